@@ -1,0 +1,57 @@
+//===- Runtime.h - Run-time support of compiled models ----------*- C++ -*-===//
+//
+// One object file with these functions is linked into each compiled model. It
+// needs only the C library and OpenMP. Generated code calls them by name.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef RELAYOUT_LIB_RUNTIME_RUNTIME_H
+#define RELAYOUT_LIB_RUNTIME_RUNTIME_H
+
+#include <cstddef>
+#include <cstdint>
+
+namespace relayout::runtime {
+
+enum Status : uint8_t {
+  kSuccess = 0,
+  kInvalidArgument = 1,
+  kUnsupportedCpu = 2,
+  kOutOfMemory = 3,
+};
+
+inline constexpr int64_t kWorkspaceAlignment = 64;
+/// Kernels may read this far past the end of a weight or of a workspace buffer.
+inline constexpr int64_t kSlackBytes = 256;
+inline constexpr int kMaxThreads = 1024;
+
+/// The threads that work on one call.
+struct Team;
+
+/// What the compiler records about a model. Every field takes 8 bytes.
+struct Program {
+  /// Runs one thread's share of each kernel, with a barrier after each.
+  void (*run)(const void *const *inputs, void *const *outputs, void *workspace,
+              Team *team, int64_t thread, int64_t threads);
+  int64_t isa;
+  int64_t inputs;
+  int64_t outputs;
+  int64_t workspaceBytes;
+};
+
+struct Model;
+
+extern "C" {
+int relayoutCreate(const Program *program, int threads, Model **handle);
+size_t relayoutWorkspaceSize(const Model *handle);
+int relayoutRun(Model *handle, const void *const *inputs, void *const *outputs,
+                void *workspace);
+void relayoutDestroy(Model *handle);
+/// Makes later runs add the seconds of kernel `i` to `seconds[i]`.
+void relayoutProfile(Model *handle, double *seconds);
+void relayoutBarrier(Team *team, int64_t thread, int64_t threads);
+}
+
+} // namespace relayout::runtime
+
+#endif // RELAYOUT_LIB_RUNTIME_RUNTIME_H

@@ -1,0 +1,54 @@
+//===- Pbqp.h - Choosing one option for each node of a graph ----*- C++ -*-===//
+
+#ifndef RELAYOUT_LIB_SOLVER_PBQP_H
+#define RELAYOUT_LIB_SOLVER_PBQP_H
+
+#include <cstddef>
+#include <map>
+#include <vector>
+
+namespace relayout {
+
+/// A partitioned Boolean quadratic problem: each node takes one option, and
+/// the total of the nodes' costs and the edges' costs is to be least.
+class Pbqp {
+public:
+  using Costs = std::vector<double>;
+  /// Indexed by the option of an edge's first node, then that of its second.
+  using Matrix = std::vector<Costs>;
+  using Solution = std::vector<size_t>;
+
+  /// Returns the node's number. It needs at least one option.
+  size_t addNode(Costs costs);
+  void addNodeCost(size_t node, size_t option, double cost) {
+    nodes[node].costs[option] += cost;
+  }
+  /// Edges between the same two nodes add up.
+  void addEdge(size_t first, size_t second, const Matrix &costs);
+
+  double costOf(const Solution &solution) const;
+
+  /// Deterministic. Exact if removing nodes with at most two neighbours empties
+  /// the graph, as it does for series-parallel ones. Otherwise it fixes some
+  /// nodes by their local cost, and then improves single choices.
+  Solution solve() const;
+
+private:
+  struct Node {
+    Costs costs;
+    /// By neighbour, with this node's option as the row.
+    std::map<size_t, Matrix> edges;
+
+    size_t bestOption(const Solution &solution) const;
+  };
+
+  void eliminate(size_t node);
+  void fixLocally(size_t node);
+  void improve(Solution &solution) const;
+
+  std::vector<Node> nodes;
+};
+
+} // namespace relayout
+
+#endif // RELAYOUT_LIB_SOLVER_PBQP_H

@@ -1,0 +1,209 @@
+//===- Tensor.cpp - Dense tensors in host memory --------------------------===//
+
+#include "lib/tensor/Tensor.h"
+
+#include "lib/Support.h"
+
+#include <array>
+#include <bit>
+#include <cassert>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+#include <random>
+
+using namespace relayout;
+
+int64_t relayout::byteWidth(ElementType type) {
+  constexpr std::array kWidths{1, 1, 4, 8, 2, 2, 4, 8};
+  return kWidths[static_cast<size_t>(type)];
+}
+
+bool relayout::isFloat(ElementType type) { return type >= ElementType::F16; }
+
+const char *relayout::toString(ElementType type) {
+  constexpr std::array kNames{"bool",    "uint8",    "int32",   "int64",
+                              "float16", "bfloat16", "float32", "float64"};
+  return kNames[static_cast<size_t>(type)];
+}
+
+template <typename T>
+static T load(const char *address) {
+  T value;
+  std::memcpy(&value, address, sizeof(T));
+  return value;
+}
+
+template <typename T>
+static void store(char *address, T value) {
+  std::memcpy(address, &value, sizeof(T));
+}
+
+template <typename T>
+static T saturate(double value) {
+  using Limits = std::numeric_limits<T>;
+  if (std::isnan(value))
+    return 0;
+  if (value >= static_cast<double>(Limits::max()))
+    return Limits::max();
+  return value <= static_cast<double>(Limits::min()) ? Limits::min()
+                                                     : static_cast<T>(value);
+}
+
+/// Rounds to nearest even.
+static uint16_t toBFloat16(float value) {
+  auto bits = std::bit_cast<uint32_t>(value);
+  if (std::isnan(value))
+    return (bits >> 16) | 0x40;
+  return (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+}
+
+static double decode(ElementType type, const char *address) {
+  switch (type) {
+  case ElementType::Bool:
+    return *address != 0;
+  case ElementType::U8:
+    return load<uint8_t>(address);
+  case ElementType::I32:
+    return load<int32_t>(address);
+  case ElementType::I64:
+    return static_cast<double>(load<int64_t>(address));
+  case ElementType::F16:
+    return static_cast<double>(load<_Float16>(address));
+  case ElementType::BF16:
+    return std::bit_cast<float>(uint32_t{load<uint16_t>(address)} << 16);
+  case ElementType::F32:
+    return load<float>(address);
+  case ElementType::F64:
+    break;
+  }
+  return load<double>(address);
+}
+
+static void encode(ElementType type, char *address, double value) {
+  switch (type) {
+  case ElementType::Bool:
+    return store<uint8_t>(address, value != 0);
+  case ElementType::U8:
+    return store(address, static_cast<uint8_t>(saturate<int64_t>(value)));
+  case ElementType::I32:
+    return store(address, saturate<int32_t>(value));
+  case ElementType::I64:
+    return store(address, saturate<int64_t>(value));
+  case ElementType::F16:
+    return store(address, static_cast<_Float16>(value));
+  case ElementType::BF16:
+    return store(address, toBFloat16(static_cast<float>(value)));
+  case ElementType::F32:
+    return store(address, static_cast<float>(value));
+  case ElementType::F64:
+    return store(address, value);
+  }
+}
+
+double relayout::roundTo(ElementType type, double value) {
+  std::array<char, sizeof(double)> bytes{};
+  encode(type, bytes.data(), value);
+  return decode(type, bytes.data());
+}
+
+Tensor::Tensor(ElementType type, Shape shape)
+    : elementType(type), extents(std::move(shape)),
+      storage(product(extents) * byteWidth(type)) {}
+
+absl::StatusOr<Tensor> Tensor::fromBytes(ElementType type, const Shape &shape,
+                                         const char *bytes, size_t size) {
+  if (!isStatic(shape) || !isWithinLimit(shape))
+    return invalid("shape ", toString(shape), " must have from 0 to ",
+                   kMaxElements, " elements");
+  size_t needed = product(shape) * byteWidth(type);
+  if (size != needed)
+    return invalid(toString(type), " data of shape ", toString(shape),
+                   " takes ", needed, " bytes, but there are ", size);
+  Tensor tensor(type, shape);
+  std::copy_n(bytes, size, tensor.data());
+  if (type == ElementType::Bool)
+    for (char &byte : tensor.storage)
+      byte = byte ? 1 : 0;
+  return tensor;
+}
+
+Tensor Tensor::random(ElementType type, const Shape &shape, uint64_t seed) {
+  // The standard fixes an engine's output, but not a distribution's.
+  std::mt19937_64 engine(seed);
+  auto uniform = [&] { return static_cast<double>(engine() >> 11) * 0x1p-53; };
+  Tensor tensor(type, shape);
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (!isFloat(type)) {
+      tensor.set(i,
+                 std::floor(uniform() * (type == ElementType::U8 ? 256 : 2)));
+      continue;
+    }
+    double radius = std::sqrt(-2 * std::log(1 - uniform()));
+    tensor.set(i, radius * std::cos(2 * std::numbers::pi * uniform()));
+  }
+  return tensor;
+}
+
+double Tensor::get(int64_t offset) const {
+  return decode(elementType, data() + offset * byteWidth(elementType));
+}
+
+int64_t Tensor::getInteger(int64_t offset) const {
+  if (elementType == ElementType::I64)
+    return load<int64_t>(data() + offset * byteWidth(elementType));
+  return saturate<int64_t>(get(offset));
+}
+
+void Tensor::set(int64_t offset, double value) {
+  encode(elementType, data() + offset * byteWidth(elementType), value);
+}
+
+Tensor Tensor::convertedTo(ElementType type) const {
+  if (type == elementType)
+    return *this;
+  Tensor converted(type, extents);
+  for (int64_t i = 0; i < size(); ++i)
+    converted.set(i, get(i));
+  return converted;
+}
+
+void Tensor::reshape(Shape shape) {
+  assert(product(shape) == size() && "a reshape keeps the elements");
+  extents = std::move(shape);
+}
+
+absl::Status relayout::checkClose(const Tensor &result,
+                                  const Tensor &reference) {
+  if (result.shape() != reference.shape())
+    return invalid("shape ", toString(result.shape()), " differs from ",
+                   toString(reference.shape()));
+  double errorSquares = 0, squares = 0, largest = 0, worstError = 0;
+  int64_t worst = 0;
+  auto describe = [&](int64_t i) {
+    return invalid("element ", i, " is ", result.get(i), " instead of ",
+                   reference.get(i));
+  };
+  for (int64_t i = 0; i < result.size(); ++i) {
+    double actual = result.get(i), expected = reference.get(i);
+    if (!std::isfinite(actual) || !std::isfinite(expected)) {
+      if (actual != expected && !(std::isnan(actual) && std::isnan(expected)))
+        return describe(i);
+      continue;
+    }
+    double error = std::abs(actual - expected);
+    errorSquares += error * error;
+    squares += expected * expected;
+    largest = std::max(largest, std::abs(expected));
+    if (error > worstError) {
+      worstError = error;
+      worst = i;
+    }
+  }
+  if (worstError > 1e-3 * largest + 1e-6)
+    return describe(worst);
+  if (std::sqrt(errorSquares) > 1e-4 * std::sqrt(squares))
+    return invalid("the relative error is ", std::sqrt(errorSquares / squares),
+                   "; ", describe(worst).message());
+  return absl::OkStatus();
+}

@@ -1,0 +1,85 @@
+//===- Window.cpp - The geometry of sliding windows -----------------------===//
+
+#include "lib/Support.h"
+#include "lib/window/Padding.h"
+
+using namespace relayout;
+
+int64_t WindowAxis::positions(int64_t extent, bool ceilMode) const {
+  if (extent == kDynamic)
+    return kDynamic;
+  int64_t room = extent + padBefore + padAfter - span();
+  if (!ceilMode)
+    return divFloor(room, stride) + 1;
+  return std::min(divCeil(room, stride) + 1,
+                  divCeil(extent + padBefore, stride));
+}
+
+int64_t WindowAxis::coveredExtent(int64_t count) const {
+  if (count == kDynamic)
+    return kDynamic;
+  return (count - 1) * stride + span() - padBefore - padAfter;
+}
+
+static absl::Status checkList(const char *name, absl::Span<const int64_t> list,
+                              size_t length, int64_t least) {
+  Shape values(list.begin(), list.end());
+  if (!list.empty() && list.size() != length)
+    return invalid(name, " ", toString(values), " must have ", length,
+                   " entries");
+  for (int64_t value : list)
+    if (value < least || value > kMaxElements)
+      return invalid(name, " ", toString(values), " must be from ", least,
+                     " to ", kMaxElements);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Window> relayout::makeWindow(absl::Span<const int64_t> sizes,
+                                            absl::Span<const int64_t> strides,
+                                            absl::Span<const int64_t> dilations,
+                                            absl::Span<const int64_t> pads) {
+  size_t rank = sizes.size();
+  absl::Status status = checkList("window sizes", sizes, rank, 1);
+  status.Update(checkList("strides", strides, rank, 1));
+  status.Update(checkList("dilations", dilations, rank, 1));
+  status.Update(checkList("pads", pads, 2 * rank, -kMaxElements));
+  if (!status.ok())
+    return status;
+  Window window;
+  for (size_t i = 0; i < rank; ++i) {
+    window.push_back({.size = sizes[i],
+                      .stride = strides.empty() ? 1 : strides[i],
+                      .dilation = dilations.empty() ? 1 : dilations[i],
+                      .padBefore = pads.empty() ? 0 : pads[i],
+                      .padAfter = pads.empty() ? 0 : pads[rank + i]});
+    if (window.back().span() > kMaxElements)
+      return invalid("a window of ", window.back().span(),
+                     " elements is larger than ", kMaxElements);
+  }
+  return window;
+}
+
+static void splitPadding(WindowAxis &axis, int64_t total, OddPad odd) {
+  axis.padBefore =
+      odd == OddPad::After ? divFloor(total, 2) : divCeil(total, 2);
+  axis.padAfter = total - axis.padBefore;
+}
+
+void relayout::padToSame(WindowAxis &axis, int64_t extent, OddPad odd) {
+  int64_t needed =
+      (divCeil(extent, axis.stride) - 1) * axis.stride + axis.span();
+  splitPadding(axis, std::max<int64_t>(needed - extent, 0), odd);
+}
+
+void relayout::padToCover(WindowAxis &axis, int64_t positions, int64_t extent,
+                          int64_t outputPadding, OddPad odd) {
+  int64_t full = (positions - 1) * axis.stride + axis.span();
+  splitPadding(axis, std::max<int64_t>(full + outputPadding - extent, 0), odd);
+  axis.padAfter = full - axis.padBefore - extent;
+}
+
+bool relayout::hasPadding(const Window &window) {
+  return std::ranges::any_of(window, [](const WindowAxis &axis) {
+    return axis.padBefore > 0 || axis.padAfter > 0;
+  });
+}
