@@ -1,0 +1,19 @@
+relayout_library(RelayoutDialect
+  nn/Constants.cpp
+  nn/Dialect.cpp
+  nn/ElementwiseOps.cpp
+  nn/GraphBuilder.cpp
+  nn/MovementOps.cpp
+  nn/OpSupport.cpp
+  nn/Ops.cpp
+  nn/ReductionOps.cpp
+  nn/Simplify.cpp
+  nn/WindowOps.cpp)
+
+relayout_library(RelayoutInterpreter
+  interpreter/ElementwiseSemantics.cpp
+  interpreter/Interpreter.cpp
+  interpreter/MovementSemantics.cpp
+  interpreter/ReductionSemantics.cpp
+  interpreter/WindowSemantics.cpp
+  LINK RelayoutDialect)

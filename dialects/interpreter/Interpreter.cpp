@@ -1,0 +1,166 @@
+//===- Interpreter.cpp - Running functions and ops in any layout ----------===//
+
+#include "dialects/interpreter/Interpreter.h"
+
+#include "dialects/interpreter/Semantics.h"
+#include "dialects/nn/Constants.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using reference::Array;
+
+/// Calls `visit(logical offset, physical offset)` for each element.
+static void forEachElement(const Shape &logical, const Layout &layout,
+                           function_ref<void(int64_t, int64_t)> visit) {
+  std::vector<Shape> tables = layout.offsetTables(logical);
+  int64_t next = 0;
+  forEachIndex(logical, [&](const Shape &index) {
+    int64_t offset = 0;
+    for (size_t axis = 0; axis < index.size(); ++axis)
+      offset += tables[axis][index[axis]];
+    visit(next++, offset);
+  });
+}
+
+absl::StatusOr<Tensor> nn::unpack(const Tensor &physical,
+                                  const Layout &layout) {
+  absl::StatusOr<Shape> shape = layout.logicalShape(physical.shape());
+  if (!shape.ok())
+    return shape.status();
+  if (layout.isPlain())
+    return physical;
+  Tensor logical(physical.type(), *shape);
+  std::vector<bool> isUsed(physical.size());
+  forEachElement(*shape, layout, [&](int64_t to, int64_t from) {
+    logical.set(to, physical.get(from));
+    isUsed[from] = true;
+  });
+  for (int64_t i = 0; i < physical.size(); ++i)
+    if (!isUsed[i] && physical.get(i) != 0)
+      return invalid("an unused lane of <", layout.str(), "> holds ",
+                     physical.get(i), " instead of 0");
+  return logical;
+}
+
+/// The logical shape of the result, now that dynamic extents are known.
+static FailureOr<Shape> inferRunTimeShape(Operation *op,
+                                          ArrayRef<const Tensor *> operands) {
+  if (llvm::all_of(op->getOperands(),
+                   [](Value operand) { return isStatic(getShape(operand)); }))
+    return getResultShape(op);
+  Block standIns;
+  for (auto [value, tensor] : llvm::zip(op->getOperands(), operands))
+    standIns.addArgument(
+        cast<ShapedType>(value.getType()).clone(tensor->shape()), op->getLoc());
+  SmallVector<Type, 1> types;
+  if (failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
+          op->getContext(), op->getLoc(), standIns.getArguments(),
+          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
+          op->getRegions(), types)))
+    return failure();
+  return *getResultLayout(op).logicalShape(
+      cast<ShapedType>(types[0]).getShape().vec());
+}
+
+FailureOr<Tensor> nn::interpret(Operation *op,
+                                ArrayRef<const Tensor *> operands) {
+  if (!isNNOp(op))
+    return op->emitOpError("cannot be interpreted");
+  Layouts layouts = cast<LayoutOpInterface>(op).getLayouts();
+  SmallVector<Array, 2> arrays;
+  for (auto [index, operand] : llvm::enumerate(operands)) {
+    absl::StatusOr<Tensor> logical = unpack(*operand, layouts[index]);
+    if (!logical.ok())
+      return op->emitOpError("operand #")
+             << index << ": " << messageOf(logical.status());
+    for (auto [i, element] :
+         llvm::enumerate(arrays.emplace_back(logical->shape()).data))
+      element = logical->get(i);
+  }
+  FailureOr<Shape> shape = inferRunTimeShape(op, operands);
+  if (failed(shape))
+    return failure();
+
+  Array result(*shape);
+  if (!reference::runElementwise(op, arrays, result) &&
+      !reference::runWindow(op, arrays, result) &&
+      !reference::runReduction(op, arrays, result) &&
+      !reference::runMovement(op, arrays, result))
+    return op->emitOpError("cannot be interpreted");
+
+  Tensor packed(*getElementType(op->getResult(0).getType()),
+                layouts.back().physicalShape(*shape));
+  forEachElement(*shape, layouts.back(), [&](int64_t from, int64_t to) {
+    packed.set(to, result.data[from]);
+  });
+  return packed;
+}
+
+static LogicalResult checkInputs(func::FuncOp function,
+                                 ArrayRef<Tensor> inputs) {
+  if (!function.getBody().hasOneBlock())
+    return function.emitOpError("must have one block to be interpreted");
+  if (inputs.size() != function.getNumArguments())
+    return function.emitOpError("takes ")
+           << function.getNumArguments() << " inputs, not " << inputs.size();
+  for (auto [type, input] : llvm::zip(function.getArgumentTypes(), inputs)) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (!tensor || getElementType(type) != input.type() ||
+        failed(verifyCompatibleShape(tensor.getShape(), input.shape())))
+      return function.emitOpError("takes ")
+             << type << ", not " << toString(input.type()) << " "
+             << toString(input.shape());
+  }
+  return success();
+}
+
+FailureOr<std::vector<Tensor>> nn::interpret(func::FuncOp function,
+                                             ArrayRef<Tensor> inputs,
+                                             Observer observe) {
+  if (failed(checkInputs(function, inputs)))
+    return failure();
+
+  // A value is dropped after its last use.
+  struct Slot {
+    Tensor tensor;
+    unsigned usesLeft;
+  };
+  DenseMap<Value, Slot> slots;
+  auto define = [&](Value value, Tensor tensor) {
+    slots.try_emplace(value, Slot{std::move(tensor), value.getNumUses()});
+  };
+  for (auto [argument, input] : llvm::zip(function.getArguments(), inputs))
+    define(argument, input);
+
+  for (Operation &op : function.front().without_terminator()) {
+    if (ElementsAttr attr = op.getNumResults() == 1
+                                ? getConstantAttr(op.getResult(0))
+                                : ElementsAttr()) {
+      absl::StatusOr<Tensor> tensor = toTensor(attr);
+      if (!tensor.ok())
+        return op.emitError(messageOf(tensor.status()));
+      define(op.getResult(0), *std::move(tensor));
+      continue;
+    }
+    auto operands = llvm::map_to_vector(op.getOperands(), [&](Value operand) {
+      return &std::as_const(slots.find(operand)->second.tensor);
+    });
+    FailureOr<Tensor> result = interpret(&op, operands);
+    if (failed(result))
+      return failure();
+    if (observe)
+      observe(&op, *result);
+    for (Value operand : op.getOperands())
+      if (--slots.find(operand)->second.usesLeft == 0)
+        slots.erase(operand);
+    define(op.getResult(0), *std::move(result));
+  }
+
+  std::vector<Tensor> outputs;
+  for (Value output : function.front().getTerminator()->getOperands())
+    outputs.push_back(slots.find(output)->second.tensor);
+  return outputs;
+}

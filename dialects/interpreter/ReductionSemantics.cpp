@@ -1,0 +1,132 @@
+//===- ReductionSemantics.cpp - What products, sums and norms compute -----===//
+
+#include "dialects/interpreter/Semantics.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using reference::Array;
+using reference::combine;
+
+double reference::combine(ReduceKind kind, ArrayRef<double> values) {
+  if (kind == ReduceKind::Sum || kind == ReduceKind::Mean) {
+    double sum = std::accumulate(values.begin(), values.end(), 0.0);
+    return kind == ReduceKind::Sum ? sum
+                                   : sum / static_cast<double>(values.size());
+  }
+  double sign = kind == ReduceKind::Max ? 1 : -1;
+  double best = -sign * std::numeric_limits<double>::infinity();
+  for (double value : values)
+    if (std::isnan(value) || sign * value > sign * best)
+      best = value;
+  return best;
+}
+
+static void multiply(const Array &lhs, const Array &rhs, Array &result) {
+  Shape left, right;
+  result.generate([&](const Shape &index) {
+    left = right = index;
+    double sum = 0;
+    for (int64_t k = 0; k < lhs.shape.back(); ++k) {
+      left.back() = right.end()[-2] = k;
+      sum += lhs.broadcastAt(left) * rhs.broadcastAt(right);
+    }
+    return sum;
+  });
+}
+
+/// Sets each element from those of `input` along `axes`.
+static Array reduce(const Array &input, ArrayRef<int64_t> axes,
+                    function_ref<double(ArrayRef<double>)> summarize) {
+  Shape kept = input.shape, reduced(kept.size(), 1);
+  for (int64_t axis : axes)
+    std::swap(kept[axis], reduced[axis]);
+  Array result(kept);
+  std::vector<double> values;
+  result.generate([&](const Shape &index) {
+    values.clear();
+    int64_t base = input.offsetOf(index);
+    forEachIndex(reduced, [&](const Shape &step) {
+      values.push_back(input.data[base + input.offsetOf(step)]);
+    });
+    return summarize(values);
+  });
+  return result;
+}
+
+static double findLargest(ArrayRef<double> values, bool last) {
+  double largest = combine(ReduceKind::Max, values), found = -1;
+  for (auto [index, value] : llvm::enumerate(values))
+    if ((value == largest || std::isnan(value)) && (last || found < 0))
+      found = static_cast<double>(index);
+  return found;
+}
+
+static double logSumExp(ArrayRef<double> values) {
+  double largest = combine(ReduceKind::Max, values), sum = 0;
+  for (double value : values)
+    sum += std::exp(value - largest);
+  return largest + std::log(sum);
+}
+
+static void softmax(SoftmaxOp op, const Array &input, Array &result) {
+  Array total = reduce(input, op.getAxis(), logSumExp);
+  result.generate([&](const Shape &index) {
+    double logarithm = input[index] - total.broadcastAt(index);
+    return op.getLog() ? logarithm : std::exp(logarithm);
+  });
+}
+
+static void batchNorm(BatchNormOp op, ArrayRef<Array> operands, Array &result) {
+  double epsilon = op.getEpsilon();
+  result.generate([&](const Shape &index) {
+    auto parameter = [&](int i) {
+      return operands[i].data[index[kChannelAxis]];
+    };
+    return (operands[0][index] - parameter(3)) /
+               std::sqrt(parameter(4) + epsilon) * parameter(1) +
+           parameter(2);
+  });
+}
+
+static void groupNorm(GroupNormOp op, const Array &input, Array &result) {
+  // In logical order, each group of each sample is one run of elements.
+  size_t size = input.data.size() / (input.shape[0] * op.getGroups());
+  for (size_t start = 0; start < input.data.size(); start += size) {
+    ArrayRef<double> group = ArrayRef(input.data).slice(start, size);
+    double mean = combine(ReduceKind::Mean, group), squares = 0;
+    for (double value : group)
+      squares += (value - mean) * (value - mean);
+    double deviation =
+        std::sqrt(squares / static_cast<double>(size) + op.getEpsilon());
+    for (size_t i = 0; i < size; ++i)
+      result.data[start + i] = (group[i] - mean) / deviation;
+  }
+}
+
+bool reference::runReduction(Operation *op, ArrayRef<Array> operands,
+                             Array &result) {
+  const Array &input = operands[0];
+  bool isHandled = true;
+  TypeSwitch<Operation *>(op)
+      .Case([&](MatMulOp) { multiply(input, operands[1], result); })
+      .Case([&](ReduceOp reduction) {
+        result = reduce(input, reduction.getAxes(), [&](auto values) {
+          return combine(reduction.getKind(), values);
+        });
+      })
+      .Case([&](ArgMaxOp search) {
+        result = reduce(input, search.getAxis(), [&](auto values) {
+          return findLargest(values, search.getLast());
+        });
+      })
+      .Case([&](SoftmaxOp norm) { softmax(norm, input, result); })
+      .Case([&](BatchNormOp norm) { batchNorm(norm, operands, result); })
+      .Case([&](GroupNormOp norm) { groupNorm(norm, input, result); })
+      .Default([&](auto) { isHandled = false; });
+  return isHandled;
+}

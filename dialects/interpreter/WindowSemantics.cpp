@@ -1,0 +1,167 @@
+//===- WindowSemantics.cpp - What convolution and pooling compute ---------===//
+
+#include "dialects/interpreter/Semantics.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using reference::Array;
+
+namespace {
+/// One tap of one position of a window, and the element under it. All three
+/// count spatial axes in row-major order.
+struct Contact {
+  int64_t position;
+  int64_t tap;
+  int64_t element;
+};
+
+/// Where a window touches a tensor, taps in the padding left out.
+struct Contacts {
+  Contacts(const Window &window, const Array &positioned, const Array &touched);
+
+  std::vector<Contact> all;
+  int64_t positions, taps, elements;
+};
+} // namespace
+
+static Shape getSpatialShape(const Array &array) {
+  return {array.shape.begin() + kFirstSpatialAxis, array.shape.end()};
+}
+
+Contacts::Contacts(const Window &window, const Array &positioned,
+                   const Array &touched) {
+  Shape extents = getSpatialShape(touched), sizes;
+  for (const WindowAxis &axis : window)
+    sizes.push_back(axis.size);
+  positions = 0;
+  taps = product(sizes);
+  elements = product(extents);
+  forEachIndex(getSpatialShape(positioned), [&](const Shape &position) {
+    int64_t tapNumber = 0;
+    forEachIndex(sizes, [&](const Shape &tap) {
+      int64_t element = 0;
+      bool isInside = true;
+      for (size_t axis = 0; axis < window.size() && isInside; ++axis) {
+        int64_t index = window[axis].element(position[axis], tap[axis]);
+        isInside = index >= 0 && index < extents[axis];
+        element = element * extents[axis] + index;
+      }
+      if (isInside)
+        all.push_back({positions, tapNumber, element});
+      ++tapNumber;
+    });
+    ++positions;
+  });
+}
+
+/// Calls `visit` with the offsets of each pair of channels that a kernel joins,
+/// in `positioned`, the kernel and `touched`.
+static void
+forEachChannelPair(const Array &positioned, const Array &touched,
+                   int64_t groups, const Contacts &contacts,
+                   function_ref<void(int64_t, int64_t, int64_t)> visit) {
+  int64_t outputs = positioned.shape[kChannelAxis] / groups;
+  int64_t inputs = touched.shape[kChannelAxis] / groups;
+  forEachIndex(
+      {touched.shape[0], groups, outputs, inputs}, [&](const Shape &i) {
+        int64_t n = i[0], group = i[1], output = i[2], input = i[3];
+        visit(((n * groups + group) * outputs + output) * contacts.positions,
+              ((group * outputs + output) * inputs + input) * contacts.taps,
+              ((n * groups + group) * inputs + input) * contacts.elements);
+      });
+}
+
+static void convolve(ConvOp op, const Array &input, const Array &kernel,
+                     Array &result) {
+  Contacts contacts(op.getWindow(), result, input);
+  forEachChannelPair(result, input, op.getGroups(), contacts,
+                     [&](int64_t y, int64_t w, int64_t x) {
+                       for (auto [position, tap, element] : contacts.all)
+                         result.data[y + position] +=
+                             input.data[x + element] * kernel.data[w + tap];
+                     });
+}
+
+static void convolveTransposed(ConvTransposeOp op, const Array &input,
+                               const Array &kernel, Array &result) {
+  Contacts contacts(op.getWindow(), input, result);
+  forEachChannelPair(input, result, op.getGroups(), contacts,
+                     [&](int64_t x, int64_t w, int64_t y) {
+                       for (auto [position, tap, element] : contacts.all)
+                         result.data[y + element] +=
+                             input.data[x + position] * kernel.data[w + tap];
+                     });
+}
+
+static void overlapAdd(OverlapAddOp op, const Array &input, Array &result) {
+  Contacts contacts(op.getWindow(), input, result);
+  int64_t channels = result.shape[kChannelAxis];
+  forEachIndex({result.shape[0], channels}, [&](const Shape &i) {
+    for (auto [position, tap, element] : contacts.all)
+      result.data[(i[0] * channels + i[1]) * contacts.elements + element] +=
+          input.data[((i[0] * contacts.taps + tap) * channels + i[1]) *
+                         contacts.positions +
+                     position];
+  });
+}
+
+static void pool(PoolOp op, const Array &input, Array &result) {
+  Window window = op.getWindow();
+  Shape sizes = op.getSize().vec(), source;
+  std::vector<double> values;
+  result.generate([&](const Shape &index) {
+    values.clear();
+    source = index;
+    forEachIndex(sizes, [&](const Shape &tap) {
+      bool isInside = true, isWithinPads = true;
+      for (auto [i, axis] : llvm::enumerate(window)) {
+        int64_t extent = input.shape[kFirstSpatialAxis + i];
+        int64_t element = axis.element(index[kFirstSpatialAxis + i], tap[i]);
+        isInside &= element >= 0 && element < extent;
+        isWithinPads &= element < extent + axis.padAfter;
+        source[kFirstSpatialAxis + i] = element;
+      }
+      if (isInside)
+        values.push_back(input[source]);
+      else if (isWithinPads && op.getCountPads() &&
+               op.getKind() == ReduceKind::Mean)
+        values.push_back(0);
+    });
+    return reference::combine(op.getKind(), values);
+  });
+}
+
+static void resize(ResizeOp op, const Array &input, Array &result) {
+  ResampleTable table = getResampleTable(op);
+  size_t axis = op.getAxis();
+  Shape source;
+  result.generate([&](const Shape &index) {
+    source = index;
+    double sum = 0;
+    for (int64_t tap = 0; tap < table.taps; ++tap) {
+      int64_t entry = index[axis] * table.taps + tap;
+      source[axis] = table.indices[entry];
+      sum += table.weights[entry] * input[source];
+    }
+    return sum;
+  });
+}
+
+bool reference::runWindow(Operation *op, ArrayRef<Array> operands,
+                          Array &result) {
+  const Array &input = operands[0];
+  bool isHandled = true;
+  TypeSwitch<Operation *>(op)
+      .Case([&](ConvOp conv) { convolve(conv, input, operands[1], result); })
+      .Case([&](ConvTransposeOp conv) {
+        convolveTransposed(conv, input, operands[1], result);
+      })
+      .Case([&](OverlapAddOp add) { overlapAdd(add, input, result); })
+      .Case([&](PoolOp pooling) { pool(pooling, input, result); })
+      .Case([&](ResizeOp resizing) { resize(resizing, input, result); })
+      .Default([&](auto) { isHandled = false; });
+  return isHandled;
+}

@@ -1,0 +1,97 @@
+//===- Dialect.cpp - The nn dialect and its attributes --------------------===//
+
+#include "relayout/dialects/nn/NN.h"
+
+#include "dialects/nn/OpSupport.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+/// Equal layouts in different notations are different attributes, so that each
+/// prints as it was written.
+struct nn::detail::LayoutAttrStorage : AttributeStorage {
+  using KeyTy = Layout;
+
+  explicit LayoutAttrStorage(Layout value) : value(std::move(value)) {}
+
+  bool operator==(const Layout &key) const {
+    return key == value && key.notation() == value.notation();
+  }
+  static llvm::hash_code hashKey(const Layout &key) {
+    llvm::hash_code hash(0);
+    for (auto [axis, block] : key.dims())
+      hash = llvm::hash_combine(hash, axis, block, key.padding(axis));
+    return hash;
+  }
+  static LayoutAttrStorage *construct(AttributeStorageAllocator &allocator,
+                                      Layout &&key) {
+    return new (allocator.allocate<LayoutAttrStorage>())
+        LayoutAttrStorage(std::move(key));
+  }
+
+  Layout value;
+};
+
+#include "relayout/dialects/nn/LayoutInterface.cpp.inc"
+#include "relayout/dialects/nn/NNDialect.cpp.inc"
+#include "relayout/dialects/nn/NNEnums.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "relayout/dialects/nn/NNAttrs.cpp.inc"
+
+const Layout &LayoutAttr::getValue() const { return getImpl()->value; }
+
+Attribute LayoutAttr::parse(AsmParser &parser, Type) {
+  SMLoc loc = parser.getCurrentLocation();
+  std::string text;
+  if (parser.parseLess())
+    return {};
+  (void)parser.parseOptionalKeywordOrString(&text);
+  while (succeeded(parser.parseOptionalComma())) {
+    StringRef axis;
+    int64_t padding = 0;
+    if (parser.parseKeyword("pad") || parser.parseKeyword(&axis) ||
+        parser.parseEqual() || parser.parseInteger(padding))
+      return {};
+    text += (", pad " + axis + " = " + Twine(padding)).str();
+  }
+  if (parser.parseGreater())
+    return {};
+  absl::StatusOr<Layout> layout = Layout::parse(text);
+  if (layout.ok())
+    return get(parser.getContext(), *layout);
+  parser.emitError(loc, messageOf(layout.status()));
+  return {};
+}
+
+void LayoutAttr::print(AsmPrinter &printer) const {
+  printer << '<' << getValue().str() << '>';
+}
+
+namespace {
+struct NNInlinerInterface : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+} // namespace
+
+void NNDialect::initialize() {
+  addAttributes<LayoutAttr>();
+  addOperations<
+#define GET_OP_LIST
+#include "relayout/dialects/nn/NNOps.cpp.inc"
+      >();
+  addInterfaces<NNInlinerInterface>();
+}
+
+Operation *NNDialect::materializeConstant(OpBuilder &builder, Attribute value,
+                                          Type type, Location loc) {
+  return arith::ConstantOp::materialize(builder, value, type, loc);
+}

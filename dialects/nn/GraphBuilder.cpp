@@ -1,0 +1,151 @@
+//===- GraphBuilder.cpp - Building nn ops with inferred types -------------===//
+
+#include "dialects/nn/GraphBuilder.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+#include <cstring>
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+static LogicalResult inferAndVerify(Operation *op) {
+  SmallVector<Type, 1> types;
+  if (failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
+          op->getContext(), op->getLoc(), op->getOperands(),
+          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
+          op->getRegions(), types)))
+    return failure();
+  op->getResult(0).setType(types[0]);
+  return op->getName().verifyInvariants(op);
+}
+
+Value GraphBuilder::finish(OperationState &state, Operation *prototype) {
+  assert(!state.operands.empty() && "every nn op has an operand");
+  if (hasFailed)
+    return state.operands[0];
+  Operation *op = Operation::create(state);
+  if (prototype) {
+    op->copyProperties(prototype->getPropertiesStorage());
+    op->removeAttr("layouts_spec");
+  }
+  if (succeeded(inferAndVerify(op)))
+    return builder.insert(op)->getResult(0);
+  op->destroy();
+  hasFailed = true;
+  return state.operands[0];
+}
+
+Value GraphBuilder::cloneWith(Operation *prototype, ValueRange operands) {
+  OperationState state(loc, prototype->getName(), operands,
+                       builder.getNoneType());
+  return finish(state, prototype);
+}
+
+Value GraphBuilder::constant(Tensor tensor) {
+  return arith::ConstantOp::create(builder, loc,
+                                   toAttr(getContext(), std::move(tensor)));
+}
+
+Value GraphBuilder::indices(ArrayRef<int64_t> values) {
+  Tensor tensor(ElementType::I64, {std::ssize(values)});
+  std::copy_n(reinterpret_cast<const char *>(values.data()), tensor.byteSize(),
+              tensor.data());
+  return constant(std::move(tensor));
+}
+
+Value GraphBuilder::splat(Value like, double value, const Shape &shape) {
+  Tensor scalar(getElementType(like.getType()).value_or(ElementType::F32), {});
+  scalar.set(0, value);
+  auto attr = cast<DenseElementsAttr>(toAttr(getContext(), std::move(scalar)));
+  return arith::ConstantOp::create(
+      builder, loc, attr.resizeSplat(attr.getType().clone(shape)));
+}
+
+Value GraphBuilder::reshape(Value input, const Shape &shape) {
+  if (getShape(input) == shape)
+    return input;
+  // A dynamic extent is the input's at that axis, or else what is left.
+  Shape spec = shape, from = getShape(input);
+  for (auto [axis, extent] : llvm::enumerate(spec))
+    if (extent == kDynamic)
+      extent = llvm::count(shape, kDynamic) > 1 && axis < from.size() &&
+                       from[axis] == kDynamic
+                   ? 0
+                   : -1;
+  return create<ReshapeOp>(input, spec);
+}
+
+Value GraphBuilder::transpose(Value input, const Shape &permutation) {
+  if (permutation.size() == getShape(input).size() &&
+      isIdentityPermutation(permutation))
+    return input;
+  return create<TransposeOp>(input, permutation);
+}
+
+Value GraphBuilder::slice(Value input, int64_t axis, int64_t start,
+                          int64_t extent, int64_t step) {
+  Shape shape = getShape(input);
+  if (checkAxis(axis, shape).ok() && start == 0 && step == 1 &&
+      extent == shape[axis])
+    return input;
+  return create<SliceOp>(input, builder.getI64IntegerAttr(axis),
+                         builder.getI64IntegerAttr(start),
+                         builder.getI64IntegerAttr(extent),
+                         step == 1 ? nullptr : builder.getI64IntegerAttr(step));
+}
+
+Value GraphBuilder::concat(ValueRange inputs, int64_t axis) {
+  return inputs.size() == 1 ? inputs[0] : create<ConcatOp>(inputs, axis);
+}
+
+Value GraphBuilder::transform(Value input, const Layout &from,
+                              const Layout &to) {
+  if (from == to)
+    return input;
+  OperationState state(loc, LayoutTransformOp::getOperationName());
+  LayoutTransformOp::build(builder, state, builder.getNoneType(), input,
+                           makeLayoutsAttr(getContext(), {from, to}));
+  return finish(state, nullptr);
+}
+
+Value GraphBuilder::alignRank(Value input, size_t rank) {
+  Shape shape = getShape(input);
+  if (shape.size() < rank)
+    shape.insert(shape.begin(), rank - shape.size(), 1);
+  return reshape(input, shape);
+}
+
+Value GraphBuilder::alongChannels(Value list, size_t rank) {
+  Shape shape(std::max<size_t>(rank, kFirstSpatialAxis), 1);
+  shape[kChannelAxis] = product(getShape(list));
+  return reshape(list, shape);
+}
+
+Value GraphBuilder::conv(Value input, Value kernel, const Window &window,
+                         int64_t groups) {
+  WindowAttrs attrs(getContext(), window);
+  return create<ConvOp>(input, kernel, attrs.strides, attrs.dilations,
+                        attrs.pads, getGroupsAttr(groups), ConvKindAttr());
+}
+
+Value GraphBuilder::convTranspose(Value input, Value kernel,
+                                  const Window &window, int64_t groups) {
+  WindowAttrs attrs(getContext(), window);
+  return create<ConvTransposeOp>(input, kernel, attrs.strides, attrs.dilations,
+                                 attrs.pads, getGroupsAttr(groups));
+}
+
+Value GraphBuilder::overlapAdd(Value input, const Window &window) {
+  WindowAttrs attrs(getContext(), window);
+  return create<OverlapAddOp>(input, attrs.strides, attrs.dilations, attrs.pads,
+                              attrs.size);
+}
+
+Value GraphBuilder::pool(ReduceKind kind, Value input, const Window &window,
+                         bool ceilMode, bool countPads) {
+  WindowAttrs attrs(getContext(), window);
+  return create<PoolOp>(input, attrs.strides, attrs.dilations, attrs.pads,
+                        attrs.size.asArrayRef(), kind, ceilMode, countPads);
+}

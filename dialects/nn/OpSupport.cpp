@@ -1,0 +1,243 @@
+//===- OpSupport.cpp - What all nn ops share ------------------------------===//
+
+#include "dialects/nn/OpSupport.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+static Value getValueAt(Operation *op, unsigned position) {
+  unsigned operands = op->getNumOperands();
+  return position < operands ? op->getOperand(position)
+                             : op->getResult(position - operands);
+}
+
+Layout nn::getOperandLayout(Operation *op, unsigned index) {
+  return cast<LayoutOpInterface>(op).getLayouts()[index];
+}
+
+Shape nn::getOperandShape(Operation *op, unsigned index) {
+  return *getOperandLayout(op, index).logicalShape(
+      getShape(op->getOperand(index)));
+}
+
+Layout nn::getResultLayout(Operation *op) {
+  return cast<LayoutOpInterface>(op).getLayouts().back();
+}
+
+Shape nn::getResultShape(Operation *op) {
+  return *getResultLayout(op).logicalShape(getShape(op->getResults().back()));
+}
+
+std::vector<Shape> nn::getLogicalShapes(Operation *op) {
+  std::vector<Shape> shapes;
+  for (const Layout &layout : cast<LayoutOpInterface>(op).getLayouts())
+    shapes.push_back(
+        *layout.logicalShape(getShape(getValueAt(op, shapes.size()))));
+  return shapes;
+}
+
+std::optional<Layout> nn::getProducedLayout(Value value) {
+  auto producer = value.getDefiningOp<LayoutOpInterface>();
+  if (!producer)
+    return std::nullopt;
+  // The producer may not have been verified yet.
+  Layouts layouts = producer.getLayouts();
+  size_t position =
+      producer->getNumOperands() + cast<OpResult>(value).getResultNumber();
+  if (position >= layouts.size())
+    return std::nullopt;
+  return layouts[position];
+}
+
+static bool isImplied(const Layout &layout) {
+  return layout.isPlain() &&
+         layout.notation() != Layout::Notation::GroupedKernel;
+}
+
+bool nn::hasPlainLayouts(Operation *op) {
+  return llvm::all_of(cast<LayoutOpInterface>(op).getLayouts(), isImplied);
+}
+
+Workload nn::makeWorkload(Operation *op, Workload::Kind kind) {
+  constexpr int64_t kTypicalBatch = 1, kTypicalExtent = 32;
+  Workload workload;
+  workload.kind = kind;
+  workload.shapes = getLogicalShapes(op);
+  for (Shape &shape : workload.shapes)
+    for (auto [axis, extent] : llvm::enumerate(shape))
+      if (extent == kDynamic)
+        extent = axis == 0 ? kTypicalBatch : kTypicalExtent;
+  return workload;
+}
+
+ArrayAttr nn::makeLayoutsAttr(MLIRContext *context, const Layouts &layouts) {
+  if (llvm::all_of(layouts, isImplied))
+    return {};
+  return ArrayAttr::get(context,
+                        llvm::map_to_vector(layouts, [&](const Layout &layout) {
+                          return Attribute(LayoutAttr::get(context, layout));
+                        }));
+}
+
+Layouts nn::readLayouts(Operation *op, ArrayAttr attr) {
+  Layouts layouts;
+  if (attr) {
+    for (auto layout : attr.getAsRange<LayoutAttr>())
+      layouts.push_back(layout.getValue());
+    return layouts;
+  }
+  for (unsigned i = 0; i <= op->getNumOperands(); ++i)
+    layouts.push_back(Layout::plain(std::ssize(getShape(getValueAt(op, i)))));
+  return layouts;
+}
+
+void nn::retypeResult(Operation *op, const Layout &layout) {
+  Value result = op->getResult(0);
+  result.setType(RankedTensorType::get(layout.physicalShape(getResultShape(op)),
+                                       getElementTypeOrSelf(result)));
+}
+
+static absl::Status checkLimits(const Shape &shape) {
+  if (shape.size() > Layout::kMaxRank)
+    return invalid("shape ", toString(shape), " has more than ",
+                   Layout::kMaxRank, " axes");
+  if (llvm::any_of(shape, [](int64_t n) { return n < 1 && n != kDynamic; }))
+    return invalid("shape ", toString(shape), " has no elements");
+  if (!isWithinLimit(shape))
+    return invalid("shape ", toString(shape), " has more than ", kMaxElements,
+                   " elements");
+  return absl::OkStatus();
+}
+
+static absl::StatusOr<Shape> inferPhysicalShape(
+    ValueRange operands, ArrayAttr layouts,
+    function_ref<absl::StatusOr<Shape>(ArrayRef<Shape>)> inferShape) {
+  if (operands.empty())
+    return invalid("needs an operand");
+  if (layouts && layouts.size() != operands.size() + 1)
+    return invalid("needs ", operands.size() + 1, " layouts, but has ",
+                   layouts.size());
+  SmallVector<Shape> shapes;
+  for (auto [index, operand] : llvm::enumerate(operands)) {
+    if (!isa<RankedTensorType>(operand.getType()))
+      return invalid("operand #", index, " must be a ranked tensor");
+    absl::StatusOr<Shape> shape = getShape(operand);
+    if (layouts)
+      shape = cast<LayoutAttr>(layouts[index]).getValue().logicalShape(*shape);
+    absl::Status status = shape.ok() ? checkLimits(*shape) : shape.status();
+    if (!status.ok())
+      return invalid("operand #", index, ": ", status.message());
+    shapes.push_back(*shape);
+  }
+
+  absl::StatusOr<Shape> result = inferShape(shapes);
+  if (!result.ok())
+    return result;
+  if (absl::Status status = checkLimits(*result); !status.ok())
+    return invalid("result ", status.message());
+  if (!layouts)
+    return result;
+  const Layout &layout = cast<LayoutAttr>(layouts.getValue().back()).getValue();
+  std::optional<Layout> fitted = layout.fitTo(*result);
+  if (fitted != layout)
+    return invalid("result layout <", layout.str(),
+                   "> does not fit logical shape ", toString(*result),
+                   fitted ? "; expected <" + fitted->str() + ">" : "");
+  return layout.physicalShape(*result);
+}
+
+LogicalResult nn::inferResultType(
+    std::optional<Location> loc, StringRef opName, ValueRange operands,
+    ArrayAttr layouts,
+    function_ref<absl::StatusOr<Shape>(ArrayRef<Shape>)> inferShape,
+    function_ref<Type()> inferElementType, SmallVectorImpl<Type> &types) {
+  absl::StatusOr<Shape> shape =
+      inferPhysicalShape(operands, layouts, inferShape);
+  if (!shape.ok())
+    return emitOptionalError(loc, "'", opName, "' op ",
+                             messageOf(shape.status()));
+  Type elementType = inferElementType();
+  if (!elementType.isIntOrFloat())
+    return emitOptionalError(loc, "'", opName, "' op cannot give elements of ",
+                             elementType);
+  types.push_back(RankedTensorType::get(*shape, elementType));
+  return success();
+}
+
+static LogicalResult verifyElementTypes(Operation *op) {
+  // A condition and a list of indices have types of their own.
+  OperandRange data = op->getOperands();
+  if (isa<SelectOp>(op))
+    data = data.drop_front();
+  if (isa<GatherOp>(op))
+    data = data.drop_back();
+  for (Value operand : data)
+    if (getElementTypeOrSelf(operand) != getElementTypeOrSelf(data.front()))
+      return op->emitOpError("mixes element types ")
+             << getElementTypeOrSelf(data.front()) << " and "
+             << getElementTypeOrSelf(operand);
+  return success();
+}
+
+LogicalResult nn::verifyOp(Operation *op) {
+  SmallVector<Type, 1> inferred;
+  if (failed(verifyElementTypes(op)) ||
+      failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
+          op->getContext(), op->getLoc(), op->getOperands(),
+          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
+          op->getRegions(), inferred)))
+    return failure();
+  if (inferred[0] != op->getResult(0).getType())
+    return op->emitOpError("result type ")
+           << op->getResult(0).getType() << " should be " << inferred[0];
+
+  auto layoutOp = cast<LayoutOpInterface>(op);
+  Layouts layouts = layoutOp.getLayouts();
+  for (auto [index, operand] : llvm::enumerate(op->getOperands())) {
+    std::optional<Layout> produced = getProducedLayout(operand);
+    if (produced && produced != layouts[index])
+      return op->emitOpError("reads operand #")
+             << index << " as <" << layouts[index].str()
+             << ">, but it is produced as <" << produced->str() << ">";
+  }
+  if (hasPlainLayouts(op) || layoutOp.supportsLayouts(layouts))
+    return success();
+  InFlightDiagnostic error = op->emitOpError("cannot work in layouts");
+  for (const Layout &layout : layouts)
+    error << " <" << layout.str() << ">";
+  return error;
+}
+
+absl::Status nn::checkAxis(int64_t axis, const Shape &shape) {
+  if (axis < 0 || axis >= std::ssize(shape))
+    return invalid("axis (", axis, ") is not one of shape ", toString(shape));
+  return absl::OkStatus();
+}
+
+std::optional<Layouts> nn::inferUniformLayouts(Operation *op,
+                                               const Layout &layout) {
+  Layouts layouts;
+  for (const Shape &shape : getLogicalShapes(op)) {
+    std::optional<Layout> fitted = layout.fitTo(shape);
+    if (!fitted)
+      return std::nullopt;
+    layouts.push_back(*fitted);
+  }
+  return layouts;
+}
+
+std::optional<Layouts>
+nn::inferLayoutsKeeping(Operation *op, const Layout &layout, int64_t axis) {
+  if (layout.isBlocked(axis))
+    return std::nullopt;
+  return inferUniformLayouts(op, layout);
+}
+
+bool nn::blocksOnlyChannels(const Layout &layout) {
+  return llvm::all_of(layout.dims(), [](Layout::Dim dim) {
+    return !dim.block || dim.axis == kChannelAxis;
+  });
+}

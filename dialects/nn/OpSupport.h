@@ -1,0 +1,80 @@
+//===- OpSupport.h - What all nn ops share ----------------------*- C++ -*-===//
+
+#ifndef RELAYOUT_DIALECTS_NN_OPSUPPORT_H
+#define RELAYOUT_DIALECTS_NN_OPSUPPORT_H
+
+#include "lib/Support.h"
+#include "lib/window/Resample.h"
+#include "relayout/dialects/nn/NN.h"
+
+namespace relayout::nn {
+
+inline constexpr int kChannelAxis = 1;
+inline constexpr int kFirstSpatialAxis = 2;
+
+/// The physical shape of a tensor value.
+inline Shape getShape(mlir::Value value) {
+  return mlir::cast<mlir::ShapedType>(value.getType()).getShape().vec();
+}
+
+/// The layout and logical shape of one operand of an op with layouts.
+Layout getOperandLayout(mlir::Operation *op, unsigned index = 0);
+Shape getOperandShape(mlir::Operation *op, unsigned index = 0);
+/// The same for the last result.
+Layout getResultLayout(mlir::Operation *op);
+Shape getResultShape(mlir::Operation *op);
+
+/// The layout in which its producer says that `value` is, if it says.
+std::optional<Layout> getProducedLayout(mlir::Value value);
+
+bool hasPlainLayouts(mlir::Operation *op);
+
+/// Whether `op` belongs to the nn dialect.
+inline bool isNNOp(mlir::Operation *op) {
+  return mlir::isa_and_present<NNDialect>(op->getDialect());
+}
+
+/// The lists that stand for a window in an op. Those with defaults are null.
+struct WindowAttrs {
+  WindowAttrs(mlir::MLIRContext *context, const Window &window);
+  mlir::DenseI64ArrayAttr size, strides, dilations, pads;
+};
+
+ResampleTable getResampleTable(ResizeOp op);
+
+/// Null if all the layouts are plain and have no group axis.
+mlir::ArrayAttr makeLayoutsAttr(mlir::MLIRContext *context,
+                                const Layouts &layouts);
+Layouts readLayouts(mlir::Operation *op, mlir::ArrayAttr attr);
+void retypeResult(mlir::Operation *op, const Layout &layout);
+
+/// Turns a rule on logical shapes into the physical type of the result.
+mlir::LogicalResult inferResultType(
+    std::optional<mlir::Location> loc, llvm::StringRef opName,
+    mlir::ValueRange operands, mlir::ArrayAttr layouts,
+    llvm::function_ref<absl::StatusOr<Shape>(llvm::ArrayRef<Shape>)> inferShape,
+    llvm::function_ref<mlir::Type()> inferElementType,
+    llvm::SmallVectorImpl<mlir::Type> &types);
+
+/// Checks the result type, the element types, that the op supports its layouts,
+/// and that they are the ones its operands were produced in.
+mlir::LogicalResult verifyOp(mlir::Operation *op);
+
+absl::Status checkAxis(int64_t axis, const Shape &shape);
+absl::StatusOr<Shape> broadcastShapes(llvm::ArrayRef<Shape> shapes);
+/// Whether two extents can be equal at run time.
+inline bool mayEqual(int64_t a, int64_t b) {
+  return a == b || a == kDynamic || b == kDynamic;
+}
+
+/// The layouts of an elementwise op whose result follows `layout`.
+std::optional<Layouts> inferBroadcastLayouts(mlir::Operation *op,
+                                             const Layout &layout);
+/// As `inferUniformLayouts`, for an op that cannot have `axis` blocked.
+std::optional<Layouts> inferLayoutsKeeping(mlir::Operation *op,
+                                           const Layout &layout, int64_t axis);
+bool blocksOnlyChannels(const Layout &layout);
+
+} // namespace relayout::nn
+
+#endif // RELAYOUT_DIALECTS_NN_OPSUPPORT_H

@@ -1,0 +1,79 @@
+//===- Ops.cpp - Generated op classes and their assembly ------------------===//
+
+#include "dialects/nn/OpSupport.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+/// signature ::= `(` tensor (`,` tensor)* `)` `->` tensor
+/// tensor    ::= type (`as` layout)?
+static ParseResult parseSignature(OpAsmParser &parser, ArrayAttr &layoutsAttr,
+                                  Type &resultType,
+                                  SmallVectorImpl<Type> &operandTypes) {
+  Layouts layouts;
+  auto parseTensor = [&](Type &type) -> ParseResult {
+    RankedTensorType tensor;
+    if (parser.parseType(tensor))
+      return failure();
+    type = tensor;
+    if (failed(parser.parseOptionalKeyword("as"))) {
+      layouts.push_back(Layout::plain(tensor.getRank()));
+      return success();
+    }
+    LayoutAttr layout;
+    if (parser.parseCustomAttributeWithFallback(layout))
+      return failure();
+    layouts.push_back(layout.getValue());
+    // A plain layout is not stored, so the verifier could not check this.
+    absl::StatusOr<Shape> shape =
+        layout.getValue().logicalShape(tensor.getShape().vec());
+    if (!shape.ok())
+      return parser.emitError(parser.getNameLoc(), messageOf(shape.status()));
+    return success();
+  };
+  if (parser.parseCommaSeparatedList(
+          AsmParser::Delimiter::Paren,
+          [&] { return parseTensor(operandTypes.emplace_back()); }) ||
+      parser.parseArrow() || parseTensor(resultType))
+    return failure();
+  layoutsAttr = makeLayoutsAttr(parser.getContext(), layouts);
+  return success();
+}
+
+/// For an op with a fixed number of operands.
+static ParseResult parseSignature(OpAsmParser &parser, ArrayAttr &layoutsAttr,
+                                  Type &resultType,
+                                  std::same_as<Type> auto &...operandTypes) {
+  SmallVector<Type> types;
+  if (parseSignature(parser, layoutsAttr, resultType, types))
+    return failure();
+  if (types.size() != sizeof...(operandTypes))
+    return parser.emitError(parser.getNameLoc(), "expected ")
+           << sizeof...(operandTypes) << " operand types, not " << types.size();
+  const Type *next = types.begin();
+  ((operandTypes = *next++), ...);
+  return success();
+}
+
+static void printSignature(OpAsmPrinter &printer, Operation *op,
+                           ArrayAttr layouts, Type resultType, auto...) {
+  unsigned position = 0;
+  auto printTensor = [&](Type type) {
+    printer << type;
+    auto layout = layouts ? cast<LayoutAttr>(layouts[position++]) : nullptr;
+    if (layout && layout.getValue().rank() > 0) {
+      printer << " as ";
+      printer.printStrippedAttrOrType(layout);
+    }
+  };
+  printer << '(';
+  llvm::interleaveComma(op->getOperandTypes(), printer, printTensor);
+  printer << ") -> ";
+  printTensor(resultType);
+}
+
+#define GET_OP_CLASSES
+#include "relayout/dialects/nn/NNOps.cpp.inc"

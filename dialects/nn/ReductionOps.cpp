@@ -1,0 +1,135 @@
+//===- ReductionOps.cpp - Shapes and layouts of products, sums and norms --===//
+
+#include "dialects/nn/OpSupport.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+absl::StatusOr<Shape> MatMulOp::inferShape(Adaptor, ArrayRef<Shape> shapes) {
+  const Shape &lhs = shapes[0], &rhs = shapes[1];
+  if (lhs.size() < 2 || rhs.size() < 2 || !mayEqual(lhs.back(), rhs.end()[-2]))
+    return invalid("cannot multiply ", toString(lhs), " by ", toString(rhs));
+  absl::StatusOr<Shape> result = broadcastShapes(
+      {Shape(lhs.begin(), lhs.end() - 2), Shape(rhs.begin(), rhs.end() - 2)});
+  if (result.ok())
+    result->insert(result->end(), {lhs.end()[-2], rhs.back()});
+  return result;
+}
+
+Workload MatMulOp::getWorkload() {
+  return makeWorkload(*this, Workload::Kind::MatMul);
+}
+
+/// The result follows the left operand, and the right one is free.
+std::optional<Layouts> MatMulOp::inferLayouts(unsigned position,
+                                              const Layout &layout) {
+  std::vector<Shape> shapes = getLogicalShapes(*this);
+  if (position == 1 || shapes[0].size() != shapes[2].size())
+    return std::nullopt;
+  Layout unblocked = layout.withoutBlock(layout.rank() - 1);
+  if (unblocked.physicalRank() != unblocked.rank())
+    return std::nullopt;
+  return Layouts{unblocked, Layout::plain(std::ssize(shapes[1])), unblocked};
+}
+
+bool MatMulOp::supportsLayouts(const Layouts &layouts) {
+  auto blocksOnlyColumns = [](const Layout &layout) {
+    return layout.withoutBlock(layout.rank() - 1).physicalRank() ==
+           layout.rank();
+  };
+  return layouts[0].physicalRank() == layouts[0].rank() &&
+         blocksOnlyColumns(layouts[1]) && blocksOnlyColumns(layouts[2]);
+}
+
+absl::StatusOr<Shape> ReduceOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
+  Shape shape = shapes[0];
+  int64_t previous = -1;
+  for (int64_t axis : op.getAxes()) {
+    if (absl::Status status = checkAxis(axis, shape); !status.ok())
+      return status;
+    if (std::exchange(previous, axis) >= axis)
+      return invalid("axes ", toString(op.getAxes().vec()), " must increase");
+    shape[axis] = 1;
+  }
+  return shape;
+}
+
+std::optional<Layouts> ReduceOp::inferLayouts(unsigned, const Layout &layout) {
+  std::optional<Layouts> layouts = inferUniformLayouts(*this, layout);
+  if (layouts)
+    for (int64_t axis : getAxes())
+      if (layout.isBlocked(axis))
+        layouts->back() = layouts->back().withBlock(axis, 1);
+  return layouts;
+}
+
+absl::StatusOr<Shape> ArgMaxOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
+  Shape shape = shapes[0];
+  if (absl::Status status = checkAxis(op.getAxis(), shape); !status.ok())
+    return status;
+  shape[op.getAxis()] = 1;
+  return shape;
+}
+
+std::optional<Layouts> ArgMaxOp::inferLayouts(unsigned, const Layout &layout) {
+  if (layout.physicalRank() != layout.rank())
+    return std::nullopt;
+  return inferUniformLayouts(*this, layout);
+}
+
+absl::StatusOr<Shape> SoftmaxOp::inferShape(Adaptor op,
+                                            ArrayRef<Shape> shapes) {
+  if (absl::Status status = checkAxis(op.getAxis(), shapes[0]); !status.ok())
+    return status;
+  return shapes[0];
+}
+
+std::optional<Layouts> SoftmaxOp::inferLayouts(unsigned, const Layout &layout) {
+  return inferUniformLayouts(*this, layout);
+}
+
+static absl::Status checkChannels(const Shape &input) {
+  if (input.size() < 2 || input[kChannelAxis] == kDynamic)
+    return invalid("input ", toString(input), " must have static channels");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Shape> BatchNormOp::inferShape(Adaptor, ArrayRef<Shape> shapes) {
+  if (absl::Status status = checkChannels(shapes[0]); !status.ok())
+    return status;
+  for (const Shape &parameter : shapes.drop_front())
+    if (parameter != Shape{shapes[0][kChannelAxis]})
+      return invalid("parameter ", toString(parameter),
+                     " must match input channels (", shapes[0][kChannelAxis],
+                     ")");
+  return shapes[0];
+}
+
+std::optional<Layouts> BatchNormOp::inferLayouts(unsigned,
+                                                 const Layout &layout) {
+  std::optional<Layout> fitted = layout.fitTo(getOperandShape(*this));
+  if (!fitted)
+    return std::nullopt;
+  Layouts layouts(getNumOperands() + 1, Layout::plain(1));
+  layouts.front() = layouts.back() = *fitted;
+  return layouts;
+}
+
+absl::StatusOr<Shape> GroupNormOp::inferShape(Adaptor op,
+                                              ArrayRef<Shape> shapes) {
+  if (absl::Status status = checkChannels(shapes[0]); !status.ok())
+    return status;
+  int64_t groups = op.getGroups(), channels = shapes[0][kChannelAxis];
+  if (groups < 1 || channels % groups != 0)
+    return invalid("groups (", groups, ") must divide input channels (",
+                   channels, ")");
+  return shapes[0];
+}
+
+std::optional<Layouts> GroupNormOp::inferLayouts(unsigned,
+                                                 const Layout &layout) {
+  if (!blocksOnlyChannels(layout))
+    return std::nullopt;
+  return inferUniformLayouts(*this, layout);
+}

@@ -1,0 +1,210 @@
+//===- Simplify.cpp - Folders and canonicalizations -----------------------===//
+//
+// Ops on constants are left to --nn-fold-constants, which evaluates a whole
+// chain at once instead of keeping each step's data in the context.
+//
+//===----------------------------------------------------------------------===//
+
+#include "dialects/nn/GraphBuilder.h"
+#include "lib/window/Padding.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/PatternMatch.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+/// The operand of an op that changes neither its type nor its layout.
+static OpFoldResult foldIfUnchanged(Operation *op) {
+  if (op->getOperand(0).getType() == op->getResult(0).getType() &&
+      getOperandLayout(op) == getResultLayout(op))
+    return op->getOperand(0);
+  return {};
+}
+
+OpFoldResult CastOp::fold(FoldAdaptor) { return foldIfUnchanged(*this); }
+OpFoldResult BroadcastOp::fold(FoldAdaptor) { return foldIfUnchanged(*this); }
+
+OpFoldResult PadOp::fold(FoldAdaptor) {
+  if (llvm::any_of(getPads(), [](int64_t pad) { return pad != 0; }))
+    return {};
+  return getInput();
+}
+
+OpFoldResult LayoutTransformOp::fold(FoldAdaptor) {
+  auto earlier = getInput().getDefiningOp<LayoutTransformOp>();
+  if (!earlier)
+    return foldIfUnchanged(*this);
+  setLayoutsSpecAttr(makeLayoutsAttr(
+      getContext(), {getOperandLayout(earlier), getResultLayout(*this)}));
+  getInputMutable().assign(earlier.getInput());
+  if (OpFoldResult source = foldIfUnchanged(*this))
+    return source;
+  return getResult();
+}
+
+OpFoldResult TransposeOp::fold(FoldAdaptor) {
+  if (isIdentityPermutation(getPermutation()))
+    return foldIfUnchanged(*this);
+  auto earlier = getInput().getDefiningOp<TransposeOp>();
+  if (!earlier || !hasPlainLayouts(earlier) || !hasPlainLayouts(*this))
+    return {};
+  setPermutation(applyPermutation(earlier.getPermutation(), getPermutation()));
+  getInputMutable().assign(earlier.getInput());
+  if (isIdentityPermutation(getPermutation()))
+    return getInput();
+  return getResult();
+}
+
+OpFoldResult ReshapeOp::fold(FoldAdaptor) {
+  if (!getType().hasStaticShape())
+    return {};
+  auto earlier = getInput().getDefiningOp<ReshapeOp>();
+  if (!earlier)
+    return foldIfUnchanged(*this);
+  setShape(getType().getShape());
+  getInputMutable().assign(earlier.getInput());
+  if (OpFoldResult source = foldIfUnchanged(*this))
+    return source;
+  return getResult();
+}
+
+/// Exporters write a shuffle as: split an axis in two, swap them, join them.
+LogicalResult ReshapeOp::canonicalize(ReshapeOp op, PatternRewriter &rewriter) {
+  auto swap = op.getInput().getDefiningOp<TransposeOp>();
+  auto split = swap ? swap.getInput().getDefiningOp<ReshapeOp>() : nullptr;
+  if (!split || split.getInput().getType() != op.getType())
+    return rewriter.notifyMatchFailure(op, "does not undo a reshape");
+  Shape whole = nn::getShape(op), parts = nn::getShape(split);
+  for (size_t axis = 0; axis + 1 < parts.size(); ++axis) {
+    auto permutation = llvm::to_vector(llvm::seq<int64_t>(parts.size()));
+    std::swap(permutation[axis], permutation[axis + 1]);
+    if (swap.getPermutation() != ArrayRef(permutation) ||
+        !isStatic({parts[axis], parts[axis + 1]}))
+      continue;
+    Shape joined = parts;
+    joined[axis + 1] *= joined[axis];
+    joined.erase(joined.begin() + axis);
+    if (joined != whole || llvm::count(whole, kDynamic) > 1)
+      break;
+    rewriter.replaceOp(
+        op, GraphBuilder(rewriter, op.getLoc())
+                .create<ShuffleOp>(split.getInput(), axis, parts[axis]));
+    return success();
+  }
+  return rewriter.notifyMatchFailure(op, "does not swap the halves of an axis");
+}
+
+OpFoldResult SliceOp::fold(FoldAdaptor) {
+  if (OpFoldResult input = foldIfUnchanged(*this))
+    return input;
+  auto concat = getInput().getDefiningOp<ConcatOp>();
+  if (!concat || concat.getAxis() != getAxis() || getStep() != 1)
+    return {};
+  int64_t start = 0;
+  for (auto [part, shape] :
+       llvm::zip(concat.getInputs(), getLogicalShapes(concat))) {
+    if (shape[getAxis()] == kDynamic)
+      break;
+    if (start == getStart() && shape == getResultShape(*this))
+      return part;
+    start += shape[getAxis()];
+  }
+  return {};
+}
+
+OpFoldResult ConcatOp::fold(FoldAdaptor) {
+  return getNumOperands() == 1 ? getOperand(0) : nullptr;
+}
+
+/// Replaces neighbouring slices of one value by one slice.
+static LogicalResult joinSlices(ConcatOp op, PatternRewriter &rewriter) {
+  SmallVector<Value> inputs = op.getInputs();
+  for (size_t i = 0; i + 1 < inputs.size(); ++i) {
+    auto left = inputs[i].getDefiningOp<SliceOp>();
+    auto right = inputs[i + 1].getDefiningOp<SliceOp>();
+    auto isAlongAxis = [&](SliceOp slice) {
+      return slice && slice.getAxis() == op.getAxis() && slice.getStep() == 1;
+    };
+    if (!isAlongAxis(left) || !isAlongAxis(right) ||
+        left.getInput() != right.getInput() ||
+        left.getStart() + left.getExtent() != right.getStart())
+      continue;
+    inputs[i] = GraphBuilder(rewriter, left.getLoc())
+                    .slice(left.getInput(), op.getAxis(), left.getStart(),
+                           left.getExtent() + right.getExtent());
+    inputs.erase(inputs.begin() + i + 1);
+    rewriter.modifyOpInPlace(op, [&] { op.getInputsMutable().assign(inputs); });
+    return success();
+  }
+  return rewriter.notifyMatchFailure(op, "joins no neighbouring slices");
+}
+
+/// Rewrites `concat(a, b, c)` as `concat(concat(a, b), c)` if that inner one
+/// exists, so that a densely connected block can grow in one buffer.
+static LogicalResult reusePrefix(ConcatOp op, PatternRewriter &rewriter) {
+  for (Operation *user : op.getOperand(0).getUsers()) {
+    auto prefix = dyn_cast<ConcatOp>(user);
+    size_t count = user->getNumOperands();
+    if (!prefix || prefix.getAxis() != op.getAxis() || count < 2 ||
+        count >= op.getNumOperands() || !hasPlainLayouts(prefix) ||
+        prefix->getBlock() != op->getBlock() || !prefix->isBeforeInBlock(op) ||
+        !llvm::equal(prefix.getInputs(), op.getInputs().take_front(count)))
+      continue;
+    rewriter.modifyOpInPlace(
+        op, [&] { op->setOperands(0, count, prefix.getResult()); });
+    return success();
+  }
+  return rewriter.notifyMatchFailure(op, "extends no earlier concat");
+}
+
+LogicalResult ConcatOp::canonicalize(ConcatOp op, PatternRewriter &rewriter) {
+  if (!hasPlainLayouts(op))
+    return rewriter.notifyMatchFailure(op, "already has layouts");
+  return success(succeeded(joinSlices(op, rewriter)) ||
+                 succeeded(reusePrefix(op, rewriter)));
+}
+
+/// Moves a pad of spatial axes with the value `own` into the window of `op`.
+template <typename Op>
+static LogicalResult absorbPad(Op op, double own, PatternRewriter &rewriter) {
+  auto pad = op.getInput().template getDefiningOp<PadOp>();
+  if (!pad || pad.getValue() != own)
+    return rewriter.notifyMatchFailure(op, "is not padded with its own value");
+  Window window = op.getWindow();
+  size_t rank = window.size() + kFirstSpatialAxis;
+  ArrayRef<int64_t> before = pad.getPads().take_front(rank);
+  ArrayRef<int64_t> after = pad.getPads().take_back(rank);
+  if (before[0] || after[0] || before[kChannelAxis] || after[kChannelAxis])
+    return rewriter.notifyMatchFailure(op, "has a padded batch or channels");
+  for (auto [index, axis] : llvm::enumerate(window)) {
+    axis.padBefore += before[kFirstSpatialAxis + index];
+    axis.padAfter += after[kFirstSpatialAxis + index];
+    if (std::max(axis.padBefore, axis.padAfter) >= axis.span())
+      return rewriter.notifyMatchFailure(op, "has a window wholly in the pad");
+  }
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getInputMutable().assign(pad.getInput());
+    op.setPadsAttr(WindowAttrs(op.getContext(), window).pads);
+  });
+  return success();
+}
+
+LogicalResult ConvOp::canonicalize(ConvOp op, PatternRewriter &rewriter) {
+  return absorbPad(op, 0, rewriter);
+}
+
+LogicalResult PoolOp::canonicalize(PoolOp op, PatternRewriter &rewriter) {
+  if (op.getCeilMode())
+    return rewriter.notifyMatchFailure(op, "pads would change its last window");
+  if (op.getKind() == ReduceKind::Max)
+    return absorbPad(op, -std::numeric_limits<double>::infinity(), rewriter);
+  if (op.getKind() != ReduceKind::Mean ||
+      (!op.getCountPads() && hasPadding(op.getWindow())))
+    return rewriter.notifyMatchFailure(op, "does not count its own pads");
+  if (failed(absorbPad(op, 0, rewriter)))
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] { op.setCountPads(true); });
+  return success();
+}

@@ -1,0 +1,52 @@
+//===- NN.h - The nn dialect ------------------------------------*- C++ -*-===//
+
+#ifndef RELAYOUT_DIALECTS_NN_NN_H
+#define RELAYOUT_DIALECTS_NN_NN_H
+
+#include "relayout/lib/Target.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace relayout::nn {
+
+namespace detail {
+struct LayoutAttrStorage;
+} // namespace detail
+
+/// Marks an op that computes each element from the matching ones of its
+/// broadcast operands.
+template <typename ConcreteType>
+class Elementwise : public mlir::OpTrait::TraitBase<ConcreteType, Elementwise> {
+};
+
+/// The logical shape at each position of an op with `LayoutOpInterface`.
+std::vector<Shape> getLogicalShapes(mlir::Operation *op);
+
+/// A workload with the shapes of an op with `LayoutOpInterface`.
+Workload makeWorkload(mlir::Operation *op,
+                      Workload::Kind kind = Workload::Kind::Stream);
+
+/// Fits `layout` to every position of `op`: the answer to `inferLayouts` for an
+/// op whose tensors all share one layout.
+std::optional<Layouts> inferUniformLayouts(mlir::Operation *op,
+                                           const Layout &layout);
+
+} // namespace relayout::nn
+
+#include "relayout/dialects/nn/LayoutInterface.h.inc"
+#include "relayout/dialects/nn/NNDialect.h.inc"
+#include "relayout/dialects/nn/NNEnums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "relayout/dialects/nn/NNAttrs.h.inc"
+
+#define GET_OP_CLASSES
+#include "relayout/dialects/nn/NNOps.h.inc"
+
+#endif // RELAYOUT_DIALECTS_NN_NN_H

@@ -1,0 +1,80 @@
+//===- NNOps.td - The ops of the nn dialect ----------------*- tablegen -*-===//
+
+#ifndef RELAYOUT_DIALECTS_NN_NNOPS_TD
+#define RELAYOUT_DIALECTS_NN_NNOPS_TD
+
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "relayout/dialects/nn/LayoutInterface.td"
+include "relayout/dialects/nn/NNBase.td"
+
+def NN_Tensor : RankedTensorOf<[F16, BF16, F32, F64, I1, I8, I32, I64]>;
+def NN_FloatTensor : RankedTensorOf<[F16, BF16, F32, F64]>;
+def NN_Layouts : TypedArrayAttrBase<NN_LayoutAttr, "layouts">;
+
+// An op defines `inferShape` on logical shapes. Its type inference, verifier
+// and layout bookkeeping follow from that.
+class NN_Op<string mnemonic, dag args, string format, list<Trait> traits = [],
+            list<string> overrides = []>
+    : Op<NN_Dialect, mnemonic, traits # [
+          Pure, InferTypeOpAdaptor,
+          DeclareOpInterfaceMethods<NN_LayoutOpInterface, overrides>]> {
+  let arguments = !con(args, (ins OptionalAttr<NN_Layouts>:$layouts_spec));
+  let results = (outs NN_Tensor:$result);
+  defvar operandTypes = !foldl("", !range(!size(args)), text, i,
+      !if(!isa<TypeConstraint>(!getdagarg<Constraint>(args, i)),
+          text # ", type($" # !getdagname(args, i) # ")", text));
+  let assemblyFormat = format # " attr-dict `:` custom<Signature>("
+                              # "$layouts_spec, type($result)" # operandTypes # ")";
+  let hasVerifier = 1;
+
+  code elementType = "getElementTypeOrSelf(op.getOperands().back())";
+  code declarations = "";
+  code definitions = "";
+  let extraClassDeclaration = [{
+    static ::absl::StatusOr<Shape> inferShape(Adaptor op,
+                                              ::llvm::ArrayRef<Shape> shapes);
+  }] # declarations;
+  let extraClassDefinition = [{
+    ::llvm::LogicalResult $cppClass::inferReturnTypes(
+        ::mlir::MLIRContext *, std::optional<::mlir::Location> loc, Adaptor op,
+        ::llvm::SmallVectorImpl<::mlir::Type> &types) {
+      return inferResultType(
+          loc, getOperationName(), op.getOperands(), op.getLayoutsSpecAttr(),
+          [&](::llvm::ArrayRef<Shape> shapes) { return inferShape(op, shapes); },
+          [&] { return }] # elementType # [{; }, types);
+    }
+    ::llvm::LogicalResult $cppClass::verify() { return verifyOp(*this); }
+    Layouts $cppClass::getLayouts() {
+      return readLayouts(*this, getLayoutsSpecAttr());
+    }
+    void $cppClass::setLayouts(const Layouts &layouts) {
+      retypeResult(*this, layouts.back());
+      setLayoutsSpecAttr(makeLayoutsAttr(getContext(), layouts));
+    }
+  }] # definitions;
+}
+
+def NN_LayoutTransformOp : NN_Op<"layout_transform", (ins NN_Tensor:$input),
+    "$input", [], ["supportsLayouts"]> {
+  let summary = "Stores the same logical tensor in another layout";
+  let description = [{
+    The only op that changes a tensor's layout. It fills a partial block with
+    zeros, and drops them on the way back.
+
+    ```mlir
+    %blocked = nn.layout_transform %x
+        : (tensor<1x24x8x8xf32> as <NCHW>)
+        -> tensor<1x2x8x8x16xf32> as <NCHW16c, pad C = 8>
+    ```
+  }];
+  let hasFolder = 1;
+}
+
+include "relayout/dialects/nn/NNWindowOps.td"
+include "relayout/dialects/nn/NNElementwiseOps.td"
+include "relayout/dialects/nn/NNReductionOps.td"
+include "relayout/dialects/nn/NNMovementOps.td"
+
+#endif // RELAYOUT_DIALECTS_NN_NNOPS_TD

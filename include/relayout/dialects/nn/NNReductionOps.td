@@ -1,0 +1,57 @@
+//===- NNReductionOps.td - Products, sums and norms --------*- tablegen -*-===//
+
+def NN_MatMulOp : NN_Op<"matmul", (ins NN_FloatTensor:$lhs, NN_FloatTensor:$rhs),
+    "$lhs `,` $rhs", [], ["supportsLayouts", "getWorkload"]> {
+  let summary = "Matrix product";
+  let description = [{
+    Multiplies `[..., M, K]` by `[..., K, N]`, broadcasting the leading axes.
+    Axes may be in any order, and `N` may be blocked.
+  }];
+}
+
+def NN_ReduceOp : NN_Op<"reduce",
+    (ins NN_ReduceKind:$kind, NN_Tensor:$input, DenseI64ArrayAttr:$axes),
+    "$kind $input `axes` $axes"> {
+  let summary = "Combines elements along axes, which stay with extent 1";
+  let description = [{
+    The axes are in increasing order. One that is blocked has a block of 1 in
+    the result, ready to broadcast.
+  }];
+}
+
+def NN_ArgMaxOp : NN_Op<"arg_max",
+    (ins NN_Tensor:$input, NN_Int:$axis, UnitAttr:$last),
+    "$input `axis` $axis (`last` $last^)?"> {
+  let summary = "The first or last index of the largest element along an axis";
+  let description = [{
+    The axis stays, with extent 1. A NaN counts as the largest element.
+  }];
+  let elementType = "IntegerType::get(op.getInput().getContext(), 64)";
+}
+
+def NN_SoftmaxOp : NN_Op<"softmax",
+    (ins NN_FloatTensor:$input, NN_Int:$axis, UnitAttr:$log),
+    "$input `axis` $axis (`log` $log^)?"> {
+  let summary = "Softmax along one axis, or its logarithm";
+}
+
+def NN_BatchNormOp : NN_Op<"batch_norm",
+    (ins NN_FloatTensor:$input, NN_FloatTensor:$scale, NN_FloatTensor:$shift,
+         NN_FloatTensor:$mean, NN_FloatTensor:$variance, NN_Real:$epsilon),
+    [{ $input `,` $scale `,` $shift `,` $mean `,` $variance
+       `epsilon` $epsilon }]> {
+  let summary = "`(x - mean) / sqrt(variance + epsilon) * scale + shift`";
+  let description = [{
+    The input is `[N, C, ...]` and the other operands are `[C]`.
+  }];
+}
+
+def NN_GroupNormOp : NN_Op<"group_norm",
+    (ins NN_FloatTensor:$input, NN_Int:$groups, NN_Real:$epsilon),
+    "$input `groups` $groups `epsilon` $epsilon"> {
+  let summary = "Gives each group of channels mean 0 and variance 1";
+  let description = [{
+    The input is `[N, C, ...]`. With one group for each channel this is instance
+    normalization. A scale and shift are separate ops.
+  }];
+}

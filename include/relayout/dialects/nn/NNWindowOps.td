@@ -1,0 +1,97 @@
+//===- NNWindowOps.td - Convolution and pooling ------------*- tablegen -*-===//
+
+// `pads` has the leading pad of each spatial axis, then the trailing ones.
+class NN_WindowOp<string mnemonic, dag operands, dag attrs, string format,
+                  string clauses, list<string> overrides = []>
+    : NN_Op<mnemonic,
+            !con(operands, (ins OptionalAttr<DenseI64ArrayAttr>:$strides,
+                                OptionalAttr<DenseI64ArrayAttr>:$dilations,
+                                OptionalAttr<DenseI64ArrayAttr>:$pads), attrs),
+            format # " oilist(`strides` $strides | `dilations` $dilations"
+                   # " | `pads` $pads" # clauses # ")", [], overrides> {
+  code windowDeclarations = "Window getWindow();";
+  let declarations = windowDeclarations;
+}
+
+def NN_ConvOp : NN_WindowOp<"conv",
+    (ins NN_FloatTensor:$input, NN_FloatTensor:$kernel),
+    (ins DefaultValuedOptionalAttr<NN_Int, "1">:$groups,
+         OptionalAttr<NN_ConvKind>:$kind),
+    "$input `,` $kernel", " | `groups` $groups | `kind` $kind",
+    ["supportsLayouts", "getWorkload"]> {
+  let summary = "Convolution in 1, 2 or 3 spatial dimensions";
+  let description = [{
+    Correlates `[N, C, ...]` with a kernel `[O, C / groups, ...]`, or
+    `[groups, O / groups, C / groups, ...]` if its layout has a group axis. The
+    input is padded with zeros, and a negative pad crops it. `pads` has the
+    leading pad of each spatial axis, then the trailing ones. `kind`, if
+    present, must be the one that the channel counts imply.
+
+    Only channel axes may be blocked, and a block must hold whole groups or lie
+    within one. The three layouts are otherwise independent.
+
+    ```mlir
+    %y = nn.conv %x, %w strides [2, 2] pads [1, 1, 1, 1]
+        : (tensor<1x3x32x32xf32>, tensor<8x3x3x3xf32>) -> tensor<1x8x16x16xf32>
+    ```
+  }];
+  let declarations = windowDeclarations # [{
+    /// The kind that the input's logical channels imply.
+    ConvKind inferKind();
+  }];
+  let hasCanonicalizeMethod = 1;
+}
+
+def NN_ConvTransposeOp : NN_WindowOp<"conv_transpose",
+    (ins NN_FloatTensor:$input, NN_FloatTensor:$kernel),
+    (ins DefaultValuedOptionalAttr<NN_Int, "1">:$groups),
+    "$input `,` $kernel", " | `groups` $groups",
+    ["supportsLayouts", "getWorkload"]> {
+  let summary = "Transposed convolution in 1, 2 or 3 spatial dimensions";
+  let description = [{
+    The transpose of `nn.conv` with the same kernel and window, so the kernel is
+    `[C, O / groups, ...]` and `pads` crop the result. A negative pad extends
+    it, which is how ONNX's `output_padding` is written.
+  }];
+}
+
+def NN_OverlapAddOp : NN_WindowOp<"overlap_add", (ins NN_FloatTensor:$input),
+    (ins DenseI64ArrayAttr:$size), "$input `size` $size", ""> {
+  let summary = "Adds the taps held in channels to where a window puts them";
+  let description = [{
+    The input is `[N, taps * C, ...]`, with the taps outermost, and the result
+    is `[N, C, ...]`. Tap `t` at position `p` is added to element
+    `p * stride + t * dilation - pad`. Where `size` equals `strides` nothing
+    overlaps, and this interleaves phases.
+  }];
+}
+
+def NN_PoolOp : NN_WindowOp<"pool", (ins NN_FloatTensor:$input),
+    (ins DenseI64ArrayAttr:$size, NN_ReduceKind:$kind, UnitAttr:$ceil_mode,
+         UnitAttr:$count_pads),
+    "$kind $input `size` $size",
+    " | `ceil_mode` $ceil_mode | `count_pads` $count_pads", ["getWorkload"]> {
+  let summary = "Combines each window of each channel";
+  let description = [{
+    Padding never contributes a value. A mean divides by the taps on the input,
+    or with `count_pads` by those on the input and its pads. With `ceil_mode`, a
+    last window that overhangs is kept, unless it starts in the padding.
+  }];
+  let hasCanonicalizeMethod = 1;
+}
+
+def NN_ResizeOp : NN_Op<"resize",
+    (ins NN_FloatTensor:$input, NN_Int:$axis, NN_Int:$extent,
+         NN_Filter:$filter, NN_Real:$origin, NN_Real:$step,
+         DefaultValuedOptionalAttr<NN_Real, "-0.75">:$cubic_coefficient,
+         UnitAttr:$exclude_outside, UnitAttr:$antialias),
+    [{ $filter $input `axis` $axis `extent` $extent `origin` $origin
+       `step` $step oilist(`cubic_coefficient` $cubic_coefficient
+       | `exclude_outside` $exclude_outside | `antialias` $antialias) }]> {
+  let summary = "Interpolates along one axis";
+  let description = [{
+    Element `i` of `extent` samples the input at `origin + i * step`. Taps past
+    the edge repeat it, or with `exclude_outside` are dropped. `antialias`
+    widens the filter when shrinking. The axis must be static and unblocked.
+  }];
+}
