@@ -59,6 +59,24 @@ function(relayout_library name)
   add_dependencies(${name} RelayoutGenerated)
 endfunction()
 
+# relayout_program(<name> <source>... LINK <target>...) is a program that does.
+function(relayout_program name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE RelayoutUpstream ${ARG_LINK})
+  # The precompiled header was built with -fPIC, and is refused under -fPIE.
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${name} PRIVATE -fPIC)
+  target_precompile_headers(${name} REUSE_FROM RelayoutPrecompiled)
+  add_dependencies(${name} RelayoutGenerated)
+endfunction()
+
 add_subdirectory(include/relayout)
 add_subdirectory(lib)
 add_subdirectory(dialects)
+add_subdirectory(tools)
+
+if(RELAYOUT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

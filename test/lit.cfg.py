@@ -1,0 +1,29 @@
+"""Configures lit, which defines `config`. Run it on build/test, or on a test's path there."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import lit.formats
+
+TEST_DIR = Path(__file__).resolve().parent
+sys.path.append(str(TEST_DIR / "e2e"))
+
+from host import instruction_sets
+
+config.name = "Relayout"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs", "e2e", "unit"]
+config.test_source_root = str(TEST_DIR)
+config.available_features |= instruction_sets()
+
+config.substitutions += [("%python", shlex.quote(config.python)), ("%root", str(TEST_DIR.parent))]
+for folder, programs in (
+    (config.relayout_bin_dir, ["relayout", "relayout-opt"]),
+    (config.llvm_bin_dir, ["FileCheck", "count", "mlir-opt", "not", "split-file"]),
+):
+    for program in programs:
+        whole_word = rf"(?<![^\s|(]){re.escape(program)}(?!\S)"
+        config.substitutions.append((whole_word, shlex.quote(f"{folder}/{program}")))

@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED CONFIG)
+
+# relayout_unit_test(<name> <source>... LINK <target>...) tests code that uses IR.
+function(relayout_unit_test name)
+  relayout_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gmock_main)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+# This one links no MLIR, which shows that lib/ needs none.
+add_executable(relayout-lib-tests
+  lib/PbqpTest.cpp)
+target_link_libraries(relayout-lib-tests PRIVATE RelayoutLib GTest::gmock_main)
+target_precompile_headers(relayout-lib-tests PRIVATE
+                          <absl/status/statusor.h> <gmock/gmock.h> <random>)
+add_test(NAME relayout-lib-tests COMMAND relayout-lib-tests --gtest_brief=1)

@@ -1,0 +1,1 @@
+"""Compares the speed of compiled models with that of other inference engines."""

@@ -1,0 +1,40 @@
+"""What it means for a result to be right."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+NORM_TOLERANCE = 1e-4
+ELEMENT_TOLERANCE = 1e-3
+ELEMENT_FLOOR = 1e-6
+
+
+def find_mismatch(result: NDArray[np.generic], reference: NDArray[np.generic]) -> str | None:
+    """Says how `result` is wrong, or returns None if it is right.
+
+    Its error must be within NORM_TOLERANCE of the reference's norm, and each element's within
+    ELEMENT_TOLERANCE of the largest element plus ELEMENT_FLOOR. NaNs and infinities must match.
+    """
+    if result.shape != reference.shape:
+        return f"shape {result.shape} differs from {reference.shape}"
+    if result.dtype != reference.dtype:
+        return f"type {result.dtype} differs from {reference.dtype}"
+    actual = result.astype(np.float64).ravel()
+    expected = reference.astype(np.float64).ravel()
+
+    def describe(offset: np.intp) -> str:
+        index = [int(i) for i in np.unravel_index(offset, reference.shape)]
+        return f"element {index} is {actual[offset]} instead of {expected[offset]}"
+
+    finite = np.isfinite(actual) & np.isfinite(expected)
+    misplaced = ~finite & (actual != expected) & ~(np.isnan(actual) & np.isnan(expected))
+    if misplaced.any():
+        return describe(misplaced.argmax())
+
+    values = np.where(finite, expected, 0)
+    errors = np.abs(np.where(finite, actual, 0) - values)
+    if errors.max(initial=0) > ELEMENT_TOLERANCE * np.abs(values).max(initial=0) + ELEMENT_FLOOR:
+        return describe(errors.argmax())
+    error, norm = np.linalg.norm(errors), np.linalg.norm(values)
+    if error > NORM_TOLERANCE * norm:
+        return f"the error is {error:.3g} for a norm of {norm:.3g}; {describe(errors.argmax())}"
+    return None

@@ -1,0 +1,21 @@
+//===- Main.cpp - mlir-opt with the nn dialect and its passes -------------===//
+
+#include "relayout/dialects/nn/NN.h"
+
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+
+using namespace mlir;
+
+int main(int argc, char **argv) {
+  registerAllPasses();
+
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registry.insert<relayout::nn::NNDialect>();
+  return asMainReturnCode(
+      MlirOptMain(argc, argv, "Relayout optimizer driver\n", registry));
+}
