@@ -1,0 +1,1 @@
+"""The commands of tools/dev. They use only the standard library."""

@@ -1,0 +1,31 @@
+"""Configures, builds and tests."""
+
+from collections.abc import Sequence
+
+from devtool import install
+from devtool.process import BUILD, JOBS, DevError, run
+
+
+def configure() -> None:
+    install.ensure_packages(install.BUILD_PACKAGES)
+    # From then on, Ninja runs CMake again whenever it has to.
+    if (BUILD / "build.ninja").exists():
+        return
+    try:
+        run("cmake", "--preset=dev", f"-DRELAYOUT_TEST_PYTHON={install.PYTHON}")
+    except DevError as error:
+        if install.is_debian_12():
+            raise
+        raise DevError(f"{error}\n{install.advice(list(install.BUILD_PACKAGES))}") from error
+
+
+def build(targets: Sequence[str] = ()) -> None:
+    configure()
+    run("ninja", "-C", BUILD, f"-j{JOBS}", *targets)
+
+
+def test(ctest_arguments: Sequence[str]) -> None:
+    install.ensure_packages(install.BUILD_PACKAGES | install.TEST_PACKAGES)
+    install.ensure_venv()
+    build()
+    run("ctest", "--test-dir", BUILD, "--output-on-failure", "--no-tests=error", *ctest_arguments)

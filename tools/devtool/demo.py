@@ -1,0 +1,22 @@
+"""Takes a small network through the layout pass, checks it and times it."""
+
+import difflib
+
+from devtool.build import build
+from devtool.process import BIN, capture, run
+
+MODEL = "docs/examples/demo.mlir"
+REPEAT = 1000
+
+
+def demo() -> None:
+    build(["relayout", "relayout-opt"])
+
+    print(f"\n$ relayout-opt {MODEL} --nn-alter-op-layout")
+    before = capture(BIN / "relayout-opt", MODEL).splitlines()
+    after = capture(BIN / "relayout-opt", MODEL, "--nn-alter-op-layout").splitlines()
+    print(*difflib.unified_diff(before, after, "before", "after", lineterm=""), sep="\n")
+
+    for arguments in (["verify", MODEL], ["run", MODEL, f"--repeat={REPEAT}"]):
+        print("\n$ relayout", *arguments)
+        run(BIN / "relayout", *arguments)

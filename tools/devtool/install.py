@@ -1,0 +1,87 @@
+"""Installs the system and Python packages that are missing."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from devtool.process import CACHE, DevError, run
+
+# Debian's packages. Each has a program that shows it to be present on another system, or None
+# where CMake is the one to look.
+BUILD_PACKAGES = {
+    "clang-22": "clang++-22",
+    "cmake": "cmake",
+    "libabsl-dev": None,
+    "libgmock-dev": None,
+    "libgtest-dev": None,
+    "libmlir-22-dev": None,
+    "libomp-22-dev": None,
+    "libonnx-dev": None,
+    "libprotobuf-dev": None,
+    "lld-22": None,
+    "llvm-22-dev": None,
+    "llvm-22-tools": None,
+    "mlir-22-tools": None,
+    "ninja-build": "ninja",
+    "protobuf-compiler": None,
+}
+TEST_PACKAGES = {"libonnx-testdata": None}
+LINT_PACKAGES = {"clang-format-22": "clang-format-22", "clang-tidy-22": "clang-tidy-22"}
+
+VENV = CACHE / "venv"
+PYTHON = VENV / "bin" / "python"
+
+
+def is_debian_12() -> bool:
+    try:
+        release = platform.freedesktop_os_release()
+    except OSError:
+        return False
+    return release.get("VERSION_CODENAME") == "bookworm"
+
+
+def is_installed(package: str) -> bool:
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status}\n", package]
+    return "installed" in subprocess.run(query, capture_output=True, text=True).stdout.split()
+
+
+def advice(packages: Sequence[str]) -> str:
+    return f"install this system's equivalents of Debian's {' '.join(packages)}"
+
+
+def ensure_packages(packages: Mapping[str, str | None]) -> None:
+    if not is_debian_12():
+        if any(program and not shutil.which(program) for program in packages.values()):
+            raise DevError(advice(list(packages)))
+        return
+    missing = [package for package in packages if not is_installed(package)]
+    if not missing:
+        return
+    print("Installing", *missing)
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "--quiet"]
+    run(*apt, "update")
+    run(*apt, "install", "--yes", "--no-install-recommends", *missing)
+
+
+def create_venv(folder: Path) -> Path:
+    """Returns the Python of the virtual environment in `folder`, which it makes if need be."""
+    python = folder / "bin" / "python"
+    if not (python.exists() and (folder / "bin" / "pip").exists()):
+        ensure_packages({"python3-venv": None})
+        run(sys.executable, "-m", "venv", "--clear", folder)
+    return python
+
+
+def pip_install(python: Path, *arguments: str | Path) -> None:
+    """Needs no network if the packages are there already."""
+    run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+
+
+def ensure_venv() -> None:
+    """Makes PYTHON a Python with what the tests, linters and benchmark import."""
+    pip_install(create_venv(VENV), "--requirement", Path(__file__).with_name("requirements.txt"))
