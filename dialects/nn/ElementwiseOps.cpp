@@ -26,29 +26,32 @@ absl::StatusOr<Shape> nn::broadcastShapes(ArrayRef<Shape> shapes) {
   return result;
 }
 
+std::optional<Layout> nn::getBroadcastLayout(const Layout &layout,
+                                             const Shape &result,
+                                             const Shape &operand) {
+  if (operand.empty() || layout.isPlain())
+    return Layout::plain(std::ssize(operand));
+  if (operand.size() != result.size())
+    return std::nullopt;
+  Layout own = layout;
+  for (int axis = 0; axis < layout.rank(); ++axis)
+    if (layout.isBlocked(axis) && operand[axis] == 1 && result[axis] != 1)
+      own = own.withBlock(axis, 1);
+  return own.fitTo(operand);
+}
+
 std::optional<Layouts> nn::inferBroadcastLayouts(Operation *op,
                                                  const Layout &layout) {
   std::vector<Shape> shapes = getLogicalShapes(op);
-  const Shape &result = shapes.back();
-  if (layout.rank() != std::ssize(result))
+  if (layout.rank() != std::ssize(shapes.back()))
     return std::nullopt;
-
   Layouts layouts;
   for (const Shape &shape : shapes) {
-    if (shape.empty() || layout.isPlain()) {
-      layouts.push_back(Layout::plain(std::ssize(shape)));
-      continue;
-    }
-    if (shape.size() != result.size())
+    std::optional<Layout> own =
+        getBroadcastLayout(layout, shapes.back(), shape);
+    if (!own)
       return std::nullopt;
-    Layout own = layout;
-    for (int axis = 0; axis < layout.rank(); ++axis)
-      if (layout.isBlocked(axis) && shape[axis] == 1 && result[axis] != 1)
-        own = own.withBlock(axis, 1);
-    std::optional<Layout> fitted = own.fitTo(shape);
-    if (!fitted)
-      return std::nullopt;
-    layouts.push_back(*fitted);
+    layouts.push_back(*own);
   }
   return layouts;
 }

@@ -61,15 +61,19 @@ bool nn::hasPlainLayouts(Operation *op) {
   return llvm::all_of(cast<LayoutOpInterface>(op).getLayouts(), isImplied);
 }
 
-Workload nn::makeWorkload(Operation *op, Workload::Kind kind) {
+Shape nn::withTypicalExtents(Shape shape) {
   constexpr int64_t kTypicalBatch = 1, kTypicalExtent = 32;
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    if (extent == kDynamic)
+      extent = axis == 0 ? kTypicalBatch : kTypicalExtent;
+  return shape;
+}
+
+Workload nn::makeWorkload(Operation *op, Workload::Kind kind) {
   Workload workload;
   workload.kind = kind;
-  workload.shapes = getLogicalShapes(op);
-  for (Shape &shape : workload.shapes)
-    for (auto [axis, extent] : llvm::enumerate(shape))
-      if (extent == kDynamic)
-        extent = axis == 0 ? kTypicalBatch : kTypicalExtent;
+  for (const Shape &shape : getLogicalShapes(op))
+    workload.shapes.push_back(withTypicalExtents(shape));
   return workload;
 }
 

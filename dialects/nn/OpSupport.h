@@ -67,6 +67,15 @@ inline bool mayEqual(int64_t a, int64_t b) {
   return a == b || a == kDynamic || b == kDynamic;
 }
 
+/// Replaces dynamic extents by ones that costs can be estimated for.
+Shape withTypicalExtents(Shape shape);
+
+/// The layout in which `operand` meets a `result` that is in `layout`.
+std::optional<Layout> getBroadcastLayout(const Layout &layout,
+                                         const Shape &result,
+                                         const Shape &operand);
+/// The layout that reducing `axes` of a tensor in `layout` gives.
+Layout getReducedLayout(Layout layout, llvm::ArrayRef<int64_t> axes);
 /// The layouts of an elementwise op whose result follows `layout`.
 std::optional<Layouts> inferBroadcastLayouts(mlir::Operation *op,
                                              const Layout &layout);

@@ -55,12 +55,17 @@ absl::StatusOr<Shape> ReduceOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
   return shape;
 }
 
+Layout nn::getReducedLayout(Layout layout, ArrayRef<int64_t> axes) {
+  for (int64_t axis : axes)
+    if (layout.isBlocked(axis))
+      layout = layout.withBlock(axis, 1);
+  return layout;
+}
+
 std::optional<Layouts> ReduceOp::inferLayouts(unsigned, const Layout &layout) {
   std::optional<Layouts> layouts = inferUniformLayouts(*this, layout);
   if (layouts)
-    for (int64_t axis : getAxes())
-      if (layout.isBlocked(axis))
-        layouts->back() = layouts->back().withBlock(axis, 1);
+    layouts->back() = getReducedLayout(layouts->back(), getAxes());
   return layouts;
 }
 
