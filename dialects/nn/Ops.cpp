@@ -75,5 +75,15 @@ static void printSignature(OpAsmPrinter &printer, Operation *op,
   printTensor(resultType);
 }
 
+/// In an `oilist`, the generated parser would read `[1, 2]` as an `ArrayAttr`.
+static ParseResult parseList(OpAsmParser &parser, DenseI64ArrayAttr &list) {
+  return parser.parseCustomAttributeWithFallback(list, Type());
+}
+
+static void printList(OpAsmPrinter &printer, Operation *,
+                      DenseI64ArrayAttr list) {
+  printer.printStrippedAttrOrType(list);
+}
+
 #define GET_OP_CLASSES
 #include "relayout/dialects/nn/NNOps.cpp.inc"

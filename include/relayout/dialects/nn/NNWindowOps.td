@@ -7,8 +7,10 @@ class NN_WindowOp<string mnemonic, dag operands, dag attrs, string format,
             !con(operands, (ins OptionalAttr<DenseI64ArrayAttr>:$strides,
                                 OptionalAttr<DenseI64ArrayAttr>:$dilations,
                                 OptionalAttr<DenseI64ArrayAttr>:$pads), attrs),
-            format # " oilist(`strides` $strides | `dilations` $dilations"
-                   # " | `pads` $pads" # clauses # ")", [], overrides> {
+            format # " oilist(`strides` custom<List>($strides)"
+                   # " | `dilations` custom<List>($dilations)"
+                   # " | `pads` custom<List>($pads)" # clauses # ")",
+            [], overrides> {
   code windowDeclarations = "Window getWindow();";
   let declarations = windowDeclarations;
 }
