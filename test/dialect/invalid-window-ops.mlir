@@ -280,6 +280,7 @@ func.func @resize_blocked_axis(%x: tensor<1x2x6x6x4xf32>) {
 // -----
 
 func.func @list_of_other_things(%x: tensor<1x1x4xf32>) {
+  // expected-error @+2 {{expected integer value}}
   // expected-error @+1 {{expected ']'}}
   %0 = nn.pool max %x size [1] strides [one] : (tensor<1x1x4xf32>) -> tensor<1x1x4xf32>
   return
