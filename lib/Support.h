@@ -79,8 +79,11 @@ void forEachIndex(const Shape &shape, const Visitor &visit) {
   Shape index(shape.size(), 0);
   for (int64_t left = product(shape); left > 0; --left) {
     visit(static_cast<const Shape &>(index));
-    for (size_t i = shape.size(); i-- > 0 && ++index[i] == shape[i];)
+    for (size_t i = shape.size(); i-- > 0;) {
+      if (++index[i] < shape[i])
+        break;
       index[i] = 0;
+    }
   }
 }
 

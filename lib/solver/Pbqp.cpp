@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cassert>
 #include <limits>
+#include <ranges>
 #include <set>
 
 using namespace relayout;
@@ -131,8 +132,8 @@ Pbqp::Solution Pbqp::solve() const {
   }
 
   Solution solution(nodes.size());
-  for (auto node = removed.rbegin(); node != removed.rend(); ++node)
-    solution[*node] = rest.nodes[*node].bestOption(solution);
+  for (size_t node : std::views::reverse(removed))
+    solution[node] = rest.nodes[node].bestOption(solution);
   if (!isExact)
     improve(solution);
   return solution;
