@@ -1,6 +1,7 @@
 """Checks format, style and types."""
 
 import json
+import re
 import subprocess
 import textwrap
 from collections.abc import Callable, Sequence
@@ -31,18 +32,18 @@ def tidy(files: Sequence[Path]) -> None:
     ]
     build(precompiled)
 
-    def check(source: Path) -> bool:
-        command: list[str | Path] = ["clang-tidy-22", "--quiet", "-p", BUILD, source]
-        done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode != 0:
-            print(done.stdout + done.stderr, end="")
-        return done.returncode == 0
+    def check(source: Path) -> subprocess.CompletedProcess[str]:
+        command = ["clang-tidy-22", "--quiet", "-p", str(BUILD), str(source)]
+        return subprocess.run(command, capture_output=True, text=True)
 
-    sources = [file for file in files if file.suffix == ".cpp"]
     with ThreadPoolExecutor(JOBS) as pool:
-        failures = list(pool.map(check, sources)).count(False)
-    if failures:
-        raise DevError(f"clang-tidy has findings in {failures} of {len(sources)} files")
+        results = pool.map(check, (file for file in files if file.suffix == ".cpp"))
+        reports = [done.stdout or done.stderr for done in results if done.returncode != 0]
+    # A finding in a header is reported by every source that includes it.
+    findings = {part for report in reports for part in re.split(r"(?m)^(?=\S+: error: )", report)}
+    print(*sorted(findings), sep="", end="")
+    if reports:
+        raise DevError(f"clang-tidy has findings in {len(reports)} files")
 
 
 def lint(paths: Sequence[Path], fix: bool) -> None:
@@ -51,7 +52,7 @@ def lint(paths: Sequence[Path], fix: bool) -> None:
         if not path.exists():
             raise DevError(f"{path} does not exist")
     roots = [path.resolve() for path in paths] or [ROOT / folder for folder in SOURCE_FOLDERS]
-    checks: dict[str, Callable[[], None]] = {}
+    checks: dict[str, Callable[[], object]] = {}
 
     if python := find_files(roots, ".py"):
         install.ensure_venv()
