@@ -9,7 +9,14 @@ endfunction()
 
 # This one links no MLIR, which shows that lib/ needs none.
 add_executable(relayout-lib-tests
-  lib/PbqpTest.cpp)
+  lib/LayoutTest.cpp
+  lib/LayoutTextTest.cpp
+  lib/NpyTest.cpp
+  lib/PbqpTest.cpp
+  lib/PhasesTest.cpp
+  lib/ResampleTest.cpp
+  lib/TensorTest.cpp
+  lib/WindowTest.cpp)
 target_link_libraries(relayout-lib-tests PRIVATE RelayoutLib GTest::gmock_main)
 target_precompile_headers(relayout-lib-tests PRIVATE
                           <absl/status/statusor.h> <gmock/gmock.h> <random>)
