@@ -1,5 +1,6 @@
-"""Configures, builds and tests."""
+"""Configures and builds, and starts the tests or the benchmark."""
 
+import os
 from collections.abc import Sequence
 
 from devtool import install
@@ -29,3 +30,10 @@ def test(ctest_arguments: Sequence[str]) -> None:
     install.ensure_venv()
     build()
     run("ctest", "--test-dir", BUILD, "--output-on-failure", "--no-tests=error", *ctest_arguments)
+
+
+def bench(arguments: Sequence[str]) -> None:
+    install.ensure_venv()
+    if "--help" not in arguments and "-h" not in arguments:
+        build(["relayout"])
+    os.execv(install.PYTHON, [str(install.PYTHON), "-m", "bench", *arguments])

@@ -3,7 +3,7 @@
 import difflib
 
 from devtool.build import build
-from devtool.process import BIN, capture, run
+from devtool.process import BIN, run
 
 MODEL = "docs/examples/demo.mlir"
 REPEAT = 1000
@@ -13,8 +13,8 @@ def demo() -> None:
     build(["relayout", "relayout-opt"])
 
     print(f"\n$ relayout-opt {MODEL} --nn-alter-op-layout")
-    before = capture(BIN / "relayout-opt", MODEL).splitlines()
-    after = capture(BIN / "relayout-opt", MODEL, "--nn-alter-op-layout").splitlines()
+    before = run(BIN / "relayout-opt", MODEL, capture=True).splitlines()
+    after = run(BIN / "relayout-opt", MODEL, "--nn-alter-op-layout", capture=True).splitlines()
     print(*difflib.unified_diff(before, after, "before", "after", lineterm=""), sep="\n")
 
     for arguments in (["verify", MODEL], ["run", MODEL, f"--repeat={REPEAT}"]):

@@ -1,0 +1,91 @@
+"""Checks compiled networks against ONNX Runtime, then times them beside their peers.
+
+A speed-up is the peer's median time over ours. The exit status is 1 if one of our results is
+wrong or missing.
+"""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+
+from bench import report, zoo
+from bench.measure import OURS, Settings, measure
+from bench.peers import PEERS
+from bench.problem import Shape
+from devtool.install import pip_install
+from devtool.process import BIN, DevError
+
+
+def network(text: str) -> str:
+    if text not in zoo.network_names() and not Path(text).is_file():
+        names = ", ".join(zoo.network_names())
+        raise argparse.ArgumentTypeError(f"'{text}' is neither a file nor one of {names}")
+    return text
+
+
+def thread_counts(text: str) -> list[int]:
+    counts = sorted({int(count) for count in text.split(",")})
+    if counts[0] < 1:
+        raise argparse.ArgumentTypeError("a thread count must be positive")
+    return counts
+
+
+def peer_names(text: str) -> list[str]:
+    if not set(text.split(",")) <= set(PEERS):
+        raise argparse.ArgumentTypeError(f"the peers are {', '.join(PEERS)}")
+    return [name for name in PEERS if name in text.split(",")]
+
+
+def input_shape(text: str) -> tuple[str, Shape]:
+    name, extents = text.rsplit("=", 1)
+    return name, tuple(int(extent) for extent in extents.split("x"))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
+    add = parser.add_argument
+    add("networks", nargs="*", type=network, metavar="NAME|FILE.onnx", help="default: the zoo")
+    add("--threads", type=thread_counts, default="1", help="a list such as 1,2; default: 1")
+    add("--peers", type=peer_names, default="onnxruntime", help=f"from {','.join(PEERS)}")
+    add("--target", default="host", help="default: host")
+    add("--seconds", type=float, default=3, help="for each network and thread count; default: 3")
+    add("--input-shape", type=input_shape, action="append", default=[], metavar="NAME=1x3x64x64")
+    add("--compile-flags", type=shlex.split, default="", help="as --compile-flags='--a --b'")
+    add("--compiler", type=Path, default=BIN / "relayout", help="another build of relayout")
+    add("--check-only", action="store_true", help="check the results, and time nothing")
+    add("--json", type=Path, metavar="FILE", help="also write the results to FILE")
+    return parser.parse_intermixed_args()
+
+
+def main() -> int:
+    options = parse_arguments()
+    settings = Settings(
+        compiler=options.compiler.resolve(),
+        compile_flags=[f"--target={options.target}", *options.compile_flags],
+        input_shapes=dict(options.input_shape),
+        threads=options.threads,
+        peers=[] if options.check_only else options.peers,
+        seconds=None if options.check_only else options.seconds,
+    )
+    if packages := [package for name in settings.peers for package in PEERS[name].packages]:
+        pip_install(Path(sys.executable), "--no-deps", *packages)
+    known = zoo.network_names()
+    networks = options.networks or known
+    zoo.export_missing([name for name in networks if name in known])
+
+    results = []
+    for count, name in enumerate(networks, 1):
+        print(f"[{count}/{len(networks)}] {name}", file=sys.stderr)
+        results += measure(zoo.path_of(name) if name in known else Path(name), settings)
+    print(report.to_markdown(results, settings), end="")
+    if options.json:
+        options.json.write_text(report.to_json(results, settings))
+    return int(any(OURS in result.errors for result in results))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (DevError, OSError) as error:
+        sys.exit(f"tools/dev bench: {error}")

@@ -1,0 +1,92 @@
+"""Writes results as Markdown and as JSON."""
+
+import dataclasses
+import json
+import re
+import statistics
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from bench.measure import OURS, Result, Settings
+from bench.peers import PEERS
+
+
+def processor() -> str:
+    match = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return match[1] if match else "unknown processor"
+
+
+def number(value: float | None, scale: float = 1, digits: int = 2) -> str:
+    return "" if value is None else f"{value * scale:.{digits}f}"
+
+
+def outcome(result: Result, engine: str) -> str:
+    if engine in result.errors:
+        return "failed"
+    if engine in result.seconds:
+        return number(result.seconds[engine], 1e3, 3 if result.seconds[engine] < 1e-3 else 2)
+    return "right" if engine == OURS else ""
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The first row is the heading. The first column is aligned left, and the others right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    lines = []
+    for row in (rows[0], rule, *rows[1:]):
+        cells = [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
+        lines.append(f"| {' | '.join(cells)} |")
+    return lines
+
+
+def geometric_mean(results: Sequence[Result], peer: str) -> str:
+    speedups = [speedup for result in results if (speedup := result.speedup(peer))]
+    if not speedups:
+        return ""
+    share = "" if len(speedups) == len(results) else f" ({len(speedups)} of {len(results)})"
+    return number(statistics.geometric_mean(speedups)) + share
+
+
+def section(results: Sequence[Result], settings: Settings) -> list[str]:
+    """The table for one thread count, and what failed."""
+    heading = ["Network", "Relayout" if settings.seconds is None else "Relayout ms"]
+    means = ["Geometric mean", ""]
+    for peer in settings.peers:
+        heading += [f"{PEERS[peer].title} ms", "Speed-up"]
+        means += ["", geometric_mean(results, peer)]
+    rows = [[*heading, "Compile s", "Workspace MiB"]]
+    for result in results:
+        row = [result.network, outcome(result, OURS)]
+        for peer in settings.peers:
+            row += [outcome(result, peer), number(result.speedup(peer))]
+        row += [number(result.compile_seconds, 1, 1), number(result.workspace_bytes, 2**-20, 1)]
+        rows.append(row)
+    if settings.peers:
+        rows.append([*means, "", ""])
+    failures = [
+        f"- {engine} failed on {result.network}: {error}"
+        for result in results
+        for engine, error in result.errors.items()
+    ]
+    return [*table(rows), "", *failures, ""] if failures else [*table(rows), ""]
+
+
+def to_markdown(results: Sequence[Result], settings: Settings) -> str:
+    versions = [f"{PEERS[peer].title} {metadata.version(peer)}" for peer in settings.peers]
+    setup = ", ".join([processor(), f"`{' '.join(settings.compile_flags)}`", *versions])
+    lines = []
+    for threads in settings.threads:
+        lines += [f"{threads} thread{'' if threads == 1 else 's'}, {setup}:", ""]
+        lines += section([result for result in results if result.threads == threads], settings)
+    return "\n".join(lines)
+
+
+def to_json(results: Sequence[Result], settings: Settings) -> str:
+    report = {
+        "processor": processor(),
+        "compile_flags": settings.compile_flags,
+        "peers": {peer: metadata.version(peer) for peer in settings.peers},
+        "results": [dataclasses.asdict(result) for result in results],
+    }
+    return json.dumps(report, indent=2) + "\n"
