@@ -21,3 +21,7 @@ target_link_libraries(relayout-lib-tests PRIVATE RelayoutLib GTest::gmock_main)
 target_precompile_headers(relayout-lib-tests PRIVATE
                           <absl/status/statusor.h> <gmock/gmock.h> <random>)
 add_test(NAME relayout-lib-tests COMMAND relayout-lib-tests --gtest_brief=1)
+
+relayout_unit_test(relayout-dialect-tests
+  dialects/ConstantsTest.cpp
+  LINK RelayoutDialect)

@@ -1,6 +1,6 @@
 //===- LayoutTest.cpp - The layout algebra against brute force ------------===//
 
-#include "test/unit/lib/Matchers.h"
+#include "test/unit/Matchers.h"
 
 #include <random>
 

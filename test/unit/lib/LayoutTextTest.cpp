@@ -1,6 +1,6 @@
 //===- LayoutTextTest.cpp - Reading and writing layouts -------------------===//
 
-#include "test/unit/lib/Matchers.h"
+#include "test/unit/Matchers.h"
 
 using namespace relayout;
 using testing::ElementsAre;

@@ -1,7 +1,7 @@
 //===- NpyTest.cpp - NumPy's .npy format ----------------------------------===//
 
 #include "lib/tensor/Npy.h"
-#include "test/unit/lib/Matchers.h"
+#include "test/unit/Matchers.h"
 
 using namespace relayout;
 using namespace std::string_literals;

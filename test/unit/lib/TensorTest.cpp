@@ -1,7 +1,7 @@
 //===- TensorTest.cpp - Element types, random data and closeness ----------===//
 
 #include "lib/tensor/Tensor.h"
-#include "test/unit/lib/Matchers.h"
+#include "test/unit/Matchers.h"
 
 #include <cmath>
 

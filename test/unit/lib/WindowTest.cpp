@@ -1,7 +1,7 @@
 //===- WindowTest.cpp - Window geometry against outside values ------------===//
 
 #include "lib/window/Padding.h"
-#include "test/unit/lib/Matchers.h"
+#include "test/unit/Matchers.h"
 
 using namespace relayout;
 using testing::ElementsAre;

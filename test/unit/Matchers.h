@@ -1,7 +1,7 @@
 //===- Matchers.h - Matchers for statuses -----------------------*- C++ -*-===//
 
-#ifndef RELAYOUT_TEST_UNIT_LIB_MATCHERS_H
-#define RELAYOUT_TEST_UNIT_LIB_MATCHERS_H
+#ifndef RELAYOUT_TEST_UNIT_MATCHERS_H
+#define RELAYOUT_TEST_UNIT_MATCHERS_H
 
 #include "lib/Support.h"
 
@@ -16,4 +16,4 @@ inline testing::Matcher<absl::Status> failsWith(const std::string &text) {
 
 } // namespace relayout
 
-#endif // RELAYOUT_TEST_UNIT_LIB_MATCHERS_H
+#endif // RELAYOUT_TEST_UNIT_MATCHERS_H
