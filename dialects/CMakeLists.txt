@@ -17,3 +17,5 @@ relayout_library(RelayoutInterpreter
   interpreter/ReductionSemantics.cpp
   interpreter/WindowSemantics.cpp
   LINK RelayoutDialect)
+
+add_subdirectory(onnx)

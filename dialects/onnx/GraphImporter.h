@@ -1,0 +1,46 @@
+//===- GraphImporter.h - Building a function from nodes ---------*- C++ -*-===//
+
+#ifndef RELAYOUT_DIALECTS_ONNX_GRAPHIMPORTER_H
+#define RELAYOUT_DIALECTS_ONNX_GRAPHIMPORTER_H
+
+#include "dialects/onnx/Node.h"
+#include "dialects/onnx/Subgraph.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace onnx {
+class TensorProto;
+} // namespace onnx
+
+namespace relayout::nn::importer {
+
+class GraphImporter {
+public:
+  /// The data of each weight is released from `graph` as it enters the IR.
+  GraphImporter(onnx::GraphProto &graph, llvm::StringRef path, int64_t opset,
+                mlir::MLIRContext *context);
+
+  /// Adds `@main` to `module`. Requires a subgraph that passed `checkSupport`.
+  mlir::LogicalResult import(const Subgraph &subgraph,
+                             mlir::TypeRange inputTypes, mlir::ModuleOp module);
+
+private:
+  mlir::FailureOr<mlir::Value> lookUp(llvm::StringRef name,
+                                      mlir::Location user);
+  mlir::LogicalResult importNode(const onnx::NodeProto &proto);
+  mlir::LogicalResult recordNewOps();
+  mlir::LogicalResult addReturn(llvm::ArrayRef<llvm::StringRef> outputs,
+                                mlir::func::FuncOp function);
+
+  mlir::OpBuilder builder;
+  ModelState model;
+  llvm::DenseMap<llvm::StringRef, onnx::TensorProto *> weights;
+  llvm::DenseMap<llvm::StringRef, mlir::Value> values;
+  /// The node of each output that its rule does not compute.
+  llvm::DenseMap<llvm::StringRef, const onnx::NodeProto *> missing;
+  mlir::Operation *lastRecorded = nullptr;
+};
+
+} // namespace relayout::nn::importer
+
+#endif // RELAYOUT_DIALECTS_ONNX_GRAPHIMPORTER_H

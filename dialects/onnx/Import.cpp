@@ -1,0 +1,97 @@
+//===- Import.cpp - Reading ONNX models into nn ---------------------------===//
+
+#include "relayout/dialects/onnx/Import.h"
+
+#include "dialects/onnx/GraphImporter.h"
+#include "dialects/onnx/Inputs.h"
+#include "dialects/onnx/rules/Rules.h"
+
+#include "onnx/onnx_pb.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using namespace relayout::nn::importer;
+
+static absl::Status parseModel(StringRef contents, onnx::ModelProto &model) {
+  if (contents.empty())
+    return invalid("the file is empty");
+  if (contents.starts_with("version https://git-lfs"))
+    return invalid("this is a Git LFS pointer, not the model; fetch the model "
+                   "with 'git lfs pull'");
+  if (contents.starts_with("PK\x03\x04"))
+    return invalid("this is a zip archive, such as a PyTorch checkpoint; "
+                   "export the model to ONNX");
+  if (contents.size() > INT_MAX)
+    return invalid("an ONNX file holds at most 2 GiB; save the weights as "
+                   "external data");
+  if (!model.ParseFromArray(contents.data(),
+                            static_cast<int>(contents.size())) ||
+      !model.has_graph())
+    return invalid("this is not an ONNX model, or it is truncated");
+  if (model.graph().sparse_initializer_size() > 0)
+    return invalid("sparse weights are not supported");
+  return absl::OkStatus();
+}
+
+static absl::StatusOr<int64_t> getOpset(const onnx::ModelProto &model) {
+  for (const onnx::OperatorSetIdProto &opset : model.opset_import()) {
+    if (!isStandardDomain(opset.domain()))
+      continue;
+    if (opset.version() < 1 || opset.version() > kLatestOpset)
+      return invalid("opset ", opset.version(),
+                     " is not supported; the latest is ", kLatestOpset);
+    return opset.version();
+  }
+  return invalid("the model names no ONNX opset; it may be truncated");
+}
+
+OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
+                                     MLIRContext *context,
+                                     const ImportOptions &options) {
+  context->loadDialect<NNDialect, func::FuncDialect>();
+  // A rule may go on after its builder fails, and meet errors that only follow
+  // from the first.
+  bool hasFailed = false;
+  ScopedDiagnosticHandler firstErrorOnly(context, [&](Diagnostic &diagnostic) {
+    return success(diagnostic.getSeverity() == DiagnosticSeverity::Error &&
+                   std::exchange(hasFailed, true));
+  });
+
+  Location loc = UnknownLoc::get(context);
+  onnx::ModelProto model;
+  absl::Status status = parseModel(buffer.getBuffer(), model);
+  absl::StatusOr<int64_t> opset = status.ok() ? getOpset(model) : status;
+  if (!opset.ok()) {
+    emitError(loc, messageOf(opset.status()));
+    return nullptr;
+  }
+
+  FailureOr<Subgraph> subgraph =
+      selectSubgraph(model.graph(), options, context);
+  if (failed(subgraph) || failed(checkSupport(*subgraph, *opset, context)))
+    return nullptr;
+  FailureOr<SmallVector<Type>> inputTypes =
+      getInputTypes(model.graph(), subgraph->inputs, options, context);
+  if (failed(inputTypes))
+    return nullptr;
+
+  OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
+  GraphImporter importer(*model.mutable_graph(), buffer.getBufferIdentifier(),
+                         *opset, context);
+  if (failed(importer.import(*subgraph, *inputTypes, *module)))
+    return nullptr;
+  return module;
+}
+
+OwningOpRef<ModuleOp> nn::importOnnx(StringRef path, MLIRContext *context,
+                                     const ImportOptions &options) {
+  auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                            /*RequiresNullTerminator=*/false);
+  if (buffer)
+    return importOnnx((*buffer)->getMemBufferRef(), context, options);
+  emitError(UnknownLoc::get(context))
+      << "cannot read '" << path << "': " << buffer.getError().message();
+  return nullptr;
+}

@@ -1,0 +1,232 @@
+//===- Node.cpp - One ONNX node, as a rule sees it ------------------------===//
+
+#include "dialects/onnx/Node.h"
+
+#include "dialects/onnx/TensorProto.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "onnx/onnx_pb.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using namespace relayout::nn::importer;
+using onnx::AttributeProto;
+
+Node::Node(const onnx::NodeProto &proto, Location loc, ArrayRef<Value> inputs,
+           ModelState &model)
+    : proto(proto), loc(loc), inputs(inputs), model(model),
+      readInputs(inputs.size()), readAttributes(proto.attribute_size()) {}
+
+//===----------------------------------------------------------------------===//
+// Inputs
+//===----------------------------------------------------------------------===//
+
+Value Node::getInput(unsigned index) {
+  if (index >= inputs.size())
+    return nullptr;
+  readInputs.set(index);
+  return inputs[index];
+}
+
+SmallVector<Value> Node::getInputs() {
+  readInputs.set();
+  return llvm::filter_to_vector(inputs,
+                                [](Value input) { return input != nullptr; });
+}
+
+bool Node::hasInput(unsigned index) {
+  Value input = getInput(index);
+  return input && !llvm::is_contained(getShape(input), 0);
+}
+
+FailureOr<Value> Node::getKnownInput(unsigned index, StringRef role) {
+  Value input = getInput(index);
+  if (!input || !model.evaluator.isKnown(input))
+    return emitError() << "the " << role << " of " << proto.op_type()
+                       << " must be a constant of at most "
+                       << kMaxEvaluatedElements << " elements";
+  return input;
+}
+
+FailureOr<const Tensor *> Node::getConstant(unsigned index, StringRef role) {
+  FailureOr<Value> input = getKnownInput(index, role);
+  if (failed(input))
+    return failure();
+  if (model.evaluator.dependsOnBatch(*input))
+    return refuseSymbolicBatch(loc);
+  return model.evaluator.evaluate(*input);
+}
+
+FailureOr<double> Node::getScalar(unsigned index, StringRef role) {
+  FailureOr<const Tensor *> tensor = getConstant(index, role);
+  if (failed(tensor))
+    return failure();
+  if ((*tensor)->size() != 1)
+    return emitError() << "the " << role << " must be one number, not "
+                       << toString((*tensor)->shape());
+  return (*tensor)->get(0);
+}
+
+FailureOr<Extents> Node::getExtents(unsigned index, StringRef role) {
+  if (!hasInput(index))
+    return Extents();
+  FailureOr<Value> input = getKnownInput(index, role);
+  if (failed(input))
+    return failure();
+  if (!getElementTypeOrSelf(*input).isInteger())
+    return emitError() << "the " << role << " must be integers, not "
+                       << input->getType();
+  return model.evaluator.evaluateExtents(*input, loc);
+}
+
+FailureOr<Shape> Node::getIntegers(unsigned index, StringRef role) {
+  FailureOr<Extents> extents = getExtents(index, role);
+  if (failed(extents))
+    return failure();
+  Shape integers;
+  for (Extent extent : *extents) {
+    if (extent.isBatched)
+      return refuseSymbolicBatch(loc);
+    integers.push_back(extent.count);
+  }
+  return integers;
+}
+
+FailureOr<Shape> Node::getList(StringRef name, unsigned index,
+                               int64_t inputOpset) {
+  if (getOpset() >= inputOpset)
+    return getIntegers(index, name);
+  return getInts(name).value_or(Shape());
+}
+
+bool Node::isFilledWith(Value value, double element) {
+  if (!model.evaluator.isKnown(value) || model.evaluator.dependsOnBatch(value))
+    return false;
+  FailureOr<const Tensor *> tensor = model.evaluator.evaluate(value);
+  return succeeded(tensor) &&
+         llvm::all_of(llvm::seq((*tensor)->size()),
+                      [&](int64_t i) { return (*tensor)->get(i) == element; });
+}
+
+//===----------------------------------------------------------------------===//
+// Attributes
+//===----------------------------------------------------------------------===//
+
+const AttributeProto *Node::find(StringRef name, int type) {
+  for (auto [index, attribute] : llvm::enumerate(proto.attribute())) {
+    if (attribute.name() == name && attribute.type() == type) {
+      readAttributes.set(index);
+      return &attribute;
+    }
+  }
+  return nullptr;
+}
+
+void Node::skip(StringRef name) {
+  for (auto [index, attribute] : llvm::enumerate(proto.attribute()))
+    if (attribute.name() == name)
+      readAttributes.set(index);
+}
+
+std::optional<int64_t> Node::getInt(StringRef name) {
+  if (const AttributeProto *attribute = find(name, AttributeProto::INT))
+    return attribute->i();
+  return std::nullopt;
+}
+
+bool Node::getFlag(StringRef name, bool byDefault) {
+  return getInt(name).value_or(byDefault) != 0;
+}
+
+std::optional<double> Node::getFloat(StringRef name) {
+  if (const AttributeProto *attribute = find(name, AttributeProto::FLOAT))
+    return attribute->f();
+  return std::nullopt;
+}
+
+std::optional<Shape> Node::getInts(StringRef name) {
+  if (const AttributeProto *attribute = find(name, AttributeProto::INTS))
+    return Shape(attribute->ints().begin(), attribute->ints().end());
+  return std::nullopt;
+}
+
+std::optional<std::vector<float>> Node::getFloats(StringRef name) {
+  if (const AttributeProto *attribute = find(name, AttributeProto::FLOATS))
+    return std::vector(attribute->floats().begin(), attribute->floats().end());
+  return std::nullopt;
+}
+
+std::optional<absl::StatusOr<Tensor>> Node::getTensor(StringRef name) {
+  if (const AttributeProto *attribute = find(name, AttributeProto::TENSOR))
+    return decodeTensor(attribute->t(), model.path);
+  return std::nullopt;
+}
+
+FailureOr<StringRef> Node::getChoice(StringRef name,
+                                     ArrayRef<StringRef> choices) {
+  const AttributeProto *attribute = find(name, AttributeProto::STRING);
+  StringRef choice = attribute ? attribute->s() : choices.front();
+  if (!llvm::is_contained(choices, choice))
+    return emitError() << name << " '" << choice
+                       << "' is not supported; it must be one of "
+                       << llvm::join(choices, ", ");
+  return choice;
+}
+
+FailureOr<int64_t> Node::resolveAxis(int64_t axis, int64_t rank) const {
+  if (axis < -rank || axis >= rank)
+    return emitError() << "axis " << axis << " is out of range for rank "
+                       << rank;
+  return axis < 0 ? axis + rank : axis;
+}
+
+FailureOr<Shape> Node::resolveAxes(Shape axes, int64_t rank) const {
+  llvm::BitVector seen(rank);
+  for (int64_t &axis : axes) {
+    FailureOr<int64_t> resolved = resolveAxis(axis, rank);
+    if (failed(resolved))
+      return failure();
+    axis = *resolved;
+    if (seen.test(axis))
+      return emitError() << "axis " << axis << " is named twice";
+    seen.set(axis);
+  }
+  return axes;
+}
+
+//===----------------------------------------------------------------------===//
+// Outputs
+//===----------------------------------------------------------------------===//
+
+int64_t Node::getNumOutputs() const {
+  int count = proto.output_size();
+  while (count > 0 && proto.output(count - 1).empty())
+    --count;
+  return count;
+}
+
+LogicalResult Node::yield(ArrayRef<Value> values) {
+  results.assign(values);
+  return success();
+}
+
+LogicalResult Node::yieldOrFail(FailureOr<Value> value) {
+  return failed(value) ? failure() : yield(*value);
+}
+
+FailureOr<SmallVector<Value>> Node::finish() {
+  auto refuse = [&](const Twine &what) {
+    return emitError() << what << " is not supported for " << proto.op_type()
+                       << " in opset " << getOpset();
+  };
+  if (int index = readAttributes.find_first_unset(); index >= 0) {
+    const AttributeProto &attribute = proto.attribute(index);
+    return refuse(AttributeProto::AttributeType_Name(attribute.type()) +
+                  " attribute '" + attribute.name() + "'");
+  }
+  for (auto [index, input] : llvm::enumerate(inputs))
+    if (input && !readInputs.test(index))
+      return refuse("input #" + Twine(index));
+  return std::move(results);
+}

@@ -1,0 +1,42 @@
+//===- Subgraph.h - The nodes that a model's outputs need -------*- C++ -*-===//
+
+#ifndef RELAYOUT_DIALECTS_ONNX_SUBGRAPH_H
+#define RELAYOUT_DIALECTS_ONNX_SUBGRAPH_H
+
+#include "relayout/dialects/onnx/Import.h"
+
+namespace onnx {
+class GraphProto;
+class NodeProto;
+} // namespace onnx
+
+namespace relayout::nn::importer {
+
+/// The part of a graph between its cuts.
+struct Subgraph {
+  llvm::SmallVector<llvm::StringRef> inputs, outputs;
+  /// Each comes after those that it reads, and otherwise in the file's order.
+  std::vector<const onnx::NodeProto *> nodes;
+};
+
+/// Fails on a value that is undefined or defined twice, and on a cycle.
+mlir::FailureOr<Subgraph> selectSubgraph(const onnx::GraphProto &graph,
+                                         const ImportOptions &options,
+                                         mlir::MLIRContext *context);
+
+/// Emits one error for all the ops that have no rule, and suggests a cut.
+mlir::LogicalResult checkSupport(const Subgraph &subgraph, int64_t opset,
+                                 mlir::MLIRContext *context);
+
+/// The node's name, or else that of its first output.
+mlir::NameLoc getNodeLoc(const onnx::NodeProto &node,
+                         mlir::MLIRContext *context);
+
+/// Whether `domain` is that of ONNX's own ops.
+inline bool isStandardDomain(llvm::StringRef domain) {
+  return domain.empty() || domain == "ai.onnx";
+}
+
+} // namespace relayout::nn::importer
+
+#endif // RELAYOUT_DIALECTS_ONNX_SUBGRAPH_H

@@ -1,0 +1,34 @@
+//===- TensorProto.h - ONNX's encoding of tensors ---------------*- C++ -*-===//
+
+#ifndef RELAYOUT_DIALECTS_ONNX_TENSORPROTO_H
+#define RELAYOUT_DIALECTS_ONNX_TENSORPROTO_H
+
+#include "lib/tensor/Tensor.h"
+
+#include "llvm/ADT/StringRef.h"
+
+namespace onnx {
+class TensorProto;
+} // namespace onnx
+
+namespace relayout::nn::importer {
+
+/// Reads one of ONNX's `TensorProto.DataType` codes.
+absl::StatusOr<ElementType> decodeElementType(int64_t code);
+
+/// Fails if no tensor may have `shape`. It may be empty or dynamic.
+absl::Status checkShape(const Shape &shape);
+
+/// External data must be in or below the folder of `modelPath`, and is refused
+/// if that is empty.
+absl::StatusOr<Tensor> decodeTensor(const onnx::TensorProto &proto,
+                                    llvm::StringRef modelPath);
+
+/// Read and write the contents of a `.pb` file.
+absl::StatusOr<Tensor> parseTensorProto(llvm::StringRef contents);
+absl::StatusOr<std::string> serializeTensorProto(const Tensor &tensor,
+                                                 llvm::StringRef name);
+
+} // namespace relayout::nn::importer
+
+#endif // RELAYOUT_DIALECTS_ONNX_TENSORPROTO_H

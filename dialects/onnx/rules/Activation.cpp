@@ -1,0 +1,159 @@
+//===- Activation.cpp - Rules for activation functions --------------------===//
+
+#include "dialects/onnx/rules/Rules.h"
+
+#include <numbers>
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using namespace relayout::nn::importer;
+
+static Value clampToUnit(GraphBuilder &graph, Value x) {
+  return graph.create<MinOp>(graph.create<MaxOp>(x, graph.splat(x, 0)),
+                             graph.splat(x, 1));
+}
+
+static Value hardSigmoid(GraphBuilder &graph, Value x, double alpha,
+                         double beta) {
+  Value scaled = scaleBy(graph, x, alpha);
+  return clampToUnit(graph, graph.add(scaled, graph.splat(x, beta)));
+}
+
+/// `x < 0 ? alpha * (exp(x) - 1) : x`
+static Value elu(GraphBuilder &graph, Value x, double alpha) {
+  Value isNegative =
+      graph.create<CompareOp>(Predicate::Less, x, graph.splat(x, 0));
+  Value exponential = graph.create<ExpOp>(x);
+  Value curve =
+      scaleBy(graph, graph.sub(exponential, graph.splat(x, 1)), alpha);
+  return graph.create<SelectOp>(isNegative, curve, x);
+}
+
+static LogicalResult importLeakyRelu(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  double alpha = node.getFloat("alpha").value_or(0.01);
+  return node.yield(graph.create<PReluOp>(x, graph.splat(x, alpha)));
+}
+
+static LogicalResult importPRelu(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0), slope = node.getInput(1);
+  // Before opset 7, a list of slopes goes with the channels.
+  if (node.getOpset() < 7 && getRank(x) > 1 && getRank(slope) == 1 &&
+      isStatic(getShape(slope)))
+    slope = graph.alongChannels(slope, getRank(x));
+  if (failed(checkBroadcastsTo(node, "slope", slope, x)))
+    return failure();
+  return node.yield(graph.create<PReluOp>(x, slope));
+}
+
+static LogicalResult importClipWithAttributes(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  if (std::optional<double> least = node.getFloat("min"))
+    x = graph.create<MaxOp>(x, graph.splat(x, *least));
+  if (std::optional<double> most = node.getFloat("max"))
+    x = graph.create<MinOp>(x, graph.splat(x, *most));
+  return node.yield(x);
+}
+
+static LogicalResult importClip(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  if (Value least = node.getInput(1))
+    x = graph.create<MaxOp>(x, graph.reshape(least, {}));
+  if (Value most = node.getInput(2))
+    x = graph.create<MinOp>(x, graph.reshape(most, {}));
+  return node.yield(x);
+}
+
+static LogicalResult importHardSigmoid(Node &node, GraphBuilder &graph) {
+  return node.yield(hardSigmoid(graph, node.getInput(0),
+                                node.getFloat("alpha").value_or(0.2),
+                                node.getFloat("beta").value_or(0.5)));
+}
+
+static LogicalResult importHardSwish(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  return node.yield(graph.mul(x, hardSigmoid(graph, x, 1.0 / 6, 0.5)));
+}
+
+static LogicalResult importSwish(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  Value scaled = scaleBy(graph, x, node.getFloat("alpha").value_or(1));
+  return node.yield(graph.mul(x, graph.create<SigmoidOp>(scaled)));
+}
+
+static LogicalResult importElu(Node &node, GraphBuilder &graph) {
+  return node.yield(
+      elu(graph, node.getInput(0), node.getFloat("alpha").value_or(1)));
+}
+
+static LogicalResult importSelu(Node &node, GraphBuilder &graph) {
+  double alpha = node.getFloat("alpha").value_or(1.6732632423543772);
+  double gamma = node.getFloat("gamma").value_or(1.0507009873554805);
+  return node.yield(scaleBy(graph, elu(graph, node.getInput(0), alpha), gamma));
+}
+
+static LogicalResult importGelu(Node &node, GraphBuilder &graph) {
+  using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
+  FailureOr<StringRef> form = node.getChoice("approximate", {"none", "tanh"});
+  if (failed(form))
+    return failure();
+  Value x = node.getInput(0), curve;
+  if (*form == "tanh") {
+    Value cubic = scaleBy(graph, graph.mul(graph.mul(x, x), x), 0.044715);
+    curve = graph.create<TanhOp>(
+        scaleBy(graph, graph.add(x, cubic), sqrt2 * inv_sqrtpi));
+  } else {
+    curve = graph.create<ErfOp>(scaleBy(graph, x, 1 / sqrt2));
+  }
+  Value gate = scaleBy(graph, graph.add(curve, graph.splat(x, 1)), 0.5);
+  return node.yield(graph.mul(x, gate));
+}
+
+static LogicalResult importMish(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  return node.yield(
+      graph.mul(x, graph.create<TanhOp>(graph.create<SoftplusOp>(x))));
+}
+
+static LogicalResult importDropout(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  node.skip("is_test");
+  node.skip("ratio");
+  node.skip("seed");
+  Value ratio = node.getInput(1), isTraining = node.getInput(2);
+  if (isTraining && !node.isFilledWith(isTraining, 0) &&
+      !(ratio && node.isFilledWith(ratio, 0)))
+    return node.emitError() << "training mode is not supported";
+  if (node.getNumOutputs() < 2)
+    return node.yield(x);
+
+  Value kept = graph.splat(x, 1);
+  if (node.getOpset() >= 10)
+    kept = castTo(graph, kept, IntegerType::get(graph.getContext(), 1));
+  FailureOr<Value> mask =
+      expand(node, graph, kept, node.getBatch().getExtents(x));
+  return failed(mask) ? failure() : node.yield({x, *mask});
+}
+
+ArrayRef<Rule> importer::getActivationRules() {
+  static constexpr auto kRules = std::to_array<Rule>({
+      {"Clip", 1, 1, importClipWithAttributes},
+      {"Clip", 11, 1, importClip},
+      {"Dropout", 1, 1, importDropout},
+      {"Elu", 1, 1, importElu},
+      {"Gelu", 20, 1, importGelu},
+      {"HardSigmoid", 1, 1, importHardSigmoid},
+      {"HardSwish", 14, 1, importHardSwish},
+      {"LeakyRelu", 1, 1, importLeakyRelu},
+      {"Mish", 18, 1, importMish},
+      {"PRelu", 1, 2, importPRelu},
+      {"Relu", 1, 1, importUnary<ReluOp>},
+      {"Selu", 6, 1, importSelu},
+      {"Sigmoid", 1, 1, importUnary<SigmoidOp>},
+      {"Softplus", 1, 1, importUnary<SoftplusOp>},
+      {"Swish", 24, 1, importSwish},
+      {"Tanh", 1, 1, importUnary<TanhOp>},
+  });
+  return kRules;
+}

@@ -1,0 +1,200 @@
+//===- Arithmetic.cpp - Rules for arithmetic, logic and casts -------------===//
+
+#include "dialects/onnx/TensorProto.h"
+#include "dialects/onnx/rules/Rules.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using namespace relayout::nn::importer;
+
+using Combine = Value (*)(Node &, GraphBuilder &, Value, Value);
+
+/// Before opset 7, `axis` says where the axes of the second input start.
+static FailureOr<Value> getAlignedRhs(Node &node, GraphBuilder &graph) {
+  Value rhs = node.getInput(1);
+  if (node.getOpset() >= 7)
+    return rhs;
+  bool broadcasts = node.getFlag("broadcast");
+  std::optional<int64_t> axis = node.getInt("axis");
+  if (!broadcasts || !axis)
+    return rhs;
+  int64_t rank = getRank(node.getInput(0));
+  FailureOr<int64_t> first = node.resolveAxis(*axis, rank);
+  if (failed(first))
+    return failure();
+  Shape shape = getShape(rhs);
+  if (*first + std::ssize(shape) > rank)
+    return node.emitError() << toString(shape) << " does not fit at axis "
+                            << *first << " of rank " << rank;
+  shape.resize(rank - *first, 1);
+  return graph.reshape(rhs, shape);
+}
+
+template <Combine Apply>
+static LogicalResult importBinary(Node &node, GraphBuilder &graph) {
+  FailureOr<Value> rhs = getAlignedRhs(node, graph);
+  if (failed(rhs))
+    return failure();
+  return node.yield(Apply(node, graph, node.getInput(0), *rhs));
+}
+
+template <typename Op>
+static Value apply(Node &, GraphBuilder &graph, Value lhs, Value rhs) {
+  return graph.create<Op>(lhs, rhs);
+}
+
+template <Predicate Kind>
+static Value compare(Node &, GraphBuilder &graph, Value lhs, Value rhs) {
+  return graph.create<CompareOp>(Kind, lhs, rhs);
+}
+
+static Value logicalNot(GraphBuilder &graph, Value x) {
+  Value no = graph.splat(x, 0);
+  return graph.create<SelectOp>(x, no, graph.splat(x, 1));
+}
+
+static Value logicalAnd(Node &, GraphBuilder &graph, Value lhs, Value rhs) {
+  return graph.create<SelectOp>(lhs, rhs, graph.splat(lhs, 0));
+}
+
+static Value logicalOr(Node &, GraphBuilder &graph, Value lhs, Value rhs) {
+  return graph.create<SelectOp>(lhs, graph.splat(lhs, 1), rhs);
+}
+
+static Value logicalXor(Node &, GraphBuilder &graph, Value lhs, Value rhs) {
+  return graph.create<SelectOp>(lhs, logicalNot(graph, rhs), rhs);
+}
+
+static Value equal(Node &node, GraphBuilder &graph, Value lhs, Value rhs) {
+  const Evaluator &evaluator = node.getEvaluator();
+  if (!evaluator.dependsOnBatch(lhs) && !evaluator.dependsOnBatch(rhs))
+    return graph.create<CompareOp>(Predicate::Equal, lhs, rhs);
+  // The evaluator can decide only comparisons that are monotone in the batch.
+  Value atMost = graph.create<CompareOp>(Predicate::LessOrEqual, lhs, rhs);
+  Value atLeast = graph.create<CompareOp>(Predicate::GreaterOrEqual, lhs, rhs);
+  return logicalAnd(node, graph, atMost, atLeast);
+}
+
+static Value power(Node &node, GraphBuilder &graph, Value base,
+                   Value exponent) {
+  if (getShape(exponent).empty() && node.isFilledWith(exponent, 2))
+    return graph.mul(base, base);
+  Type type = getElementTypeOrSelf(base);
+  Type real = type.isInteger() ? Float64Type::get(graph.getContext()) : type;
+  base = castTo(graph, base, real);
+  return castTo(graph, graph.create<PowOp>(base, castTo(graph, exponent, real)),
+                type);
+}
+
+template <typename Op>
+static Value combineInputs(Node &node, GraphBuilder &graph) {
+  SmallVector<Value> inputs = node.getInputs();
+  Value result = inputs.front();
+  for (Value input : llvm::drop_begin(inputs))
+    result = graph.create<Op>(result, input);
+  return result;
+}
+
+template <typename Op>
+static LogicalResult importVariadic(Node &node, GraphBuilder &graph) {
+  return node.yield(combineInputs<Op>(node, graph));
+}
+
+static LogicalResult importMean(Node &node, GraphBuilder &graph) {
+  Value sum = combineInputs<AddOp>(node, graph);
+  auto count = static_cast<double>(node.getInputs().size());
+  return node.yield(graph.div(sum, graph.splat(sum, count)));
+}
+
+static LogicalResult importMod(Node &node, GraphBuilder &graph) {
+  Value lhs = node.getInput(0), rhs = node.getInput(1);
+  if (!getElementTypeOrSelf(lhs).isInteger())
+    return node.emitError() << "Mod is supported only for integers";
+  Value rest = graph.sub(lhs, graph.mul(graph.div(lhs, rhs), rhs));
+  if (node.getFlag("fmod"))
+    return node.yield(rest);
+  // The result takes the sign of the divisor.
+  Value shifted = graph.add(rest, rhs);
+  return node.yield(
+      graph.sub(shifted, graph.mul(graph.div(shifted, rhs), rhs)));
+}
+
+static LogicalResult importReciprocal(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  return node.yield(graph.div(graph.splat(x, 1), x));
+}
+
+static LogicalResult importNot(Node &node, GraphBuilder &graph) {
+  return node.yield(logicalNot(graph, node.getInput(0)));
+}
+
+static LogicalResult importWhere(Node &node, GraphBuilder &graph) {
+  return node.yield(graph.create<SelectOp>(node.getInput(0), node.getInput(1),
+                                           node.getInput(2)));
+}
+
+static LogicalResult yieldCast(Node &node, GraphBuilder &graph,
+                               ElementType to) {
+  // These concern only 8-bit floats.
+  node.skip("saturate");
+  node.skip("round_mode");
+  Value x = node.getInput(0);
+  if (isEmpty(x))
+    return node.yield(graph.constant(Tensor(to, getShape(x))));
+  return node.yield(castTo(graph, x, toMlirType(graph.getContext(), to)));
+}
+
+static LogicalResult importCast(Node &node, GraphBuilder &graph) {
+  absl::StatusOr<ElementType> to =
+      decodeElementType(node.getInt("to").value_or(0));
+  if (!to.ok())
+    return node.emitError() << messageOf(to.status());
+  return yieldCast(node, graph, *to);
+}
+
+static LogicalResult importCastLike(Node &node, GraphBuilder &graph) {
+  return yieldCast(node, graph, *getElementType(node.getInput(1).getType()));
+}
+
+ArrayRef<Rule> importer::getArithmeticRules() {
+  using enum Predicate;
+  static constexpr auto kRules = std::to_array<Rule>({
+      {"Abs", 1, 1, importUnary<AbsOp>},
+      {"Add", 1, 2, importBinary<apply<AddOp>>},
+      {"And", 1, 2, importBinary<logicalAnd>},
+      {"Cast", 6, 1, importCast, /*acceptsEmpty=*/true},
+      {"CastLike", 15, 2, importCastLike, /*acceptsEmpty=*/true},
+      {"Ceil", 1, 1, importUnary<CeilOp>},
+      {"Cos", 7, 1, importUnary<CosOp>},
+      {"Div", 1, 2, importBinary<apply<DivOp>>},
+      {"Equal", 1, 2, importBinary<equal>},
+      {"Erf", 9, 1, importUnary<ErfOp>},
+      {"Exp", 1, 1, importUnary<ExpOp>},
+      {"Floor", 1, 1, importUnary<FloorOp>},
+      {"Greater", 1, 2, importBinary<compare<Greater>>},
+      {"GreaterOrEqual", 12, 2, importBinary<compare<GreaterOrEqual>>},
+      {"Less", 1, 2, importBinary<compare<Less>>},
+      {"LessOrEqual", 12, 2, importBinary<compare<LessOrEqual>>},
+      {"Log", 1, 1, importUnary<LogOp>},
+      {"Max", 1, 1, importVariadic<MaxOp>},
+      {"Mean", 1, 1, importMean},
+      {"Min", 1, 1, importVariadic<MinOp>},
+      {"Mod", 10, 2, importMod},
+      {"Mul", 1, 2, importBinary<apply<MulOp>>},
+      {"Neg", 1, 1, importUnary<NegOp>},
+      {"Not", 1, 1, importNot},
+      {"Or", 1, 2, importBinary<logicalOr>},
+      {"Pow", 1, 2, importBinary<power>},
+      {"Reciprocal", 1, 1, importReciprocal},
+      {"Sin", 7, 1, importUnary<SinOp>},
+      {"Sqrt", 1, 1, importUnary<SqrtOp>},
+      {"Sub", 1, 2, importBinary<apply<SubOp>>},
+      {"Sum", 1, 1, importVariadic<AddOp>},
+      {"Where", 9, 3, importWhere},
+      {"Xor", 1, 2, importBinary<logicalXor>},
+  });
+  return kRules;
+}

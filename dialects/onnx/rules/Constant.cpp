@@ -1,0 +1,109 @@
+//===- Constant.cpp - Rules for ops whose results are known ---------------===//
+
+#include "dialects/onnx/rules/Rules.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using namespace relayout::nn::importer;
+
+template <typename T>
+static absl::StatusOr<Tensor> makeTensor(ElementType type, const Shape &shape,
+                                         ArrayRef<T> values) {
+  return Tensor::fromBytes(type, shape,
+                           reinterpret_cast<const char *>(values.data()),
+                           values.size() * sizeof(T));
+}
+
+static absl::StatusOr<Tensor> readConstant(Node &node) {
+  if (auto tensor = node.getTensor("value"))
+    return *std::move(tensor);
+  if (auto real = node.getFloat("value_float"))
+    return makeTensor<float>(ElementType::F32, {}, static_cast<float>(*real));
+  if (auto reals = node.getFloats("value_floats"))
+    return makeTensor<float>(ElementType::F32, {std::ssize(*reals)}, *reals);
+  if (auto integer = node.getInt("value_int"))
+    return makeTensor<int64_t>(ElementType::I64, {}, *integer);
+  if (auto list = node.getInts("value_ints"))
+    return makeTensor<int64_t>(ElementType::I64, {std::ssize(*list)}, *list);
+  return invalid("a constant must be a dense tensor of numbers");
+}
+
+static LogicalResult importConstant(Node &node, GraphBuilder &graph) {
+  absl::StatusOr<Tensor> tensor = readConstant(node);
+  if (!tensor.ok())
+    return node.emitError() << messageOf(tensor.status());
+  return node.yield(graph.constant(*std::move(tensor)));
+}
+
+static LogicalResult importConstantOfShape(Node &node, GraphBuilder &graph) {
+  absl::StatusOr<Tensor> value =
+      node.getTensor("value").value_or(Tensor(ElementType::F32, {}));
+  if (!value.ok())
+    return node.emitError() << messageOf(value.status());
+  if (value->size() != 1)
+    return node.emitError()
+           << "the value must be one number, not " << toString(value->shape());
+  FailureOr<Extents> extents = node.getExtents(0, "shape");
+  if (failed(extents))
+    return failure();
+  value->reshape({});
+  return node.yieldOrFail(
+      expand(node, graph, graph.constant(*std::move(value)), *extents));
+}
+
+static LogicalResult importShape(Node &node, GraphBuilder &graph) {
+  Extents extents = node.getBatch().getExtents(node.getInput(0));
+  int64_t rank = std::ssize(extents);
+  auto getBound = [&](StringRef name, int64_t byDefault) {
+    int64_t bound = node.getInt(name).value_or(byDefault);
+    return std::clamp<int64_t>(bound < 0 ? bound + rank : bound, 0, rank);
+  };
+  int64_t start = getBound("start", 0), end = getBound("end", rank);
+  return node.yield(node.getEvaluator().materialize(
+      graph, ArrayRef(extents).slice(start, std::max(start, end) - start)));
+}
+
+static LogicalResult importSize(Node &node, GraphBuilder &graph) {
+  Extent size{1};
+  for (Extent extent : node.getBatch().getExtents(node.getInput(0))) {
+    size.count *= extent.count;
+    size.isBatched |= extent.isBatched;
+  }
+  return node.yield(
+      graph.reshape(node.getEvaluator().materialize(graph, size), {}));
+}
+
+static LogicalResult importRange(Node &node, GraphBuilder &graph) {
+  FailureOr<double> start = node.getScalar(0, "start");
+  FailureOr<double> limit = node.getScalar(1, "limit");
+  FailureOr<double> delta = node.getScalar(2, "delta");
+  if (failed(start) || failed(limit) || failed(delta))
+    return failure();
+  // Doubles are at least as precise as any type that this could name.
+  node.skip("stash_type");
+  double count = std::ceil((*limit - *start) / *delta);
+  if (!std::isfinite(count) || count > kMaxEvaluatedElements)
+    return node.emitError()
+           << "a range from " << *start << " to " << *limit << " in steps of "
+           << *delta << " is past the limit of " << kMaxEvaluatedElements
+           << " elements";
+  Tensor range(*getElementType(node.getInput(0).getType()),
+               {static_cast<int64_t>(std::max(count, 0.0))});
+  for (int64_t i : llvm::seq(range.size()))
+    range.set(i, *start + static_cast<double>(i) * *delta);
+  return node.yield(graph.constant(std::move(range)));
+}
+
+ArrayRef<Rule> importer::getConstantRules() {
+  static constexpr auto kRules = std::to_array<Rule>({
+      {"Constant", 1, 0, importConstant},
+      {"ConstantOfShape", 9, 1, importConstantOfShape, /*acceptsEmpty=*/true},
+      {"Range", 11, 3, importRange},
+      {"Shape", 1, 1, importShape, /*acceptsEmpty=*/true},
+      {"Size", 1, 1, importSize, /*acceptsEmpty=*/true},
+  });
+  return kRules;
+}

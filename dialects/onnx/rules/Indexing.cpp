@@ -1,0 +1,201 @@
+//===- Indexing.cpp - Rules for gathers and scatters ----------------------===//
+
+#include "dialects/onnx/TensorProto.h"
+#include "dialects/onnx/rules/Rules.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using namespace relayout::nn::importer;
+
+/// Reads input 1 as tuples of indices into axes with `extents`, and gives the
+/// row-major offset of each tuple.
+static FailureOr<Shape> getOffsets(Node &node, ArrayRef<int64_t> extents) {
+  if (llvm::is_contained(extents, kDynamic))
+    return refuseSymbolicBatch(node.getLoc());
+  FailureOr<Shape> indices = node.getIntegers(1, "indices");
+  if (failed(indices))
+    return failure();
+  Shape offsets(indices->size() / extents.size());
+  for (auto [position, index] : llvm::enumerate(*indices)) {
+    int64_t extent = extents[position % extents.size()];
+    if (index < -extent || index >= extent)
+      return node.emitError() << "index " << index
+                              << " is out of range for an axis of " << extent;
+    int64_t &offset = offsets[position / extents.size()];
+    offset = offset * extent + (index < 0 ? index + extent : index);
+  }
+  return offsets;
+}
+
+static FailureOr<Value> takeAll(Node &node, GraphBuilder &graph, Value input,
+                                int64_t axis, ArrayRef<int64_t> indices) {
+  return take(node, graph, input, axis, std::ssize(indices),
+              [&](int64_t i) { return indices[i]; });
+}
+
+static LogicalResult yieldReshaped(Node &node, GraphBuilder &graph,
+                                   FailureOr<Value> value, const Shape &shape) {
+  if (failed(value))
+    return failure();
+  if (absl::Status status = checkShape(shape); !status.ok())
+    return node.emitError() << messageOf(status);
+  return node.yield(isEmpty(*value) ? makeEmpty(graph, *value, shape)
+                                    : graph.reshape(*value, shape));
+}
+
+static LogicalResult importGather(Node &node, GraphBuilder &graph) {
+  Value data = node.getInput(0), indices = node.getInput(1);
+  Shape from = getShape(data), list = getShape(indices);
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis").value_or(0), std::ssize(from));
+  if (failed(axis))
+    return failure();
+  Shape shape = from;
+  shape.insert(shape.erase(shape.begin() + *axis), list.begin(), list.end());
+
+  if (!node.getEvaluator().isKnown(indices)) {
+    indices = graph.reshape(indices, {mergeExtents(list)});
+    return yieldReshaped(node, graph,
+                         graph.create<GatherOp>(data, indices, *axis), shape);
+  }
+  FailureOr<Shape> offsets = getOffsets(node, from[*axis]);
+  if (failed(offsets))
+    return failure();
+  return yieldReshaped(node, graph, takeAll(node, graph, data, *axis, *offsets),
+                       shape);
+}
+
+namespace {
+/// The data of a GatherND or ScatterND, read as a list of rows.
+struct Rows {
+  /// The data with its indexed axes merged into the first.
+  Value data;
+  /// The row that each tuple of indices names.
+  Shape offsets;
+  /// The shape of those rows together.
+  Shape shape;
+};
+} // namespace
+
+static FailureOr<Rows> findRows(Node &node, GraphBuilder &graph,
+                                int64_t batchAxes) {
+  Value data = node.getInput(0);
+  Shape from = getShape(data), tuples = getShape(node.getInput(1));
+  if (batchAxes < 0 || batchAxes >= std::ssize(tuples) || tuples.back() < 1 ||
+      batchAxes + tuples.back() > std::ssize(from) ||
+      !std::equal(from.begin(), from.begin() + batchAxes, tuples.begin()))
+    return node.emitError()
+           << "indices " << toString(tuples) << " do not fit data "
+           << toString(from) << " with " << batchAxes << " batch axes";
+  ArrayRef<int64_t> indexed = ArrayRef(from).slice(batchAxes, tuples.back());
+  FailureOr<Shape> offsets = getOffsets(node, indexed);
+  if (failed(offsets))
+    return failure();
+  int64_t tuplesPerBatch =
+      product(ArrayRef(tuples).drop_front(batchAxes).drop_back());
+  for (int64_t i : llvm::seq(std::ssize(*offsets)))
+    (*offsets)[i] += i / tuplesPerBatch * product(indexed);
+
+  int64_t end = batchAxes + tuples.back();
+  Shape shape(tuples.begin(), tuples.end() - 1);
+  llvm::append_range(shape, ArrayRef(from).drop_front(end));
+  return Rows{graph.reshape(data, mergeAxes(from, 0, end)), *offsets, shape};
+}
+
+static LogicalResult importGatherND(Node &node, GraphBuilder &graph) {
+  FailureOr<Rows> rows =
+      findRows(node, graph, node.getInt("batch_dims").value_or(0));
+  if (failed(rows))
+    return failure();
+  return yieldReshaped(node, graph,
+                       takeAll(node, graph, rows->data, 0, rows->offsets),
+                       rows->shape);
+}
+
+/// Replaces row `offsets[i]` of `data` by row `i` of `updates`.
+static FailureOr<Value> replaceRows(Node &node, GraphBuilder &graph, Value data,
+                                    ArrayRef<int64_t> offsets, Value updates) {
+  int64_t count = getShape(data)[0];
+  DenseMap<int64_t, int64_t> sources;
+  for (int64_t i : llvm::seq(std::ssize(offsets)))
+    sources[offsets[i]] = count + i;
+  return take(node, graph, graph.concat({data, updates}, 0), 0, count,
+              [&](int64_t row) { return sources.lookup_or(row, row); });
+}
+
+static Value combine(GraphBuilder &graph, StringRef reduction, Value lhs,
+                     Value rhs) {
+  if (reduction == "max")
+    return graph.create<MaxOp>(lhs, rhs);
+  if (reduction == "min")
+    return graph.create<MinOp>(lhs, rhs);
+  return reduction == "add" ? graph.add(lhs, rhs) : graph.mul(lhs, rhs);
+}
+
+/// Combines updates into their rows, in rounds that each touch a row once.
+static FailureOr<Value> reduceRows(Node &node, GraphBuilder &graph,
+                                   const Rows &rows, Value updates,
+                                   StringRef reduction) {
+  constexpr size_t kMaxRounds = 64;
+  struct Round {
+    Shape offsets, updates;
+  };
+  SmallVector<Round> rounds;
+  DenseMap<int64_t, size_t> uses;
+  for (auto [update, offset] : llvm::enumerate(rows.offsets)) {
+    size_t round = uses[offset]++;
+    if (round == kMaxRounds)
+      return node.emitError()
+             << "an index may repeat at most " << kMaxRounds << " times";
+    rounds.resize(std::max(rounds.size(), round + 1));
+    rounds[round].offsets.push_back(offset);
+    rounds[round].updates.push_back(static_cast<int64_t>(update));
+  }
+
+  FailureOr<Value> data = rows.data;
+  for (const Round &round : rounds) {
+    FailureOr<Value> lhs = takeAll(node, graph, *data, 0, round.offsets);
+    FailureOr<Value> rhs = takeAll(node, graph, updates, 0, round.updates);
+    if (failed(lhs) || failed(rhs))
+      return failure();
+    data = replaceRows(node, graph, *data, round.offsets,
+                       combine(graph, reduction, *lhs, *rhs));
+    if (failed(data))
+      return failure();
+  }
+  return data;
+}
+
+static LogicalResult importScatterND(Node &node, GraphBuilder &graph) {
+  FailureOr<StringRef> reduction =
+      node.getChoice("reduction", {"none", "add", "mul", "max", "min"});
+  FailureOr<Rows> rows = findRows(node, graph, /*batchAxes=*/0);
+  if (failed(reduction) || failed(rows) || graph.failed())
+    return failure();
+  Value data = node.getInput(0), updates = node.getInput(2);
+  if (getShape(updates) != rows->shape)
+    return node.emitError() << "updates " << toString(getShape(updates))
+                            << " must have shape " << toString(rows->shape);
+  if (rows->offsets.empty())
+    return node.yield(data);
+
+  Shape shape = getShape(rows->data);
+  shape[0] = std::ssize(rows->offsets);
+  updates = graph.reshape(updates, shape);
+  return yieldReshaped(
+      node, graph,
+      *reduction == "none"
+          ? replaceRows(node, graph, rows->data, rows->offsets, updates)
+          : reduceRows(node, graph, *rows, updates, *reduction),
+      getShape(data));
+}
+
+ArrayRef<Rule> importer::getIndexingRules() {
+  static constexpr auto kRules = std::to_array<Rule>({
+      {"Gather", 1, 2, importGather},
+      {"GatherND", 11, 2, importGatherND},
+      {"ScatterND", 11, 3, importScatterND},
+  });
+  return kRules;
+}

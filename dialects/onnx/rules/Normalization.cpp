@@ -1,0 +1,204 @@
+//===- Normalization.cpp - Rules for norms and softmax --------------------===//
+
+#include "dialects/onnx/rules/Rules.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using namespace relayout::nn::importer;
+
+static double getEpsilon(Node &node) {
+  return node.getFloat("epsilon").value_or(1e-5F);
+}
+
+static FailureOr<int64_t> getChannels(Node &node) {
+  Shape shape = getShape(node.getInput(0));
+  if (shape.size() <= kChannelAxis || shape[kChannelAxis] == kDynamic)
+    return node.emitError() << "input " << toString(shape)
+                            << " must have a batch and static channels";
+  return shape[kChannelAxis];
+}
+
+/// Input 0, widened to the precision that its statistics must have.
+static FailureOr<Value> getStashedInput(Node &node, GraphBuilder &graph) {
+  constexpr int64_t kFloat32 = 1;
+  if (int64_t code = node.getInt("stash_type").value_or(kFloat32);
+      code != kFloat32)
+    return node.emitError() << "stash_type " << code << " is not supported";
+  Value x = node.getInput(0);
+  if (isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(x)))
+    return castTo(graph, x, Float32Type::get(graph.getContext()));
+  return x;
+}
+
+static LogicalResult importBatchNorm(Node &node, GraphBuilder &graph) {
+  node.skip("momentum");
+  node.skip("is_test");
+  if (node.getFlag("training_mode") || node.getNumOutputs() > 1)
+    return node.emitError() << "training mode is not supported";
+  if (!node.getFlag("spatial", /*byDefault=*/true))
+    return node.emitError() << "spatial = 0 is not supported";
+  Value x = node.getInput(0);
+  std::array<Value, 4> parameters;
+  for (auto [index, parameter] : llvm::enumerate(parameters))
+    parameter = castTo(graph, node.getInput(index + 1), x.getType());
+  auto [scale, shift, mean, variance] = parameters;
+  return node.yield(graph.create<BatchNormOp>(x, scale, shift, mean, variance,
+                                              getEpsilon(node)));
+}
+
+/// Applies inputs 1 and 2, a scale and a shift for each of `count` equal runs
+/// of the channels of `x`.
+static FailureOr<Value> scaleAndShift(Node &node, GraphBuilder &graph, Value x,
+                                      int64_t count) {
+  Value scale = node.getInput(1), shift = node.getInput(2);
+  if (graph.failed() || failed(checkLength(node, "scale", scale, count)) ||
+      failed(checkLength(node, "bias", shift, count)))
+    return failure();
+  Shape shape = getShape(x);
+  int64_t run = shape[kChannelAxis] / count;
+  auto spread = [&](Value list) {
+    if (run > 1)
+      list = graph.create<BroadcastOp>(graph.reshape(list, {count, 1}),
+                                       Shape{count, run});
+    return graph.failed() ? list : graph.alongChannels(list, shape.size());
+  };
+  if (!node.isFilledWith(scale, 1))
+    x = graph.mul(x, spread(scale));
+  if (!node.isFilledWith(shift, 0))
+    x = graph.add(x, spread(shift));
+  return x;
+}
+
+/// PyTorch writes a group norm as an instance norm of the tensor reshaped to
+/// `[N, groups, -1]`. Returns that tensor, or else `x`.
+static Value getUngrouped(Value x) {
+  auto reshape = x.getDefiningOp<ReshapeOp>();
+  if (!reshape)
+    return x;
+  Shape from = getShape(reshape.getInput()), to = getShape(x);
+  if (to.size() != 3 || from.size() < 3)
+    return x;
+  int64_t perSample = mergeExtents(ArrayRef(from).drop_front());
+  bool splitsChannels = perSample != kDynamic &&
+                        perSample == mergeExtents(ArrayRef(to).drop_front()) &&
+                        from[kChannelAxis] % to[kChannelAxis] == 0;
+  return splitsChannels ? reshape.getInput() : x;
+}
+
+static LogicalResult importInstanceNorm(Node &node, GraphBuilder &graph) {
+  FailureOr<int64_t> groups = getChannels(node);
+  if (failed(groups))
+    return failure();
+  Value x = node.getInput(0);
+  Value normal =
+      graph.create<GroupNormOp>(getUngrouped(x), *groups, getEpsilon(node));
+  FailureOr<Value> result = scaleAndShift(node, graph, normal, *groups);
+  return failed(result) ? failure()
+                        : node.yield(graph.reshape(*result, getShape(x)));
+}
+
+static LogicalResult importGroupNorm(Node &node, GraphBuilder &graph) {
+  FailureOr<int64_t> channels = getChannels(node);
+  FailureOr<Value> x = getStashedInput(node, graph);
+  if (failed(channels) || failed(x))
+    return failure();
+  int64_t groups = node.getInt("num_groups").value_or(0);
+  Value normal = graph.create<GroupNormOp>(*x, groups, getEpsilon(node));
+  // Before opset 21, the scale and bias go with the groups.
+  return node.yieldOrFail(scaleAndShift(
+      node, graph, castTo(graph, normal, node.getInput(0).getType()),
+      node.getOpset() < 21 ? groups : *channels));
+}
+
+static LogicalResult importLayerNorm(Node &node, GraphBuilder &graph) {
+  Value input = node.getInput(0), scale = node.getInput(1);
+  Value shift = node.getInput(2);
+  FailureOr<Value> x = getStashedInput(node, graph);
+  FailureOr<int64_t> first =
+      node.resolveAxis(node.getInt("axis").value_or(-1), getRank(input));
+  if (failed(x) || failed(first) ||
+      failed(checkBroadcastsTo(node, "scale", scale, input)) ||
+      (shift && failed(checkBroadcastsTo(node, "bias", shift, input))))
+    return failure();
+
+  Shape axes = getAxesFrom(*first, getRank(input));
+  Value mean = graph.create<ReduceOp>(ReduceKind::Mean, *x, axes);
+  Value centered = graph.sub(*x, mean);
+  Value variance = graph.create<ReduceOp>(ReduceKind::Mean,
+                                          graph.mul(centered, centered), axes);
+  Value deviation = graph.create<SqrtOp>(
+      graph.add(variance, graph.splat(*x, getEpsilon(node))));
+  Value inverse = graph.div(graph.splat(*x, 1), deviation);
+  Value normal = castTo(graph, graph.mul(centered, inverse), input.getType());
+  Value scaled = graph.mul(normal, scale);
+  return node.yield({shift ? graph.add(scaled, shift) : scaled, mean, inverse});
+}
+
+/// `x / (bias + alpha * mean(x^2))^beta`. The mean over neighbouring channels
+/// is a pool of the tensor read as `[N, 1, C, rest]`.
+static LogicalResult importLRN(Node &node, GraphBuilder &graph) {
+  FailureOr<int64_t> channels = getChannels(node);
+  if (failed(channels))
+    return failure();
+  int64_t size = node.getInt("size").value_or(0);
+  if (size < 1)
+    return node.emitError() << "size (" << size << ") must be positive";
+  Value x = node.getInput(0);
+  Shape shape = getShape(x);
+  Value squares = graph.reshape(
+      graph.mul(x, x),
+      {shape[0], 1, *channels,
+       mergeExtents(ArrayRef(shape).drop_front(kFirstSpatialAxis))});
+  Window window{
+      {.size = size, .padBefore = (size - 1) / 2, .padAfter = size / 2}, {}};
+  Value mean = graph.reshape(graph.pool(ReduceKind::Mean, squares, window,
+                                        /*ceilMode=*/false, /*countPads=*/true),
+                             shape);
+  Value scaled = scaleBy(graph, mean, node.getFloat("alpha").value_or(1e-4));
+  Value base =
+      graph.add(scaled, graph.splat(x, node.getFloat("bias").value_or(1)));
+  Value exponent = graph.splat(x, node.getFloat("beta").value_or(0.75));
+  return node.yield(graph.div(x, graph.create<PowOp>(base, exponent)));
+}
+
+template <bool IsLog>
+static LogicalResult importSoftmax(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis").value_or(-1), getRank(x));
+  return failed(axis) ? failure()
+                      : node.yield(graph.create<SoftmaxOp>(x, *axis, IsLog));
+}
+
+/// Before opset 13, a softmax spans all axes from `axis` on.
+template <bool IsLog>
+static LogicalResult importFlatSoftmax(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  Shape shape = getShape(x);
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis").value_or(1), std::ssize(shape));
+  if (failed(axis))
+    return failure();
+  if (mergeExtents(ArrayRef(shape).drop_front(*axis + 1)) != 1)
+    x = graph.reshape(x, mergeAxes(shape, *axis, std::ssize(shape)));
+  return node.yield(
+      graph.reshape(graph.create<SoftmaxOp>(x, *axis, IsLog), shape));
+}
+
+ArrayRef<Rule> importer::getNormalizationRules() {
+  static constexpr auto kRules = std::to_array<Rule>({
+      {"BatchNormalization", 6, 5, importBatchNorm},
+      {"GroupNormalization", 18, 3, importGroupNorm},
+      {"InstanceNormalization", 1, 3, importInstanceNorm},
+      {"LayerNormalization", 17, 2, importLayerNorm},
+      {"LogSoftmax", 1, 1, importFlatSoftmax</*IsLog=*/true>},
+      {"LogSoftmax", 13, 1, importSoftmax</*IsLog=*/true>},
+      {"LRN", 1, 1, importLRN},
+      {"Softmax", 1, 1, importFlatSoftmax</*IsLog=*/false>},
+      {"Softmax", 13, 1, importSoftmax</*IsLog=*/false>},
+  });
+  return kRules;
+}

@@ -1,0 +1,160 @@
+//===- Reduction.cpp - Rules for products and reductions ------------------===//
+
+#include "dialects/onnx/rules/Rules.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using namespace relayout::nn::importer;
+
+/// Removes axes of extent 1, given in increasing order.
+static Value dropAxes(GraphBuilder &graph, Value input,
+                      ArrayRef<int64_t> axes) {
+  if (graph.failed())
+    return input;
+  Shape shape = getShape(input);
+  for (int64_t axis : llvm::reverse(axes))
+    shape.erase(shape.begin() + axis);
+  return graph.reshape(input, shape);
+}
+
+static LogicalResult importGemm(Node &node, GraphBuilder &graph) {
+  Value lhs = node.getInput(0), rhs = node.getInput(1);
+  if (getRank(lhs) != 2 || getRank(rhs) != 2)
+    return node.emitError() << "inputs " << toString(getShape(lhs)) << " and "
+                            << toString(getShape(rhs)) << " must be matrices";
+  if (node.getFlag("transA"))
+    lhs = graph.transpose(lhs, {1, 0});
+  if (node.getFlag("transB"))
+    rhs = graph.transpose(rhs, {1, 0});
+  Value result = scaleBy(graph, graph.create<MatMulOp>(lhs, rhs),
+                         node.getFloat("alpha").value_or(1));
+
+  // In opset 6 this only permits what later ones always do.
+  node.skip("broadcast");
+  double beta = node.getFloat("beta").value_or(1);
+  Value bias = node.getInput(2);
+  if (!bias || beta == 0)
+    return node.yield(result);
+  if (failed(checkBroadcastsTo(node, "bias", bias, result)))
+    return failure();
+  return node.yield(graph.add(result, scaleBy(graph, bias, beta)));
+}
+
+/// A vector is a matrix of one row on the left, and of one column on the right.
+static LogicalResult importMatMul(Node &node, GraphBuilder &graph) {
+  Value lhs = node.getInput(0), rhs = node.getInput(1);
+  bool isRow = getRank(lhs) == 1, isColumn = getRank(rhs) == 1;
+  if (isRow)
+    lhs = graph.alignRank(lhs, 2);
+  if (isColumn)
+    rhs = graph.reshape(rhs, {getShape(rhs)[0], 1});
+  Value result = graph.create<MatMulOp>(lhs, rhs);
+  Shape added;
+  if (isRow)
+    added.push_back(getRank(result) - 2);
+  if (isColumn)
+    added.push_back(getRank(result) - 1);
+  return node.yield(dropAxes(graph, result, added));
+}
+
+/// Reduces axes in increasing order, which stay with extent 1.
+using Reducer = FailureOr<Value> (*)(Node &, GraphBuilder &, Value,
+                                     const Shape &);
+
+template <ReduceKind Kind>
+static FailureOr<Value> reduce(Node &, GraphBuilder &graph, Value x,
+                               const Shape &axes) {
+  return axes.empty() ? x : graph.create<ReduceOp>(Kind, x, axes);
+}
+
+static FailureOr<Value> reduceL1(Node &node, GraphBuilder &graph, Value x,
+                                 const Shape &axes) {
+  return reduce<ReduceKind::Sum>(node, graph, graph.create<AbsOp>(x), axes);
+}
+
+static FailureOr<Value> reduceSquares(Node &node, GraphBuilder &graph, Value x,
+                                      const Shape &axes) {
+  return reduce<ReduceKind::Sum>(node, graph, graph.mul(x, x), axes);
+}
+
+static FailureOr<Value> reduceL2(Node &node, GraphBuilder &graph, Value x,
+                                 const Shape &axes) {
+  return graph.create<SqrtOp>(*reduceSquares(node, graph, x, axes));
+}
+
+/// Exporters multiply the few extents of a shape, so this is unrolled.
+static FailureOr<Value> reduceProduct(Node &node, GraphBuilder &graph, Value x,
+                                      const Shape &axes) {
+  constexpr int64_t kMaxFactors = 64;
+  Shape shape = getShape(x);
+  for (int64_t axis : axes) {
+    if (shape[axis] == kDynamic || shape[axis] > kMaxFactors)
+      return node.emitError()
+             << "ReduceProd takes axes of at most " << kMaxFactors
+             << " elements, not axis " << axis << " of " << toString(shape);
+    Value result = graph.slice(x, axis, 0, 1);
+    for (int64_t i : llvm::seq<int64_t>(1, shape[axis]))
+      result = graph.mul(result, graph.slice(x, axis, i, 1));
+    x = result;
+  }
+  return x;
+}
+
+/// The axes are an input from `InputOpset` on.
+template <Reducer Reduce, int64_t InputOpset = 18>
+static LogicalResult importReduce(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  FailureOr<Shape> axes = node.getList("axes", 1, InputOpset);
+  if (failed(axes))
+    return failure();
+  if (!node.getFlag("noop_with_empty_axes") && axes->empty())
+    axes = getAxesFrom(0, getRank(x));
+  axes = node.resolveAxes(*axes, getRank(x));
+  if (failed(axes))
+    return failure();
+  llvm::sort(*axes);
+  FailureOr<Value> result = Reduce(node, graph, x, *axes);
+  if (succeeded(result) && !node.getFlag("keepdims", /*byDefault=*/true))
+    result = dropAxes(graph, *result, *axes);
+  return node.yieldOrFail(result);
+}
+
+template <ReduceKind Kind>
+static LogicalResult importGlobalPool(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  return node.yieldOrFail(
+      reduce<Kind>(node, graph, x, getAxesFrom(kFirstSpatialAxis, getRank(x))));
+}
+
+static LogicalResult importArgMax(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis").value_or(0), getRank(x));
+  if (failed(axis))
+    return failure();
+  Value result =
+      graph.create<ArgMaxOp>(x, *axis, node.getFlag("select_last_index"));
+  bool keepsAxis = node.getFlag("keepdims", /*byDefault=*/true);
+  return node.yield(keepsAxis ? result : dropAxes(graph, result, *axis));
+}
+
+ArrayRef<Rule> importer::getReductionRules() {
+  using enum ReduceKind;
+  static constexpr auto kRules = std::to_array<Rule>({
+      {"ArgMax", 1, 1, importArgMax},
+      {"Gemm", 1, 2, importGemm},
+      {"GlobalAveragePool", 1, 1, importGlobalPool<Mean>},
+      {"GlobalMaxPool", 1, 1, importGlobalPool<Max>},
+      {"MatMul", 1, 2, importMatMul},
+      {"ReduceL1", 1, 1, importReduce<reduceL1>},
+      {"ReduceL2", 1, 1, importReduce<reduceL2>},
+      {"ReduceMax", 1, 1, importReduce<reduce<Max>>},
+      {"ReduceMean", 1, 1, importReduce<reduce<Mean>>},
+      {"ReduceMin", 1, 1, importReduce<reduce<Min>>},
+      {"ReduceProd", 1, 1, importReduce<reduceProduct>},
+      {"ReduceSum", 1, 1, importReduce<reduce<Sum>, /*InputOpset=*/13>},
+      {"ReduceSumSquare", 1, 1, importReduce<reduceSquares>},
+  });
+  return kRules;
+}

@@ -1,0 +1,43 @@
+//===- Import.h - Reading ONNX models into nn -------------------*- C++ -*-===//
+
+#ifndef RELAYOUT_DIALECTS_ONNX_IMPORT_H
+#define RELAYOUT_DIALECTS_ONNX_IMPORT_H
+
+#include "relayout/lib/Layout.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+#include <map>
+
+namespace relayout::nn {
+
+/// The string attribute that names an argument or result of a model.
+inline constexpr llvm::StringLiteral kNameAttr = "nn.name";
+
+struct ImportOptions {
+  /// Shapes for inputs whose sizes the model leaves open. A symbolic first axis
+  /// that none of them binds becomes a dynamic batch.
+  std::map<std::string, Shape> inputShapes;
+  /// Values that become the first arguments, instead of being computed.
+  std::vector<std::string> cutInputs;
+  /// Values that replace the graph's outputs. A graph that is cut at either end
+  /// keeps only those of its own inputs that it still reads.
+  std::vector<std::string> cutOutputs;
+};
+
+/// Imports a model as `func.func @main`, in which each op's location is the
+/// name of its node. Returns null after emitting one error.
+mlir::OwningOpRef<mlir::ModuleOp> importOnnx(llvm::StringRef path,
+                                             mlir::MLIRContext *context,
+                                             const ImportOptions &options = {});
+
+/// As above. The buffer's identifier is the path that external data is beside.
+mlir::OwningOpRef<mlir::ModuleOp> importOnnx(llvm::MemoryBufferRef buffer,
+                                             mlir::MLIRContext *context,
+                                             const ImportOptions &options = {});
+
+} // namespace relayout::nn
+
+#endif // RELAYOUT_DIALECTS_ONNX_IMPORT_H
