@@ -1,1 +1,3 @@
+add_subdirectory(driver)
+add_subdirectory(relayout)
 add_subdirectory(relayout-opt)

@@ -1,0 +1,46 @@
+"""Runs models with `relayout run`, on each target that the tests cover."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.typing import NDArray
+
+from support import Program, assert_right, read_tensor, skip_unless_host_runs
+
+Array = NDArray[np.generic]
+
+TARGETS = ["interpreter"]
+on_each_target = pytest.mark.parametrize("target", TARGETS)
+
+
+def check_model(
+    relayout: Program,
+    target: str,
+    model: Path,
+    inputs: Sequence[Path | Array],
+    expected: Sequence[Array],
+    scratch: Path,
+    *flags: str,
+) -> None:
+    """Fails unless the model's outputs are right."""
+    skip_unless_host_runs(target)
+    arguments = [f"--target={target}", *flags]
+    for index, tensor in enumerate(inputs):
+        path = tensor if isinstance(tensor, Path) else scratch / f"input{index}.npy"
+        if path is not tensor:
+            np.save(path, tensor)
+        arguments.append(f"--input={path}")
+    outputs = [scratch / f"output{index}.npy" for index in range(len(expected))]
+    relayout("run", model, *arguments, *(f"--output={path}" for path in outputs))
+    for path, reference in zip(outputs, expected, strict=True):
+        result = read_tensor(path)
+        assert result.dtype == reference.dtype
+        assert_right(result, reference)
+
+
+def find_tensors(case: Path, role: str) -> list[Path]:
+    """The `input` or `output` files of a case in ONNX's backend-test format, in order."""
+    paths = (case / "test_data_set_0").glob(f"{role}_*.pb")
+    return sorted(paths, key=lambda path: int(path.stem.rpartition("_")[2]))

@@ -1,0 +1,17 @@
+"""Each graph in cases/ gives its stored outputs."""
+
+from pathlib import Path
+
+import pytest
+
+from running import check_model, find_tensors, on_each_target
+from support import CASES, Program, read_tensor
+
+
+@on_each_target
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in CASES.glob("*/model.onnx")))
+def test_case(relayout: Program, tmp_path: Path, name: str, target: str) -> None:
+    case = CASES / name
+    expected = [read_tensor(path) for path in find_tensors(case, "output")]
+    inputs = find_tensors(case, "input")
+    check_model(relayout, target, case / "model.onnx", inputs, expected, tmp_path)

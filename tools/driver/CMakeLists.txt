@@ -1,0 +1,6 @@
+relayout_library(RelayoutDriverIO
+  Diagnostics.cpp
+  ModelFile.cpp
+  OutputFile.cpp
+  TensorFile.cpp
+  LINK RelayoutOnnx)

@@ -1,0 +1,221 @@
+//===- ModelFile.cpp - Models in ONNX and MLIR files ----------------------===//
+
+#include "tools/driver/ModelFile.h"
+
+#include "dialects/nn/Constants.h"
+#include "dialects/nn/OpSupport.h"
+#include "dialects/onnx/TensorProto.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace relayout;
+using llvm::MemoryBuffer;
+
+std::string relayout::listNames(ArrayRef<TensorInfo> tensors) {
+  return llvm::join(llvm::map_range(tensors,
+                                    [](const TensorInfo &info) {
+                                      return "'" + info.name + "'";
+                                    }),
+                    ", ");
+}
+
+absl::StatusOr<std::pair<std::string, Shape>>
+relayout::parseInputShape(StringRef text) {
+  auto [name, sizes] = text.rsplit('=');
+  Shape shape;
+  for (StringRef size : llvm::split(sizes, 'x'))
+    if (size.getAsInteger(10, shape.emplace_back()) || shape.back() < 1)
+      return invalid("--input-shape '", text.str(),
+                     "' must be a name and positive sizes, as in "
+                     "NAME=1x3x224x224");
+  return std::pair(name.str(), shape);
+}
+
+//===----------------------------------------------------------------------===//
+// The entry function
+//===----------------------------------------------------------------------===//
+
+static FailureOr<func::FuncOp> findEntry(ModuleOp module) {
+  SmallVector<func::FuncOp> candidates;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    if (function.getName() == "main")
+      return function;
+    if (function.isPublic())
+      candidates.push_back(function);
+  }
+  if (candidates.size() == 1)
+    return candidates.front();
+  return emitError(module.getLoc())
+         << "the model must have a function @main or one public function, but "
+            "it has "
+         << candidates.size();
+}
+
+/// `role` is `input` or `output`.
+static FailureOr<std::vector<TensorInfo>> describeTensors(Location loc,
+                                                          StringRef role,
+                                                          TypeRange types,
+                                                          ArrayAttr attrs) {
+  std::vector<TensorInfo> tensors;
+  for (auto [index, type] : llvm::enumerate(types)) {
+    std::string name = (role + Twine(index)).str();
+    if (attrs)
+      if (auto given = cast<DictionaryAttr>(attrs[index])
+                           .getAs<StringAttr>(nn::kNameAttr))
+        name = given.str();
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    std::optional<ElementType> element = nn::getElementType(type);
+    if (!tensor || !element)
+      return emitError(loc) << role << " '" << name << "' has type " << type
+                            << ", which is not supported";
+    Shape shape = tensor.getShape().vec();
+    if (absl::Status status = nn::importer::checkShape(shape); !status.ok())
+      return emitError(loc)
+             << role << " '" << name << "': " << messageOf(status);
+    tensors.push_back({name, *element, shape});
+  }
+  return tensors;
+}
+
+static LogicalResult describeSignature(Model &model) {
+  func::FuncOp entry = model.entry;
+  auto inputs =
+      describeTensors(entry.getLoc(), "input", entry.getArgumentTypes(),
+                      entry.getArgAttrsAttr());
+  if (failed(inputs))
+    return failure();
+  auto outputs =
+      describeTensors(entry.getLoc(), "output", entry.getResultTypes(),
+                      entry.getResAttrsAttr());
+  if (failed(outputs))
+    return failure();
+  model.inputs = *std::move(inputs);
+  model.outputs = *std::move(outputs);
+  return success();
+}
+
+/// Narrows the type of `value`. Users that cannot infer their types again see
+/// the old one through a cast.
+static void refineType(Value value, Type type) {
+  Type old = value.getType();
+  if (old == type)
+    return;
+  value.setType(type);
+  for (OpOperand &use : llvm::make_early_inc_range(value.getUses())) {
+    Operation *user = use.getOwner();
+    if (nn::isNNOp(user) || isa<func::ReturnOp>(user))
+      continue;
+    OpBuilder builder(user);
+    use.set(tensor::CastOp::create(builder, user->getLoc(), old, value));
+  }
+}
+
+static LogicalResult inferTypes(func::FuncOp function) {
+  for (auto op : function.getOps<InferTypeOpInterface>()) {
+    if (!nn::isNNOp(op))
+      continue;
+    SmallVector<Type, 1> types;
+    if (failed(op.inferReturnTypes(
+            op->getContext(), op->getLoc(), op->getOperands(),
+            op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
+            op->getRegions(), types)))
+      return failure();
+    refineType(op->getResult(0), types[0]);
+  }
+  Block &body = function.front();
+  function.setType(FunctionType::get(function.getContext(),
+                                     body.getArgumentTypes(),
+                                     body.getTerminator()->getOperandTypes()));
+  return verify(function->getParentOp());
+}
+
+LogicalResult
+relayout::setInputShapes(Model &model,
+                         const std::map<std::string, Shape> &shapes) {
+  if (shapes.empty())
+    return success();
+  Location loc = model.entry.getLoc();
+  for (const auto &[name, shape] : shapes) {
+    auto input = std::ranges::find(model.inputs, name, &TensorInfo::name);
+    if (input == model.inputs.end())
+      return emitError(loc)
+             << "--input-shape names '" << name << "', but the inputs are "
+             << listNames(model.inputs);
+    if (failed(verifyCompatibleShape(shape, input->shape)))
+      return emitError(loc)
+             << "input '" << name << "': --input-shape " << toString(shape)
+             << " contradicts the model's " << toString(input->shape);
+    Value argument = model.entry.getArgument(input - model.inputs.begin());
+    refineType(argument, cast<ShapedType>(argument.getType()).clone(shape));
+  }
+  return failed(inferTypes(model.entry)) ? failure() : describeSignature(model);
+}
+
+//===----------------------------------------------------------------------===//
+// Loading
+//===----------------------------------------------------------------------===//
+
+/// MLIR's parser reads UTF-8 without a byte-order mark.
+static std::unique_ptr<MemoryBuffer>
+decodeText(std::unique_ptr<MemoryBuffer> buffer) {
+  StringRef text = buffer->getBuffer();
+  ArrayRef<char> bytes(text.data(), text.size());
+  std::string converted;
+  if (llvm::hasUTF16ByteOrderMark(bytes) &&
+      llvm::convertUTF16ToUTF8String(bytes, converted))
+    text = converted;
+  else if (!text.consume_front("\xEF\xBB\xBF"))
+    return buffer;
+  return MemoryBuffer::getMemBufferCopy(text, buffer->getBufferIdentifier());
+}
+
+static OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<MemoryBuffer> buffer,
+                                       MLIRContext *context) {
+  context->loadDialect<nn::NNDialect, func::FuncDialect, linalg::LinalgDialect,
+                       math::MathDialect, tensor::TensorDialect>();
+  // Weights in bytecode stay in the buffer, which they share.
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(decodeText(std::move(buffer)), SMLoc());
+  return parseSourceFile<ModuleOp>(sources, context);
+}
+
+FailureOr<Model> relayout::loadModel(StringRef path, MLIRContext *context,
+                                     const nn::ImportOptions &options) {
+  Location loc = UnknownLoc::get(context);
+  auto buffer = MemoryBuffer::getFile(path);
+  if (!buffer)
+    return emitError(loc) << "cannot read the file: "
+                          << buffer.getError().message();
+  if ((*buffer)->getBufferSize() == 0)
+    return emitError(loc) << "the file is empty";
+  bool isMlir = path.ends_with_insensitive(".mlir") || isBytecode(**buffer);
+  if (isMlir && (!options.cutInputs.empty() || !options.cutOutputs.empty()))
+    return emitError(loc) << "only an ONNX model can be cut";
+
+  Model model;
+  model.module = isMlir ? parseMlir(std::move(*buffer), context)
+                        : nn::importOnnx(**buffer, context, options);
+  if (!model.module)
+    return failure();
+  FailureOr<func::FuncOp> entry = findEntry(*model.module);
+  if (failed(entry))
+    return failure();
+  model.entry = *entry;
+  if (failed(describeSignature(model)) ||
+      failed(isMlir ? setInputShapes(model, options.inputShapes)
+                    : verify(*model.module)))
+    return failure();
+  return model;
+}

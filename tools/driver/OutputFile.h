@@ -1,0 +1,32 @@
+//===- OutputFile.h - Writing files all or nothing --------------*- C++ -*-===//
+
+#ifndef RELAYOUT_TOOLS_DRIVER_OUTPUTFILE_H
+#define RELAYOUT_TOOLS_DRIVER_OUTPUTFILE_H
+
+#include "absl/status/status.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <functional>
+
+namespace relayout {
+
+struct OutputFile {
+  OutputFile(std::string path, std::function<void(llvm::raw_ostream &)> write)
+      : path(std::move(path)), write(std::move(write)) {}
+  OutputFile(std::string path, std::string contents);
+
+  /// `-` is standard output.
+  std::string path;
+  std::function<void(llvm::raw_ostream &)> write;
+  bool isExecutable = false;
+};
+
+/// Writes each file beside its destination, and renames them once all are
+/// complete, so that a failure leaves existing files untouched. A device or
+/// pipe is written directly. An error's message starts with the path.
+absl::Status writeFiles(llvm::ArrayRef<OutputFile> files);
+
+} // namespace relayout
+
+#endif // RELAYOUT_TOOLS_DRIVER_OUTPUTFILE_H

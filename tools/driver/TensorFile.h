@@ -1,0 +1,37 @@
+//===- TensorFile.h - Tensors in .npy and .pb files -------------*- C++ -*-===//
+//
+// An error's message starts with the path of the file that caused it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef RELAYOUT_TOOLS_DRIVER_TENSORFILE_H
+#define RELAYOUT_TOOLS_DRIVER_TENSORFILE_H
+
+#include "tools/driver/ModelFile.h"
+
+namespace relayout {
+
+/// Reads a `.npy` file or an ONNX tensor, whichever the contents are.
+absl::StatusOr<Tensor> readTensorFile(const std::string &path);
+
+/// Reads one file for each of `inputs`, and checks it against that input.
+/// Floats are converted to the input's precision, and integers where that keeps
+/// their values. Without any paths, makes seeded random tensors, in which a
+/// dynamic batch is 1.
+absl::StatusOr<std::vector<Tensor>>
+readInputs(llvm::ArrayRef<TensorInfo> inputs,
+           llvm::ArrayRef<std::string> paths);
+
+/// Fails unless there is no path, or one for each of `outputs`.
+absl::Status checkOutputPaths(llvm::ArrayRef<TensorInfo> outputs,
+                              llvm::ArrayRef<std::string> paths);
+
+/// Writes all the files or none: an ONNX tensor for a path that ends in `.pb`,
+/// and otherwise `.npy`. Requires paths that passed `checkOutputPaths`.
+absl::Status writeOutputs(llvm::ArrayRef<TensorInfo> outputs,
+                          llvm::ArrayRef<Tensor> tensors,
+                          llvm::ArrayRef<std::string> paths);
+
+} // namespace relayout
+
+#endif // RELAYOUT_TOOLS_DRIVER_TENSORFILE_H
