@@ -24,7 +24,7 @@ def tidy(files: Sequence[Path]) -> None:
     """Runs clang-tidy on the sources among `files`, and so on the headers that they include."""
     build(["RelayoutGenerated"])
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    # clang-tidy loads the build's precompiled headers, and so parses little but our own code.
+    # The compile commands name the precompiled headers, so those must exist.
     precompiled = [
         entry["command"].partition(" -o ")[2].split()[0]
         for entry in entries
