@@ -10,6 +10,7 @@ relayout_library(RelayoutOnnx
   Node.cpp
   Subgraph.cpp
   TensorProto.cpp
+  Unsupported.cpp
   rules/Activation.cpp
   rules/Arithmetic.cpp
   rules/Constant.cpp

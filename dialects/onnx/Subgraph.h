@@ -19,6 +19,10 @@ struct Subgraph {
   std::vector<const onnx::NodeProto *> nodes;
 };
 
+/// Makes what the body of an If or Loop reads from outside an input of that
+/// node, so that a cut before it is suggested in the right place.
+void exposeCapturedValues(onnx::GraphProto &graph);
+
 /// Fails on a value that is undefined or defined twice, and on a cycle.
 mlir::FailureOr<Subgraph> selectSubgraph(const onnx::GraphProto &graph,
                                          const ImportOptions &options,

@@ -33,11 +33,13 @@ absl::StatusOr<std::pair<std::string, Shape>>
 relayout::parseInputShape(StringRef text) {
   auto [name, sizes] = text.rsplit('=');
   Shape shape;
+  bool isValid = text.contains('=');
   for (StringRef size : llvm::split(sizes, 'x'))
-    if (size.getAsInteger(10, shape.emplace_back()) || shape.back() < 1)
-      return invalid("--input-shape '", text.str(),
-                     "' must be a name and positive sizes, as in "
-                     "NAME=1x3x224x224");
+    isValid &= !size.getAsInteger(10, shape.emplace_back()) && shape.back() > 0;
+  if (!isValid)
+    return invalid(
+        "--input-shape '", text.str(),
+        "' must be a name and positive sizes, as in NAME=1x3x224x224");
   return std::pair(name.str(), shape);
 }
 
