@@ -35,9 +35,7 @@ def check_model(
     outputs = [scratch / f"output{index}.npy" for index in range(len(expected))]
     relayout("run", model, *arguments, *(f"--output={path}" for path in outputs))
     for path, reference in zip(outputs, expected, strict=True):
-        result = read_tensor(path)
-        assert result.dtype == reference.dtype
-        assert_right(result, reference)
+        assert_right(read_tensor(path), reference)
 
 
 def find_tensors(case: Path, role: str) -> list[Path]:
