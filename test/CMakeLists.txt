@@ -1,5 +1,10 @@
 add_subdirectory(unit)
 
+option(RELAYOUT_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
+if(RELAYOUT_BUILD_FUZZERS)
+  add_subdirectory(fuzz)
+endif()
+
 set(userCache $ENV{XDG_CACHE_HOME})
 if(NOT userCache)
   set(userCache $ENV{HOME}/.cache)
