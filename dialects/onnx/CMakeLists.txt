@@ -14,6 +14,7 @@ relayout_library(RelayoutOnnx
   rules/Activation.cpp
   rules/Arithmetic.cpp
   rules/Constant.cpp
+  rules/ControlFlow.cpp
   rules/Indexing.cpp
   rules/Movement.cpp
   rules/Normalization.cpp

@@ -7,6 +7,7 @@
 
 #include "mlir/IR/TypeUtilities.h"
 #include "onnx/onnx_pb.h"
+#include "llvm/ADT/ScopeExit.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -15,27 +16,39 @@ using namespace relayout::nn::importer;
 
 GraphImporter::GraphImporter(onnx::GraphProto &graph, StringRef path,
                              int64_t opset, MLIRContext *context)
-    : builder(context), model{path, opset} {
+    : ModelState(path, opset, context), scopes(1) {
   for (onnx::TensorProto &weight : *graph.mutable_initializer())
     weights[weight.name()] = &weight;
 }
 
-FailureOr<Value> GraphImporter::lookUp(StringRef name, Location user) {
-  if (Value value = values.lookup(name))
-    return value;
-  if (const onnx::NodeProto *node = missing.lookup(name))
-    return emitError(getNodeLoc(*node, builder.getContext()))
-           << "output '" << name << "' of " << node->op_type()
-           << " is not supported";
-
-  onnx::TensorProto *weight = weights.at(name);
-  absl::StatusOr<Tensor> tensor = decodeTensor(*weight, model.path);
+FailureOr<Value> GraphImporter::importWeight(const onnx::TensorProto &weight,
+                                             Location user) {
+  absl::StatusOr<Tensor> tensor = decodeTensor(weight, path);
   if (!tensor.ok())
-    return emitError(user) << "weight '" << name
+    return emitError(user) << "weight '" << weight.name()
                            << "': " << messageOf(tensor.status());
+  GraphBuilder graph(builder,
+                     NameLoc::get(builder.getStringAttr(weight.name())));
+  return graph.constant(*std::move(tensor));
+}
+
+FailureOr<Value> GraphImporter::lookUp(StringRef name, Location user) {
+  for (const Scope &scope : llvm::reverse(scopes)) {
+    if (Value value = scope.values.lookup(name))
+      return value;
+    if (const onnx::NodeProto *node = scope.missing.lookup(name))
+      return emitError(getNodeLoc(*node, builder.getContext()))
+             << "output '" << name << "' of " << node->op_type()
+             << " is not supported";
+  }
+  onnx::TensorProto *weight = weights.lookup(name);
+  if (!weight)
+    return emitError(user) << "input '" << name << "' is not defined";
+  FailureOr<Value> value = importWeight(*weight, user);
+  if (failed(value))
+    return failure();
   std::string().swap(*weight->mutable_raw_data());
-  GraphBuilder graph(builder, NameLoc::get(builder.getStringAttr(name)));
-  return values[name] = graph.constant(*std::move(tensor));
+  return scopes.front().values[name] = *value;
 }
 
 /// Arithmetic on `i8` would have to wrap as each ONNX op defines.
@@ -55,10 +68,12 @@ LogicalResult GraphImporter::recordNewOps() {
   auto first =
       lastRecorded ? std::next(lastRecorded->getIterator()) : block->begin();
   for (Operation &op : llvm::make_range(first, block->end())) {
-    if (failed(checkUseOfBytes(&op)) || failed(model.batch.record(&op)) ||
-        failed(model.evaluator.record(&op)))
-      return failure();
     lastRecorded = &op;
+    if (isSequence(op.getResult(0)))
+      continue;
+    if (failed(checkUseOfBytes(&op)) || failed(batch.record(&op)) ||
+        failed(evaluator.record(&op)))
+      return failure();
   }
   return success();
 }
@@ -68,7 +83,12 @@ static LogicalResult checkInputs(const Rule &rule, ArrayRef<Value> inputs,
   for (unsigned index : llvm::seq(rule.requiredInputs))
     if (index >= inputs.size() || !inputs[index])
       return emitError(loc) << rule.op << " needs input #" << index;
-  if (rule.requiredInputs > 0 && !rule.acceptsEmpty && isEmpty(inputs[0]))
+  if (rule.accepts != Accepts::Anything &&
+      llvm::any_of(inputs,
+                   [](Value input) { return input && isSequence(input); }))
+    return emitError(loc) << rule.op << " takes no sequence";
+  if (rule.requiredInputs > 0 && rule.accepts == Accepts::Tensors &&
+      isEmpty(inputs[0]))
     return emitError(loc) << "the input of " << rule.op << ", of shape "
                           << toString(getShape(inputs[0]))
                           << ", has no elements";
@@ -85,11 +105,14 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
     inputs.push_back(*input);
   }
 
-  const Rule &rule = *findRule(proto.op_type(), model.opset);
-  Node node(proto, loc, inputs, model);
+  const Rule *rule = findRule(proto, opset);
+  if (!rule)
+    return emitError(loc) << proto.op_type() << " is not supported in opset "
+                          << opset;
+  Node node(proto, loc, inputs, *this);
   GraphBuilder graph(builder, loc);
-  if (failed(recordNewOps()) || failed(checkInputs(rule, inputs, loc)) ||
-      failed(rule.import(node, graph)) || graph.failed())
+  if (failed(recordNewOps()) || failed(checkInputs(*rule, inputs, loc)) ||
+      failed(rule->import(node, graph)) || graph.failed())
     return failure();
   FailureOr<SmallVector<Value>> results = node.finish();
   if (failed(results) || failed(recordNewOps()))
@@ -97,21 +120,60 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
 
   for (auto [index, name] : llvm::enumerate(proto.output())) {
     if (index >= results->size()) {
-      missing[name] = &proto;
+      scopes.back().missing[name] = &proto;
       continue;
     }
     // Shape arithmetic is done now, and arithmetic on weights by a later pass.
     FailureOr<Value> result = (*results)[index];
-    if (model.evaluator.isKnown(*result) &&
+    if (evaluator.isKnown(*result) &&
         (getElementTypeOrSelf(*result).isInteger() ||
-         model.evaluator.dependsOnBatch(*result)))
-      result = model.evaluator.fold(graph, *result);
+         evaluator.dependsOnBatch(*result)))
+      result = evaluator.fold(graph, *result);
     if (failed(result))
       return failure();
     // An output that the graph is cut at keeps its argument.
-    values.try_emplace(name, *result);
+    scopes.back().values.try_emplace(name, *result);
   }
   return success();
+}
+
+/// This recurses only as deep as graphs nest, which protobuf's parser limits.
+FailureOr<SmallVector<Value>>
+GraphImporter::importBody(const onnx::GraphProto &body,
+                          ArrayRef<Value> arguments, Location loc) {
+  constexpr int64_t kMaxInlinedNodes = 1 << 16;
+  inlinedNodes += 1 + body.node_size() + body.initializer_size();
+  if (inlinedNodes > kMaxInlinedNodes)
+    return emitError(loc) << "loops and branches unroll past the limit of "
+                          << kMaxInlinedNodes << " nodes";
+  if (body.input_size() != std::ssize(arguments))
+    return emitError(loc) << "the body takes " << body.input_size()
+                          << " inputs, not " << arguments.size();
+
+  scopes.emplace_back();
+  llvm::scope_exit leave([&] { scopes.pop_back(); });
+  for (auto [input, argument] : llvm::zip(body.input(), arguments))
+    scopes.back().values[input.name()] = argument;
+  for (const onnx::TensorProto &weight : body.initializer()) {
+    FailureOr<Value> value = importWeight(weight, loc);
+    if (failed(value))
+      return failure();
+    scopes.back().values[weight.name()] = *value;
+  }
+  for (const onnx::NodeProto &node : body.node())
+    if (failed(importNode(node)))
+      return failure();
+
+  SmallVector<Value> results;
+  for (const onnx::ValueInfoProto &output : body.output()) {
+    FailureOr<Value> result = lookUp(output.name(), loc);
+    if (failed(result))
+      return failure();
+    results.push_back(*result);
+  }
+  if (failed(recordNewOps()))
+    return failure();
+  return results;
 }
 
 LogicalResult GraphImporter::addReturn(ArrayRef<StringRef> outputs,
@@ -121,11 +183,12 @@ LogicalResult GraphImporter::addReturn(ArrayRef<StringRef> outputs,
     FailureOr<Value> result = lookUp(name, function.getLoc());
     if (failed(result))
       return failure();
-    if (model.evaluator.dependsOnBatch(*result))
+    if (evaluator.dependsOnBatch(*result))
       return refuseSymbolicBatch(result->getLoc());
-    if (isEmpty(*result))
+    if (isSequence(*result) || isEmpty(*result))
       return emitError(result->getLoc())
-             << "output '" << name << "' has no elements";
+             << "output '" << name << "' "
+             << (isSequence(*result) ? "is a sequence" : "has no elements");
     results.push_back(*result);
   }
   func::ReturnOp::create(builder, function.getLoc(), results);
@@ -142,8 +205,8 @@ LogicalResult GraphImporter::import(const Subgraph &subgraph,
   Block *body = function.addEntryBlock();
   builder.setInsertionPointToEnd(body);
   for (auto [name, input] : llvm::zip(subgraph.inputs, body->getArguments())) {
-    values[name] = input;
-    model.batch.recordInput(input);
+    scopes.front().values[name] = input;
+    batch.recordInput(input);
   }
   for (const onnx::NodeProto *node : subgraph.nodes)
     if (failed(importNode(*node)))

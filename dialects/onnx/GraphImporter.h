@@ -14,7 +14,7 @@ class TensorProto;
 
 namespace relayout::nn::importer {
 
-class GraphImporter {
+class GraphImporter : private ModelState {
 public:
   /// The data of each weight is released from `graph` as it enters the IR.
   GraphImporter(onnx::GraphProto &graph, llvm::StringRef path, int64_t opset,
@@ -25,19 +25,29 @@ public:
                              mlir::TypeRange inputTypes, mlir::ModuleOp module);
 
 private:
+  /// The names that the graph, or one nested in it, has defined so far.
+  struct Scope {
+    llvm::DenseMap<llvm::StringRef, mlir::Value> values;
+    /// The node of each output that its rule does not compute.
+    llvm::DenseMap<llvm::StringRef, const onnx::NodeProto *> missing;
+  };
+
+  mlir::FailureOr<mlir::Value> importWeight(const onnx::TensorProto &weight,
+                                            mlir::Location user);
   mlir::FailureOr<mlir::Value> lookUp(llvm::StringRef name,
                                       mlir::Location user);
   mlir::LogicalResult importNode(const onnx::NodeProto &proto);
+  mlir::FailureOr<llvm::SmallVector<mlir::Value>>
+  importBody(const onnx::GraphProto &body,
+             llvm::ArrayRef<mlir::Value> arguments,
+             mlir::Location loc) override;
   mlir::LogicalResult recordNewOps();
   mlir::LogicalResult addReturn(llvm::ArrayRef<llvm::StringRef> outputs,
                                 mlir::func::FuncOp function);
 
-  mlir::OpBuilder builder;
-  ModelState model;
   llvm::DenseMap<llvm::StringRef, onnx::TensorProto *> weights;
-  llvm::DenseMap<llvm::StringRef, mlir::Value> values;
-  /// The node of each output that its rule does not compute.
-  llvm::DenseMap<llvm::StringRef, const onnx::NodeProto *> missing;
+  std::vector<Scope> scopes;
+  int64_t inlinedNodes = 0;
   mlir::Operation *lastRecorded = nullptr;
 };
 

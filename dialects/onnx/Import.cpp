@@ -68,7 +68,6 @@ OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
     return nullptr;
   }
 
-  exposeCapturedValues(*model.mutable_graph());
   FailureOr<Subgraph> subgraph =
       selectSubgraph(model.graph(), options, context);
   if (failed(subgraph) || failed(checkSupport(*subgraph, *opset, context)))

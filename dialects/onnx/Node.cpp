@@ -4,6 +4,7 @@
 
 #include "dialects/onnx/TensorProto.h"
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "onnx/onnx_pb.h"
 
@@ -163,6 +164,13 @@ std::optional<absl::StatusOr<Tensor>> Node::getTensor(StringRef name) {
   return std::nullopt;
 }
 
+FailureOr<SmallVector<Value>> Node::importBody(StringRef name,
+                                               ArrayRef<Value> arguments) {
+  if (const AttributeProto *attribute = find(name, AttributeProto::GRAPH))
+    return model.importBody(attribute->g(), arguments, loc);
+  return emitError() << proto.op_type() << " needs a graph '" << name << "'";
+}
+
 FailureOr<StringRef> Node::getChoice(StringRef name,
                                      ArrayRef<StringRef> choices) {
   const AttributeProto *attribute = find(name, AttributeProto::STRING);
@@ -213,6 +221,16 @@ LogicalResult Node::yield(ArrayRef<Value> values) {
 
 LogicalResult Node::yieldOrFail(FailureOr<Value> value) {
   return failed(value) ? failure() : yield(*value);
+}
+
+LogicalResult Node::yieldSequence(ArrayRef<Value> elements) {
+  constexpr size_t kMaxLength = 1024;
+  if (elements.size() > kMaxLength || llvm::any_of(elements, isSequence))
+    return emitError() << "a sequence holds only tensors, and at most "
+                       << kMaxLength;
+  return yield(UnrealizedConversionCastOp::create(
+                   model.builder, loc, model.builder.getNoneType(), elements)
+                   .getResult(0));
 }
 
 FailureOr<SmallVector<Value>> Node::finish() {

@@ -7,15 +7,33 @@
 
 namespace onnx {
 class AttributeProto;
+class GraphProto;
 class NodeProto;
 } // namespace onnx
 
 namespace relayout::nn::importer {
 
+/// A sequence of tensors is a cast of them to no type, which is dead by the
+/// end.
+inline bool isSequence(mlir::Value value) {
+  return mlir::isa<mlir::NoneType>(value.getType());
+}
+
 /// What the nodes of a model share.
-struct ModelState {
+class ModelState {
+public:
+  ModelState(llvm::StringRef path, int64_t opset, mlir::MLIRContext *context)
+      : path(path), opset(opset), builder(context) {}
+  virtual ~ModelState() = default;
+
+  /// Inlines a nested graph of the node at `loc`, and gives its outputs.
+  virtual mlir::FailureOr<llvm::SmallVector<mlir::Value>>
+  importBody(const onnx::GraphProto &body,
+             llvm::ArrayRef<mlir::Value> arguments, mlir::Location loc) = 0;
+
   llvm::StringRef path;
   int64_t opset;
+  mlir::OpBuilder builder;
   Evaluator evaluator;
   BatchTracker batch;
 };
@@ -67,6 +85,9 @@ public:
   /// A string attribute that must be one of `choices`, by default the first.
   mlir::FailureOr<llvm::StringRef>
   getChoice(llvm::StringRef name, llvm::ArrayRef<llvm::StringRef> choices);
+  /// Inlines the graph in an attribute, and gives its outputs.
+  mlir::FailureOr<llvm::SmallVector<mlir::Value>>
+  importBody(llvm::StringRef name, llvm::ArrayRef<mlir::Value> arguments);
   /// Accepts an attribute that has no bearing on the results.
   void skip(llvm::StringRef name);
 
@@ -80,6 +101,7 @@ public:
   mlir::LogicalResult yield(llvm::ArrayRef<mlir::Value> values);
   /// As `yield`, for a value whose error has been emitted if it is missing.
   mlir::LogicalResult yieldOrFail(mlir::FailureOr<mlir::Value> value);
+  mlir::LogicalResult yieldSequence(llvm::ArrayRef<mlir::Value> elements);
   /// The outputs, if the rule read all that the node has.
   mlir::FailureOr<llvm::SmallVector<mlir::Value>> finish();
 

@@ -16,30 +16,34 @@ NameLoc importer::getNodeLoc(const NodeProto &node, MLIRContext *context) {
       StringAttr::get(context, usesOutput ? node.output(0) : node.name()));
 }
 
-void importer::exposeCapturedValues(onnx::GraphProto &graph) {
-  for (NodeProto &outer : *graph.mutable_node()) {
-    SetVector<StringRef> read;
-    DenseSet<StringRef> local;
-    SmallVector<const NodeProto *> pending{&outer};
-    while (!pending.empty()) {
-      for (const onnx::AttributeProto &attribute :
-           pending.pop_back_val()->attribute()) {
-        const onnx::GraphProto &body = attribute.g();
-        for (const onnx::ValueInfoProto &input : body.input())
-          local.insert(input.name());
-        for (const onnx::TensorProto &weight : body.initializer())
-          local.insert(weight.name());
-        for (const NodeProto &node : body.node()) {
-          read.insert_range(node.input());
-          local.insert_range(node.output());
-          pending.push_back(&node);
-        }
+SmallVector<StringRef> importer::getReads(const NodeProto &node) {
+  SmallVector<StringRef> reads;
+  DenseSet<StringRef> local;
+  SmallVector<const NodeProto *> pending{&node};
+  while (!pending.empty()) {
+    const NodeProto &next = *pending.pop_back_val();
+    llvm::append_range(reads, next.input());
+    for (const onnx::AttributeProto &attribute : next.attribute()) {
+      const onnx::GraphProto &body = attribute.g();
+      for (const onnx::ValueInfoProto &input : body.input())
+        local.insert(input.name());
+      for (const onnx::TensorProto &weight : body.initializer())
+        local.insert(weight.name());
+      for (const onnx::ValueInfoProto &output : body.output())
+        reads.push_back(output.name());
+      for (const NodeProto &inner : body.node()) {
+        local.insert_range(inner.output());
+        pending.push_back(&inner);
       }
     }
-    for (StringRef name : read)
-      if (!local.contains(name))
-        outer.add_input(name.str());
   }
+  // A nested graph may reuse the name of one of the node's own inputs.
+  auto isLocal = [&](StringRef name) { return local.contains(name); };
+  reads.erase(
+      std::remove_if(reads.begin() + node.input_size(), reads.end(), isLocal),
+      reads.end());
+  llvm::erase(reads, "");
+  return reads;
 }
 
 namespace {
@@ -118,8 +122,8 @@ LogicalResult Selector::markNeeded(ArrayRef<StringRef> outputs) {
       return emitError() << "output '" << output << "' is not defined";
   while (!pending.empty()) {
     int node = pending.pop_back_val();
-    for (StringRef input : graph.node(node).input())
-      if (!input.empty() && !need(input))
+    for (StringRef input : getReads(graph.node(node)))
+      if (!need(input))
         return emitError(node) << "input '" << input << "' is not defined";
   }
   return success();
@@ -129,27 +133,30 @@ LogicalResult Selector::markNeeded(ArrayRef<StringRef> outputs) {
 LogicalResult Selector::place(int root, std::vector<const NodeProto *> &order) {
   struct Frame {
     int node;
-    int nextInput = 0;
+    SmallVector<StringRef> reads;
   };
-  SmallVector<Frame> stack{{root}};
+  SmallVector<Frame> stack;
+  auto enter = [&](int node) {
+    marks[node] = Mark::Visiting;
+    stack.push_back({node, getReads(graph.node(node))});
+  };
+  enter(root);
   while (!stack.empty()) {
     Frame &top = stack.back();
-    const NodeProto &node = graph.node(top.node);
-    if (top.nextInput == node.input_size()) {
+    if (top.reads.empty()) {
       marks[top.node] = Mark::Placed;
-      order.push_back(&node);
+      order.push_back(&graph.node(top.node));
       stack.pop_back();
       continue;
     }
-    marks[top.node] = Mark::Visiting;
-    StringRef input = node.input(top.nextInput++);
+    StringRef input = top.reads.pop_back_val();
     int producer = producers.lookup_or(input, kNoNode);
     if (producer == kNoNode || marks[producer] == Mark::Placed)
       continue;
     if (marks[producer] == Mark::Visiting)
       return emitError(top.node)
              << "the graph has a cycle through '" << input << "'";
-    stack.push_back({producer});
+    enter(producer);
   }
   return success();
 }

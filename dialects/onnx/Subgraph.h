@@ -19,9 +19,9 @@ struct Subgraph {
   std::vector<const onnx::NodeProto *> nodes;
 };
 
-/// Makes what the body of an If or Loop reads from outside an input of that
-/// node, so that a cut before it is suggested in the right place.
-void exposeCapturedValues(onnx::GraphProto &graph);
+/// The values that a node reads: its inputs, and those that the graphs nested
+/// in it use from outside.
+llvm::SmallVector<llvm::StringRef> getReads(const onnx::NodeProto &node);
 
 /// Fails on a value that is undefined or defined twice, and on a cycle.
 mlir::FailureOr<Subgraph> selectSubgraph(const onnx::GraphProto &graph,

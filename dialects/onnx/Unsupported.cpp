@@ -12,8 +12,35 @@ using namespace relayout::nn;
 using namespace relayout::nn::importer;
 using onnx::NodeProto;
 
-static bool isSupported(const NodeProto &node, int64_t opset) {
-  return isStandardDomain(node.domain()) && findRule(node.op_type(), opset);
+namespace {
+struct Survey {
+  /// The values that constants and shapes alone do not determine.
+  DenseSet<StringRef> data;
+  SetVector<const NodeProto *> unsupported;
+};
+} // namespace
+
+static bool readsAny(const NodeProto &node, const DenseSet<StringRef> &values) {
+  return llvm::any_of(getReads(node),
+                      [&](StringRef name) { return values.contains(name); });
+}
+
+/// A branch or loop that data steers is as unsupported as an op without a rule.
+static Survey survey(const Subgraph &subgraph, int64_t opset) {
+  Survey result{{llvm::from_range, subgraph.inputs}, {}};
+  for (const NodeProto *node : subgraph.nodes) {
+    StringRef op = node->op_type();
+    auto isData = [&](int input) {
+      return input < node->input_size() &&
+             result.data.contains(node->input(input));
+    };
+    if (!findRule(*node, opset) ||
+        ((op == "If" || op == "Loop") && (isData(0) || isData(1))))
+      result.unsupported.insert(node);
+    if (op != "Shape" && op != "Size" && readsAny(*node, result.data))
+      result.data.insert_range(node->output());
+  }
+  return result;
 }
 
 /// Writes a flag for each name, quoted for a shell.
@@ -30,31 +57,22 @@ static std::string formatFlags(StringRef flag, ArrayRef<StringRef> names) {
 
 /// Names the last activations before the unsupported nodes or, if there are
 /// none, the results of those nodes.
-static std::string suggestCut(const Subgraph &subgraph, int64_t opset) {
-  // `data` leaves out what only constants and shapes determine.
+static std::string suggestCut(const Subgraph &subgraph, const Survey &found) {
   DenseSet<StringRef> inputs(llvm::from_range, subgraph.inputs);
-  DenseSet<StringRef> data = inputs, blocked, refused;
+  DenseSet<StringRef> blocked, refused;
   SetVector<StringRef> before, after;
   auto isActivation = [&](StringRef name) {
-    return data.contains(name) && !inputs.contains(name);
+    return found.data.contains(name) && !inputs.contains(name) &&
+           !blocked.contains(name);
   };
   for (const NodeProto *node : subgraph.nodes) {
-    auto reads = [&](const DenseSet<StringRef> &values) {
-      return llvm::any_of(node->input(), [&](StringRef name) {
-        return !name.empty() && values.contains(name);
-      });
-    };
-    bool hasRule = isSupported(*node, opset);
-    if (hasRule && !reads(blocked)) {
-      if (reads(data) && node->op_type() != "Shape" &&
-          node->op_type() != "Size")
-        data.insert_range(node->output());
+    bool hasRule = !found.unsupported.contains(node);
+    if (hasRule && !readsAny(*node, blocked))
       continue;
-    }
-    for (StringRef name : node->input()) {
+    for (StringRef name : getReads(*node)) {
       if (isActivation(name))
         before.insert(name);
-      if (hasRule && !name.empty() && refused.contains(name))
+      if (hasRule && refused.contains(name))
         after.insert(name);
     }
     blocked.insert_range(node->output());
@@ -76,9 +94,9 @@ LogicalResult importer::checkSupport(const Subgraph &subgraph, int64_t opset,
   llvm::MapVector<std::pair<StringRef, StringRef>,
                   SmallVector<const NodeProto *>>
       unsupported;
-  for (const NodeProto *node : subgraph.nodes)
-    if (!isSupported(*node, opset))
-      unsupported[{node->domain(), node->op_type()}].push_back(node);
+  Survey found = survey(subgraph, opset);
+  for (const NodeProto *node : found.unsupported)
+    unsupported[{node->domain(), node->op_type()}].push_back(node);
   if (unsupported.empty())
     return success();
 
@@ -94,5 +112,5 @@ LogicalResult importer::checkSupport(const Subgraph &subgraph, int64_t opset,
       error << " and " << nodes.size() - 1 << " more";
     error << ")";
   });
-  return error << suggestCut(subgraph, opset);
+  return error << suggestCut(subgraph, found);
 }

@@ -18,7 +18,10 @@ DOC = ROOT / "docs" / "onnx.md"
 # Inputs from this position on say how an op works, and must follow from constants.
 FIRST_CONSTANT_INPUT = {
     "ConstantOfShape": 0,
+    "If": 0,
     "Range": 0,
+    "SequenceAt": 1,
+    "SequenceInsert": 2,
     **dict.fromkeys(("Dropout", "Expand", "Pad", "ReduceSum", "Reshape", "Resize", "Slice"), 1),
     **dict.fromkeys(("Split", "Squeeze", "Tile", "Unsqueeze", "Upsample"), 1),
 }
@@ -65,6 +68,8 @@ class Case:
             constant.update(node.input[FIRST_CONSTANT_INPUT.get(node.op_type, len(node.input)) :])
             if node.op_type in CONSTANT_INDICES:
                 constant.add(node.input[1])
+            if node.op_type == "Loop":
+                constant.update(node.input[:2])
 
         weights = {weight.name for weight in graph.initializer}
         names = [value.name for value in graph.input if value.name not in weights]

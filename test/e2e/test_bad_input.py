@@ -124,6 +124,14 @@ BAD_MODELS = {
     ),
     "huge_range": (make_model(X, "y = Range(a, b, a)", a=1, b=2**40), "limit of 16777216"),
     "huge_tile": (make_model(X, "y = Tile(x, r)", r=[1, 1, 1, 2**23]), "limit of 16777216"),
+    "endless_loop": (
+        make_model(X, 'y = Loop<body = b (i, c, v) => (c, v) {}>("", "", x)'),
+        "node 'y': loops and branches unroll past the limit of 65536 nodes",
+    ),
+    "sequence_as_tensor": (
+        make_model(X, "s = SequenceConstruct(x) y = Relu(s)"),
+        "node 'y': Relu takes no sequence",
+    ),
     "rank_9": (make_model("float[1,1,1,1,1,1,1,1,1] x", "y = Relu(x)"), "past the limit of 8"),
 }
 

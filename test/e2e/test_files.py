@@ -152,7 +152,7 @@ def test_suggested_cut_sees_into_branches(relayout: Program, tmp_path: Path) -> 
                      else_branch = e () => (q) { q = Abs(b) }>(flag)"""
     model = save(make_model("float[4] x, bool flag", body), tmp_path)
     message = relayout("import", model, status=1).stderr
-    assert message.endswith("pass --cut-output='a' --cut-output='b'\n")
+    assert message.endswith("pass --cut-output='b' --cut-output='a'\n")
 
 
 def test_suggested_cut_drops_preprocessing(

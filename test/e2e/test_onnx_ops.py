@@ -121,6 +121,28 @@ MODELS = {
     "indices_in_and_out": make_model(
         "int64[2,3] i", "y = Gather(w, i) z = ArgMax<axis=-1, keepdims=0>(y)", "y, z", w=(5, 6)
     ),
+    "branch_on_a_shape": make_model(
+        X,
+        """s = Shape<start=3>(x) c = Greater(s, five) n = Neg(x)
+           y = If<then_branch = t () => (p) { p = Add(n, w) },
+                  else_branch = e () => (q) { q = Round(x) }>(c)""",
+        five=[5],
+        w=(10,),
+    ),
+    "loop_over_a_sequence": make_model(
+        X,
+        """e = SequenceEmpty()
+           last, all, y = Loop<body = b (int64 i, bool c, float[] v, seq(float[]) s)
+                                     => (bool d, float[] u, seq(float[]) t, float[] o) {
+               d = Less(i, two) u = Mul(v, x) t = SequenceInsert(s, v, zero) o = Neg(u)
+           }>(nine, yes, x, e)
+           z = ConcatFromSequence<axis=1>(all)""",
+        "y, z, last",
+        zero=0,
+        two=2,
+        nine=9,
+        yes=True,
+    ),
     "shape_arithmetic": make_model(
         X,
         """s = Shape<start=2>(x) f = Cast<to=1>(s) h = Mul(f, k) r = Floor(h) i = Cast<to=7>(r)

@@ -100,10 +100,10 @@ static LogicalResult importRange(Node &node, GraphBuilder &graph) {
 ArrayRef<Rule> importer::getConstantRules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"Constant", 1, 0, importConstant},
-      {"ConstantOfShape", 9, 1, importConstantOfShape, /*acceptsEmpty=*/true},
+      {"ConstantOfShape", 9, 1, importConstantOfShape, Accepts::EmptyTensors},
       {"Range", 11, 3, importRange},
-      {"Shape", 1, 1, importShape, /*acceptsEmpty=*/true},
-      {"Size", 1, 1, importSize, /*acceptsEmpty=*/true},
+      {"Shape", 1, 1, importShape, Accepts::EmptyTensors},
+      {"Size", 1, 1, importSize, Accepts::EmptyTensors},
   });
   return kRules;
 }

@@ -253,12 +253,12 @@ static LogicalResult importTile(Node &node, GraphBuilder &graph) {
 
 ArrayRef<Rule> importer::getMovementRules() {
   static constexpr auto kRules = std::to_array<Rule>({
-      {"Concat", 4, 1, importConcat, /*acceptsEmpty=*/true},
+      {"Concat", 4, 1, importConcat, Accepts::EmptyTensors},
       {"Expand", 8, 2, importExpand},
       {"Pad", 2, 1, importPad},
       {"Pad", 11, 2, importPad},
-      {"Slice", 1, 1, importSlice, /*acceptsEmpty=*/true},
-      {"Slice", 10, 3, importSlice, /*acceptsEmpty=*/true},
+      {"Slice", 1, 1, importSlice, Accepts::EmptyTensors},
+      {"Slice", 10, 3, importSlice, Accepts::EmptyTensors},
       {"Split", 2, 1, importSplit},
       {"Tile", 6, 2, importTile},
   });

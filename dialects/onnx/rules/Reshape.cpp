@@ -188,7 +188,7 @@ ArrayRef<Rule> importer::getReshapeRules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"DepthToSpace", 1, 1, importDepthToSpace},
       {"Flatten", 1, 1, importFlatten},
-      {"Identity", 1, 1, importIdentity, /*acceptsEmpty=*/true},
+      {"Identity", 1, 1, importIdentity, Accepts::Anything},
       {"Reshape", 5, 2, importReshape},
       {"SpaceToDepth", 1, 1, importSpaceToDepth},
       {"Squeeze", 1, 1, importSqueeze},

@@ -2,24 +2,28 @@
 
 #include "dialects/onnx/rules/Rules.h"
 
+#include "dialects/onnx/Subgraph.h"
 #include "dialects/onnx/TensorProto.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "onnx/onnx_pb.h"
 
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 using namespace relayout::nn::importer;
 
-const Rule *importer::findRule(StringRef op, int64_t opset) {
+const Rule *importer::findRule(const onnx::NodeProto &node, int64_t opset) {
+  if (!isStandardDomain(node.domain()))
+    return nullptr;
   const Rule *latest = nullptr;
   for (ArrayRef<Rule> family :
        {getActivationRules(), getArithmeticRules(), getConstantRules(),
-        getIndexingRules(), getMovementRules(), getNormalizationRules(),
-        getReductionRules(), getReshapeRules(), getResizeRules(),
-        getWindowRules()})
+        getControlFlowRules(), getIndexingRules(), getMovementRules(),
+        getNormalizationRules(), getReductionRules(), getReshapeRules(),
+        getResizeRules(), getWindowRules()})
     for (const Rule &rule : family)
-      if (rule.op == op && rule.sinceOpset <= opset &&
+      if (rule.op == node.op_type() && rule.sinceOpset <= opset &&
           (!latest || latest->sinceOpset < rule.sinceOpset))
         latest = &rule;
   return latest;
@@ -29,6 +33,13 @@ Value importer::makeEmpty(GraphBuilder &graph, Value like, Shape shape) {
   // A constant has no dynamic axis, and without elements it needs none.
   llvm::replace(shape, kDynamic, int64_t{0});
   return graph.constant(Tensor(*getElementType(like.getType()), shape));
+}
+
+Value importer::makeScalar(GraphBuilder &graph, ElementType type,
+                           int64_t value) {
+  Tensor scalar(type, {});
+  scalar.set(0, static_cast<double>(value));
+  return graph.constant(std::move(scalar));
 }
 
 Shape importer::getAxesFrom(int64_t first, int64_t rank) {
@@ -88,9 +99,8 @@ static Value repeatForBatch(Node &node, GraphBuilder &graph, Value input,
   Shape shape(getRank(input), 1);
   shape[axis] = kDynamic;
   column = castTo(graph, graph.reshape(column, shape), input.getType());
-  Tensor always(ElementType::Bool, {});
-  always.set(0, 1);
-  return graph.create<SelectOp>(graph.constant(always), input, column);
+  return graph.create<SelectOp>(makeScalar(graph, ElementType::Bool, 1), input,
+                                column);
 }
 
 FailureOr<Value> importer::expand(Node &node, GraphBuilder &graph, Value input,

@@ -10,6 +10,15 @@ namespace relayout::nn::importer {
 /// The newest opset that the rules have been checked against.
 inline constexpr int64_t kLatestOpset = 29;
 
+/// The inputs that a rule is given. Others are refused before it runs.
+enum class Accepts : uint8_t {
+  /// Tensors, of which the first has elements.
+  Tensors,
+  EmptyTensors,
+  /// Sequences too.
+  Anything
+};
+
 /// Imports an op from `sinceOpset` on, until a rule with a later one applies.
 struct Rule {
   llvm::StringLiteral op;
@@ -18,16 +27,16 @@ struct Rule {
   unsigned requiredInputs;
   /// Need not check whether the builder has failed.
   mlir::LogicalResult (*import)(Node &, GraphBuilder &);
-  /// Otherwise the first input has elements.
-  bool acceptsEmpty = false;
+  Accepts accepts = Accepts::Tensors;
 };
 
 /// Null if the op is not supported in that opset.
-const Rule *findRule(llvm::StringRef op, int64_t opset);
+const Rule *findRule(const onnx::NodeProto &node, int64_t opset);
 
 llvm::ArrayRef<Rule> getActivationRules();
 llvm::ArrayRef<Rule> getArithmeticRules();
 llvm::ArrayRef<Rule> getConstantRules();
+llvm::ArrayRef<Rule> getControlFlowRules();
 llvm::ArrayRef<Rule> getIndexingRules();
 llvm::ArrayRef<Rule> getMovementRules();
 llvm::ArrayRef<Rule> getNormalizationRules();
@@ -54,6 +63,8 @@ inline bool isEmpty(mlir::Value value) {
   return llvm::is_contained(getShape(value), 0);
 }
 mlir::Value makeEmpty(GraphBuilder &graph, mlir::Value like, Shape shape);
+
+mlir::Value makeScalar(GraphBuilder &graph, ElementType type, int64_t value);
 
 /// The axes from `first` up to `rank`.
 Shape getAxesFrom(int64_t first, int64_t rank);
