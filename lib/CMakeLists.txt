@@ -1,7 +1,12 @@
 add_library(RelayoutLib STATIC
   layout/Layout.cpp
   layout/LayoutText.cpp
+  schedule/LoopNest.cpp
+  schedule/Schedule.cpp
+  schedule/TileCost.cpp
+  schedule/Workspace.cpp
   solver/Pbqp.cpp
+  target/Peak.cpp
   target/X86Machine.cpp
   target/X86Target.cpp
   tensor/Npy.cpp

@@ -35,6 +35,7 @@ struct Model {
 
 struct Team {
   const Program *program;
+  int64_t batch;
   const void *const *inputs;
   void *const *outputs;
   void *workspace;
@@ -55,8 +56,9 @@ static void runShare(Team &team, int thread, int threads) {
   constexpr unsigned kMaskedExceptionsAndNoDenormals = 0x9fc0;
   unsigned callersMode = _mm_getcsr();
   _mm_setcsr(kMaskedExceptionsAndNoDenormals);
-  team.program->run(team.inputs, team.outputs, team.workspace, &team, thread,
-                    threads);
+  for (int64_t sample = 0; sample < team.batch; ++sample)
+    team.program->run(team.inputs, team.outputs, sample, team.workspace, &team,
+                      thread, threads);
   _mm_setcsr(callersMode);
 }
 
@@ -91,9 +93,10 @@ RELAYOUT_SUPPORT size_t relayoutWorkspaceSize(const Model *handle) {
   return handle ? handle->program->workspaceBytes : 0;
 }
 
-RELAYOUT_SUPPORT int relayoutRun(Model *handle, const void *const *inputs,
+RELAYOUT_SUPPORT int relayoutRun(Model *handle, size_t batch,
+                                 const void *const *inputs,
                                  void *const *outputs, void *workspace) {
-  if (!handle)
+  if (!handle || batch > INT32_MAX)
     return kInvalidArgument;
   const Program *program = handle->program;
   if (hasNull(inputs, program->inputs) || hasNull(outputs, program->outputs) ||
@@ -101,9 +104,9 @@ RELAYOUT_SUPPORT int relayoutRun(Model *handle, const void *const *inputs,
       reinterpret_cast<uintptr_t>(workspace) % kWorkspaceAlignment != 0)
     return kInvalidArgument;
 
-  Team team{program,   inputs,          outputs,
-            workspace, handle->profile, handle->profile ? now() : 0,
-            0};
+  Team team{
+      program,         static_cast<int64_t>(batch), inputs, outputs, workspace,
+      handle->profile, handle->profile ? now() : 0, 0};
   if (handle->threads == 1) {
     runShare(team, 0, 1);
     return kSuccess;

@@ -30,9 +30,10 @@ struct Team;
 
 /// What the compiler records about a model. Every field takes 8 bytes.
 struct Program {
-  /// Runs one thread's share of each kernel, with a barrier after each.
-  void (*run)(const void *const *inputs, void *const *outputs, void *workspace,
-              Team *team, int64_t thread, int64_t threads);
+  /// Runs one thread's share of each kernel for one sample of the batch, with a
+  /// barrier after each.
+  void (*run)(const void *const *inputs, void *const *outputs, int64_t sample,
+              void *workspace, Team *team, int64_t thread, int64_t threads);
   int64_t isa;
   int64_t inputs;
   int64_t outputs;
@@ -44,10 +45,11 @@ struct Model;
 extern "C" {
 int relayoutCreate(const Program *program, int threads, Model **handle);
 size_t relayoutWorkspaceSize(const Model *handle);
-int relayoutRun(Model *handle, const void *const *inputs, void *const *outputs,
-                void *workspace);
+int relayoutRun(Model *handle, size_t batch, const void *const *inputs,
+                void *const *outputs, void *workspace);
 void relayoutDestroy(Model *handle);
-/// Makes later runs add the seconds of kernel `i` to `seconds[i]`.
+/// Makes later runs of one sample add the seconds of kernel `i` to
+/// `seconds[i]`.
 void relayoutProfile(Model *handle, double *seconds);
 void relayoutBarrier(Team *team, int64_t thread, int64_t threads);
 }

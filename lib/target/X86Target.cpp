@@ -176,8 +176,9 @@ double X86Target::spatialLanesCost(const Workload &conv,
   double inputs = conv.kind == Workload::Kind::Conv
                       ? static_cast<double>(conv.shapes[1][1])
                       : 1.5;
-  double cycles = cyclesPerFma * static_cast<double>(product(result) / row) *
-                  vectors(row) * inputs * countTaps(conv.window);
+  int64_t rows = product(result) / row;
+  double cycles = cyclesPerFma * static_cast<double>(rows) * vectors(row) *
+                  inputs * countTaps(conv.window);
   if (hasChannelsInnermost(result, layouts.back()) && result[kChannels] > 1)
     cycles += 2 * kShuffleCycles * countElements(result, layouts.back());
   return cycles;

@@ -1,0 +1,74 @@
+//===- LoopNest.cpp - Linear expressions over loops -----------------------===//
+
+#include "lib/schedule/LoopNest.h"
+
+#include "lib/Support.h"
+
+using namespace relayout;
+
+Linear Linear::variable(size_t index) {
+  Linear linear;
+  linear.set(index, 1);
+  return linear;
+}
+
+void Linear::set(size_t index, int64_t stride) {
+  if (index >= strides.size())
+    strides.resize(index + 1);
+  strides[index] = stride;
+}
+
+bool Linear::isConstant() const {
+  return std::ranges::count(strides, 0) == std::ssize(strides);
+}
+
+Linear Linear::operator+(const Linear &other) const {
+  Linear sum = *this + other.offset;
+  for (size_t i = 0; i < other.strides.size(); ++i)
+    sum.set(i, sum[i] + other[i]);
+  return sum;
+}
+
+Linear Linear::operator*(int64_t factor) const {
+  Linear scaled{offset * factor, strides};
+  for (int64_t &stride : scaled.strides)
+    stride *= factor;
+  return scaled;
+}
+
+Linear Linear::compose(const std::vector<Linear> &values) const {
+  Linear composed{offset, {}};
+  for (size_t i = 0; i < strides.size(); ++i)
+    if (strides[i])
+      composed = composed + values[i] * strides[i];
+  return composed;
+}
+
+int64_t Linear::change(const Shape &step) const {
+  int64_t total = 0;
+  for (size_t i = 0; i < step.size(); ++i)
+    total += (*this)[i] * step[i];
+  return total;
+}
+
+Interval Linear::range(const Shape &extents) const {
+  Interval values{offset, offset};
+  for (size_t i = 0; i < extents.size(); ++i)
+    values = values + Interval{0, extents[i] - 1} * (*this)[i];
+  return values;
+}
+
+std::string Linear::str() const {
+  std::string text = absl::StrCat(offset);
+  for (size_t i = 0; i < strides.size(); ++i)
+    if (strides[i])
+      absl::StrAppend(&text, strides[i] > 0 ? "+" : "", strides[i], "*i", i);
+  return text;
+}
+
+Truth Bound::holdsFor(Interval values) const {
+  if (values.most < 0 || values.least >= limit)
+    return Truth::False;
+  return values.least >= 0 && values.most < limit ? Truth::True
+                                                  : Truth::Unknown;
+}

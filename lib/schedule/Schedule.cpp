@@ -1,0 +1,200 @@
+//===- Schedule.cpp - Choosing lanes, tiles and tasks ---------------------===//
+
+#include "lib/schedule/Schedule.h"
+
+#include "lib/Support.h"
+
+#include "absl/strings/str_join.h"
+
+#include <bit>
+
+using namespace relayout;
+
+std::string Schedule::str() const {
+  return absl::StrCat("lanes ", absl::StrJoin(lanes, "x"), ", tile ",
+                      absl::StrJoin(tile, "x"), ", chunk ",
+                      absl::StrJoin(chunk, "x"), ", order ",
+                      absl::StrJoin(order, " "));
+}
+
+Tiling::Tiling(int64_t extent, int64_t lanes, int64_t maxSteps) {
+  int64_t total = divCeil(extent, lanes);
+  count = divCeil(total, maxSteps);
+  steps = divCeil(total, count);
+  large = total - count * (steps - 1);
+}
+
+std::vector<Shape> relayout::getLaneSteps(const Shape &lanes) {
+  std::vector<Shape> steps;
+  forEachIndex(lanes, [&](const Shape &step) { steps.push_back(step); });
+  return steps;
+}
+
+/// The ways to fill a vector: from one loop, or from a short one and another.
+static std::vector<Shape> listLanes(const LoopNest &nest, int64_t width) {
+  auto fit = [&](size_t loop, int64_t room) {
+    return std::min<int64_t>(room, static_cast<int64_t>(std::bit_ceil<uint64_t>(
+                                       nest.extents[loop])));
+  };
+  Shape scalar(nest.extents.size(), 1);
+  std::vector<Shape> options;
+  size_t end = nest.isReassociable ? scalar.size() : nest.parallelLoops;
+  for (size_t loop = end; loop-- > 0;) {
+    Shape lanes = scalar;
+    lanes[loop] = fit(loop, width);
+    options.push_back(lanes);
+    if (loop >= nest.parallelLoops || lanes[loop] == width ||
+        lanes[loop] != nest.extents[loop])
+      continue;
+    for (size_t outer = 0; outer < loop; ++outer)
+      options.emplace_back(lanes)[outer] = fit(outer, width / lanes[loop]);
+  }
+  options.push_back(scalar);
+  return options;
+}
+
+/// Tries register tiles over each pair of parallel loops.
+static void searchTiles(const LoopNest &nest, Schedule trial,
+                        const X86Machine &machine, Schedule &best) {
+  // Without a reduction a tile only saves loop overhead, and costs code.
+  int64_t maxPoints = machine.registers;
+  if (!nest.reduces())
+    maxPoints = nest.finishWork > 24 ? 1 : nest.finishWork > 8 ? 2 : 4;
+  auto consider = [&] {
+    trial.cycles = estimateCycles(nest, trial, machine);
+    if (trial.cycles < best.cycles * 0.999)
+      best = trial;
+  };
+  // Visits each size up to `most` that tiles `loop` differently.
+  auto forEachSize = [&](size_t loop, int64_t most, const auto &visit) {
+    for (int64_t size = 2; size <= most; ++size) {
+      trial.tile[loop] = size;
+      if (Tiling(nest.extents[loop], trial.lanes[loop], size).steps == size)
+        visit(size);
+    }
+    trial.tile[loop] = 1;
+  };
+  consider();
+  for (size_t inner = nest.parallelLoops; inner-- > 0;) {
+    forEachSize(inner, maxPoints, [&](int64_t size) {
+      consider();
+      for (size_t outer = 0; outer < inner; ++outer)
+        forEachSize(outer, maxPoints / size, [&](int64_t) { consider(); });
+    });
+  }
+}
+
+/// Unrolls the innermost reduction loop, where that shares no loads between
+/// steps: the compiler would keep them in registers, which the tile fills.
+static void chooseUnrolling(const LoopNest &nest, Schedule &schedule) {
+  constexpr int64_t kMaxUnrolledWork = 64;
+  if (!nest.reduces())
+    return;
+  size_t last = nest.extents.size() - 1;
+  for (const Access &access : nest.accesses) {
+    for (const Bound &bound : access.bounds)
+      if (bound.index[last])
+        return;
+    for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
+      if (schedule.tile[loop] > 1 && access.address[loop] &&
+          access.address[last] &&
+          std::abs(access.address[last]) * 4 > access.address[loop])
+        return;
+  }
+  int64_t steps = divCeil(nest.extents[last], schedule.lanes[last]);
+  int64_t points = product(schedule.tile);
+  for (int64_t factor = 2; factor <= 4; ++factor)
+    if (steps % factor == 0 && factor * points <= kMaxUnrolledWork)
+      schedule.tile[last] = factor;
+}
+
+/// The bytes that `access` touches while each loop covers `spans` elements.
+static int64_t estimateFootprint(const Access &access, const Shape &spans) {
+  // From the shortest stride up, a loop either extends the touched run or
+  // repeats it elsewhere.
+  std::vector<std::pair<int64_t, int64_t>> loops;
+  for (size_t loop = 0; loop < spans.size(); ++loop)
+    if (access.address[loop])
+      loops.emplace_back(std::abs(access.address[loop]), spans[loop]);
+  std::ranges::sort(loops);
+  int64_t reach = 1;
+  double elements = 1;
+  for (auto [stride, span] : loops) {
+    int64_t extended = reach + stride * (span - 1);
+    elements *=
+        std::min(static_cast<double>(span),
+                 static_cast<double>(extended) / static_cast<double>(reach));
+    reach = extended;
+  }
+  return static_cast<int64_t>(elements * sizeof(float));
+}
+
+/// The operand of the reduction that changes along the result's positions, and
+/// the loops along which it does not: for a convolution, output channels.
+static const Access *findReusedOperand(const LoopNest &nest,
+                                       const Schedule &schedule,
+                                       std::vector<size_t> &reusingLoops) {
+  auto operand =
+      std::ranges::find(nest.accesses, Access::Role::Step, &Access::role);
+  if (operand == nest.accesses.end())
+    return nullptr;
+  for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
+    if (!operand->dependsOn(loop) &&
+        nest.extents[loop] > schedule.lanes[loop] * schedule.tile[loop])
+      reusingLoops.push_back(loop);
+  return reusingLoops.empty() ? nullptr : &*operand;
+}
+
+/// Groups tiles into tasks. A task reads a band of the input that stays in the
+/// cache while the following tasks use it for other output channels.
+static void chooseTasks(const LoopNest &nest, const X86Machine &machine,
+                        Schedule &schedule) {
+  constexpr int64_t kEnoughTasks = 16;
+  constexpr double kTaskCycles = 4000;
+  std::vector<size_t> reusing;
+  const Access *operand = findReusedOperand(nest, schedule, reusing);
+  Shape tiles(nest.parallelLoops), spans = nest.extents;
+  for (size_t loop = 0; loop < nest.parallelLoops; ++loop) {
+    spans[loop] = schedule.lanes[loop] * schedule.tile[loop];
+    tiles[loop] = divCeil(nest.extents[loop], spans[loop]);
+    if (std::ranges::find(reusing, loop) == reusing.end())
+      schedule.order.push_back(loop);
+  }
+
+  int64_t tasks = product(tiles);
+  double taskCycles = schedule.cycles / static_cast<double>(tasks);
+  for (size_t i = schedule.order.size(); i-- > 0;) {
+    size_t loop = schedule.order[i];
+    int64_t tileSpan = spans[loop], others = tasks / tiles[loop];
+    auto fits = [&](int64_t chunk) {
+      spans[loop] = std::min(chunk * tileSpan, nest.extents[loop]);
+      if (others * divCeil(tiles[loop], chunk) < kEnoughTasks &&
+          taskCycles * static_cast<double>(chunk) > kTaskCycles / 8)
+        return false;
+      return operand
+                 ? estimateFootprint(*operand, spans) <= machine.l2Bytes / 4
+                 : taskCycles * static_cast<double>(chunk) <= 8 * kTaskCycles;
+    };
+    int64_t parts = 1;
+    while (parts < tiles[loop] && !fits(divCeil(tiles[loop], parts)))
+      parts = std::max(parts + 1, parts * 5 / 4);
+    schedule.chunk[loop] = divCeil(tiles[loop], parts);
+    if (parts > 1)
+      break;
+    spans[loop] = nest.extents[loop];
+    tasks = others;
+    taskCycles *= static_cast<double>(tiles[loop]);
+  }
+  schedule.order.insert(schedule.order.end(), reusing.begin(), reusing.end());
+}
+
+Schedule relayout::chooseSchedule(const LoopNest &nest,
+                                  const X86Machine &machine) {
+  Shape ones(nest.extents.size(), 1);
+  Schedule best{ones, ones, ones, {}, std::numeric_limits<double>::infinity()};
+  for (const Shape &lanes : listLanes(nest, machine.lanes))
+    searchTiles(nest, {lanes, ones, ones, {}}, machine, best);
+  chooseUnrolling(nest, best);
+  chooseTasks(nest, machine, best);
+  return best;
+}

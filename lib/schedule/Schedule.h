@@ -1,0 +1,63 @@
+//===- Schedule.h - How a loop nest runs on x86 -----------------*- C++ -*-===//
+
+#ifndef RELAYOUT_LIB_SCHEDULE_SCHEDULE_H
+#define RELAYOUT_LIB_SCHEDULE_SCHEDULE_H
+
+#include "lib/schedule/LoopNest.h"
+#include "lib/target/X86Machine.h"
+
+namespace relayout {
+
+/// A loop advances in *steps* of its lanes. A *tile* is the steps that are
+/// unrolled, and a *task* the tiles that one thread takes together. `lanes`,
+/// `tile` and `chunk` have an entry for each loop.
+struct Schedule {
+  /// Their product is the length of a vector.
+  Shape lanes;
+  /// The most steps in a tile. The parallel loops' tiles make a register tile.
+  Shape tile;
+  /// The tiles in a task.
+  Shape chunk;
+  /// The parallel loops, from the outermost.
+  std::vector<size_t> order;
+  /// The estimated time on one core.
+  double cycles = 0;
+
+  std::string str() const;
+};
+
+/// Cuts a loop into tiles that differ by at most one step, the large ones
+/// first.
+struct Tiling {
+  Tiling(int64_t extent, int64_t lanes, int64_t maxSteps);
+
+  int64_t stepsOf(int64_t tile) const { return steps - (tile >= large); }
+  int64_t firstStepOf(int64_t tile) const {
+    return tile * steps - std::max<int64_t>(tile - large, 0);
+  }
+
+  int64_t count;
+  /// The steps of a large tile, and the number of those.
+  int64_t steps, large;
+};
+
+/// For each lane of a vector, its distance from the first along each loop.
+std::vector<Shape> getLaneSteps(const Shape &lanes);
+
+/// Whether to load a vector whose elements lie within `span` as whole registers
+/// that are then shuffled, instead of element by element.
+inline bool isWorthShuffling(int64_t span, int64_t lanes) {
+  return span <= 4 * lanes;
+}
+
+/// The estimated cycles of the lanes and tiles of `schedule`, or infinity if
+/// they need more registers than there are.
+double estimateCycles(const LoopNest &nest, const Schedule &schedule,
+                      const X86Machine &machine);
+
+/// The schedule that is estimated to be fastest.
+Schedule chooseSchedule(const LoopNest &nest, const X86Machine &machine);
+
+} // namespace relayout
+
+#endif // RELAYOUT_LIB_SCHEDULE_SCHEDULE_H

@@ -1,0 +1,37 @@
+//===- Workspace.cpp - Placing buffers in one block of memory -------------===//
+
+#include "lib/schedule/Workspace.h"
+
+#include "lib/Support.h"
+
+#include <map>
+
+using namespace relayout;
+
+WorkspacePlan relayout::planWorkspace(const std::vector<Lifetime> &buffers,
+                                      int64_t alignment) {
+  std::vector<size_t> order(buffers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](size_t i) {
+    return std::tuple(buffers[i].first, -buffers[i].bytes, i);
+  });
+
+  WorkspacePlan plan{std::vector<int64_t>(buffers.size())};
+  std::map<int64_t, const Lifetime *> placed;
+  for (size_t i : order) {
+    const Lifetime &buffer = buffers[i];
+    std::erase_if(placed, [&](const auto &entry) {
+      return entry.second->last < buffer.first;
+    });
+    int64_t offset = 0;
+    for (auto [start, other] : placed) {
+      if (offset + buffer.bytes <= start)
+        break;
+      offset = roundUp(start + other->bytes, alignment);
+    }
+    placed[offset] = &buffer;
+    plan.offsets[i] = offset;
+    plan.bytes = std::max(plan.bytes, offset + buffer.bytes);
+  }
+  return plan;
+}
