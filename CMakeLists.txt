@@ -74,6 +74,7 @@ endfunction()
 add_subdirectory(include/relayout)
 add_subdirectory(lib)
 add_subdirectory(dialects)
+add_subdirectory(passes)
 add_subdirectory(tools)
 
 if(RELAYOUT_BUILD_TESTS)

@@ -1,1 +1,1 @@
-relayout_program(relayout-opt Main.cpp LINK RelayoutDialect)
+relayout_program(relayout-opt Main.cpp LINK RelayoutPasses)

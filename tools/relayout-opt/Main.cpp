@@ -1,6 +1,7 @@
 //===- Main.cpp - mlir-opt with the nn dialect and its passes -------------===//
 
 #include "relayout/dialects/nn/NN.h"
+#include "relayout/passes/Passes.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -11,6 +12,7 @@ using namespace mlir;
 
 int main(int argc, char **argv) {
   registerAllPasses();
+  relayout::registerPasses();
 
   DialectRegistry registry;
   registerAllDialects(registry);

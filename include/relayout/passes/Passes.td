@@ -1,0 +1,210 @@
+//===- Passes.td - Relayout's passes -----------------------*- tablegen -*-===//
+
+#ifndef RELAYOUT_PASSES_PASSES_TD
+#define RELAYOUT_PASSES_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+defvar targetOption = Option<"target", "target", "std::string", "\"x86-avx2\"",
+                             "x86-avx2, x86-avx512 or host">;
+
+class GraphPass<string name> : Pass<name> {
+  let dependentDialects = ["::relayout::nn::NNDialect"];
+}
+
+def FoldConstantsPass : GraphPass<"nn-fold-constants"> {
+  let summary = "Evaluate ops whose operands are constant";
+  let description = [{
+    Other passes rewrite weights by adding ops on constants. This one evaluates
+    each such chain at once, and keeps only its result. An op whose result would
+    be more than `max-growth` bytes larger than its operands stays, so that a
+    broadcast is not expanded into the model. Layout transforms always fold.
+  }];
+  let options = [
+    Option<"maxGrowth", "max-growth", "int64_t", "1 << 20",
+           "The most bytes that folding one op may add">,
+    Option<"freeBlobs", "free-blobs", "bool", "false",
+           "Free the resource blobs that lose their last use. Nothing outside "
+           "the op that the pass runs on may refer to them">,
+  ];
+}
+
+def FoldScalesPass : GraphPass<"nn-fold-scales"> {
+  let summary = "Fold constant scales and shifts into convolutions";
+  let description = [{
+    Turns each batch norm with constant parameters into a scale and a shift.
+    Then moves scales into the weights of the convolution before or after them,
+    and merges neighbouring shifts:
+
+    ```
+    relu(batch_norm(conv(x, w) + b))  =>  relu(conv(x, w * s) + b')
+    ```
+
+    A factor is folded only if it is constant and finite, varies only along
+    channels, and does not enlarge its tensor. Only non-negative scales cross
+    relu and max pooling. A shift never enters a zero-padded convolution. No
+    value with another user is altered.
+  }];
+  let options = [
+    Option<"maxGrowth", "max-growth", "int64_t", "16 << 20",
+           "The largest shared weight, in bytes, that may be duplicated">,
+  ];
+}
+
+def DispatchConvPass : GraphPass<"nn-dispatch-conv"> {
+  let summary = "Record whether each convolution is dense, grouped or depthwise";
+  let description = [{
+    Infers the logical input channels through the data layout. A convolution is
+    depthwise if it has one group for each of several input channels, with any
+    multiplier, and grouped for any other number of groups above one. Output
+    channels play no part.
+  }];
+}
+
+def CombineParallelConvPass : GraphPass<"nn-combine-parallel-conv"> {
+  let summary = "Merge sibling convolutions and matrix products";
+  let description = [{
+    Branches that read one value with the same window become one wider op, and
+    slices of its result. Elementwise ops that follow every branch are merged as
+    well, and a branch without a bias gets one of zeros.
+
+    ```
+    relu(conv(x, a)), relu(conv(x, b)), relu(conv(x, c))
+      =>  slices of relu(conv(x, concat(a, b, c)))
+    ```
+
+    Branches that feed one concat keep its order. Otherwise each starts on the
+    edge of one of the target's blocks, so that its slice can stay blocked.
+    Grouped convolutions stay apart, and so does a branch whose weights are
+    computed after the first one. Run it before layouts are chosen.
+  }];
+  let options = [
+    targetOption,
+    Option<"policy", "policy", "::relayout::CombinePolicy",
+           "::relayout::CombinePolicy::Branches", "When to merge", [{
+      ::llvm::cl::values(
+        clEnumValN(::relayout::CombinePolicy::Branches, "branches",
+                   "with at least min-branches branches"),
+        clEnumValN(::relayout::CombinePolicy::Always, "always",
+                   "whenever it is legal"),
+        clEnumValN(::relayout::CombinePolicy::Never, "never", "never"))
+    }]>,
+    Option<"minBranches", "min-branches", "unsigned", "3",
+           "The fewest branches to merge">,
+  ];
+}
+
+def DecomposeConvTransposePass : GraphPass<"nn-decompose-conv-transpose"> {
+  let summary = "Rewrite transposed convolutions as dense ones";
+  let description = [{
+    Neither algorithm multiplies by an inserted zero.
+
+    With *phases*, the outputs that have the same index modulo the stride are a
+    stride-1 convolution of the input. Phases that read the same inputs are the
+    channels of one convolution, so a stride of 128 needs no more code than one
+    of 2. `nn.overlap_add` then interleaves them.
+
+    With *overlap-add*, a pointwise convolution computes every tap of every
+    input, and `nn.overlap_add` sums them. It serves when some phase has no tap,
+    when phases would need many convolutions, and when they would have too few
+    channels to fill a vector.
+  }];
+  let options = [
+    Option<"algorithm", "algorithm", "::relayout::TransposeAlgorithm",
+           "::relayout::TransposeAlgorithm::Auto", "Which algorithm to use", [{
+      ::llvm::cl::values(
+        clEnumValN(::relayout::TransposeAlgorithm::Auto, "auto",
+                   "the one that suits the shapes"),
+        clEnumValN(::relayout::TransposeAlgorithm::Phases, "phases",
+                   "phases wherever they apply"),
+        clEnumValN(::relayout::TransposeAlgorithm::OverlapAdd, "overlap-add",
+                   "always overlap-add"))
+    }]>,
+  ];
+}
+
+def AlterOpLayoutPass : GraphPass<"nn-alter-op-layout"> {
+  let summary = "Choose a layout for every op, and transform between them";
+  let description = [{
+    Looks through existing transforms to the logical graph, so it can re-block,
+    and a second run changes nothing. The target proposes layouts, each op says
+    through `LayoutOpInterface` which are legal for it, and the target prices
+    those and the transforms between them. The least total is found as a PBQP.
+
+    Function arguments, results and the operands of other ops keep their
+    layouts. Transforms of constants cost nothing, and are folded.
+
+    With `layout`, every convolution and pool that can work in that layout does,
+    and other ops follow where they can. A layout applies at any rank, so `NHWC`
+    also means `NWC` and `NDHWC`. The attribute `nn.pin = #nn.layout<...>` does
+    the same for one op.
+  }];
+  let options = [
+    targetOption,
+    Option<"layout", "layout", "std::string", "",
+           "The data layout to use, such as NHWC or NCHW8c">,
+    Option<"kernelLayout", "kernel-layout", "std::string", "",
+           "The kernel layout to use, such as HWIO">,
+    Option<"foldWeights", "fold-weights", "bool", "true",
+           "Evaluate the transforms of constants">,
+  ];
+}
+
+def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
+  let summary = "Lower nn to linalg on tensors";
+  let description = [{
+    Leaves only upstream dialects. A convolution becomes a named op where linalg
+    has one for its layouts, and otherwise a `linalg.generic` tagged with its
+    kind and layout. Transforms become `linalg.pack`, `linalg.unpack` and
+    `linalg.transpose`. No indexing map has a `mod` or a division.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+    "::mlir::tensor::TensorDialect", "::relayout::nn::NNDialect",
+  ];
+}
+
+def GenerateX86KernelsPass : Pass<"nn-generate-x86-kernels", "::mlir::ModuleOp"> {
+  let summary = "Turn linalg on tensors into register-tiled x86 kernels";
+  let description = [{
+    Reads each function into fused kernel descriptions, in which pads, slices
+    and reshapes are views. Each distinct description is scheduled and becomes a
+    function of `affine` loops around `vector` ops. Every intermediate value
+    gets a place in one workspace.
+
+    The function itself becomes one thread's share of the work. It takes its
+    inputs, its outputs, the workspace, the team, its thread's number and the
+    number of threads, and calls the kernels with a barrier after each. Shapes
+    must be static.
+  }];
+  let options = [targetOption];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::ub::UBDialect",
+    "::mlir::vector::VectorDialect",
+  ];
+}
+
+def ApproximateMathPass : Pass<"nn-approximate-math"> {
+  let summary = "Expand transcendental functions into polynomials";
+  let description = [{
+    A step of `--nn-lower-x86-to-llvm`. The polynomials are upstream's, and work
+    on whole vectors.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def ConvertKernelsToLLVMPass : Pass<"nn-convert-kernels-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Convert kernels to the LLVM dialect, with buffers as pointers";
+  let description = [{
+    A step of `--nn-lower-x86-to-llvm`. It applies upstream's conversions in one
+    walk, which is several times faster than a pass for each.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
+#endif // RELAYOUT_PASSES_PASSES_TD

@@ -1,0 +1,42 @@
+relayout_library(RelayoutGraphPasses
+  graph/CombineParallel.cpp
+  graph/Decisions.cpp
+  graph/DecomposeConvTranspose.cpp
+  graph/DispatchConv.cpp
+  graph/Evaluator.cpp
+  graph/ExpandNorms.cpp
+  graph/FoldConstants.cpp
+  graph/FoldScales.cpp
+  layout/AlterOpLayout.cpp
+  layout/Candidates.cpp
+  layout/LogicalGraph.cpp
+  LINK RelayoutInterpreter)
+
+relayout_library(RelayoutToLinalg
+  linalg/ConvertNNToLinalg.cpp
+  linalg/LowerContractions.cpp
+  linalg/LowerElementwise.cpp
+  linalg/LowerMovement.cpp
+  linalg/LowerReductions.cpp
+  linalg/Relayout.cpp
+  linalg/TensorBuilder.cpp
+  LINK RelayoutGraphPasses)
+
+relayout_library(RelayoutKernels
+  kernel/FunctionReader.cpp
+  kernel/Kernel.cpp
+  kernel/Piece.cpp
+  kernel/ProgramBuilder.cpp
+  kernel/ReadComputation.cpp
+  kernel/ReadMovement.cpp
+  kernel/View.cpp
+  LINK RelayoutDialect)
+
+relayout_library(RelayoutPasses
+  Pipelines.cpp
+  x86/ConvertKernelsToLLVM.cpp
+  x86/GenerateX86Kernels.cpp
+  x86/KernelEmitter.cpp
+  x86/TileEmitter.cpp
+  x86/VectorMemory.cpp
+  LINK RelayoutKernels RelayoutToLinalg)

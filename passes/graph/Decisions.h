@@ -1,0 +1,47 @@
+//===- Decisions.h - Explaining what a pass does and declines ---*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_GRAPH_DECISIONS_H
+#define RELAYOUT_PASSES_GRAPH_DECISIONS_H
+
+#include "mlir/IR/PatternMatch.h"
+
+namespace relayout {
+
+/// Reports decisions through MLIR's remark engine, with the pass as category.
+class Decisions {
+public:
+  explicit Decisions(llvm::StringRef passName) : passName(passName) {}
+
+  void made(mlir::Location loc, const llvm::Twine &what) const;
+  /// A pattern may be tried many times, so each reason is reported once.
+  void declined(mlir::Location loc, const llvm::Twine &why);
+  /// The same, as the match failure of a pattern.
+  mlir::LogicalResult declined(mlir::RewriterBase &rewriter,
+                               mlir::Operation *op, const llvm::Twine &why);
+
+private:
+  llvm::StringRef passName;
+  llvm::DenseSet<std::pair<mlir::Location, mlir::StringAttr>> reported;
+};
+
+/// A pattern that explains itself.
+template <typename Op>
+class ExplainedPattern : public mlir::OpRewritePattern<Op> {
+public:
+  ExplainedPattern(mlir::MLIRContext *context, Decisions &decisions)
+      : mlir::OpRewritePattern<Op>(context), decisions(decisions) {}
+
+protected:
+  Decisions &decisions;
+};
+
+/// Applies patterns until none matches, producers first.
+mlir::LogicalResult applyPatterns(mlir::Operation *root,
+                                  mlir::RewritePatternSet &&patterns);
+
+/// The name of the node, or the place in a file, that `loc` stands for.
+std::string getNodeName(mlir::Location loc);
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_GRAPH_DECISIONS_H

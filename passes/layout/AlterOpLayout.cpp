@@ -1,0 +1,180 @@
+//===- AlterOpLayout.cpp - Choosing and applying layouts ------------------===//
+
+#include "dialects/nn/GraphBuilder.h"
+#include "lib/solver/Pbqp.h"
+#include "passes/graph/Evaluator.h"
+#include "passes/layout/Candidates.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace relayout {
+#define GEN_PASS_DEF_ALTEROPLAYOUTPASS
+#include "relayout/passes/Passes.h.inc"
+} // namespace relayout
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+/// Gives broadcast operands the result's rank, which a layout needs to apply.
+static void alignRanks(Operation *root) {
+  root->walk([](Operation *op) {
+    if (!op->hasTrait<nn::Elementwise>() || !hasPlainLayouts(op))
+      return;
+    OpBuilder builder(op);
+    size_t rank = getResultShape(op).size();
+    for (OpOperand &use : op->getOpOperands()) {
+      Shape shape = getShape(use.get());
+      if (rank > kFirstSpatialAxis && !shape.empty() &&
+          llvm::count(shape, kDynamic) <= 1)
+        use.set(GraphBuilder(builder, op->getLoc()).alignRank(use.get(), rank));
+    }
+  });
+}
+
+static Pbqp makeProblem(const LogicalGraph &graph, const Target &target,
+                        const LayoutRequest &request) {
+  // Among plans of equal cost, this picks the one with the fewest transforms.
+  constexpr double kTieBreak = 1e-3;
+  // This makes ops follow a requested layout, unless that adds a transform.
+  constexpr double kDisfavour = 2;
+
+  Pbqp problem;
+  for (LogicalGraph::Node node : graph.nodes) {
+    Workload workload = node.op.getWorkload();
+    Pbqp::Costs costs;
+    for (Layouts &layouts : node.options) {
+      const Layout &result = layouts.back();
+      std::optional<Layout> asked =
+          request.data ? request.data->withRank(result.rank()) : std::nullopt;
+      bool strays = asked && asked->dims() != result.dims();
+      // A target knows no group axis, and the kernel has no choice then.
+      if (layouts.size() > 1 &&
+          layouts[1].rank() != std::ssize(workload.shapes[1]))
+        layouts[1] = Layout::plain(std::ssize(workload.shapes[1]));
+      costs.push_back(target.cost(workload, layouts) *
+                      (strays ? kDisfavour : 1));
+    }
+    problem.addNode(std::move(costs));
+  }
+
+  for (const LogicalGraph::Edge &edge : graph.edges) {
+    if (edge.isConstant)
+      continue;
+    Shape shape = withTypicalExtents(edge.shape);
+    Pbqp::Matrix costs(graph.countOptions(edge.from));
+    for (auto [i, row] : llvm::enumerate(costs)) {
+      for (size_t j = 0; j < graph.countOptions(edge.to); ++j) {
+        const Layout &from = graph.getLayout(edge.from, i);
+        const Layout &to = graph.getLayout(edge.to, j);
+        row.push_back(
+            from == to ? 0 : kTieBreak + target.transformCost(shape, from, to));
+        if (edge.from.node && !edge.to.node)
+          problem.addNodeCost(*edge.from.node, i, row.back());
+        if (edge.to.node && !edge.from.node)
+          problem.addNodeCost(*edge.to.node, j, row.back());
+      }
+    }
+    if (edge.from.node && edge.to.node)
+      problem.addEdge(*edge.from.node, *edge.to.node, costs);
+  }
+  return problem;
+}
+
+static void applyPlan(LogicalGraph &graph, const Pbqp::Solution &solution,
+                      Decisions &decisions) {
+  for (auto [node, option] : llvm::zip(graph.nodes, solution)) {
+    const Layouts &layouts = node.options[option];
+    if (layouts == node.op.getLayouts())
+      continue;
+    node.op.setLayouts(layouts);
+    auto names = llvm::map_to_vector(layouts, std::mem_fn(&Layout::name));
+    decisions.made(
+        node.op.getLoc(),
+        llvm::formatv("{0} reads {1:$[, ]} and writes {2}",
+                      node.op->getName().getStringRef(),
+                      llvm::make_range(names.begin(), names.end() - 1),
+                      names.back()));
+  }
+
+  // Users that want the same layout of a value share one transform.
+  llvm::MapVector<std::pair<Value, Attribute>, Value> transformed;
+  for (const LogicalGraph::Edge &edge : graph.edges) {
+    auto getChosen = [&](const LogicalGraph::End &end) {
+      return graph.getLayout(end, end.node ? solution[*end.node] : 0);
+    };
+    Layout to = getChosen(edge.to);
+    Layout from = getChosen(edge.from).withNotation(to.notation());
+    if (from == to) {
+      edge.use->set(edge.source);
+      continue;
+    }
+    MLIRContext *context = edge.source.getContext();
+    Value &result =
+        transformed[{edge.source, makeLayoutsAttr(context, {from, to})}];
+    if (!result) {
+      OpBuilder builder(context);
+      builder.setInsertionPointAfterValue(edge.source);
+      Location loc = edge.use->getOwner()->getLoc();
+      if (!edge.to.node)
+        loc = edge.source.getLoc();
+      result = GraphBuilder(builder, loc).transform(edge.source, from, to);
+    }
+    edge.use->set(result);
+  }
+  for (LayoutTransformOp stale : llvm::reverse(graph.transforms))
+    stale->erase();
+
+  for (auto &[key, result] : transformed) {
+    auto transform = result.getDefiningOp<LayoutTransformOp>();
+    if (!isConstant(result))
+      decisions.made(transform.getLoc(),
+                     llvm::formatv("transforms {0} to {1}: {2}",
+                                   getOperandLayout(transform).name(),
+                                   getResultLayout(transform).name(),
+                                   explainTransform(transform)));
+  }
+}
+
+static absl::Status parseRequest(const std::string &text, bool isKernel,
+                                 std::optional<Layout> &request) {
+  if (text.empty())
+    return absl::OkStatus();
+  absl::StatusOr<Layout> layout = Layout::parse(text);
+  if (!layout.ok())
+    return layout.status();
+  if ((layout->notation() != Layout::Notation::Data) != isKernel)
+    return invalid("'", text, "' is not a ", isKernel ? "kernel" : "data",
+                   " layout");
+  request = *layout;
+  return absl::OkStatus();
+}
+
+namespace {
+struct AlterOpLayoutPass
+    : relayout::impl::AlterOpLayoutPassBase<AlterOpLayoutPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Operation *root = getOperation();
+    auto machine = getTarget(target.getValue());
+    LayoutRequest request;
+    absl::Status status = machine.status();
+    status.Update(parseRequest(layout, /*isKernel=*/false, request.data));
+    status.Update(
+        parseRequest(kernelLayout, /*isKernel=*/true, request.kernel));
+    if (!status.ok()) {
+      emitError(root->getLoc(), messageOf(status));
+      return signalPassFailure();
+    }
+
+    alignRanks(root);
+    Decisions decisions(getArgument());
+    LogicalGraph graph(root);
+    findCandidates(graph, **machine, request, decisions);
+    applyPlan(graph, makeProblem(graph, **machine, request).solve(), decisions);
+    if (foldWeights && failed(foldConstants(root)))
+      signalPassFailure();
+  }
+};
+} // namespace

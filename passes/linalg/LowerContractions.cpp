@@ -1,0 +1,286 @@
+//===- LowerContractions.cpp - Convolutions and matrix products -----------===//
+
+#include "passes/linalg/Lowering.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+namespace {
+/// A tensor of a contraction, and the logical loop along each of its axes.
+struct Term {
+  Value value;
+  Layout layout;
+  Shape shape;
+  /// The index along each axis, over logical loops. An axis whose index is not
+  /// a single loop is never blocked.
+  SmallVector<AffineExpr> indices;
+
+  std::optional<unsigned> getLoop(int axis) const {
+    auto loop = dyn_cast<AffineDimExpr>(indices[axis]);
+    return loop ? std::optional(loop.getPosition()) : std::nullopt;
+  }
+};
+
+/// `result[...] = sum of lhs[...] * rhs[...]`. The result has no value yet.
+struct Contraction {
+  Term lhs, rhs, result;
+  /// The size of a dynamic axis of the result.
+  std::function<OpFoldResult(int)> getDynamicSize;
+};
+} // namespace
+
+static Term getTerm(Operation *op, unsigned position) {
+  return {position < 2 ? op->getOperand(position) : Value(),
+          cast<LayoutOpInterface>(op).getLayouts()[position],
+          getLogicalShapes(op)[position],
+          {}};
+}
+
+static Value buildInit(TensorBuilder &b, const Contraction &contraction,
+                       const Layout &layout) {
+  Type type = getElementTypeOrSelf(contraction.lhs.value);
+  auto physical = RankedTensorType::get(
+      layout.physicalShape(contraction.result.shape), type);
+  TensorBuilder::Sizes sizes = b.getSizes(physical, [&](int64_t dim) {
+    return contraction.getDynamicSize(layout.dims()[dim].axis);
+  });
+  return b.filled(sizes, b.scalar(type, 0));
+}
+
+/// The layout nearest to that of `term` in which each loop has its block.
+static Layout conform(const Term &term,
+                      const DenseMap<unsigned, int64_t> &blocks) {
+  Layout layout = term.layout;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    int64_t block = term.getLoop(axis) ? blocks.lookup(*term.getLoop(axis)) : 0;
+    if (block && layout.isBlocked(axis))
+      layout = layout.withBlock(axis, block);
+    else if (block)
+      layout = layout.withBlockInPlace(axis, block);
+  }
+  return *layout.fitTo(term.shape);
+}
+
+/// Builds the contraction as one generic op. A loop that any term blocks is
+/// split in two for all of them, so that every index stays linear.
+static Value buildGeneric(TensorBuilder &b, const Contraction &contraction,
+                          StringRef kind, const Layout &tagged) {
+  const auto &[lhs, rhs, result, unused] = contraction;
+  DenseMap<unsigned, int64_t> blocks;
+  for (const Term *term : {&lhs, &rhs, &result})
+    for (auto [axis, block] : term->layout.dims())
+      if (block && term->getLoop(axis))
+        blocks.try_emplace(*term->getLoop(axis), block);
+
+  // Loops are in the order of the result's dimensions, then of the weights'.
+  Layout computed = conform(result, blocks);
+  DenseMap<std::pair<unsigned, int>, AffineExpr> loops;
+  DenseMap<AffineExpr, AffineExpr> outerLoops;
+  for (const Term *term : {&result, &rhs}) {
+    Layout layout = conform(*term, blocks);
+    for (auto [axis, block] : layout.dims()) {
+      AffineExpr next = b.getAffineDimExpr(loops.size());
+      if (term->getLoop(axis) &&
+          loops.try_emplace({*term->getLoop(axis), block != 0}, next).second &&
+          !block)
+        outerLoops[term->indices[axis]] = next;
+    }
+  }
+  SmallVector<TensorBuilder::Indexed> inputs;
+  for (const Term *term : {&lhs, &rhs}) {
+    Layout layout = conform(*term, blocks);
+    inputs.push_back({b.relayout(term->value, term->layout, layout), {}});
+    for (auto [axis, block] : layout.dims())
+      inputs.back().indices.push_back(
+          block && term->getLoop(axis)
+              ? loops.at({*term->getLoop(axis), true})
+              : term->indices[axis].replace(outerLoops));
+  }
+  Value product =
+      b.generic(inputs, buildInit(b, contraction, computed), buildMultiplyAdd);
+  return b.relayout(tag(product, kind, tagged), computed, result.layout);
+}
+
+Value relayout::lower(TensorBuilder &b, MatMulOp op) {
+  Contraction product{getTerm(op, 0), getTerm(op, 1), getTerm(op, 2), {}};
+  const Shape &shape = product.result.shape;
+  int rank = static_cast<int>(shape.size());
+  product.result.indices = b.getLoops(rank);
+  for (Term *term : {&product.lhs, &product.rhs}) {
+    int skipped = rank - term->layout.rank();
+    for (int axis = skipped; axis < rank; ++axis) {
+      bool repeats = term->shape[axis - skipped] == 1 && shape[axis] != 1;
+      term->indices.push_back(repeats ? b.getAffineConstantExpr(0)
+                                      : b.getAffineDimExpr(axis));
+    }
+  }
+  product.lhs.indices.back() = product.rhs.indices.end()[-2] =
+      b.getAffineDimExpr(rank);
+  product.getDynamicSize = [&](int axis) -> OpFoldResult {
+    for (Term *term : {&product.lhs, &product.rhs})
+      for (int own = 0; own < term->layout.rank(); ++own)
+        if (term->indices[own].isFunctionOfDim(axis) &&
+            term->shape[own] == kDynamic)
+          return b.getSize(term->value, term->layout.outerDim(own));
+    llvm_unreachable("a dynamic extent comes from an operand");
+  };
+
+  Layout layout = product.result.layout;
+  if (rank == 2 && hasPlainLayouts(op))
+    return linalg::MatmulOp::create(b, op->getOperands(),
+                                    buildInit(b, product, layout))
+        .getResult(0);
+  return b.zeroUnusedLanes(buildGeneric(b, product, "matmul", layout), layout);
+}
+
+OpFoldResult relayout::countPositions(TensorBuilder &b, const WindowAxis &axis,
+                                      OpFoldResult extent, bool ceilMode) {
+  AffineExpr padded = b.getAffineSymbolExpr(0) + axis.padBefore;
+  AffineExpr room = padded + axis.padAfter - axis.span();
+  if (!ceilMode)
+    return b.compute(room.floorDiv(axis.stride) + 1, extent);
+  return affine::makeComposedFoldedAffineMin(
+      b, b.getLoc(),
+      AffineMap::get(
+          0, 1, {room.ceilDiv(axis.stride) + 1, padded.ceilDiv(axis.stride)},
+          b.getContext()),
+      extent);
+}
+
+/// Reads `axis` of `term` as groups and their members. Returns the dimension
+/// that splits in two.
+static int splitGroups(TensorBuilder &b, Term &term, int axis, int64_t groups) {
+  int64_t members = term.shape[axis] / groups;
+  Layout split = *term.layout.splitAxis(axis, members);
+  int dim = split.isBlocked(axis) ? *term.layout.innerDim(axis)
+                                  : term.layout.outerDim(axis);
+  term.layout = split;
+  term.shape[axis] = members;
+  term.shape.insert(term.shape.begin() + axis, groups);
+  Shape physical = split.physicalShape(term.shape);
+  if (term.value)
+    term.value =
+        b.expandDim(term.value, dim, {physical[dim], physical[dim + 1]});
+  return dim;
+}
+
+template <typename Op>
+static Value buildNamed(TensorBuilder &b, ValueRange inputs, Value init,
+                        const Window &window) {
+  auto collect = [&](int64_t WindowAxis::*member) {
+    return b.getI64TensorAttr(llvm::map_to_vector(window, std::mem_fn(member)));
+  };
+  return Op::create(b, init.getType(), inputs, init,
+                    collect(&WindowAxis::stride),
+                    collect(&WindowAxis::dilation))
+      .getResult(0);
+}
+
+namespace {
+struct NamedConv {
+  ConvKind kind;
+  StringRef data, kernel;
+  Value (*build)(TensorBuilder &, ValueRange, Value, const Window &);
+};
+} // namespace
+
+/// The named op for `op`, if linalg has one. A depthwise one is for a
+/// multiplier of 1, and its kernel has no input axis.
+static const NamedConv *findNamedConv(ConvOp op) {
+  using namespace linalg;
+  constexpr ConvKind kDense = ConvKind::Dense, kDepthwise = ConvKind::Depthwise;
+  static constexpr std::array<NamedConv, 14> kNamed{{
+      {kDense, "NCW", "OIW", buildNamed<Conv1DNcwFcwOp>},
+      {kDense, "NWC", "WIO", buildNamed<Conv1DNwcWcfOp>},
+      {kDense, "NCHW", "OIHW", buildNamed<Conv2DNchwFchwOp>},
+      {kDense, "NHWC", "HWIO", buildNamed<Conv2DNhwcHwcfOp>},
+      {kDense, "NHWC", "OHWI", buildNamed<Conv2DNhwcFhwcOp>},
+      {kDense, "NCDHW", "OIDHW", buildNamed<Conv3DNcdhwFcdhwOp>},
+      {kDense, "NDHWC", "DHWIO", buildNamed<Conv3DNdhwcDhwcfOp>},
+      {kDepthwise, "NCW", "OIW", buildNamed<DepthwiseConv1DNcwCwOp>},
+      {kDepthwise, "NWC", "WIO", buildNamed<DepthwiseConv1DNwcWcOp>},
+      {kDepthwise, "NCHW", "OIHW", buildNamed<DepthwiseConv2DNchwChwOp>},
+      {kDepthwise, "NHWC", "HWIO", buildNamed<DepthwiseConv2DNhwcHwcOp>},
+      {kDepthwise, "NCDHW", "OIDHW", buildNamed<DepthwiseConv3DNcdhwCdhwOp>},
+      {kDepthwise, "NDHWC", "DHWIO", buildNamed<DepthwiseConv3DNdhwcDhwcOp>},
+      {ConvKind::Grouped, "NCHW", "OIHW", buildNamed<Conv2DNgchwGfchwOp>},
+  }};
+  Layouts layouts = op.getLayouts();
+  ConvKind kind = op.getKind().value_or(op.inferKind());
+  if (layouts[0] != layouts[2] ||
+      (kind == kDepthwise &&
+       getResultShape(op)[kChannelAxis] != op.getGroups()))
+    return nullptr;
+  const auto *found = llvm::find_if(kNamed, [&](const NamedConv &named) {
+    return named.kind == kind &&
+           Layout::parse(named.data).value() == layouts[0] &&
+           Layout::parse(named.kernel).value() == layouts[1];
+  });
+  return found == kNamed.end() ? nullptr : found;
+}
+
+Value relayout::lower(TensorBuilder &b, ConvOp op) {
+  Contraction conv{getTerm(op, 0), getTerm(op, 1), getTerm(op, 2), {}};
+  Term &data = conv.lhs, &kernel = conv.rhs, &result = conv.result;
+  Layouts layouts = op.getLayouts();
+  Window window = op.getWindow();
+  int spatial = static_cast<int>(window.size());
+  data.value = b.padWindow(data.value, data.layout, window, 0);
+  data.shape = *data.layout.logicalShape(getShape(data.value));
+  conv.getDynamicSize = [&](int axis) {
+    int slot = axis - (result.layout.rank() - spatial);
+    if (slot < 0)
+      return b.getSize(op.getInput(), layouts[0].outerDim(0));
+    int dim = layouts[0].outerDim(kFirstSpatialAxis + slot);
+    return countPositions(b, window[slot], b.getSize(op.getInput(), dim));
+  };
+
+  const NamedConv *named = findNamedConv(op);
+  if (named && named->kind != ConvKind::Grouped) {
+    if (named->kind == ConvKind::Depthwise)
+      kernel.value = b.collapseDims(
+          kernel.value,
+          std::min(kernel.layout.outerDim(0), kernel.layout.outerDim(1)), 2);
+    return named->build(b, {data.value, kernel.value},
+                        buildInit(b, conv, result.layout), window);
+  }
+
+  AffineExpr n, g, o, i;
+  bindDims(b.getContext(), n, g, o, i);
+  bool hasGroupAxis = kernel.layout.rank() > data.layout.rank();
+  std::optional<int> groupDim;
+  if (op.getGroups() > 1 || hasGroupAxis) {
+    splitGroups(b, data, kChannelAxis, op.getGroups());
+    groupDim = splitGroups(b, result, kChannelAxis, op.getGroups());
+    if (!hasGroupAxis)
+      splitGroups(b, kernel, 0, op.getGroups());
+    data.indices = {n, g, i};
+    kernel.indices = {g, o, i};
+    result.indices = {n, g, o};
+  } else {
+    data.indices = {n, i};
+    kernel.indices = {o, i};
+    result.indices = {n, o};
+  }
+  for (auto [slot, axis] : llvm::enumerate(window)) {
+    AffineExpr position = b.getAffineDimExpr(4 + 2 * slot);
+    AffineExpr tap = b.getAffineDimExpr(5 + 2 * slot);
+    data.indices.push_back(position * axis.stride + tap * axis.dilation);
+    kernel.indices.push_back(tap);
+    result.indices.push_back(position);
+  }
+
+  Value value =
+      named ? named->build(b, {data.value, kernel.value},
+                           buildInit(b, conv, result.layout), window)
+            : buildGeneric(b, conv,
+                           stringifyEnum(op.getKind().value_or(op.inferKind())),
+                           layouts[0]);
+  if (groupDim)
+    value = b.collapseDims(value, *groupDim, 2);
+  // Unused lanes have weights of zero, which do not cancel an infinite input.
+  return b.zeroUnusedLanes(value, layouts[2]);
+}

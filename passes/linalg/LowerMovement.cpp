@@ -1,0 +1,225 @@
+//===- LowerMovement.cpp - Ops that move or interpolate elements ----------===//
+
+#include "passes/linalg/Lowering.h"
+
+#include "dialects/nn/Constants.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+Value relayout::lower(TensorBuilder &b, LayoutTransformOp op) {
+  return b.relayout(op.getInput(), getOperandLayout(op), getResultLayout(op));
+}
+
+Value relayout::lower(TensorBuilder &b, TransposeOp op) {
+  return b.relayout(op.getInput(),
+                    getOperandLayout(op).transposed(op.getPermutation().vec()),
+                    getResultLayout(op));
+}
+
+Value relayout::lower(TensorBuilder &b, ReshapeOp op) {
+  TensorBuilder::Sizes from = b.getSizes(op.getInput());
+  ArrayRef<int64_t> spec = op.getShape();
+  return b.reshape(op.getInput(), b.getSizes(op.getType(), [&](int64_t dim) {
+    if (spec[dim] == 0)
+      return from[dim];
+    AffineExpr left = b.getAffineConstantExpr(1);
+    for (size_t axis = 0; axis < from.size(); ++axis)
+      if (axis >= spec.size() || spec[axis] != 0)
+        left = left * b.getAffineSymbolExpr(axis);
+    int64_t given = product(llvm::make_filter_range(
+        spec, [](int64_t extent) { return extent > 0; }));
+    return b.compute(left.floorDiv(given), from);
+  }));
+}
+
+Value relayout::lower(TensorBuilder &b, ShuffleOp op) {
+  int dim = getResultLayout(op).outerDim(op.getAxis());
+  int64_t members = op.getType().getDimSize(dim) / op.getGroups();
+  auto order = llvm::to_vector(llvm::seq(op.getType().getRank() + 1));
+  std::swap(order[dim], order[dim + 1]);
+  Value groups = b.expandDim(op.getInput(), dim, {op.getGroups(), members});
+  return b.collapseDims(b.transpose(groups, order), dim, 2);
+}
+
+Value relayout::lower(TensorBuilder &b, ConcatOp op) {
+  return tensor::ConcatOp::create(b, op.getType(),
+                                  getResultLayout(op).outerDim(op.getAxis()),
+                                  op.getInputs());
+}
+
+Value relayout::lower(TensorBuilder &b, SliceOp op) {
+  Layout layout = getResultLayout(op);
+  int axis = static_cast<int>(op.getAxis()), dim = layout.outerDim(axis);
+  Value slice =
+      b.sliceDim(op.getInput(), dim,
+                 op.getStart() / std::max<int64_t>(layout.block(axis), 1),
+                 op.getType().getDimSize(dim), op.getStep());
+  bool cutsBlock = layout.padding(axis) &&
+                   op.getStart() + op.getExtent() != getOperandShape(op)[axis];
+  return cutsBlock ? b.zeroUnusedLanes(slice, layout) : slice;
+}
+
+Value relayout::lower(TensorBuilder &b, PadOp op) {
+  Layout layout = getResultLayout(op);
+  Shape before(layout.physicalRank()), after = before;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    before[layout.outerDim(axis)] = op.getPads()[axis];
+    after[layout.outerDim(axis)] = op.getPads()[layout.rank() + axis];
+  }
+  Value padded = b.pad(op.getInput(), before, after, op.getValue());
+  return op.getValue() == 0 ? padded : b.zeroUnusedLanes(padded, layout);
+}
+
+/// Within a body, reads `tensor` at the loops' indices, but at `index` in
+/// `dim`.
+static Value extractAt(TensorBuilder &b, Value tensor, int64_t dim,
+                       Value index) {
+  SmallVector<Value> indices;
+  for (int64_t loop = 0; loop < std::ssize(getShape(tensor)); ++loop)
+    indices.push_back(loop == dim ? index : linalg::IndexOp::create(b, loop));
+  return tensor::ExtractOp::create(b, tensor, indices);
+}
+
+Value relayout::lower(TensorBuilder &b, GatherOp op) {
+  int dim = getResultLayout(op).outerDim(op.getAxis());
+  TensorBuilder::Sizes sizes = b.getSizes(op.getInput());
+  Value extent = getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[dim]);
+  Value last = b.createOrFold<arith::SubIOp>(extent, b.index(1));
+  sizes[dim] = b.getSize(op.getIndices(), 0);
+  return b.generic(
+      {{op.getIndices(), {b.getAffineDimExpr(dim)}}},
+      b.empty(sizes, op.getType().getElementType()),
+      [&](TensorBuilder &body, ValueRange elements) {
+        Value zero = body.index(0);
+        Value index =
+            arith::IndexCastOp::create(body, body.getIndexType(), elements[0]);
+        Value isFromEnd = buildCompare(body, Predicate::Less, index, zero);
+        index = arith::SelectOp::create(
+            body, isFromEnd, arith::AddIOp::create(body, index, extent), index);
+        index = arith::MinSIOp::create(
+            body, arith::MaxSIOp::create(body, index, zero), last);
+        return extractAt(body, op.getInput(), dim, index);
+      });
+}
+
+/// How often `table` repeats each element, if that is all it does.
+static std::optional<int64_t> getRepeats(const ResampleTable &table,
+                                         int64_t inputExtent) {
+  int64_t count = std::ssize(table.indices), repeats = count / inputExtent;
+  if (table.taps != 1 || count % inputExtent != 0)
+    return std::nullopt;
+  for (int64_t i = 0; i < count; ++i)
+    if (table.indices[i] != i / repeats)
+      return std::nullopt;
+  return repeats;
+}
+
+template <typename T>
+static Value buildTable(TensorBuilder &b, const std::vector<T> &values,
+                        int64_t taps, ElementType type) {
+  Tensor tensor(type, {std::ssize(values) / taps, taps});
+  for (auto [i, value] : llvm::enumerate(values))
+    tensor.set(i, static_cast<double>(value));
+  return arith::ConstantOp::create(b,
+                                   toAttr(b.getContext(), std::move(tensor)));
+}
+
+Value relayout::lower(TensorBuilder &b, ResizeOp op) {
+  Value input = op.getInput();
+  int dim = getResultLayout(op).outerDim(op.getAxis());
+  int64_t rank = op.getType().getRank();
+  Type type = op.getType().getElementType();
+  TensorBuilder::Sizes sizes = b.getSizes(input);
+  ResampleTable table = getResampleTable(op);
+  if (auto repeats = getRepeats(table, getShape(input)[dim])) {
+    sizes.insert(sizes.begin() + dim + 1, b.getIndexAttr(*repeats));
+    auto copies =
+        linalg::BroadcastOp::create(b, input, b.empty(sizes, type), dim + 1);
+    return b.collapseDims(copies->getResult(0), dim, 2);
+  }
+
+  sizes[dim] = b.getIndexAttr(op.getExtent());
+  SmallVector<AffineExpr> entry{b.getAffineDimExpr(dim),
+                                b.getAffineDimExpr(rank)};
+  return b.generic(
+      {{buildTable(b, table.indices, table.taps, ElementType::I32), entry},
+       {buildTable(b, table.weights, table.taps, *getElementType(type)),
+        entry}},
+      b.filled(sizes, b.scalar(type, 0)),
+      [&](TensorBuilder &body, ValueRange elements) {
+        Value index =
+            arith::IndexCastOp::create(body, body.getIndexType(), elements[0]);
+        return buildMultiplyAdd(body, {extractAt(body, input, dim, index),
+                                       elements[1], elements[2]});
+      });
+}
+
+/// Turns the taps in `tapDim` into one for each phase, by summing those that
+/// land on the same element. The positions grow to hold the window's tail.
+static Value sumOverlaps(TensorBuilder &b, Value taps, int64_t tapDim,
+                         int64_t positionDim, const WindowAxis &axis) {
+  if (axis.dilation > 1 && axis.size > 1) {
+    taps = b.padDim(b.expandDim(taps, tapDim, {axis.size, 1}), tapDim + 1, 0,
+                    axis.dilation - 1);
+    taps = b.collapseDims(taps, tapDim, 2);
+  }
+  int64_t overlaps = divCeil(axis.span(), axis.stride);
+  taps = b.padDim(taps, tapDim, 0,
+                  overlaps * axis.stride - getShape(taps)[tapDim]);
+  if (overlaps == 1)
+    return taps;
+
+  // result[phase, q] = sum over j of taps[j * stride + phase, q - j]
+  TensorBuilder::Sizes sizes = b.getSizes(taps);
+  sizes[tapDim] = b.getIndexAttr(axis.stride);
+  sizes[positionDim] =
+      b.compute(b.getAffineSymbolExpr(0) + overlaps - 1, sizes[positionDim]);
+  AffineExpr j = b.getAffineDimExpr(sizes.size());
+  SmallVector<AffineExpr> indices = b.getLoops(std::ssize(sizes));
+  indices[positionDim] = indices[positionDim] + overlaps - 1 - j;
+  indices.insert(indices.begin() + tapDim, j);
+  taps = b.expandDim(b.padDim(taps, positionDim, overlaps - 1, overlaps - 1),
+                     tapDim, {overlaps, axis.stride});
+  return b.generic({{taps, indices}},
+                   b.filled(sizes, b.scalar(getElementTypeOrSelf(taps), 0)),
+                   [](TensorBuilder &body, ValueRange elements) {
+                     return arith::AddFOp::create(body, elements[1],
+                                                  elements[0]);
+                   });
+}
+
+Value relayout::lower(TensorBuilder &b, OverlapAddOp op) {
+  Layout layout = getResultLayout(op);
+  Window window = op.getWindow();
+  int spatial = static_cast<int>(window.size());
+  // The taps get a dimension for each axis, just before the channels.
+  int firstTap = layout.outerDim(kChannelAxis);
+  auto withTaps = [&](int dim) { return dim < firstTap ? dim : dim + spatial; };
+  Shape factors = op.getSize().vec();
+  factors.push_back(op.getType().getDimSize(firstTap));
+  Value value = b.expandDim(op.getInput(), firstTap, factors);
+
+  SmallVector<int64_t> order;
+  Shape before(layout.physicalRank()), after = before;
+  for (int dim = 0; dim < layout.physicalRank(); ++dim) {
+    order.push_back(withTaps(dim));
+    int slot = layout.dims()[dim].axis - kFirstSpatialAxis;
+    if (slot < 0)
+      continue;
+    const WindowAxis &axis = window[slot];
+    order.push_back(firstTap + slot);
+    value = sumOverlaps(b, value, firstTap + slot, withTaps(dim), axis);
+    before[dim] = -axis.padBefore;
+    after[dim] =
+        axis.span() - roundUp(axis.span(), axis.stride) - axis.padAfter;
+  }
+  value = b.transpose(value, order);
+  for (int dim = 0; dim < layout.physicalRank(); ++dim)
+    if (layout.dims()[dim].axis >= kFirstSpatialAxis)
+      value = b.collapseDims(value, dim, 2);
+  return b.pad(value, before, after, 0);
+}

@@ -1,0 +1,56 @@
+//===- Lowering.h - The linalg form of each nn op ---------------*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_LINALG_LOWERING_H
+#define RELAYOUT_PASSES_LINALG_LOWERING_H
+
+#include "passes/linalg/TensorBuilder.h"
+
+namespace relayout {
+
+/// Each returns the value that replaces the result of `op`.
+mlir::Value lowerElementwise(TensorBuilder &b, mlir::Operation *op);
+mlir::Value lower(TensorBuilder &b, nn::ConvOp op);
+mlir::Value lower(TensorBuilder &b, nn::MatMulOp op);
+mlir::Value lower(TensorBuilder &b, nn::PoolOp op);
+mlir::Value lower(TensorBuilder &b, nn::ReduceOp op);
+mlir::Value lower(TensorBuilder &b, nn::ArgMaxOp op);
+mlir::Value lower(TensorBuilder &b, nn::OverlapAddOp op);
+mlir::Value lower(TensorBuilder &b, nn::ResizeOp op);
+mlir::Value lower(TensorBuilder &b, nn::GatherOp op);
+mlir::Value lower(TensorBuilder &b, nn::LayoutTransformOp op);
+mlir::Value lower(TensorBuilder &b, nn::ReshapeOp op);
+mlir::Value lower(TensorBuilder &b, nn::TransposeOp op);
+mlir::Value lower(TensorBuilder &b, nn::ShuffleOp op);
+mlir::Value lower(TensorBuilder &b, nn::ConcatOp op);
+mlir::Value lower(TensorBuilder &b, nn::SliceOp op);
+mlir::Value lower(TensorBuilder &b, nn::PadOp op);
+
+/// Scalar arithmetic on elements of any of the dialect's types.
+mlir::Value buildCombine(TensorBuilder &b, nn::ReduceKind kind, mlir::Value lhs,
+                         mlir::Value rhs);
+mlir::Value buildCompare(TensorBuilder &b, nn::Predicate predicate,
+                         mlir::Value lhs, mlir::Value rhs);
+mlir::Value buildDivide(TensorBuilder &b, mlir::Value lhs, mlir::Value rhs);
+mlir::Value buildCast(TensorBuilder &b, mlir::Value value, mlir::Type to);
+/// The body `(a, b, sum) -> sum + a * b`.
+mlir::Value buildMultiplyAdd(TensorBuilder &b, mlir::ValueRange elements);
+
+/// The number of positions of a window over a dynamic `extent`.
+mlir::OpFoldResult countPositions(TensorBuilder &b, const WindowAxis &axis,
+                                  mlir::OpFoldResult extent,
+                                  bool ceilMode = false);
+
+/// Tags the generic op behind `value`, and returns `value`.
+mlir::Value tag(mlir::Value value, llvm::StringRef kind, const Layout &layout);
+
+/// What the ops that came from one reordering of data have in their location.
+struct ReorderNote {
+  std::string from, to, reason;
+
+  mlir::Location attachTo(mlir::Location loc) const;
+  static std::optional<ReorderNote> find(mlir::Location loc);
+};
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_LINALG_LOWERING_H

@@ -1,0 +1,152 @@
+//===- Relayout.cpp - Changing layouts with upstream ops ------------------===//
+
+#include "passes/linalg/TensorBuilder.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace relayout;
+using nn::getShape;
+
+namespace {
+/// A layout in the terms of `linalg.pack`, relative to an unblocked order.
+struct Packing {
+  Packing(const Layout &layout, const Layout &unblocked, Builder &builder) {
+    for (auto [dim, entry] : llvm::enumerate(layout.dims())) {
+      int64_t source = unblocked.outerDim(entry.axis);
+      (entry.block ? tiledDims : outerOrder).push_back(source);
+      if (entry.block)
+        tiles.push_back(builder.getIndexAttr(entry.block));
+    }
+    for (bool isInner : {false, true})
+      for (auto [dim, entry] : llvm::enumerate(layout.dims()))
+        if ((entry.block != 0) == isInner)
+          blocksLast.push_back(static_cast<int64_t>(dim));
+    if (isIdentityPermutation(outerOrder))
+      outerOrder.clear();
+  }
+
+  SmallVector<int64_t> outerOrder, tiledDims;
+  SmallVector<OpFoldResult> tiles;
+  /// The permutation that moves inner dimensions to the end, as a pack has
+  /// them.
+  SmallVector<int64_t> blocksLast;
+};
+} // namespace
+
+static Layout withoutBlocks(Layout layout) {
+  for (int axis = 0; axis < layout.rank(); ++axis)
+    layout = layout.withoutBlock(axis);
+  return layout;
+}
+
+static bool isBlockedInPlace(const Layout &layout, int axis) {
+  return layout.innerDim(axis) == layout.outerDim(axis) + 1;
+}
+
+/// Removes every block. If that moves data, the axes end up as in `goal`.
+Value TensorBuilder::unblock(Value tensor, Layout &layout, const Layout &goal) {
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (!isBlockedInPlace(layout, axis))
+      continue;
+    int dim = layout.outerDim(axis);
+    tensor =
+        padDim(collapseDims(tensor, dim, 2), dim, 0, -layout.padding(axis));
+    layout = layout.withoutBlock(axis);
+  }
+  if (layout.physicalRank() == layout.rank())
+    return tensor;
+
+  Shape logical = *layout.logicalShape(getShape(tensor));
+  Sizes sizes = getSizes(
+      cast<ShapedType>(tensor.getType()).clone(goal.physicalShape(logical)),
+      [&](int64_t dim) {
+        return getSize(tensor, layout.outerDim(goal.dims()[dim].axis));
+      });
+  Packing packing(std::exchange(layout, goal), goal, *this);
+  return linalg::UnPackOp::create(*this, transpose(tensor, packing.blocksLast),
+                                  empty(sizes, getElementTypeOrSelf(tensor)),
+                                  packing.tiledDims, packing.tiles,
+                                  packing.outerOrder)
+      .getResult();
+}
+
+Value TensorBuilder::relayout(Value tensor, const Layout &from,
+                              const Layout &to) {
+  if (from == to)
+    return tensor;
+  Shape logical = *from.logicalShape(getShape(tensor));
+  auto getSizesIn = [&](const Layout &layout) {
+    return getSizes(
+        cast<ShapedType>(tensor.getType()).clone(layout.physicalShape(logical)),
+        [&, source = tensor](int64_t dim) {
+          return getSize(source, from.outerDim(layout.dims()[dim].axis));
+        });
+  };
+  Sizes sizes = getSizesIn(to);
+  if (isStatic(logical) && from.sameBytesAs(to, logical))
+    return reshape(tensor, sizes);
+
+  // Blocks that sit next to their axis are made last, by splitting dimensions.
+  Layout packed = to, current = from;
+  for (int axis = 0; axis < to.rank(); ++axis)
+    if (isBlockedInPlace(to, axis))
+      packed = packed.withoutBlock(axis);
+  Sizes packedSizes = getSizesIn(packed);
+  tensor = unblock(tensor, current, withoutBlocks(to));
+
+  Packing packing(packed, current, *this);
+  Type elementType = getElementTypeOrSelf(tensor);
+  if (packing.tiles.empty()) {
+    tensor = transpose(tensor, packing.outerOrder);
+  } else {
+    std::optional<Value> zero;
+    if (packed.hasPadding())
+      zero = scalar(elementType, 0);
+    Value init =
+        empty(applyPermutation(packedSizes, packing.blocksLast), elementType);
+    tensor = linalg::PackOp::create(*this, tensor, init, packing.tiledDims,
+                                    packing.tiles, zero, packing.outerOrder)
+                 .getResult();
+    tensor = transpose(tensor, invertPermutationVector(packing.blocksLast));
+  }
+
+  for (int axis = 0; axis < to.rank(); ++axis) {
+    if (!isBlockedInPlace(to, axis))
+      continue;
+    int dim = packed.outerDim(axis);
+    tensor =
+        expandDim(padDim(tensor, dim, 0, to.padding(axis)), dim,
+                  {divCeil(logical[axis], to.block(axis)), to.block(axis)});
+    packed = packed.withBlockInPlace(axis, to.block(axis));
+  }
+  return tensor;
+}
+
+Value TensorBuilder::isUsedLane(const Layout &layout, const Shape &shape) {
+  Value isUsed;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (!layout.padding(axis))
+      continue;
+    Value outer = linalg::IndexOp::create(*this, layout.outerDim(axis));
+    Value inner = linalg::IndexOp::create(*this, *layout.innerDim(axis));
+    Value start =
+        arith::MulIOp::create(*this, outer, index(layout.block(axis)));
+    Value position = arith::AddIOp::create(*this, start, inner);
+    Value isInside = arith::CmpIOp::create(*this, arith::CmpIPredicate::slt,
+                                           position, index(shape[axis]));
+    isUsed = isUsed ? arith::AndIOp::create(*this, isUsed, isInside) : isInside;
+  }
+  return isUsed;
+}
+
+Value TensorBuilder::zeroUnusedLanes(Value tensor, const Layout &layout) {
+  if (!layout.hasPadding())
+    return tensor;
+  Shape shape = *layout.logicalShape(getShape(tensor));
+  return map(tensor, [&](TensorBuilder &b, ValueRange elements) -> Value {
+    Value isUsed = b.isUsedLane(layout, shape);
+    return arith::SelectOp::create(b, isUsed, elements[0],
+                                   b.scalar(elements[0].getType(), 0));
+  });
+}

@@ -1,0 +1,80 @@
+//===- TensorBuilder.h - Building tensor and linalg ops ---------*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_LINALG_TENSORBUILDER_H
+#define RELAYOUT_PASSES_LINALG_TENSORBUILDER_H
+
+#include "dialects/nn/OpSupport.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace relayout {
+
+/// Builds upstream ops on physical tensors, whose extents may be dynamic. A
+/// step that would change nothing builds nothing.
+class TensorBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+  using Sizes = llvm::SmallVector<mlir::OpFoldResult>;
+  using Body =
+      llvm::function_ref<mlir::Value(TensorBuilder &, mlir::ValueRange)>;
+
+  /// An operand of a `linalg.generic`, with its index along each dimension.
+  struct Indexed {
+    mlir::Value value;
+    llvm::SmallVector<mlir::AffineExpr> indices;
+  };
+
+  Sizes getSizes(mlir::Value tensor);
+  mlir::OpFoldResult getSize(mlir::Value tensor, int64_t dim);
+  /// `expr`, in terms of symbols that stand for `operands`.
+  mlir::OpFoldResult compute(mlir::AffineExpr expr,
+                             llvm::ArrayRef<mlir::OpFoldResult> operands);
+  /// The sizes of `type`, asking `getDynamic` for each dynamic dimension.
+  Sizes getSizes(mlir::ShapedType type,
+                 llvm::function_ref<mlir::OpFoldResult(int64_t)> getDynamic);
+  /// The loops from 0 to `count`.
+  llvm::SmallVector<mlir::AffineExpr> getLoops(int64_t count);
+
+  mlir::Value scalar(mlir::Type type, double value);
+  mlir::Value index(int64_t value);
+  mlir::Value empty(const Sizes &sizes, mlir::Type elementType);
+  mlir::Value filled(const Sizes &sizes, mlir::Value scalar);
+
+  /// The loops of `init` are parallel and come first; any others reduce. `body`
+  /// gets an element of each input, then that of `init`.
+  mlir::Value generic(llvm::ArrayRef<Indexed> inputs, mlir::Value init,
+                      Body body);
+  /// Applies `body` to each element.
+  mlir::Value map(mlir::Value tensor, Body body);
+
+  /// A negative pad crops.
+  mlir::Value pad(mlir::Value tensor, Shape before, Shape after, double value);
+  mlir::Value padDim(mlir::Value tensor, int64_t dim, int64_t before,
+                     int64_t after);
+  /// Pads the spatial dimensions as `window` says.
+  mlir::Value padWindow(mlir::Value tensor, const Layout &layout,
+                        const Window &window, double value);
+  mlir::Value sliceDim(mlir::Value tensor, int64_t dim, int64_t start,
+                       int64_t extent, int64_t step = 1);
+  /// Splits a static dimension into `factors`.
+  mlir::Value expandDim(mlir::Value tensor, int64_t dim, const Shape &factors);
+  mlir::Value collapseDims(mlir::Value tensor, int64_t first, int64_t count);
+  mlir::Value reshape(mlir::Value tensor, const Sizes &sizes);
+  mlir::Value transpose(mlir::Value tensor,
+                        llvm::ArrayRef<int64_t> permutation);
+
+  /// Stores `tensor` in another layout, moving data only if it must.
+  mlir::Value relayout(mlir::Value tensor, const Layout &from,
+                       const Layout &to);
+  /// Within a body whose first loops are the dimensions of `layout`: whether
+  /// this element is a logical one of `shape` rather than an unused lane.
+  mlir::Value isUsedLane(const Layout &layout, const Shape &shape);
+  mlir::Value zeroUnusedLanes(mlir::Value tensor, const Layout &layout);
+
+private:
+  mlir::Value unblock(mlir::Value tensor, Layout &layout, const Layout &goal);
+};
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_LINALG_TENSORBUILDER_H
