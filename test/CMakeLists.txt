@@ -1,4 +1,5 @@
 add_subdirectory(unit)
+add_subdirectory(property)
 
 option(RELAYOUT_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
 if(RELAYOUT_BUILD_FUZZERS)

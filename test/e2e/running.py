@@ -11,7 +11,7 @@ from support import Program, assert_right, read_tensor, skip_unless_host_runs
 
 Array = NDArray[np.generic]
 
-TARGETS = ["interpreter"]
+TARGETS = ["interpreter", "x86-avx2", "host"]
 on_each_target = pytest.mark.parametrize("target", TARGETS)
 
 

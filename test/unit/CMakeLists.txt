@@ -1,4 +1,4 @@
-find_package(GTest REQUIRED CONFIG)
+find_package(GTest REQUIRED CONFIG GLOBAL)
 
 # relayout_unit_test(<name> <source>... LINK <target>...) tests code that uses IR.
 function(relayout_unit_test name)

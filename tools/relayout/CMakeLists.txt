@@ -1,8 +1,12 @@
 relayout_program(relayout
   Command.cpp
+  CompileCommand.cpp
+  CompilingCommand.cpp
+  ExplainCommand.cpp
   ImportCommand.cpp
   Main.cpp
   RunCommand.cpp
-  LINK RelayoutDriverIO)
+  VerifyCommand.cpp
+  LINK RelayoutDriver)
 set_property(SOURCE Main.cpp PROPERTY
              COMPILE_DEFINITIONS RELAYOUT_VERSION="${PROJECT_VERSION}")

@@ -43,7 +43,10 @@ private:
 };
 
 std::unique_ptr<Command> createImportCommand();
+std::unique_ptr<Command> createCompileCommand();
 std::unique_ptr<Command> createRunCommand();
+std::unique_ptr<Command> createExplainCommand();
+std::unique_ptr<Command> createVerifyCommand();
 
 } // namespace relayout
 

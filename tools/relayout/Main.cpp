@@ -10,7 +10,9 @@ namespace cl = llvm::cl;
 
 int main(int argc, char **argv) {
   llvm::InitLLVM initLLVM(argc, argv);
-  std::array commands{createImportCommand(), createRunCommand()};
+  std::array commands{createImportCommand(), createCompileCommand(),
+                      createRunCommand(), createExplainCommand(),
+                      createVerifyCommand()};
 
   cl::HideUnrelatedOptions(getOptionCategory());
   cl::SetVersionPrinter([](llvm::raw_ostream &stream) {

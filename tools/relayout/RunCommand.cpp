@@ -2,11 +2,18 @@
 
 #include "dialects/interpreter/Interpreter.h"
 #include "lib/Support.h"
+#include "lib/runtime/Runtime.h"
+#include "lib/target/Peak.h"
+#include "passes/graph/Decisions.h"
 #include "tools/driver/Diagnostics.h"
+#include "tools/driver/Executable.h"
+#include "tools/driver/Explain.h"
 #include "tools/driver/TensorFile.h"
-#include "tools/relayout/Command.h"
+#include "tools/relayout/CompilingCommand.h"
 
 #include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Threading.h"
 
 #include <chrono>
 #include <cmath>
@@ -16,15 +23,19 @@ using namespace relayout;
 namespace cl = llvm::cl;
 
 namespace {
-class RunCommand : public Command {
+class RunCommand : public CompilingCommand {
 public:
-  RunCommand() : Command("run", "Run a model on tensors from files") {}
+  RunCommand() : CompilingCommand("run", "Run a model on tensors from files") {}
 
 private:
   LogicalResult run(Model &model) override;
 
-  Option<std::string> target{this, "target", cl::value_desc("NAME"),
-                             cl::init("host"), cl::desc("What to run on")};
+  Option<unsigned> threads{
+      this, "threads", cl::value_desc("N"),
+      cl::init(llvm::heavyweight_hardware_concurrency().compute_thread_count()),
+      cl::desc("Use N threads; by default, one for each core")};
+  Option<bool> profile{this, "profile",
+                       cl::desc("Print the time of each kernel")};
   ListOption inputPaths{
       this, "input", cl::value_desc("FILE"),
       cl::desc("A .npy or .pb file for the next input; by default, seeded "
@@ -67,36 +78,79 @@ static void printTimes(MutableArrayRef<double> milliseconds) {
       milliseconds[milliseconds.size() / 2], milliseconds.front());
 }
 
+/// Prints each kernel's median time over `runs`.
+static void printProfile(Executable &code, ArrayRef<Tensor> inputs,
+                         unsigned runs, int threads) {
+  const std::vector<StageInfo> &stages = code.getStages();
+  std::vector<std::vector<double>> samples(stages.size());
+  for (unsigned run = 0; run < runs; ++run)
+    for (auto [times, seconds] : llvm::zip(samples, code.profile(inputs)))
+      times.push_back(seconds);
+
+  double peak = measurePeakFlops(code.usesAvx512()) * threads;
+  llvm::outs() << llvm::format(
+      "Measured FMA peak: %.1f GFLOP/s on %d thread(s)\n", peak * 1e-9,
+      threads);
+  std::vector<std::vector<std::string>> rows{
+      {"ms", "GFLOP/s", "of peak", "cycles", "node", "schedule"}};
+  for (auto [stage, times] : llvm::zip(stages, samples)) {
+    llvm::sort(times);
+    double seconds = times[times.size() / 2];
+    double rate = static_cast<double>(stage.flops) / seconds;
+    rows.push_back(
+        {llvm::formatv("{0,8:f3}", seconds * 1e3),
+         stage.flops ? llvm::formatv("{0,7:f1}", rate * 1e-9).str() : "",
+         stage.flops ? llvm::formatv("{0,7:p0}", rate / peak).str() : "",
+         std::to_string(stage.cycles), getNodeName(stage.loc), stage.schedule});
+  }
+  printColumns(llvm::outs(), rows);
+}
+
 LogicalResult RunCommand::run(Model &model) {
-  if (target != "interpreter")
-    return reportError("unknown target '" + target + "'");
+  FailureOr<CompileOptions> options = getOptions(/*mayInterpret=*/true);
+  if (failed(options))
+    return failure();
   if (repeat == 0)
     return reportError("--repeat must be at least 1");
-  absl::StatusOr<std::vector<Tensor>> inputs =
-      readInputs(model.inputs, inputPaths);
-  if (failed(report(inputs.status())) ||
+  if (threads == 0 || threads > runtime::kMaxThreads)
+    return reportError("--threads must be from 1 to " +
+                       Twine(runtime::kMaxThreads));
+  if (profile && isInterpreted())
+    return reportError("--profile needs a compiled target");
+  FailureOr<std::vector<Tensor>> inputs = bindInputs(model, inputPaths);
+  if (failed(inputs) ||
       failed(report(checkOutputPaths(model.outputs, outputPaths))))
     return failure();
 
+  std::vector<TensorInfo> infos = model.outputs;
+  func::FuncOp entry = model.entry;
+  FailureOr<std::unique_ptr<Executable>> code;
+  if (!isInterpreted() &&
+      failed(code = Executable::compile(std::move(model), *options, threads)))
+    return failure();
+
   using Clock = std::chrono::steady_clock;
-  FailureOr<std::vector<Tensor>> outputs;
+  FailureOr<std::vector<Tensor>> interpreted;
+  ArrayRef<Tensor> outputs;
   SmallVector<double> milliseconds;
   while (milliseconds.size() < repeat) {
     Clock::time_point start = Clock::now();
-    outputs = nn::interpret(model.entry, *inputs);
-    if (failed(outputs))
+    if (isInterpreted() && failed(interpreted = nn::interpret(entry, *inputs)))
       return failure();
+    outputs = isInterpreted() ? *interpreted : (*code)->run(*inputs);
     milliseconds.push_back(
         std::chrono::duration<double, std::milli>(Clock::now() - start)
             .count());
   }
 
-  if (failed(report(writeOutputs(model.outputs, *outputs, outputPaths))))
+  if (failed(report(writeOutputs(infos, outputs, outputPaths))))
     return failure();
-  for (auto [info, tensor] : llvm::zip_equal(model.outputs, *outputs))
+  for (auto [info, tensor] : llvm::zip_equal(infos, outputs))
     printSummary(info, tensor);
   if (repeat.getNumOccurrences() > 0)
     printTimes(milliseconds);
+  if (profile)
+    printProfile(**code, *inputs, repeat, threads);
   return success();
 }
 

@@ -1,0 +1,118 @@
+//===- PropertyTest.cpp - Passes and kernels against the interpreter ------===//
+//
+// RELAYOUT_SEEDS=FIRST:COUNT runs other graphs than the default ones.
+//
+//===----------------------------------------------------------------------===//
+
+#include "relayout/dialects/nn/NN.h"
+#include "test/property/RandomGraph.h"
+#include "tools/driver/TensorFile.h"
+#include "tools/driver/Verify.h"
+
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Support/Process.h"
+
+#include <gtest/gtest.h>
+
+using namespace mlir;
+using namespace relayout;
+
+namespace {
+constexpr std::array kLayouts{"NCHW",    "NHWC",   "NCHW8c",
+                              "NCHW16c", "NCHW4c", "NCHW3c"};
+
+std::string print(ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module.print(os, OpPrintingFlags().elideLargeResourceString(0));
+  return text;
+}
+
+auto getSeeds() {
+  std::string range =
+      llvm::sys::Process::GetEnv("RELAYOUT_SEEDS").value_or("0:150");
+  auto [first, count] = StringRef(range).split(':');
+  uint64_t start = std::stoull(first.str());
+  return testing::Range<uint64_t>(start, start + std::stoull(count.str()));
+}
+
+class RandomGraph : public testing::TestWithParam<uint64_t> {
+protected:
+  static void SetUpTestSuite() {
+    registerPasses();
+    registerTransformsPasses();
+  }
+
+  void SetUp() override {
+    context.loadDialect<nn::NNDialect, func::FuncDialect>();
+    model = makeRandomGraph(&context, GetParam());
+    inputs = *readInputs(model.inputs, {});
+  }
+
+  void expectRight(const VerifyOptions &options, const std::string &what) {
+    FailureOr<std::optional<Mismatch>> outcome =
+        verifyModel(model, inputs, options);
+    ASSERT_TRUE(succeeded(outcome)) << what << "\n" << print(*model.module);
+    if (const std::optional<Mismatch> &mismatch = *outcome)
+      ADD_FAILURE() << what << ": " << mismatch->step << ": "
+                    << mismatch->detail << "\n"
+                    << print(mismatch->reproducer.get());
+  }
+
+  void expectPassesRight(const std::string &pipeline, VerifyOptions options) {
+    options.addPasses = [&](OpPassManager &pm) {
+      return parsePassPipeline(pipeline, pm);
+    };
+    expectRight(options, pipeline);
+  }
+
+  void expectIdempotent(const std::string &pass) {
+    OwningOpRef<ModuleOp> module = model.module->clone();
+    PassManager pm(&context);
+    ASSERT_TRUE(succeeded(parsePassPipeline(pass, pm)));
+    ASSERT_TRUE(succeeded(pm.run(*module)));
+    std::string once = print(*module);
+    ASSERT_TRUE(succeeded(pm.run(*module)));
+    EXPECT_EQ(once, print(*module)) << pass;
+  }
+
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  Model model;
+  std::vector<Tensor> inputs;
+};
+} // namespace
+
+TEST_P(RandomGraph, MatchesTheInterpreter) {
+  // Compiling takes most of the time, so each graph is compiled one way: with
+  // the default plan or one forced layout, and for one of the vector widths.
+  uint64_t seed = GetParam();
+  size_t compiled = seed / 2 % (2 * kLayouts.size());
+  VerifyOptions options;
+  options.compile.target = seed % 2 ? "x86-avx512" : "x86-avx2";
+  options.compile.limitToAvx2 = !X86Machine::get("host")->hasAvx512();
+  options.threads = seed % 5 ? 1 : 3;
+  options.checksCode = compiled >= kLayouts.size();
+  expectRight(options, "nn-optimize");
+
+  // Each layout re-blocks the one before, so the last is the one compiled.
+  std::string pipeline = "nn-combine-parallel-conv{policy=always}";
+  if (seed % 3)
+    pipeline += seed % 3 == 1
+                    ? ",nn-decompose-conv-transpose{algorithm=phases}"
+                    : ",nn-decompose-conv-transpose{algorithm=overlap-add}";
+  std::string pass;
+  for (size_t i = 1; i <= kLayouts.size(); ++i) {
+    pass = std::string("nn-alter-op-layout{layout=") +
+           kLayouts[(compiled + i) % kLayouts.size()] + "}";
+    pipeline += "," + pass;
+  }
+  options.checksCode = !options.checksCode;
+  expectPassesRight(pipeline, options);
+
+  expectIdempotent(pass);
+  expectIdempotent("nn-alter-op-layout");
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraph, getSeeds(),
+                         testing::PrintToStringParamName());

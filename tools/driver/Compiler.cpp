@@ -1,0 +1,136 @@
+//===- Compiler.cpp - Running the pipelines on a model --------------------===//
+
+#include "tools/driver/Compiler.h"
+
+#include "dialects/nn/OpSupport.h"
+#include "passes/x86/Attributes.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+/// Whether `op` may make one sample of a dynamic batch depend on another.
+static bool mixesSamples(Operation *op) {
+  std::vector<Shape> shapes = getLogicalShapes(op);
+  if (llvm::all_of(shapes, isStatic))
+    return false;
+  if (llvm::count(shapes.back(), kDynamic) != 1)
+    return true;
+  auto isBatch = [&](int64_t axis) { return shapes[0][axis] == kDynamic; };
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<SoftmaxOp, GatherOp>(
+          [&](auto along) { return isBatch(along.getAxis()); })
+      .Case([&](ConcatOp concat) {
+        return shapes.back()[concat.getAxis()] == kDynamic;
+      })
+      .Case([&](PadOp pad) {
+        return llvm::any_of(llvm::seq(pad.getPads().size()), [&](size_t i) {
+          return pad.getPads()[i] && isBatch(i % shapes[0].size());
+        });
+      })
+      .Case([&](MatMulOp) {
+        return shapes[0].back() == kDynamic || shapes[1].end()[-2] == kDynamic;
+      })
+      .Case<ReshapeOp, ConvOp, ConvTransposeOp, PoolOp, OverlapAddOp,
+            GroupNormOp>(
+          [&](auto) { return !isBatch(0) || shapes.back()[0] != kDynamic; })
+      .Default(false);
+}
+
+/// Specializes a model with a dynamic batch to one sample.
+static LogicalResult fixBatch(Model &model) {
+  std::map<std::string, Shape> shapes;
+  for (const TensorInfo &input : model.inputs) {
+    Shape shape = input.shape;
+    if (input.isBatched())
+      shape[0] = 1;
+    if (!isStatic(shape))
+      return emitError(model.entry.getLoc(), "input '")
+             << input.name << "' has shape " << toString(input.shape)
+             << "; give its sizes with --input-shape";
+    if (input.isBatched())
+      shapes[input.name] = shape;
+  }
+  if (shapes.empty())
+    return success();
+
+  constexpr StringLiteral kAdvice = "; give the batch size with --input-shape";
+  for (Operation &op : model.entry.getOps())
+    if (isNNOp(&op) && mixesSamples(&op))
+      return op.emitOpError("mixes the samples of the batch") << kAdvice;
+  for (const TensorInfo &output : model.outputs)
+    if (!output.isBatched() && !isStatic(output.shape))
+      return emitError(model.entry.getLoc(), "output '")
+             << output.name << "' does not start with the batch" << kAdvice;
+
+  std::vector<TensorInfo> inputs = model.inputs, outputs = model.outputs;
+  if (failed(setInputShapes(model, shapes)))
+    return failure();
+  for (auto [batched, single] : llvm::zip(outputs, model.outputs))
+    if (batched.isBatched() && single.shape[0] != 1)
+      return emitError(model.entry.getLoc(), "output '")
+             << batched.name << "' has several rows for each sample" << kAdvice;
+  model.inputs = std::move(inputs);
+  model.outputs = std::move(outputs);
+  return success();
+}
+
+void relayout::addOptimizePasses(OpPassManager &pm,
+                                 const CompileOptions &options) {
+  OptimizeOptions optimize = options.optimize;
+  optimize.layout.target = options.target;
+  buildOptimizePipeline(pm, optimize);
+}
+
+LogicalResult relayout::optimize(Model &model, const CompileOptions &options) {
+  if (failed(fixBatch(model)))
+    return failure();
+  PassManager pm(model.module->getContext());
+  addOptimizePasses(pm, options);
+  return pm.run(*model.module);
+}
+
+FailureOr<LoweredModel> relayout::lower(Model model,
+                                        const CompileOptions &options) {
+  absl::StatusOr<X86Machine> machine = X86Machine::get(options.target);
+  if (!machine.ok())
+    return emitError(model.module->getLoc(), messageOf(machine.status()));
+  if (model.outputs.empty())
+    return model.entry.emitOpError("has no outputs to compute");
+  for (auto function :
+       llvm::make_early_inc_range(model.module->getOps<func::FuncOp>()))
+    if (function != model.entry)
+      function.setPrivate();
+  PassManager pm(model.module->getContext());
+  pm.addPass(createSymbolDCEPass());
+  buildLowerToX86Pipeline(pm, {options.target});
+  // Models that are linked together must not share the names of their parts.
+  model.entry.setName(options.name + "_graph");
+  model.entry.setPublic();
+  if (failed(pm.run(*model.module)))
+    return failure();
+
+  auto getInteger = [](Operation *op,
+                       StringRef name) -> std::optional<int64_t> {
+    auto attr = op->getAttrOfType<IntegerAttr>(name);
+    return attr ? std::optional(attr.getInt()) : std::nullopt;
+  };
+  SymbolTable symbols(*model.module);
+  std::vector<StageInfo> stages;
+  for (auto call : model.entry.getOps<func::CallOp>()) {
+    Operation *kernel = symbols.lookup(call.getCallee());
+    if (auto schedule = kernel->getAttrOfType<StringAttr>(kScheduleAttr))
+      stages.push_back({call.getLoc(), schedule.str(),
+                        getInteger(kernel, kFlopsAttr).value_or(0),
+                        *getInteger(kernel, kCyclesAttr),
+                        getInteger(kernel, kCopiesAttr)});
+  }
+  int64_t workspaceBytes = *getInteger(model.entry, kWorkspaceAttr);
+  return LoweredModel{std::move(model), options.name,
+                      machine->hasAvx512() && !options.limitToAvx2,
+                      workspaceBytes, std::move(stages)};
+}

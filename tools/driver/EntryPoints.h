@@ -1,0 +1,19 @@
+//===- EntryPoints.h - The C functions of a compiled model ------*- C++ -*-===//
+
+#ifndef RELAYOUT_TOOLS_DRIVER_ENTRYPOINTS_H
+#define RELAYOUT_TOOLS_DRIVER_ENTRYPOINTS_H
+
+#include "tools/driver/Compiler.h"
+
+#include "llvm/IR/Module.h"
+
+namespace relayout {
+
+/// Adds the functions that `makeHeader` declares, around the function `graph`.
+/// They use no instruction that needs checking for.
+void addEntryPoints(llvm::Module &module, llvm::Function *graph,
+                    const LoweredModel &lowered);
+
+} // namespace relayout
+
+#endif // RELAYOUT_TOOLS_DRIVER_ENTRYPOINTS_H

@@ -1,0 +1,99 @@
+//===- Executable.cpp - Running a compiled model in this process ----------===//
+
+#include "tools/driver/Executable.h"
+
+#include "lib/Support.h"
+#include "lib/runtime/Runtime.h"
+#include "tools/driver/Linker.h"
+
+#include "llvm/Support/Alignment.h"
+
+#include <dlfcn.h>
+
+using namespace mlir;
+using namespace relayout;
+
+/// A result that depends on memory which nothing wrote then shows as NaN.
+static constexpr char kNanByte = -1;
+
+template <typename Function>
+Function *Executable::find(StringRef suffix) const {
+  return reinterpret_cast<Function *>(
+      dlsym(library, (name + suffix).str().c_str()));
+}
+
+FailureOr<std::unique_ptr<Executable>>
+Executable::compile(Model model, const CompileOptions &options, int threads) {
+  if (failed(optimize(model, options)))
+    return failure();
+  return compileAsIs(std::move(model), options, threads);
+}
+
+FailureOr<std::unique_ptr<Executable>>
+Executable::compileAsIs(Model model, const CompileOptions &options,
+                        int threads) {
+  Location loc = UnknownLoc::get(model.module->getContext());
+  auto scratch = ScratchFolder::create();
+  if (!scratch.ok())
+    return emitError(loc, messageOf(scratch.status()));
+  std::string path = (*scratch)->getPath("model.so");
+  FailureOr<LoweredModel> lowered = lower(std::move(model), options);
+  if (failed(lowered) || failed(emit(*lowered, EmitKind::Shared, path)))
+    return failure();
+
+  std::unique_ptr<Executable> self(new Executable());
+  self->name = options.name;
+  self->needsAvx512 = lowered->needsAvx512;
+  self->stages = std::move(lowered->stages);
+  // OpenMP's threads outlive the model, so their code must stay loaded.
+  dlopen("libgomp.so.1", RTLD_NOW | RTLD_NODELETE);
+  self->library = dlopen(path.c_str(), RTLD_NOW);
+  if (!self->library)
+    return emitError(loc, "cannot load the compiled model: ") << dlerror();
+  int status = self->find<int(int, void **)>("_create")(threads, &self->handle);
+  if (status == runtime::kUnsupportedCpu)
+    return emitError(loc, "this processor cannot run code for target '")
+           << options.target << "'";
+  if (status != runtime::kSuccess)
+    return emitError(loc, "cannot start the model on ")
+           << threads << " threads";
+
+  self->workspace.assign(lowered->workspaceBytes + runtime::kWorkspaceAlignment,
+                         kNanByte);
+  for (const TensorInfo &info : lowered->model.outputs) {
+    Tensor &output = self->outputs.emplace_back(info.type, info.shape);
+    std::fill_n(output.data(), output.byteSize(), kNanByte);
+  }
+  return self;
+}
+
+Executable::~Executable() {
+  if (handle)
+    find<void(void *)>("_destroy")(handle);
+  if (library)
+    dlclose(library);
+}
+
+const std::vector<Tensor> &Executable::run(ArrayRef<Tensor> inputs) {
+  auto from =
+      llvm::map_to_vector(inputs, [](const Tensor &t) { return t.data(); });
+  auto to = llvm::map_to_vector(outputs, [](Tensor &t) { return t.data(); });
+  char *aligned =
+      workspace.data() +
+      llvm::offsetToAlignedAddr(workspace.data(),
+                                llvm::Align(runtime::kWorkspaceAlignment));
+  [[maybe_unused]] int status =
+      find<int(void *, const char *const *, char *const *, void *)>("_run")(
+          handle, from.data(), to.data(), aligned);
+  assert(status == runtime::kSuccess && "the arguments are valid");
+  return outputs;
+}
+
+std::vector<double> Executable::profile(ArrayRef<Tensor> inputs) {
+  auto *record = find<void(void *, double *)>("_internal_profile");
+  std::vector<double> seconds(stages.size());
+  record(handle, seconds.data());
+  run(inputs);
+  record(handle, nullptr);
+  return seconds;
+}

@@ -1,0 +1,194 @@
+//===- Explain.cpp - What the compiler decided, and why -------------------===//
+
+#include "tools/driver/Explain.h"
+
+#include "passes/graph/Expand.h"
+#include "passes/linalg/Lowering.h"
+#include "tools/driver/Diagnostics.h"
+
+#include "mlir/IR/Remarks.h"
+#include "llvm/Support/JSON.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+namespace {
+using DecisionList = std::shared_ptr<std::vector<Explanation::Decision>>;
+
+struct DecisionCollector : remark::detail::MLIRRemarkStreamerBase {
+  explicit DecisionCollector(DecisionList decisions)
+      : decisions(std::move(decisions)) {}
+
+  void streamOptimizationRemark(const remark::detail::Remark &remark) override {
+    decisions->push_back(
+        {remark.getCategoryName().str(), getNodeName(remark.getLocation()),
+         remark.getArgs().front().val,
+         remark.getRemarkType() == llvm::remarks::Type::Passed});
+  }
+
+  DecisionList decisions;
+};
+} // namespace
+
+static Explanation::Conv describe(ConvOp op) {
+  Layouts layouts = op.getLayouts();
+  Explanation::Conv conv{
+      getNodeName(op.getLoc()),
+      stringifyEnum(op.inferKind()).str(),
+      getOperandShape(op)[kChannelAxis],
+      getResultShape(op)[kChannelAxis],
+      op.getGroups(),
+      layouts[0].name(),
+      layouts[1].withNotation(Layout::Notation::Kernel).name(),
+      layouts[2].name()};
+  if (auto original = op->getAttrOfType<DenseI64ArrayAttr>(kTransposedAttr)) {
+    conv.kind = "transposed";
+    conv.inChannels = original[0];
+    conv.outChannels = original[1];
+    conv.groups = original[2];
+  }
+  return conv;
+}
+
+FailureOr<Explanation> Explanation::of(Model model,
+                                       const CompileOptions &options) {
+  // Folding constants and setting layouts show in the result, so need no list.
+  auto decisions = std::make_shared<std::vector<Decision>>();
+  remark::RemarkCategories categories;
+  categories.passed = categories.missed =
+      "nn-(fold-scales|combine.*|decompose.*)";
+  if (failed(remark::enableOptimizationRemarks(
+          *model.module->getContext(),
+          std::make_unique<DecisionCollector>(decisions),
+          std::make_unique<remark::RemarkEmittingPolicyAll>(), categories)) ||
+      failed(optimize(model, options)))
+    return failure();
+
+  Explanation explanation;
+  // The phases of a transposed convolution share its location, and its entry.
+  DenseMap<Location, size_t> entries;
+  model.entry.walk([&](ConvOp op) {
+    bool isNew =
+        entries.try_emplace(op.getLoc(), explanation.convs.size()).second;
+    if (isNew || !op->hasAttr(kTransposedAttr))
+      explanation.convs.push_back(describe(op));
+  });
+  FailureOr<LoweredModel> lowered = lower(std::move(model), options);
+  if (failed(lowered))
+    return failure();
+
+  for (const StageInfo &stage : lowered->stages) {
+    if (auto entry = entries.find(stage.loc);
+        entry != entries.end() && stage.flops) {
+      Conv &conv = explanation.convs[entry->second];
+      conv.schedule = stage.schedule;
+      conv.cycles += stage.cycles;
+    }
+    if (!stage.copies)
+      continue;
+    ReorderNote note = ReorderNote::find(stage.loc).value_or(
+        ReorderNote{"", "", "a copy for " + getNodeName(stage.loc)});
+    explanation.transforms.push_back(
+        {note.from, note.to, *stage.copies, note.reason});
+  }
+  explanation.target = X86Machine::get(options.target)->name;
+  explanation.decisions = *decisions;
+  explanation.kernels = lowered->stages.size();
+  explanation.workspaceBytes = lowered->workspaceBytes;
+  return explanation;
+}
+
+void relayout::printColumns(raw_ostream &os,
+                            ArrayRef<std::vector<std::string>> rows) {
+  // One long name must not push every other row to the right.
+  constexpr size_t kWidest = 48;
+  std::vector<size_t> widths(rows.front().size());
+  for (const std::vector<std::string> &row : rows)
+    for (auto [width, cell] : llvm::zip(widths, row))
+      if (cell.size() <= kWidest)
+        width = std::max(width, cell.size());
+  widths.back() = 0;
+  for (const std::vector<std::string> &row : rows) {
+    for (auto [width, cell] : llvm::zip(widths, row))
+      os << "  " << llvm::left_justify(escapeControls(cell), width);
+    os << '\n';
+  }
+}
+
+void Explanation::printTable(raw_ostream &os) const {
+  using std::to_string;
+  os << "Target " << target << ": " << kernels << " kernels, " << workspaceBytes
+     << " bytes of workspace\n\nConvolutions: " << convs.size() << '\n';
+  std::vector<std::vector<std::string>> rows{{"name", "kind", "in", "out",
+                                              "groups", "reads", "kernel",
+                                              "writes", "cycles", "schedule"}};
+  auto flush = [&] {
+    if (rows.size() > 1)
+      printColumns(os, rows);
+  };
+  for (const Conv &conv : convs)
+    rows.push_back({conv.name, conv.kind, to_string(conv.inChannels),
+                    to_string(conv.outChannels), to_string(conv.groups),
+                    conv.layout, conv.kernelLayout, conv.outputLayout,
+                    to_string(conv.cycles), conv.schedule});
+  flush();
+
+  os << "\nLayout transforms: " << transforms.size() << '\n';
+  rows = {{"from", "to", "bytes", "reason"}};
+  for (const Transform &transform : transforms)
+    rows.push_back({transform.from, transform.to, to_string(transform.bytes),
+                    transform.reason});
+  flush();
+
+  os << "\nDecisions: " << decisions.size() << '\n';
+  rows = {{"pass", "node", "decision"}};
+  for (const Decision &decision : decisions)
+    rows.push_back({decision.pass, decision.node,
+                    (decision.isMade ? "" : "declined: ") + decision.message});
+  flush();
+}
+
+void Explanation::printJson(raw_ostream &os) const {
+  llvm::json::OStream json(os, 2);
+  auto text = [&](StringRef key, const std::string &value) {
+    json.attribute(key, llvm::json::isUTF8(value) ? value
+                                                  : llvm::json::fixUTF8(value));
+  };
+  auto list = [&](StringRef key, const auto &items, const auto &write) {
+    json.attributeArray(key, [&] {
+      for (const auto &item : items)
+        json.object([&] { write(item); });
+    });
+  };
+  json.object([&] {
+    text("target", target);
+    json.attribute("kernels", kernels);
+    json.attribute("workspace_bytes", workspaceBytes);
+    list("convs", convs, [&](const Conv &conv) {
+      text("name", conv.name);
+      text("kind", conv.kind);
+      json.attribute("in_channels", conv.inChannels);
+      json.attribute("out_channels", conv.outChannels);
+      json.attribute("groups", conv.groups);
+      text("layout", conv.layout);
+      text("kernel_layout", conv.kernelLayout);
+      text("output_layout", conv.outputLayout);
+      text("schedule", conv.schedule);
+      json.attribute("estimated_cycles", conv.cycles);
+    });
+    list("layout_transforms", transforms, [&](const Transform &transform) {
+      text("from", transform.from);
+      text("to", transform.to);
+      json.attribute("bytes", transform.bytes);
+      text("reason", transform.reason);
+    });
+    list("decisions", decisions, [&](const Decision &decision) {
+      text("pass", decision.pass);
+      text("node", decision.node);
+      json.attribute("made", decision.isMade);
+      text("message", decision.message);
+    });
+  });
+  os << '\n';
+}

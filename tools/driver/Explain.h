@@ -1,0 +1,53 @@
+//===- Explain.h - What the compiler decided, and why -----------*- C++ -*-===//
+
+#ifndef RELAYOUT_TOOLS_DRIVER_EXPLAIN_H
+#define RELAYOUT_TOOLS_DRIVER_EXPLAIN_H
+
+#include "tools/driver/Compiler.h"
+
+namespace relayout {
+
+struct Explanation {
+  struct Conv {
+    std::string name, kind;
+    int64_t inChannels, outChannels, groups;
+    /// The layout that it reads, and the others.
+    std::string layout, kernelLayout, outputLayout;
+    std::string schedule;
+    int64_t cycles = 0;
+  };
+  /// A kernel that only moves data.
+  struct Transform {
+    std::string from, to;
+    int64_t bytes;
+    std::string reason;
+  };
+  /// A remark of a graph pass.
+  struct Decision {
+    std::string pass, node, message;
+    bool isMade;
+  };
+
+  /// Compiles `model` as far as its kernels. Its context must be one in which
+  /// remarks are not yet enabled.
+  static mlir::FailureOr<Explanation> of(Model model,
+                                         const CompileOptions &options);
+
+  void printTable(llvm::raw_ostream &os) const;
+  void printJson(llvm::raw_ostream &os) const;
+
+  std::string target;
+  std::vector<Conv> convs;
+  std::vector<Transform> transforms;
+  std::vector<Decision> decisions;
+  size_t kernels = 0;
+  int64_t workspaceBytes = 0;
+};
+
+/// Prints rows in aligned columns.
+void printColumns(llvm::raw_ostream &os,
+                  llvm::ArrayRef<std::vector<std::string>> rows);
+
+} // namespace relayout
+
+#endif // RELAYOUT_TOOLS_DRIVER_EXPLAIN_H

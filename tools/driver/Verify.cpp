@@ -1,0 +1,226 @@
+//===- Verify.cpp - Finding the pass that changes a result ----------------===//
+
+#include "tools/driver/Verify.h"
+
+#include "dialects/interpreter/Interpreter.h"
+#include "dialects/nn/GraphBuilder.h"
+#include "passes/graph/Decisions.h"
+#include "passes/graph/Evaluator.h"
+#include "tools/driver/Executable.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+namespace {
+using Tensors = std::vector<Tensor>;
+/// Takes a model through one step, in place, and returns its results after.
+using Step = std::function<FailureOr<Tensors>(Model &, ArrayRef<Tensor>)>;
+
+/// A model with inputs for it.
+struct Sample {
+  Model model;
+  Tensors inputs;
+};
+} // namespace
+
+static Model clone(const Model &model) {
+  OwningOpRef<ModuleOp> module = model.module.get().clone();
+  auto entry =
+      module->lookupSymbol<func::FuncOp>(func::FuncOp(model.entry).getName());
+  return {std::move(module), entry, model.inputs, model.outputs};
+}
+
+static absl::Status compare(ArrayRef<Tensor> results, ArrayRef<Tensor> expected,
+                            ArrayRef<TensorInfo> outputs) {
+  for (auto [result, reference, info] :
+       llvm::zip_equal(results, expected, outputs))
+    if (absl::Status status = checkClose(result, reference); !status.ok())
+      return invalid("output '", info.name, "': ", status.message());
+  return absl::OkStatus();
+}
+
+/// Whether `step` runs on `sample`, and changes its results.
+static bool showsFault(const Sample &sample, const Step &step) {
+  ScopedDiagnosticHandler silence(sample.model.module.get().getContext(),
+                                  [](Diagnostic &) {});
+  FailureOr<Tensors> expected = interpret(sample.model.entry, sample.inputs);
+  Model copy = clone(sample.model);
+  FailureOr<Tensors> results = step(copy, sample.inputs);
+  return succeeded(expected) && succeeded(results) &&
+         !compare(*results, *expected, sample.model.outputs).ok();
+}
+
+/// A model of the ops that are at most `depth` before `last`, with their
+/// constants. Its inputs are the `values` that the others computed.
+static Sample extract(Operation *last, unsigned depth,
+                      const DenseMap<Value, Tensor> &values) {
+  SetVector<Operation *> ops;
+  ops.insert(last);
+  for (size_t begin = 0; depth-- > 0 && begin < ops.size();)
+    for (size_t end = ops.size(); begin < end; ++begin)
+      for (Value operand : ops[begin]->getOperands())
+        if (operand.getDefiningOp())
+          ops.insert(operand.getDefiningOp());
+  for (size_t i = 0, end = ops.size(); i < end; ++i)
+    for (Value operand : ops[i]->getOperands())
+      if (isConstant(operand))
+        ops.insert_range(getChain(operand));
+  SmallVector<Operation *> sorted = ops.takeVector();
+  llvm::sort(sorted, std::mem_fn(&Operation::isBeforeInBlock));
+
+  Sample sample;
+  Model &model = sample.model;
+  Location loc = UnknownLoc::get(last->getContext());
+  model.module = ModuleOp::create(loc);
+  auto builder = OpBuilder::atBlockEnd(model.module->getBody());
+  model.entry = func::FuncOp::create(builder, loc, "main",
+                                     builder.getFunctionType({}, {}));
+  Block *block = model.entry.addEntryBlock();
+  builder.setInsertionPointToEnd(block);
+  auto describe = [](const std::string &name, Value value) {
+    return TensorInfo{name, *getElementType(value.getType()), getShape(value)};
+  };
+  IRMapping mapping;
+  for (Operation *op : sorted) {
+    for (Value operand : op->getOperands()) {
+      if (mapping.contains(operand))
+        continue;
+      mapping.map(operand, block->addArgument(operand.getType(), loc));
+      model.inputs.push_back(
+          describe("input" + std::to_string(sample.inputs.size()), operand));
+      sample.inputs.push_back(values.at(operand));
+    }
+    builder.clone(*op, mapping);
+  }
+  Value result = mapping.lookup(last->getResult(0));
+  func::ReturnOp::create(builder, loc, result);
+  model.entry.setFunctionType(
+      builder.getFunctionType(block->getArgumentTypes(), result.getType()));
+  model.outputs.push_back(describe("output0", result));
+  return sample;
+}
+
+/// Replaces the weights by seeded ones of the same signs and zeros, which keep
+/// padding valid and a variance positive.
+static void seedWeights(Model &model) {
+  uint64_t seed = 0;
+  model.entry.walk([&](arith::ConstantOp constant) {
+    auto attr = dyn_cast<ElementsAttr>(constant.getValue());
+    if (!attr || attr.isSplat() || !isa<FloatType>(attr.getElementType()))
+      return;
+    Tensor weights = *toTensor(attr);
+    Tensor random = Tensor::random(weights.type(), weights.shape(), ++seed);
+    for (int64_t i = 0; i < weights.size(); ++i)
+      if (weights.get(i) != 0)
+        weights.set(i, std::copysign(random.get(i), weights.get(i)));
+    constant.setValueAttr(toAttr(constant.getContext(), std::move(weights)));
+  });
+}
+
+/// Finds the first op of `model` whose value `step` changes, and the fewest ops
+/// before it that show that.
+static void locate(const Model &model, ArrayRef<Tensor> inputs,
+                   const Step &step, Mismatch &mismatch) {
+  func::FuncOp entry = model.entry;
+  DenseMap<Value, Tensor> values;
+  for (auto [argument, input] : llvm::zip(entry.getArguments(), inputs))
+    values.try_emplace(argument, input);
+  SmallVector<Operation *> ops;
+  std::ignore =
+      interpret(entry, inputs, [&](Operation *op, const Tensor &value) {
+        values.try_emplace(op->getResult(0), value);
+        ops.push_back(op);
+      });
+
+  Sample smallest{clone(model), inputs.vec()};
+  mismatch.node = "none alone";
+  auto findOp = [&](unsigned depth) {
+    return llvm::find_if(ops, [&](Operation *op) {
+      Sample sample = extract(op, depth, values);
+      if (!showsFault(sample, step))
+        return false;
+      smallest = std::move(sample);
+      mismatch.node = getNodeName(op->getLoc());
+      return true;
+    });
+  };
+  for (unsigned depth = 0; findOp(depth) == ops.end() && depth < ops.size();)
+    depth = 2 * depth + 1;
+
+  Sample seeded{clone(smallest.model), smallest.inputs};
+  seedWeights(seeded.model);
+  mismatch.reproducer =
+      std::move((showsFault(seeded, step) ? seeded : smallest).model.module);
+}
+
+static FailureOr<std::vector<std::pair<std::string, Step>>>
+listSteps(MLIRContext *context, const VerifyOptions &options) {
+  PassManager all(context);
+  if (!options.addPasses)
+    addOptimizePasses(all, options.compile);
+  else if (failed(options.addPasses(all)))
+    return failure();
+
+  std::vector<std::pair<std::string, Step>> steps;
+  for (size_t i = 0; i < all.size(); ++i) {
+    // A pass runs many times while a fault is located, so it is kept as text.
+    std::string text;
+    llvm::raw_string_ostream os(text);
+    Pass &pass = *std::next(all.begin(), static_cast<int64_t>(i));
+    pass.printAsTextualPipeline(os);
+    steps.emplace_back(
+        pass.getArgument().empty() ? text : pass.getArgument().str(),
+        [=](Model &model, ArrayRef<Tensor> inputs) -> FailureOr<Tensors> {
+          PassManager pm(context);
+          if (failed(parsePassPipeline(text, pm)) ||
+              failed(pm.run(*model.module)))
+            return failure();
+          return interpret(model.entry, inputs);
+        });
+  }
+  if (options.checksCode)
+    steps.emplace_back(
+        "compiled code",
+        [&](Model &model, ArrayRef<Tensor> inputs) -> FailureOr<Tensors> {
+          auto code = Executable::compileAsIs(clone(model), options.compile,
+                                              options.threads);
+          if (failed(code))
+            return failure();
+          return Tensors((*code)->run(inputs));
+        });
+  return steps;
+}
+
+FailureOr<std::optional<Mismatch>>
+relayout::verifyModel(const Model &model, ArrayRef<Tensor> inputs,
+                      const VerifyOptions &options) {
+  auto steps = listSteps(model.module.get().getContext(), options);
+  if (failed(steps))
+    return failure();
+  FailureOr<Tensors> expected = interpret(model.entry, inputs);
+  if (failed(expected))
+    return failure();
+  Model current = clone(model);
+  for (const auto &[name, step] : *steps) {
+    Model next = clone(current);
+    FailureOr<Tensors> results = step(next, inputs);
+    if (failed(results))
+      return emitError(UnknownLoc::get(current.module->getContext()), "'")
+             << name << "' could not be checked";
+    if (absl::Status status = compare(*results, *expected, model.outputs);
+        !status.ok()) {
+      Mismatch mismatch{name, {}, messageOf(status), {}};
+      locate(current, inputs, step, mismatch);
+      return std::optional(std::move(mismatch));
+    }
+    if (options.onRight)
+      options.onRight(name);
+    current = std::move(next);
+  }
+  return std::optional<Mismatch>();
+}

@@ -1,0 +1,77 @@
+//===- CompileCommand.cpp - relayout compile ------------------------------===//
+
+#include "tools/driver/Diagnostics.h"
+#include "tools/driver/Linker.h"
+#include "tools/driver/OutputFile.h"
+#include "tools/relayout/CompilingCommand.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+
+using namespace mlir;
+using namespace relayout;
+namespace cl = llvm::cl;
+
+namespace {
+class CompileCommand : public CompilingCommand {
+public:
+  CompileCommand()
+      : CompilingCommand("compile",
+                         "Compile a model to a library, with a C header") {}
+
+private:
+  LogicalResult run(Model &model) override;
+
+  Option<std::string> outputPath{
+      this, "o", cl::value_desc("FILE"), cl::Required,
+      cl::desc("Where to write; the header goes beside it")};
+  Option<EmitKind> kind{
+      this, "emit", cl::desc("What to write"), cl::init(EmitKind::Shared),
+      cl::values(
+          clEnumValN(EmitKind::Shared, "shared", "a shared library"),
+          clEnumValN(EmitKind::Object, "object",
+                     "an object file, to link with -fopenmp -lm"),
+          clEnumValN(EmitKind::Assembly, "asm", "assembly, without weights"),
+          clEnumValN(EmitKind::Llvm, "llvm", "LLVM IR, without weights"))};
+  Option<std::string> name{this, "name", cl::value_desc("PREFIX"),
+                           cl::init("model"),
+                           cl::desc("The prefix of the entry points")};
+};
+} // namespace
+
+LogicalResult CompileCommand::run(Model &model) {
+  FailureOr<CompileOptions> options = getOptions();
+  if (failed(options))
+    return failure();
+  options->name = name;
+  if (!llvm::Regex("^[A-Za-z_][A-Za-z0-9_]*$").match(name))
+    return reportError("--name must be a C identifier, not '" + name + "'");
+  SmallString<128> headerPath(outputPath);
+  llvm::sys::path::replace_extension(headerPath, "h");
+  if (headerPath == outputPath)
+    return reportError("'" + outputPath + "' is where the header goes");
+
+  auto scratch = ScratchFolder::create();
+  if (failed(report(scratch.status())) || failed(optimize(model, *options)))
+    return failure();
+  FailureOr<LoweredModel> lowered = lower(std::move(model), *options);
+  std::string codePath = (*scratch)->getPath("code");
+  if (failed(lowered) || failed(emit(*lowered, kind, codePath)))
+    return failure();
+  auto code = llvm::MemoryBuffer::getFile(codePath, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  if (!code)
+    return reportError(codePath + ": " + code.getError().message());
+
+  SmallVector<OutputFile> files{
+      {outputPath, [&](raw_ostream &os) { os << (*code)->getBuffer(); }}};
+  files[0].isExecutable = kind == EmitKind::Shared;
+  if (outputPath != "-" && !StringRef(outputPath).starts_with("/dev/"))
+    files.emplace_back(headerPath.str().str(), makeHeader(*lowered));
+  return report(writeFiles(files));
+}
+
+std::unique_ptr<Command> relayout::createCompileCommand() {
+  return std::make_unique<CompileCommand>();
+}

@@ -1,0 +1,61 @@
+//===- CompilingCommand.cpp - The flags that steer the compiler -----------===//
+
+#include "tools/relayout/CompilingCommand.h"
+
+#include "tools/driver/Diagnostics.h"
+#include "tools/driver/TensorFile.h"
+
+using namespace mlir;
+using namespace relayout;
+namespace cl = llvm::cl;
+
+CompilingCommand::CompilingCommand(StringRef name, StringRef description)
+    : Command(name, description),
+      target(
+          this, "target", cl::value_desc("NAME"), cl::init("host"),
+          cl::desc(
+              "host, x86-avx2, x86-avx512, or to run or verify, interpreter")),
+      layout(
+          this, "layout", cl::value_desc("LAYOUT"),
+          cl::desc("Use this data layout, such as NHWC, instead of choosing")),
+      combine(this, "combine", cl::desc("When to merge parallel convolutions"),
+              cl::init(CombineParallelConvPassOptions().policy),
+              cl::values(clEnumValN(CombinePolicy::Branches, "branches",
+                                    "with 3 branches or more"),
+                         clEnumValN(CombinePolicy::Always, "always",
+                                    "whenever it is legal"),
+                         clEnumValN(CombinePolicy::Never, "never", "never"))),
+      limitToAvx2(
+          this, "limit-to-avx2", cl::Hidden,
+          cl::desc("Test the target's schedules with only AVX2 instructions")) {
+}
+
+FailureOr<CompileOptions>
+CompilingCommand::getOptions(bool mayInterpret) const {
+  if (isInterpreted() && !mayInterpret)
+    return reportError(
+        "target 'interpreter' has no code; it is for run and verify");
+  CompileOptions options;
+  options.target = isInterpreted() ? "x86-avx2" : target.getValue();
+  if (failed(report(X86Machine::get(options.target).status())))
+    return failure();
+  options.optimize.layout.layout = layout;
+  options.optimize.combine.policy = combine;
+  options.optimize.freeBlobs = true;
+  options.limitToAvx2 = limitToAvx2;
+  return options;
+}
+
+FailureOr<std::vector<Tensor>>
+CompilingCommand::bindInputs(Model &model, ArrayRef<std::string> paths) {
+  absl::StatusOr<std::vector<Tensor>> inputs = readInputs(model.inputs, paths);
+  if (failed(report(inputs.status())))
+    return failure();
+  std::map<std::string, Shape> shapes;
+  for (auto [info, tensor] : llvm::zip_equal(model.inputs, *inputs))
+    if (info.shape != tensor.shape())
+      shapes[info.name] = tensor.shape();
+  if (!shapes.empty() && failed(setInputShapes(model, shapes)))
+    return failure();
+  return *std::move(inputs);
+}

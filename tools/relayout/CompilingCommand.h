@@ -1,0 +1,33 @@
+//===- CompilingCommand.h - The flags that steer the compiler ---*- C++ -*-===//
+
+#ifndef RELAYOUT_TOOLS_RELAYOUT_COMPILINGCOMMAND_H
+#define RELAYOUT_TOOLS_RELAYOUT_COMPILINGCOMMAND_H
+
+#include "tools/driver/Compiler.h"
+#include "tools/relayout/Command.h"
+
+namespace relayout {
+
+/// A command that optimizes its model for a target.
+class CompilingCommand : public Command {
+public:
+  CompilingCommand(llvm::StringRef name, llvm::StringRef description);
+
+protected:
+  bool isInterpreted() const { return target == "interpreter"; }
+  /// Reports a target that is unknown, or is the interpreter if that is no use.
+  mlir::FailureOr<CompileOptions> getOptions(bool mayInterpret = false) const;
+
+  /// Reads a file for each input, and fixes the model's shapes to theirs.
+  static mlir::FailureOr<std::vector<Tensor>>
+  bindInputs(Model &model, llvm::ArrayRef<std::string> paths);
+
+private:
+  Option<std::string> target, layout;
+  Option<CombinePolicy> combine;
+  Option<bool> limitToAvx2;
+};
+
+} // namespace relayout
+
+#endif // RELAYOUT_TOOLS_RELAYOUT_COMPILINGCOMMAND_H
