@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 
 #include <bit>
+#include <cmath>
 
 using namespace relayout;
 
@@ -55,15 +56,16 @@ static std::vector<Shape> listLanes(const LoopNest &nest, int64_t width) {
 
 /// Tries register tiles over each pair of parallel loops.
 static void searchTiles(const LoopNest &nest, Schedule trial,
-                        const X86Machine &machine, Schedule &best) {
+                        const X86Machine &machine,
+                        std::vector<Schedule> &found) {
   // Without a reduction a tile only saves loop overhead, and costs code.
   int64_t maxPoints = machine.registers;
   if (!nest.reduces())
     maxPoints = nest.finishWork > 24 ? 1 : nest.finishWork > 8 ? 2 : 4;
   auto consider = [&] {
     trial.cycles = estimateCycles(nest, trial, machine);
-    if (trial.cycles < best.cycles * 0.999)
-      best = trial;
+    if (std::isfinite(trial.cycles))
+      found.push_back(trial);
   };
   // Visits each size up to `most` that tiles `loop` differently.
   auto forEachSize = [&](size_t loop, int64_t most, const auto &visit) {
@@ -188,13 +190,26 @@ static void chooseTasks(const LoopNest &nest, const X86Machine &machine,
   schedule.order.insert(schedule.order.end(), reusing.begin(), reusing.end());
 }
 
+std::vector<Schedule> relayout::listRegisterTiles(const LoopNest &nest,
+                                                  const X86Machine &machine) {
+  Shape ones(nest.extents.size(), 1);
+  std::vector<Schedule> found;
+  for (const Shape &lanes : listLanes(nest, machine.lanes))
+    searchTiles(nest, {lanes, ones, ones, {}}, machine, found);
+  return found;
+}
+
+Schedule relayout::completeSchedule(const LoopNest &nest, Schedule tile,
+                                    const X86Machine &machine) {
+  chooseUnrolling(nest, tile);
+  chooseTasks(nest, machine, tile);
+  return tile;
+}
+
 Schedule relayout::chooseSchedule(const LoopNest &nest,
                                   const X86Machine &machine) {
-  Shape ones(nest.extents.size(), 1);
-  Schedule best{ones, ones, ones, {}, std::numeric_limits<double>::infinity()};
-  for (const Shape &lanes : listLanes(nest, machine.lanes))
-    searchTiles(nest, {lanes, ones, ones, {}}, machine, best);
-  chooseUnrolling(nest, best);
-  chooseTasks(nest, machine, best);
-  return best;
+  return completeSchedule(
+      nest,
+      std::ranges::min(listRegisterTiles(nest, machine), {}, &Schedule::cycles),
+      machine);
 }

@@ -55,6 +55,14 @@ inline bool isWorthShuffling(int64_t span, int64_t lanes) {
 double estimateCycles(const LoopNest &nest, const Schedule &schedule,
                       const X86Machine &machine);
 
+/// The choices of lanes and register tile that fit, each with its cycles.
+std::vector<Schedule> listRegisterTiles(const LoopNest &nest,
+                                        const X86Machine &machine);
+
+/// Adds unrolling and tasks to one of those.
+Schedule completeSchedule(const LoopNest &nest, Schedule tile,
+                          const X86Machine &machine);
+
 /// The schedule that is estimated to be fastest.
 Schedule chooseSchedule(const LoopNest &nest, const X86Machine &machine);
 

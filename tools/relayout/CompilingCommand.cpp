@@ -18,13 +18,20 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
       layout(
           this, "layout", cl::value_desc("LAYOUT"),
           cl::desc("Use this data layout, such as NHWC, instead of choosing")),
-      combine(this, "combine", cl::desc("When to merge parallel convolutions"),
-              cl::init(CombineParallelConvPassOptions().policy),
-              cl::values(clEnumValN(CombinePolicy::Branches, "branches",
-                                    "with 3 branches or more"),
-                         clEnumValN(CombinePolicy::Always, "always",
-                                    "whenever it is legal"),
-                         clEnumValN(CombinePolicy::Never, "never", "never"))),
+      combine(
+          this, "combine", cl::desc("When to merge parallel convolutions"),
+          cl::init(CombineParallelConvPassOptions().policy),
+          cl::values(clEnumValN(CombinePolicy::Cost, "cost",
+                                "with 3 branches or more, if that is faster"),
+                     clEnumValN(CombinePolicy::Branches, "branches",
+                                "with 3 branches or more"),
+                     clEnumValN(CombinePolicy::Always, "always",
+                                "whenever it is legal"),
+                     clEnumValN(CombinePolicy::Never, "never", "never"))),
+      winograd(
+          this, "winograd", cl::init(true),
+          cl::desc(
+              "Use Winograd's algorithm where it is faster (default true)")),
       limitToAvx2(
           this, "limit-to-avx2", cl::Hidden,
           cl::desc("Test the target's schedules with only AVX2 instructions")) {
@@ -41,6 +48,7 @@ CompilingCommand::getOptions(bool mayInterpret) const {
     return failure();
   options.optimize.layout.layout = layout;
   options.optimize.combine.policy = combine;
+  options.optimize.winograd = winograd;
   options.optimize.freeBlobs = true;
   options.limitToAvx2 = limitToAvx2;
   return options;

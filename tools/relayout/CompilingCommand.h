@@ -25,7 +25,7 @@ protected:
 private:
   Option<std::string> target, layout;
   Option<CombinePolicy> combine;
-  Option<bool> limitToAvx2;
+  Option<bool> winograd, limitToAvx2;
 };
 
 } // namespace relayout

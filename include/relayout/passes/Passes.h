@@ -8,7 +8,7 @@
 
 namespace relayout {
 
-enum class CombinePolicy : uint8_t { Branches, Always, Never };
+enum class CombinePolicy : uint8_t { Cost, Branches, Always, Never };
 enum class TransposeAlgorithm : uint8_t { Auto, Phases, OverlapAdd };
 
 #define GEN_PASS_DECL
@@ -18,6 +18,8 @@ struct OptimizeOptions {
   AlterOpLayoutPassOptions layout;
   /// Its target is taken from `layout`.
   CombineParallelConvPassOptions combine;
+  /// Whether convolutions may use Winograd's algorithm where it is faster.
+  bool winograd = true;
   /// See `FoldConstantsPassOptions`.
   bool freeBlobs = false;
 };

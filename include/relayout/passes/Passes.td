@@ -81,8 +81,10 @@ def CombineParallelConvPass : GraphPass<"nn-combine-parallel-conv"> {
   let options = [
     targetOption,
     Option<"policy", "policy", "::relayout::CombinePolicy",
-           "::relayout::CombinePolicy::Branches", "When to merge", [{
+           "::relayout::CombinePolicy::Cost", "When to merge", [{
       ::llvm::cl::values(
+        clEnumValN(::relayout::CombinePolicy::Cost, "cost",
+                   "with at least min-branches branches, if that is faster"),
         clEnumValN(::relayout::CombinePolicy::Branches, "branches",
                    "with at least min-branches branches"),
         clEnumValN(::relayout::CombinePolicy::Always, "always",
@@ -178,7 +180,13 @@ def GenerateX86KernelsPass : Pass<"nn-generate-x86-kernels", "::mlir::ModuleOp">
     number of threads, and calls the kernels with a barrier after each. Shapes
     must be static.
   }];
-  let options = [targetOption];
+  let options = [
+    targetOption,
+    Option<"records", "records", "std::string", "",
+           "A file of tuning records to take schedules from">,
+    Option<"threads", "threads", "unsigned", "1",
+           "The thread count whose records to use">,
+  ];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
