@@ -80,7 +80,9 @@ static absl::StatusOr<std::string> findExternalFile(const std::string &location,
     path = ".";
   std::error_code error = sys::fs::real_path(path, folder);
   sys::path::append(path, relative);
-  if (error || (error = sys::fs::real_path(path, file)))
+  if (!error)
+    error = sys::fs::real_path(path, file);
+  if (error)
     return invalid("cannot read external data '", location,
                    "': ", error.message());
   // Download caches link both a model and its data to one other folder.

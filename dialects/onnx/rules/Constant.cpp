@@ -87,9 +87,9 @@ static LogicalResult importRange(Node &node, GraphBuilder &graph) {
   double count = std::ceil((*limit - *start) / *delta);
   if (!std::isfinite(count) || count > kMaxEvaluatedElements)
     return node.emitError()
-           << "a range from " << *start << " to " << *limit << " in steps of "
-           << *delta << " is past the limit of " << kMaxEvaluatedElements
-           << " elements";
+           << absl::StrCat("a range from ", *start, " to ", *limit,
+                           " in steps of ", *delta)
+           << " is past the limit of " << kMaxEvaluatedElements << " elements";
   Tensor range(*getElementType(node.getInput(0).getType()),
                {static_cast<int64_t>(std::max(count, 0.0))});
   for (int64_t i : llvm::seq(range.size()))

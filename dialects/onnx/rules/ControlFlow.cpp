@@ -80,7 +80,9 @@ static LogicalResult importLoop(Node &node, GraphBuilder &graph) {
     if (results->size() <= carried.size())
       return node.emitError() << "the body must give a condition and "
                               << carried.size() << " values";
-    if (condition && failed(goesOn = decide(node, results->front())))
+    if (condition)
+      goesOn = decide(node, results->front());
+    if (failed(goesOn))
       return failure();
     ArrayRef<Value> values = ArrayRef(*results).drop_front();
     carried.assign(values.take_front(carried.size()));
@@ -119,7 +121,7 @@ static FailureOr<int64_t> getPosition(Node &node, unsigned input, int64_t size,
       *written < 0 ? *written + static_cast<double>(size) : *written;
   if (position >= 0 && position < static_cast<double>(end))
     return static_cast<int64_t>(position);
-  return node.emitError() << "position " << *written
+  return node.emitError() << "position " << absl::StrCat(*written)
                           << " is out of range for a sequence of " << size;
 }
 

@@ -52,8 +52,9 @@ static FailureOr<ResizedAxes> applyScales(Node &node, ArrayRef<int64_t> axes,
     double extent = std::floor(scale * static_cast<float>(shape[axis]));
     if (std::isnan(extent) || extent < 1 || extent > kMaxElements)
       return node.emitError()
-             << "scale " << scale << " must give axis " << axis << " of "
-             << toString(shape) << " from 1 to " << kMaxElements << " elements";
+             << "scale " << absl::StrCat(scale) << " must give axis " << axis
+             << " of " << toString(shape) << " from 1 to " << kMaxElements
+             << " elements";
     resized.push_back({axis, shape[axis], static_cast<int64_t>(extent),
                        recoverFraction(scale)});
   }
@@ -117,7 +118,7 @@ static FailureOr<Sampling> getSampling(Node &node, StringRef mode,
     if (axis.to > 1 && std::abs(from * axis.scale - to) > 1e-6 * to)
       return node.emitError()
              << "align_corners is ambiguous for a scale that gives "
-             << llvm::formatv("{0:f}", from * axis.scale).str()
+             << absl::StrCat(from * axis.scale)
              << " elements; resize to sizes instead";
     return Sampling{0, axis.to > 1 ? (from - 1) / (to - 1) : step};
   }
