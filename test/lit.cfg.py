@@ -19,6 +19,11 @@ config.excludes = ["Inputs", "e2e", "unit"]
 config.test_source_root = str(TEST_DIR)
 config.available_features |= instruction_sets()
 
+config.substitutions += [
+    ("%verify-each", "%python %root/test/Inputs/verify_each.py relayout"),
+    ("%run-upstream", "%python %root/test/Inputs/run_upstream.py relayout relayout-opt mlir-opt"),
+    ("%remarks", "--verify-diagnostics=only-expected --remark-format=emitRemark --remarks-filter"),
+]
 config.substitutions += [("%python", shlex.quote(config.python)), ("%root", str(TEST_DIR.parent))]
 for folder, programs in (
     (config.relayout_bin_dir, ["relayout", "relayout-opt"]),

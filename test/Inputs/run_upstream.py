@@ -1,0 +1,126 @@
+"""Usage: run_upstream.py RELAYOUT RELAYOUT_OPT MLIR_OPT FILE SIZES [PASS]...
+
+Lowers each function to linalg, then compiles and runs it with upstream's tools alone, and compares
+its f32 results with the interpreter's. SIZES, such as 3x0x7x5, has the extent that a dynamic
+dimension of an input gets at run time, by its position.
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from functions import split_functions
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tools"))
+
+from bench.accuracy import find_mismatch
+
+LOWER_PACKS = """
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+    %packs = transform.structured.match ops{["linalg.pack"]} in %root
+        : (!transform.any_op) -> !transform.op<"linalg.pack">
+    transform.foreach %packs : !transform.op<"linalg.pack"> {
+    ^body(%op: !transform.op<"linalg.pack">):
+      %parts:3 = transform.structured.lower_pack %op {lowerPadLikeWithInsertSlice = false}
+          : (!transform.op<"linalg.pack">) -> (!transform.op<"tensor.pad">,
+             !transform.op<"tensor.expand_shape">, !transform.op<"linalg.transpose">)
+    }
+    %unpacks = transform.structured.match ops{["linalg.unpack"]} in %root
+        : (!transform.any_op) -> !transform.op<"linalg.unpack">
+    transform.foreach %unpacks : !transform.op<"linalg.unpack"> {
+    ^body(%op: !transform.op<"linalg.unpack">):
+      %parts:4 = transform.structured.lower_unpack %op {lowerUnpadLikeWithExtractSlice = false}
+          : (!transform.op<"linalg.unpack">) -> (!transform.op<"tensor.empty">,
+             !transform.op<"linalg.transpose">, !transform.op<"tensor.collapse_shape">,
+             !transform.op<"tensor.extract_slice">)
+    }
+    transform.yield
+  }
+}
+"""
+TO_LLVM = [
+    "--transform-interpreter",
+    "--one-shot-bufferize=bufferize-function-boundaries "
+    "function-boundary-type-conversion=identity-layout-map",
+    "--convert-linalg-to-loops",
+    "--expand-strided-metadata",
+    "--lower-affine",
+    "--convert-scf-to-cf",
+    "--convert-math-to-libm",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+]
+
+
+def run(*command: object, text: str | None = None) -> str:
+    parts = [str(part) for part in command]
+    return subprocess.run(parts, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def make_caller(name: str, types: list[str], results: list[str], inputs: list[np.ndarray]) -> str:
+    lines = ["func.func private @printMemrefF32(tensor<*xf32>)", "func.func @entry() {"]
+    for i, (dynamic, array) in enumerate(zip(types, inputs, strict=True)):
+        static = f"tensor<{''.join(f'{size}x' for size in array.shape)}f32>"
+        lines.append(f'%c{i} = arith.constant dense<"0x{array.tobytes().hex()}"> : {static}')
+        lines.append(f"%a{i} = tensor.cast %c{i} : {static} to {dynamic}")
+    arguments = ", ".join(f"%a{i}" for i in range(len(types)))
+    signature = f"({', '.join(types)}) -> ({', '.join(results)})"
+    lines.append(f"%r:{len(results)} = call @{name}({arguments}) : {signature}")
+    for i, result in enumerate(results):
+        lines.append(f"%u{i} = tensor.cast %r#{i} : {result} to tensor<*xf32>")
+        lines.append(f"call @printMemrefF32(%u{i}) : (tensor<*xf32>) -> ()")
+    return "\n".join([*lines, "return", "}"])
+
+
+def parse_memrefs(printed: str) -> list[np.ndarray]:
+    arrays = []
+    for memref in printed.split("Unranked Memref")[1:]:
+        shape = [int(size) for size in re.search(r"sizes = \[(.*?)\]", memref)[1].split(",")]
+        values = re.findall(r"[^\s,\[\]]+", memref.partition("data =")[2])
+        arrays.append(np.array(values, np.float32).reshape(shape))
+    return arrays
+
+
+def main(relayout: str, relayout_opt: str, mlir_opt: str, file: str, sizes: str, *passes: str):
+    llvm = Path(mlir_opt).resolve().parents[1]
+    libraries = f"{llvm}/lib/libmlir_runner_utils.so,{llvm}/lib/libmlir_c_runner_utils.so"
+    random = np.random.default_rng(0)
+    failures = []
+    for name, text, _ in split_functions(Path(file)):
+        linalg = run(relayout_opt, *passes, "--convert-nn-to-linalg", text=text)
+        header = re.search(rf"func\.func @{name}(.*)", linalg)[1]
+        types, results = (re.findall(r"tensor<\S+?>", part) for part in header.split("->"))
+        inputs = []
+        for tensor in types:
+            extents = re.findall(r"(\d+|\?)x", tensor)
+            shape = [int(sizes.split("x")[i] if e == "?" else e) for i, e in enumerate(extents)]
+            inputs.append(random.normal(size=shape).astype(np.float32))
+
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            (folder / "model.mlir").write_text(text)
+            flags = [f"--output={folder}/out{i}.npy" for i in range(len(results))]
+            for i, array in enumerate(inputs):
+                np.save(folder / f"in{i}.npy", array)
+                flags.append(f"--input={folder}/in{i}.npy")
+            run(relayout, "run", folder / "model.mlir", "--target=interpreter", *flags)
+            expected = [np.load(folder / f"out{i}.npy") for i in range(len(results))]
+
+            (folder / "packs.mlir").write_text(LOWER_PACKS)
+            program = linalg.rstrip().removesuffix("}") + make_caller(name, types, results, inputs)
+            preload = f"--transform-preload-library=transform-library-paths={folder}/packs.mlir"
+            lowered = run(mlir_opt, preload, *TO_LLVM, text=program + "}")
+        runner = [llvm / "bin" / "mlir-runner", "-e=entry", "--entry-point-result=void"]
+        actual = parse_memrefs(run(*runner, f"--shared-libs={libraries}", text=lowered))
+        for i, pair in enumerate(zip(actual, expected, strict=True)):
+            if mismatch := find_mismatch(*pair):
+                failures.append(f"@{name}, result {i}: {mismatch}")
+    return "\n".join(failures) or None
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
