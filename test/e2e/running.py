@@ -25,7 +25,7 @@ def check_model(
     *flags: str,
 ) -> None:
     """Fails unless the model's outputs are right."""
-    skip_unless_host_runs(target)
+    skip_unless_host_runs("x86-avx2" if "--limit-to-avx2" in flags else target)
     arguments = [f"--target={target}", *flags]
     for index, tensor in enumerate(inputs):
         path = tensor if isinstance(tensor, Path) else scratch / f"input{index}.npy"

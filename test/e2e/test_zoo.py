@@ -1,0 +1,24 @@
+"""Whole networks against ONNX Runtime. RELAYOUT_ZOO names the folder that they are exported to."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from bench.zoo import network_names
+from calling import PROGRAMS, build_program, check_call, compile_model
+from graphs import run_reference
+from running import check_model
+from support import Program
+
+ZOO = os.environ.get("RELAYOUT_ZOO")
+
+
+@pytest.mark.skipif(not ZOO, reason="RELAYOUT_ZOO is not set")
+@pytest.mark.parametrize("name", network_names())
+def test_network(relayout: Program, tmp_path: Path, name: str) -> None:
+    model = Path(ZOO, f"{name}.onnx")
+    inputs, expected = run_reference(model)
+    check_model(relayout, "x86-avx2", model, inputs, expected, tmp_path)
+    code = compile_model(relayout, model, tmp_path)
+    check_call(build_program(PROGRAMS / "caller.c", tmp_path, *code), inputs, *expected)
