@@ -25,3 +25,7 @@ add_test(NAME relayout-lib-tests COMMAND relayout-lib-tests --gtest_brief=1)
 relayout_unit_test(relayout-dialect-tests
   dialects/ConstantsTest.cpp
   LINK RelayoutDialect)
+
+relayout_unit_test(relayout-driver-tests
+  driver/VerifyTest.cpp
+  LINK RelayoutDriver)
