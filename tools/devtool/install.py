@@ -11,12 +11,14 @@ from pathlib import Path
 from devtool.process import CACHE, DevError, run
 
 # Debian's packages. Each has a program that shows it to be present on another system, or None
-# where CMake is the one to look.
+# where CMake is the one to look. Compiled models are linked with libgomp1, by clang-22 if there is
+# no other C compiler.
 BUILD_PACKAGES = {
     "clang-22": "clang++-22",
     "cmake": "cmake",
     "libabsl-dev": None,
     "libgmock-dev": None,
+    "libgomp1": None,
     "libgtest-dev": None,
     "libmlir-22-dev": None,
     "libomp-22-dev": None,
