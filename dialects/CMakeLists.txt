@@ -16,6 +16,7 @@ relayout_library(RelayoutInterpreter
   interpreter/MovementSemantics.cpp
   interpreter/ReductionSemantics.cpp
   interpreter/WindowSemantics.cpp
+  interpreter/WinogradSemantics.cpp
   LINK RelayoutDialect)
 
 add_subdirectory(onnx)

@@ -13,7 +13,8 @@ add_library(RelayoutLib STATIC
   tensor/Tensor.cpp
   window/Phases.cpp
   window/Resample.cpp
-  window/Window.cpp)
+  window/Window.cpp
+  window/Winograd.cpp)
 target_link_libraries(RelayoutLib PUBLIC RelayoutHeaders absl::span
                       absl::statusor absl::strings)
 

@@ -1,5 +1,6 @@
 relayout_library(RelayoutGraphPasses
   graph/CombineParallel.cpp
+  graph/Costs.cpp
   graph/Decisions.cpp
   graph/DecomposeConvTranspose.cpp
   graph/DispatchConv.cpp
@@ -7,6 +8,7 @@ relayout_library(RelayoutGraphPasses
   graph/ExpandNorms.cpp
   graph/FoldConstants.cpp
   graph/FoldScales.cpp
+  graph/UseWinograd.cpp
   layout/AlterOpLayout.cpp
   layout/Candidates.cpp
   layout/LogicalGraph.cpp
@@ -18,6 +20,7 @@ relayout_library(RelayoutToLinalg
   linalg/LowerElementwise.cpp
   linalg/LowerMovement.cpp
   linalg/LowerReductions.cpp
+  linalg/LowerWinograd.cpp
   linalg/Relayout.cpp
   linalg/TensorBuilder.cpp
   LINK RelayoutGraphPasses)
@@ -40,3 +43,7 @@ relayout_library(RelayoutPasses
   x86/TileEmitter.cpp
   x86/VectorMemory.cpp
   LINK RelayoutKernels RelayoutToLinalg)
+
+# Every weight passes through these loops, so they are optimized in any build.
+set_source_files_properties(graph/Evaluator.cpp PROPERTIES
+                            COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

@@ -34,6 +34,9 @@ void relayout::buildOptimizePipeline(OpPassManager &pm,
   // Merging comes before decomposing, whose phases must stay as they are.
   pm.addPass(createCombineParallelConvPass(combining));
   pm.addPass(createDecomposeConvTransposePass());
+  // The phases of a transposed convolution may gain from it too.
+  if (options.winograd)
+    pm.addPass(createUseWinogradPass({layout.target}));
   pm.addPass(createAlterOpLayoutPass(layout));
   // Each weight is materialized once, in its final layout.
   pm.addPass(createFoldConstantsPass(folding));
@@ -55,7 +58,12 @@ void relayout::buildLowerX86ToLLVMPipeline(OpPassManager &pm) {
 }
 
 namespace {
-struct TargetFlags : PassPipelineOptions<TargetFlags> {
+struct LowerFlags : PassPipelineOptions<LowerFlags> {
+  Option<std::string> records{*this, "records",
+                              llvm::cl::desc("A file of tuning records")};
+  Option<unsigned> threads{
+      *this, "threads", llvm::cl::desc("The thread count whose records to use"),
+      llvm::cl::init(1)};
   Option<std::string> target{*this, "target",
                              llvm::cl::desc("x86-avx2, x86-avx512 or host"),
                              llvm::cl::init("x86-avx2")};
@@ -67,6 +75,10 @@ struct OptimizeFlags : PassPipelineOptions<OptimizeFlags> {
                              llvm::cl::init("x86-avx2")};
   Option<std::string> layout{*this, "layout",
                              llvm::cl::desc("The data layout to use")};
+  Option<bool> winograd{
+      *this, "winograd",
+      llvm::cl::desc("Use Winograd's algorithm where it is faster"),
+      llvm::cl::init(true)};
 };
 } // namespace
 
@@ -79,13 +91,15 @@ void relayout::registerPasses() {
         OptimizeOptions options;
         options.layout.target = flags.target;
         options.layout.layout = flags.layout;
+        options.winograd = flags.winograd;
         buildOptimizePipeline(pm, options);
       });
-  PassPipelineRegistration<TargetFlags>(
+  PassPipelineRegistration<LowerFlags>(
       "nn-lower-to-x86",
       "Lower nn or linalg to x86 kernels in affine and vector",
-      [](OpPassManager &pm, const TargetFlags &flags) {
-        buildLowerToX86Pipeline(pm, {flags.target});
+      [](OpPassManager &pm, const LowerFlags &flags) {
+        buildLowerToX86Pipeline(pm,
+                                {flags.target, flags.records, flags.threads});
       });
   PassPipelineRegistration<>("nn-lower-x86-to-llvm",
                              "Lower x86 kernels to the LLVM dialect",

@@ -87,6 +87,7 @@ FailureOr<Tensor> nn::interpret(Operation *op,
   Array result(*shape);
   if (!reference::runElementwise(op, arrays, result) &&
       !reference::runWindow(op, arrays, result) &&
+      !reference::runWinograd(op, arrays[0], result) &&
       !reference::runReduction(op, arrays, result) &&
       !reference::runMovement(op, arrays, result))
     return op->emitOpError("cannot be interpreted");

@@ -51,6 +51,7 @@ bool runElementwise(mlir::Operation *op, llvm::ArrayRef<Array> operands,
                     Array &result);
 bool runWindow(mlir::Operation *op, llvm::ArrayRef<Array> operands,
                Array &result);
+bool runWinograd(mlir::Operation *op, const Array &input, Array &result);
 bool runReduction(mlir::Operation *op, llvm::ArrayRef<Array> operands,
                   Array &result);
 bool runMovement(mlir::Operation *op, llvm::ArrayRef<Array> operands,

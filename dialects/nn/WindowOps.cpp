@@ -2,6 +2,7 @@
 
 #include "dialects/nn/OpSupport.h"
 #include "lib/window/Padding.h"
+#include "lib/window/Winograd.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -228,13 +229,20 @@ Window OverlapAddOp::getWindow() {
   return *readWindow(*this, getSize(), getOperandShape(*this));
 }
 
-std::optional<Layouts> OverlapAddOp::inferLayouts(unsigned,
-                                                  const Layout &layout) {
-  std::optional<Layouts> layouts = inferUniformLayouts(*this, layout);
-  // Each tap's channels must start on a block's edge.
-  if (!layouts || !blocksOnlyChannels(layout) || layouts->back().hasPadding())
+/// For an op with several sets of channels, each of which must start on a
+/// block's edge.
+static std::optional<Layouts> inferUnpaddedLayouts(Operation *op,
+                                                   const Layout &layout) {
+  std::optional<Layouts> layouts = inferUniformLayouts(op, layout);
+  if (!layouts || !blocksOnlyChannels(layout) ||
+      llvm::any_of(*layouts, std::mem_fn(&Layout::hasPadding)))
     return std::nullopt;
   return layouts;
+}
+
+std::optional<Layouts> OverlapAddOp::inferLayouts(unsigned,
+                                                  const Layout &layout) {
+  return inferUnpaddedLayouts(*this, layout);
 }
 
 absl::StatusOr<Shape> PoolOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
@@ -304,4 +312,88 @@ ResampleTable nn::getResampleTable(ResizeOp op) {
        .cubicCoefficient = op.getCubicCoefficient(),
        .excludeOutside = op.getExcludeOutside(),
        .antialias = op.getAntialias()});
+}
+
+//===----------------------------------------------------------------------===//
+// Winograd's transforms
+//===----------------------------------------------------------------------===//
+
+/// The number of points in a tile, once the attributes suit `input`.
+template <typename Op>
+static absl::StatusOr<int64_t> countPoints(Op op, const Shape &input) {
+  absl::StatusOr<Window> window = readWindow(op, op.getSize(), input);
+  if (!window.ok())
+    return window.status();
+  if (op.getStrides() || llvm::is_contained(llvm::drop_begin(input), kDynamic))
+    return invalid("needs strides of 1 and static spatial sizes");
+  if (op.getTile().size() != window->size() ||
+      !llvm::all_of_zip(op.getTile(), op.getSize(), Winograd::exists))
+    return invalid("tile ", toString(op.getTile().vec()), " and window ",
+                   toString(op.getSize().vec()),
+                   " must make 1, 4, 6 or 8 points on each axis");
+  int64_t points = 1;
+  for (auto [tile, size] : llvm::zip(op.getTile(), op.getSize()))
+    points *= tile + size - 1;
+  return points;
+}
+
+absl::StatusOr<Shape> WinogradInputOp::inferShape(Adaptor op,
+                                                  ArrayRef<Shape> shapes) {
+  absl::StatusOr<int64_t> points = countPoints(op, shapes[0]);
+  if (!points.ok())
+    return points.status();
+  const int64_t *tile = op.getTile().begin();
+  return slide(
+      readWindow(op, op.getSize(), shapes[0]), shapes[0],
+      shapes[0][kChannelAxis] * *points, [&](WindowAxis axis, int64_t extent) {
+        return divCeil(axis.positions(extent), *tile++ * axis.dilation) *
+               axis.dilation;
+      });
+}
+
+absl::StatusOr<Shape> WinogradOutputOp::inferShape(Adaptor op,
+                                                   ArrayRef<Shape> shapes) {
+  absl::StatusOr<int64_t> points = countPoints(op, shapes[0]);
+  if (!points.ok())
+    return points.status();
+  if (shapes[0][kChannelAxis] % *points != 0)
+    return invalid("points (", *points, ") must divide input channels (",
+                   shapes[0][kChannelAxis], ")");
+  Window window = *readWindow(op, op.getSize(), shapes[0]);
+  for (auto [axis, extent] :
+       llvm::zip(window, llvm::drop_begin(shapes[0], kFirstSpatialAxis)))
+    if (axis.padBefore != 0 || axis.padAfter < 0 || extent % axis.dilation != 0)
+      return invalid(
+          "needs whole tiles of each phase, and can only crop their end");
+  const int64_t *tile = op.getTile().begin();
+  return slide(window, shapes[0], shapes[0][kChannelAxis] / *points,
+               [&](WindowAxis axis, int64_t extent) {
+                 return extent * *tile++ - axis.padAfter;
+               });
+}
+
+Window WinogradInputOp::getWindow() {
+  return *readWindow(*this, getSize(), getOperandShape(*this));
+}
+
+Workload WinogradInputOp::getWorkload() {
+  return makeWorkload(*this, Workload::Kind::Winograd);
+}
+
+std::optional<Layouts> WinogradInputOp::inferLayouts(unsigned,
+                                                     const Layout &layout) {
+  return inferUnpaddedLayouts(*this, layout);
+}
+
+Window WinogradOutputOp::getWindow() {
+  return *readWindow(*this, getSize(), getOperandShape(*this));
+}
+
+Workload WinogradOutputOp::getWorkload() {
+  return makeWorkload(*this, Workload::Kind::Winograd);
+}
+
+std::optional<Layouts> WinogradOutputOp::inferLayouts(unsigned,
+                                                      const Layout &layout) {
+  return inferUnpaddedLayouts(*this, layout);
 }

@@ -93,6 +93,10 @@ static void chooseUnrolling(const LoopNest &nest, Schedule &schedule) {
   if (!nest.reduces())
     return;
   size_t last = nest.extents.size() - 1;
+  if (findSlidingOperand(nest, schedule)) {
+    schedule.tile[last] = nest.extents[last];
+    return;
+  }
   for (const Access &access : nest.accesses) {
     for (const Bound &bound : access.bounds)
       if (bound.index[last])
@@ -110,8 +114,7 @@ static void chooseUnrolling(const LoopNest &nest, Schedule &schedule) {
       schedule.tile[last] = factor;
 }
 
-/// The bytes that `access` touches while each loop covers `spans` elements.
-static int64_t estimateFootprint(const Access &access, const Shape &spans) {
+int64_t relayout::estimateFootprint(const Access &access, const Shape &spans) {
   // From the shortest stride up, a loop either extends the touched run or
   // repeats it elsewhere.
   std::vector<std::pair<int64_t, int64_t>> loops;
@@ -147,6 +150,57 @@ static const Access *findReusedOperand(const LoopNest &nest,
   return reusingLoops.empty() ? nullptr : &*operand;
 }
 
+/// The second of exactly two operands of the reduction, or null.
+static const Access *findWeights(const LoopNest &nest) {
+  std::vector<const Access *> operands;
+  for (const Access &access : nest.accesses)
+    if (access.role == Access::Role::Step)
+      operands.push_back(&access);
+  return operands.size() == 2 && !operands[1]->indirect ? operands[1] : nullptr;
+}
+
+std::optional<Prefetch> relayout::planPrefetch(const LoopNest &nest,
+                                               const Schedule &schedule) {
+  constexpr int64_t kFewestBytes = int64_t{64} << 10, kMostTiles = 128;
+  const Access *weights = findWeights(nest);
+  if (!weights || estimateFootprint(*weights, nest.extents) < kFewestBytes)
+    return std::nullopt;
+  Shape spans = nest.extents;
+  int64_t tiles = 1, steps = 1;
+  for (size_t loop = 0; loop < nest.extents.size(); ++loop) {
+    int64_t span = schedule.lanes[loop] * schedule.tile[loop];
+    if (loop >= nest.parallelLoops)
+      steps *= nest.extents[loop];
+    else if (weights->dependsOn(loop))
+      spans[loop] = span;
+    else
+      tiles *= divCeil(nest.extents[loop], span);
+  }
+  // The next tile's weights must be the next run of memory.
+  Interval own = weights->address.range(spans);
+  int64_t size = own.most - own.least + 1;
+  if (tiles > kMostTiles ||
+      size * int64_t{sizeof(float)} != estimateFootprint(*weights, spans))
+    return std::nullopt;
+
+  // Number the steps of all the tiles that share weights, and give each its
+  // part.
+  int64_t stride = divCeil(size, tiles * steps);
+  Prefetch prefetch{
+      weights->buffer, weights->address + size,
+      divCeil(stride * schedule.tile.back() * schedule.lanes.back(),
+              kLineElements)};
+  for (size_t loop = nest.extents.size(); loop-- > 0;) {
+    bool isParallel = loop < nest.parallelLoops;
+    if (isParallel && weights->dependsOn(loop))
+      continue;
+    int64_t span = isParallel ? schedule.lanes[loop] * schedule.tile[loop] : 1;
+    prefetch.address.set(loop, stride / span);
+    stride = stride / span * nest.extents[loop];
+  }
+  return prefetch;
+}
+
 /// Groups tiles into tasks. A task reads a band of the input that stays in the
 /// cache while the following tasks use it for other output channels.
 static void chooseTasks(const LoopNest &nest, const X86Machine &machine,
@@ -163,6 +217,13 @@ static void chooseTasks(const LoopNest &nest, const X86Machine &machine,
       schedule.order.push_back(loop);
   }
 
+  // Each band reads all the weights again. Once one task's are as large as a
+  // band, it is the input that is better read again.
+  int64_t bandBytes = machine.l2Bytes / 4;
+  if (const Access *weights = findWeights(nest);
+      weights && estimateFootprint(*weights, spans) >= bandBytes)
+    bandBytes = std::numeric_limits<int64_t>::max();
+
   int64_t tasks = product(tiles);
   double taskCycles = schedule.cycles / static_cast<double>(tasks);
   for (size_t i = schedule.order.size(); i-- > 0;) {
@@ -174,7 +235,7 @@ static void chooseTasks(const LoopNest &nest, const X86Machine &machine,
           taskCycles * static_cast<double>(chunk) > kTaskCycles / 8)
         return false;
       return operand
-                 ? estimateFootprint(*operand, spans) <= machine.l2Bytes / 4
+                 ? estimateFootprint(*operand, spans) <= bandBytes
                  : taskCycles * static_cast<double>(chunk) <= 8 * kTaskCycles;
     };
     int64_t parts = 1;

@@ -41,6 +41,24 @@ struct Tiling {
   int64_t steps, large;
 };
 
+/// The f32 elements of a cache line.
+inline constexpr int64_t kLineElements = 16;
+
+/// Cache lines to ask for in each unrolled step of the reduction.
+struct Prefetch {
+  int buffer;
+  Linear address;
+  int64_t lines;
+};
+
+/// The first tile of a task waits for weights that the others then reuse. This
+/// spreads the fetching of the next weights over all the tiles instead.
+std::optional<Prefetch> planPrefetch(const LoopNest &nest,
+                                     const Schedule &schedule);
+
+/// The bytes that `access` touches while each loop covers `spans` elements.
+int64_t estimateFootprint(const Access &access, const Shape &spans);
+
 /// For each lane of a vector, its distance from the first along each loop.
 std::vector<Shape> getLaneSteps(const Shape &lanes);
 
@@ -49,6 +67,12 @@ std::vector<Shape> getLaneSteps(const Shape &lanes);
 inline bool isWorthShuffling(int64_t span, int64_t lanes) {
   return span <= 4 * lanes;
 }
+
+/// The operand over which the innermost reduction loop slides within a tile, if
+/// each vector of it feeds several results, as in a depthwise convolution. That
+/// loop is then unrolled, and the work is ordered by that operand's address.
+const Access *findSlidingOperand(const LoopNest &nest,
+                                 const Schedule &schedule);
 
 /// The estimated cycles of the lanes and tiles of `schedule`, or infinity if
 /// they need more registers than there are.

@@ -16,7 +16,6 @@ static constexpr double kInfinity = std::numeric_limits<double>::infinity();
 static constexpr double kLatency = 4;
 static constexpr double kIssueWidth = 5;
 static constexpr double kLoopInstructions = 3;
-static constexpr int64_t kLineElements = 16;
 
 /// The load or store instructions for one vector of `access`.
 static double countInstructions(const Access &access,
@@ -62,11 +61,47 @@ static double countStreams(const Access &access, const Schedule &schedule,
   return streams;
 }
 
+/// The cycles that are not hidden while a tile's operand comes from outer
+/// caches.
+static double estimateRefill(const LoopNest &nest, const Access &access,
+                             const Schedule &schedule, const Shape &tile,
+                             const X86Machine &machine) {
+  Shape spans = nest.extents;
+  for (size_t loop = 0; loop < tile.size(); ++loop)
+    spans[loop] = tile[loop] * schedule.lanes[loop];
+  int64_t bytes = estimateFootprint(access, spans);
+  double cyclesPerByte = bytes > machine.l2Bytes / 2   ? 0.02
+                         : bytes > machine.l1Bytes / 2 ? 0.008
+                                                       : 0.002;
+  return cyclesPerByte * static_cast<double>(bytes);
+}
+
+const Access *relayout::findSlidingOperand(const LoopNest &nest,
+                                           const Schedule &schedule) {
+  constexpr int64_t kMostTaps = 7;
+  auto operand =
+      std::ranges::find(nest.accesses, Access::Role::Step, &Access::role);
+  if (operand == nest.accesses.end() || operand->indirect || !nest.reduces() ||
+      nest.extents.back() > kMostTaps || schedule.lanes.back() > 1)
+    return nullptr;
+  int64_t tap = operand->address[nest.extents.size() - 1];
+  bool overlaps = false;
+  for (size_t loop = 0; loop < nest.parallelLoops; ++loop) {
+    int64_t stride = operand->address[loop] * schedule.lanes[loop];
+    if (schedule.tile[loop] * schedule.lanes[loop] > 1 && !stride)
+      return nullptr;
+    overlaps |= schedule.tile[loop] > 1 && tap > 0 &&
+                stride < tap * nest.extents.back() &&
+                (stride % tap == 0 || tap % stride == 0);
+  }
+  return overlaps ? &*operand : nullptr;
+}
+
 /// The cycles of one tile with the given steps along the parallel loops.
 static double estimateTile(const LoopNest &nest, const Schedule &schedule,
                            const Shape &tile, const X86Machine &machine) {
   int64_t points = product(tile), steps = 1, held = 0, reusedOperands = 0;
-  double stepLoads = 0, finishLoads = 0, stores = 0, streams = 0;
+  double stepLoads = 0, finishLoads = 0, stores = 0, streams = 0, refill = 0;
   for (const Access &access : nest.accesses) {
     int64_t vectors = 1;
     for (size_t loop = 0; loop < tile.size(); ++loop)
@@ -76,6 +111,8 @@ static double estimateTile(const LoopNest &nest, const Schedule &schedule,
                                            : stores) +=
         static_cast<double>(vectors) * countInstructions(access, schedule);
     streams += countStreams(access, schedule, tile);
+    if (access.role == Access::Role::Step)
+      refill += estimateRefill(nest, access, schedule, tile, machine);
     // Of two operands that both feed several results, one stays in registers.
     if (access.role == Access::Role::Step && vectors < points)
       held = reusedOperands++ ? std::min(held, vectors) : vectors;
@@ -89,6 +126,10 @@ static double estimateTile(const LoopNest &nest, const Schedule &schedule,
   if (!nest.reduces())
     return finish;
 
+  if (findSlidingOperand(nest, schedule)) {
+    held *= nest.extents.back();
+    stepLoads /= 1.5;
+  }
   if (points + held + 1 > machine.registers)
     return kInfinity;
   for (size_t loop = nest.parallelLoops; loop < nest.extents.size(); ++loop) {
@@ -103,7 +144,7 @@ static double estimateTile(const LoopNest &nest, const Schedule &schedule,
   // Loads miss the cache now and then, so fewer are better even when they seem
   // hidden; and so is a chain of FMAs with time to spare.
   step += 0.04 * stepLoads + 0.25 * std::max(0.0, 5 - work / 2);
-  return static_cast<double>(steps) * step + finish + 4 * kLatency;
+  return static_cast<double>(steps) * step + refill + finish + 4 * kLatency;
 }
 
 double relayout::estimateCycles(const LoopNest &nest, const Schedule &schedule,

@@ -19,6 +19,8 @@ constexpr int kChannels = 1;
 constexpr double kStreamCycles = 0.15;
 /// Extra cycles for each element that changes lanes on its way.
 constexpr double kShuffleCycles = 0.6;
+/// Cycles for each element that comes from main memory.
+constexpr double kFetchCycles = 0.9;
 /// Cycles to start a kernel and wait for its threads.
 constexpr double kLaunchCycles = 200;
 
@@ -67,6 +69,25 @@ static double countTaps(const Window &window) {
   double taps = 1;
   for (const WindowAxis &axis : window)
     taps *= static_cast<double>(axis.size);
+  return taps;
+}
+
+/// The taps of an average window that are not in the padding, as only they run.
+static double countTapsOnInput(const Workload &conv) {
+  double taps = 1;
+  for (size_t i = 0; i < conv.window.size(); ++i) {
+    const WindowAxis &axis = conv.window[i];
+    int64_t extent = conv.shapes[0][2 + i], positions = conv.shapes[2][2 + i],
+            contacts = 0;
+    for (int64_t tap = 0; tap < axis.size; ++tap) {
+      int64_t first = axis.element(0, tap);
+      contacts +=
+          std::clamp<int64_t>(divCeil(extent - first, axis.stride), 0,
+                              positions) -
+          std::clamp<int64_t>(divCeil(-first, axis.stride), 0, positions);
+    }
+    taps *= static_cast<double>(contacts) / static_cast<double>(positions);
+  }
   return taps;
 }
 
@@ -146,8 +167,12 @@ double X86Target::channelLanesCost(const Workload &conv,
 
   if (conv.groups == 1)
     inputs += layouts[0].padding(kChannels);
-  double cycles = cyclesPerFma * outputVectors * countPixels(result) *
-                  static_cast<double>(inputs) * countTaps(conv.window);
+  // Few pixels cannot fill a register tile, and each tile has its start and
+  // end.
+  cyclesPerFma *= 1 + 0.5 / countPixels(result);
+  double cycles =
+      outputVectors * countPixels(result) *
+      (cyclesPerFma * static_cast<double>(inputs) * countTapsOnInput(conv) + 2);
   if (!hasChannelsInnermost(result, layouts[2]))
     cycles += kShuffleCycles * static_cast<double>(product(result));
 
@@ -197,10 +222,25 @@ double X86Target::cost(const Workload &workload, const Layouts &layouts) const {
   case Workload::Kind::Transpose:
     return transformCost(result, layouts[0].transposed(workload.permutation),
                          layouts[1]);
-  case Workload::Kind::Conv:
-    if (layouts[1].dims().back().axis == 0)
-      return traffic + channelLanesCost(workload, layouts);
-    return traffic + spatialLanesCost(workload, layouts);
+  case Workload::Kind::Conv: {
+    double arithmetic = layouts[1].dims().back().axis == 0
+                            ? channelLanesCost(workload, layouts)
+                            : spatialLanesCost(workload, layouts);
+    // Weights come from main memory, mostly while the arithmetic goes on.
+    double fetch = kFetchCycles * countElements(shapes[1], layouts[1]);
+    return traffic + std::max(arithmetic, fetch) + kLaunchCycles;
+  }
+  case Workload::Kind::Winograd: {
+    size_t side = shapes[0][kChannels] > result[kChannels] ? 0 : 1;
+    const Shape &tiles = shapes[1 - side];
+    double points = countElements(shapes[side], layouts[side]);
+    double channels = static_cast<double>(tiles[kChannels]);
+    double filled = channels / (vectors(tiles[kChannels]) *
+                                static_cast<double>(machine.lanes));
+    double cycles =
+        hasChannelsInnermost(tiles, layouts[1 - side]) ? 0.6 / filled : 3;
+    return traffic + kLaunchCycles + cycles * points;
+  }
   case Workload::Kind::Pool:
     if (!hasChannelsInnermost(result, layouts.back()))
       return traffic + spatialLanesCost(workload, layouts);

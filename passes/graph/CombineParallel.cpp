@@ -1,6 +1,7 @@
 //===- CombineParallel.cpp - Merging sibling convolutions and products ----===//
 
 #include "dialects/nn/GraphBuilder.h"
+#include "passes/graph/Costs.h"
 #include "passes/graph/Decisions.h"
 #include "passes/graph/Evaluator.h"
 
@@ -31,10 +32,13 @@ public:
   Merger(ArrayRef<Operation *> heads, PatternRewriter &rewriter);
 
   void arrange(int64_t block);
+  /// The costs of the branches as they are, and of merging them.
+  std::pair<double, double> estimate(const Target &target) const;
   /// Returns the number of channels of the merged op.
   int64_t merge();
 
 private:
+  OpOperand *getConcatUse(const Branch &branch) const;
   Value join(ArrayRef<Value> parts, int64_t alongAxis);
   Value getOwnOperand(const Branch &branch, Operation *follower);
   bool mergeFollowers();
@@ -100,17 +104,44 @@ Merger::Merger(ArrayRef<Operation *> heads, PatternRewriter &rewriter)
     branches.push_back({head->getResult(0), getResultShape(head)[axis]});
 }
 
+/// The operand of a concat along the merged axis that `branch` ends in, or
+/// null.
+OpOperand *Merger::getConcatUse(const Branch &branch) const {
+  Value value = branch.end;
+  while (Operation *follower = getFollower(value))
+    value = follower->getResult(0);
+  auto concat =
+      value.hasOneUse() ? dyn_cast<ConcatOp>(*value.user_begin()) : nullptr;
+  return concat && concat.getAxis() == axis ? &*value.use_begin() : nullptr;
+}
+
+std::pair<double, double> Merger::estimate(const Target &target) const {
+  double apart = 0, copies = 0;
+  int64_t channels = 0;
+  bool staysWhole = true;
+  Workload workload;
+  for (const Branch &branch : branches) {
+    workload = branch.end.getDefiningOp<LayoutOpInterface>().getWorkload();
+    apart += getLeastCost(target, workload);
+    channels += branch.channels + branch.gap;
+    // A slice is a view, except that a concat has to copy it. On its own, the
+    // branch would have been written there.
+    OpOperand *use = getConcatUse(branch),
+              *firstUse = getConcatUse(branches[0]);
+    staysWhole &= use && firstUse && use->getOwner() == firstUse->getOwner() &&
+                  use->getOperandNumber() == firstUse->getOperandNumber() +
+                                                 (&branch - branches.data());
+    if (use)
+      copies += getLeastCost(target, {.shapes = {2, workload.shapes[2]}});
+  }
+  workload.shapes[1][isa<ConvOp>(first) ? 0 : 1] = workload.shapes[2][axis] =
+      channels;
+  return {apart, getLeastCost(target, workload) + (staysWhole ? 0 : copies)};
+}
+
 /// Puts branches in the order of the concat that they end in, and aligns those
 /// that are not neighbours there.
 void Merger::arrange(int64_t block) {
-  auto getConcatUse = [&](const Branch &branch) -> OpOperand * {
-    Value value = branch.end;
-    while (Operation *follower = getFollower(value))
-      value = follower->getResult(0);
-    auto concat =
-        value.hasOneUse() ? dyn_cast<ConcatOp>(*value.user_begin()) : nullptr;
-    return concat && concat.getAxis() == axis ? &*value.use_begin() : nullptr;
-  };
   auto getPlace = [&](const Branch &branch) {
     OpOperand *use = getConcatUse(branch);
     return use ? use->getOperandNumber() : ~0U;
@@ -288,9 +319,18 @@ struct CombineParallel : ExplainedPattern<Op> {
     Merger merger(heads, rewriter);
     merger.arrange(
         isa<ConvOp>(*op) ? getChannelBlock(target, op.getType().getRank()) : 1);
-    decisions.made(op.getLoc(),
-                   llvm::formatv("merged {0} branches into {1} channels",
-                                 heads.size(), merger.merge()));
+    auto [apart, together] = merger.estimate(target);
+    std::string costs =
+        llvm::formatv("{0:f0} against {1:f0} apart", together, apart);
+    // Merged values live longer, so a gain within the model's error is not
+    // worth it.
+    constexpr double kMargin = 1.03;
+    if (options.policy == CombinePolicy::Cost && together * kMargin >= apart)
+      return decisions.declined(rewriter, op, "merging would cost " + costs);
+    decisions.made(
+        op.getLoc(),
+        llvm::formatv("merged {0} branches into {1} channels, which costs {2}",
+                      heads.size(), merger.merge(), costs));
     return success();
   }
 

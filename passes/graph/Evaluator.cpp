@@ -91,6 +91,29 @@ static Tables broadcastTo(Tables tables, const Shape &shape) {
   return tables;
 }
 
+/// Multiplies plain f32 matrices, a strip of columns at a time.
+static void multiply(const Tensor &lhs, const Tensor &rhs, Tensor &result) {
+  constexpr int64_t kStrip = 16;
+  int64_t rows = lhs.shape()[0], depth = lhs.shape()[1],
+          columns = rhs.shape()[1];
+  const auto *a = reinterpret_cast<const float *>(lhs.data());
+  const auto *b = reinterpret_cast<const float *>(rhs.data());
+  auto *c = reinterpret_cast<float *>(result.data());
+  std::vector<std::array<double, kStrip>> strip(depth);
+  for (int64_t first = 0; first < columns; first += kStrip) {
+    int64_t width = std::min(kStrip, columns - first);
+    for (int64_t k = 0; k < depth; ++k)
+      std::copy_n(b + k * columns + first, width, strip[k].begin());
+    for (int64_t row = 0; row < rows; ++row) {
+      std::array<double, kStrip> sums{};
+      for (int64_t k = 0; k < depth; ++k)
+        for (int64_t j = 0; j < kStrip; ++j)
+          sums[j] += a[row * depth + k] * strip[k][j];
+      std::copy_n(sums.begin(), width, c + row * columns + first);
+    }
+  }
+}
+
 /// Fills `result` if `op` has a fast path. Unused lanes are never written.
 static bool evaluateQuickly(Operation *op, ArrayRef<const Tensor *> operands,
                             Tensor &result) {
@@ -156,6 +179,13 @@ static bool evaluateQuickly(Operation *op, ArrayRef<const Tensor *> operands,
           copy(*part, source, result, place);
           start += shape[axis];
         }
+        return true;
+      })
+      .Case([&](MatMulOp) {
+        if (result.type() != ElementType::F32 || result.shape().size() != 2 ||
+            !hasPlainLayouts(op))
+          return false;
+        multiply(*operands[0], *operands[1], result);
         return true;
       })
       .Case([&](AddOp) { return compute(std::plus<>()); })

@@ -13,6 +13,11 @@ namespace relayout {
 /// input channels, output channels and groups.
 inline constexpr llvm::StringLiteral kTransposedAttr = "nn.transposed";
 
+/// Marks the convolutions that stand for another under Winograd's algorithm,
+/// with the same three numbers. It also marks the op that transforms their
+/// weights, which is always folded.
+inline constexpr llvm::StringLiteral kWinogradAttr = "nn.winograd";
+
 /// The plain `[1, C, 1, ...]` factors for which `op` is `x * scale + shift`.
 std::pair<mlir::Value, mlir::Value> getScaleAndShift(nn::GraphBuilder &graph,
                                                      nn::BatchNormOp op);

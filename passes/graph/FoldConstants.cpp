@@ -3,6 +3,7 @@
 #include "dialects/nn/GraphBuilder.h"
 #include "passes/graph/Decisions.h"
 #include "passes/graph/Evaluator.h"
+#include "passes/graph/Expand.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -32,7 +33,8 @@ static SetVector<Operation *> findFoldable(Operation *root, int64_t maxGrowth,
     int64_t growth = getByteSize(op->getResult(0));
     for (Value operand : op->getOperands())
       growth -= getByteSize(operand);
-    if (growth <= maxGrowth || isa<LayoutTransformOp>(op))
+    if (growth <= maxGrowth || isa<LayoutTransformOp>(op) ||
+        op->hasAttr(kWinogradAttr))
       foldable.insert(op);
     else
       decisions.declined(op->getLoc(), "folding would add " + Twine(growth) +

@@ -44,6 +44,8 @@ LogicalResult FunctionReader::readOp(Operation *op) {
                           /*allowScalars=*/true)))
     return failure();
   Value result = op->getNumResults() == 1 ? op->getResult(0) : Value();
+  if (result && states.contains(result.getImpl()))
+    return success();
   auto defineSplat = [&](TypedAttr value) {
     define(result,
            makeState(result, View{.shape = getShape(result), .fill = value}));
@@ -75,7 +77,7 @@ LogicalResult FunctionReader::readOp(Operation *op) {
     return readMovement(op);
   if (Operation *last = lastOfGroup.lookup(op))
     return last == op ? readElementwise(groups[op]) : success();
-  return readReduction(linalgOp);
+  return result ? readReduction(linalgOp) : readJoinedResults(linalgOp);
 }
 
 FailureOr<Program> FunctionReader::read(func::FuncOp function) {

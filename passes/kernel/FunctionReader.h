@@ -47,6 +47,7 @@ private:
   void groupElementwiseOps(mlir::Block &block);
   mlir::LogicalResult readElementwise(const Group &group);
   mlir::LogicalResult readReduction(mlir::linalg::LinalgOp op);
+  mlir::LogicalResult readJoinedResults(mlir::linalg::LinalgOp op);
   /// Adds the body of `op` to `piece`, at the given values of its loops.
   /// `known` has the scalars of the tensors that are not to be loaded.
   mlir::FailureOr<llvm::SmallVector<unsigned>>

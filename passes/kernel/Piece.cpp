@@ -93,6 +93,17 @@ Linear Piece::addLoop(int64_t extent) {
   return Linear::variable(loop);
 }
 
+/// Whether `index` is from 0 to `limit - 1` wherever `strand` is not cropped.
+static bool staysBelow(const Linear &index, int64_t limit, const Strand &strand,
+                       const Shape &extents) {
+  return Bound{index, limit}.holdsFor(index.range(extents)) == Truth::True ||
+         llvm::any_of(strand.crop, [&](const Bound &bound) {
+           Linear difference = bound.index + index * -1;
+           return bound.limit <= limit && difference.isConstant() &&
+                  !difference.offset;
+         });
+}
+
 /// Splits each loop that carries the index along `dim` across a multiple of
 /// `divisor`.
 bool Piece::splitLoopsAt(size_t dim, int64_t divisor) {
@@ -100,6 +111,10 @@ bool Piece::splitLoopsAt(size_t dim, int64_t divisor) {
   // into short runs would cost more than a separate copy does.
   constexpr int64_t kShortestRun = 8;
   LoopNest &nest = kernel.nest;
+  Linear index = strands[0].position[dim];
+  index.offset -= divFloor(index.offset, divisor) * divisor;
+  if (staysBelow(index, divisor, strands[0], nest.extents))
+    return true;
   for (size_t loop = 0, end = nest.parallelLoops; loop < end; ++loop) {
     int64_t stride = strands[0].position[dim][loop],
             extent = nest.extents[loop];
@@ -137,8 +152,7 @@ bool Piece::expand(Groups groups, const Shape &newShape) {
           if (rest[loop] % divisor == 0)
             whole.set(loop, rest[loop] / divisor);
         rest = rest + whole * -divisor;
-        Interval range = rest.range(kernel.nest.extents);
-        if (range.least < 0 || range.most >= divisor)
+        if (!staysBelow(rest, divisor, strand, kernel.nest.extents))
           return false;
         strand.position[dim] = whole;
         strand.position.insert(strand.position.begin() + dim + 1, rest);

@@ -45,6 +45,8 @@ struct Piece {
   std::vector<Strand> strands;
   /// The op that it does most for.
   mlir::Location loc;
+  /// Whether it runs only just before its reader, to keep its result in cache.
+  bool isDeferred = false;
 
 private:
   void substituteLoops(const std::vector<Linear> &oldLoops);

@@ -19,11 +19,45 @@ int ProgramBuilder::addBuffer(Buffer::Kind kind, Type elementType, int64_t size,
   return static_cast<int>(program.buffers.size()) - 1;
 }
 
+void ProgramBuilder::addStage(Piece piece) {
+  for (const Access &access : piece.kernel.nest.accesses) {
+    auto waiting = deferred.find(access.buffer);
+    if (waiting == deferred.end())
+      continue;
+    std::vector<Piece> producers = std::move(waiting->second);
+    deferred.erase(waiting);
+    for (Piece &producer : producers)
+      addStage(std::move(producer));
+  }
+  program.stages.push_back({std::move(piece.kernel), {}, piece.loc});
+}
+
 void ProgramBuilder::emit(std::vector<Piece> pieces, const View &destination) {
   for (Piece &piece : pieces) {
     piece.store(destination);
-    program.stages.push_back({std::move(piece.kernel), {}, piece.loc});
+    addStage(std::move(piece));
   }
+}
+
+const View &ProgramBuilder::getSpreadView(TensorState &tensor) {
+  constexpr int64_t kLineElements = 16, kConflictingElements = 256;
+  auto outer =
+      llvm::find_if(tensor.shape, [](int64_t extent) { return extent > 1; });
+  if (tensor.view || outer == tensor.shape.end())
+    return getView(tensor);
+  Shape strides = rowMajorStrides(tensor.shape);
+  int64_t &stride = strides[outer - tensor.shape.begin()];
+  if (stride % kConflictingElements == 0)
+    stride += kLineElements;
+  int buffer =
+      addBuffer(Buffer::Kind::Workspace, tensor.elementType, stride * *outer);
+  tensor.view = View{tensor.shape, buffer, {0, strides}};
+  if (tensor.pieces.size() == 1 && tensor.pieces[0].isDeferred) {
+    tensor.pieces[0].store(*tensor.view);
+    deferred[buffer] = std::exchange(tensor.pieces, {});
+  }
+  emit(std::exchange(tensor.pieces, {}), *tensor.view);
+  return *tensor.view;
 }
 
 const View &ProgramBuilder::getView(TensorState &tensor) {
@@ -57,7 +91,7 @@ bool ProgramBuilder::isMovable(const TensorState &tensor) const {
   const Buffer &buffer = program.buffers[*tensor.view->buffer];
   return buffer.kind == Buffer::Kind::Workspace &&
          buffer.size == product(tensor.shape) &&
-         !aliases.contains(*tensor.view->buffer);
+         !aliases.contains(*tensor.view->buffer) && !isDeferred(*tensor.view);
 }
 
 void ProgramBuilder::storeAt(TensorState tensor, const View &destination,
@@ -106,24 +140,51 @@ void ProgramBuilder::planBuffers() {
   }
 }
 
+/// Returns a buffer for just the part of `whole` that `kernel` uses. Kernels
+/// that differ only in where that part lies then have equal descriptions.
+int ProgramBuilder::narrow(Kernel &kernel, int whole) {
+  Buffer buffer = program.buffers[whole];
+  auto accesses =
+      llvm::make_filter_range(kernel.nest.accesses, [&](const Access &access) {
+        return access.buffer == whole;
+      });
+  int64_t first = buffer.size - 1, last = 0;
+  for (const Access &access : accesses) {
+    Interval used = access.address.range(kernel.nest.extents);
+    if (access.indirect || buffer.kind == Buffer::Kind::Constant)
+      used = {0, buffer.size - 1};
+    first = std::clamp<int64_t>(used.least, 0, first);
+    last = std::clamp<int64_t>(used.most, last, buffer.size - 1);
+  }
+  bool hasSlack = buffer.kind == Buffer::Kind::Workspace ||
+                  buffer.kind == Buffer::Kind::Constant;
+  buffer.byteOffset += first * buffer.getElementBytes();
+  buffer.size = last - first + 1;
+  for (Access &access : accesses) {
+    access.address.offset -= first;
+    access.readable =
+        buffer.size +
+        (hasSlack ? runtime::kSlackBytes / buffer.getElementBytes() : 0);
+  }
+  program.buffers.push_back(buffer);
+  return static_cast<int>(program.buffers.size()) - 1;
+}
+
 Program ProgramBuilder::finish() {
   planBuffers();
   for (Stage &stage : program.stages) {
-    for (Access &access : stage.kernel.nest.accesses) {
-      const Buffer &buffer = program.buffers[access.buffer];
-      auto found = llvm::find(stage.buffers, access.buffer);
-      if (found == stage.buffers.end()) {
-        found = stage.buffers.insert(found, access.buffer);
-        stage.kernel.parameters.push_back({buffer.elementType, buffer.size});
-      }
-      access.buffer = static_cast<int>(found - stage.buffers.begin());
-      bool hasSlack = buffer.kind == Buffer::Kind::Workspace ||
-                      buffer.kind == Buffer::Kind::Constant;
-      access.readable =
-          buffer.size +
-          (hasSlack ? runtime::kSlackBytes / buffer.getElementBytes() : 0);
+    Kernel &kernel = stage.kernel;
+    kernel.simplify();
+    llvm::MapVector<int, int> parameters;
+    for (const Access &access : kernel.nest.accesses)
+      parameters.try_emplace(access.buffer, parameters.size());
+    for (int whole : parameters.keys()) {
+      const Buffer &part =
+          program.buffers[stage.buffers.emplace_back(narrow(kernel, whole))];
+      kernel.parameters.push_back({part.elementType, part.size});
     }
-    stage.kernel.simplify();
+    for (Access &access : kernel.nest.accesses)
+      access.buffer = parameters[access.buffer];
   }
   return std::move(program);
 }

@@ -25,11 +25,18 @@ public:
 
   /// Stores `tensor` if it is not yet stored.
   const View &getView(TensorState &tensor);
+  /// The same for a tensor that only one kernel will read, so that it need not
+  /// be dense. Its slices are then spread over the sets of the cache.
+  const View &getSpreadView(TensorState &tensor);
   /// Copies `tensor` too, unless it is dense.
   const View &getDenseView(TensorState &tensor, mlir::Location loc);
   /// Makes `tensor` pieces, which copy it if it was stored.
   std::vector<Piece> &getPieces(TensorState &tensor, mlir::Location loc);
 
+  /// Whether the kernel that stores `view` waits for its reader.
+  bool isDeferred(const View &view) const {
+    return view.buffer && deferred.contains(*view.buffer);
+  }
   /// Whether `tensor` fills a buffer that could still be placed anywhere.
   bool isMovable(const TensorState &tensor) const;
   /// Puts `tensor` at `destination`, by moving its buffer there if it can.
@@ -45,11 +52,15 @@ private:
   };
 
   void emit(std::vector<Piece> pieces, const View &destination);
+  void addStage(Piece piece);
+  int narrow(Kernel &kernel, int whole);
   Alias findRoot(int buffer) const;
   void planBuffers();
 
   Program program;
   llvm::DenseMap<int, Alias> aliases;
+  /// By the buffer that they write.
+  llvm::DenseMap<int, std::vector<Piece>> deferred;
 };
 
 } // namespace relayout

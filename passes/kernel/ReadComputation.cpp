@@ -119,8 +119,15 @@ FunctionReader::readBody(LinalgOp op, Piece &piece, const Strand &point,
           getIndices(op, operand, point.position);
       if (failed(indices))
         return failure();
-      scalars[argument] = piece.load(builder.getView(stateOf(operand.get())),
-                                     argument.getType(), *indices, point.crop);
+      TensorState &state = stateOf(operand.get());
+      const View &view = llvm::all_equal(operand.get().getUsers())
+                             ? builder.getSpreadView(state)
+                             : builder.getView(state);
+      // Winograd's kernels hand their points straight to one another.
+      piece.isDeferred |=
+          piece.kernel.nest.reduces() && builder.isDeferred(view);
+      scalars[argument] =
+          piece.load(view, argument.getType(), *indices, point.crop);
     } else if (matchPattern(operand.get(), m_Constant(&constant))) {
       scalars[argument] = kernel.addConstant(constant);
     }
@@ -212,8 +219,7 @@ LogicalResult FunctionReader::readElementwise(const Group &group) {
 }
 
 LogicalResult FunctionReader::readReduction(LinalgOp op) {
-  if (op->getNumResults() != 1 ||
-      !op.getMatchingIndexingMap(op.getDpsInitOperand(0))
+  if (!op.getMatchingIndexingMap(op.getDpsInitOperand(0))
            .isProjectedPermutation() ||
       op.getRank(op.getDpsInitOperand(0)) != op.getNumParallelLoops())
     return op->emitOpError(
@@ -248,5 +254,33 @@ LogicalResult FunctionReader::readReduction(LinalgOp op) {
   kernel.reduction = {start, update->front()};
   piece.strands.push_back({accumulator, position, {}});
   define(result, {getShape(result), type, {}, {std::move(piece)}});
+  return success();
+}
+
+LogicalResult FunctionReader::readJoinedResults(LinalgOp op) {
+  auto concat =
+      op->use_empty() ? nullptr : dyn_cast<tensor::ConcatOp>(*op->user_begin());
+  if (!concat || !llvm::equal(concat.getInputs(), op->getResults()) ||
+      !llvm::all_equal(op->getUsers()) ||
+      !llvm::all_of(op.getDpsInitsMutable(), readsInPlace))
+    return op->emitOpError("must have one result, or results that one concat "
+                           "joins, to become a kernel");
+
+  Shape shape = getShape(op->getResult(0));
+  Piece piece(shape, op.getLoc());
+  Strand point{0, getVariables(shape.size()), {}};
+  FailureOr<SmallVector<unsigned>> values =
+      readBody(op, piece, point, DenseMap<Value, unsigned>());
+  if (failed(values))
+    return failure();
+  for (unsigned value : *values) {
+    piece.strands.push_back({value, point.position, {}});
+    point.position[concat.getDim()].offset += shape[concat.getDim()];
+  }
+  auto kind = op->getAttrOfType<StringAttr>("nn.kind");
+  piece.isDeferred = kind && kind == "winograd_input";
+  define(
+      concat,
+      {getShape(concat), getElementTypeOrSelf(concat), {}, {std::move(piece)}});
   return success();
 }

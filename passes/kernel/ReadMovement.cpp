@@ -29,7 +29,7 @@ void FunctionReader::pad(TensorState &tensor, ArrayRef<int64_t> before,
   if (shape == tensor.shape)
     return;
   std::optional<View> padded =
-      builder.getView(tensor).padded(before, shape, value);
+      builder.getSpreadView(tensor).padded(before, shape, value);
   tensor.view =
       padded ? padded
              : builder.getDenseView(tensor, loc).padded(before, shape, value);
@@ -86,8 +86,14 @@ void FunctionReader::transpose(TensorState &tensor,
 }
 
 void FunctionReader::broadcast(TensorState &tensor, linalg::BroadcastOp op) {
-  // Only a copy is cheap enough to be repeated.
-  if (llvm::any_of(tensor.pieces, [](const Piece &piece) {
+  // A few copies are extra stores of the producer. More are a loop of a copy.
+  constexpr size_t kMaxRepeats = 2, kMaxStrands = 64;
+  size_t repeats = product(getShape(op.getInit())) / product(tensor.shape);
+  bool repeatsStores = repeats <= kMaxRepeats &&
+                       llvm::all_of(tensor.pieces, [&](const Piece &piece) {
+                         return piece.strands.size() * repeats <= kMaxStrands;
+                       });
+  if (!repeatsStores && llvm::any_of(tensor.pieces, [](const Piece &piece) {
         return piece.kernel.scalars.size() > piece.strands.size();
       }))
     builder.getView(tensor);
@@ -96,9 +102,16 @@ void FunctionReader::broadcast(TensorState &tensor, linalg::BroadcastOp op) {
     for (int64_t dim = 0; dim < std::ssize(tensor.shape); ++dim) {
       if (!llvm::is_contained(op.getDimensions(), dim))
         continue;
-      Linear loop = piece.addLoop(tensor.shape[dim]);
-      for (Strand &strand : piece.strands)
-        strand.position.insert(strand.position.begin() + dim, loop);
+      int64_t copies = repeatsStores ? tensor.shape[dim] : 1;
+      Linear index =
+          repeatsStores ? Linear() : piece.addLoop(tensor.shape[dim]);
+      for (const Strand &strand : std::exchange(piece.strands, {})) {
+        for (int64_t copy = 0; copy < copies; ++copy) {
+          std::vector<Linear> &position =
+              piece.strands.emplace_back(strand).position;
+          position.insert(position.begin() + dim, index + copy);
+        }
+      }
     }
   }
 }
@@ -151,6 +164,27 @@ void FunctionReader::unpack(TensorState &tensor, linalg::UnPackOp op) {
   slice(tensor, Shape(shape.size()), Shape(shape.size(), 1), shape);
 }
 
+/// If one half of a concat is stored and the other is not, has the kernel of
+/// the second copy the first as it goes.
+static bool joinHalves(MutableArrayRef<TensorState> halves, size_t dim) {
+  size_t stored = halves[0].view ? 0 : 1;
+  TensorState &copied = halves[stored], &computed = halves[1 - stored];
+  if (!copied.view || computed.view || copied.shape != computed.shape)
+    return false;
+  for (Piece &piece : computed.pieces) {
+    for (Strand strand : std::exchange(piece.strands, {})) {
+      std::array<unsigned, 2> values{strand.value, strand.value};
+      values[stored] = piece.load(*copied.view, copied.elementType,
+                                  strand.position, strand.crop);
+      for (unsigned value : values) {
+        piece.strands.push_back({value, strand.position, strand.crop});
+        strand.position[dim].offset += copied.shape[dim];
+      }
+    }
+  }
+  return true;
+}
+
 TensorState FunctionReader::concat(tensor::ConcatOp op) {
   TensorState whole{getShape(op), op.getType().getElementType(), {}, {}};
   size_t dim = op.getDim();
@@ -163,6 +197,11 @@ TensorState FunctionReader::concat(tensor::ConcatOp op) {
   if (product(ArrayRef(whole.shape).take_front(dim)) == 1 &&
       llvm::any_of(parts, [&](auto &part) { return builder.isMovable(part); }))
     builder.getView(whole);
+
+  if (!whole.view && parts.size() == 2 && joinHalves(parts, dim)) {
+    whole.pieces = std::move(parts[parts[0].view ? 1 : 0].pieces);
+    return whole;
+  }
 
   Shape starts(whole.shape.size()), steps(starts.size(), 1);
   for (TensorState &part : parts) {

@@ -64,8 +64,6 @@ std::string relayout::explainTransform(LayoutTransformOp op) {
       }))
     return "graph output";
   Operation *producer = op.getInput().getDefiningOp();
-  if (!producer)
-    return "graph input";
   auto describe = [](Operation *other) {
     return other->getName().getStringRef().str() + " (" +
            getNodeName(other->getLoc()) + ")";
@@ -73,6 +71,11 @@ std::string relayout::explainTransform(LayoutTransformOp op) {
   if (op->use_empty())
     return "unused";
   Operation *user = *op->user_begin();
+  for (Operation *neighbour : {producer, user})
+    if (isa_and_present<TransposeOp>(neighbour))
+      return describe(neighbour) + " reorders the axes";
+  if (!producer)
+    return "graph input";
   auto canWorkIn = [](Operation *other, unsigned position,
                       const Layout &layout) {
     auto layoutOp = dyn_cast<LayoutOpInterface>(other);

@@ -102,7 +102,8 @@ struct ConvertNNToLinalgPass
     lowerings.add<LowerElementwise>(&getContext());
     addLowerings<ConvOp, MatMulOp, PoolOp, ReduceOp, ArgMaxOp, OverlapAddOp,
                  ResizeOp, GatherOp, LayoutTransformOp, ReshapeOp, TransposeOp,
-                 ShuffleOp, ConcatOp, SliceOp, PadOp>(lowerings);
+                 ShuffleOp, ConcatOp, SliceOp, PadOp, WinogradInputOp,
+                 WinogradOutputOp>(lowerings);
     walkAndApplyPatterns(root, std::move(lowerings));
 
     root->walk([&](Operation *op) {

@@ -15,6 +15,8 @@ mlir::Value lower(TensorBuilder &b, nn::PoolOp op);
 mlir::Value lower(TensorBuilder &b, nn::ReduceOp op);
 mlir::Value lower(TensorBuilder &b, nn::ArgMaxOp op);
 mlir::Value lower(TensorBuilder &b, nn::OverlapAddOp op);
+mlir::Value lower(TensorBuilder &b, nn::WinogradInputOp op);
+mlir::Value lower(TensorBuilder &b, nn::WinogradOutputOp op);
 mlir::Value lower(TensorBuilder &b, nn::ResizeOp op);
 mlir::Value lower(TensorBuilder &b, nn::GatherOp op);
 mlir::Value lower(TensorBuilder &b, nn::LayoutTransformOp op);

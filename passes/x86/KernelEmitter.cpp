@@ -134,7 +134,12 @@ std::vector<Segment> KernelEmitter::cut(
 std::vector<Segment> KernelEmitter::cutParallel(const LoopScope &scope,
                                                 size_t loop) const {
   SmallVector<const Bound *> bounds;
-  if (schedule.lanes[loop] * schedule.tile[loop] > 1)
+  // Where one step is a whole tile, only the loop that moves fastest is cut.
+  bool isFastest =
+      !nest.reduces() && schedule.chunk[loop] > 1 &&
+      llvm::all_of(llvm::seq(loop + 1, nest.parallelLoops),
+                   [&](size_t inner) { return tilings[inner].count == 1; });
+  if (isFastest || schedule.lanes[loop] * schedule.tile[loop] > 1)
     for (const Access &access : nest.accesses)
       for (const Bound *bound : listBounds(access.bounds, access.guards))
         if (bound->index[loop])

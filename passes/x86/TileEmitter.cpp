@@ -4,6 +4,7 @@
 
 #include "lib/Support.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -12,7 +13,8 @@ using namespace relayout;
 
 ScheduledKernel::ScheduledKernel(Kernel original, Schedule chosen)
     : kernel(std::move(original)), schedule(std::move(chosen)),
-      lanes(getLaneSteps(schedule.lanes)) {
+      lanes(getLaneSteps(schedule.lanes)),
+      prefetch(planPrefetch(kernel.nest, schedule)) {
   LoopNest &nest = kernel.nest;
   for (auto [loop, extent] : llvm::enumerate(nest.extents)) {
     bool isReduction = loop >= nest.parallelLoops;
@@ -27,6 +29,11 @@ ScheduledKernel::ScheduledKernel(Kernel original, Schedule chosen)
         access.guards.push_back(end);
   }
   dependences = kernel.getDependences();
+  for (const Scalar &scalar : kernel.scalars)
+    readsAccumulator.push_back(scalar.kind == Scalar::Kind::Accumulator ||
+                               llvm::any_of(scalar.operands, [&](unsigned id) {
+                                 return readsAccumulator[id];
+                               }));
   for (const Access &access : nest.accesses)
     if (access.isSkippable)
       skippable.append(listBounds(access.bounds));
@@ -108,6 +115,13 @@ Value TileEmitter::apply(const Scalar &scalar, const Shape &point) {
   if (isFma)
     return math::FmaOp::create(b, operands[0], operands[1], operands[2]);
 
+  // The C library's pow would half ignore a denormal, so it is made zero first.
+  if (scalar.is<math::PowFOp>())
+    operands[0] =
+        LLVM::CallIntrinsicOp::create(
+            b, type, b.getStringAttr("llvm.canonicalize"), operands[0])
+            .getResult(0);
+
   OperationState state(b.getLoc(), *scalar.op, operands, type);
   if (scalar.attr)
     state.addAttributes(cast<DictionaryAttr>(scalar.attr).getValue());
@@ -132,25 +146,44 @@ SmallVector<Value> TileEmitter::step(ValueRange accumulators) {
        ArrayRef(scope.loops).drop_front(nest.parallelLoops))
     unrolled.push_back(loop.steps);
 
-  SmallVector<Value> results = accumulators;
-  forEachIndex(unrolled, [&](const Shape &index) {
-    values.clear();
-    for (auto [origin, result] : llvm::zip(points, results)) {
-      Shape point = origin;
+  if (const std::optional<Prefetch> &prefetch = plan.prefetch)
+    for (int64_t line = 0; line < prefetch->lines; ++line)
+      memory.prefetch(prefetch->buffer,
+                      prefetch->address + line * kLineElements);
+
+  // Each update is a point in all the loops, and the accumulator that it feeds.
+  std::vector<std::pair<Shape, size_t>> updates;
+  forEachIndex(unrolled, [&](const Shape &steps) {
+    for (auto [index, origin] : llvm::enumerate(points)) {
+      Shape &point = updates.emplace_back(origin, index).first;
       for (auto [loop, step] :
-           llvm::zip(llvm::seq(nest.parallelLoops, point.size()), index))
+           llvm::zip(llvm::seq(nest.parallelLoops, point.size()), steps))
         point[loop] = step * plan.schedule.lanes[loop];
-      if (memory.getMask(plan.skippable, point).isEmpty())
-        continue;
-      accumulator = result;
-      result = memory.toVector(evaluate(plan.kernel.reduction->update, point));
-      VectorMemory::Mask inside =
-          memory.getMask(listBounds(plan.reductionGuards), point);
-      if (!inside.isFull())
-        result = arith::SelectOp::create(b, memory.materialize(inside), result,
-                                         accumulator);
     }
   });
+  const Access *sliding = findSlidingOperand(nest, plan.schedule);
+  if (sliding)
+    std::ranges::sort(updates, {}, [&](const auto &update) {
+      return std::pair(sliding->address.change(update.first), update.second);
+    });
+
+  SmallVector<Value> results = accumulators;
+  for (const auto &[point, index] : updates) {
+    // What depends on an accumulator cannot be shared with its next update.
+    std::erase_if(values, [&](const auto &entry) {
+      return plan.readsAccumulator[entry.first.first];
+    });
+    if (memory.getMask(plan.skippable, point).isEmpty())
+      continue;
+    accumulator = results[index];
+    results[index] =
+        memory.toVector(evaluate(plan.kernel.reduction->update, point));
+    VectorMemory::Mask inside =
+        memory.getMask(listBounds(plan.reductionGuards), point);
+    if (!inside.isFull())
+      results[index] = arith::SelectOp::create(b, memory.materialize(inside),
+                                               results[index], accumulator);
+  }
   return results;
 }
 
@@ -172,21 +205,12 @@ void TileEmitter::finish(ValueRange accumulators) {
     for (Value &result : results)
       result = reduceLanes(result);
 
-  // Only stores that are transposed need to wait for each other. Others free
-  // their register at once.
-  for (const Kernel::Store &store : plan.kernel.stores) {
-    const Access &access = plan.kernel.nest.accesses[store.access];
-    VectorMemory &target = plan.reducesAcrossLanes ? scalarMemory : memory;
-    bool isScattered =
-        plan.lanes.size() > 1 && access.address.change(plan.lanes[1]) > 1;
-    SmallVector<Value> stored;
-    for (auto [index, point] : llvm::enumerate(points)) {
-      accumulator = results.empty() ? Value() : results[index];
-      stored.push_back(evaluate(store.value, point));
-      if (!isScattered)
-        target.store(access, point, stored.back());
-    }
-    if (isScattered)
-      target.store(access, points, stored);
+  VectorMemory &target = plan.reducesAcrossLanes ? scalarMemory : memory;
+  for (auto [index, point] : llvm::enumerate(points)) {
+    accumulator = results.empty() ? Value() : results[index];
+    for (const Kernel::Store &store : plan.kernel.stores)
+      target.store(plan.kernel.nest.accesses[store.access], point,
+                   evaluate(store.value, point));
   }
+  target.flush();
 }

@@ -22,7 +22,10 @@ struct ScheduledKernel {
   Kernel kernel;
   Schedule schedule;
   std::vector<Shape> lanes;
+  std::optional<Prefetch> prefetch;
+  /// For each scalar.
   std::vector<std::vector<bool>> dependences;
+  std::vector<bool> readsAccumulator;
   /// The guard of the reduction loop whose last vector is partial, if any.
   std::vector<Bound> reductionGuards;
   /// The bounds outside which a step of the reduction can be skipped.

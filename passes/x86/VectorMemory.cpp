@@ -336,52 +336,67 @@ void VectorMemory::storeTransposed(const Place &place, const Shape &offsets,
   }
 }
 
-void VectorMemory::store(const Access &access, ArrayRef<Shape> points,
-                         ArrayRef<Value> values) {
+void VectorMemory::store(const Access &access, const Shape &point,
+                         Value value) {
+  Mask mask = getMask(listBounds(access.guards), point);
+  if (mask.isEmpty())
+    return;
   Shape offsets = getLaneOffsets(access.address);
-  struct Pending {
-    Place place;
-    std::vector<bool> possible;
-    Value value;
-  };
-  std::vector<Pending> unconditional;
-  for (auto [point, scalarOrVector] : llvm::zip(points, values)) {
-    Mask mask = getMask(listBounds(access.guards), point);
-    if (mask.isEmpty())
-      continue;
-    Place place = locate(access, point);
-    Value value = toVector(scalarOrVector);
-    if (!mask.test) {
-      unconditional.push_back({place, mask.possible, value});
-    } else if (!isVector(mask.test)) {
-      OpBuilder::InsertionGuard guard(b);
+  Place place = locate(access, point);
+  value = toVector(value);
+  if (mask.test && isVector(mask.test)) {
+    vector::ScatterOp::create(b, Type(), place.buffer, getAddress(place),
+                              getOffsetVector(offsets, b.getI32Type()),
+                              materialize(mask), value);
+  } else if (!mask.test && offsets.size() >= 4 && offsets[1] != 1) {
+    waiting.push_back({place, offsets, mask.possible, value});
+  } else {
+    OpBuilder::InsertionGuard guard(b);
+    if (mask.test)
       b.setInsertionPointToStart(scf::IfOp::create(b, mask.test).thenBlock());
-      storePossible(place, offsets, mask.possible, value);
-    } else {
-      vector::ScatterOp::create(b, Type(), place.buffer, getAddress(place),
-                                getOffsetVector(offsets, b.getI32Type()),
-                                materialize(mask), value);
-    }
+    storePossible(place, offsets, mask.possible, value);
   }
+}
 
-  llvm::sort(unconditional, [](const Pending &x, const Pending &y) {
+void VectorMemory::flush() {
+  std::vector<WaitingStore> all = std::exchange(waiting, {});
+  llvm::sort(all, [](const WaitingStore &x, const WaitingStore &y) {
     return x.place.offset < y.place.offset;
   });
-  bool canTranspose = offsets.size() >= 4 && offsets[1] != 1;
-  for (ArrayRef<Pending> rest = unconditional; !rest.empty();) {
-    const Pending &first = rest.front();
+  for (ArrayRef<WaitingStore> rest = all; !rest.empty();) {
+    const WaitingStore &first = rest.front();
     SmallVector<Value> run;
-    for (const Pending &next : rest.take_front(canTranspose ? 4 : 1))
-      if (next.place.offset == first.place.offset + std::ssize(run) &&
-          next.possible == first.possible)
-        run.push_back(next.value);
-      else
+    for (const WaitingStore &next : rest.take_front(4)) {
+      if (next.place.base != first.place.base ||
+          next.place.offset != first.place.offset + std::ssize(run) ||
+          next.offsets != first.offsets || next.possible != first.possible)
         break;
+      run.push_back(next.value);
+    }
     run.resize(std::bit_floor(run.size()));
-    if (run.size() == 1)
-      storePossible(first.place, offsets, first.possible, first.value);
-    else
-      storeTransposed(first.place, offsets, first.possible, run);
+    if (run.size() == 1) {
+      storePossible(first.place, first.offsets, first.possible, first.value);
+    } else if (run.size() == 2 && first.offsets[1] == 2) {
+      // The two vectors fill each other's gaps.
+      Shape offsets;
+      std::vector<bool> possible;
+      for (auto [lane, offset] : llvm::enumerate(first.offsets)) {
+        offsets.insert(offsets.end(), {offset, offset + 1});
+        possible.insert(possible.end(), 2, first.possible[lane]);
+      }
+      storePossible(first.place, offsets, possible,
+                    vector::InterleaveOp::create(b, run[0], run[1]));
+    } else {
+      storeTransposed(first.place, first.offsets, first.possible, run);
+    }
     rest = rest.drop_front(run.size());
   }
+}
+
+void VectorMemory::prefetch(int buffer, const Linear &address) {
+  constexpr unsigned kSecondLevel = 2;
+  affine::AffinePrefetchOp::create(
+      b, buffers[buffer], b.getSingleDimShiftAffineMap(address.offset),
+      ArrayRef<Value>(getVariablePart(address)), /*isWrite=*/false,
+      kSecondLevel, /*isDataCache=*/true);
 }

@@ -39,14 +39,25 @@ public:
   /// `computed` is the part of the address that is not linear, if there is one.
   mlir::Value load(const Access &access, const Shape &point,
                    mlir::Attribute fill, mlir::Value computed);
-  void store(const Access &access, llvm::ArrayRef<Shape> points,
-             llvm::ArrayRef<mlir::Value> values);
+  /// A vector whose lanes are far apart waits for `flush`, so that it can be
+  /// transposed with its neighbours.
+  void store(const Access &access, const Shape &point, mlir::Value value);
+  void flush();
+  /// Asks for the cache line at `address` of a buffer.
+  void prefetch(int buffer, const Linear &address);
 
 private:
   /// A place in a buffer: `base + offset`.
   struct Place {
     mlir::Value buffer, base;
     int64_t offset;
+  };
+
+  struct WaitingStore {
+    Place place;
+    Shape offsets;
+    std::vector<bool> possible;
+    mlir::Value value;
   };
 
   mlir::Value getVariablePart(const Linear &linear);
@@ -72,6 +83,7 @@ private:
   const std::vector<Shape> &lanes;
   llvm::DenseMap<mlir::AffineExpr, mlir::Value> variableParts;
   llvm::DenseMap<mlir::Value, mlir::Value> broadcasts;
+  std::vector<WaitingStore> waiting;
 };
 
 /// The addresses of the bounds in each list.

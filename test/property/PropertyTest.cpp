@@ -101,6 +101,9 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
     pipeline += seed % 3 == 1
                     ? ",nn-decompose-conv-transpose{algorithm=phases}"
                     : ",nn-decompose-conv-transpose{algorithm=overlap-add}";
+  if (seed % 7 < 3)
+    pipeline +=
+        ",nn-use-winograd{points=" + std::to_string(4 + 2 * (seed % 7)) + "}";
   std::string pass;
   for (size_t i = 1; i <= kLayouts.size(); ++i) {
     pass = std::string("nn-alter-op-layout{layout=") +

@@ -87,7 +87,7 @@ static void tidy(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::ModulePassManager passes;
   llvm::cantFail(builder.parsePassPipeline(
       passes, "function(instsimplify,early-cse,simplifycfg,loop(loop-rotate),"
-              "instcombine<no-verify-fixpoint>,simplifycfg)"));
+              "simplifycfg)"));
   passes.run(module, modules);
 }
 

@@ -21,6 +21,9 @@ struct Workload {
     MatMul,
     /// Data and result `[N, C, ...]`, with a window over each channel.
     Pool,
+    /// Winograd's transform between tiles and their points, in either
+    /// direction.
+    Winograd,
     /// Computes each element from the matching ones of its operands.
     Elementwise,
     /// Names its operand's memory anew, without touching it.

@@ -73,6 +73,8 @@ def CombineParallelConvPass : GraphPass<"nn-combine-parallel-conv"> {
       =>  slices of relu(conv(x, concat(a, b, c)))
     ```
 
+    By default, branches merge if there are `min-branches` of them and the
+    target prices the merged op, with any copies of its slices, lower.
     Branches that feed one concat keep its order. Otherwise each starts on the
     edge of one of the target's blocks, so that its slice can stay blocked.
     Grouped convolutions stay apart, and so does a branch whose weights are
@@ -122,6 +124,30 @@ def DecomposeConvTransposePass : GraphPass<"nn-decompose-conv-transpose"> {
         clEnumValN(::relayout::TransposeAlgorithm::OverlapAdd, "overlap-add",
                    "always overlap-add"))
     }]>,
+  ];
+}
+
+def UseWinogradPass : GraphPass<"nn-use-winograd"> {
+  let summary = "Compute convolutions with fewer multiplications, where that pays";
+  let description = [{
+    Rewrites an f32 convolution of stride 1 with constant weights, in any number
+    of dimensions and with any dilation and groups, as
+
+    ```
+    winograd_output(conv(winograd_input(x), transformed weights))
+    ```
+
+    whose convolution is pointwise, with a group for each point of a tile. The
+    target's costs choose the tile, and whether to rewrite at all. A large
+    tensor is cut into bands, so that the points stay in the cache.
+
+    Rounding errors are a few times those of a direct sum. A NaN or infinity in
+    the input spreads, as NaN, to the tiles that read it.
+  }];
+  let options = [
+    targetOption,
+    Option<"points", "points", "unsigned", "0",
+           "Use 4, 6 or 8 points on each axis, whatever that costs">,
   ];
 }
 

@@ -97,3 +97,28 @@ def NN_ResizeOp : NN_Op<"resize",
     widens the filter when shrinking. The axis must be static and unblocked.
   }];
 }
+
+// The window is that of the convolution, whose strides are 1.
+class NN_WinogradOp<string mnemonic> : NN_WindowOp<mnemonic,
+    (ins NN_FloatTensor:$input),
+    (ins DenseI64ArrayAttr:$size, DenseI64ArrayAttr:$tile),
+    "$input `size` $size `tile` $tile", "", ["getWorkload"]>;
+
+def NN_WinogradInputOp : NN_WinogradOp<"winograd_input"> {
+  let summary = "Transforms the input tiles of a Winograd convolution";
+  let description = [{
+    Along each axis, `tile` outputs of a window of `size` read `tile + size - 1`
+    inputs, which become as many *points*: 1, 4, 6 or 8. The result is
+    `[N, points * C, ...]`, with the points outermost. Its position
+    `t * dilation + phase` is for the tile whose first output is
+    `t * tile * dilation + phase`. The last tiles may overhang.
+  }];
+}
+
+def NN_WinogradOutputOp : NN_WinogradOp<"winograd_output"> {
+  let summary = "Turns the products of a Winograd convolution into its outputs";
+  let description = [{
+    The input is `[N, points * C, ...]`, arranged as by `nn.winograd_input`, and
+    the result is `[N, C, ...]`. The trailing `pads` crop the overhang.
+  }];
+}

@@ -1,0 +1,68 @@
+//===- WinogradSemantics.cpp - What Winograd's transforms compute ---------===//
+
+#include "dialects/interpreter/Semantics.h"
+#include "lib/window/Winograd.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using reference::Array;
+
+/// Visits each element of a tile that contributes to each element of `points`,
+/// with its index in `plain` and its coefficient.
+template <typename Op>
+static void
+forEachPair(Op op, const Array &points, const Array &plain, bool isInput,
+            function_ref<void(const Shape &, const Shape &, double)> visit) {
+  Window window = op.getWindow();
+  std::vector<Winograd> axes;
+  Shape pointCounts, elementCounts;
+  for (auto [tile, size] : llvm::zip(op.getTile(), op.getSize())) {
+    axes.emplace_back(tile, size);
+    pointCounts.push_back(tile + size - 1);
+    elementCounts.push_back(isInput ? tile + size - 1 : tile);
+  }
+  Shape pointStrides = rowMajorStrides(pointCounts), place;
+  int64_t channels = plain.shape[kChannelAxis];
+  forEachIndex(points.shape, [&](const Shape &index) {
+    place = index;
+    place[kChannelAxis] %= channels;
+    forEachIndex(elementCounts, [&](const Shape &element) {
+      double coefficient = 1;
+      for (auto [i, axis] : llvm::enumerate(window)) {
+        int64_t point =
+            index[kChannelAxis] / channels / pointStrides[i] % pointCounts[i];
+        int64_t position = index[kFirstSpatialAxis + i];
+        int64_t first =
+            position / axis.dilation * op.getTile()[i] * axis.dilation +
+            position % axis.dilation;
+        int64_t at = place[kFirstSpatialAxis + i] =
+            axis.element(first, element[i]);
+        if (at < 0 || at >= plain.shape[kFirstSpatialAxis + i])
+          return;
+        coefficient *= isInput ? axes[i].input[point][element[i]]
+                               : axes[i].output[element[i]][point];
+      }
+      if (coefficient != 0)
+        visit(index, place, coefficient);
+    });
+  });
+}
+
+bool reference::runWinograd(Operation *op, const Array &input, Array &result) {
+  if (auto forward = dyn_cast<WinogradInputOp>(op))
+    forEachPair(
+        forward, result, input, /*isInput=*/true,
+        [&](const Shape &point, const Shape &element, double coefficient) {
+          result[point] += coefficient * input[element];
+        });
+  else if (auto backward = dyn_cast<WinogradOutputOp>(op))
+    forEachPair(
+        backward, input, result, /*isInput=*/false,
+        [&](const Shape &point, const Shape &element, double coefficient) {
+          result[element] += coefficient * input[point];
+        });
+  else
+    return false;
+  return true;
+}

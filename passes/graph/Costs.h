@@ -1,0 +1,17 @@
+//===- Costs.h - Pricing an op before layouts are chosen --------*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_GRAPH_COSTS_H
+#define RELAYOUT_PASSES_GRAPH_COSTS_H
+
+#include "relayout/lib/Target.h"
+
+namespace relayout {
+
+/// The cost of `workload` in the best of the target's layouts, with its data
+/// and result in the same one. Rewrites compare these, without solving a whole
+/// plan.
+double getLeastCost(const Target &target, const Workload &workload);
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_GRAPH_COSTS_H
