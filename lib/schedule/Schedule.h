@@ -41,6 +41,10 @@ struct Tiling {
   int64_t steps, large;
 };
 
+/// The most neighbouring tiles at a border that each get their own code. More
+/// share code that tests its bounds at run time.
+inline constexpr int64_t kMaxBorderTiles = 6;
+
 /// The f32 elements of a cache line.
 inline constexpr int64_t kLineElements = 16;
 

@@ -147,6 +147,31 @@ static double estimateTile(const LoopNest &nest, const Schedule &schedule,
   return static_cast<double>(steps) * step + refill + finish + 4 * kLatency;
 }
 
+/// How much slower borders make tiles that lie along a padded axis.
+static double estimateBorderFactor(const LoopNest &nest,
+                                   const Schedule &schedule) {
+  double factor = 1;
+  for (const Access &access : nest.accesses) {
+    for (const Bound &bound : access.bounds) {
+      Interval range = bound.index.range(nest.extents);
+      int64_t overhang = std::max(-range.least, range.most + 1 - bound.limit);
+      for (size_t loop = 0; loop < nest.parallelLoops; ++loop) {
+        int64_t span = schedule.lanes[loop] * schedule.tile[loop];
+        if (span == 1 || !bound.index[loop] ||
+            access.role != Access::Role::Step)
+          continue;
+        int64_t tiles = divCeil(nest.extents[loop], span);
+        int64_t border = divCeil(overhang, span * std::abs(bound.index[loop]));
+        // The two borders are one run of tiles if they meet.
+        int64_t run = 2 * border >= tiles ? tiles : border;
+        factor *= 1 + (run > kMaxBorderTiles ? 2 : 0.05) *
+                          static_cast<double>(run) / static_cast<double>(tiles);
+      }
+    }
+  }
+  return factor;
+}
+
 double relayout::estimateCycles(const LoopNest &nest, const Schedule &schedule,
                                 const X86Machine &machine) {
   // Sum over the tiles' shapes: each loop has large tiles and perhaps small
@@ -170,5 +195,5 @@ double relayout::estimateCycles(const LoopNest &nest, const Schedule &schedule,
     }
     cycles += count * estimateTile(nest, schedule, tile, machine);
   });
-  return cycles;
+  return cycles * estimateBorderFactor(nest, schedule);
 }

@@ -18,8 +18,7 @@
 using namespace mlir;
 using namespace relayout;
 
-/// Limits on the copies of a tile's code. Past them, masks decide.
-static constexpr int64_t kMaxBorderTiles = 3;
+/// A limit on the copies of a tile's code. Past it, masks decide.
 static constexpr size_t kMaxReductionSegments = 8;
 
 namespace {
