@@ -94,6 +94,19 @@ def test_kernels_stay_within_the_callers_tensors(
     check_call(build_program(PROGRAMS / "caller.c", tmp_path, *code), inputs, expected)
 
 
+def test_overhanging_tiles_stay_within_the_callers_tensors(
+    relayout: Program, relayout_opt: Program, tmp_path: Path
+) -> None:
+    graph = make_model("float[1,8,7,13] x", "y = Conv<pads=[1,1,1,1]>(x, w)", w=(8, 8, 3, 3))
+    model, tiled = save(graph, tmp_path), tmp_path / "tiled.mlir"
+    relayout("import", model, "-o", tiled)
+    tiled.write_text(relayout_opt(tiled, "--nn-use-winograd=points=6").stdout)
+    assert "nn.winograd_output" in tiled.read_text()
+    code = compile_model(relayout, tiled, tmp_path)
+    inputs, (expected,) = run_reference(model)
+    check_call(build_program(PROGRAMS / "caller.c", tmp_path, *code), inputs, expected, threads=2)
+
+
 @pytest.mark.parametrize("promise", ["errors", "overlap", "mode"])
 def test_contract(contract: Program, promise: str) -> None:
     contract(promise)
