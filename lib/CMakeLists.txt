@@ -11,6 +11,10 @@ add_library(RelayoutLib STATIC
   target/X86Target.cpp
   tensor/Npy.cpp
   tensor/Tensor.cpp
+  tuning/Candidates.cpp
+  tuning/Legality.cpp
+  tuning/Records.cpp
+  tuning/Search.cpp
   window/Phases.cpp
   window/Resample.cpp
   window/Window.cpp

@@ -40,6 +40,7 @@ relayout_library(RelayoutPasses
   x86/ConvertKernelsToLLVM.cpp
   x86/GenerateX86Kernels.cpp
   x86/KernelEmitter.cpp
+  x86/RecordFile.cpp
   x86/TileEmitter.cpp
   x86/VectorMemory.cpp
   LINK RelayoutKernels RelayoutToLinalg)

@@ -14,6 +14,10 @@ inline constexpr llvm::StringLiteral kWorkspaceAttr = "nn.workspace";
 inline constexpr llvm::StringLiteral kScheduleAttr = "nn.schedule";
 inline constexpr llvm::StringLiteral kFlopsAttr = "nn.flops";
 inline constexpr llvm::StringLiteral kCyclesAttr = "nn.cycles";
+/// On a kernel: the key of its tuning records, and a unit attribute if its
+/// schedule comes from one.
+inline constexpr llvm::StringLiteral kWorkloadAttr = "nn.workload";
+inline constexpr llvm::StringLiteral kTunedAttr = "nn.tuned";
 /// On a kernel that only moves data: the bytes that it writes.
 inline constexpr llvm::StringLiteral kCopiesAttr = "nn.copies";
 

@@ -5,6 +5,7 @@
 #include "passes/kernel/Program.h"
 #include "passes/x86/Attributes.h"
 #include "passes/x86/KernelEmitter.h"
+#include "passes/x86/RecordFile.h"
 #include "relayout/passes/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -53,6 +54,7 @@ static void describe(func::FuncOp function, const Kernel &kernel,
 static SmallVector<func::FuncOp> emitKernels(const Program &program,
                                              func::FuncOp caller,
                                              const X86Machine &machine,
+                                             const RecordTable &records,
                                              SymbolTable &symbols) {
   llvm::StringMap<size_t> numbers;
   SmallVector<const Stage *> distinct;
@@ -68,11 +70,17 @@ static SmallVector<func::FuncOp> emitKernels(const Program &program,
   SmallVector<func::FuncOp> functions(distinct.size());
   parallelFor(caller.getContext(), 0, distinct.size(), [&](size_t i) {
     const Kernel &kernel = distinct[i]->kernel;
-    Schedule schedule = chooseSchedule(kernel.nest, machine);
+    std::string workload = getWorkloadKey(kernel.str());
+    std::optional<Schedule> tuned = records.find(workload, kernel.nest);
+    Schedule schedule = tuned ? *tuned : chooseSchedule(kernel.nest, machine);
     functions[i] = emitKernel(kernel, schedule,
                               (caller.getName() + "_kernel" + Twine(i)).str(),
                               distinct[i]->loc);
     describe(functions[i], kernel, schedule);
+    Builder b(caller);
+    functions[i]->setAttr(kWorkloadAttr, b.getStringAttr(workload));
+    if (tuned)
+      functions[i]->setAttr(kTunedAttr, b.getUnitAttr());
   });
   for (func::FuncOp function : functions)
     symbols.insert(function, caller->getIterator());
@@ -200,10 +208,17 @@ struct GenerateX86KernelsPass
   void runOnOperation() override {
     ModuleOp module = getOperation();
     absl::StatusOr<X86Machine> machine = X86Machine::get(target.getValue());
-    if (!machine.ok()) {
-      emitError(module.getLoc(), messageOf(machine.status()));
+    auto warn = [&](const std::string &message) {
+      emitWarning(module.getLoc(), message);
+    };
+    absl::StatusOr<std::vector<Record>> all =
+        records.empty() ? std::vector<Record>() : readRecords(records, warn);
+    if (!machine.ok() || !all.ok()) {
+      emitError(module.getLoc(),
+                messageOf(machine.ok() ? all.status() : machine.status()));
       return signalPassFailure();
     }
+    RecordTable table(*all, *machine, threads, warn);
     SymbolTable symbols(module);
     for (func::FuncOp function :
          llvm::to_vector(module.getOps<func::FuncOp>())) {
@@ -214,7 +229,7 @@ struct GenerateX86KernelsPass
       if (failed(program))
         return signalPassFailure();
       CallEmitter(function, *program, symbols)
-          .emit(emitKernels(*program, function, *machine, symbols));
+          .emit(emitKernels(*program, function, *machine, table, symbols));
     }
   }
 };

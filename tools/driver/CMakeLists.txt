@@ -11,7 +11,9 @@ relayout_library(RelayoutDriver
   EntryPoints.cpp
   Executable.cpp
   Explain.cpp
+  LayoutGraph.cpp
   Linker.cpp
+  Tuner.cpp
   Verify.cpp
   LINK RelayoutDriverIO RelayoutPasses ${CMAKE_DL_LIBS})
 # Linker.cpp includes the bytes of the run-time support.

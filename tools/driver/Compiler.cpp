@@ -5,6 +5,7 @@
 #include "dialects/nn/OpSupport.h"
 #include "passes/x86/Attributes.h"
 
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -94,24 +95,75 @@ LogicalResult relayout::optimize(Model &model, const CompileOptions &options) {
   return pm.run(*model.module);
 }
 
-FailureOr<LoweredModel> relayout::lower(Model model,
-                                        const CompileOptions &options) {
-  absl::StatusOr<X86Machine> machine = X86Machine::get(options.target);
-  if (!machine.ok())
-    return emitError(model.module->getLoc(), messageOf(machine.status()));
+Model relayout::cloneModel(const Model &model) {
+  OwningOpRef<ModuleOp> module = model.module.get().clone();
+  auto entry = module->lookupSymbol<func::FuncOp>(
+      SymbolTable::getSymbolName(model.entry));
+  return {std::move(module), entry, model.inputs, model.outputs};
+}
+
+/// Fills `pm` with the passes of `--nn-lower-to-x86`, and runs it.
+static LogicalResult runLowering(PassManager &pm, Model &model,
+                                 const CompileOptions &options) {
   if (model.outputs.empty())
     return model.entry.emitOpError("has no outputs to compute");
   for (auto function :
        llvm::make_early_inc_range(model.module->getOps<func::FuncOp>()))
     if (function != model.entry)
       function.setPrivate();
-  PassManager pm(model.module->getContext());
+  GenerateX86KernelsPassOptions generating;
+  generating.target = options.target;
+  generating.records = options.records;
+  generating.threads = options.threads;
   pm.addPass(createSymbolDCEPass());
-  buildLowerToX86Pipeline(pm, {options.target});
+  buildLowerToX86Pipeline(pm, generating);
   // Models that are linked together must not share the names of their parts.
   model.entry.setName(options.name + "_graph");
   model.entry.setPublic();
-  if (failed(pm.run(*model.module)))
+  return pm.run(*model.module);
+}
+
+namespace {
+/// Describes a function just as the generator is about to, whichever passes
+/// come before that.
+struct ProgramObserver : PassInstrumentation {
+  ProgramObserver(func::FuncOp function, FailureOr<Program> &program)
+      : function(function), program(program) {}
+
+  void runBeforePass(Pass *pass, Operation *) override {
+    if (pass->getTypeID() != generator)
+      return;
+    // The generator itself reports whatever is wrong.
+    ScopedDiagnosticHandler silence(function.getContext(),
+                                    [](Diagnostic &) { return success(); });
+    OwningOpRef<func::FuncOp> copy = function.clone();
+    program = describeProgram(*copy);
+  }
+
+  TypeID generator = createGenerateX86KernelsPass()->getTypeID();
+  func::FuncOp function;
+  FailureOr<Program> &program;
+};
+} // namespace
+
+FailureOr<std::vector<Stage>>
+relayout::describeStages(const Model &model, const CompileOptions &options) {
+  Model copy = cloneModel(model);
+  FailureOr<Program> program;
+  PassManager pm(copy.module->getContext());
+  pm.addInstrumentation(std::make_unique<ProgramObserver>(copy.entry, program));
+  if (failed(runLowering(pm, copy, options)) || failed(program))
+    return failure();
+  return std::move(program->stages);
+}
+
+FailureOr<LoweredModel> relayout::lower(Model model,
+                                        const CompileOptions &options) {
+  absl::StatusOr<X86Machine> machine = X86Machine::get(options.target);
+  if (!machine.ok())
+    return emitError(model.module->getLoc(), messageOf(machine.status()));
+  PassManager pm(model.module->getContext());
+  if (failed(runLowering(pm, model, options)))
     return failure();
 
   auto getInteger = [](Operation *op,
@@ -127,7 +179,9 @@ FailureOr<LoweredModel> relayout::lower(Model model,
       stages.push_back({call.getLoc(), schedule.str(),
                         getInteger(kernel, kFlopsAttr).value_or(0),
                         *getInteger(kernel, kCyclesAttr),
-                        getInteger(kernel, kCopiesAttr)});
+                        getInteger(kernel, kCopiesAttr),
+                        kernel->getAttrOfType<StringAttr>(kWorkloadAttr).str(),
+                        kernel->hasAttr(kTunedAttr)});
   }
   int64_t workspaceBytes = *getInteger(model.entry, kWorkspaceAttr);
   return LoweredModel{std::move(model), options.name,

@@ -4,6 +4,7 @@
 #define RELAYOUT_TOOLS_DRIVER_COMPILER_H
 
 #include "lib/target/X86Machine.h"
+#include "passes/kernel/Program.h"
 #include "relayout/passes/Passes.h"
 #include "tools/driver/ModelFile.h"
 
@@ -18,6 +19,9 @@ struct CompileOptions {
   /// Keeps the schedules of `target`, but uses only AVX2 instructions. That
   /// lets any machine test them.
   bool limitToAvx2 = false;
+  /// A file of tuning records, if any, and the thread count to look up in it.
+  std::string records;
+  unsigned threads = 1;
 };
 
 /// One call of a kernel in a compiled model.
@@ -28,6 +32,9 @@ struct StageInfo {
   int64_t cycles;
   /// The bytes that it writes, if it only moves data.
   std::optional<int64_t> copies;
+  /// The key of its tuning records, and whether its schedule comes from one.
+  std::string workload;
+  bool isTuned;
 };
 
 /// A model whose entry function calls x86 kernels.
@@ -50,6 +57,14 @@ mlir::LogicalResult optimize(Model &model, const CompileOptions &options);
 
 /// Runs `--nn-lower-to-x86` on an optimized model.
 mlir::FailureOr<LoweredModel> lower(Model model, const CompileOptions &options);
+
+/// The kernels that `lower` schedules for an optimized model, one for each
+/// call.
+mlir::FailureOr<std::vector<Stage>>
+describeStages(const Model &model, const CompileOptions &options);
+
+/// A copy that shares the blobs of `model`.
+Model cloneModel(const Model &model);
 
 /// Writes the model's code to a new file at `path`.
 mlir::LogicalResult emit(LoweredModel &lowered, EmitKind kind,

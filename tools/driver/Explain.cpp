@@ -31,6 +31,16 @@ struct DecisionCollector : remark::detail::MLIRRemarkStreamerBase {
 };
 } // namespace
 
+static std::string getAlgorithm(ConvOp op) {
+  if (op->getAttrOfType<IntegerAttr>("winograd"))
+    return "winograd";
+  return op->hasAttr(kTransposedAttr) ? "phases" : "direct";
+}
+
+static std::string getScheduleSource(bool isTuned) {
+  return isTuned ? "tuned" : "analytic";
+}
+
 static Explanation::Conv describe(ConvOp op) {
   Layouts layouts = op.getLayouts();
   Explanation::Conv conv{
@@ -41,7 +51,8 @@ static Explanation::Conv describe(ConvOp op) {
       op.getGroups(),
       layouts[0].name(),
       layouts[1].withNotation(Layout::Notation::Kernel).name(),
-      layouts[2].name()};
+      layouts[2].name(),
+      getAlgorithm(op)};
   if (auto original = op->getAttrOfType<DenseI64ArrayAttr>(kTransposedAttr)) {
     conv.kind = "transposed";
     conv.inChannels = original[0];
@@ -74,15 +85,27 @@ FailureOr<Explanation> Explanation::of(Model model,
     if (isNew || !op->hasAttr(kTransposedAttr))
       explanation.convs.push_back(describe(op));
   });
+  // Phases are only interleaved, by a window that is as long as its stride.
+  model.entry.walk([&](OverlapAddOp op) {
+    auto entry = entries.find(op.getLoc());
+    if (entry != entries.end() &&
+        llvm::any_of(op.getWindow(), [](const WindowAxis &axis) {
+          return axis.size != axis.stride;
+        }))
+      explanation.convs[entry->second].algorithm = "overlap-add";
+  });
   FailureOr<LoweredModel> lowered = lower(std::move(model), options);
   if (failed(lowered))
     return failure();
 
   for (const StageInfo &stage : lowered->stages) {
+    explanation.calls.push_back({getNodeName(stage.loc), stage.workload,
+                                 stage.schedule, stage.cycles, stage.isTuned});
     if (auto entry = entries.find(stage.loc);
         entry != entries.end() && stage.flops) {
       Conv &conv = explanation.convs[entry->second];
       conv.schedule = stage.schedule;
+      conv.isTuned = stage.isTuned;
       conv.cycles += stage.cycles;
     }
     if (!stage.copies)
@@ -94,7 +117,6 @@ FailureOr<Explanation> Explanation::of(Model model,
   }
   explanation.target = X86Machine::get(options.target)->name;
   explanation.decisions = *decisions;
-  explanation.kernels = lowered->stages.size();
   explanation.workspaceBytes = lowered->workspaceBytes;
   return explanation;
 }
@@ -118,11 +140,12 @@ void relayout::printColumns(raw_ostream &os,
 
 void Explanation::printTable(raw_ostream &os) const {
   using std::to_string;
-  os << "Target " << target << ": " << kernels << " kernels, " << workspaceBytes
+  os << "Target " << target << ": " << calls.size() << " kernels, "
+     << workspaceBytes
      << " bytes of workspace\n\nConvolutions: " << convs.size() << '\n';
-  std::vector<std::vector<std::string>> rows{{"name", "kind", "in", "out",
-                                              "groups", "reads", "kernel",
-                                              "writes", "cycles", "schedule"}};
+  std::vector<std::vector<std::string>> rows{
+      {"name", "kind", "in", "out", "groups", "reads", "kernel", "writes",
+       "algorithm", "cycles", "source", "schedule"}};
   auto flush = [&] {
     if (rows.size() > 1)
       printColumns(os, rows);
@@ -131,7 +154,8 @@ void Explanation::printTable(raw_ostream &os) const {
     rows.push_back({conv.name, conv.kind, to_string(conv.inChannels),
                     to_string(conv.outChannels), to_string(conv.groups),
                     conv.layout, conv.kernelLayout, conv.outputLayout,
-                    to_string(conv.cycles), conv.schedule});
+                    conv.algorithm, to_string(conv.cycles),
+                    getScheduleSource(conv.isTuned), conv.schedule});
   flush();
 
   os << "\nLayout transforms: " << transforms.size() << '\n';
@@ -163,7 +187,7 @@ void Explanation::printJson(raw_ostream &os) const {
   };
   json.object([&] {
     text("target", target);
-    json.attribute("kernels", kernels);
+    json.attribute("kernels", calls.size());
     json.attribute("workspace_bytes", workspaceBytes);
     list("convs", convs, [&](const Conv &conv) {
       text("name", conv.name);
@@ -174,7 +198,9 @@ void Explanation::printJson(raw_ostream &os) const {
       text("layout", conv.layout);
       text("kernel_layout", conv.kernelLayout);
       text("output_layout", conv.outputLayout);
+      text("algorithm", conv.algorithm);
       text("schedule", conv.schedule);
+      text("schedule_source", getScheduleSource(conv.isTuned));
       json.attribute("estimated_cycles", conv.cycles);
     });
     list("layout_transforms", transforms, [&](const Transform &transform) {
@@ -182,6 +208,13 @@ void Explanation::printJson(raw_ostream &os) const {
       text("to", transform.to);
       json.attribute("bytes", transform.bytes);
       text("reason", transform.reason);
+    });
+    list("calls", calls, [&](const Call &call) {
+      text("node", call.node);
+      text("workload", call.workload);
+      text("schedule", call.schedule);
+      text("schedule_source", getScheduleSource(call.isTuned));
+      json.attribute("estimated_cycles", call.cycles);
     });
     list("decisions", decisions, [&](const Decision &decision) {
       text("pass", decision.pass);

@@ -13,8 +13,17 @@ struct Explanation {
     int64_t inChannels, outChannels, groups;
     /// The layout that it reads, and the others.
     std::string layout, kernelLayout, outputLayout;
+    /// `direct`, `winograd`, `phases` or `overlap-add`.
+    std::string algorithm;
     std::string schedule;
     int64_t cycles = 0;
+    bool isTuned = false;
+  };
+  /// One call of a kernel.
+  struct Call {
+    std::string node, workload, schedule;
+    int64_t cycles;
+    bool isTuned;
   };
   /// A kernel that only moves data.
   struct Transform {
@@ -40,7 +49,7 @@ struct Explanation {
   std::vector<Conv> convs;
   std::vector<Transform> transforms;
   std::vector<Decision> decisions;
-  size_t kernels = 0;
+  std::vector<Call> calls;
   int64_t workspaceBytes = 0;
 };
 

@@ -6,6 +6,7 @@ relayout_program(relayout
   ImportCommand.cpp
   Main.cpp
   RunCommand.cpp
+  TuneCommand.cpp
   VerifyCommand.cpp
   LINK RelayoutDriver)
 set_property(SOURCE Main.cpp PROPERTY

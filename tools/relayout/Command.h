@@ -47,6 +47,7 @@ std::unique_ptr<Command> createCompileCommand();
 std::unique_ptr<Command> createRunCommand();
 std::unique_ptr<Command> createExplainCommand();
 std::unique_ptr<Command> createVerifyCommand();
+std::unique_ptr<Command> createTuneCommand();
 
 } // namespace relayout
 

@@ -2,8 +2,11 @@
 
 #include "tools/relayout/CompilingCommand.h"
 
+#include "lib/runtime/Runtime.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/TensorFile.h"
+
+#include "llvm/Support/Threading.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -18,6 +21,14 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
       layout(
           this, "layout", cl::value_desc("LAYOUT"),
           cl::desc("Use this data layout, such as NHWC, instead of choosing")),
+      records(this, "records", cl::value_desc("FILE"),
+              cl::desc("A file of tuning records")),
+      threads(
+          this, "threads", cl::value_desc("N"),
+          cl::init(
+              llvm::heavyweight_hardware_concurrency().compute_thread_count()),
+          cl::desc("The threads to run on, and whose records to use; by "
+                   "default, one for each core")),
       combine(
           this, "combine", cl::desc("When to merge parallel convolutions"),
           cl::init(CombineParallelConvPassOptions().policy),
@@ -42,6 +53,9 @@ CompilingCommand::getOptions(bool mayInterpret) const {
   if (isInterpreted() && !mayInterpret)
     return reportError(
         "target 'interpreter' has no code; it is for run and verify");
+  if (threads == 0 || threads > runtime::kMaxThreads)
+    return reportError("--threads must be from 1 to " +
+                       Twine(runtime::kMaxThreads));
   CompileOptions options;
   options.target = isInterpreted() ? "x86-avx2" : target.getValue();
   if (failed(report(X86Machine::get(options.target).status())))
@@ -51,6 +65,8 @@ CompilingCommand::getOptions(bool mayInterpret) const {
   options.optimize.winograd = winograd;
   options.optimize.freeBlobs = true;
   options.limitToAvx2 = limitToAvx2;
+  options.records = records;
+  options.threads = threads;
   return options;
 }
 

@@ -23,7 +23,8 @@ protected:
   bindInputs(Model &model, llvm::ArrayRef<std::string> paths);
 
 private:
-  Option<std::string> target, layout;
+  Option<std::string> target, layout, records;
+  Option<unsigned> threads;
   Option<CombinePolicy> combine;
   Option<bool> winograd, limitToAvx2;
 };

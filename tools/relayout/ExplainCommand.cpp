@@ -1,6 +1,8 @@
 //===- ExplainCommand.cpp - relayout explain ------------------------------===//
 
+#include "tools/driver/Diagnostics.h"
 #include "tools/driver/Explain.h"
+#include "tools/driver/LayoutGraph.h"
 #include "tools/relayout/CompilingCommand.h"
 
 using namespace mlir;
@@ -18,6 +20,8 @@ private:
   LogicalResult run(Model &model) override;
 
   Option<bool> json{this, "json", cl::desc("Write JSON instead of tables")};
+  Option<bool> dot{this, "dot",
+                   cl::desc("Write a Graphviz graph, coloured by layout")};
 };
 } // namespace
 
@@ -25,6 +29,14 @@ LogicalResult ExplainCommand::run(Model &model) {
   FailureOr<CompileOptions> options = getOptions();
   if (failed(options))
     return failure();
+  if (json && dot)
+    return reportError("give --json or --dot, not both");
+  if (dot) {
+    if (failed(optimize(model, *options)))
+      return failure();
+    printLayoutGraph(model, llvm::outs());
+    return success();
+  }
   FailureOr<Explanation> explanation =
       Explanation::of(std::move(model), *options);
   if (failed(explanation))

@@ -11,8 +11,8 @@ namespace cl = llvm::cl;
 int main(int argc, char **argv) {
   llvm::InitLLVM initLLVM(argc, argv);
   std::array commands{createImportCommand(), createCompileCommand(),
-                      createRunCommand(), createExplainCommand(),
-                      createVerifyCommand()};
+                      createRunCommand(),    createExplainCommand(),
+                      createVerifyCommand(), createTuneCommand()};
 
   cl::HideUnrelatedOptions(getOptionCategory());
   cl::SetVersionPrinter([](llvm::raw_ostream &stream) {

@@ -2,7 +2,6 @@
 
 #include "dialects/interpreter/Interpreter.h"
 #include "lib/Support.h"
-#include "lib/runtime/Runtime.h"
 #include "lib/target/Peak.h"
 #include "passes/graph/Decisions.h"
 #include "tools/driver/Diagnostics.h"
@@ -13,7 +12,6 @@
 
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Threading.h"
 
 #include <chrono>
 #include <cmath>
@@ -30,10 +28,6 @@ public:
 private:
   LogicalResult run(Model &model) override;
 
-  Option<unsigned> threads{
-      this, "threads", cl::value_desc("N"),
-      cl::init(llvm::heavyweight_hardware_concurrency().compute_thread_count()),
-      cl::desc("Use N threads; by default, one for each core")};
   Option<bool> profile{this, "profile",
                        cl::desc("Print the time of each kernel")};
   ListOption inputPaths{
@@ -112,9 +106,6 @@ LogicalResult RunCommand::run(Model &model) {
     return failure();
   if (repeat == 0)
     return reportError("--repeat must be at least 1");
-  if (threads == 0 || threads > runtime::kMaxThreads)
-    return reportError("--threads must be from 1 to " +
-                       Twine(runtime::kMaxThreads));
   if (profile && isInterpreted())
     return reportError("--profile needs a compiled target");
   FailureOr<std::vector<Tensor>> inputs = bindInputs(model, inputPaths);
@@ -126,7 +117,8 @@ LogicalResult RunCommand::run(Model &model) {
   func::FuncOp entry = model.entry;
   FailureOr<std::unique_ptr<Executable>> code;
   if (!isInterpreted() &&
-      failed(code = Executable::compile(std::move(model), *options, threads)))
+      failed(code = Executable::compile(std::move(model), *options,
+                                        options->threads)))
     return failure();
 
   using Clock = std::chrono::steady_clock;
@@ -150,7 +142,7 @@ LogicalResult RunCommand::run(Model &model) {
   if (repeat.getNumOccurrences() > 0)
     printTimes(milliseconds);
   if (profile)
-    printProfile(**code, *inputs, repeat, threads);
+    printProfile(**code, *inputs, repeat, options->threads);
   return success();
 }
 

@@ -49,6 +49,7 @@ LogicalResult VerifyCommand::run(Model &model) {
   // Each step is compared with a copy of the model, which shares its blobs.
   options.compile.optimize.freeBlobs = false;
   options.checksCode = !isInterpreted();
+  options.threads = compile->threads;
   options.onRight = [](StringRef step) {
     llvm::outs() << "right: " << step << '\n';
   };

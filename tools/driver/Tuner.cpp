@@ -1,0 +1,247 @@
+//===- Tuner.cpp - Measuring schedules within a model ---------------------===//
+//
+// A kernel alone would find its operands in the cache, which in a network it
+// often does not. So each round compiles the whole model with one candidate for
+// every kernel, and profiles that in turns with the analytic build.
+//
+//===----------------------------------------------------------------------===//
+
+#include "tools/driver/Tuner.h"
+
+#include "lib/Support.h"
+#include "lib/tuning/Search.h"
+#include "passes/graph/Decisions.h"
+#include "passes/x86/RecordFile.h"
+#include "tools/driver/Executable.h"
+#include "tools/driver/Linker.h"
+
+#include <chrono>
+
+using namespace mlir;
+using namespace relayout;
+
+/// The tiles, and the variants, to try for the workload that takes longest.
+static constexpr double kMaxEffort = 10;
+/// A round is timed for this long, within these numbers of turns.
+static constexpr double kRoundSeconds = 0.5;
+static constexpr size_t kMinTurns = 9, kMaxTurns = 101;
+
+FailureOr<std::vector<TuningTask>>
+relayout::listTuningTasks(const Model &model, const CompileOptions &options) {
+  FailureOr<std::vector<Stage>> stages = describeStages(model, options);
+  if (failed(stages))
+    return failure();
+  std::vector<TuningTask> tasks;
+  llvm::StringMap<size_t> numbers;
+  for (const Stage &stage : *stages) {
+    const LoopNest &nest = stage.kernel.nest;
+    std::string workload = getWorkloadKey(stage.kernel.str());
+    auto [entry, isNew] = numbers.try_emplace(workload, tasks.size());
+    if (isNew)
+      tasks.push_back(
+          {workload,
+           "loops " + toString(nest.extents) + " of " + getNodeName(stage.loc),
+           nest});
+    ++tasks[entry->second].calls;
+  }
+  return tasks;
+}
+
+static double now() {
+  return std::chrono::duration<double>(
+             std::chrono::steady_clock::now().time_since_epoch())
+      .count();
+}
+
+static double median(std::vector<double> values) {
+  llvm::sort(values);
+  return values[values.size() / 2];
+}
+
+namespace {
+class Tuner {
+public:
+  Tuner(const Model &model, ArrayRef<Tensor> inputs, const TuneOptions &options)
+      : model(model), inputs(inputs), options(options),
+        machine(*X86Machine::get(options.compile.target)),
+        loc(model.module.get().getLoc()) {}
+
+  LogicalResult run(ArrayRef<TuningTask> tasks);
+
+private:
+  struct Job {
+    const TuningTask *task;
+    /// All its calls together, with the analytic schedule.
+    double seconds;
+    Search search;
+  };
+  /// For each workload, its seconds in each turn.
+  using Samples = llvm::StringMap<std::vector<double>>;
+
+  Record makeRecord(const Job &job, const Search::Trial &trial) const;
+  FailureOr<std::unique_ptr<Executable>> compileCandidates() const;
+  std::vector<Samples> timeInTurns(ArrayRef<Executable *> builds) const;
+  bool agreesWithAnalytic(Executable &build) const;
+  void plan(ArrayRef<TuningTask> tasks);
+  LogicalResult runRound();
+  LogicalResult retireFinished();
+
+  const Model &model;
+  ArrayRef<Tensor> inputs;
+  const TuneOptions &options;
+  X86Machine machine;
+  Location loc;
+  double start = now();
+  /// How long the last round took, and how many there may be.
+  double roundSeconds = 0, plannedRounds = 0;
+  std::unique_ptr<Executable> analytic;
+  std::vector<Job> jobs;
+  std::vector<Record> finished;
+};
+} // namespace
+
+Record Tuner::makeRecord(const Job &job, const Search::Trial &trial) const {
+  double seconds = job.seconds / static_cast<double>(job.task->calls);
+  return {.workload = job.task->workload,
+          .target = machine.name,
+          .threads = options.compile.threads,
+          .schedule = trial.schedule,
+          .summary = job.task->summary,
+          .seconds = seconds * trial.ratio,
+          .analyticSeconds = seconds};
+}
+
+/// Candidates reach the generator as records, so that what is measured is what
+/// `compile` later builds.
+FailureOr<std::unique_ptr<Executable>> Tuner::compileCandidates() const {
+  std::vector<Record> records = finished;
+  for (const Job &job : jobs)
+    records.push_back(makeRecord(job, {job.search.getCandidate(), 1}));
+  auto scratch = ScratchFolder::create();
+  if (!scratch.ok())
+    return emitError(loc, messageOf(scratch.status()));
+  CompileOptions compile = options.compile;
+  compile.records = (*scratch)->getPath("candidates.jsonl");
+  if (absl::Status status = appendRecords(compile.records, records);
+      !status.ok())
+    return emitError(loc, messageOf(status));
+  return Executable::compileAsIs(cloneModel(model), compile, compile.threads);
+}
+
+std::vector<Tuner::Samples>
+Tuner::timeInTurns(ArrayRef<Executable *> builds) const {
+  std::vector<Samples> all(builds.size());
+  double end = now() + kRoundSeconds;
+  for (size_t turn = 0; turn < kMinTurns || (turn < kMaxTurns && now() < end);
+       ++turn) {
+    for (auto [build, samples] : llvm::zip(builds, all)) {
+      // This leaves the caches as repeated use of one build does.
+      build->run(inputs);
+      for (auto [stage, seconds] :
+           llvm::zip(build->getStages(), build->profile(inputs))) {
+        std::vector<double> &turns = samples[stage.workload];
+        turns.resize(turn + 1);
+        turns.back() += seconds;
+      }
+    }
+  }
+  return all;
+}
+
+bool Tuner::agreesWithAnalytic(Executable &build) const {
+  for (auto [result, reference] :
+       llvm::zip(build.run(inputs), analytic->run(inputs))) {
+    if (absl::Status status = checkClose(result, reference); !status.ok()) {
+      emitWarning(loc, "discarding candidates that change the result: ")
+          << messageOf(status);
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Gives each task trials by its share of the time, within the budget.
+void Tuner::plan(ArrayRef<TuningTask> tasks) {
+  Samples samples = timeInTurns(analytic.get()).front();
+  roundSeconds = now() - start;
+  double affordableRounds = options.budget / roundSeconds - 1;
+  double most = std::clamp((affordableRounds - 1) / 2, 1.0, kMaxEffort);
+  plannedRounds = 2 * std::ceil(most) + 2;
+
+  double longest = std::numeric_limits<double>::min();
+  for (const auto &entry : samples)
+    longest = std::max(longest, median(entry.second));
+  for (const TuningTask &task : tasks) {
+    double seconds = median(samples.at(task.workload));
+    auto effort =
+        static_cast<size_t>(std::ceil(most * std::sqrt(seconds / longest)));
+    jobs.push_back({&task, seconds, Search(task.nest, machine, effort)});
+  }
+}
+
+LogicalResult Tuner::runRound() {
+  double roundStart = now();
+  FailureOr<std::unique_ptr<Executable>> build = compileCandidates();
+  if (failed(build))
+    return failure();
+  std::vector<Samples> samples = timeInTurns({analytic.get(), build->get()});
+  bool isRight = agreesWithAnalytic(**build);
+  for (Job &job : jobs) {
+    // Neighbouring turns share the machine's state, so it cancels out.
+    std::vector<double> ratios;
+    for (auto [base, trial] : llvm::zip(samples[0].at(job.task->workload),
+                                        samples[1].at(job.task->workload)))
+      ratios.push_back(base > 0 && trial > 0 ? trial / base : 1);
+    job.search.report(isRight ? median(ratios)
+                              : std::numeric_limits<double>::infinity());
+  }
+  roundSeconds = now() - roundStart;
+  return success();
+}
+
+LogicalResult Tuner::retireFinished() {
+  for (const Job &job : jobs) {
+    if (!job.search.isDone())
+      continue;
+    finished.push_back(makeRecord(job, job.search.getBest()));
+    if (failed(options.onRecord(*job.task, finished.back())))
+      return failure();
+  }
+  llvm::erase_if(jobs, [](const Job &job) { return job.search.isDone(); });
+  return success();
+}
+
+LogicalResult Tuner::run(ArrayRef<TuningTask> tasks) {
+  options.onProgress(0);
+  FailureOr<std::unique_ptr<Executable>> build = Executable::compileAsIs(
+      cloneModel(model), options.compile, options.compile.threads);
+  if (failed(build))
+    return failure();
+  analytic = std::move(*build);
+  plan(tasks);
+
+  // A trial is of use only if there is time to confirm it.
+  auto hasTimeToExplore = [&] {
+    return now() - start + 2 * roundSeconds <= options.budget;
+  };
+  if (!hasTimeToExplore())
+    return success();
+  for (int round = 1;; ++round) {
+    if (failed(retireFinished()))
+      return failure();
+    if (jobs.empty())
+      return success();
+    options.onProgress(round / (plannedRounds + 1));
+    if (failed(runRound()))
+      return failure();
+    if (!hasTimeToExplore())
+      for (Job &job : jobs)
+        job.search.cutShort();
+  }
+}
+
+LogicalResult relayout::tune(const Model &model, ArrayRef<Tensor> inputs,
+                             ArrayRef<TuningTask> tasks,
+                             const TuneOptions &options) {
+  return tasks.empty() ? success() : Tuner(model, inputs, options).run(tasks);
+}

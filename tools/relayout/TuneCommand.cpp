@@ -1,0 +1,186 @@
+//===- TuneCommand.cpp - relayout tune ------------------------------------===//
+
+#include "lib/Support.h"
+#include "passes/x86/RecordFile.h"
+#include "tools/driver/Diagnostics.h"
+#include "tools/driver/Tuner.h"
+#include "tools/relayout/CompilingCommand.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace relayout;
+namespace cl = llvm::cl;
+
+namespace {
+/// Every `count`-th workload, from number `index`.
+struct Shard {
+  size_t index = 0, count = 1;
+};
+
+/// A line on standard error that is redrawn in place, if that is a terminal.
+class ProgressBar {
+public:
+  ~ProgressBar() { clear(); }
+
+  void show(double share, size_t done, size_t total) const {
+    constexpr size_t kWidth = 30;
+    std::string bar(static_cast<size_t>(share * kWidth), '#');
+    // The cursor goes back, so that a warning overwrites the bar.
+    if (isShown)
+      llvm::errs() << llvm::formatv("[{0}] {1} of {2} workloads\r",
+                                    llvm::left_justify(bar, kWidth), done,
+                                    total);
+  }
+  void clear() const {
+    if (isShown)
+      llvm::errs() << "\033[K";
+  }
+
+private:
+  bool isShown = llvm::errs().is_displayed();
+};
+
+class TuneCommand : public CompilingCommand {
+public:
+  TuneCommand()
+      : CompilingCommand("tune", "Measure schedules, and record the fastest") {}
+
+private:
+  LogicalResult run(Model &model) override;
+  LogicalResult measure(const Model &model, ArrayRef<Tensor> inputs,
+                        ArrayRef<TuningTask> tasks,
+                        const CompileOptions &compile, const std::string &path);
+
+  Option<bool> list{this, "list",
+                    cl::desc("Print the workloads, and measure nothing")};
+  Option<std::string> shardText{
+      this, "shard", cl::value_desc("I/N"), cl::init("0/1"),
+      cl::desc("Take part I of N of the workloads, counting from 0 or from 1")};
+  Option<double> budget{this, "budget", cl::value_desc("SECONDS"),
+                        cl::init(TuneOptions().budget),
+                        cl::desc("Finish within about this time")};
+};
+} // namespace
+
+/// Part N is part 0, so that job runners may count from 0 or from 1.
+static FailureOr<Shard> parseShard(StringRef text) {
+  auto [index, count] = text.split('/');
+  Shard shard;
+  if (index.getAsInteger(10, shard.index) ||
+      count.getAsInteger(10, shard.count) || shard.count == 0 ||
+      shard.index > shard.count)
+    return reportError("--shard must be I/N, with N positive and I from 0 to "
+                       "N, not '" +
+                       text + "'");
+  shard.index %= shard.count;
+  return shard;
+}
+
+/// The records so far, of which there are none before the first run.
+static FailureOr<RecordTable> readTable(const std::string &path,
+                                        const CompileOptions &options,
+                                        Location loc) {
+  auto warn = [loc](const std::string &message) { emitWarning(loc, message); };
+  absl::StatusOr<std::vector<Record>> records = llvm::sys::fs::exists(path)
+                                                    ? readRecords(path, warn)
+                                                    : std::vector<Record>();
+  if (failed(report(records.status())))
+    return failure();
+  return RecordTable(*records, *X86Machine::get(options.target),
+                     options.threads, warn);
+}
+
+LogicalResult TuneCommand::measure(const Model &model, ArrayRef<Tensor> inputs,
+                                   ArrayRef<TuningTask> tasks,
+                                   const CompileOptions &compile,
+                                   const std::string &path) {
+  // A file that cannot be written should not cost a round of measurements.
+  if (failed(report(appendRecords(path, {}))))
+    return failure();
+  ProgressBar bar;
+  size_t done = 0;
+  double before = 0, after = 0;
+  TuneOptions options{.compile = compile, .budget = budget};
+  options.onProgress = [&](double share) {
+    bar.show(share, done, tasks.size());
+  };
+  options.onRecord = [&](const TuningTask &task, const Record &record) {
+    bar.clear();
+    if (failed(report(appendRecords(path, {record}))))
+      return failure();
+    ++done;
+    before += record.analyticSeconds * static_cast<double>(task.calls);
+    after += record.seconds * static_cast<double>(task.calls);
+    llvm::outs() << llvm::formatv("{0} {1,9:f1} us -> {2,9:f1} us  {3}\n",
+                                  task.workload, record.analyticSeconds * 1e6,
+                                  record.seconds * 1e6,
+                                  escapeControls(task.summary));
+    llvm::outs().flush();
+    return success();
+  };
+  if (failed(tune(model, inputs, tasks, options)))
+    return failure();
+  bar.clear();
+  if (done > 0)
+    llvm::outs() << llvm::formatv(
+        "Tuned {0} workload(s): {1:f3} ms -> {2:f3} ms\n", done, before * 1e3,
+        after * 1e3);
+  if (done < tasks.size())
+    llvm::outs() << "The budget is too short to try the " << tasks.size() - done
+                 << " remaining workload(s)\n";
+  return success();
+}
+
+LogicalResult TuneCommand::run(Model &model) {
+  FailureOr<CompileOptions> options = getOptions();
+  FailureOr<Shard> shard = parseShard(shardText);
+  if (failed(options) || failed(shard))
+    return failure();
+  std::string path = std::exchange(options->records, "");
+  if (path.empty() && !list)
+    return reportError("tune needs --records=FILE to write to");
+  if (std::isnan(budget) || budget <= 0)
+    return reportError("--budget must be a positive number of seconds");
+
+  FailureOr<RecordTable> table =
+      readTable(path, *options, model.module->getLoc());
+  if (failed(table))
+    return failure();
+  FailureOr<std::vector<Tensor>> inputs = std::vector<Tensor>();
+  if (!list)
+    inputs = bindInputs(model, {});
+  if (failed(inputs) || failed(optimize(model, *options)))
+    return failure();
+  FailureOr<std::vector<TuningTask>> tasks = listTuningTasks(model, *options);
+  if (failed(tasks))
+    return failure();
+
+  std::vector<TuningTask> missing;
+  size_t recorded = 0;
+  for (auto [number, task] : llvm::enumerate(*tasks)) {
+    if (number % shard->count != shard->index)
+      continue;
+    bool isRecorded = table->find(task.workload, task.nest).has_value();
+    if (list)
+      llvm::outs() << llvm::formatv("{0}  {1,-8}  {2,3} call(s)  {3}\n",
+                                    task.workload,
+                                    isRecorded ? "recorded" : "missing",
+                                    task.calls, escapeControls(task.summary));
+    else if (isRecorded)
+      ++recorded;
+    else
+      missing.push_back(task);
+  }
+  if (list)
+    return success();
+  llvm::outs() << recorded << " workload(s) recorded already, "
+               << missing.size() << " to tune\n";
+  llvm::outs().flush();
+  return measure(model, *inputs, missing, *options, path);
+}
+
+std::unique_ptr<Command> relayout::createTuneCommand() {
+  return std::make_unique<TuneCommand>();
+}
