@@ -7,10 +7,11 @@ wrong or missing.
 import argparse
 import shlex
 import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench import report, zoo
-from bench.measure import OURS, Settings, measure
+from bench import ablation, estimates, report, zoo
+from bench.measure import Result, Settings, measure
 from bench.peers import PEERS
 from bench.problem import Shape
 from devtool.install import pip_install
@@ -53,35 +54,53 @@ def parse_arguments() -> argparse.Namespace:
     add("--input-shape", type=input_shape, action="append", default=[], metavar="NAME=1x3x64x64")
     add("--compile-flags", type=shlex.split, default="", help="as --compile-flags='--a --b'")
     add("--compiler", type=Path, default=BIN / "relayout", help="another build of relayout")
-    add("--check-only", action="store_true", help="check the results, and time nothing")
     add("--json", type=Path, metavar="FILE", help="also write the results to FILE")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--check-only", action="store_true", help="check the results, and time nothing")
+    mode("--ablation", action="store_true", help="time the default plan against forced ones")
+    mode("--accuracy", action="store_true", help="compare kernels' estimates with their times")
     return parser.parse_intermixed_args()
+
+
+def each_path(networks: Sequence[str]) -> Iterator[Path]:
+    """Exports what the zoo lacks, and shows the progress."""
+    known = zoo.network_names()
+    networks = networks or known
+    zoo.export_missing([name for name in networks if name in known])
+    for count, name in enumerate(networks, 1):
+        print(f"[{count}/{len(networks)}] {name}", file=sys.stderr)
+        yield zoo.path_of(name) if name in known else Path(name)
 
 
 def main() -> int:
     options = parse_arguments()
+    needs_peers = not (options.check_only or options.ablation or options.accuracy)
     settings = Settings(
         compiler=options.compiler.resolve(),
         compile_flags=[f"--target={options.target}", *options.compile_flags],
         input_shapes=dict(options.input_shape),
         threads=options.threads,
-        peers=[] if options.check_only else options.peers,
+        peers=options.peers if needs_peers else [],
         seconds=None if options.check_only else options.seconds,
     )
     if packages := [package for name in settings.peers for package in PEERS[name].packages]:
         pip_install(Path(sys.executable), "--no-deps", *packages)
-    known = zoo.network_names()
-    networks = options.networks or known
-    zoo.export_missing([name for name in networks if name in known])
 
-    results = []
-    for count, name in enumerate(networks, 1):
-        print(f"[{count}/{len(networks)}] {name}", file=sys.stderr)
-        results += measure(zoo.path_of(name) if name in known else Path(name), settings)
-    print(report.to_markdown(results, settings), end="")
+    paths = each_path(options.networks)
+    results: Sequence[Result]
+    if options.ablation:
+        results = [result for path in paths for result in ablation.ablate(path, settings)]
+        text = ablation.to_markdown(results, settings)
+    elif options.accuracy:
+        results = [estimates.profile(path, settings) for path in paths]
+        text = estimates.to_markdown(results, settings)
+    else:
+        results = [result for path in paths for result in measure(path, settings)]
+        text = report.to_markdown(results, settings)
+    print(text, end="")
     if options.json:
         options.json.write_text(report.to_json(results, settings))
-    return int(any(OURS in result.errors for result in results))
+    return int(any(engine not in PEERS for result in results for engine in result.errors))
 
 
 if __name__ == "__main__":

@@ -1,15 +1,31 @@
 """Compiles a network with `relayout`, and calls it through its C entry points."""
 
 import ctypes
+import functools
+import hashlib
+import json
 import subprocess
 import tempfile
 import time
 import weakref
 from collections.abc import Iterable, Sequence
-from ctypes import POINTER, c_int, c_size_t, c_void_p
+from ctypes import POINTER, c_double, c_int, c_size_t, c_void_p
 from pathlib import Path
+from typing import Any
 
 from bench.problem import Array, BenchError, Engine, Problem, allocate
+
+
+def run_compiler(compiler: Path, command: str, *arguments: str | Path) -> str:
+    line = [compiler, command, *arguments]
+    done = subprocess.run(line, capture_output=True, text=True, errors="replace")
+    if done.returncode != 0:
+        raise BenchError(f"{command} exited with {done.returncode}: {done.stderr.strip()}")
+    return done.stdout
+
+
+def explain(compiler: Path, model: Path, flags: Sequence[str]) -> dict[str, Any]:
+    return dict(json.loads(run_compiler(compiler, "explain", model, "--json", *flags)))
 
 
 class Library:
@@ -18,12 +34,10 @@ class Library:
     def __init__(self, compiler: Path, model: Path, flags: Sequence[str]) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch) / "model.so"
-            command = [str(compiler), "compile", str(model), "-o", str(path), *flags]
             start = time.perf_counter()
-            done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+            run_compiler(compiler, "compile", model, "-o", path, *flags)
             self.compile_seconds = time.perf_counter() - start
-            if done.returncode != 0:
-                raise BenchError(f"compile exited with {done.returncode}: {done.stderr.strip()}")
+            self.digest = hashlib.sha256(path.read_bytes()).hexdigest()
             library = ctypes.CDLL(str(path))
 
         self.create = library.model_create
@@ -36,6 +50,9 @@ class Library:
         self.destroy = library.model_destroy
         self.destroy.argtypes = [c_void_p]
         self.destroy.restype = None
+        self.profile = library.model_internal_profile
+        self.profile.argtypes = [c_void_p, POINTER(c_double)]
+        self.profile.restype = None
 
 
 def addresses_of(arrays: Iterable[Array]) -> ctypes.Array[c_void_p]:
@@ -52,6 +69,7 @@ class Compiled(Engine):
         weakref.finalize(self, library.destroy, handle)
         self.workspace = allocate(library.workspace_size(handle))
         self._run = library.run
+        self._profile = functools.partial(library.profile, handle)
         self._arguments = (
             handle,
             addresses_of(problem.inputs.values()),
@@ -62,3 +80,13 @@ class Compiled(Engine):
     def run(self) -> None:
         if status := self._run(*self._arguments):
             raise BenchError(f"model_run returned {status}")
+
+    def profile(self, calls: int) -> list[float]:
+        """Runs once, and gives the seconds of each of the model's `calls` calls of kernels."""
+        seconds = (c_double * calls)()
+        self._profile(seconds)
+        try:
+            self.run()
+        finally:
+            self._profile(None)
+        return list(seconds)

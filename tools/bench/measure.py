@@ -23,6 +23,13 @@ class Settings:
     # How long to time for at each thread count. None only checks.
     seconds: float | None
 
+    def all_flags(self) -> list[str]:
+        """The compiler's flags, with those that give the input shapes."""
+        flags = list(self.compile_flags)
+        for name, shape in self.input_shapes.items():
+            flags.append(f"--input-shape={name}={'x'.join(map(str, shape))}")
+        return flags
+
 
 @dataclass
 class Result:
@@ -76,10 +83,7 @@ def measure(path: Path, settings: Settings) -> list[Result]:
     results = [Result(path.stem, threads) for threads in settings.threads]
     with blame(OURS, *results):
         problem = Problem.load(path, settings.input_shapes)
-        flags = list(settings.compile_flags)
-        for name, shape in settings.input_shapes.items():
-            flags.append(f"--input-shape={name}={'x'.join(map(str, shape))}")
-        library = Library(settings.compiler, path, flags)
+        library = Library(settings.compiler, path, settings.all_flags())
         for result in results:
             with blame(OURS, result):
                 compare(result, problem, library, settings)

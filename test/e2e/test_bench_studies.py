@@ -1,0 +1,59 @@
+"""The ablation and the accuracy of estimates. Nothing here depends on how long anything takes."""
+
+from pathlib import Path
+
+from bench import ablation, estimates
+from bench.ablation import DEFAULT, Ablation
+from bench.estimates import Kernel, Profile
+from bench.measure import Settings
+from support import CASES
+
+MODEL = CASES / "broadcast_noise_plane" / "model.onnx"
+
+
+def settings_for(compiler: Path) -> Settings:
+    return Settings(compiler, ["--target=host"], {}, [1], [], seconds=0)
+
+
+def squeeze(text: str) -> list[str]:
+    return [" ".join(line.split()) for line in text.splitlines()]
+
+
+def test_variants_with_equal_bytes_are_timed_once(relayout, monkeypatch):
+    def number_runs(runs, seconds):
+        return {name: float(number) for number, name in enumerate(runs, 1)}
+
+    monkeypatch.setattr(ablation, "time_in_turns", number_runs)
+    [result] = ablation.ablate(MODEL, settings_for(relayout.path))
+    assert result.errors == {}
+    assert list(result.seconds) == ablation.VARIANTS
+    # The model has nothing to merge.
+    assert result.seconds["merge never"] == result.seconds[DEFAULT]
+    assert result.seconds["NCHW"] != result.seconds["NHWC"]
+
+
+def test_the_ablation_shows_each_variant_over_the_best():
+    results = [
+        Ablation("a", 1, seconds={DEFAULT: 0.002, "NCHW": 0.008}, transforms=1),
+        Ablation("b", 1, seconds={DEFAULT: 0.004, "NCHW": 0.001}, errors={"NHWC": "wrong"}),
+    ]
+    lines = squeeze(ablation.to_markdown(results, settings_for(Path())))
+    assert "| a | 2.00 | 1.000 | 4.000 | | | | | 1 |" in lines
+    assert "| b | 4.00 | 4.000 | 1.000 | failed | | | | |" in lines
+    assert "| Geometric mean | | 2.000 | 2.000 | | | | | |" in lines
+    assert "| Worst | | 4.000 | 4.000 | | | | | |" in lines
+    assert "- NHWC failed on b: wrong" in lines
+
+
+def test_every_workload_is_profiled(relayout):
+    result = estimates.profile(MODEL, settings_for(relayout.path))
+    assert result.errors == {}
+    assert len(result.kernels) == len(relayout("tune", MODEL, "--list").stdout.splitlines())
+
+
+def test_errors_are_taken_after_one_scale():
+    kernels = [Kernel("a", 2000, 1e-6), Kernel("b", 5000, 2e-6), Kernel("c", 4000, 4e-6)]
+    text = estimates.to_markdown([Profile("net", 1, kernels=kernels)], settings_for(Path()))
+    assert "2.00 GHz" in text
+    assert "| All | 3 | 25% | 45% | 0.500 |" in squeeze(text)
+    assert list(estimates.rank([5, 1, 5])) == [2.5, 1, 2.5]
