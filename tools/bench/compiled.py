@@ -74,7 +74,8 @@ class Compiled(Engine):
             handle,
             addresses_of(problem.inputs.values()),
             addresses_of(self.outputs.values()),
-            c_void_p(self.workspace.ctypes.data),
+            # An empty array has no aligned address.
+            c_void_p(self.workspace.ctypes.data if self.workspace.size else None),
         )
 
     def run(self) -> None:
