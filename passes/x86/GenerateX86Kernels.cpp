@@ -205,6 +205,7 @@ struct GenerateX86KernelsPass
     : relayout::impl::GenerateX86KernelsPassBase<GenerateX86KernelsPass> {
   using Base::Base;
 
+protected:
   void runOnOperation() override {
     ModuleOp module = getOperation();
     absl::StatusOr<X86Machine> machine = X86Machine::get(target.getValue());

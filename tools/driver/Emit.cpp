@@ -191,11 +191,11 @@ LogicalResult relayout::emit(LoweredModel &lowered, EmitKind kind,
                                                    kStagesForEachPart,
                                                1, context->getNumThreads()));
   std::vector<std::string> paths;
-  for (Part &part : parts)
-    paths.push_back(
-        part.path =
-            isText ? path
-                   : (*scratch)->getPath(std::to_string(paths.size()) + ".o"));
+  for (auto [number, part] : llvm::enumerate(parts)) {
+    part.path =
+        isText ? path : (*scratch)->getPath(std::to_string(number) + ".o");
+    paths.push_back(part.path);
+  }
 
   registerBuiltinDialectTranslation(*context);
   registerLLVMDialectTranslation(*context);

@@ -22,8 +22,6 @@ public:
   mlir::LogicalResult execute();
 
 protected:
-  virtual mlir::LogicalResult run(Model &model) = 0;
-
   /// An option of this command.
   template <typename Base>
   struct Flag : Base {
@@ -39,6 +37,8 @@ protected:
   Option<std::string> modelPath;
 
 private:
+  virtual mlir::LogicalResult run(Model &model) = 0;
+
   ListOption inputShapes, cutInputs, cutOutputs;
 };
 

@@ -116,10 +116,11 @@ LogicalResult RunCommand::run(Model &model) {
   std::vector<TensorInfo> infos = model.outputs;
   func::FuncOp entry = model.entry;
   FailureOr<std::unique_ptr<Executable>> code;
-  if (!isInterpreted() &&
-      failed(code = Executable::compile(std::move(model), *options,
-                                        options->threads)))
-    return failure();
+  if (!isInterpreted()) {
+    code = Executable::compile(std::move(model), *options, options->threads);
+    if (failed(code))
+      return failure();
+  }
 
   using Clock = std::chrono::steady_clock;
   FailureOr<std::vector<Tensor>> interpreted;
@@ -127,9 +128,14 @@ LogicalResult RunCommand::run(Model &model) {
   SmallVector<double> milliseconds;
   while (milliseconds.size() < repeat) {
     Clock::time_point start = Clock::now();
-    if (isInterpreted() && failed(interpreted = nn::interpret(entry, *inputs)))
-      return failure();
-    outputs = isInterpreted() ? *interpreted : (*code)->run(*inputs);
+    if (isInterpreted()) {
+      interpreted = nn::interpret(entry, *inputs);
+      if (failed(interpreted))
+        return failure();
+      outputs = *interpreted;
+    } else {
+      outputs = (*code)->run(*inputs);
+    }
     milliseconds.push_back(
         std::chrono::duration<double, std::milli>(Clock::now() - start)
             .count());
