@@ -2,6 +2,8 @@
 
 #include "lib/solver/Pbqp.h"
 
+#include "lib/Support.h"
+
 #include <algorithm>
 #include <cassert>
 #include <limits>
@@ -36,12 +38,17 @@ void Pbqp::addEdge(size_t first, size_t second, const Matrix &costs) {
 
 double Pbqp::costOf(const Solution &solution) const {
   double total = 0;
-  for (size_t node = 0; node < nodes.size(); ++node) {
-    total += nodes[node].costs[solution[node]];
-    for (const auto &[other, costs] : nodes[node].edges)
-      if (other > node)
-        total += costs[solution[node]][solution[other]];
-  }
+  for (size_t node = 0; node < nodes.size(); ++node)
+    total += costOf(node, solution);
+  return total;
+}
+
+/// The cost of a node and of its edges to later ones.
+double Pbqp::costOf(size_t node, const Solution &solution) const {
+  double total = nodes[node].costs[solution[node]];
+  for (const auto &[other, costs] : nodes[node].edges)
+    if (other > node)
+      total += costs[solution[node]][solution[other]];
   return total;
 }
 
@@ -103,6 +110,34 @@ void Pbqp::improve(Solution &solution) const {
   }
 }
 
+/// Tries every choice for `core`, whose edges stay within it, unless there are
+/// too many.
+bool Pbqp::search(const std::set<std::pair<size_t, size_t>> &core,
+                  Solution &solution) const {
+  constexpr int64_t kMostChoices = 1 << 16;
+  Shape counts;
+  for (auto [degree, node] : core) {
+    counts.push_back(std::ssize(nodes[node].costs));
+    if (product(counts) > kMostChoices || counts.size() > 64)
+      return false;
+  }
+  double least = kInfinity;
+  Solution trial = solution;
+  forEachIndex(counts, [&](const Shape &choice) {
+    const int64_t *option = choice.data();
+    for (auto [degree, node] : core)
+      trial[node] = *option++;
+    double total = 0;
+    for (auto [degree, node] : core)
+      total += costOf(node, trial);
+    if (total < least) {
+      least = total;
+      solution = trial;
+    }
+  });
+  return true;
+}
+
 Pbqp::Solution Pbqp::solve() const {
   Pbqp rest = *this;
   std::set<std::pair<size_t, size_t>> byDegree;
@@ -111,9 +146,12 @@ Pbqp::Solution Pbqp::solve() const {
 
   // A removed node keeps its edges to the nodes that were left at the time.
   std::vector<size_t> removed;
+  Solution solution(nodes.size());
   bool isExact = true;
   while (!byDegree.empty()) {
     bool canEliminate = byDegree.begin()->first <= 2;
+    if (!canEliminate && rest.search(byDegree, solution))
+      break;
     auto [degree, node] = canEliminate ? *byDegree.begin() : *byDegree.rbegin();
     byDegree.erase({degree, node});
     const std::map<size_t, Matrix> &edges = rest.nodes[node].edges;
@@ -131,7 +169,6 @@ Pbqp::Solution Pbqp::solve() const {
     removed.push_back(node);
   }
 
-  Solution solution(nodes.size());
   for (size_t node : std::views::reverse(removed))
     solution[node] = rest.nodes[node].bestOption(solution);
   if (!isExact)

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <map>
+#include <set>
 #include <vector>
 
 namespace relayout {
@@ -28,9 +29,10 @@ public:
 
   double costOf(const Solution &solution) const;
 
-  /// Deterministic. Exact if removing nodes with at most two neighbours empties
-  /// the graph, as it does for series-parallel ones. Otherwise it fixes some
-  /// nodes by their local cost, and then improves single choices.
+  /// Deterministic. Nodes with at most two neighbours are removed exactly,
+  /// which empties a series-parallel graph, and a small rest is searched. Only
+  /// from a large rest are nodes fixed by their local cost, after which single
+  /// choices are improved.
   Solution solve() const;
 
 private:
@@ -42,6 +44,9 @@ private:
     size_t bestOption(const Solution &solution) const;
   };
 
+  double costOf(size_t node, const Solution &solution) const;
+  bool search(const std::set<std::pair<size_t, size_t>> &core,
+              Solution &solution) const;
   void eliminate(size_t node);
   void fixLocally(size_t node);
   void improve(Solution &solution) const;

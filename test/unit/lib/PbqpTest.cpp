@@ -134,9 +134,9 @@ TEST(Pbqp, IsExactOnSeriesParallelGraphs) {
 }
 
 TEST(Pbqp, NoSingleChangeImprovesItsSolution) {
-  for (int seed = 0; seed < kSeeds; ++seed) {
+  for (int seed = 0; seed < 10; ++seed) {
     RandomProblem problem(seed);
-    problem.addDenseGraph(8);
+    problem.addDenseGraph(40);
     Pbqp::Solution solution = problem.solver().solve();
     for (size_t node = 0; node < solution.size(); ++node) {
       Pbqp::Solution changed = solution;
@@ -148,13 +148,12 @@ TEST(Pbqp, NoSingleChangeImprovesItsSolution) {
   }
 }
 
-TEST(Pbqp, IsCloseToTheOptimumOnDenseGraphs) {
-  double found = 0, optimal = 0;
+TEST(Pbqp, IsExactOnSmallDenseGraphs) {
   for (int seed = 0; seed < kSeeds; ++seed) {
     RandomProblem problem(seed);
     problem.addDenseGraph(8);
-    found += problem.price(problem.solver().solve());
-    optimal += problem.searchExhaustively();
+    EXPECT_EQ(problem.price(problem.solver().solve()),
+              problem.searchExhaustively())
+        << "seed " << seed;
   }
-  EXPECT_LE(found, 1.02 * optimal);
 }
