@@ -196,6 +196,19 @@ struct MergeFactors : ExplainedPattern<Op> {
     if (!inner || !earlier->hasOneUse() || checkFactor(op, *outer) ||
         checkFactor(earlier, *inner))
       return rewriter.notifyMatchFailure(op, "follows no factor of its kind");
+    // Large factors may overflow together, or be there to round their operand.
+    ElementType type = *getElementType(op.getType());
+    auto isModerate = [&](double factor) {
+      double size = std::abs(factor);
+      if (std::is_same_v<Op, AddOp>)
+        return size <= 0x1p12;
+      return size == 0 || (std::isnormal(static_cast<float>(size * size)) &&
+                           std::isfinite(roundTo(type, size * size)));
+    };
+    if (!allElements(inner->constant, isModerate) ||
+        !allElements(outer->constant, isModerate))
+      return this->decisions.declined(
+          rewriter, op, "merging such factors could change the result");
     GraphBuilder graph(rewriter, op.getLoc());
     this->decisions.made(op.getLoc(), "merged two factors");
     rewriter.replaceOp(

@@ -23,6 +23,9 @@ static LogicalResult checkTensors(Location loc, TypeRange types,
                  loc,
                  "kernels need tensors of static shape with elements, not ")
              << type;
+    if (tensor.getElementType().isBF16())
+      return emitError(loc, "kernels compute in f32, not ")
+             << tensor.getElementType();
   }
   return success();
 }

@@ -148,6 +148,13 @@ FunctionReader::readBody(LinalgOp op, Piece &piece, const Strand &point,
     }
     if (isa<linalg::YieldOp, arith::ConstantOp>(step))
       continue;
+    // Other floats can be converted and moved, but that is all.
+    if (!extract && !isa<CastOpInterface, arith::SelectOp>(step) &&
+        llvm::any_of(step.getResultTypes(), [](Type type) {
+          return isa<FloatType>(type) && !type.isF32();
+        }))
+      return emitError(op.getLoc(), "kernels compute in f32, not ")
+             << step.getResult(0).getType();
     if (extract)
       scalars[extract] = readExtract(extract, operands, piece, point);
     else if (auto index = dyn_cast<linalg::IndexOp>(step))

@@ -41,7 +41,8 @@ static void addKernelOptions(Node &node, const Workload &workload,
   if (currentKernel.notation() == Layout::Notation::GroupedKernel)
     kernel = currentKernel;
   if (requestedKernel && workload.kind != Workload::Kind::MatMul &&
-      (!kernel || kernel->notation() == requestedKernel->notation()))
+      kernel.has_value() ==
+          (requestedKernel->notation() == Layout::Notation::GroupedKernel))
     kernel = requestedKernel->withRank(currentKernel.rank());
 
   for (const Layout &dataPattern : layouts) {

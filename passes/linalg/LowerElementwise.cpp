@@ -83,10 +83,23 @@ Value relayout::buildCast(TensorBuilder &b, Value value, Type to) {
         b.scalar(to, 1));
   // Bytes wrap, and the two 16-bit floats have no direct conversion.
   if (isFloat(value) && to.isInteger(8))
-    return buildCast(b, buildCast(b, value, b.getI32Type()), to);
+    return buildCast(b, buildCast(b, value, b.getI64Type()), to);
   if (isFloat(value) && from.getIntOrFloatBitWidth() == 16 && !to.isF32())
     return buildCast(b, buildCast(b, value, b.getF32Type()), to);
-  return convertScalarToDtype(b, b.getLoc(), value, to, isUnsigned(from));
+  if (!isFloat(value) || !to.isInteger())
+    return convertScalarToDtype(b, b.getLoc(), value, to, isUnsigned(from));
+
+  // Converting a float that does not fit would be undefined, so it saturates.
+  double limit =
+      std::ldexp(1, static_cast<int>(to.getIntOrFloatBitWidth()) - 1);
+  Value result = arith::FPToSIOp::create(b, to, value);
+  for (auto [predicate, bound] : {std::pair(Predicate::GreaterOrEqual, limit),
+                                  std::pair(Predicate::Less, -limit)}) {
+    Value isBeyond = buildCompare(b, predicate, value, b.scalar(from, bound));
+    result = arith::SelectOp::create(b, isBeyond, b.scalar(to, bound), result);
+  }
+  Value isNumber = buildCompare(b, Predicate::Equal, value, value);
+  return arith::SelectOp::create(b, isNumber, result, b.scalar(to, 0));
 }
 
 Value relayout::buildMultiplyAdd(TensorBuilder &b, ValueRange elements) {

@@ -23,7 +23,12 @@ Value relayout::lower(TensorBuilder &b, TransposeOp op) {
 Value relayout::lower(TensorBuilder &b, ReshapeOp op) {
   TensorBuilder::Sizes from = b.getSizes(op.getInput());
   ArrayRef<int64_t> spec = op.getShape();
-  return b.reshape(op.getInput(), b.getSizes(op.getType(), [&](int64_t dim) {
+  Shape shape = getShape(op.getInput());
+  size_t kept = 0;
+  while (kept < std::min(spec.size(), shape.size()) &&
+         (spec[kept] == 0 || spec[kept] == shape[kept]))
+    ++kept;
+  TensorBuilder::Sizes sizes = b.getSizes(op.getType(), [&](int64_t dim) {
     if (spec[dim] == 0)
       return from[dim];
     AffineExpr left = b.getAffineConstantExpr(1);
@@ -33,7 +38,8 @@ Value relayout::lower(TensorBuilder &b, ReshapeOp op) {
     int64_t given = product(llvm::make_filter_range(
         spec, [](int64_t extent) { return extent > 0; }));
     return b.compute(left.floorDiv(given), from);
-  }));
+  });
+  return b.reshape(op.getInput(), sizes, kept);
 }
 
 Value relayout::lower(TensorBuilder &b, ShuffleOp op) {

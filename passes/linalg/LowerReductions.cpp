@@ -104,14 +104,11 @@ Value relayout::lower(TensorBuilder &b, PoolOp op) {
 namespace {
 /// The loops of a reduction whose result keeps each reduced dimension as 1.
 struct ReducedLoops {
-  ReducedLoops(TensorBuilder &b, Value value, const Layout &layout,
-               ArrayRef<int64_t> axes)
-      : input{value, b.getLoops(layout.physicalRank())},
+  ReducedLoops(TensorBuilder &b, Value value, ArrayRef<int64_t> dims)
+      : input{value, b.getLoops(std::ssize(getShape(value)))},
         sizes(b.getSizes(value)) {
-    unsigned next = layout.physicalRank();
-    for (auto [dim, entry] : llvm::enumerate(layout.dims())) {
-      if (!llvm::is_contained(axes, entry.axis))
-        continue;
+    unsigned next = sizes.size();
+    for (int64_t dim : dims) {
       input.indices[dim] = b.getAffineDimExpr(next++);
       sizes[dim] = b.getIndexAttr(1);
     }
@@ -138,6 +135,28 @@ static Value buildReduction(TensorBuilder &b, ReduceKind kind,
       });
 }
 
+/// A running sum loses the low bits of each term once it is large, so a long
+/// one is taken in stages, from the innermost dimension.
+static Value buildSum(TensorBuilder &b, Value value, ArrayRef<int64_t> dims) {
+  constexpr int64_t kLongestRun = 4096;
+  Shape shape = getShape(value);
+  size_t first = dims.size();
+  for (int64_t run = 1; first > 0; --first)
+    if ((run *= std::max<int64_t>(shape[dims[first - 1]], 1)) > kLongestRun)
+      break;
+  if (first == dims.size() && first > 0) {
+    int64_t dim = dims.back(), runs = divCeil(shape[dim], kLongestRun);
+    int64_t length = divCeil(shape[dim], runs);
+    value = b.expandDim(b.padDim(value, dim, 0, runs * length - shape[dim]),
+                        dim, {runs, length});
+    value = buildReduction(b, ReduceKind::Sum, {b, value, dim + 1});
+    return buildSum(b, b.collapseDims(value, dim, 2), dims);
+  }
+  value =
+      buildReduction(b, ReduceKind::Sum, {b, value, dims.drop_front(first)});
+  return first ? buildSum(b, value, dims.take_front(first)) : value;
+}
+
 Value relayout::lower(TensorBuilder &b, ReduceOp op) {
   Layout layout = getOperandLayout(op);
   Shape shape = getOperandShape(op);
@@ -155,11 +174,27 @@ Value relayout::lower(TensorBuilder &b, ReduceOp op) {
               body, isUsed, elements[0],
               body.scalar(type, getIdentity(kind, type)));
         });
-  Value result = tag(buildReduction(b, kind, {b, input, layout, op.getAxes()}),
-                     "reduce", layout);
-  if (input != op.getInput())
-    return b.zeroUnusedLanes(result, getResultLayout(op));
-  if (kind != ReduceKind::Mean)
+  SmallVector<int64_t> dims;
+  for (auto [dim, entry] : llvm::enumerate(layout.dims()))
+    if (llvm::is_contained(op.getAxes(), entry.axis))
+      dims.push_back(static_cast<int64_t>(dim));
+  if (kind == ReduceKind::Max || kind == ReduceKind::Min) {
+    Value result =
+        tag(buildReduction(b, kind, {b, input, dims}), "reduce", layout);
+    return input == op.getInput()
+               ? result
+               : b.zeroUnusedLanes(result, getResultLayout(op));
+  }
+  // The mean of narrow integers fits their type, though their sum may not.
+  if (kind == ReduceKind::Mean && type.isInteger())
+    input = b.map(
+        input,
+        [](TensorBuilder &body, ValueRange elements) {
+          return buildCast(body, elements[0], body.getI64Type());
+        },
+        b.getI64Type());
+  Value result = tag(buildSum(b, input, dims), "reduce", layout);
+  if (kind == ReduceKind::Sum)
     return result;
 
   Value count = b.index(1);
@@ -168,14 +203,18 @@ Value relayout::lower(TensorBuilder &b, ReduceOp op) {
         count, shape[axis] == kDynamic
                    ? materialize(b, b.getSize(input, layout.outerDim(axis)))
                    : b.index(shape[axis]));
-  return b.map(result, [&](TensorBuilder &body, ValueRange elements) {
-    return buildDivide(body, elements[0], buildCast(body, count, type));
-  });
+  return b.map(
+      result,
+      [&](TensorBuilder &body, ValueRange elements) {
+        Value divisor = buildCast(body, count, elements[0].getType());
+        return buildCast(body, buildDivide(body, elements[0], divisor), type);
+      },
+      type);
 }
 
 Value relayout::lower(TensorBuilder &b, ArgMaxOp op) {
   Layout layout = getOperandLayout(op);
-  ReducedLoops loops(b, op.getInput(), layout, op.getAxis());
+  ReducedLoops loops(b, op.getInput(), layout.outerDim(op.getAxis()));
   Value largest = buildReduction(b, ReduceKind::Max, loops);
 
   Type i64 = b.getI64Type();

@@ -85,10 +85,11 @@ Value TensorBuilder::generic(ArrayRef<Indexed> inputs, Value init, Body body) {
       .getResult(0);
 }
 
-Value TensorBuilder::map(Value tensor, Body body) {
+Value TensorBuilder::map(Value tensor, Body body, Type type) {
   Sizes sizes = getSizes(tensor);
   return generic({{tensor, getLoops(std::ssize(sizes))}},
-                 empty(sizes, getElementTypeOrSelf(tensor)), body);
+                 empty(sizes, type ? type : getElementTypeOrSelf(tensor)),
+                 body);
 }
 
 Value TensorBuilder::pad(Value tensor, Shape before, Shape after,
@@ -186,21 +187,28 @@ Value TensorBuilder::collapseDims(Value tensor, int64_t first, int64_t count) {
       *this, tensor, groupDims(std::ssize(getShape(tensor)), first, count));
 }
 
-Value TensorBuilder::reshape(Value tensor, const Sizes &sizes) {
+Value TensorBuilder::reshape(Value tensor, const Sizes &sizes, int64_t kept) {
   auto from = cast<RankedTensorType>(tensor.getType());
   RankedTensorType to = getTypeWithSizes(tensor, sizes);
   if (from == to && from.getNumDynamicDims() <= 1)
     return tensor;
+  // Upstream cannot lower a split into several dynamic extents.
+  kept = std::min({kept, from.getRank() - 1, to.getRank() - 1});
+  if (kept >= 0 && llvm::count(to.getShape().drop_front(kept), kDynamic) > 1)
+    return tensor::ReshapeOp::create(
+        *this, to, tensor,
+        tensor::FromElementsOp::create(
+            *this, getValueOrCreateConstantIndexOp(*this, getLoc(), sizes)));
   std::optional<SmallVector<ReassociationIndices>> groups;
   if (from.hasStaticShape())
     groups = getReassociationIndicesForReshape(from, to);
   if (groups && to.getRank() < from.getRank())
     return tensor::CollapseShapeOp::create(*this, to, tensor, *groups);
   if (!groups) {
-    tensor = collapseDims(tensor, 0, from.getRank());
-    groups = groupDims(to.getRank(), 0, to.getRank());
+    tensor = collapseDims(tensor, kept, from.getRank() - kept);
+    groups = groupDims(to.getRank(), kept, to.getRank() - kept);
   }
-  if (tensor.getType() == to)
+  if (std::ssize(getShape(tensor)) == to.getRank())
     return tensor;
   return tensor::ExpandShapeOp::create(*this, to, tensor, *groups, sizes);
 }

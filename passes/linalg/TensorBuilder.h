@@ -44,8 +44,8 @@ public:
   /// gets an element of each input, then that of `init`.
   mlir::Value generic(llvm::ArrayRef<Indexed> inputs, mlir::Value init,
                       Body body);
-  /// Applies `body` to each element.
-  mlir::Value map(mlir::Value tensor, Body body);
+  /// Applies `body` to each element. By default it keeps their type.
+  mlir::Value map(mlir::Value tensor, Body body, mlir::Type type = {});
 
   /// A negative pad crops.
   mlir::Value pad(mlir::Value tensor, Shape before, Shape after, double value);
@@ -59,7 +59,8 @@ public:
   /// Splits a static dimension into `factors`.
   mlir::Value expandDim(mlir::Value tensor, int64_t dim, const Shape &factors);
   mlir::Value collapseDims(mlir::Value tensor, int64_t first, int64_t count);
-  mlir::Value reshape(mlir::Value tensor, const Sizes &sizes);
+  /// The first `kept` dimensions are known to stay as they are.
+  mlir::Value reshape(mlir::Value tensor, const Sizes &sizes, int64_t kept = 0);
   mlir::Value transpose(mlir::Value tensor,
                         llvm::ArrayRef<int64_t> permutation);
 

@@ -57,8 +57,7 @@ def test_unary(relayout: Program, tmp_path: Path, op: str) -> None:
 
 @pytest.mark.parametrize("op", BINARY.split())
 def test_binary(relayout: Program, tmp_path: Path, op: str) -> None:
-    # The C library computes powers, and misreads a denormal while the processor flushes them.
-    values = NORMAL if op == "pow" else np.concatenate([NORMAL, DENORMAL])
+    values = np.concatenate([NORMAL, DENORMAL])
     check_function(relayout, tmp_path, op, *(x.ravel() for x in np.meshgrid(values, values)))
 
 

@@ -66,6 +66,11 @@ func.func @movement(%in: !x) -> (!x, !x, !x, tensor<?x6x2x?xf32>, tensor<?x6x?x3
   return %0, %1, %2, %3, %4, %5 : !x, !x, !x, tensor<?x6x2x?xf32>, tensor<?x6x?x3xf32>, tensor<6x?xf32>
 }
 
+func.func @two_dynamic_extents(%x: !x) -> tensor<?x6x?xf32> {
+  %0 = nn.reshape %x to [0, 6, -1] : (!x) -> tensor<?x6x?xf32>
+  return %0 : tensor<?x6x?xf32>
+}
+
 func.func @static_width(%x: tensor<?x6x?x4xf32>, %m: tensor<4x3xf32>) -> (tensor<?x6x?x8xf32>, tensor<?x6x?x3xf32>) {
   %0 = nn.resize cubic %x axis 3 extent 8 origin -0.25 step 0.5 : (tensor<?x6x?x4xf32>) -> tensor<?x6x?x8xf32>
   %1 = nn.matmul %x, %m : (tensor<?x6x?x4xf32>, tensor<4x3xf32>) -> tensor<?x6x?x3xf32>

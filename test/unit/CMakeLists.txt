@@ -15,8 +15,10 @@ add_executable(relayout-lib-tests
   lib/PbqpTest.cpp
   lib/PhasesTest.cpp
   lib/ResampleTest.cpp
+  lib/ScheduleTest.cpp
   lib/TensorTest.cpp
-  lib/WindowTest.cpp)
+  lib/WindowTest.cpp
+  lib/WinogradTest.cpp)
 target_link_libraries(relayout-lib-tests PRIVATE RelayoutLib GTest::gmock_main)
 target_precompile_headers(relayout-lib-tests PRIVATE
                           <absl/status/statusor.h> <gmock/gmock.h> <random>)

@@ -17,3 +17,11 @@ func.func @foreign(%x: tensor<8xf32>) -> tensor<8xf32> {
   %0 = call @opaque(%x) : (tensor<8xf32>) -> tensor<8xf32>
   return %0 : tensor<8xf32>
 }
+
+// -----
+
+func.func @half(%x: tensor<4xf16>) -> tensor<4xf16> {
+  // expected-error@+1 {{kernels compute in f32, not 'f16'}}
+  %0 = nn.exp %x : (tensor<4xf16>) -> tensor<4xf16>
+  return %0 : tensor<4xf16>
+}
