@@ -17,6 +17,7 @@ add_executable(relayout-lib-tests
   lib/ResampleTest.cpp
   lib/ScheduleTest.cpp
   lib/TensorTest.cpp
+  lib/TuningTest.cpp
   lib/WindowTest.cpp
   lib/WinogradTest.cpp)
 target_link_libraries(relayout-lib-tests PRIVATE RelayoutLib GTest::gmock_main)
@@ -31,3 +32,7 @@ relayout_unit_test(relayout-dialect-tests
 relayout_unit_test(relayout-driver-tests
   driver/VerifyTest.cpp
   LINK RelayoutDriver)
+
+relayout_unit_test(relayout-record-tests
+  passes/RecordFileTest.cpp
+  LINK RelayoutPasses)
