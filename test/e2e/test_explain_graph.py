@@ -48,3 +48,11 @@ def test_the_algorithm_is_named(relayout, tmp_path, op, algorithm):
     done = relayout("explain", save(model, tmp_path), "--json", "--target=x86-avx2")
     [conv] = json.loads(done.stdout)["convs"]
     assert (conv["algorithm"], conv["schedule_source"]) == (algorithm, "analytic")
+
+
+def test_winograd_shows_the_convolution_that_it_stands_for(relayout, tmp_path):
+    model = make_model("float[1, 64, 26, 26] x", "y = Conv(x, w)", w=(128, 64, 3, 3))
+    done = relayout("explain", save(model, tmp_path), "--json", "--target=x86-avx2")
+    [conv] = json.loads(done.stdout)["convs"]
+    fields = ["algorithm", "kind", "in_channels", "out_channels", "groups"]
+    assert [conv[field] for field in fields] == ["winograd", "dense", 64, 128, 1]
