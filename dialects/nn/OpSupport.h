@@ -40,6 +40,8 @@ struct WindowAttrs {
   mlir::DenseI64ArrayAttr size, strides, dilations, pads;
 };
 
+ConvKind classifyConv(int64_t inputChannels, int64_t groups);
+
 ResampleTable getResampleTable(ResizeOp op);
 
 /// Null if all the layouts are plain and have no group axis.

@@ -95,7 +95,7 @@ static absl::StatusOr<Shape> checkKernel(const Shape &input, Shape kernel,
   return kernel;
 }
 
-static ConvKind classify(int64_t inputChannels, int64_t groups) {
+ConvKind nn::classifyConv(int64_t inputChannels, int64_t groups) {
   if (groups == 1)
     return ConvKind::Dense;
   return groups == inputChannels ? ConvKind::Depthwise : ConvKind::Grouped;
@@ -117,7 +117,7 @@ absl::StatusOr<Shape> ConvOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
   if (outputs % groups != 0)
     return invalid("groups (", groups, ") must divide output channels (",
                    outputs, ")");
-  ConvKind kind = classify(channels, groups);
+  ConvKind kind = classifyConv(channels, groups);
   if (op.getKind().value_or(kind) != kind)
     return invalid("kind must be ", stringifyEnum(kind).str(), " for ", groups,
                    " groups of ", channels, " input channels");
@@ -152,7 +152,7 @@ Window ConvOp::getWindow() { return getConvWindow(*this); }
 Window ConvTransposeOp::getWindow() { return getConvWindow(*this); }
 
 ConvKind ConvOp::inferKind() {
-  return classify(getOperandShape(*this)[kChannelAxis], getGroups());
+  return classifyConv(getOperandShape(*this)[kChannelAxis], getGroups());
 }
 
 template <typename Op>

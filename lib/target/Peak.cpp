@@ -21,6 +21,9 @@
                  "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",    \
                  "xmm13", "xmm14", "xmm15", "cc")
 
+static void runAvx2(int64_t left) { RELAYOUT_FMA_LOOP("ymm"); }
+static void runAvx512(int64_t left) { RELAYOUT_FMA_LOOP("zmm"); }
+
 double relayout::measurePeakFlops(bool useAvx512) {
   using Clock = std::chrono::steady_clock;
   constexpr int64_t kRounds = 2'000'000, kChains = 12, kTrials = 10;
@@ -28,12 +31,8 @@ double relayout::measurePeakFlops(bool useAvx512) {
       static_cast<double>(kRounds * kChains * 2 * (useAvx512 ? 16 : 8));
   double best = 0;
   for (int64_t trial = 0; trial < kTrials; ++trial) {
-    int64_t left = kRounds;
     Clock::time_point start = Clock::now();
-    if (useAvx512)
-      RELAYOUT_FMA_LOOP("zmm");
-    else
-      RELAYOUT_FMA_LOOP("ymm");
+    (useAvx512 ? runAvx512 : runAvx2)(kRounds);
     best = std::max(
         best,
         flops / std::chrono::duration<double>(Clock::now() - start).count());

@@ -234,7 +234,7 @@ double X86Target::cost(const Workload &workload, const Layouts &layouts) const {
     size_t side = shapes[0][kChannels] > result[kChannels] ? 0 : 1;
     const Shape &tiles = shapes[1 - side];
     double points = countElements(shapes[side], layouts[side]);
-    double channels = static_cast<double>(tiles[kChannels]);
+    auto channels = static_cast<double>(tiles[kChannels]);
     double filled = channels / (vectors(tiles[kChannels]) *
                                 static_cast<double>(machine.lanes));
     double cycles =

@@ -169,7 +169,8 @@ Value Merger::join(ArrayRef<Value> parts, int64_t alongAxis) {
   for (auto [branch, part] : llvm::zip(branches, parts)) {
     pieces.push_back(part);
     Shape shape = getShape(part);
-    if ((shape[alongAxis] = branch.gap))
+    shape[alongAxis] = branch.gap;
+    if (branch.gap)
       pieces.push_back(graph.splat(part, 0, shape));
   }
   return graph.concat(pieces, alongAxis);
@@ -278,9 +279,9 @@ template <typename Op>
 struct CombineParallel : ExplainedPattern<Op> {
   CombineParallel(MLIRContext *context, Decisions &decisions,
                   const Target &target,
-                  const CombineParallelConvPassOptions &options)
+                  CombineParallelConvPassOptions options)
       : ExplainedPattern<Op>(context, decisions), target(target),
-        options(options) {}
+        options(std::move(options)) {}
 
   LogicalResult matchAndRewrite(Op op,
                                 PatternRewriter &rewriter) const override {
@@ -342,6 +343,7 @@ struct CombineParallelConvPass
     : relayout::impl::CombineParallelConvPassBase<CombineParallelConvPass> {
   using Base::Base;
 
+protected:
   void runOnOperation() override {
     auto machine = getTarget(target.getValue());
     if (!machine.ok()) {

@@ -208,6 +208,7 @@ struct DecomposeConvTransposePass
           DecomposeConvTransposePass> {
   using Base::Base;
 
+protected:
   void runOnOperation() override {
     Decisions decisions(getArgument());
     RewritePatternSet patterns(&getContext());

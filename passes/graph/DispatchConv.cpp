@@ -37,6 +37,7 @@ struct RecordKind : ExplainedPattern<ConvOp> {
 
 struct DispatchConvPass
     : relayout::impl::DispatchConvPassBase<DispatchConvPass> {
+protected:
   void runOnOperation() override {
     Decisions decisions(getArgument());
     RewritePatternSet patterns(&getContext());

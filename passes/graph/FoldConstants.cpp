@@ -102,6 +102,7 @@ struct FoldConstantsPass
     : relayout::impl::FoldConstantsPassBase<FoldConstantsPass> {
   using Base::Base;
 
+protected:
   void runOnOperation() override {
     if (failed(foldConstants(getOperation(), {maxGrowth, freeBlobs})))
       signalPassFailure();

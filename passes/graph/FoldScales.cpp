@@ -354,6 +354,7 @@ struct FoldShiftForward : WeightPattern<ConvOp> {
 struct FoldScalesPass : relayout::impl::FoldScalesPassBase<FoldScalesPass> {
   using Base::Base;
 
+protected:
   void runOnOperation() override {
     MLIRContext *context = &getContext();
     Decisions decisions(getArgument());

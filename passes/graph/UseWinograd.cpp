@@ -237,6 +237,7 @@ struct UseWinograd : ExplainedPattern<ConvOp> {
 struct UseWinogradPass : relayout::impl::UseWinogradPassBase<UseWinogradPass> {
   using Base::Base;
 
+protected:
   void runOnOperation() override {
     auto machine = getTarget(target.getValue());
     if (!machine.ok()) {

@@ -155,6 +155,7 @@ struct AlterOpLayoutPass
     : relayout::impl::AlterOpLayoutPassBase<AlterOpLayoutPass> {
   using Base::Base;
 
+protected:
   void runOnOperation() override {
     Operation *root = getOperation();
     auto machine = getTarget(target.getValue());

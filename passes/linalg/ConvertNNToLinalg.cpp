@@ -88,6 +88,7 @@ struct LowerElementwise : OpTraitRewritePattern<nn::Elementwise> {
 
 struct ConvertNNToLinalgPass
     : relayout::impl::ConvertNNToLinalgPassBase<ConvertNNToLinalgPass> {
+protected:
   void runOnOperation() override {
     Operation *root = getOperation();
     Decisions decisions(getArgument());

@@ -29,6 +29,7 @@ using namespace relayout;
 namespace {
 struct ApproximateMathPass
     : relayout::impl::ApproximateMathPassBase<ApproximateMathPass> {
+protected:
   void runOnOperation() override {
     // Upstream's sine and cosine lose accuracy for large arguments, so those
     // are left to the C library, as are powers.
@@ -55,6 +56,7 @@ struct ApproximateMathPass
 
 struct ConvertKernelsToLLVMPass
     : relayout::impl::ConvertKernelsToLLVMPassBase<ConvertKernelsToLLVMPass> {
+protected:
   void runOnOperation() override {
     LowerToLLVMOptions options(&getContext());
     options.useBarePtrCallConv = true;

@@ -32,7 +32,7 @@ struct DecisionCollector : remark::detail::MLIRRemarkStreamerBase {
 } // namespace
 
 static std::string getAlgorithm(ConvOp op) {
-  if (op->getAttrOfType<IntegerAttr>("winograd"))
+  if (op->hasAttr(kWinogradAttr))
     return "winograd";
   return op->hasAttr(kTransposedAttr) ? "phases" : "direct";
 }
@@ -53,11 +53,17 @@ static Explanation::Conv describe(ConvOp op) {
       layouts[1].withNotation(Layout::Notation::Kernel).name(),
       layouts[2].name(),
       getAlgorithm(op)};
-  if (auto original = op->getAttrOfType<DenseI64ArrayAttr>(kTransposedAttr)) {
-    conv.kind = "transposed";
+  // Report the convolution that the model had, not the one that computes it.
+  for (StringRef mark : {kWinogradAttr, kTransposedAttr}) {
+    auto original = op->getAttrOfType<DenseI64ArrayAttr>(mark);
+    if (!original || original.size() != 3)
+      continue;
     conv.inChannels = original[0];
     conv.outChannels = original[1];
     conv.groups = original[2];
+    conv.kind = mark == kTransposedAttr
+                    ? "transposed"
+                    : stringifyEnum(classifyConv(original[0], original[2]));
   }
   return conv;
 }
@@ -77,12 +83,12 @@ FailureOr<Explanation> Explanation::of(Model model,
     return failure();
 
   Explanation explanation;
-  // The phases of a transposed convolution share its location, and its entry.
+  // The phases or bands of a convolution share its location, and its entry.
   DenseMap<Location, size_t> entries;
   model.entry.walk([&](ConvOp op) {
     bool isNew =
         entries.try_emplace(op.getLoc(), explanation.convs.size()).second;
-    if (isNew || !op->hasAttr(kTransposedAttr))
+    if (isNew || getAlgorithm(op) == "direct")
       explanation.convs.push_back(describe(op));
   });
   // Phases are only interleaved, by a window that is as long as its stride.
@@ -101,12 +107,13 @@ FailureOr<Explanation> Explanation::of(Model model,
   for (const StageInfo &stage : lowered->stages) {
     explanation.calls.push_back({getNodeName(stage.loc), stage.workload,
                                  stage.schedule, stage.cycles, stage.isTuned});
-    if (auto entry = entries.find(stage.loc);
-        entry != entries.end() && stage.flops) {
+    if (auto entry = entries.find(stage.loc); entry != entries.end()) {
       Conv &conv = explanation.convs[entry->second];
-      conv.schedule = stage.schedule;
-      conv.isTuned = stage.isTuned;
       conv.cycles += stage.cycles;
+      if (stage.flops || conv.schedule.empty()) {
+        conv.schedule = stage.schedule;
+        conv.isTuned = stage.isTuned;
+      }
     }
     if (!stage.copies)
       continue;

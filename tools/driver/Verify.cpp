@@ -28,13 +28,6 @@ struct Sample {
 };
 } // namespace
 
-static Model clone(const Model &model) {
-  OwningOpRef<ModuleOp> module = model.module.get().clone();
-  auto entry =
-      module->lookupSymbol<func::FuncOp>(func::FuncOp(model.entry).getName());
-  return {std::move(module), entry, model.inputs, model.outputs};
-}
-
 static absl::Status compare(ArrayRef<Tensor> results, ArrayRef<Tensor> expected,
                             ArrayRef<TensorInfo> outputs) {
   for (auto [result, reference, info] :
@@ -49,7 +42,7 @@ static bool showsFault(const Sample &sample, const Step &step) {
   ScopedDiagnosticHandler silence(sample.model.module.get().getContext(),
                                   [](Diagnostic &) {});
   FailureOr<Tensors> expected = interpret(sample.model.entry, sample.inputs);
-  Model copy = clone(sample.model);
+  Model copy = cloneModel(sample.model);
   FailureOr<Tensors> results = step(copy, sample.inputs);
   return succeeded(expected) && succeeded(results) &&
          !compare(*results, *expected, sample.model.outputs).ok();
@@ -137,7 +130,7 @@ static void locate(const Model &model, ArrayRef<Tensor> inputs,
         ops.push_back(op);
       });
 
-  Sample smallest{clone(model), inputs.vec()};
+  Sample smallest{cloneModel(model), inputs.vec()};
   mismatch.node = "none alone";
   auto findOp = [&](unsigned depth) {
     return llvm::find_if(ops, [&](Operation *op) {
@@ -152,7 +145,7 @@ static void locate(const Model &model, ArrayRef<Tensor> inputs,
   for (unsigned depth = 0; findOp(depth) == ops.end() && depth < ops.size();)
     depth = 2 * depth + 1;
 
-  Sample seeded{clone(smallest.model), smallest.inputs};
+  Sample seeded{cloneModel(smallest.model), smallest.inputs};
   seedWeights(seeded.model);
   mismatch.reproducer =
       std::move((showsFault(seeded, step) ? seeded : smallest).model.module);
@@ -187,7 +180,7 @@ listSteps(MLIRContext *context, const VerifyOptions &options) {
     steps.emplace_back(
         "compiled code",
         [&](Model &model, ArrayRef<Tensor> inputs) -> FailureOr<Tensors> {
-          auto code = Executable::compileAsIs(clone(model), options.compile,
+          auto code = Executable::compileAsIs(cloneModel(model), options.compile,
                                               options.threads);
           if (failed(code))
             return failure();
@@ -205,9 +198,9 @@ relayout::verifyModel(const Model &model, ArrayRef<Tensor> inputs,
   FailureOr<Tensors> expected = interpret(model.entry, inputs);
   if (failed(expected))
     return failure();
-  Model current = clone(model);
+  Model current = cloneModel(model);
   for (const auto &[name, step] : *steps) {
-    Model next = clone(current);
+    Model next = cloneModel(current);
     FailureOr<Tensors> results = step(next, inputs);
     if (failed(results))
       return emitError(UnknownLoc::get(current.module->getContext()), "'")

@@ -40,12 +40,29 @@ private:
 };
 } // namespace
 
+/// Whether the header could not use `name` for a type, in C or in C++.
+static bool isReserved(StringRef name) {
+  constexpr StringLiteral kWords =
+      " alignas alignof and asm auto bool break case catch char class concept "
+      "const "
+      "constexpr continue decltype default delete do double else enum explicit "
+      "export extern "
+      "false float for friend goto if inline int long mutable namespace new "
+      "noexcept not nullptr "
+      "operator or private protected public register requires restrict return "
+      "short signed size_t "
+      "sizeof static struct switch template this threads throw true try "
+      "typedef typeid typename "
+      "typeof union unsigned using virtual void volatile while xor ";
+  return kWords.contains((" " + name + " ").str());
+}
+
 LogicalResult CompileCommand::run(Model &model) {
   FailureOr<CompileOptions> options = getOptions();
   if (failed(options))
     return failure();
   options->name = name;
-  if (!llvm::Regex("^[A-Za-z_][A-Za-z0-9_]*$").match(name))
+  if (!llvm::Regex("^[A-Za-z_][A-Za-z0-9_]*$").match(name) || isReserved(name))
     return reportError("--name must be a C identifier, not '" + name + "'");
   SmallString<128> headerPath(outputPath);
   llvm::sys::path::replace_extension(headerPath, "h");
