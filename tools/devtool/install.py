@@ -31,7 +31,12 @@ BUILD_PACKAGES = {
     "ninja-build": "ninja",
     "protobuf-compiler": None,
 }
-TEST_PACKAGES = {"libonnx-testdata": None}
+TEST_PACKAGES = {
+    "libonnx-testdata": None,
+    "ocl-icd-libopencl1": None,
+    "oclgrind": "oclgrind",
+    "pocl-opencl-icd": None,
+}
 LINT_PACKAGES = {"clang-format-22": "clang-format-22", "clang-tidy-22": "clang-tidy-22"}
 
 VENV = CACHE / "venv"
