@@ -2,17 +2,20 @@ cmake_minimum_required(VERSION 3.25)
 project(Relayout VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RELAYOUT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(RELAYOUT_BUILD_ONNX "Build the ONNX importer and the relayout program" ON)
 option(RELAYOUT_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 find_package(absl REQUIRED)
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(GNUInstallDirs)
 include(TableGen)
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-sign-conversion
@@ -21,11 +24,14 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-sign-conversion
 
 # Public headers are included as relayout/..., and private ones by their path
 # from the root. Generated code counts as a system header.
+include_directories(${PROJECT_SOURCE_DIR})
 add_library(RelayoutHeaders INTERFACE)
+target_compile_features(RelayoutHeaders INTERFACE cxx_std_20)
 target_include_directories(RelayoutHeaders INTERFACE
-                           ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(RelayoutHeaders SYSTEM INTERFACE
-                           ${PROJECT_BINARY_DIR}/include)
+                           $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 
 add_library(RelayoutUpstream INTERFACE)
 target_include_directories(RelayoutUpstream SYSTEM INTERFACE
@@ -71,11 +77,16 @@ function(relayout_program name)
   add_dependencies(${name} RelayoutGenerated)
 endfunction()
 
+# The files of lib/runtime, which the driver links into compiled models.
+set(RELAYOUT_RUNTIME_PARTS Runtime Gpu CudaLauncher OpenClLauncher)
+
 add_subdirectory(include/relayout)
 add_subdirectory(lib)
 add_subdirectory(dialects)
 add_subdirectory(passes)
 add_subdirectory(tools)
+add_subdirectory(docs)
+include(tools/cmake/Install.cmake)
 
 if(RELAYOUT_BUILD_TESTS)
   enable_testing()

@@ -19,4 +19,6 @@ relayout_library(RelayoutInterpreter
   interpreter/WinogradSemantics.cpp
   LINK RelayoutDialect)
 
-add_subdirectory(onnx)
+if(RELAYOUT_BUILD_ONNX)
+  add_subdirectory(onnx)
+endif()

@@ -1,12 +1,15 @@
 add_library(RelayoutLib STATIC
   layout/Layout.cpp
   layout/LayoutText.cpp
+  schedule/GpuSchedule.cpp
   schedule/LoopNest.cpp
   schedule/Schedule.cpp
   schedule/TileCost.cpp
   schedule/Workspace.cpp
   solver/Pbqp.cpp
+  target/GpuTarget.cpp
   target/Peak.cpp
+  target/Targets.cpp
   target/X86Machine.cpp
   target/X86Target.cpp
   tensor/Npy.cpp
@@ -22,9 +25,11 @@ add_library(RelayoutLib STATIC
 target_link_libraries(RelayoutLib PUBLIC RelayoutHeaders absl::span
                       absl::statusor absl::strings)
 
-# Compiled models carry this object, so it must not need the C++ library, nor
-# the run time of a sanitizer.
-add_library(RelayoutRuntime OBJECT runtime/Runtime.cpp)
-target_link_libraries(RelayoutRuntime PRIVATE RelayoutHeaders)
-target_compile_options(RelayoutRuntime PRIVATE -O2 -g0 -fno-exceptions -fno-rtti
-                       -fno-sanitize=all)
+# Compiled models carry these objects, so they must not need the C++ library,
+# nor the run time of a sanitizer.
+foreach(part IN LISTS RELAYOUT_RUNTIME_PARTS)
+  add_library(RelayoutSupport${part} OBJECT runtime/${part}.cpp)
+  target_link_libraries(RelayoutSupport${part} PRIVATE RelayoutHeaders)
+  target_compile_options(RelayoutSupport${part} PRIVATE -O2 -g0 -fno-exceptions
+                         -fno-rtti -fno-sanitize=all -U_GLIBCXX_ASSERTIONS)
+endforeach()

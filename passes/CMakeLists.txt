@@ -1,4 +1,5 @@
-relayout_library(RelayoutGraphPasses
+relayout_library(RelayoutPasses
+  Pipelines.cpp
   graph/CombineParallel.cpp
   graph/Costs.cpp
   graph/Decisions.cpp
@@ -8,13 +9,11 @@ relayout_library(RelayoutGraphPasses
   graph/ExpandNorms.cpp
   graph/FoldConstants.cpp
   graph/FoldScales.cpp
+  graph/Simplify.cpp
   graph/UseWinograd.cpp
   layout/AlterOpLayout.cpp
   layout/Candidates.cpp
   layout/LogicalGraph.cpp
-  LINK RelayoutInterpreter)
-
-relayout_library(RelayoutToLinalg
   linalg/ConvertNNToLinalg.cpp
   linalg/LowerContractions.cpp
   linalg/LowerElementwise.cpp
@@ -23,9 +22,15 @@ relayout_library(RelayoutToLinalg
   linalg/LowerWinograd.cpp
   linalg/Relayout.cpp
   linalg/TensorBuilder.cpp
-  LINK RelayoutGraphPasses)
+  raise/ConvertLinalgToNN.cpp
+  raise/RaiseContractions.cpp
+  raise/RaiseElementwise.cpp
+  raise/RaiseMovement.cpp
+  LINK RelayoutInterpreter)
 
 relayout_library(RelayoutKernels
+  kernel/ApproximateMath.cpp
+  kernel/Caller.cpp
   kernel/FunctionReader.cpp
   kernel/Kernel.cpp
   kernel/Piece.cpp
@@ -33,17 +38,29 @@ relayout_library(RelayoutKernels
   kernel/ReadComputation.cpp
   kernel/ReadMovement.cpp
   kernel/View.cpp
-  LINK RelayoutDialect)
+  LINK RelayoutPasses)
 
-relayout_library(RelayoutPasses
-  Pipelines.cpp
+relayout_library(RelayoutX86
   x86/ConvertKernelsToLLVM.cpp
   x86/GenerateX86Kernels.cpp
   x86/KernelEmitter.cpp
+  x86/Pipelines.cpp
   x86/RecordFile.cpp
   x86/TileEmitter.cpp
   x86/VectorMemory.cpp
-  LINK RelayoutKernels RelayoutToLinalg)
+  LINK RelayoutKernels)
+
+relayout_library(RelayoutGpu
+  gpu/GenerateGpuKernels.cpp
+  gpu/Pipelines.cpp
+  gpu/ProductKernel.cpp
+  gpu/SplitReductions.cpp
+  gpu/TeamKernel.cpp
+  gpu/ThreadBuilder.cpp
+  gpu/TranslateToOpenCl.cpp
+  gpu/TranslateToPtx.cpp
+  gpu/WindowKernel.cpp
+  LINK RelayoutKernels)
 
 # Every weight passes through these loops, so they are optimized in any build.
 set_source_files_properties(graph/Evaluator.cpp PROPERTIES

@@ -4,6 +4,7 @@
 
 #include "dialects/nn/OpSupport.h"
 
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -80,6 +81,44 @@ struct NNInlinerInterface : DialectInlinerInterface {
     return true;
   }
 };
+
+/// Raise `kCurrent` with any change to what an op or attribute stores, and
+/// convert older IR in `upgradeFromVersion`.
+struct NNBytecodeInterface : BytecodeDialectInterface {
+  explicit NNBytecodeInterface(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
+  static constexpr uint64_t kCurrent = 1;
+
+  struct Version : DialectVersion {
+    uint64_t number = 0;
+  };
+
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeVarInt(kCurrent);
+  }
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    auto version = std::make_unique<Version>();
+    if (failed(reader.readVarInt(version->number)))
+      return nullptr;
+    if (version->number <= kCurrent)
+      return version;
+    reader.emitError("the nn dialect is stored in version ")
+        << version->number << ", and this Relayout reads up to version "
+        << kCurrent;
+    return nullptr;
+  }
+};
+
+struct TargetExtension : DialectExtension<TargetExtension, NNDialect> {
+  explicit TargetExtension(std::shared_ptr<const Target> target)
+      : target(std::move(target)) {}
+  void apply(MLIRContext *, NNDialect *dialect) const final {
+    dialect->addTarget(target);
+  }
+
+  std::shared_ptr<const Target> target;
+};
 } // namespace
 
 void NNDialect::initialize() {
@@ -88,7 +127,28 @@ void NNDialect::initialize() {
 #define GET_OP_LIST
 #include "relayout/dialects/nn/NNOps.cpp.inc"
       >();
-  addInterfaces<NNInlinerInterface>();
+  addInterfaces<NNBytecodeInterface, NNInlinerInterface>();
+}
+
+void NNDialect::addTarget(std::shared_ptr<const Target> target) {
+  targets.push_back(std::move(target));
+}
+
+absl::StatusOr<std::shared_ptr<const Target>>
+NNDialect::findTarget(StringRef name) const {
+  for (const std::shared_ptr<const Target> &target : llvm::reverse(targets))
+    if (target->name() == name)
+      return target;
+  return getTarget(name);
+}
+
+void nn::registerTarget(DialectRegistry &registry,
+                        std::shared_ptr<const Target> target) {
+  registry.insert<NNDialect>();
+  // A registry keeps one extension for each key, so each target needs its own.
+  TypeID key = TypeID::getFromOpaquePointer(target.get());
+  registry.addExtension(key,
+                        std::make_unique<TargetExtension>(std::move(target)));
 }
 
 Operation *NNDialect::materializeConstant(OpBuilder &builder, Attribute value,

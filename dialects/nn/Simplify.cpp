@@ -191,8 +191,46 @@ static LogicalResult absorbPad(Op op, double own, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Drops the outer taps that meet only padding, as those of a large dilation do
+/// on a small image. What is left may be pointwise, and merge with its
+/// siblings.
+static LogicalResult dropDeadTaps(ConvOp op, PatternRewriter &rewriter) {
+  if (!hasPlainLayouts(op))
+    return rewriter.notifyMatchFailure(op, "already has layouts");
+  Shape input = getOperandShape(op), result = getResultShape(op);
+  Window window = op.getWindow();
+  GraphBuilder graph(rewriter, op.getLoc());
+  Value kernel = op.getKernel();
+  for (auto [slot, axis] : llvm::enumerate(window)) {
+    size_t dim = kFirstSpatialAxis + slot;
+    if (input[dim] == kDynamic)
+      continue;
+    int64_t first = std::max<int64_t>(
+        divCeil(-axis.element(result[dim] - 1, 0), axis.dilation), 0);
+    int64_t end = std::min(divCeil(input[dim] + axis.padBefore, axis.dilation),
+                           axis.size);
+    if (first >= end || end - first == axis.size)
+      continue;
+    kernel = graph.slice(kernel, dim, first, end - first);
+    axis.padBefore -= first * axis.dilation;
+    axis.padAfter -= (axis.size - end) * axis.dilation;
+    axis.size = end - first;
+    axis.dilation = axis.size == 1 ? 1 : axis.dilation;
+  }
+  if (kernel == op.getKernel())
+    return rewriter.notifyMatchFailure(op, "uses its outer taps");
+  WindowAttrs attrs(op.getContext(), window);
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getKernelMutable().assign(kernel);
+    op.setPadsAttr(attrs.pads);
+    op.setDilationsAttr(attrs.dilations);
+  });
+  return success();
+}
+
 LogicalResult ConvOp::canonicalize(ConvOp op, PatternRewriter &rewriter) {
-  return absorbPad(op, 0, rewriter);
+  return success(succeeded(absorbPad(op, 0, rewriter)) ||
+                 succeeded(dropDeadTaps(op, rewriter)));
 }
 
 LogicalResult PoolOp::canonicalize(PoolOp op, PatternRewriter &rewriter) {

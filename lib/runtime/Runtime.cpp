@@ -2,11 +2,11 @@
 
 #include "lib/runtime/Runtime.h"
 
+#include "lib/runtime/Common.h"
 #include "lib/runtime/Cpu.h"
 
 #include <atomic>
 #include <cstdlib>
-#include <ctime>
 #include <sched.h>
 #include <xmmintrin.h>
 
@@ -21,9 +21,6 @@ int omp_get_num_threads();
 int omp_get_thread_num();
 }
 // NOLINTEND(readability-identifier-naming)
-
-// Several models can share one program, each with a copy of this file.
-#define RELAYOUT_SUPPORT __attribute__((weak, visibility("hidden")))
 
 namespace relayout::runtime {
 
@@ -44,13 +41,6 @@ struct Team {
   std::atomic<int64_t> arrivals;
 };
 
-static double now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<double>(time.tv_sec) +
-         1e-9 * static_cast<double>(time.tv_nsec);
-}
-
 static void runShare(Team &team, int thread, int threads) {
   // Denormals are read and written as zero, since they can be far slower.
   constexpr unsigned kMaskedExceptionsAndNoDenormals = 0x9fc0;
@@ -60,13 +50,6 @@ static void runShare(Team &team, int thread, int threads) {
     team.program->run(team.inputs, team.outputs, sample, team.workspace, &team,
                       thread, threads);
   _mm_setcsr(callersMode);
-}
-
-static bool hasNull(const void *const *pointers, int64_t count) {
-  for (int64_t i = 0; i < count; ++i)
-    if (!pointers || !pointers[i])
-      return true;
-  return false;
 }
 
 RELAYOUT_SUPPORT int relayoutCreate(const Program *program, int threads,

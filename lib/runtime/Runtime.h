@@ -1,6 +1,6 @@
 //===- Runtime.h - Run-time support of compiled models ----------*- C++ -*-===//
 //
-// One object file with these functions is linked into each compiled model. It
+// One object file with these functions is linked into each model for x86. It
 // needs only the C library and OpenMP. Generated code calls them by name.
 //
 //===----------------------------------------------------------------------===//
@@ -18,6 +18,9 @@ enum Status : uint8_t {
   kInvalidArgument = 1,
   kUnsupportedCpu = 2,
   kOutOfMemory = 3,
+  kNoDriver = 4,
+  kNoDevice = 5,
+  kDeviceFailure = 6,
 };
 
 inline constexpr int64_t kWorkspaceAlignment = 64;

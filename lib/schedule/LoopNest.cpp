@@ -72,3 +72,20 @@ Truth Bound::holdsFor(Interval values) const {
   return values.least >= 0 && values.most < limit ? Truth::True
                                                   : Truth::Unknown;
 }
+
+void Access::substituteLoops(const std::vector<Linear> &oldLoops) {
+  address = address.compose(oldLoops);
+  for (std::vector<Bound> *list : {&bounds, &guards})
+    for (Bound &bound : *list)
+      bound.index = bound.index.compose(oldLoops);
+  if (!indirect)
+    return;
+  std::vector<bool> varies;
+  for (size_t old = 0; old < indirect->size(); ++old) {
+    const Shape &strides = oldLoops[old].strides;
+    varies.resize(std::max(varies.size(), strides.size()));
+    for (size_t loop = 0; loop < strides.size(); ++loop)
+      varies[loop] = varies[loop] || (strides[loop] && (*indirect)[old]);
+  }
+  indirect = std::move(varies);
+}

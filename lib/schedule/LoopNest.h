@@ -84,8 +84,11 @@ struct Access {
   /// The elements that exist from address 0, which may exceed the tensor's.
   int64_t readable = 0;
 
+  /// Rewrites its expressions, given the old loops in terms of the new ones.
+  void substituteLoops(const std::vector<Linear> &oldLoops);
   bool dependsOn(size_t loop) const {
-    return address[loop] != 0 || (indirect && (*indirect)[loop]);
+    return address[loop] != 0 ||
+           (indirect && loop < indirect->size() && (*indirect)[loop]);
   }
 };
 

@@ -5,10 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "relayout/lib/Target.h"
-
-#include "lib/Support.h"
-#include "lib/target/X86Machine.h"
+#include "lib/target/Targets.h"
 
 using namespace relayout;
 
@@ -48,28 +45,8 @@ private:
 };
 } // namespace
 
-static double countElements(const Shape &logical, const Layout &layout) {
-  return static_cast<double>(product(layout.physicalShape(logical)));
-}
-
-/// The axis along which neighbours in memory lie.
-static int getInnermostAxis(const Shape &logical, const Layout &layout) {
-  Shape physical = layout.physicalShape(logical);
-  for (int dim = layout.physicalRank() - 1; dim >= 0; --dim)
-    if (physical[dim] > 1)
-      return layout.dims()[dim].axis;
-  return kChannels;
-}
-
 static bool hasChannelsInnermost(const Shape &logical, const Layout &layout) {
   return getInnermostAxis(logical, layout) == kChannels;
-}
-
-static double countTaps(const Window &window) {
-  double taps = 1;
-  for (const WindowAxis &axis : window)
-    taps *= static_cast<double>(axis.size);
-  return taps;
 }
 
 /// The taps of an average window that are not in the padding, as only they run.
@@ -274,10 +251,6 @@ double X86Target::transformCost(const Shape &logical, const Layout &from,
   return cycles;
 }
 
-absl::StatusOr<std::shared_ptr<const Target>>
-relayout::getTarget(std::string_view name) {
-  absl::StatusOr<X86Machine> machine = X86Machine::get(name);
-  if (!machine.ok())
-    return machine.status();
-  return std::make_shared<const X86Target>(*machine);
+std::shared_ptr<const Target> relayout::createX86Target(X86Machine machine) {
+  return std::make_shared<const X86Target>(std::move(machine));
 }

@@ -277,9 +277,8 @@ static bool isLive(Operation *op) {
 namespace {
 template <typename Op>
 struct CombineParallel : ExplainedPattern<Op> {
-  CombineParallel(MLIRContext *context, Decisions &decisions,
-                  const Target &target,
-                  CombineParallelConvPassOptions options)
+  CombineParallel(MLIRContext *context, const Decisions &decisions,
+                  const Target &target, CombineParallelConvPassOptions options)
       : ExplainedPattern<Op>(context, decisions), target(target),
         options(std::move(options)) {}
 
@@ -296,7 +295,7 @@ struct CombineParallel : ExplainedPattern<Op> {
     if (heads[0] != op)
       return rewriter.notifyMatchFailure(op, "is not the first branch");
 
-    Decisions &decisions = this->decisions;
+    const Decisions &decisions = this->decisions;
     if (options.policy == CombinePolicy::Never)
       return decisions.declined(rewriter, op, "the policy is never");
     if (auto conv = dyn_cast<ConvOp>(*op); conv && conv.getGroups() > 1)
@@ -345,16 +344,14 @@ struct CombineParallelConvPass
 
 protected:
   void runOnOperation() override {
-    auto machine = getTarget(target.getValue());
-    if (!machine.ok()) {
-      getOperation()->emitError(messageOf(machine.status()));
+    std::shared_ptr<const Target> machine = findTarget(getOperation(), target);
+    if (!machine)
       return signalPassFailure();
-    }
     MLIRContext *context = &getContext();
     Decisions decisions(getArgument());
     RewritePatternSet patterns(context);
     patterns.add<CombineParallel<ConvOp>, CombineParallel<MatMulOp>>(
-        context, decisions, **machine,
+        context, decisions, *machine,
         CombineParallelConvPassOptions{target, policy, minBranches});
     // Slices that meet again in a concat need not be taken.
     ConcatOp::getCanonicalizationPatterns(patterns, context);

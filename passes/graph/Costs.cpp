@@ -35,3 +35,13 @@ double relayout::getLeastCost(const Target &target, const Workload &workload) {
   }
   return least;
 }
+
+std::shared_ptr<const Target> relayout::findTarget(mlir::Operation *root,
+                                                   llvm::StringRef name) {
+  auto target =
+      root->getContext()->getLoadedDialect<nn::NNDialect>()->findTarget(name);
+  if (target.ok())
+    return *target;
+  mlir::emitError(root->getLoc(), messageOf(target.status()));
+  return nullptr;
+}

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_PASSES_GRAPH_COSTS_H
 #define RELAYOUT_PASSES_GRAPH_COSTS_H
 
-#include "relayout/lib/Target.h"
+#include "relayout/dialects/nn/NN.h"
 
 namespace relayout {
 
@@ -11,6 +11,10 @@ namespace relayout {
 /// and result in the same one. Rewrites compare these, without solving a whole
 /// plan.
 double getLeastCost(const Target &target, const Workload &workload);
+
+/// The target that a pass's option names. Null after an error at `root`.
+std::shared_ptr<const Target> findTarget(mlir::Operation *root,
+                                         llvm::StringRef name);
 
 } // namespace relayout
 

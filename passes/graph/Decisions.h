@@ -8,36 +8,45 @@
 namespace relayout {
 
 /// Reports decisions through MLIR's remark engine, with the pass as category.
+/// Copies share what was reported, and may be used from several threads.
 class Decisions {
 public:
   explicit Decisions(llvm::StringRef passName) : passName(passName) {}
 
   void made(mlir::Location loc, const llvm::Twine &what) const;
   /// A pattern may be tried many times, so each reason is reported once.
-  void declined(mlir::Location loc, const llvm::Twine &why);
+  void declined(mlir::Location loc, const llvm::Twine &why) const;
   /// The same, as the match failure of a pattern.
   mlir::LogicalResult declined(mlir::RewriterBase &rewriter,
-                               mlir::Operation *op, const llvm::Twine &why);
+                               mlir::Operation *op,
+                               const llvm::Twine &why) const;
 
 private:
   llvm::StringRef passName;
-  llvm::DenseSet<std::pair<mlir::Location, mlir::StringAttr>> reported;
+  using Reasons = llvm::DenseSet<std::pair<mlir::Location, mlir::StringAttr>>;
+  std::shared_ptr<Reasons> reported = std::make_shared<Reasons>();
 };
 
 /// A pattern that explains itself.
 template <typename Op>
 class ExplainedPattern : public mlir::OpRewritePattern<Op> {
 public:
-  ExplainedPattern(mlir::MLIRContext *context, Decisions &decisions)
+  ExplainedPattern(mlir::MLIRContext *context, const Decisions &decisions)
       : mlir::OpRewritePattern<Op>(context), decisions(decisions) {}
 
 protected:
-  Decisions &decisions;
+  Decisions decisions;
 };
 
-/// Applies patterns until none matches, producers first.
-mlir::LogicalResult applyPatterns(mlir::Operation *root,
-                                  mlir::RewritePatternSet &&patterns);
+/// Applies patterns until none matches, producers first. Only nn ops, their
+/// constants and the ops that `isCandidate` accepts are folded or erased.
+mlir::LogicalResult applyPatterns(
+    mlir::Operation *root, mlir::RewritePatternSet &&patterns,
+    llvm::function_ref<bool(mlir::Operation *)> isCandidate = nullptr);
+
+/// Copies the discardable attributes that a user put on `from`, unless `to` has
+/// its own.
+void inheritAttributes(mlir::Operation *from, mlir::Operation *to);
 
 /// The name of the node, or the place in a file, that `loc` stands for.
 std::string getNodeName(mlir::Location loc);

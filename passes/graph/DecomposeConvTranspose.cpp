@@ -131,6 +131,7 @@ Value Decomposition::buildConv(Value data, Value weights,
       graph.conv(data, graph.reshape(weights, tapCounts), convWindow, groups);
   auto conv = result.getDefiningOp<ConvOp>();
   conv.setKind(conv.inferKind());
+  inheritAttributes(op, conv);
   conv->setDiscardableAttr(
       kTransposedAttr,
       DenseI64ArrayAttr::get(op.getContext(),
@@ -169,7 +170,7 @@ Value Decomposition::build() {
 
 namespace {
 struct DecomposeConvTranspose : ExplainedPattern<ConvTransposeOp> {
-  DecomposeConvTranspose(MLIRContext *context, Decisions &decisions,
+  DecomposeConvTranspose(MLIRContext *context, const Decisions &decisions,
                          TransposeAlgorithm algorithm)
       : ExplainedPattern(context, decisions), algorithm(algorithm) {}
 
@@ -210,9 +211,8 @@ struct DecomposeConvTransposePass
 
 protected:
   void runOnOperation() override {
-    Decisions decisions(getArgument());
     RewritePatternSet patterns(&getContext());
-    populateDecomposeConvTransposePatterns(patterns, decisions, algorithm);
+    populateDecomposeConvTransposePatterns(patterns, algorithm);
     if (failed(applyPatterns(getOperation(), std::move(patterns))))
       signalPassFailure();
   }
@@ -220,8 +220,8 @@ protected:
 } // namespace
 
 void relayout::populateDecomposeConvTransposePatterns(
-    RewritePatternSet &patterns, Decisions &decisions,
-    TransposeAlgorithm algorithm) {
-  patterns.add<DecomposeConvTranspose>(patterns.getContext(), decisions,
-                                       algorithm);
+    RewritePatternSet &patterns, TransposeAlgorithm algorithm) {
+  patterns.add<DecomposeConvTranspose>(
+      patterns.getContext(),
+      Decisions(DecomposeConvTransposePass::getArgumentName()), algorithm);
 }

@@ -39,10 +39,15 @@ struct DispatchConvPass
     : relayout::impl::DispatchConvPassBase<DispatchConvPass> {
 protected:
   void runOnOperation() override {
-    Decisions decisions(getArgument());
+
     RewritePatternSet patterns(&getContext());
-    patterns.add<RecordKind>(&getContext(), decisions);
+    populateDispatchConvPatterns(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }
 };
 } // namespace
+
+void relayout::populateDispatchConvPatterns(RewritePatternSet &patterns) {
+  patterns.add<RecordKind>(patterns.getContext(),
+                           Decisions(DispatchConvPass::getArgumentName()));
+}

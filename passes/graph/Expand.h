@@ -25,10 +25,6 @@ std::pair<mlir::Value, mlir::Value> getScaleAndShift(nn::GraphBuilder &graph,
 /// Expands softmax, batch norm and group norm, in the layouts that they have.
 void populateExpandNormPatterns(mlir::RewritePatternSet &patterns);
 
-void populateDecomposeConvTransposePatterns(mlir::RewritePatternSet &patterns,
-                                            Decisions &decisions,
-                                            TransposeAlgorithm algorithm);
-
 } // namespace relayout
 
 #endif // RELAYOUT_PASSES_GRAPH_EXPAND_H

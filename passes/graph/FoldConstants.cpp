@@ -22,7 +22,7 @@ static int64_t getByteSize(Value value) {
 
 /// The ops to evaluate, producers first.
 static SetVector<Operation *> findFoldable(Operation *root, int64_t maxGrowth,
-                                           Decisions &decisions) {
+                                           const Decisions &decisions) {
   SetVector<Operation *> foldable;
   root->walk([&](Operation *op) {
     if (!isNNOp(op) || !llvm::all_of(op->getOperands(), [&](Value operand) {

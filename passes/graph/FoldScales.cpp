@@ -39,7 +39,8 @@ struct WithConstant {
 /// A pattern that changes weights.
 template <typename Op>
 struct WeightPattern : ExplainedPattern<Op> {
-  WeightPattern(MLIRContext *context, Decisions &decisions, int64_t maxGrowth)
+  WeightPattern(MLIRContext *context, const Decisions &decisions,
+                int64_t maxGrowth)
       : ExplainedPattern<Op>(context, decisions), maxGrowth(maxGrowth) {}
   int64_t maxGrowth;
 };
@@ -356,17 +357,22 @@ struct FoldScalesPass : relayout::impl::FoldScalesPassBase<FoldScalesPass> {
 
 protected:
   void runOnOperation() override {
-    MLIRContext *context = &getContext();
-    Decisions decisions(getArgument());
-    RewritePatternSet patterns(context);
-    patterns.add<NormalizeSub, NormalizeDiv>(context);
-    patterns.add<ExpandBatchNorm, MergeFactors<AddOp>, MergeFactors<MulOp>>(
-        context, decisions);
-    patterns.add<FoldScaleBackward, FoldScaleForward<ConvOp>,
-                 FoldScaleForward<ConvTransposeOp>, FoldShiftForward>(
-        context, decisions, maxGrowth);
+    RewritePatternSet patterns(&getContext());
+    populateFoldScalesPatterns(patterns, {maxGrowth});
     if (failed(applyPatterns(getOperation(), std::move(patterns))))
       signalPassFailure();
   }
 };
 } // namespace
+
+void relayout::populateFoldScalesPatterns(
+    RewritePatternSet &patterns, const FoldScalesPassOptions &options) {
+  MLIRContext *context = patterns.getContext();
+  Decisions decisions(FoldScalesPass::getArgumentName());
+  patterns.add<NormalizeSub, NormalizeDiv>(context);
+  patterns.add<ExpandBatchNorm, MergeFactors<AddOp>, MergeFactors<MulOp>>(
+      context, decisions);
+  patterns.add<FoldScaleBackward, FoldScaleForward<ConvOp>,
+               FoldScaleForward<ConvTransposeOp>, FoldShiftForward>(
+      context, decisions, options.maxGrowth);
+}

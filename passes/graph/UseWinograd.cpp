@@ -180,8 +180,8 @@ static std::vector<Shape> listTiles(const Window &window, int64_t points) {
 
 namespace {
 struct UseWinograd : ExplainedPattern<ConvOp> {
-  UseWinograd(MLIRContext *context, Decisions &decisions, const Target &target,
-              int64_t points)
+  UseWinograd(MLIRContext *context, const Decisions &decisions,
+              const Target &target, int64_t points)
       : ExplainedPattern(context, decisions), target(target), points(points) {}
 
   LogicalResult matchAndRewrite(ConvOp op,
@@ -215,7 +215,8 @@ struct UseWinograd : ExplainedPattern<ConvOp> {
       }
     }
     if (!best)
-      return decisions.declined(rewriter, op, "no tile suits its window");
+      return decisions.declined(rewriter, op,
+                                "no tile suits its window on this target");
     // A direct convolution is exact, and has fewer kernels to compile.
     constexpr double kMargin = 1.1;
     double direct = getLeastCost(target, op.getWorkload());
@@ -239,14 +240,12 @@ struct UseWinogradPass : relayout::impl::UseWinogradPassBase<UseWinogradPass> {
 
 protected:
   void runOnOperation() override {
-    auto machine = getTarget(target.getValue());
-    if (!machine.ok()) {
-      emitError(getOperation()->getLoc(), messageOf(machine.status()));
+    std::shared_ptr<const Target> machine = findTarget(getOperation(), target);
+    if (!machine)
       return signalPassFailure();
-    }
     Decisions decisions(getArgument());
     RewritePatternSet patterns(&getContext());
-    patterns.add<UseWinograd>(&getContext(), decisions, **machine, points);
+    patterns.add<UseWinograd>(&getContext(), decisions, *machine, points);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }
 };

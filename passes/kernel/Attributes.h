@@ -1,7 +1,7 @@
 //===- Attributes.h - What generated code says about itself -----*- C++ -*-===//
 
-#ifndef RELAYOUT_PASSES_X86_ATTRIBUTES_H
-#define RELAYOUT_PASSES_X86_ATTRIBUTES_H
+#ifndef RELAYOUT_PASSES_KERNEL_ATTRIBUTES_H
+#define RELAYOUT_PASSES_KERNEL_ATTRIBUTES_H
 
 #include "llvm/ADT/StringRef.h"
 
@@ -21,9 +21,6 @@ inline constexpr llvm::StringLiteral kTunedAttr = "nn.tuned";
 /// On a kernel that only moves data: the bytes that it writes.
 inline constexpr llvm::StringLiteral kCopiesAttr = "nn.copies";
 
-/// The function of the run-time support that follows each kernel.
-inline constexpr llvm::StringLiteral kBarrierFunction = "relayoutBarrier";
-
 } // namespace relayout
 
-#endif // RELAYOUT_PASSES_X86_ATTRIBUTES_H
+#endif // RELAYOUT_PASSES_KERNEL_ATTRIBUTES_H

@@ -32,8 +32,22 @@ static void forEachLinear(Kernel &kernel, function_ref<void(Linear &)> visit) {
 }
 
 void Kernel::substituteLoops(const std::vector<Linear> &oldLoops) {
-  forEachLinear(*this,
-                [&](Linear &linear) { linear = linear.compose(oldLoops); });
+  for (Access &access : nest.accesses)
+    access.substituteLoops(oldLoops);
+  for (Scalar &scalar : scalars)
+    scalar.index = scalar.index.compose(oldLoops);
+}
+
+std::optional<SmallVector<unsigned, 3>>
+Kernel::matchMultiplyAdd(const Scalar &sum) const {
+  const auto *product = llvm::find_if(sum.operands, [&](unsigned id) {
+    return scalars[id].is<arith::MulFOp>();
+  });
+  if (!sum.is<arith::AddFOp>() || product == sum.operands.end())
+    return std::nullopt;
+  SmallVector<unsigned, 3> operands = scalars[*product].operands;
+  operands.push_back(sum.operands[product == sum.operands.begin()]);
+  return operands;
 }
 
 /// Keeps the loops in `order`, and sets the others to 0.
@@ -169,11 +183,7 @@ static double estimateWork(const Kernel &kernel, const Scalar &scalar) {
     return 6;
   if (scalar.is<arith::MaximumFOp>() || scalar.is<arith::MinimumFOp>())
     return 2;
-  bool isFused = scalar.is<arith::AddFOp>() &&
-                 llvm::any_of(scalar.operands, [&](unsigned operand) {
-                   return kernel.scalars[operand].is<arith::MulFOp>();
-                 });
-  return isFused ? 0 : 1;
+  return kernel.matchMultiplyAdd(scalar) ? 0 : 1;
 }
 
 /// Fills in what the scheduler and the generator read from the nest.

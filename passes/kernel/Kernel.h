@@ -18,8 +18,7 @@ struct Scalar {
     /// `index`.
     Index,
     /// An element of `access`, or `attr` outside its bounds. An operand is
-    /// added
-    /// to the address.
+    /// added to the address.
     Load,
     /// The reduction so far, which outside the reduction is its result.
     Accumulator,
@@ -80,6 +79,10 @@ struct Kernel {
   /// needless bounds or loops, and neighbouring loops merged.
   void simplify();
 
+  /// The operands `a`, `b` and `c` if `sum` is `a * b + c`, which is computed
+  /// as one fused instruction.
+  std::optional<llvm::SmallVector<unsigned, 3>>
+  matchMultiplyAdd(const Scalar &sum) const;
   /// For each scalar, the loops along which it varies.
   std::vector<std::vector<bool>> getDependences() const;
   /// Whether the kernel only moves elements, or writes padding.

@@ -108,11 +108,12 @@ FunctionReader::readBody(LinalgOp op, Piece &piece, const Strand &point,
   for (OpOperand &operand : op->getOpOperands()) {
     Value argument = op.getMatchingBlockArgument(&operand);
     TypedAttr constant;
-    if (auto found = known.find(argument); found != known.end()) {
-      scalars[argument] = found->second;
-    } else if (argument.use_empty()) {
+    auto found = known.find(argument);
+    if (found == known.end() && argument.use_empty())
       continue;
-    } else if (found = known.find(operand.get()); found != known.end()) {
+    if (found == known.end())
+      found = known.find(operand.get());
+    if (found != known.end()) {
       scalars[argument] = found->second;
     } else if (isa<TensorType>(operand.get().getType())) {
       FailureOr<std::vector<Linear>> indices =

@@ -2,6 +2,7 @@
 
 #include "dialects/nn/GraphBuilder.h"
 #include "lib/solver/Pbqp.h"
+#include "passes/graph/Costs.h"
 #include "passes/graph/Evaluator.h"
 #include "passes/layout/Candidates.h"
 
@@ -82,7 +83,7 @@ static Pbqp makeProblem(const LogicalGraph &graph, const Target &target,
 }
 
 static void applyPlan(LogicalGraph &graph, const Pbqp::Solution &solution,
-                      Decisions &decisions) {
+                      const Decisions &decisions) {
   for (auto [node, option] : llvm::zip(graph.nodes, solution)) {
     const Layouts &layouts = node.options[option];
     if (layouts == node.op.getLayouts())
@@ -158,10 +159,12 @@ struct AlterOpLayoutPass
 protected:
   void runOnOperation() override {
     Operation *root = getOperation();
-    auto machine = getTarget(target.getValue());
+    std::shared_ptr<const Target> machine = findTarget(root, target);
+    if (!machine)
+      return signalPassFailure();
     LayoutRequest request;
-    absl::Status status = machine.status();
-    status.Update(parseRequest(layout, /*isKernel=*/false, request.data));
+    absl::Status status =
+        parseRequest(layout, /*isKernel=*/false, request.data);
     status.Update(
         parseRequest(kernelLayout, /*isKernel=*/true, request.kernel));
     if (!status.ok()) {
@@ -172,8 +175,8 @@ protected:
     alignRanks(root);
     Decisions decisions(getArgument());
     LogicalGraph graph(root);
-    findCandidates(graph, **machine, request, decisions);
-    applyPlan(graph, makeProblem(graph, **machine, request).solve(), decisions);
+    findCandidates(graph, *machine, request, decisions);
+    applyPlan(graph, makeProblem(graph, *machine, request).solve(), decisions);
     if (foldWeights && failed(foldConstants(root)))
       signalPassFailure();
   }

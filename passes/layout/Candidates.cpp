@@ -79,7 +79,8 @@ static Layouts getPlainLayouts(const Workload &workload) {
 
 /// Returns whether the node may also take its neighbours' layouts.
 static bool addOwnOptions(Node &node, const Target &target,
-                          const LayoutRequest &request, Decisions &decisions) {
+                          const LayoutRequest &request,
+                          const Decisions &decisions) {
   Workload workload = node.op.getWorkload();
   int rank = getResultLayout(node.op).rank();
   std::optional<Layout> asked;
@@ -111,7 +112,7 @@ static bool addOwnOptions(Node &node, const Target &target,
 
 void relayout::findCandidates(LogicalGraph &graph, const Target &target,
                               const LayoutRequest &request,
-                              Decisions &decisions) {
+                              const Decisions &decisions) {
   std::vector<bool> follows;
   for (Node &node : graph.nodes)
     follows.push_back(addOwnOptions(node, target, request, decisions));

@@ -18,7 +18,7 @@ struct LayoutRequest {
 
 /// Gives each node at least one option. They depend only on the logical graph.
 void findCandidates(LogicalGraph &graph, const Target &target,
-                    const LayoutRequest &request, Decisions &decisions);
+                    const LayoutRequest &request, const Decisions &decisions);
 
 } // namespace relayout
 

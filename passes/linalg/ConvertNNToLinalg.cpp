@@ -57,7 +57,20 @@ static void noteReorder(Operation *op) {
 static LogicalResult replace(Operation *op, PatternRewriter &rewriter,
                              function_ref<Value(TensorBuilder &)> build) {
   TensorBuilder builder(op->getLoc(), rewriter);
+  Operation *previous = op->getPrevNode();
   Value value = build(builder);
+  // The op that does the work is the last reduction, or else the last op.
+  Operation *heir = nullptr;
+  for (Operation *made = op->getPrevNode(); made != previous;
+       made = made->getPrevNode()) {
+    auto structured = dyn_cast<linalg::LinalgOp>(made);
+    bool reduces = structured && structured.getNumReductionLoops();
+    heir = reduces || !heir ? made : heir;
+    if (reduces)
+      break;
+  }
+  if (heir)
+    inheritAttributes(op, heir);
   // Upstream ops may know more or fewer extents than the nn op did.
   rewriter.replaceOp(op, builder.createOrFold<tensor::CastOp>(
                              op->getResult(0).getType(), value));
@@ -74,41 +87,101 @@ static void addLowerings(RewritePatternSet &patterns) {
 }
 
 namespace {
-struct LowerElementwise : OpTraitRewritePattern<nn::Elementwise> {
-  using OpTraitRewritePattern::OpTraitRewritePattern;
+struct LowerElementwise : RewritePattern {
+  explicit LowerElementwise(MLIRContext *context)
+      : RewritePattern(MatchAnyOpTypeTag(), 1, context) {}
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
-    if (!isNNOp(op))
-      return rewriter.notifyMatchFailure(op, "belongs to another dialect");
+    if (!isNNOp(op) || !op->hasTrait<nn::Elementwise>())
+      return rewriter.notifyMatchFailure(op, "is no elementwise nn op");
     return replace(op, rewriter,
                    [&](TensorBuilder &b) { return lowerElementwise(b, op); });
   }
 };
 
+/// Applies another pattern to the ops that are not kept.
+struct UnlessKept : RewritePattern {
+  template <typename Root>
+  UnlessKept(Root root, std::unique_ptr<RewritePattern> inner, OpFilter keep)
+      : RewritePattern(root, inner->getBenefit(), inner->getContext()),
+        inner(std::move(inner)), keep(std::move(keep)) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    if (isNNOp(op) && keep && keep(op))
+      return rewriter.notifyMatchFailure(op, "is kept");
+    return inner->matchAndRewrite(op, rewriter);
+  }
+
+  static void wrap(RewritePatternSet &all, const OpFilter &keep) {
+    for (std::unique_ptr<RewritePattern> &pattern : all.getNativePatterns()) {
+      std::optional<OperationName> root = pattern->getRootKind();
+      pattern = root ? create<UnlessKept>(root->getStringRef(),
+                                          std::move(pattern), keep)
+                     : create<UnlessKept>(MatchAnyOpTypeTag(),
+                                          std::move(pattern), keep);
+    }
+  }
+
+  std::unique_ptr<RewritePattern> inner;
+  OpFilter keep;
+};
+} // namespace
+
+/// The patterns from composite ops to simpler nn ops.
+static RewritePatternSet getExpansions(MLIRContext *context,
+                                       const OpFilter &keep) {
+  RewritePatternSet patterns(context);
+  populateExpandNormPatterns(patterns);
+  populateDecomposeConvTransposePatterns(patterns);
+  UnlessKept::wrap(patterns, keep);
+  return patterns;
+}
+
+/// The patterns from those to linalg.
+static RewritePatternSet getLowerings(MLIRContext *context,
+                                      const OpFilter &keep) {
+  RewritePatternSet patterns(context);
+  patterns.add<LowerElementwise>(context);
+  addLowerings<ConvOp, MatMulOp, PoolOp, ReduceOp, ArgMaxOp, OverlapAddOp,
+               ResizeOp, GatherOp, LayoutTransformOp, ReshapeOp, TransposeOp,
+               ShuffleOp, ConcatOp, SliceOp, PadOp, WinogradInputOp,
+               WinogradOutputOp>(patterns);
+  UnlessKept::wrap(patterns, keep);
+  return patterns;
+}
+
+void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
+                                          const OpFilter &keep) {
+  for (auto *get : {getExpansions, getLowerings})
+    llvm::move(get(patterns.getContext(), keep).getNativePatterns(),
+               std::back_inserter(patterns.getNativePatterns()));
+}
+
+namespace {
 struct ConvertNNToLinalgPass
     : relayout::impl::ConvertNNToLinalgPassBase<ConvertNNToLinalgPass> {
+  using Base::Base;
+
 protected:
   void runOnOperation() override {
     Operation *root = getOperation();
-    Decisions decisions(getArgument());
-    RewritePatternSet expansions(&getContext());
-    populateExpandNormPatterns(expansions);
-    populateDecomposeConvTransposePatterns(expansions, decisions,
-                                           TransposeAlgorithm::Auto);
-    walkAndApplyPatterns(root, std::move(expansions));
+    for (const std::string &name : keep) {
+      if (!RegisteredOperationName::lookup(name, &getContext())) {
+        emitError(root->getLoc(), "cannot keep '" + name + "', which is no op");
+        return signalPassFailure();
+      }
+    }
+    auto isKept = [&](Operation *op) {
+      return llvm::is_contained(keep, op->getName().getStringRef());
+    };
+    walkAndApplyPatterns(root, getExpansions(&getContext(), isKept));
     root->walk(noteReorder);
-
-    RewritePatternSet lowerings(&getContext());
-    lowerings.add<LowerElementwise>(&getContext());
-    addLowerings<ConvOp, MatMulOp, PoolOp, ReduceOp, ArgMaxOp, OverlapAddOp,
-                 ResizeOp, GatherOp, LayoutTransformOp, ReshapeOp, TransposeOp,
-                 ShuffleOp, ConcatOp, SliceOp, PadOp, WinogradInputOp,
-                 WinogradOutputOp>(lowerings);
-    walkAndApplyPatterns(root, std::move(lowerings));
+    walkAndApplyPatterns(root, getLowerings(&getContext(), isKept));
 
     root->walk([&](Operation *op) {
-      if (!isNNOp(op))
+      if (!isNNOp(op) || isKept(op))
         return;
       op->emitOpError("is too large to be lowered");
       signalPassFailure();

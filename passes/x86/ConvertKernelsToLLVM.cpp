@@ -1,6 +1,7 @@
 //===- ConvertKernelsToLLVM.cpp - From kernels to the LLVM dialect --------===//
 
-#include "relayout/passes/Passes.h"
+#include "passes/kernel/ApproximateMath.h"
+#include "relayout/passes/X86.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -13,14 +14,13 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/DialectConversion.h"
 
 namespace relayout {
 #define GEN_PASS_DEF_APPROXIMATEMATHPASS
 #define GEN_PASS_DEF_CONVERTKERNELSTOLLVMPASS
-#include "relayout/passes/Passes.h.inc"
+#include "relayout/passes/X86.h.inc"
 } // namespace relayout
 
 using namespace mlir;
@@ -31,25 +31,7 @@ struct ApproximateMathPass
     : relayout::impl::ApproximateMathPassBase<ApproximateMathPass> {
 protected:
   void runOnOperation() override {
-    // Upstream's sine and cosine lose accuracy for large arguments, so those
-    // are left to the C library, as are powers.
-    auto isApproximated = [](StringRef name) {
-      return llvm::is_contained(
-          {"math.exp", "math.log", "math.log1p", "math.tanh", "math.erf"},
-          name);
-    };
-    RewritePatternSet patterns(&getContext());
-    populateMathF32ExpansionPatterns(patterns, isApproximated);
-    populateMathPolynomialApproximationPatterns(patterns, isApproximated);
-    populateMathAlgebraicSimplificationPatterns(patterns);
-    SmallVector<Operation *> ops;
-    getOperation()->walk([&](Operation *op) {
-      if (isa<math::MathDialect>(op->getDialect()))
-        ops.push_back(op);
-    });
-    GreedyRewriteConfig config;
-    config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
-    if (failed(applyOpPatternsGreedily(ops, std::move(patterns), config)))
+    if (failed(approximateMath(getOperation(), /*hasCLibrary=*/true)))
       signalPassFailure();
   }
 };

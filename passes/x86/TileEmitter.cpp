@@ -89,19 +89,10 @@ Value TileEmitter::compute(const Scalar &scalar, const Shape &point) {
 }
 
 Value TileEmitter::apply(const Scalar &scalar, const Shape &point) {
-  // A sum with a product is one fused instruction.
-  SmallVector<unsigned, 3> inputs = scalar.operands;
-  const auto *product = llvm::find_if(scalar.operands, [&](unsigned id) {
-    return plan.kernel.scalars[id].is<arith::MulFOp>();
-  });
-  bool isFma = scalar.is<arith::AddFOp>() && product != scalar.operands.end();
-  if (isFma) {
-    inputs = plan.kernel.scalars[*product].operands;
-    inputs.push_back(scalar.operands[product == scalar.operands.begin()]);
-  }
-
-  SmallVector<Value> operands = llvm::map_to_vector(
-      inputs, [&](unsigned id) { return evaluate(id, point); });
+  auto fused = plan.kernel.matchMultiplyAdd(scalar);
+  SmallVector<Value> operands =
+      llvm::map_to_vector(fused.value_or(scalar.operands),
+                          [&](unsigned id) { return evaluate(id, point); });
   Type type = scalar.type;
   bool isVector =
       llvm::any_of(ValueRange(operands).getTypes(), llvm::IsaPred<VectorType>);
@@ -110,9 +101,9 @@ Value TileEmitter::apply(const Scalar &scalar, const Shape &point) {
     for (Value &operand : operands)
       operand = memory.toVector(operand);
   }
-  if (isFma && isVector)
+  if (fused && isVector)
     return vector::FMAOp::create(b, operands[0], operands[1], operands[2]);
-  if (isFma)
+  if (fused)
     return math::FmaOp::create(b, operands[0], operands[1], operands[2]);
 
   // The C library's pow would half ignore a denormal, so it is made zero first.

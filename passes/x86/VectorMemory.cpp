@@ -313,10 +313,11 @@ static Value zip(ImplicitLocOpBuilder &b, Value x, Value y, int64_t width,
   return vector::ShuffleOp::create(b, x, y, order);
 }
 
-/// Stores 2 or 4 vectors whose matching lanes are neighbours in memory.
-void VectorMemory::storeTransposed(const Place &place, const Shape &offsets,
-                                   const std::vector<bool> &possible,
-                                   ArrayRef<Value> values) {
+/// Adds the runs of 2 or 4 vectors whose matching lanes are neighbours in
+/// memory.
+void VectorMemory::transpose(const WaitingStore &store, ArrayRef<Value> values,
+                             std::vector<Run> &runs) {
+  const auto &[place, offsets, possible, unused] = store;
   int64_t count = std::ssize(values);
   SmallVector<Value> zipped;
   for (int64_t half : {0, 1}) {
@@ -331,8 +332,10 @@ void VectorMemory::storeTransposed(const Place &place, const Shape &offsets,
   for (int64_t lane = 0; lane < std::ssize(offsets); ++lane) {
     int64_t slot = lane % 4, start = slot * count;
     if (possible[lane])
-      write({place.buffer, place.base, place.offset + offsets[lane]},
-            zipped[start / 4], lane - slot + start % 4, count);
+      runs.push_back({{place.buffer, place.base, place.offset + offsets[lane]},
+                      zipped[start / 4],
+                      lane - slot + start % 4,
+                      count});
   }
 }
 
@@ -363,6 +366,7 @@ void VectorMemory::flush() {
   llvm::sort(all, [](const WaitingStore &x, const WaitingStore &y) {
     return x.place.offset < y.place.offset;
   });
+  std::vector<Run> runs;
   for (ArrayRef<WaitingStore> rest = all; !rest.empty();) {
     const WaitingStore &first = rest.front();
     SmallVector<Value> run;
@@ -387,10 +391,16 @@ void VectorMemory::flush() {
       storePossible(first.place, offsets, possible,
                     vector::InterleaveOp::create(b, run[0], run[1]));
     } else {
-      storeTransposed(first.place, first.offsets, first.possible, run);
+      transpose(first, run, runs);
     }
     rest = rest.drop_front(run.size());
   }
+  // Planes often share a set of the cache, so each line is filled in one go.
+  llvm::sort(runs, [](const Run &x, const Run &y) {
+    return x.place.offset < y.place.offset;
+  });
+  for (const Run &run : runs)
+    write(run.place, run.value, run.first, run.count);
 }
 
 void VectorMemory::prefetch(int buffer, const Linear &address) {

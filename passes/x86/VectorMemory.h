@@ -60,6 +60,13 @@ private:
     mlir::Value value;
   };
 
+  /// Some lanes of a transposed vector.
+  struct Run {
+    Place place;
+    mlir::Value value;
+    int64_t first, count;
+  };
+
   mlir::Value getVariablePart(const Linear &linear);
   Place locate(const Access &access, const Shape &point);
   mlir::Value getAddress(const Place &place);
@@ -73,9 +80,8 @@ private:
                            Interval readable);
   void storePossible(const Place &place, const Shape &offsets,
                      const std::vector<bool> &possible, mlir::Value value);
-  void storeTransposed(const Place &place, const Shape &offsets,
-                       const std::vector<bool> &possible,
-                       llvm::ArrayRef<mlir::Value> values);
+  void transpose(const WaitingStore &store, llvm::ArrayRef<mlir::Value> values,
+                 std::vector<Run> &runs);
 
   mlir::ImplicitLocOpBuilder &b;
   const LoopScope &scope;

@@ -35,4 +35,4 @@ relayout_unit_test(relayout-driver-tests
 
 relayout_unit_test(relayout-record-tests
   passes/RecordFileTest.cpp
-  LINK RelayoutPasses)
+  LINK RelayoutX86)

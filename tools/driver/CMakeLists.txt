@@ -8,18 +8,25 @@ relayout_library(RelayoutDriverIO
 relayout_library(RelayoutDriver
   Compiler.cpp
   Emit.cpp
+  EmitGpu.cpp
+  EmitX86.cpp
   EntryPoints.cpp
   Executable.cpp
   Explain.cpp
+  Header.cpp
   LayoutGraph.cpp
   Linker.cpp
   Tuner.cpp
   Verify.cpp
-  LINK RelayoutDriverIO RelayoutPasses ${CMAKE_DL_LIBS})
+  LINK RelayoutDriverIO RelayoutX86 RelayoutGpu ${CMAKE_DL_LIBS})
 # Linker.cpp includes the bytes of the run-time support.
-set_source_files_properties(Linker.cpp PROPERTIES
-  COMPILE_DEFINITIONS RELAYOUT_RUNTIME_OBJECT="${CMAKE_CURRENT_BINARY_DIR}/runtime.o"
-  OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/runtime.o)
-add_custom_command(OUTPUT runtime.o
-  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:RelayoutRuntime> runtime.o
-  DEPENDS RelayoutRuntime $<TARGET_OBJECTS:RelayoutRuntime>)
+set_property(SOURCE Linker.cpp PROPERTY
+             COMPILE_DEFINITIONS RELAYOUT_RUNTIME_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+foreach(part IN LISTS RELAYOUT_RUNTIME_PARTS)
+  set(object $<TARGET_OBJECTS:RelayoutSupport${part}>)
+  add_custom_command(OUTPUT ${part}.o
+    COMMAND ${CMAKE_COMMAND} -E copy ${object} ${part}.o
+    DEPENDS RelayoutSupport${part} ${object})
+  set_property(SOURCE Linker.cpp APPEND PROPERTY
+               OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${part}.o)
+endforeach()

@@ -3,7 +3,9 @@
 #include "tools/driver/Compiler.h"
 
 #include "dialects/nn/OpSupport.h"
-#include "passes/x86/Attributes.h"
+#include "passes/kernel/Attributes.h"
+#include "relayout/passes/Gpu.h"
+#include "relayout/passes/X86.h"
 
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
@@ -102,9 +104,24 @@ Model relayout::cloneModel(const Model &model) {
   return {std::move(module), entry, model.inputs, model.outputs};
 }
 
-/// Fills `pm` with the passes of `--nn-lower-to-x86`, and runs it.
+absl::StatusOr<Backend> relayout::getBackend(const CompileOptions &options) {
+  auto target = getTarget(options.target);
+  if (!target.ok())
+    return target.status();
+  std::string name = (*target)->name();
+  if (name == "cuda" || name == "opencl")
+    return name == "cuda" ? Backend::Cuda : Backend::OpenCl;
+  return X86Machine::get(name)->hasAvx512() && !options.limitToAvx2
+             ? Backend::Avx512
+             : Backend::Avx2;
+}
+
+/// Fills `pm` with the passes of the target's back end, and runs it.
 static LogicalResult runLowering(PassManager &pm, Model &model,
                                  const CompileOptions &options) {
+  absl::StatusOr<Backend> backend = getBackend(options);
+  if (!backend.ok())
+    return emitError(model.module->getLoc(), messageOf(backend.status()));
   if (model.outputs.empty())
     return model.entry.emitOpError("has no outputs to compute");
   for (auto function :
@@ -116,7 +133,10 @@ static LogicalResult runLowering(PassManager &pm, Model &model,
   generating.records = options.records;
   generating.threads = options.threads;
   pm.addPass(createSymbolDCEPass());
-  buildLowerToX86Pipeline(pm, generating);
+  if (isGpu(*backend))
+    buildLowerToGpuPipeline(pm);
+  else
+    buildLowerToX86Pipeline(pm, generating);
   // Models that are linked together must not share the names of their parts.
   model.entry.setName(options.name + "_graph");
   model.entry.setPublic();
@@ -157,34 +177,42 @@ relayout::describeStages(const Model &model, const CompileOptions &options) {
   return std::move(program->stages);
 }
 
+static std::optional<int64_t> getInteger(Operation *op, StringRef name) {
+  auto attr = op->getAttrOfType<IntegerAttr>(name);
+  return attr ? std::optional(attr.getInt()) : std::nullopt;
+}
+
+static std::vector<StageInfo> listStages(const Model &model) {
+  SymbolTableCollection symbols;
+  std::vector<StageInfo> stages;
+  for (Operation &op : func::FuncOp(model.entry).getOps()) {
+    SymbolRefAttr callee;
+    if (auto call = dyn_cast<func::CallOp>(op))
+      callee = call.getCalleeAttr();
+    else if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
+      callee = launch.getKernel();
+    Operation *kernel =
+        callee ? symbols.lookupNearestSymbolFrom(&op, callee) : nullptr;
+    if (!kernel || !kernel->hasAttr(kScheduleAttr))
+      continue;
+    auto workload = kernel->getAttrOfType<StringAttr>(kWorkloadAttr);
+    stages.push_back(
+        {op.getLoc(), kernel->getAttrOfType<StringAttr>(kScheduleAttr).str(),
+         getInteger(kernel, kFlopsAttr).value_or(0),
+         *getInteger(kernel, kCyclesAttr), getInteger(kernel, kCopiesAttr),
+         workload ? workload.str() : "", kernel->hasAttr(kTunedAttr)});
+  }
+  return stages;
+}
+
 FailureOr<LoweredModel> relayout::lower(Model model,
                                         const CompileOptions &options) {
-  absl::StatusOr<X86Machine> machine = X86Machine::get(options.target);
-  if (!machine.ok())
-    return emitError(model.module->getLoc(), messageOf(machine.status()));
   PassManager pm(model.module->getContext());
   if (failed(runLowering(pm, model, options)))
     return failure();
-
-  auto getInteger = [](Operation *op,
-                       StringRef name) -> std::optional<int64_t> {
-    auto attr = op->getAttrOfType<IntegerAttr>(name);
-    return attr ? std::optional(attr.getInt()) : std::nullopt;
-  };
-  SymbolTable symbols(*model.module);
-  std::vector<StageInfo> stages;
-  for (auto call : model.entry.getOps<func::CallOp>()) {
-    Operation *kernel = symbols.lookup(call.getCallee());
-    if (auto schedule = kernel->getAttrOfType<StringAttr>(kScheduleAttr))
-      stages.push_back({call.getLoc(), schedule.str(),
-                        getInteger(kernel, kFlopsAttr).value_or(0),
-                        *getInteger(kernel, kCyclesAttr),
-                        getInteger(kernel, kCopiesAttr),
-                        kernel->getAttrOfType<StringAttr>(kWorkloadAttr).str(),
-                        kernel->hasAttr(kTunedAttr)});
-  }
+  std::vector<StageInfo> stages = listStages(model);
   int64_t workspaceBytes = *getInteger(model.entry, kWorkspaceAttr);
-  return LoweredModel{std::move(model), options.name,
-                      machine->hasAvx512() && !options.limitToAvx2,
-                      workspaceBytes, std::move(stages)};
+  return LoweredModel{std::move(model),     options.name,
+                      *getBackend(options), options.gpuArchitecture,
+                      workspaceBytes,       std::move(stages)};
 }

@@ -6,6 +6,7 @@
 #include "lib/target/X86Machine.h"
 #include "passes/kernel/Program.h"
 #include "relayout/passes/Passes.h"
+#include "tools/driver/Backend.h"
 #include "tools/driver/ModelFile.h"
 
 namespace relayout {
@@ -19,6 +20,8 @@ struct CompileOptions {
   /// Keeps the schedules of `target`, but uses only AVX2 instructions. That
   /// lets any machine test them.
   bool limitToAvx2 = false;
+  /// What PTX is generated for.
+  std::string gpuArchitecture = "sm_80";
   /// A file of tuning records, if any, and the thread count to look up in it.
   std::string records;
   unsigned threads = 1;
@@ -37,16 +40,24 @@ struct StageInfo {
   bool isTuned;
 };
 
-/// A model whose entry function calls x86 kernels.
+/// A model whose entry function calls kernels.
 struct LoweredModel {
   Model model;
   std::string name;
-  bool needsAvx512;
+  Backend backend;
+  std::string gpuArchitecture;
   int64_t workspaceBytes;
   std::vector<StageInfo> stages;
+
+  bool isBatched() const {
+    return llvm::any_of(model.inputs, std::mem_fn(&TensorInfo::isBatched));
+  }
 };
 
-enum class EmitKind : uint8_t { Shared, Object, Assembly, Llvm };
+enum class EmitKind : uint8_t { Shared, Object, Assembly, Llvm, Ptx, OpenCl };
+
+/// Fails if the target is unknown.
+absl::StatusOr<Backend> getBackend(const CompileOptions &options);
 
 /// Adds the passes of `--nn-optimize`.
 void addOptimizePasses(mlir::OpPassManager &pm, const CompileOptions &options);
@@ -55,7 +66,7 @@ void addOptimizePasses(mlir::OpPassManager &pm, const CompileOptions &options);
 /// sample at a time; `model.inputs` and `model.outputs` still show it.
 mlir::LogicalResult optimize(Model &model, const CompileOptions &options);
 
-/// Runs `--nn-lower-to-x86` on an optimized model.
+/// Runs `--nn-lower-to-x86` or `--nn-lower-to-gpu` on an optimized model.
 mlir::FailureOr<LoweredModel> lower(Model model, const CompileOptions &options);
 
 /// The kernels that `lower` schedules for an optimized model, one for each

@@ -1,18 +1,16 @@
-//===- Emit.cpp - From kernels to LLVM IR and machine code ----------------===//
+//===- Emit.cpp - From LLVM IR and weights to a file ----------------------===//
+
+#include "tools/driver/Emit.h"
 
 #include "dialects/nn/Constants.h"
 #include "lib/Support.h"
 #include "lib/runtime/Runtime.h"
-#include "tools/driver/EntryPoints.h"
-#include "tools/driver/Linker.h"
 #include "tools/driver/OutputFile.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/IR/Threading.h"
-#include "mlir/Pass/PassManager.h"
-#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -22,6 +20,48 @@
 
 using namespace mlir;
 using namespace relayout;
+
+FailureOr<Weights> Weights::extract(ModuleOp module, const std::string &path) {
+  Weights weights{path};
+  std::error_code error;
+  llvm::raw_fd_ostream file(path, error);
+  for (auto global : module.getOps<memref::GlobalOp>()) {
+    absl::StatusOr<Tensor> data = nn::toTensor(global.getConstantInitValue());
+    if (!data.ok())
+      return global.emitError(messageOf(data.status()));
+    weights.offsets[global.getSymNameAttr()] = weights.bytes;
+    file.write(data->data(), data->byteSize());
+    file.write_zeros(-data->byteSize() & (runtime::kWorkspaceAlignment - 1));
+    weights.bytes = static_cast<int64_t>(file.tell());
+    global.removeInitialValueAttr();
+    global.setPublic();
+  }
+  file.write_zeros(runtime::kSlackBytes).flush();
+  error = error ? error : file.error();
+  file.clear_error();
+  if (error)
+    return emitError(module.getLoc(), path + ": " + error.message());
+  return weights;
+}
+
+std::string Weights::getAssembly(StringRef start) const {
+  std::string assembly;
+  llvm::raw_string_ostream os(assembly);
+  os << ".pushsection .rodata\n.balign " << runtime::kWorkspaceAlignment
+     << "\n.Lweights: .incbin \"";
+  for (unsigned char byte : path)
+    os << llvm::format("\\%03o", byte);
+  os << "\"\n";
+  auto define = [&](StringRef name, int64_t offset) {
+    os << llvm::formatv(".globl {0}\n.hidden {0}\n.set {0}, .Lweights + {1}\n",
+                        name, offset);
+  };
+  define(start, 0);
+  for (auto [name, offset] : offsets)
+    define(name, offset);
+  os << ".popsection\n";
+  return assembly;
+}
 
 static std::unique_ptr<llvm::TargetMachine> createMachine() {
   static const bool isInitialized = [] {
@@ -38,38 +78,6 @@ static std::unique_ptr<llvm::TargetMachine> createMachine() {
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(triple, error)
           ->createTargetMachine(triple, "x86-64", "", {}, llvm::Reloc::PIC_));
-}
-
-/// Moves the weights out of the module and into a file, so that they bypass
-/// LLVM IR. Returns the assembly that defines them from that file.
-static FailureOr<std::string> extractWeights(ModuleOp module,
-                                             const std::string &path) {
-  std::error_code error;
-  llvm::raw_fd_ostream file(path, error);
-  std::string assembly, escaped;
-  for (unsigned char byte : path)
-    llvm::raw_string_ostream(escaped) << llvm::format("\\%03o", byte);
-  llvm::raw_string_ostream os(assembly);
-  os << ".pushsection .rodata\n.balign " << runtime::kWorkspaceAlignment
-     << "\n.Lweights: .incbin \"" << escaped << "\"\n";
-  for (auto global : module.getOps<memref::GlobalOp>()) {
-    absl::StatusOr<Tensor> data = nn::toTensor(global.getConstantInitValue());
-    if (!data.ok())
-      return global.emitError(messageOf(data.status()));
-    os << llvm::formatv(".globl {0}\n.hidden {0}\n.set {0}, .Lweights + {1}\n",
-                        global.getName(), file.tell());
-    file.write(data->data(), data->byteSize());
-    file.write_zeros(-data->byteSize() & (runtime::kWorkspaceAlignment - 1));
-    global.removeInitialValueAttr();
-    global.setPublic();
-  }
-  file.write_zeros(runtime::kSlackBytes).flush();
-  os << ".popsection\n";
-  error = error ? error : file.error();
-  file.clear_error();
-  if (error)
-    return emitError(module.getLoc(), path + ": " + error.message());
-  return assembly;
 }
 
 /// Kernels are already tiled, unrolled and vectorized, so they need only this.
@@ -91,126 +99,55 @@ static void tidy(llvm::Module &module, llvm::TargetMachine &machine) {
   passes.run(module, modules);
 }
 
-namespace {
-/// Some of a model's functions, which are compiled apart from the rest.
-struct Part {
-  OwningOpRef<ModuleOp> module;
-  bool hasEntry = false;
-  std::string path;
-};
-} // namespace
-
-/// Splits the module into parts of about equal size. The first is the module
-/// itself, and keeps the entry function.
-static std::vector<Part> split(Model &model, size_t count) {
-  std::vector<Part> parts(count);
-  std::vector<size_t> sizes(count);
-  for (Part &part : parts)
-    part.module = ModuleOp::create(model.module->getLoc());
-  for (auto function : model.module->getOps<func::FuncOp>()) {
-    size_t lightest = llvm::min_element(sizes) - sizes.begin();
-    function.walk(
-        [&](Operation *) { ++sizes[function == model.entry ? 0 : lightest]; });
-    if (lightest == 0 || function == model.entry || function.isExternal())
-      continue;
-    func::FuncOp moved = function.cloneWithoutRegions();
-    moved.getBody().takeBody(function.getBody());
-    parts[lightest].module->push_back(moved);
-  }
-  parts[0].module = std::move(model.module);
-  parts[0].hasEntry = true;
-  return parts;
+/// LLVM's usual code generation, less its instruction scheduler. A tile's order
+/// already fits the registers exactly. Reordered, it needs one more, and the
+/// allocator may then rotate every accumulator in each step.
+static void generateCode(llvm::Module &module, llvm::TargetMachine &machine,
+                         llvm::CodeGenFileType type,
+                         llvm::raw_pwrite_stream &stream) {
+  // The manager owns the passes.
+  llvm::legacy::PassManager passes;
+  llvm::TargetPassConfig *config = machine.createPassConfig(passes);
+  auto *info = new llvm::MachineModuleInfoWrapperPass(&machine);
+  config->disablePass(&llvm::MachineSchedulerID);
+  config->setDisableVerify(true);
+  passes.add(config);
+  passes.add(info);
+  config->addISelPasses();
+  config->addMachinePasses();
+  config->setInitialized();
+  machine.addAsmPrinter(passes, stream, nullptr, type,
+                        info->getMMI().getContext());
+  passes.add(llvm::createFreeMachineFunctionPass());
+  passes.run(module);
 }
 
-static LogicalResult emitPart(Part &part, const LoweredModel &lowered,
-                              StringRef graph, StringRef weights,
-                              EmitKind kind) {
-  llvm::LLVMContext context;
-  context.setDiscardValueNames(true);
-  std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(
-      *part.module, context, lowered.name, /*disableVerification=*/false);
-  if (!module)
-    return failure();
+absl::Status relayout::writeHostCode(llvm::Module &module, EmitKind kind,
+                                     const std::string &path) {
   std::unique_ptr<llvm::TargetMachine> machine = createMachine();
-  module->setTargetTriple(machine->getTargetTriple());
-  module->setDataLayout(machine->createDataLayout());
-  for (llvm::GlobalValue &value : module->global_values())
-    if (value.getName().starts_with(graph))
-      value.setVisibility(llvm::GlobalValue::HiddenVisibility);
-  for (llvm::Function &function : *module) {
-    if (function.isDeclaration())
-      continue;
-    function.addFnAttr("target-cpu",
-                       lowered.needsAvx512 ? "x86-64-v4" : "x86-64-v3");
-    function.addFnAttr(llvm::Attribute::NoUnwind);
-  }
-  if (part.hasEntry) {
-    addEntryPoints(*module, module->getFunction(graph), lowered);
-    module->setModuleInlineAsm(weights);
-  }
-  tidy(*module, *machine);
+  module.setTargetTriple(machine->getTargetTriple());
+  module.setDataLayout(machine->createDataLayout());
+  tidy(module, *machine);
 
   SmallString<0> code;
   llvm::raw_svector_ostream stream(code);
-  if (kind == EmitKind::Llvm) {
-    module->print(stream, nullptr);
-  } else {
-    llvm::legacy::PassManager passes;
-    machine->addPassesToEmitFile(passes, stream, nullptr,
-                                 kind == EmitKind::Assembly
-                                     ? llvm::CodeGenFileType::AssemblyFile
-                                     : llvm::CodeGenFileType::ObjectFile);
-    passes.run(*module);
-  }
-  absl::Status status =
-      writeFiles(OutputFile(part.path, [&](raw_ostream &os) { os << code; }));
-  return status.ok() ? success()
-                     : emitError(part.module->getLoc(), messageOf(status));
+  if (kind == EmitKind::Llvm)
+    module.print(stream, nullptr);
+  else
+    generateCode(module, *machine,
+                 kind == EmitKind::Assembly
+                     ? llvm::CodeGenFileType::AssemblyFile
+                     : llvm::CodeGenFileType::ObjectFile,
+                 stream);
+  return writeFiles(OutputFile(path, [&](raw_ostream &os) { os << code; }));
 }
 
 LogicalResult relayout::emit(LoweredModel &lowered, EmitKind kind,
                              const std::string &path) {
-  // Below this, starting another compiler costs more than it saves.
-  constexpr size_t kStagesForEachPart = 8;
-  Model &model = lowered.model;
-  Location loc = model.module->getLoc();
-  MLIRContext *context = loc.getContext();
   auto scratch = ScratchFolder::create();
   if (!scratch.ok())
-    return emitError(loc, messageOf(scratch.status()));
-  FailureOr<std::string> weights =
-      extractWeights(*model.module, (*scratch)->getPath("weights"));
-  if (failed(weights))
-    return failure();
-
-  bool isText = kind == EmitKind::Assembly || kind == EmitKind::Llvm;
-  std::string graph = model.entry.getName().str();
-  std::vector<Part> parts =
-      split(model, isText ? 1
-                          : std::clamp<size_t>(lowered.stages.size() /
-                                                   kStagesForEachPart,
-                                               1, context->getNumThreads()));
-  std::vector<std::string> paths;
-  for (auto [number, part] : llvm::enumerate(parts)) {
-    part.path =
-        isText ? path : (*scratch)->getPath(std::to_string(number) + ".o");
-    paths.push_back(part.path);
-  }
-
-  registerBuiltinDialectTranslation(*context);
-  registerLLVMDialectTranslation(*context);
-  PassManager pm(context);
-  pm.enableVerifier(false);
-  buildLowerX86ToLLVMPipeline(pm);
-  for (Part &part : parts)
-    if (failed(pm.run(*part.module)))
-      return failure();
-  if (failed(failableParallelForEach(context, parts, [&](Part &part) {
-        return emitPart(part, lowered, graph, isText ? "" : *weights, kind);
-      })))
-    return failure();
-  absl::Status status =
-      isText ? absl::OkStatus()
-             : link(paths, kind == EmitKind::Shared, path, **scratch);
-  return status.ok() ? success() : emitError(loc, messageOf(status));
+    return emitError(lowered.model.module->getLoc(),
+                     messageOf(scratch.status()));
+  return (isGpu(lowered.backend) ? emitGpu : emitX86)(lowered, kind, path,
+                                                      **scratch);
 }

@@ -9,9 +9,10 @@
 
 namespace relayout {
 
-/// Adds the functions that `makeHeader` declares, around the function `graph`.
-/// They use no instruction that needs checking for.
-void addEntryPoints(llvm::Module &module, llvm::Function *graph,
+/// Adds the functions that `makeHeader` declares, around the `fields` of a
+/// `runtime::Program` or `runtime::GpuProgram`. They use no instruction that
+/// needs checking for.
+void addEntryPoints(llvm::Module &module, llvm::Constant *fields,
                     const LoweredModel &lowered);
 
 } // namespace relayout

@@ -22,6 +22,10 @@ Function *Executable::find(StringRef suffix) const {
       dlsym(library, (name + suffix).str().c_str()));
 }
 
+LogicalResult Executable::reportDeviceError() const {
+  return emitError(UnknownLoc::get(context), find<const char *()>("_error")());
+}
+
 FailureOr<std::unique_ptr<Executable>>
 Executable::compile(Model model, const CompileOptions &options, int threads) {
   if (failed(optimize(model, options)))
@@ -43,14 +47,18 @@ Executable::compileAsIs(Model model, const CompileOptions &options,
 
   std::unique_ptr<Executable> self(new Executable());
   self->name = options.name;
-  self->needsAvx512 = lowered->needsAvx512;
+  self->backend = lowered->backend;
+  self->context = loc.getContext();
   self->stages = std::move(lowered->stages);
   // OpenMP's threads outlive the model, so their code must stay loaded.
-  dlopen("libgomp.so.1", RTLD_NOW | RTLD_NODELETE);
+  if (!isGpu(self->backend))
+    dlopen("libgomp.so.1", RTLD_NOW | RTLD_NODELETE);
   self->library = dlopen(path.c_str(), RTLD_NOW);
   if (!self->library)
     return emitError(loc, "cannot load the compiled model: ") << dlerror();
   int status = self->find<int(int, void **)>("_create")(threads, &self->handle);
+  if (status != runtime::kSuccess && isGpu(self->backend))
+    return self->reportDeviceError();
   if (status == runtime::kUnsupportedCpu)
     return emitError(loc, "this processor cannot run code for target '")
            << options.target << "'";
@@ -58,8 +66,10 @@ Executable::compileAsIs(Model model, const CompileOptions &options,
     return emitError(loc, "cannot start the model on ")
            << threads << " threads";
 
-  self->workspace.assign(lowered->workspaceBytes + runtime::kWorkspaceAlignment,
-                         kNanByte);
+  self->workspace.assign(
+      self->find<size_t(void *)>("_workspace_size")(self->handle) +
+          runtime::kWorkspaceAlignment,
+      kNanByte);
   for (const TensorInfo &info : lowered->model.outputs) {
     Tensor &output = self->outputs.emplace_back(info.type, info.shape);
     std::fill_n(output.data(), output.byteSize(), kNanByte);
@@ -74,7 +84,7 @@ Executable::~Executable() {
     dlclose(library);
 }
 
-const std::vector<Tensor> &Executable::run(ArrayRef<Tensor> inputs) {
+FailureOr<ArrayRef<Tensor>> Executable::run(ArrayRef<Tensor> inputs) {
   auto from =
       llvm::map_to_vector(inputs, [](const Tensor &t) { return t.data(); });
   auto to = llvm::map_to_vector(outputs, [](Tensor &t) { return t.data(); });
@@ -82,18 +92,20 @@ const std::vector<Tensor> &Executable::run(ArrayRef<Tensor> inputs) {
       workspace.data() +
       llvm::offsetToAlignedAddr(workspace.data(),
                                 llvm::Align(runtime::kWorkspaceAlignment));
-  [[maybe_unused]] int status =
-      find<int(void *, const char *const *, char *const *, void *)>("_run")(
-          handle, from.data(), to.data(), aligned);
-  assert(status == runtime::kSuccess && "the arguments are valid");
-  return outputs;
+  int status = find<int(void *, const char *const *, char *const *, void *)>(
+      "_run")(handle, from.data(), to.data(), aligned);
+  if (status != runtime::kSuccess)
+    return reportDeviceError();
+  return ArrayRef(outputs);
 }
 
-std::vector<double> Executable::profile(ArrayRef<Tensor> inputs) {
+FailureOr<std::vector<double>> Executable::profile(ArrayRef<Tensor> inputs) {
   auto *record = find<void(void *, double *)>("_internal_profile");
   std::vector<double> seconds(stages.size());
   record(handle, seconds.data());
-  run(inputs);
+  LogicalResult result = run(inputs);
   record(handle, nullptr);
+  if (failed(result))
+    return failure();
   return seconds;
 }

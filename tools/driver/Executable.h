@@ -22,22 +22,24 @@ public:
   Executable &operator=(const Executable &) = delete;
 
   /// `inputs` have the model's types and shapes. The results stay valid until
-  /// the next run.
-  const std::vector<Tensor> &run(llvm::ArrayRef<Tensor> inputs);
+  /// the next run. Only a GPU can fail.
+  mlir::FailureOr<llvm::ArrayRef<Tensor>> run(llvm::ArrayRef<Tensor> inputs);
   /// Runs once, and returns the seconds that each stage took.
-  std::vector<double> profile(llvm::ArrayRef<Tensor> inputs);
+  mlir::FailureOr<std::vector<double>> profile(llvm::ArrayRef<Tensor> inputs);
 
   const std::vector<StageInfo> &getStages() const { return stages; }
-  bool usesAvx512() const { return needsAvx512; }
+  Backend getBackend() const { return backend; }
 
 private:
   Executable() = default;
   template <typename Function>
   Function *find(llvm::StringRef suffix) const;
+  mlir::LogicalResult reportDeviceError() const;
 
   std::string name;
   std::vector<StageInfo> stages;
-  bool needsAvx512 = false;
+  Backend backend = Backend::Avx2;
+  mlir::MLIRContext *context = nullptr;
   void *library = nullptr;
   void *handle = nullptr;
   std::vector<Tensor> outputs;

@@ -122,7 +122,7 @@ FailureOr<Explanation> Explanation::of(Model model,
     explanation.transforms.push_back(
         {note.from, note.to, *stage.copies, note.reason});
   }
-  explanation.target = X86Machine::get(options.target)->name;
+  explanation.target = (*getTarget(options.target))->name();
   explanation.decisions = *decisions;
   explanation.workspaceBytes = lowered->workspaceBytes;
   return explanation;

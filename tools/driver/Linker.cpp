@@ -14,13 +14,30 @@ using namespace llvm;
 using namespace relayout;
 
 // The run-time support is part of this program, so no file has to be found.
-asm(".pushsection .rodata\n"
-    "relayoutRuntimeBegin: .incbin \"" RELAYOUT_RUNTIME_OBJECT "\"\n"
-    "relayoutRuntimeEnd:\n"
-    ".popsection");
-extern "C" __attribute__((visibility("hidden")))
-const char relayoutRuntimeBegin,
-    relayoutRuntimeEnd;
+#define RELAYOUT_EMBED(part)                                                   \
+  asm(".pushsection .rodata\n"                                                 \
+      "relayoutBegin" #part ": .incbin \"" RELAYOUT_RUNTIME_FOLDER "/" #part   \
+      ".o\"\n"                                                                 \
+      "relayoutEnd" #part ":\n"                                                \
+      ".popsection");                                                          \
+  extern "C" __attribute__((visibility("hidden")))                             \
+  const char relayoutBegin##part,                                              \
+      relayoutEnd##part;                                                       \
+  static std::string get##part() {                                             \
+    return {&relayoutBegin##part, &relayoutEnd##part};                         \
+  }
+
+RELAYOUT_EMBED(Runtime)
+RELAYOUT_EMBED(Gpu)
+RELAYOUT_EMBED(CudaLauncher)
+RELAYOUT_EMBED(OpenClLauncher)
+
+static std::vector<std::string> getSupportObjects(Backend backend) {
+  if (!isGpu(backend))
+    return {getRuntime()};
+  return {getGpu(),
+          backend == Backend::Cuda ? getCudaLauncher() : getOpenClLauncher()};
+}
 
 absl::StatusOr<std::unique_ptr<ScratchFolder>> ScratchFolder::create() {
   SmallString<128> path;
@@ -46,24 +63,29 @@ static absl::StatusOr<std::string> findCompiler() {
   return invalid("linking needs a C compiler; install one, or set CC");
 }
 
-absl::Status relayout::link(ArrayRef<std::string> objects, bool isShared,
-                            const std::string &output,
+absl::Status relayout::link(ArrayRef<std::string> objects, Backend backend,
+                            bool isShared, const std::string &output,
                             const ScratchFolder &scratch) {
   absl::StatusOr<std::string> compiler = findCompiler();
   if (!compiler.ok())
     return compiler.status();
-  std::string runtime = scratch.getPath("runtime.o"),
-              log = scratch.getPath("link.log");
-  if (absl::Status status = writeFiles(OutputFile(
-          runtime, std::string(&relayoutRuntimeBegin, &relayoutRuntimeEnd)));
-      !status.ok())
-    return status;
+  std::vector<std::string> support = getSupportObjects(backend);
+  for (auto [number, object] : enumerate(support)) {
+    std::string path =
+        scratch.getPath("support" + std::to_string(number) + ".o");
+    if (absl::Status status =
+            writeFiles(OutputFile(path, std::exchange(object, path)));
+        !status.ok())
+      return status;
+  }
 
-  SmallVector<StringRef> arguments{*compiler, "-o", output, runtime};
+  std::string log = scratch.getPath("link.log");
+  SmallVector<StringRef> arguments{*compiler, "-o", output};
+  append_range(arguments, support);
   append_range(arguments, objects);
   if (isShared)
-    arguments.append(
-        {"-shared", "-Wl,-z,defs,-z,noexecstack", "-l:libgomp.so.1", "-lm"});
+    arguments.append({"-shared", "-Wl,-z,defs,-z,noexecstack",
+                      isGpu(backend) ? "-ldl" : "-l:libgomp.so.1", "-lm"});
   else
     arguments.append({"-r", "-nostdlib"});
   std::string message;

@@ -3,6 +3,8 @@
 #ifndef RELAYOUT_TOOLS_DRIVER_LINKER_H
 #define RELAYOUT_TOOLS_DRIVER_LINKER_H
 
+#include "tools/driver/Backend.h"
+
 #include "absl/status/statusor.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
@@ -28,8 +30,9 @@ private:
 
 /// Links `objects` and the run-time support into a shared library, or into one
 /// object file. It runs `$CC`, or else `cc`.
-absl::Status link(llvm::ArrayRef<std::string> objects, bool isShared,
-                  const std::string &output, const ScratchFolder &scratch);
+absl::Status link(llvm::ArrayRef<std::string> objects, Backend backend,
+                  bool isShared, const std::string &output,
+                  const ScratchFolder &scratch);
 
 } // namespace relayout
 

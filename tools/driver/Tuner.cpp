@@ -136,9 +136,9 @@ Tuner::timeInTurns(ArrayRef<Executable *> builds) const {
        ++turn) {
     for (auto [build, samples] : llvm::zip(builds, all)) {
       // This leaves the caches as repeated use of one build does.
-      build->run(inputs);
+      std::ignore = build->run(inputs);
       for (auto [stage, seconds] :
-           llvm::zip(build->getStages(), build->profile(inputs))) {
+           llvm::zip(build->getStages(), build->profile(inputs).value())) {
         std::vector<double> &turns = samples[stage.workload];
         turns.resize(turn + 1);
         turns.back() += seconds;
@@ -150,7 +150,7 @@ Tuner::timeInTurns(ArrayRef<Executable *> builds) const {
 
 bool Tuner::agreesWithAnalytic(Executable &build) const {
   for (auto [result, reference] :
-       llvm::zip(build.run(inputs), analytic->run(inputs))) {
+       llvm::zip(build.run(inputs).value(), analytic->run(inputs).value())) {
     if (absl::Status status = checkClose(result, reference); !status.ok()) {
       emitWarning(loc, "discarding candidates that change the result: ")
           << messageOf(status);

@@ -180,11 +180,14 @@ listSteps(MLIRContext *context, const VerifyOptions &options) {
     steps.emplace_back(
         "compiled code",
         [&](Model &model, ArrayRef<Tensor> inputs) -> FailureOr<Tensors> {
-          auto code = Executable::compileAsIs(cloneModel(model), options.compile,
-                                              options.threads);
+          auto code = Executable::compileAsIs(cloneModel(model),
+                                              options.compile, options.threads);
           if (failed(code))
             return failure();
-          return Tensors((*code)->run(inputs));
+          auto outputs = (*code)->run(inputs);
+          if (failed(outputs))
+            return failure();
+          return outputs->vec();
         });
   return steps;
 }

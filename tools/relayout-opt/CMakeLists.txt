@@ -1,1 +1,1 @@
-relayout_program(relayout-opt Main.cpp LINK RelayoutPasses)
+relayout_program(relayout-opt Main.cpp LINK RelayoutX86 RelayoutGpu)

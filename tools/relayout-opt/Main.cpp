@@ -1,7 +1,9 @@
 //===- Main.cpp - mlir-opt with the nn dialect and its passes -------------===//
 
 #include "relayout/dialects/nn/NN.h"
+#include "relayout/passes/Gpu.h"
 #include "relayout/passes/Passes.h"
+#include "relayout/passes/X86.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -13,6 +15,8 @@ using namespace mlir;
 int main(int argc, char **argv) {
   registerAllPasses();
   relayout::registerPasses();
+  relayout::registerX86Passes();
+  relayout::registerGpuPasses();
 
   DialectRegistry registry;
   registerAllDialects(registry);

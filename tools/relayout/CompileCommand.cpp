@@ -30,10 +30,13 @@ private:
       this, "emit", cl::desc("What to write"), cl::init(EmitKind::Shared),
       cl::values(
           clEnumValN(EmitKind::Shared, "shared", "a shared library"),
-          clEnumValN(EmitKind::Object, "object",
-                     "an object file, to link with -fopenmp -lm"),
+          clEnumValN(
+              EmitKind::Object, "object",
+              "an object file, to link with -fopenmp -lm, or for a GPU -ldl"),
           clEnumValN(EmitKind::Assembly, "asm", "assembly, without weights"),
-          clEnumValN(EmitKind::Llvm, "llvm", "LLVM IR, without weights"))};
+          clEnumValN(EmitKind::Llvm, "llvm", "LLVM IR, without weights"),
+          clEnumValN(EmitKind::Ptx, "ptx", "the kernels for cuda"),
+          clEnumValN(EmitKind::OpenCl, "opencl", "the kernels for opencl"))};
   Option<std::string> name{this, "name", cl::value_desc("PREFIX"),
                            cl::init("model"),
                            cl::desc("The prefix of the entry points")};
@@ -44,23 +47,33 @@ private:
 static bool isReserved(StringRef name) {
   constexpr StringLiteral kWords =
       " alignas alignof and asm auto bool break case catch char class concept "
-      "const "
-      "constexpr continue decltype default delete do double else enum explicit "
-      "export extern "
-      "false float for friend goto if inline int long mutable namespace new "
-      "noexcept not nullptr "
-      "operator or private protected public register requires restrict return "
-      "short signed size_t "
+      "const constexpr continue decltype default delete do double else enum "
+      "explicit export extern false float for friend goto if inline int long "
+      "mutable namespace new noexcept not nullptr operator or private "
+      "protected public register requires restrict return short signed size_t "
       "sizeof static struct switch template this threads throw true try "
-      "typedef typeid typename "
-      "typeof union unsigned using virtual void volatile while xor ";
+      "typedef typeid typename typeof union unsigned using virtual void "
+      "volatile while xor ";
   return kWords.contains((" " + name + " ").str());
+}
+
+/// Why `backend` cannot write `kind`, or null if it can.
+static const char *checkKind(EmitKind kind, Backend backend) {
+  if (kind == EmitKind::Ptx && backend != Backend::Cuda)
+    return "--emit=ptx needs --target=cuda";
+  if (kind == EmitKind::OpenCl && backend != Backend::OpenCl)
+    return "--emit=opencl needs --target=opencl";
+  if ((kind == EmitKind::Assembly || kind == EmitKind::Llvm) && isGpu(backend))
+    return "--emit=asm and --emit=llvm need an x86 target";
+  return nullptr;
 }
 
 LogicalResult CompileCommand::run(Model &model) {
   FailureOr<CompileOptions> options = getOptions();
   if (failed(options))
     return failure();
+  if (const char *obstacle = checkKind(kind, *getBackend(*options)))
+    return reportError(obstacle);
   options->name = name;
   if (!llvm::Regex("^[A-Za-z_][A-Za-z0-9_]*$").match(name) || isReserved(name))
     return reportError("--name must be a C identifier, not '" + name + "'");

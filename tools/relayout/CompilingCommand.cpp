@@ -14,10 +14,12 @@ namespace cl = llvm::cl;
 
 CompilingCommand::CompilingCommand(StringRef name, StringRef description)
     : Command(name, description),
-      target(
-          this, "target", cl::value_desc("NAME"), cl::init("host"),
-          cl::desc(
-              "host, x86-avx2, x86-avx512, or to run or verify, interpreter")),
+      target(this, "target", cl::value_desc("NAME"), cl::init("host"),
+             cl::desc("host, x86-avx2, x86-avx512, cuda, opencl, or to run or "
+                      "verify, interpreter")),
+      gpuArchitecture(this, "gpu-arch", cl::value_desc("NAME"),
+                      cl::init(CompileOptions().gpuArchitecture),
+                      cl::desc("What to generate PTX for (default sm_80)")),
       layout(
           this, "layout", cl::value_desc("LAYOUT"),
           cl::desc("Use this data layout, such as NHWC, instead of choosing")),
@@ -58,8 +60,13 @@ CompilingCommand::getOptions(bool mayInterpret) const {
                        Twine(runtime::kMaxThreads));
   CompileOptions options;
   options.target = isInterpreted() ? "x86-avx2" : target.getValue();
-  if (failed(report(X86Machine::get(options.target).status())))
+  absl::StatusOr<Backend> backend = getBackend(options);
+  if (failed(report(backend.status())))
     return failure();
+  if (isGpu(*backend) && !records.empty())
+    return reportError("tuning records are for x86 targets, not '" + target +
+                       "'");
+  options.gpuArchitecture = gpuArchitecture;
   options.optimize.layout.layout = layout;
   options.optimize.combine.policy = combine;
   options.optimize.winograd = winograd;

@@ -23,7 +23,7 @@ protected:
   bindInputs(Model &model, llvm::ArrayRef<std::string> paths);
 
 private:
-  Option<std::string> target, layout, records;
+  Option<std::string> target, gpuArchitecture, layout, records;
   Option<unsigned> threads;
   Option<CombinePolicy> combine;
   Option<bool> winograd, limitToAvx2;

@@ -73,18 +73,26 @@ static void printTimes(MutableArrayRef<double> milliseconds) {
 }
 
 /// Prints each kernel's median time over `runs`.
-static void printProfile(Executable &code, ArrayRef<Tensor> inputs,
-                         unsigned runs, int threads) {
+static LogicalResult printProfile(Executable &code, ArrayRef<Tensor> inputs,
+                                  unsigned runs, int threads) {
   const std::vector<StageInfo> &stages = code.getStages();
   std::vector<std::vector<double>> samples(stages.size());
-  for (unsigned run = 0; run < runs; ++run)
-    for (auto [times, seconds] : llvm::zip(samples, code.profile(inputs)))
+  for (unsigned run = 0; run < runs; ++run) {
+    FailureOr<std::vector<double>> profile = code.profile(inputs);
+    if (failed(profile))
+      return failure();
+    for (auto [times, seconds] : llvm::zip(samples, *profile))
       times.push_back(seconds);
+  }
 
-  double peak = measurePeakFlops(code.usesAvx512()) * threads;
-  llvm::outs() << llvm::format(
-      "Measured FMA peak: %.1f GFLOP/s on %d thread(s)\n", peak * 1e-9,
-      threads);
+  bool hasPeak = !isGpu(code.getBackend());
+  double peak =
+      hasPeak ? measurePeakFlops(code.getBackend() == Backend::Avx512) * threads
+              : 0;
+  if (hasPeak)
+    llvm::outs() << llvm::format(
+        "Measured FMA peak: %.1f GFLOP/s on %d thread(s)\n", peak * 1e-9,
+        threads);
   std::vector<std::vector<std::string>> rows{
       {"ms", "GFLOP/s", "of peak", "cycles", "node", "schedule"}};
   for (auto [stage, times] : llvm::zip(stages, samples)) {
@@ -94,10 +102,12 @@ static void printProfile(Executable &code, ArrayRef<Tensor> inputs,
     rows.push_back(
         {llvm::formatv("{0,8:f3}", seconds * 1e3),
          stage.flops ? llvm::formatv("{0,7:f1}", rate * 1e-9).str() : "",
-         stage.flops ? llvm::formatv("{0,7:p0}", rate / peak).str() : "",
+         stage.flops && hasPeak ? llvm::formatv("{0,7:p0}", rate / peak).str()
+                                : "",
          std::to_string(stage.cycles), getNodeName(stage.loc), stage.schedule});
   }
   printColumns(llvm::outs(), rows);
+  return success();
 }
 
 LogicalResult RunCommand::run(Model &model) {
@@ -134,7 +144,10 @@ LogicalResult RunCommand::run(Model &model) {
         return failure();
       outputs = *interpreted;
     } else {
-      outputs = (*code)->run(*inputs);
+      FailureOr<ArrayRef<Tensor>> computed = (*code)->run(*inputs);
+      if (failed(computed))
+        return failure();
+      outputs = *computed;
     }
     milliseconds.push_back(
         std::chrono::duration<double, std::milli>(Clock::now() - start)
@@ -147,9 +160,8 @@ LogicalResult RunCommand::run(Model &model) {
     printSummary(info, tensor);
   if (repeat.getNumOccurrences() > 0)
     printTimes(milliseconds);
-  if (profile)
-    printProfile(**code, *inputs, repeat, options->threads);
-  return success();
+  return profile ? printProfile(**code, *inputs, repeat, options->threads)
+                 : success();
 }
 
 std::unique_ptr<Command> relayout::createRunCommand() {

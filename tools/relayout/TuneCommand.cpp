@@ -138,6 +138,8 @@ LogicalResult TuneCommand::run(Model &model) {
   FailureOr<Shard> shard = parseShard(shardText);
   if (failed(options) || failed(shard))
     return failure();
+  if (isGpu(*getBackend(*options)))
+    return reportError("only x86 targets can be tuned");
   std::string path = std::exchange(options->records, "");
   if (path.empty() && !list)
     return reportError("tune needs --records=FILE to write to");

@@ -68,7 +68,7 @@ public:
                                const Layout &to) const = 0;
 };
 
-/// The built-in target `x86-avx2`, `x86-avx512` or `host`.
+/// The built-in target `x86-avx2`, `x86-avx512`, `host`, `cuda` or `opencl`.
 absl::StatusOr<std::shared_ptr<const Target>> getTarget(std::string_view name);
 
 } // namespace relayout

@@ -1,4 +1,4 @@
-//===- Passes.h - Relayout's passes and pipelines ---------------*- C++ -*-===//
+//===- Passes.h - The passes on nn and linalg -------------------*- C++ -*-===//
 
 #ifndef RELAYOUT_PASSES_PASSES_H
 #define RELAYOUT_PASSES_PASSES_H
@@ -6,10 +6,16 @@
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassOptions.h"
 
+namespace mlir {
+class RewritePatternSet;
+} // namespace mlir
+
 namespace relayout {
 
 enum class CombinePolicy : uint8_t { Cost, Branches, Always, Never };
 enum class TransposeAlgorithm : uint8_t { Auto, Phases, OverlapAdd };
+
+using OpFilter = std::function<bool(mlir::Operation *)>;
 
 #define GEN_PASS_DECL
 #include "relayout/passes/Passes.h.inc"
@@ -28,14 +34,21 @@ struct OptimizeOptions {
 void buildOptimizePipeline(mlir::OpPassManager &pm,
                            const OptimizeOptions &options = {});
 
-/// `--nn-lower-to-x86`: from nn or linalg to kernels in affine and vector.
-void buildLowerToX86Pipeline(mlir::OpPassManager &pm,
-                             const GenerateX86KernelsPassOptions &options = {});
+/// The patterns of the passes with these names. They are for the greedy driver,
+/// and need the dialects that those passes depend on to be loaded.
+void populateFoldScalesPatterns(mlir::RewritePatternSet &patterns,
+                                const FoldScalesPassOptions &options = {});
+void populateDispatchConvPatterns(mlir::RewritePatternSet &patterns);
+void populateDecomposeConvTransposePatterns(
+    mlir::RewritePatternSet &patterns,
+    TransposeAlgorithm algorithm = TransposeAlgorithm::Auto);
+void populateLinalgToNNPatterns(mlir::RewritePatternSet &patterns);
+/// The ops for which `keep` is true stay in nn.
+void populateNNToLinalgPatterns(mlir::RewritePatternSet &patterns,
+                                const OpFilter &keep = {});
 
-/// `--nn-lower-x86-to-llvm`: from those kernels to the LLVM dialect.
-void buildLowerX86ToLLVMPipeline(mlir::OpPassManager &pm);
-
-/// Makes all passes and pipelines known to MLIR's textual pipeline parser.
+/// Makes these passes and `nn-optimize` known to MLIR's pipeline parser. Each
+/// back end has a function of its own.
 void registerPasses();
 
 } // namespace relayout

@@ -1,4 +1,4 @@
-//===- Passes.td - Relayout's passes -----------------------*- tablegen -*-===//
+//===- Passes.td - The passes on nn and linalg -------------*- tablegen -*-===//
 
 #ifndef RELAYOUT_PASSES_PASSES_TD
 #define RELAYOUT_PASSES_PASSES_TD
@@ -6,7 +6,7 @@
 include "mlir/Pass/PassBase.td"
 
 defvar targetOption = Option<"target", "target", "std::string", "\"x86-avx2\"",
-                             "x86-avx2, x86-avx512 or host">;
+                             "A built-in or registered target">;
 
 class GraphPass<string name> : Pass<name> {
   let dependentDialects = ["::relayout::nn::NNDialect"];
@@ -27,6 +27,15 @@ def FoldConstantsPass : GraphPass<"nn-fold-constants"> {
            "Free the resource blobs that lose their last use. Nothing outside "
            "the op that the pass runs on may refer to them">,
   ];
+}
+
+def SimplifyPass : GraphPass<"nn-simplify"> {
+  let summary = "Canonicalize nn ops, and no others";
+  let description = [{
+    Pads join the windows that read them, taps that only ever meet padding are
+    dropped, channel shuffles are recognized, and concats reuse earlier ones.
+    `--canonicalize` does the same, but also rewrites the IR around them.
+  }];
 }
 
 def FoldScalesPass : GraphPass<"nn-fold-scales"> {
@@ -186,6 +195,10 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
     kind and layout. Transforms become `linalg.pack`, `linalg.unpack` and
     `linalg.transpose`. No indexing map has a `mod` or a division.
   }];
+  let options = [
+    ListOption<"keep", "keep", "std::string",
+               "Ops that stay in nn, such as nn.conv">,
+  ];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
@@ -193,52 +206,22 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
   ];
 }
 
-def GenerateX86KernelsPass : Pass<"nn-generate-x86-kernels", "::mlir::ModuleOp"> {
-  let summary = "Turn linalg on tensors into register-tiled x86 kernels";
+def ConvertLinalgToNNPass : GraphPass<"convert-linalg-to-nn"> {
+  let summary = "Raise linalg convolutions and their neighbours to nn";
   let description = [{
-    Reads each function into fused kernel descriptions, in which pads, slices
-    and reshapes are views. Each distinct description is scheduled and becomes a
-    function of `affine` loops around `vector` ops. Every intermediate value
-    gets a place in one workspace.
+    Raises named convolutions, pools and matrix products on float tensors, in
+    any of linalg's layouts. What they accumulate into becomes a bias. From
+    there it raises the pads, elementwise `linalg.generic` ops, sums, transposes,
+    reshapes, slices and concats that touch an nn op, and leaves all else alone.
 
-    The function itself becomes one thread's share of the work. It takes its
-    inputs, its outputs, the workspace, the team, its thread's number and the
-    number of threads, and calls the kernels with a barrier after each. Shapes
-    must be static.
-  }];
-  let options = [
-    targetOption,
-    Option<"records", "records", "std::string", "",
-           "A file of tuning records to take schedules from">,
-    Option<"threads", "threads", "unsigned", "1",
-           "The thread count whose records to use">,
-  ];
-  let dependentDialects = [
-    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
-    "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
-    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::scf::SCFDialect", "::mlir::ub::UBDialect",
-    "::mlir::vector::VectorDialect",
-  ];
-}
+    ```
+    relu(linalg.conv_2d_nhwc_fhwc(tensor.pad(x), w, broadcast(b)))
+      =>  relu(transpose(nn.conv(nn.pad(transpose(x)), transpose(w))) + b)
+    ```
 
-def ApproximateMathPass : Pass<"nn-approximate-math"> {
-  let summary = "Expand transcendental functions into polynomials";
-  let description = [{
-    A step of `--nn-lower-x86-to-llvm`. The polynomials are upstream's, and work
-    on whole vectors.
+    The result is in plain layouts. `--nn-optimize` absorbs the transposes, and
+    `--convert-nn-to-linalg` hands the graph back.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect",
-                           "::mlir::vector::VectorDialect"];
-}
-
-def ConvertKernelsToLLVMPass : Pass<"nn-convert-kernels-to-llvm", "::mlir::ModuleOp"> {
-  let summary = "Convert kernels to the LLVM dialect, with buffers as pointers";
-  let description = [{
-    A step of `--nn-lower-x86-to-llvm`. It applies upstream's conversions in one
-    walk, which is several times faster than a pass for each.
-  }];
-  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 
 #endif // RELAYOUT_PASSES_PASSES_TD

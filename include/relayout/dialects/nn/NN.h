@@ -25,6 +25,11 @@ template <typename ConcreteType>
 class Elementwise : public mlir::OpTrait::TraitBase<ConcreteType, Elementwise> {
 };
 
+/// Adds the dialect to `registry`, with a target of the caller's own. Passes
+/// then take its name, and it hides a built-in target of the same name.
+void registerTarget(mlir::DialectRegistry &registry,
+                    std::shared_ptr<const Target> target);
+
 /// The logical shape at each position of an op with `LayoutOpInterface`.
 std::vector<Shape> getLogicalShapes(mlir::Operation *op);
 

@@ -27,6 +27,16 @@ def NN_Dialect : Dialect {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
   let useDefaultAttributePrinterParser = 1;
   let hasConstantMaterializer = 1;
+  let extraClassDeclaration = [{
+    /// Lets this context's passes name `target`. See `registerTarget`.
+    void addTarget(std::shared_ptr<const Target> target);
+    /// A target that was added, or else a built-in one.
+    ::absl::StatusOr<std::shared_ptr<const Target>>
+    findTarget(::llvm::StringRef name) const;
+
+  private:
+    std::vector<std::shared_ptr<const Target>> targets;
+  }];
 }
 
 def NN_LayoutAttr : AttrDef<NN_Dialect, "Layout"> {

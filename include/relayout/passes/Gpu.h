@@ -1,0 +1,32 @@
+//===- Gpu.h - The GPU back end ---------------------------------*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_GPU_H
+#define RELAYOUT_PASSES_GPU_H
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Pass/Pass.h"
+
+namespace relayout {
+
+#define GEN_PASS_DECL
+#include "relayout/passes/Gpu.h.inc"
+
+/// `--nn-lower-to-gpu`: from nn or linalg to a `gpu.module` and its launches.
+void buildLowerToGpuPipeline(mlir::OpPassManager &pm);
+
+/// PTX for the kernels that the pipeline made, which take a pointer for each
+/// buffer. It loads dialects, so it cannot be called from a pass.
+mlir::FailureOr<std::string>
+translateToPtx(mlir::gpu::GPUModuleOp kernels,
+               llvm::StringRef architecture = "sm_80");
+
+/// OpenCL C 1.2 for the same kernels. Each takes one allocation, then the byte
+/// offset of each buffer within it.
+mlir::FailureOr<std::string> translateToOpenCl(mlir::gpu::GPUModuleOp kernels);
+
+/// Makes this pass and pipeline known to MLIR's pipeline parser.
+void registerGpuPasses();
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_GPU_H

@@ -1,0 +1,30 @@
+//===- Common.h - What all run-time support shares --------------*- C++ -*-===//
+
+#ifndef RELAYOUT_LIB_RUNTIME_COMMON_H
+#define RELAYOUT_LIB_RUNTIME_COMMON_H
+
+#include <cstdint>
+#include <ctime>
+
+// Several models can share one program, each with a copy of this file.
+#define RELAYOUT_SUPPORT __attribute__((weak, visibility("hidden")))
+
+namespace relayout::runtime {
+
+inline double now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return static_cast<double>(time.tv_sec) +
+         1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+inline bool hasNull(const void *const *pointers, int64_t count) {
+  for (int64_t i = 0; i < count; ++i)
+    if (!pointers || !pointers[i])
+      return true;
+  return false;
+}
+
+} // namespace relayout::runtime
+
+#endif // RELAYOUT_LIB_RUNTIME_COMMON_H

@@ -1,0 +1,57 @@
+//===- TeamKernel.cpp - Long reductions that threads share ----------------===//
+//
+// Member `m` of a team takes the steps `m`, `m + members` and so on. The team
+// then halves its partial results in shared memory until one is left.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/gpu/ThreadBuilder.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace relayout;
+
+void relayout::emitBody(ThreadBuilder &b, const TeamSchedule &team,
+                        int64_t threads) {
+  LoopGroup results, steps;
+  for (size_t loop = 0; loop < b.nest.extents.size(); ++loop)
+    (loop < b.nest.parallelLoops ? results : steps).add(b.nest, loop);
+  int64_t teams = threads / team.members;
+  int64_t memberStride = team.areMembersAdjacent ? 1 : teams;
+  int64_t teamStride = team.areMembersAdjacent ? team.members : 1;
+  Value member = b.rem(b.div(b.thread, memberStride), team.members);
+  Value result =
+      b.add(b.mul(b.block, teams), b.rem(b.div(b.thread, teamStride), teams));
+
+  // Teams past the end repeat the last result, as they must reach the barriers.
+  Point point = b.getOrigin();
+  b.place(point, results.loops, b.min(result, results.extent - 1));
+  const Kernel::Reduction &reduction = *b.kernel.reduction;
+  Value partial = b.loop(member, steps.extent, team.members,
+                         b.evaluate(reduction.init, point),
+                         [&](Value step, ValueRange carried) {
+                           Point inner = point;
+                           b.place(inner, steps.loops, step);
+                           return SmallVector<Value>{
+                               b.evaluate(reduction.update, inner, carried[0])};
+                         })[0];
+
+  Value shared = b.addShared(threads, partial.getType());
+  Value own = b.toIndex(b.thread);
+  memref::StoreOp::create(b, partial, shared, own);
+  for (int64_t half = team.members / 2; half > 0; half /= 2) {
+    gpu::BarrierOp::create(b);
+    b.when(b.isBelow(member, half), [&] {
+      Value other = b.toIndex(b.add(b.thread, half * memberStride));
+      SmallVector<Value> parts{memref::LoadOp::create(b, shared, own),
+                               memref::LoadOp::create(b, shared, other)};
+      OperationState join(b.getLoc(), *b.kernel.scalars[reduction.update].op,
+                          parts, partial.getType());
+      memref::StoreOp::create(b, b.OpBuilder::create(join)->getResult(0),
+                              shared, own);
+    });
+  }
+  b.when(b.both(b.isBelow(member, 1), b.isBelow(result, results.extent)),
+         [&] { b.finish(point, memref::LoadOp::create(b, shared, own), {}); });
+}

@@ -1,0 +1,164 @@
+//===- ApproximateMath.cpp - Functions as polynomials ---------------------===//
+
+#include "passes/kernel/ApproximateMath.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+#include <numbers>
+
+using namespace mlir;
+using arith::CmpFPredicate;
+
+namespace {
+/// Builds arithmetic on scalars or vectors.
+struct MathBuilder : ImplicitLocOpBuilder {
+  MathBuilder(Operation *op, OpBuilder &builder)
+      : ImplicitLocOpBuilder(op->getLoc(), builder) {}
+
+  static Type withElements(Value like, Type element) {
+    auto shaped = dyn_cast<ShapedType>(like.getType());
+    return shaped ? shaped.clone(element) : element;
+  }
+  Value constant(Value like, double value) {
+    Type element = getElementTypeOrSelf(like);
+    TypedAttr attr =
+        element.isInteger()
+            ? TypedAttr(getIntegerAttr(element, std::llround(value)))
+            : getFloatAttr(element, value);
+    if (auto shaped = dyn_cast<ShapedType>(like.getType()))
+      attr = DenseElementsAttr::get(shaped, attr);
+    return arith::ConstantOp::create(*this, attr);
+  }
+  Value compare(CmpFPredicate predicate, Value x, double y) {
+    return arith::CmpFOp::create(*this, predicate, x, constant(x, y));
+  }
+  Value select(Value condition, Value x, Value y) {
+    return arith::SelectOp::create(*this, condition, x, y);
+  }
+  Value fma(Value x, double y, Value z) {
+    return math::FmaOp::create(*this, x, constant(x, y), z);
+  }
+  Value isWhole(Value x) {
+    return arith::CmpFOp::create(*this, CmpFPredicate::OEQ, x,
+                                 math::FloorOp::create(*this, x));
+  }
+  /// `coefficients` go from the highest power down.
+  Value polynomial(Value x, ArrayRef<double> coefficients) {
+    Value sum = constant(x, coefficients.front());
+    for (double coefficient : coefficients.drop_front())
+      sum = math::FmaOp::create(*this, sum, x, constant(x, coefficient));
+    return sum;
+  }
+};
+} // namespace
+
+/// `exp(x) = 2^n * exp(r)` with `|r| <= ln(2) / 2`, in two thirds of upstream's
+/// instructions. Sigmoids make it much of some networks' time.
+static LogicalResult expandExp(math::ExpOp op, PatternRewriter &rewriter) {
+  if (!getElementTypeOrSelf(op.getType()).isF32())
+    return rewriter.notifyMatchFailure(op, "is not in f32");
+  MathBuilder b(op, rewriter);
+  // Here n - 1 has the exponent bits of 0 and of the largest numbers. A NaN
+  // fails both tests, and so stays.
+  constexpr double kLeast = -87.3, kMost = 89;
+  Value x = op.getOperand();
+  x = b.select(b.compare(CmpFPredicate::OLT, x, kLeast), b.constant(x, kLeast),
+               x);
+  x = b.select(b.compare(CmpFPredicate::OGT, x, kMost), b.constant(x, kMost),
+               x);
+
+  // Adding this rounds to an integer, and leaves n - 1 + 127 in the low bits.
+  constexpr double kRounder = 0x1.8p23 + 126;
+  constexpr double kLn2Head = 0x1.62e4p-1;
+  Value biased = b.fma(x, std::numbers::log2e, b.constant(x, kRounder));
+  Value n = arith::SubFOp::create(b, biased, b.constant(x, kRounder));
+  Value r = b.fma(n, kLn2Head - std::numbers::ln2, b.fma(n, -kLn2Head, x));
+  Value bits =
+      arith::BitcastOp::create(b, b.withElements(x, b.getI32Type()), biased);
+  Value halfPower = arith::BitcastOp::create(
+      b, x.getType(), arith::ShLIOp::create(b, bits, b.constant(bits, 23)));
+  // Twice exp(r), fitted for the least relative error.
+  Value twice = b.polynomial(
+      r, {0.0165805674, 0.0837961982, 0.333352752, 0.999982966, 1.99999941, 2});
+  rewriter.replaceOpWithNewOp<arith::MulFOp>(op, twice, halfPower);
+  return success();
+}
+
+/// `exp(y * log|x|)`, with the signs and special values of C's `pow`.
+static LogicalResult expandPow(math::PowFOp op, PatternRewriter &rewriter) {
+  MathBuilder b(op, rewriter);
+  Value x = op.getLhs(), y = op.getRhs(), size = math::AbsFOp::create(b, x);
+  Value one = b.constant(x, 1);
+  Value result = math::ExpOp::create(
+      b, arith::MulFOp::create(b, y, math::LogOp::create(b, size)));
+  result = b.select(b.compare(CmpFPredicate::OEQ, size, 1), one, result);
+
+  Value isEven = b.isWhole(arith::MulFOp::create(b, y, b.constant(y, 0.5)));
+  Value ofWhole =
+      b.select(isEven, result, math::CopySignOp::create(b, result, x));
+  Value hasNoRoot =
+      arith::AndIOp::create(b, b.compare(CmpFPredicate::OLT, x, 0),
+                            b.compare(CmpFPredicate::OGT, x, -INFINITY));
+  result = b.select(b.isWhole(y), ofWhole,
+                    b.select(hasNoRoot, b.constant(x, NAN), result));
+  rewriter.replaceOp(
+      op, b.select(b.compare(CmpFPredicate::OEQ, y, 0), one, result));
+  return success();
+}
+
+/// Upstream's sine and cosine lose accuracy for large angles. These remove the
+/// half turns in f64, which serves up to about 10^10.
+template <typename Op>
+static LogicalResult expandWave(Op op, PatternRewriter &rewriter) {
+  MathBuilder b(op, rewriter);
+  Value x = op.getOperand();
+  Value angle = arith::ExtFOp::create(b, b.withElements(x, b.getF64Type()), x);
+  Value halves = b.fma(angle, std::numbers::inv_pi,
+                       b.constant(angle, isa<math::CosOp>(*op) ? 0.5 : 0));
+  Value whole = math::FloorOp::create(
+      b, arith::AddFOp::create(b, halves, b.constant(angle, 0.5)));
+  Value r = arith::TruncFOp::create(
+      b, x.getType(),
+      arith::MulFOp::create(b, arith::SubFOp::create(b, halves, whole),
+                            b.constant(angle, std::numbers::pi)));
+  // Taylor's series of sin(r) / r, in r squared.
+  Value sine = arith::MulFOp::create(
+      b, r,
+      b.polynomial(arith::MulFOp::create(b, r, r),
+                   {-1.0 / 39916800, 1.0 / 362880, -1.0 / 5040, 1.0 / 120,
+                    -1.0 / 6, 1}));
+  Value isEven =
+      b.isWhole(arith::MulFOp::create(b, whole, b.constant(whole, 0.5)));
+  rewriter.replaceOp(op,
+                     b.select(isEven, sine, arith::NegFOp::create(b, sine)));
+  return success();
+}
+
+LogicalResult relayout::approximateMath(Operation *root, bool hasCLibrary) {
+  auto isUpstreams = [](StringRef name) {
+    return llvm::is_contained(
+        {"math.log", "math.log1p", "math.tanh", "math.erf"}, name);
+  };
+  RewritePatternSet patterns(root->getContext());
+  patterns.add(expandExp);
+  populateMathPolynomialApproximationPatterns(patterns, isUpstreams);
+  populateMathAlgebraicSimplificationPatterns(patterns);
+  if (!hasCLibrary) {
+    // Small whole powers are better simplified than expanded.
+    patterns.add(expandPow, /*benefit=*/0);
+    patterns.add(expandWave<math::SinOp>);
+    patterns.add(expandWave<math::CosOp>);
+  }
+  SmallVector<Operation *> ops;
+  root->walk([&](Operation *op) {
+    if (isa_and_present<math::MathDialect>(op->getDialect()) &&
+        !isa<math::FmaOp>(op))
+      ops.push_back(op);
+  });
+  GreedyRewriteConfig config;
+  config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
+  return applyOpPatternsGreedily(ops, std::move(patterns), config);
+}

@@ -1,0 +1,59 @@
+//===- Pipelines.cpp - The order of the x86 passes ------------------------===//
+
+#include "relayout/passes/Passes.h"
+#include "relayout/passes/X86.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace relayout;
+
+void relayout::buildLowerToX86Pipeline(
+    OpPassManager &pm, const GenerateX86KernelsPassOptions &options) {
+  pm.addPass(createConvertNNToLinalgPass());
+  pm.addPass(createGenerateX86KernelsPass(options));
+}
+
+void relayout::buildLowerX86ToLLVMPipeline(OpPassManager &pm) {
+  OpPassManager &functions = pm.nest<func::FuncOp>();
+  functions.addPass(createApproximateMathPass());
+  functions.addPass(createLowerAffinePass());
+  functions.addPass(createCSEPass());
+  functions.addPass(createSCFToControlFlowPass());
+  pm.addPass(createConvertKernelsToLLVMPass());
+}
+
+namespace {
+#define GEN_PASS_REGISTRATION
+#include "relayout/passes/X86.h.inc"
+
+struct LowerFlags : PassPipelineOptions<LowerFlags> {
+  Option<std::string> records{*this, "records",
+                              llvm::cl::desc("A file of tuning records")};
+  Option<unsigned> threads{
+      *this, "threads", llvm::cl::desc("The thread count whose records to use"),
+      llvm::cl::init(1)};
+  Option<std::string> target{*this, "target",
+                             llvm::cl::desc("x86-avx2, x86-avx512 or host"),
+                             llvm::cl::init("x86-avx2")};
+};
+
+} // namespace
+
+void relayout::registerX86Passes() {
+  registerX86KernelPasses();
+  PassPipelineRegistration<LowerFlags>(
+      "nn-lower-to-x86",
+      "Lower nn or linalg to x86 kernels in affine and vector",
+      [](OpPassManager &pm, const LowerFlags &flags) {
+        buildLowerToX86Pipeline(pm,
+                                {flags.target, flags.records, flags.threads});
+      });
+  PassPipelineRegistration<>("nn-lower-x86-to-llvm",
+                             "Lower x86 kernels to the LLVM dialect",
+                             buildLowerX86ToLLVMPipeline);
+}

@@ -1,0 +1,4 @@
+# MLIR's own C API is only a static library. It is linked as a file, as its target
+# would bring a second, static copy of MLIR.
+get_target_property(upstreamCApi MLIRCAPIIR LOCATION)
+relayout_library(RelayoutCApi CApi.cpp LINK RelayoutX86 RelayoutGpu ${upstreamCApi})

@@ -1,0 +1,42 @@
+//===- Emit.h - What emitting code for any back end needs -------*- C++ -*-===//
+
+#ifndef RELAYOUT_TOOLS_DRIVER_EMIT_H
+#define RELAYOUT_TOOLS_DRIVER_EMIT_H
+
+#include "tools/driver/Compiler.h"
+#include "tools/driver/Linker.h"
+
+#include "llvm/IR/Module.h"
+
+namespace relayout {
+
+/// A model's weights in a file, so that they bypass LLVM IR.
+struct Weights {
+  /// Moves the values of the globals of `module` to a new file at `path`.
+  static mlir::FailureOr<Weights> extract(mlir::ModuleOp module,
+                                          const std::string &path);
+
+  /// Assembly that includes the file, and defines the symbol `start` at its
+  /// first byte and one for each global.
+  std::string getAssembly(llvm::StringRef start) const;
+
+  std::string path;
+  llvm::MapVector<mlir::StringAttr, int64_t> offsets;
+  int64_t bytes = 0;
+};
+
+/// Writes `module` to `path` as x86 code: LLVM IR, assembly or else an object.
+absl::Status writeHostCode(llvm::Module &module, EmitKind kind,
+                           const std::string &path);
+
+/// These are `emit` for each back end.
+mlir::LogicalResult emitX86(LoweredModel &lowered, EmitKind kind,
+                            const std::string &path,
+                            const ScratchFolder &scratch);
+mlir::LogicalResult emitGpu(LoweredModel &lowered, EmitKind kind,
+                            const std::string &path,
+                            const ScratchFolder &scratch);
+
+} // namespace relayout
+
+#endif // RELAYOUT_TOOLS_DRIVER_EMIT_H

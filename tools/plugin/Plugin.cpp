@@ -1,0 +1,36 @@
+//===- Plugin.cpp - The dialect and its passes for stock mlir-opt ---------===//
+
+#include "relayout/dialects/nn/NN.h"
+#include "relayout/passes/Gpu.h"
+#include "relayout/passes/Passes.h"
+#include "relayout/passes/X86.h"
+
+#include "mlir/Tools/Plugins/DialectPlugin.h"
+#include "mlir/Tools/Plugins/PassPlugin.h"
+
+using namespace mlir;
+
+/// One file may be loaded as both kinds of plugin, and a pipeline must be
+/// registered only once.
+static void registerPassesOnce() {
+  static const bool isRegistered = [] {
+    relayout::registerPasses();
+    relayout::registerX86Passes();
+    relayout::registerGpuPasses();
+    return true;
+  }();
+  (void)isRegistered;
+}
+
+extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
+  return {MLIR_PLUGIN_API_VERSION, "Relayout", RELAYOUT_VERSION,
+          [](DialectRegistry *registry) {
+            registry->insert<relayout::nn::NNDialect>();
+            registerPassesOnce();
+          }};
+}
+
+extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
+  return {MLIR_PLUGIN_API_VERSION, "Relayout", RELAYOUT_VERSION,
+          registerPassesOnce};
+}

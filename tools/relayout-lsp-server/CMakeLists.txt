@@ -1,0 +1,1 @@
+relayout_program(relayout-lsp-server Main.cpp LINK RelayoutDialect)

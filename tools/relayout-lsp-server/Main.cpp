@@ -1,0 +1,13 @@
+//===- Main.cpp - A language server that knows the nn dialect -------------===//
+
+#include "relayout/dialects/nn/NN.h"
+
+#include "mlir/InitAllDialects.h"
+#include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
+
+int main(int argc, char **argv) {
+  mlir::DialectRegistry registry;
+  mlir::registerAllDialects(registry);
+  registry.insert<relayout::nn::NNDialect>();
+  return mlir::failed(mlir::MlirLspServerMain(argc, argv, registry));
+}
