@@ -2,15 +2,21 @@
 
 import itertools
 import json
+import sys
+from functools import partial
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
-from bench import report, timing, zoo
+from bench import chart, report, timing, zoo
 from bench.measure import OURS, Result, Settings, measure
-from bench.peers import OnnxRuntime
-from bench.problem import BenchError, Problem, allocate
+from bench.peers import PEERS, OnnxRuntime
+from bench.problem import BenchError, allocate
+from bench.reference import load_problem
+from bench.remote import Remote
+from devtool.pages import replace_section
 from support import CASES
 
 MODEL = CASES / "broadcast_noise_plane" / "model.onnx"
@@ -25,7 +31,7 @@ def test_fresh_memory_is_aligned_and_nan():
 
 
 def test_an_engine_gets_no_credit_for_an_earlier_result(monkeypatch):
-    engine = OnnxRuntime(Problem.load(MODEL, {}), threads=1)
+    engine = OnnxRuntime(load_problem(MODEL, {}), threads=1)
     engine.check()
     monkeypatch.setattr(engine, "run", lambda: None)
     with pytest.raises(BenchError, match="is nan instead of"):
@@ -52,9 +58,11 @@ def test_engines_take_turns_and_give_medians_without_the_warm_up(monkeypatch):
 
         return run
 
-    runs = {"a": engine("a", [50, 1, 50, 2, 50, 30]), "b": engine("b", [70, 7])}
-    assert timing.time_in_turns(runs, seconds=0) == {"a": 2, "b": 7}
-    assert calls == ["idle", "a", "a", "idle", "b", "b"] * timing.MIN_ROUNDS
+    scripts = {"a": [1, 0.125, 1, 0.25, 1, 0.875], "b": [1, 0.5], "slow": [7]}
+    turns = {name: partial(timing.take_turn, engine(name, each)) for name, each in scripts.items()}
+    assert timing.time_in_turns(turns, seconds=0) == {"a": 0.25, "b": 0.5, "slow": 7}
+    both = ["a", "a", "idle", "b", "b", "idle"]
+    assert calls == ["idle", *both, "slow", "idle", *both * (timing.MIN_ROUNDS - 1)]
 
 
 def test_the_report_shows_losses_and_failures():
@@ -64,11 +72,38 @@ def test_the_report_shows_losses_and_failures():
         Result("broken", 1, errors={OURS: "no kernel"}),
     ]
     lines = [" ".join(line.split()) for line in report.to_markdown(results, SETTINGS).splitlines()]
-    assert "| win | 1.00 | 8.00 | 8.00 | 1.5 | 1.0 |" in lines
-    assert "| loss | 4.00 | 2.00 | 0.50 | 1.5 | 2.0 |" in lines
-    assert "| Geometric mean | | | 2.00 (2 of 3) | | |" in lines
+    assert "| win | 1.00 | 8.00 (8.00) | 1.5 | 1.0 |" in lines
+    assert "| loss | 4.00 | 2.00 (0.50) | 1.5 | 2.0 |" in lines
+    assert "| Geometric mean | | 2.00 (2 of 3) | | |" in lines
     assert "- relayout failed on broken: no kernel" in lines
     assert json.loads(report.to_json(results, SETTINGS))["results"][1]["seconds"][OURS] == 0.004
+
+    picture = ElementTree.fromstring(chart.draw(results, SETTINGS))
+    _, win, loss = (float(mark.get("cx")) for mark in picture.findall("{*}circle"))
+    even = next(line for line in picture.findall("{*}path") if line.get("stroke") == "#000")
+    assert loss < float(even.get("d")[1:].split()[0]) < win
+
+
+def test_stock_mlir_runs_in_a_worker(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    engine = PEERS["mlir"].load(load_problem(MODEL, {}), 1)
+    engine.check()
+    assert min(engine.take_turn()) > 0
+    engine.process.kill()
+    with pytest.raises(BenchError, match="it exited with -9"):
+        engine.run()
+
+
+def test_a_worker_that_cannot_load_says_why():
+    with pytest.raises(BenchError, match="No module named"):
+        Remote(load_problem(MODEL, {}), 1, lambda: Path(sys.executable), "absent")
+
+
+def test_only_the_named_section_of_a_page_is_replaced(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("<!-- a -->\n1\n<!-- end -->\n<!-- b -->\n2\n<!-- end -->\ntail\n")
+    replace_section(page, "b", "3")
+    assert page.read_text() == "<!-- a -->\n1\n<!-- end -->\n<!-- b -->\n3\n<!-- end -->\ntail\n"
 
 
 def test_the_zoo_is_listed_without_pytorch():

@@ -5,17 +5,21 @@ wrong or missing.
 """
 
 import argparse
+import math
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench import ablation, estimates, report, zoo
+from bench import ablation, chart, estimates, report, zoo
 from bench.measure import Result, Settings, measure
+from bench.pack import pack
 from bench.peers import PEERS
-from bench.problem import Shape
-from devtool.install import pip_install
-from devtool.process import BIN, DevError
+from bench.problem import BenchError, Shape
+from devtool.pages import replace_section
+from devtool.process import BIN, ROOT, DevError
+
+DOCS = ROOT / "docs"
 
 
 def network(text: str) -> str:
@@ -33,6 +37,8 @@ def thread_counts(text: str) -> list[int]:
 
 
 def peer_names(text: str) -> list[str]:
+    if text == "all":
+        return list(PEERS)
     if not set(text.split(",")) <= set(PEERS):
         raise argparse.ArgumentTypeError(f"the peers are {', '.join(PEERS)}")
     return [name for name in PEERS if name in text.split(",")]
@@ -48,17 +54,23 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("networks", nargs="*", type=network, metavar="NAME|FILE.onnx", help="default: the zoo")
     add("--threads", type=thread_counts, default="1", help="a list such as 1,2; default: 1")
-    add("--peers", type=peer_names, default="onnxruntime", help=f"from {','.join(PEERS)}")
+    add("--peers", type=peer_names, default="onnxruntime", help=f"all, or from {','.join(PEERS)}")
+    add("--direct", action="store_true", help="also time our code without Winograd's algorithm")
     add("--target", default="host", help="default: host")
     add("--seconds", type=float, default=3, help="for each network and thread count; default: 3")
     add("--input-shape", type=input_shape, action="append", default=[], metavar="NAME=1x3x64x64")
     add("--compile-flags", type=shlex.split, default="", help="as --compile-flags='--a --b'")
     add("--compiler", type=Path, default=BIN / "relayout", help="another build of relayout")
     add("--json", type=Path, metavar="FILE", help="also write the results to FILE")
+    add("--write-docs", action="store_true", help="put the results in the manual")
+    add("--pack-limit", type=float, default=math.inf, metavar="MIB", help="the most to pack")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--check-only", action="store_true", help="check the results, and time nothing")
     mode("--ablation", action="store_true", help="time the default plan against forced ones")
     mode("--accuracy", action="store_true", help="compare kernels' estimates with their times")
+    mode(
+        "--pack", type=Path, metavar="FOLDER", help="compile for `python3 FOLDER` to run elsewhere"
+    )
     return parser.parse_intermixed_args()
 
 
@@ -74,7 +86,7 @@ def each_path(networks: Sequence[str]) -> Iterator[Path]:
 
 def main() -> int:
     options = parse_arguments()
-    needs_peers = not (options.check_only or options.ablation or options.accuracy)
+    needs_peers = not (options.check_only or options.ablation or options.accuracy or options.pack)
     settings = Settings(
         compiler=options.compiler.resolve(),
         compile_flags=[f"--target={options.target}", *options.compile_flags],
@@ -82,22 +94,31 @@ def main() -> int:
         threads=options.threads,
         peers=options.peers if needs_peers else [],
         seconds=None if options.check_only else options.seconds,
+        times_direct=options.direct,
     )
-    if packages := [package for name in settings.peers for package in PEERS[name].packages]:
-        pip_install(Path(sys.executable), "--no-deps", *packages)
+    for name in settings.peers:
+        PEERS[name].install()
 
     paths = each_path(options.networks)
+    if options.pack:
+        pack(paths, options.pack, settings, options.pack_limit * 2**20)
+        return 0
     results: Sequence[Result]
     if options.ablation:
         results = [result for path in paths for result in ablation.ablate(path, settings)]
-        text = ablation.to_markdown(results, settings)
+        section, text = "ablation", ablation.to_markdown(results, settings)
     elif options.accuracy:
         results = [estimates.profile(path, settings) for path in paths]
-        text = estimates.to_markdown(results, settings)
+        section, text = "accuracy", estimates.to_markdown(results, settings)
     else:
         results = [result for path in paths for result in measure(path, settings)]
-        text = report.to_markdown(results, settings)
+        section, text = "peers", report.to_markdown(results, settings)
     print(text, end="")
+    if options.write_docs and not options.check_only:
+        page = "cost-model.md" if options.accuracy else "performance.md"
+        replace_section(DOCS / page, section, text)
+        if needs_peers:
+            (DOCS / "images" / "speed.svg").write_text(chart.draw(results, settings))
     if options.json:
         options.json.write_text(report.to_json(results, settings))
     return int(any(engine not in PEERS for result in results for engine in result.errors))
@@ -106,5 +127,5 @@ def main() -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except (DevError, OSError) as error:
+    except (BenchError, DevError, OSError) as error:
         sys.exit(f"tools/dev bench: {error}")

@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.compiled import Compiled, Library, explain
+from bench.compiled import Compiled, Library, compile_library, explain
 from bench.measure import Result, Settings, blame
 from bench.problem import Problem
-from bench.report import number, outcome, processor, table
+from bench.reference import load_problem
+from bench.report import list_failures, number, outcome, processor, table
 from bench.timing import time_in_turns
 
 DEFAULT = "default"
@@ -55,7 +56,7 @@ def compare(
                 engine = Compiled(problem, result.threads, library)
                 engine.check()
                 engines[library.digest] = engine
-    times = time_in_turns({digest: engine.run for digest, engine in engines.items()}, seconds)
+    times = time_in_turns({digest: engine.take_turn for digest, engine in engines.items()}, seconds)
     for variant, library in libraries.items():
         if library.digest in times:
             result.seconds[variant] = times[library.digest]
@@ -64,12 +65,12 @@ def compare(
 def ablate(path: Path, settings: Settings) -> list[Ablation]:
     results = [Ablation(path.stem, threads) for threads in settings.threads]
     with blame(DEFAULT, *results):
-        problem = Problem.load(path, settings.input_shapes)
+        problem = load_problem(path, settings.input_shapes)
         flags = settings.all_flags()
         plan = explain(settings.compiler, path, flags)
         with ThreadPoolExecutor(PARALLEL_COMPILERS) as pool:
             pending = {
-                variant: pool.submit(Library, settings.compiler, path, [*flags, *forced])
+                variant: pool.submit(compile_library, settings.compiler, path, [*flags, *forced])
                 for variant, forced in list_variants(BLOCKED_LAYOUTS[plan["target"]]).items()
             }
         libraries = {}
@@ -100,12 +101,7 @@ def section(results: Sequence[Ablation]) -> list[str]:
     worst = [max(column, default=None) for column in columns]
     for title, values in (("Geometric mean", means), ("Worst", worst)):
         rows.append([title, "", *(number(value, digits=3) for value in values), ""])
-    failures = [
-        f"- {variant} failed on {result.network}: {error}"
-        for result in results
-        for variant, error in result.errors.items()
-    ]
-    return [*table(rows), "", *failures, ""] if failures else [*table(rows), ""]
+    return [*table(rows), "", *list_failures(results)]
 
 
 def to_markdown(results: Sequence[Ablation], settings: Settings) -> str:

@@ -9,7 +9,7 @@ import tempfile
 import time
 import weakref
 from collections.abc import Iterable, Sequence
-from ctypes import POINTER, c_double, c_int, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -31,15 +31,14 @@ def explain(compiler: Path, model: Path, flags: Sequence[str]) -> dict[str, Any]
 class Library:
     """A compiled model, loaded into this process."""
 
-    def __init__(self, compiler: Path, model: Path, flags: Sequence[str]) -> None:
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch) / "model.so"
-            start = time.perf_counter()
-            run_compiler(compiler, "compile", model, "-o", path, *flags)
-            self.compile_seconds = time.perf_counter() - start
-            self.digest = hashlib.sha256(path.read_bytes()).hexdigest()
-            library = ctypes.CDLL(str(path))
-
+    def __init__(self, path: Path, compile_seconds: float | None = None) -> None:
+        self.compile_seconds = compile_seconds
+        self.digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        library = ctypes.CDLL(str(path))
+        # Only a library for a GPU has more to say than its status.
+        self.error = getattr(library, "model_error", None)
+        if self.error:
+            self.error.restype = c_char_p
         self.create = library.model_create
         self.create.argtypes = [c_int, POINTER(c_void_p)]
         self.workspace_size = library.model_workspace_size
@@ -54,6 +53,18 @@ class Library:
         self.profile.argtypes = [c_void_p, POINTER(c_double)]
         self.profile.restype = None
 
+    def failure(self, function: str, status: int) -> BenchError:
+        cause = f": {self.error().decode(errors='replace')}" if self.error else ""
+        return BenchError(f"{function} returned {status}{cause}")
+
+
+def compile_library(compiler: Path, model: Path, flags: Sequence[str]) -> Library:
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "model.so"
+        start = time.perf_counter()
+        run_compiler(compiler, "compile", model, "-o", path, *flags)
+        return Library(path, time.perf_counter() - start)
+
 
 def addresses_of(arrays: Iterable[Array]) -> ctypes.Array[c_void_p]:
     addresses = [array.ctypes.data for array in arrays]
@@ -65,10 +76,10 @@ class Compiled(Engine):
         super().__init__(problem)
         handle = c_void_p()
         if status := library.create(threads, ctypes.byref(handle)):
-            raise BenchError(f"model_create returned {status}")
+            raise library.failure("model_create", status)
         weakref.finalize(self, library.destroy, handle)
         self.workspace = allocate(library.workspace_size(handle))
-        self._run = library.run
+        self._library = library
         self._profile = functools.partial(library.profile, handle)
         self._arguments = (
             handle,
@@ -79,8 +90,8 @@ class Compiled(Engine):
         )
 
     def run(self) -> None:
-        if status := self._run(*self._arguments):
-            raise BenchError(f"model_run returned {status}")
+        if status := self._library.run(*self._arguments):
+            raise self._library.failure("model_run", status)
 
     def profile(self, calls: int) -> list[float]:
         """Runs once, and gives the seconds of each of the model's `calls` calls of kernels."""

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.compiled import Compiled, Library, explain
+from bench.compiled import Compiled, compile_library, explain
 from bench.measure import OURS, Result, Settings, blame
-from bench.problem import Problem
-from bench.report import number, processor, table
+from bench.reference import load_problem
+from bench.report import list_failures, number, processor, table
 
 MIN_RUNS = 9
 
@@ -38,8 +38,8 @@ def profile(path: Path, settings: Settings) -> Profile:
     with blame(OURS, result):
         flags = [*settings.all_flags(), "--threads=1"]
         calls = explain(settings.compiler, path, flags)["calls"]
-        problem = Problem.load(path, settings.input_shapes)
-        engine = Compiled(problem, 1, Library(settings.compiler, path, flags))
+        problem = load_problem(path, settings.input_shapes)
+        engine = Compiled(problem, 1, compile_library(settings.compiler, path, flags))
         engine.check()
         samples = defaultdict(list)
         deadline = time.perf_counter() + (settings.seconds or 0)
@@ -90,6 +90,4 @@ def to_markdown(results: Sequence[Profile], settings: Settings) -> str:
             *table(rows),
             "",
         ]
-    for result in results:
-        lines += [f"- {OURS} failed on {result.network}: {e}\n" for e in result.errors.values()]
-    return "\n".join(lines)
+    return "\n".join([*lines, *list_failures(results)])

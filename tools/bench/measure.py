@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench.compiled import Compiled, Library
+from bench.compiled import Compiled, Library, compile_library
 from bench.peers import PEERS
 from bench.problem import Engine, Problem, Shape
+from bench.reference import load_problem
 from bench.timing import time_in_turns
 
 OURS = "relayout"
+DIRECT = "without Winograd"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Settings:
     peers: Sequence[str]
     # How long to time for at each thread count. None only checks.
     seconds: float | None
+    # Whether to time our code without Winograd's algorithm as well.
+    times_direct: bool = False
 
     def all_flags(self) -> list[str]:
         """The compiler's flags, with those that give the input shapes."""
@@ -42,9 +46,9 @@ class Result:
     seconds: dict[str, float] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
 
-    def speedup(self, peer: str) -> float | None:
-        if OURS in self.seconds and peer in self.seconds:
-            return self.seconds[peer] / self.seconds[OURS]
+    def speedup(self, peer: str, ours: str = OURS) -> float | None:
+        if ours in self.seconds and peer in self.seconds:
+            return self.seconds[peer] / self.seconds[ours]
         return None
 
 
@@ -59,32 +63,40 @@ def blame(engine: str, *results: Result) -> Iterator[None]:
             result.seconds.pop(engine, None)
 
 
-def compare(result: Result, problem: Problem, library: Library, settings: Settings) -> None:
-    ours = Compiled(problem, result.threads, library)
-    result.compile_seconds = library.compile_seconds
-    result.workspace_bytes = ours.workspace.nbytes
-    ours.check()
+def compare(
+    result: Result, problem: Problem, libraries: Mapping[str, Library], settings: Settings
+) -> None:
+    ours = {name: Compiled(problem, result.threads, each) for name, each in libraries.items()}
+    result.compile_seconds = libraries[OURS].compile_seconds
+    result.workspace_bytes = ours[OURS].workspace.nbytes
+    for engine in ours.values():
+        engine.check()
     if settings.seconds is None:
         return
 
-    engines: dict[str, Engine] = {OURS: ours}
+    engines: dict[str, Engine] = dict(ours)
     for name in settings.peers:
         with blame(name, result):
             peer = PEERS[name].load(problem, result.threads)
             peer.check()
             engines[name] = peer
-    runs = {name: engine.run for name, engine in engines.items()}
-    result.seconds = time_in_turns(runs, settings.seconds)
+    turns = {name: engine.take_turn for name, engine in engines.items()}
+    result.seconds = time_in_turns(turns, settings.seconds)
     # The workspace now holds what earlier runs left in it.
-    ours.check()
+    ours[OURS].check()
 
 
 def measure(path: Path, settings: Settings) -> list[Result]:
     results = [Result(path.stem, threads) for threads in settings.threads]
     with blame(OURS, *results):
-        problem = Problem.load(path, settings.input_shapes)
-        library = Library(settings.compiler, path, settings.all_flags())
+        problem = load_problem(path, settings.input_shapes)
+        flags = settings.all_flags()
+        libraries = {OURS: compile_library(settings.compiler, path, flags)}
+        if settings.times_direct:
+            libraries[DIRECT] = compile_library(
+                settings.compiler, path, [*flags, "--winograd=false"]
+            )
         for result in results:
             with blame(OURS, result):
-                compare(result, problem, library, settings)
+                compare(result, problem, libraries, settings)
     return results

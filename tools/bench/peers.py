@@ -1,11 +1,21 @@
 """The engines that we compare with, each in f32 at its best settings for latency."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
 
+import onnx
 import onnxruntime
 
+from bench import zoo
 from bench.problem import Engine, Problem
+from bench.remote import Remote
+from devtool.install import create_venv, pip_install
+from devtool.process import CACHE
+
+OPENVINO, IREE, TVM = "2026.5.1", "3.14.0", "0.27.0.post1"
 
 
 class OnnxRuntime(Engine):
@@ -50,16 +60,38 @@ class OpenVino(Engine):
         self.request.infer(share_outputs=True)
 
 
+def install_openvino() -> Path:
+    """Its one other dependency would send telemetry."""
+    pip_install(Path(sys.executable), "--no-deps", f"openvino=={OPENVINO}")
+    return Path(sys.executable)
+
+
+@cache
+def install_compilers() -> Path:
+    python = create_venv(CACHE / "peers")
+    iree = [f"iree-base-{part}=={IREE}" for part in ("compiler", "runtime")]
+    pip_install(python, *iree, f"apache-tvm=={TVM}", f"onnx=={onnx.__version__}")
+    return python
+
+
 @dataclass(frozen=True)
 class Peer:
     title: str
+    version: str
     load: Callable[[Problem, int], Engine]
-    # What to install when the peer is first used, without its dependencies.
-    packages: tuple[str, ...] = ()
+    # Gives the Python that has the peer.
+    install: Callable[[], Path] = lambda: Path(sys.executable)
 
 
-# A peer's key is the name of its package.
+def in_worker(title: str, version: str, module: str, install: Callable[[], Path]) -> Peer:
+    return Peer(title, version, partial(Remote, install=install, module=module), install)
+
+
 PEERS = {
-    "onnxruntime": Peer("ONNX Runtime", OnnxRuntime),
-    "openvino": Peer("OpenVINO", OpenVino, ("openvino==2026.5.1",)),
+    "onnxruntime": Peer("ONNX Runtime", onnxruntime.__version__, OnnxRuntime),
+    "openvino": Peer("OpenVINO", OPENVINO, OpenVino, install_openvino),
+    "pytorch": in_worker("PyTorch", zoo.TORCH_VERSION, "pytorch", cache(zoo.ensure_torch)),
+    "iree": in_worker("IREE", IREE, "iree", install_compilers),
+    "tvm": in_worker("TVM", TVM, "tvm", install_compilers),
+    "mlir": in_worker("Stock MLIR", "22", "stock_mlir", lambda: Path(sys.executable)),
 }

@@ -5,10 +5,9 @@ import json
 import re
 import statistics
 from collections.abc import Sequence
-from importlib import metadata
 from pathlib import Path
 
-from bench.measure import OURS, Result, Settings
+from bench.measure import DIRECT, OURS, Result, Settings
 from bench.peers import PEERS
 
 
@@ -40,41 +39,53 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
     return lines
 
 
-def geometric_mean(results: Sequence[Result], peer: str) -> str:
-    speedups = [speedup for result in results if (speedup := result.speedup(peer))]
+def geometric_mean(results: Sequence[Result], peer: str, ours: str = OURS) -> str:
+    speedups = [speedup for result in results if (speedup := result.speedup(peer, ours))]
     if not speedups:
         return ""
     share = "" if len(speedups) == len(results) else f" ({len(speedups)} of {len(results)})"
     return number(statistics.geometric_mean(speedups)) + share
 
 
-def section(results: Sequence[Result], settings: Settings) -> list[str]:
-    """The table for one thread count, and what failed."""
-    heading = ["Network", "Relayout" if settings.seconds is None else "Relayout ms"]
-    means = ["Geometric mean", ""]
-    for peer in settings.peers:
-        heading += [f"{PEERS[peer].title} ms", "Speed-up"]
-        means += ["", geometric_mean(results, peer)]
-    rows = [[*heading, "Compile s", "Workspace MiB"]]
-    for result in results:
-        row = [result.network, outcome(result, OURS)]
-        for peer in settings.peers:
-            row += [outcome(result, peer), number(result.speedup(peer))]
-        row += [number(result.compile_seconds, 1, 1), number(result.workspace_bytes, 2**-20, 1)]
-        rows.append(row)
-    if settings.peers:
-        rows.append([*means, "", ""])
+def compare(result: Result, peer: str) -> str:
+    speedup = result.speedup(peer)
+    return outcome(result, peer) + (f" ({speedup:.2f})" if speedup else "")
+
+
+def list_failures(results: Sequence[Result]) -> list[str]:
+    """Lines to follow a table."""
     failures = [
         f"- {engine} failed on {result.network}: {error}"
         for result in results
         for engine, error in result.errors.items()
     ]
-    return [*table(rows), "", *failures, ""] if failures else [*table(rows), ""]
+    return [*failures, ""] if failures else []
+
+
+def section(results: Sequence[Result], settings: Settings) -> list[str]:
+    """The table for one thread count, and what failed."""
+    ours = (
+        {OURS: "Relayout", DIRECT: "No Winograd"} if settings.times_direct else {OURS: "Relayout"}
+    )
+    titles = [PEERS[peer].title for peer in settings.peers]
+    rows = [["Network", *ours.values(), *titles, "Compile s", "Workspace MiB"]]
+    for result in results:
+        row = [result.network, *(outcome(result, engine) for engine in ours)]
+        row += [compare(result, peer) for peer in settings.peers]
+        row += [number(result.compile_seconds, 1, 1), number(result.workspace_bytes, 2**-20, 1)]
+        rows.append(row)
+    for engine in ours if settings.peers else []:
+        means = [geometric_mean(results, peer, engine) for peer in settings.peers]
+        title = "Geometric mean" if engine == OURS else "The same, no Winograd"
+        rows.append([title, *[""] * len(ours), *means, "", ""])
+    return [*table(rows), "", *list_failures(results)]
 
 
 def to_markdown(results: Sequence[Result], settings: Settings) -> str:
-    versions = [f"{PEERS[peer].title} {metadata.version(peer)}" for peer in settings.peers]
+    versions = [f"{PEERS[peer].title} {PEERS[peer].version}" for peer in settings.peers]
     setup = ", ".join([processor(), f"`{' '.join(settings.compile_flags)}`", *versions])
+    if settings.peers:
+        setup += ". Times are in ms, with our speed-up in brackets"
     lines = []
     for threads in settings.threads:
         lines += [f"{threads} thread{'' if threads == 1 else 's'}, {setup}:", ""]
@@ -86,7 +97,7 @@ def to_json(results: Sequence[Result], settings: Settings) -> str:
     report = {
         "processor": processor(),
         "compile_flags": settings.compile_flags,
-        "peers": {peer: metadata.version(peer) for peer in settings.peers},
+        "peers": {peer: PEERS[peer].version for peer in settings.peers},
         "results": [dataclasses.asdict(result) for result in results],
     }
     return json.dumps(report, indent=2) + "\n"

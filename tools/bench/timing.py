@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 WARM_UP_SECONDS = 0.02
 TURN_SECONDS = 0.1
 MIN_ROUNDS = 5
+# A run that takes longer needs no warm-up, and is timed only once.
+SLOW_SECONDS = 1
 
 
 def wait_until_idle() -> None:
@@ -34,15 +36,25 @@ def repeat(run: Callable[[], None], seconds: float) -> list[float]:
     return durations
 
 
-def time_in_turns(runs: Mapping[str, Callable[[], None]], seconds: float) -> dict[str, float]:
-    """The median duration of each run. A turn starts by waking threads and warming caches."""
-    durations: dict[str, list[float]] = {name: [] for name in runs}
+def take_turn(run: Callable[[], None]) -> list[float]:
+    """The durations of a few runs, after others that wake threads and warm caches."""
+    warm_up = repeat(run, WARM_UP_SECONDS)
+    durations = warm_up if warm_up[0] > SLOW_SECONDS else repeat(run, TURN_SECONDS)
+    wait_until_idle()
+    return durations
+
+
+def time_in_turns(
+    turns: Mapping[str, Callable[[], list[float]]], seconds: float
+) -> dict[str, float]:
+    """The median of the durations that each engine's turns give."""
+    wait_until_idle()
+    durations = {name: turn() for name, turn in turns.items()}
+    quick = [name for name in turns if durations[name][0] <= SLOW_SECONDS]
     deadline = time.perf_counter() + seconds
-    rounds = 0
-    while rounds < MIN_ROUNDS or time.perf_counter() < deadline:
-        for name, run in runs.items():
-            wait_until_idle()
-            repeat(run, WARM_UP_SECONDS)
-            durations[name] += repeat(run, TURN_SECONDS)
+    rounds = 1
+    while quick and (rounds < MIN_ROUNDS or time.perf_counter() < deadline):
+        for name in quick:
+            durations[name] += turns[name]()
         rounds += 1
     return {name: statistics.median(samples) for name, samples in durations.items()}
