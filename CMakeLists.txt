@@ -85,10 +85,12 @@ add_subdirectory(lib)
 add_subdirectory(dialects)
 add_subdirectory(passes)
 add_subdirectory(tools)
-add_subdirectory(docs)
 include(tools/cmake/Install.cmake)
 
 if(RELAYOUT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
+  # The tests build it against the installed package. It is here to be linted.
+  add_subdirectory(docs/examples/compiler EXCLUDE_FROM_ALL)
+  add_dependencies(RelayoutGenerated NpuGenerated)
 endif()

@@ -55,7 +55,8 @@ struct OptimizeFlags : PassPipelineOptions<OptimizeFlags> {
 
 void relayout::registerPasses() {
   registerGraphPasses();
-  PassPipelineRegistration<OptimizeFlags>(
+  // MLIR lets a pass be registered twice, but not a pipeline.
+  static const PassPipelineRegistration<OptimizeFlags> optimize(
       "nn-optimize",
       "Fold, dispatch, combine and decompose, then choose layouts",
       [](OpPassManager &pm, const OptimizeFlags &flags) {

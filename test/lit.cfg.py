@@ -25,8 +25,9 @@ config.substitutions += [
     ("%remarks", "--verify-diagnostics=only-expected --remark-format=emitRemark --remarks-filter"),
 ]
 config.substitutions += [("%python", shlex.quote(config.python)), ("%root", str(TEST_DIR.parent))]
+config.substitutions.append(("%plugin", shlex.quote(config.relayout_plugin)))
 for folder, programs in (
-    (config.relayout_bin_dir, ["relayout", "relayout-opt"]),
+    (config.relayout_bin_dir, ["relayout", "relayout-lsp-server", "relayout-opt"]),
     (config.llvm_bin_dir, ["FileCheck", "count", "mlir-opt", "not", "split-file"]),
 ):
     for program in programs:

@@ -20,7 +20,7 @@ struct DriverFunction {
 };
 
 /// Finds `functions` in `library`, which stays loaded, as drivers start
-/// threads.
+/// threads. As with linking, those of a preloaded tracer or simulator win.
 template <typename... Functions>
 Status loadDriver(const char *what, const char *library,
                   Functions &...functions) {
@@ -29,8 +29,9 @@ Status loadDriver(const char *what, const char *library,
     return relayoutGpuFail(kNoDriver, "cannot load %s: %s", what, dlerror());
   const char *missing = nullptr;
   auto find = [&](auto &function) {
+    void *global = dlsym(RTLD_DEFAULT, function.name);
     function.address = reinterpret_cast<decltype(function.address)>(
-        dlsym(handle, function.name));
+        global ? global : dlsym(handle, function.name));
     missing = function.address ? missing : function.name;
   };
   (find(functions), ...);

@@ -25,7 +25,7 @@ void relayout::buildLowerToGpuPipeline(OpPassManager &pm) {
 
 void relayout::registerGpuPasses() {
   registerGpuKernelPasses();
-  PassPipelineRegistration<>("nn-lower-to-gpu",
-                             "Lower nn or linalg to kernels in the gpu dialect",
-                             buildLowerToGpuPipeline);
+  static const PassPipelineRegistration<> toKernels(
+      "nn-lower-to-gpu", "Lower nn or linalg to kernels in the gpu dialect",
+      buildLowerToGpuPipeline);
 }

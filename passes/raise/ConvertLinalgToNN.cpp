@@ -152,6 +152,23 @@ void relayout::populateLinalgToNNPatterns(RewritePatternSet &patterns) {
   PoolOp::getCanonicalizationPatterns(patterns, patterns.getContext());
 }
 
+static bool mayBeRaised(Operation *op) {
+  return isa_and_present<linalg::LinalgDialect, tensor::TensorDialect>(
+             op->getDialect()) &&
+         hasRaisableTypes(op);
+}
+
+/// Includes every convolution on tensors, so that each gets a remark, and the
+/// scalars that are dead once a body is gone.
+static bool isCandidate(Operation *op) {
+  if (isa<arith::ConstantOp>(op))
+    return llvm::any_of(op->getUsers(), [](Operation *user) {
+      return mayBeRaised(user->getParentOp());
+    });
+  return mayBeRaised(op) ||
+         (isa<linalg::ConvolutionOpInterface>(op) && op->getNumResults());
+}
+
 namespace {
 struct ConvertLinalgToNNPass
     : relayout::impl::ConvertLinalgToNNPassBase<ConvertLinalgToNNPass> {
@@ -159,11 +176,6 @@ protected:
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     populateLinalgToNNPatterns(patterns);
-    auto isCandidate = [](Operation *op) {
-      return isa_and_present<linalg::LinalgDialect, tensor::TensorDialect>(
-                 op->getDialect()) &&
-             hasRaisableTypes(op);
-    };
     if (failed(applyPatterns(getOperation(), std::move(patterns), isCandidate)))
       signalPassFailure();
   }

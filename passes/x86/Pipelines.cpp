@@ -46,14 +46,14 @@ struct LowerFlags : PassPipelineOptions<LowerFlags> {
 
 void relayout::registerX86Passes() {
   registerX86KernelPasses();
-  PassPipelineRegistration<LowerFlags>(
+  static const PassPipelineRegistration<LowerFlags> toKernels(
       "nn-lower-to-x86",
       "Lower nn or linalg to x86 kernels in affine and vector",
       [](OpPassManager &pm, const LowerFlags &flags) {
         buildLowerToX86Pipeline(pm,
                                 {flags.target, flags.records, flags.threads});
       });
-  PassPipelineRegistration<>("nn-lower-x86-to-llvm",
-                             "Lower x86 kernels to the LLVM dialect",
-                             buildLowerX86ToLLVMPipeline);
+  static const PassPipelineRegistration<> toLLVM(
+      "nn-lower-x86-to-llvm", "Lower x86 kernels to the LLVM dialect",
+      buildLowerX86ToLLVMPipeline);
 }

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ALIAS = re.compile(r"^[!#]\w+ = .*\n", re.MULTILINE)
-FUNCTION = re.compile(r"^func\.func @(\w+).*?^}\n", re.MULTILINE | re.DOTALL)
+FUNCTION = re.compile(r"^( *)func\.func @(\w+).*?^\1}\n", re.MULTILINE | re.DOTALL)
 FLAGS = re.compile(r"// FLAGS: (.*)")
 
 
@@ -19,4 +19,4 @@ def split_functions(path: Path) -> Iterator[tuple[str, str, list[str]]]:
         raise SystemExit(f"{path} has no function")
     for function in functions:
         flags = shlex.split(" ".join(FLAGS.findall(function[0])))
-        yield function[1], aliases + function[0], flags
+        yield function[2], aliases + function[0], flags

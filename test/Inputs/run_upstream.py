@@ -111,9 +111,10 @@ def main(relayout: str, relayout_opt: str, mlir_opt: str, file: str, sizes: str,
             expected = [np.load(folder / f"out{i}.npy") for i in range(len(results))]
 
             (folder / "packs.mlir").write_text(LOWER_PACKS)
-            program = linalg.rstrip().removesuffix("}") + make_caller(name, types, results, inputs)
+            caller = make_caller(name, types, results, inputs)
+            program = linalg.replace("module {", f"module {{\n{caller}", 1)
             preload = f"--transform-preload-library=transform-library-paths={folder}/packs.mlir"
-            lowered = run(mlir_opt, preload, *TO_LLVM, text=program + "}")
+            lowered = run(mlir_opt, preload, *TO_LLVM, text=program)
         runner = [llvm / "bin" / "mlir-runner", "-e=entry", "--entry-point-result=void"]
         actual = parse_memrefs(run(*runner, f"--shared-libs={libraries}", text=lowered))
         for i, pair in enumerate(zip(actual, expected, strict=True)):

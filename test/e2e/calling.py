@@ -23,12 +23,18 @@ def build_program(source: Path, folder: Path, *flags: object) -> Program:
 
 
 def compile_model(
-    relayout: Program, model: Path, folder: Path, emit: str = "shared", name: str = "model"
+    relayout: Program,
+    model: Path,
+    folder: Path,
+    emit: str = "shared",
+    name: str = "model",
+    target: str = "host",
 ) -> list[object]:
     """Returns what to link a program with."""
     code = folder / f"{name}.{'so' if emit == 'shared' else 'o'}"
-    relayout("compile", model, "-o", code, f"--emit={emit}", f"--name={name}")
-    return [code] if emit == "shared" else [code, "-l:libgomp.so.1", "-lm"]
+    relayout("compile", model, "-o", code, f"--emit={emit}", f"--name={name}", f"--target={target}")
+    support = ["-ldl"] if target in ("cuda", "opencl") else ["-l:libgomp.so.1", "-lm"]
+    return [code] if emit == "shared" else [code, *support]
 
 
 def check_call(

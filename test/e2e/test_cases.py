@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from running import check_model, find_tensors, on_each_target
+from running import TARGETS, check_model, find_tensors
 from support import CASES, Program, read_tensor
 
 
-@on_each_target
+@pytest.mark.parametrize("target", [*TARGETS, "opencl"])
 @pytest.mark.parametrize("name", sorted(path.parent.name for path in CASES.glob("*/model.onnx")))
 def test_case(relayout: Program, tmp_path: Path, name: str, target: str) -> None:
     case = CASES / name

@@ -3,15 +3,18 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from calling import build_program, compile_model
+from devtool.reference import make_references
 from support import ROOT, Program
 
-PAGES = ["README.md", "docs/command-line.md", "docs/layouts.md", "docs/testing.md"]
+PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
 AFTER = "// After: relayout-opt"
 
 
@@ -32,19 +35,53 @@ def test_mlir(relayout: Program, relayout_opt: Program, tmp_path: Path, page: st
             assert made == relayout_opt(model).stdout
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", [page for page in PAGES if find_blocks(page, "sh")])
 def test_commands(bin_dir: Path, tmp_path: Path, page: str) -> None:
-    """Leaves out those of tools/dev, which would build and start the tests again."""
-    (tmp_path / "docs").symlink_to(ROOT / "docs")
-    (tmp_path / "build").mkdir()
-    (tmp_path / "build" / "bin").symlink_to(bin_dir)
+    shutil.copytree(ROOT / "docs", tmp_path / "docs")
+    (tmp_path / "build").symlink_to(bin_dir.parent)
     environment = os.environ | {"PATH": f"{bin_dir}{os.pathsep}{os.environ['PATH']}"}
-    blocks = [block for block in find_blocks(page, "sh") if "tools/dev" not in block]
-    assert blocks
-    for block in blocks:
+    for block in find_blocks(page, "sh"):
         # The shell's -e would overlook a failure on the left of `&&`.
         script = block.replace(" && ", "\n")
-        subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, check=True)
+        # These would build and start the tests again, or take many minutes.
+        script = re.sub(r"(tools/dev|test/fuzz/run)( \w+)[^#\n]*", check_only, script)
+        subprocess.run(
+            ["bash", "-eo", "pipefail", "-c", script], cwd=tmp_path, env=environment, check=True
+        )
+
+
+def check_only(command: re.Match[str]) -> str:
+    """A command that fails if this one's program is missing or would refuse its arguments."""
+    if command[1] != "tools/dev":
+        return f"test -x {ROOT / command[1]} "
+    if command[2] == " bench":
+        parse = "from bench.__main__ import parse_arguments; parse_arguments()"
+        arguments = command[0].removeprefix("tools/dev bench")
+        return f'(cd {ROOT}; PYTHONPATH=tools {sys.executable} -c "{parse}" {arguments}) '
+    return f"{ROOT}/tools/dev{command[2]} --help "
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_code_is_from_the_example_compiler(page: str) -> None:
+    folder = ROOT / "docs" / "examples" / "compiler"
+    sources = ["".join(path.read_text().split()) for path in folder.iterdir()]
+    for block in find_blocks(page, "(?:cpp|cmake)"):
+        assert any("".join(block.split()) in source for source in sources), block
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links(page: str) -> None:
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", (ROOT / page).read_text()):
+        path = (ROOT / page).parent / file if file else ROOT / page
+        assert path.exists(), file
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", path.read_text())
+            assert anchor in [re.sub(r"[^\w-]", "", t.replace(" ", "-")).lower() for t in titles]
+
+
+def test_references_are_current() -> None:
+    for path, text in make_references().items():
+        assert path.read_text() == text, "run tools/dev docs"
 
 
 def test_declarations_match_the_header(relayout: Program, tmp_path: Path) -> None:

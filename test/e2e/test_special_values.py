@@ -28,10 +28,11 @@ def run(relayout: Program, model: Path, target: str, *inputs: Array) -> Array:
     return np.load(output)
 
 
-def check_function(relayout: Program, folder: Path, op: str, *inputs: Array) -> None:
+def check_function(relayout: Program, folder: Path, target: str, op: str, *inputs: Array) -> None:
     """Judges each element alone, as the largest would hide the errors of the others.
 
-    Compiled code reads denormals as zero, so that is what the interpreter is given.
+    Code for x86 reads denormals as zero, so that is what the interpreter is given. A device may
+    treat them either way, so it gets none.
     """
     tensor = f"tensor<{inputs[0].size}xf32>"
     names = [f"%x{index}" for index in range(len(inputs))]
@@ -44,21 +45,25 @@ def check_function(relayout: Program, folder: Path, op: str, *inputs: Array) -> 
     )
     flushed = [np.where(abs(x) < TINY, np.copysign(0, x), x) for x in inputs]
     expected = run(relayout, model, "interpreter", *flushed)
-    result = run(relayout, model, "host", *inputs)
+    result = run(relayout, model, target, *(inputs if target == "host" else flushed))
     wrong = ~np.isclose(result, expected, rtol=1e-4, atol=1e-6, equal_nan=True)
     rows = np.stack([*inputs, result, expected], axis=1)[wrong]
     assert not wrong.any(), f"operands, result, expected:\n{rows}"
 
 
+@pytest.mark.parametrize("target", ["host", "opencl"])
 @pytest.mark.parametrize("op", UNARY.split())
-def test_unary(relayout: Program, tmp_path: Path, op: str) -> None:
-    check_function(relayout, tmp_path, op, np.concatenate([NORMAL, DENORMAL]))
+def test_unary(relayout: Program, tmp_path: Path, op: str, target: str) -> None:
+    check_function(relayout, tmp_path, target, op, np.concatenate([NORMAL, DENORMAL]))
 
 
+@pytest.mark.parametrize("target", ["host", "opencl"])
 @pytest.mark.parametrize("op", BINARY.split())
-def test_binary(relayout: Program, tmp_path: Path, op: str) -> None:
+def test_binary(relayout: Program, tmp_path: Path, op: str, target: str) -> None:
     values = np.concatenate([NORMAL, DENORMAL])
-    check_function(relayout, tmp_path, op, *(x.ravel() for x in np.meshgrid(values, values)))
+    check_function(
+        relayout, tmp_path, target, op, *(x.ravel() for x in np.meshgrid(values, values))
+    )
 
 
 GRAPHS = {
@@ -73,9 +78,11 @@ GRAPHS = {
 }
 
 
-@pytest.mark.parametrize("layout", ["", "NCHW8c"])
+@pytest.mark.parametrize(("target", "layout"), [("host", ""), ("host", "NCHW8c"), ("opencl", "")])
 @pytest.mark.parametrize("name", GRAPHS)
-def test_stay_in_their_places(relayout: Program, tmp_path: Path, name: str, layout: str) -> None:
+def test_stay_in_their_places(
+    relayout: Program, tmp_path: Path, name: str, target: str, layout: str
+) -> None:
     weights = {"w": (12, 12, 3, 3), "v": (5, 12, 1, 1), "d": (12, 1, 3, 3), "g": (12, 4, 1, 1)}
     model = save(make_model("float[1,12,9,11] x", GRAPHS[name], channels=[1], **weights), tmp_path)
     x = np.random.default_rng(0).normal(size=(1, 12, 9, 11)).astype(np.float32)
@@ -84,4 +91,4 @@ def test_stay_in_their_places(relayout: Program, tmp_path: Path, name: str, layo
     assert 0 < np.isfinite(expected).mean() < 1
     # Winograd's transforms mix the pixels of a tile, which spreads a NaN further.
     flags = [f"--layout={layout}", "--winograd=false"]
-    check_model(relayout, "host", model, [x], [expected], tmp_path, *flags)
+    check_model(relayout, target, model, [x], [expected], tmp_path, *flags)

@@ -7,18 +7,34 @@ import pytest
 
 from bench.zoo import network_names
 from calling import PROGRAMS, build_program, check_call, compile_model
-from graphs import run_reference
+from graphs import check_against_reference, run_reference
+from ptx import assemble, emit_ptx
 from running import check_model
 from support import Program
 
 ZOO = os.environ.get("RELAYOUT_ZOO")
 
 
-@pytest.mark.skipif(not ZOO, reason="RELAYOUT_ZOO is not set")
-@pytest.mark.parametrize("name", network_names())
-def test_network(relayout: Program, tmp_path: Path, name: str) -> None:
+pytestmark = [
+    pytest.mark.skipif(not ZOO, reason="RELAYOUT_ZOO is not set"),
+    pytest.mark.parametrize("name", network_names()),
+]
+
+
+def test_x86(relayout: Program, tmp_path: Path, name: str) -> None:
     model = Path(ZOO, f"{name}.onnx")
     inputs, expected = run_reference(model)
     check_model(relayout, "x86-avx2", model, inputs, expected, tmp_path)
     code = compile_model(relayout, model, tmp_path)
     check_call(build_program(PROGRAMS / "caller.c", tmp_path, *code), inputs, *expected)
+
+
+def test_opencl(relayout: Program, tmp_path: Path, name: str) -> None:
+    model = Path(ZOO, f"{name}.onnx")
+    check_against_reference(relayout, "opencl", model, tmp_path)
+
+
+@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
+def test_ptx(relayout: Program, tmp_path: Path, name: str, architecture: str) -> None:
+    model = Path(ZOO, f"{name}.onnx")
+    assemble(emit_ptx(relayout, model, tmp_path, architecture), architecture)

@@ -1,6 +1,7 @@
 //===- PropertyTest.cpp - Passes and kernels against the interpreter ------===//
 //
-// RELAYOUT_SEEDS=FIRST:COUNT runs other graphs than the default ones.
+// RELAYOUT_SEEDS=FIRST:COUNT runs other graphs than the default ones, and
+// RELAYOUT_GPU_SEEDS does so for OpenCL.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,9 +30,8 @@ std::string print(ModuleOp module) {
   return text;
 }
 
-auto getSeeds() {
-  std::string range =
-      llvm::sys::Process::GetEnv("RELAYOUT_SEEDS").value_or("0:150");
+auto getSeeds(StringRef variable, const char *fallback) {
+  std::string range = llvm::sys::Process::GetEnv(variable).value_or(fallback);
   auto [first, count] = StringRef(range).split(':');
   uint64_t start = std::stoull(first.str());
   return testing::Range<uint64_t>(start, start + std::stoull(count.str()));
@@ -81,6 +81,8 @@ protected:
   Model model;
   std::vector<Tensor> inputs;
 };
+
+class RandomGraphOnGpu : public RandomGraph {};
 } // namespace
 
 TEST_P(RandomGraph, MatchesTheInterpreter) {
@@ -117,5 +119,18 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
   expectIdempotent("nn-alter-op-layout");
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraph, getSeeds(),
+TEST_P(RandomGraphOnGpu, MatchesTheInterpreter) {
+  VerifyOptions options;
+  options.compile.target = "opencl";
+  if (uint64_t seed = GetParam(); seed % 2)
+    options.compile.optimize.layout.layout =
+        kLayouts[seed / 2 % kLayouts.size()];
+  expectRight(options, "nn-optimize");
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraph,
+                         getSeeds("RELAYOUT_SEEDS", "0:150"),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraphOnGpu,
+                         getSeeds("RELAYOUT_GPU_SEEDS", "0:12"),
                          testing::PrintToStringParamName());

@@ -36,3 +36,7 @@ relayout_unit_test(relayout-driver-tests
 relayout_unit_test(relayout-record-tests
   passes/RecordFileTest.cpp
   LINK RelayoutX86)
+
+add_executable(relayout-capi-tests capi/CApiTest.c)
+target_link_libraries(relayout-capi-tests PRIVATE Relayout::CApi)
+add_test(NAME relayout-capi-tests COMMAND relayout-capi-tests)

@@ -9,6 +9,7 @@ from devtool.build import bench, build, test
 from devtool.demo import demo
 from devtool.lint import lint
 from devtool.process import DevError
+from devtool.reference import write_references
 
 
 def main() -> None:
@@ -18,6 +19,7 @@ def main() -> None:
     building.add_argument("targets", nargs="*", help="default: all")
     commands.add_parser("test", help="build and run the tests; other options go to ctest")
     commands.add_parser("demo", help="compile, check and time a small network")
+    commands.add_parser("docs", help="write the op and pass references")
     commands.add_parser("bench", help="time networks beside other engines", add_help=False)
     linting = commands.add_parser("lint", help="run clang-format, clang-tidy, ruff and mypy")
     linting.add_argument("paths", nargs="*", type=Path, help="files or folders; default: all")
@@ -35,6 +37,8 @@ def main() -> None:
             build(options.targets)
         case "demo":
             demo()
+        case "docs":
+            write_references()
         case "lint":
             lint(options.paths, options.fix)
 

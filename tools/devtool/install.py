@@ -32,6 +32,9 @@ BUILD_PACKAGES = {
     "protobuf-compiler": None,
 }
 TEST_PACKAGES = {
+    "dpkg-dev": None,
+    "file": "file",
+    "graphviz": "dot",
     "libonnx-testdata": None,
     "ocl-icd-libopencl1": None,
     "oclgrind": "oclgrind",

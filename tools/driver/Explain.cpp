@@ -68,8 +68,25 @@ static Explanation::Conv describe(ConvOp op) {
   return conv;
 }
 
+/// Kernels are traced to convolutions by their locations, which a model may
+/// repeat or leave out.
+static void distinguishConvs(func::FuncOp function) {
+  DenseMap<Location, unsigned> counts;
+  function.walk([&](Operation *op) {
+    if (!isa<ConvOp, ConvTransposeOp>(op))
+      return;
+    Location loc = op->getLoc();
+    if (unsigned count = ++counts[loc]; count > 1 || isa<UnknownLoc>(loc))
+      op->setLoc(
+          NameLoc::get(StringAttr::get(op->getContext(),
+                                       getNodeName(loc) + "#" + Twine(count)),
+                       loc));
+  });
+}
+
 FailureOr<Explanation> Explanation::of(Model model,
                                        const CompileOptions &options) {
+  distinguishConvs(model.entry);
   // Folding constants and setting layouts show in the result, so need no list.
   auto decisions = std::make_shared<std::vector<Decision>>();
   remark::RemarkCategories categories;

@@ -5,6 +5,7 @@
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
 #include "dialects/onnx/TensorProto.h"
+#include "relayout/passes/Passes.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -13,6 +14,7 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
@@ -190,7 +192,13 @@ static OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<MemoryBuffer> buffer,
   // Weights in bytecode stay in the buffer, which they share.
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(decodeText(std::move(buffer)), SMLoc());
-  return parseSourceFile<ModuleOp>(sources, context);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
+  auto stop = [](linalg::LinalgOp) { return WalkResult::interrupt(); };
+  if (!module || !module->walk(stop).wasInterrupted())
+    return module;
+  PassManager pm(context);
+  pm.addPass(createConvertLinalgToNNPass());
+  return succeeded(pm.run(*module)) ? std::move(module) : nullptr;
 }
 
 FailureOr<Model> relayout::loadModel(StringRef path, MLIRContext *context,

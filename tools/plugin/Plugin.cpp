@@ -10,27 +10,21 @@
 
 using namespace mlir;
 
-/// One file may be loaded as both kinds of plugin, and a pipeline must be
-/// registered only once.
-static void registerPassesOnce() {
-  static const bool isRegistered = [] {
-    relayout::registerPasses();
-    relayout::registerX86Passes();
-    relayout::registerGpuPasses();
-    return true;
-  }();
-  (void)isRegistered;
+static void registerOwnPasses() {
+  relayout::registerPasses();
+  relayout::registerX86Passes();
+  relayout::registerGpuPasses();
 }
 
 extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "Relayout", RELAYOUT_VERSION,
           [](DialectRegistry *registry) {
             registry->insert<relayout::nn::NNDialect>();
-            registerPassesOnce();
+            registerOwnPasses();
           }};
 }
 
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "Relayout", RELAYOUT_VERSION,
-          registerPassesOnce};
+          registerOwnPasses};
 }

@@ -1,0 +1,34 @@
+"""The installed package, away from the build tree."""
+
+import re
+import shutil
+from pathlib import Path
+
+from support import CASES, ROOT, Program
+
+EXAMPLE = ROOT / "docs" / "examples" / "compiler"
+
+
+def test_installed_package(bin_dir: Path, tmp_path: Path) -> None:
+    cmake, prefix = Program(Path(shutil.which("cmake"))), tmp_path / "moved"
+    cmake("--install", bin_dir.parent, "--prefix", tmp_path / "first")
+    (tmp_path / "first").rename(prefix)
+    for file in prefix.glob("lib*/**/cmake/Relayout/*"):
+        assert str(ROOT) not in file.read_text(), file
+    Program(prefix / "bin" / "relayout")("verify", CASES / "combine_inception_block/model.onnx")
+
+    cache = (bin_dir.parent / "CMakeCache.txt").read_text()
+    compilers = [f"-D{entry}" for entry in re.findall(r"(?m)^CMAKE_C(?:XX)?_COMPILER:.*", cache)]
+    folder = tmp_path / "example"
+    cmake("-GNinja", "-S", EXAMPLE, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}", *compilers)
+    cmake("--build", folder)
+    compile_example = Program(folder / "npu-compile")
+
+    fast = compile_example(EXAMPLE / "model.mlir").stdout
+    assert re.findall(r"= (nn\.\w+)", fast) == ["nn.conv", "nn.conv"]
+    assert re.search(r"npu.quantize .* as <NHWC32c>", fast)
+    assert (fast.count("linalg.pack"), fast.count("linalg.unpack")) == (1, 1)
+    # A gain of a tenth no longer pays for the two transforms.
+    slow = compile_example(EXAMPLE / "model.mlir", "--speed-up=1.1").stdout
+    assert slow.count("nn.conv") == 2
+    assert "NHWC32c" not in slow
