@@ -1,10 +1,6 @@
 add_subdirectory(unit)
 add_subdirectory(property)
-
-option(RELAYOUT_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
-if(RELAYOUT_BUILD_FUZZERS)
-  add_subdirectory(fuzz)
-endif()
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 
 set(userCache $ENV{XDG_CACHE_HOME})
 if(NOT userCache)

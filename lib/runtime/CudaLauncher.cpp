@@ -101,8 +101,8 @@ Status Cuda::load(const GpuProgram &program) {
   std::array<int, 2> options{kJitErrorLog, kJitErrorLogSize};
   // An option that is a number is passed in place of a pointer.
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  std::array<void *, 2> values{log.data(),
-                               reinterpret_cast<void *>(log.size() - 1)};
+  void *logSize = reinterpret_cast<void *>(log.size() - 1);
+  std::array<void *, 2> values{log.data(), logSize};
   int result = loadModule.address(&module, program.code, options.size(),
                                   options.data(), values.data());
   Status status = check(loadModule.name, result, log.data());

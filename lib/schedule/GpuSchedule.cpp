@@ -239,10 +239,12 @@ GpuSchedule relayout::chooseGpuSchedule(const LoopNest &nest,
 
 std::vector<Linear> relayout::splitExtents(LoopNest &nest,
                                            ReductionSplit split) {
-  std::vector<Linear> oldLoops;
+  std::vector<Linear> oldLoops(nest.extents.size());
   for (size_t loop = 0; loop < nest.extents.size(); ++loop)
-    oldLoops.push_back(Linear::variable(loop + 1));
-  oldLoops[split.loop].set(0, nest.extents[split.loop] /= split.parts);
+    oldLoops[loop] = Linear::variable(loop + 1);
+  int64_t &extent = nest.extents[split.loop];
+  extent = divCeil(extent, split.parts);
+  oldLoops[split.loop].set(0, extent);
   nest.extents.insert(nest.extents.begin(), split.parts);
   ++nest.parallelLoops;
   return oldLoops;
@@ -263,7 +265,11 @@ std::optional<ReductionSplit> relayout::chooseSplit(const LoopNest &nest,
       int64_t partials = parts * countResults(nest);
       double joining =
           kLaunchCycles + 2 * static_cast<double>(partials) / kElementsPerCycle;
-      if (nest.extents[loop] % parts || partials > kMaxPartialResults ||
+      // Only a sum of products can fill its last part with zeros.
+      int64_t extent = nest.extents[loop];
+      bool fits = factors ? (parts - 1) * divCeil(extent, parts) < extent
+                          : extent % parts == 0;
+      if (!fits || partials > kMaxPartialResults ||
           joining + kLaunchCycles >= least)
         continue;
       LoopNest trial = nest;

@@ -64,7 +64,8 @@ struct TeamSchedule {
   bool areMembersAdjacent = true;
 };
 
-/// Cuts a reduction loop into `parts` that run in separate blocks.
+/// Cuts a reduction loop into `parts` that run in separate blocks. The last may
+/// be shorter.
 struct ReductionSplit {
   size_t loop;
   int64_t parts;

@@ -40,6 +40,10 @@ static unsigned addAccess(Kernel &kernel, Access::Role role, Shape strides) {
 /// Makes `kernel` store its parts in its last parameter, as `[parts, results]`.
 static void computeParts(Kernel &kernel, ReductionSplit split) {
   LoopNest &nest = kernel.nest;
+  if (int64_t extent = nest.extents[split.loop]; extent % split.parts)
+    for (Access &access : nest.accesses)
+      if (access.role == Access::Role::Step)
+        access.bounds.push_back({Linear::variable(split.loop), extent});
   kernel.substituteLoops(splitExtents(nest, split));
   Shape strides =
       rowMajorStrides(ArrayRef(nest.extents).take_front(nest.parallelLoops));

@@ -31,8 +31,8 @@ private:
 template <typename Op>
 class ExplainedPattern : public mlir::OpRewritePattern<Op> {
 public:
-  ExplainedPattern(mlir::MLIRContext *context, const Decisions &decisions)
-      : mlir::OpRewritePattern<Op>(context), decisions(decisions) {}
+  ExplainedPattern(mlir::MLIRContext *context, Decisions decisions)
+      : mlir::OpRewritePattern<Op>(context), decisions(std::move(decisions)) {}
 
 protected:
   Decisions decisions;

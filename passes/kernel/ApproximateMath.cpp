@@ -72,7 +72,9 @@ static LogicalResult expandExp(math::ExpOp op, PatternRewriter &rewriter) {
 
   // Adding this rounds to an integer, and leaves n - 1 + 127 in the low bits.
   constexpr double kRounder = 0x1.8p23 + 126;
-  constexpr double kLn2Head = 0x1.62e4p-1;
+  // The leading 16 bits of ln(2), whose product with n is exact.
+  constexpr double kLn2Head =
+      static_cast<int>(std::numbers::ln2 * 0x1p16) / 0x1p16;
   Value biased = b.fma(x, std::numbers::log2e, b.constant(x, kRounder));
   Value n = arith::SubFOp::create(b, biased, b.constant(x, kRounder));
   Value r = b.fma(n, kLn2Head - std::numbers::ln2, b.fma(n, -kLn2Head, x));
@@ -110,16 +112,27 @@ static LogicalResult expandPow(math::PowFOp op, PatternRewriter &rewriter) {
 }
 
 /// Upstream's sine and cosine lose accuracy for large angles. These remove the
-/// half turns in f64, which serves up to about 10^10.
+/// whole turns in f64, from one exact product at a time.
 template <typename Op>
 static LogicalResult expandWave(Op op, PatternRewriter &rewriter) {
   MathBuilder b(op, rewriter);
   Value x = op.getOperand();
   Value angle = arith::ExtFOp::create(b, b.withElements(x, b.getF64Type()), x);
-  Value halves = b.fma(angle, std::numbers::inv_pi,
-                       b.constant(angle, isa<math::CosOp>(*op) ? 0.5 : 0));
-  Value whole = math::FloorOp::create(
-      b, arith::AddFOp::create(b, halves, b.constant(angle, 0.5)));
+  auto roundProduct = [&](Value value, double factor) -> Value {
+    return math::FloorOp::create(b,
+                                 b.fma(value, factor, b.constant(value, 0.5)));
+  };
+  // The bits of 1 / pi, in groups of 28.
+  constexpr std::array kInversePi{0x517cc1bp-28,  0x727220ap-56,
+                                  0x94fe13ap-84,  0xbe8fa9ap-112,
+                                  0x6ee06dbp-140, 0x14acc9ep-168};
+  Value halves = b.constant(angle, isa<math::CosOp>(*op) ? 0.5 : 0);
+  for (double bits : kInversePi) {
+    Value part = arith::MulFOp::create(b, angle, b.constant(angle, bits));
+    halves = arith::AddFOp::create(b, halves,
+                                   b.fma(roundProduct(part, 0.5), -2, part));
+  }
+  Value whole = roundProduct(halves, 1);
   Value r = arith::TruncFOp::create(
       b, x.getType(),
       arith::MulFOp::create(b, arith::SubFOp::create(b, halves, whole),
@@ -158,6 +171,11 @@ LogicalResult relayout::approximateMath(Operation *root, bool hasCLibrary) {
         !isa<math::FmaOp>(op))
       ops.push_back(op);
   });
+  for (Operation *op : ops)
+    if (!hasCLibrary && getElementTypeOrSelf(op->getResult(0)).isF64())
+      return emitError(
+          op->getLoc(),
+          "a GPU kernel cannot compute powers of integers or in f64");
   GreedyRewriteConfig config;
   config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
   return applyOpPatternsGreedily(ops, std::move(patterns), config);

@@ -4,6 +4,7 @@
 
 #include "dialects/nn/OpSupport.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -149,8 +150,12 @@ FunctionReader::readBody(LinalgOp op, Piece &piece, const Strand &point,
     }
     if (isa<linalg::YieldOp, arith::ConstantOp>(step))
       continue;
-    // Other floats can be converted and moved, but that is all.
-    if (!extract && !isa<CastOpInterface, arith::SelectOp>(step) &&
+    // Other floats can be converted and moved, but that is all. Powers of
+    // integers are the exception, as they need f64 to be exact.
+    bool isWidePower =
+        isa<math::PowFOp>(step) && step.getResult(0).getType().isF64();
+    if (!extract && !isWidePower &&
+        !isa<CastOpInterface, arith::SelectOp>(step) &&
         llvm::any_of(step.getResultTypes(), [](Type type) {
           return isa<FloatType>(type) && !type.isF32();
         }))

@@ -120,7 +120,7 @@ namespace {
 /// A pack as a pad, a split of each tiled dimension in two, and a transpose.
 struct PackSteps {
   template <typename Op>
-  PackSteps(Op op, const Shape &unpacked) : padded(unpacked) {
+  PackSteps(Op op, Shape unpacked) : padded(std::move(unpacked)) {
     SmallVector<int64_t> inner(op.getInnerDimsPos().size());
     for (auto [dim, extent] : llvm::enumerate(padded)) {
       order.push_back(std::ssize(split));

@@ -113,7 +113,7 @@ static bool addOwnOptions(Node &node, const Target &target,
 void relayout::findCandidates(LogicalGraph &graph, const Target &target,
                               const LayoutRequest &request,
                               const Decisions &decisions) {
-  std::vector<bool> follows;
+  SmallVector<bool> follows;
   for (Node &node : graph.nodes)
     follows.push_back(addOwnOptions(node, target, request, decisions));
 

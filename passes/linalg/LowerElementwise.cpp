@@ -10,7 +10,7 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-static bool isFloat(Value value) { return isa<FloatType>(value.getType()); }
+static bool holdsFloat(Value value) { return isa<FloatType>(value.getType()); }
 static bool isUnsigned(Type type) {
   return type.isInteger(1) || type.isInteger(8);
 }
@@ -18,7 +18,7 @@ static bool isUnsigned(Type type) {
 /// Builds the op that suits the type of `lhs`.
 template <typename Float, typename Signed, typename Unsigned = Signed>
 static Value build(TensorBuilder &b, Value lhs, Value rhs) {
-  if (isFloat(lhs))
+  if (holdsFloat(lhs))
     return Float::create(b, lhs, rhs);
   if (isUnsigned(lhs.getType()))
     return Unsigned::create(b, lhs, rhs);
@@ -49,14 +49,14 @@ Value relayout::buildCompare(TensorBuilder &b, Predicate predicate, Value lhs,
        {F::OGE, I::sge, I::uge}}};
   auto [ofFloats, ofSigned, ofUnsigned] =
       kPredicates[static_cast<size_t>(predicate)];
-  if (isFloat(lhs))
+  if (holdsFloat(lhs))
     return arith::CmpFOp::create(b, ofFloats, lhs, rhs);
   return arith::CmpIOp::create(
       b, isUnsigned(lhs.getType()) ? ofUnsigned : ofSigned, lhs, rhs);
 }
 
 Value relayout::buildDivide(TensorBuilder &b, Value lhs, Value rhs) {
-  if (isFloat(lhs))
+  if (holdsFloat(lhs))
     return arith::DivFOp::create(b, lhs, rhs);
   // The processor traps on a zero divisor, and on the least number over -1.
   Type type = lhs.getType();
@@ -82,11 +82,11 @@ Value relayout::buildCast(TensorBuilder &b, Value value, Type to) {
         b, buildCompare(b, Predicate::Equal, value, b.scalar(from, 0)),
         b.scalar(to, 1));
   // Bytes wrap, and the two 16-bit floats have no direct conversion.
-  if (isFloat(value) && to.isInteger(8))
+  if (holdsFloat(value) && to.isInteger(8))
     return buildCast(b, buildCast(b, value, b.getI64Type()), to);
-  if (isFloat(value) && from.getIntOrFloatBitWidth() == 16 && !to.isF32())
+  if (holdsFloat(value) && from.getIntOrFloatBitWidth() == 16 && !to.isF32())
     return buildCast(b, buildCast(b, value, b.getF32Type()), to);
-  if (!isFloat(value) || !to.isInteger())
+  if (!holdsFloat(value) || !to.isInteger())
     return convertScalarToDtype(b, b.getLoc(), value, to, isUnsigned(from));
 
   // Converting a float that does not fit would be undefined, so it saturates.
@@ -111,7 +111,7 @@ static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
   Value x = elements[0], y = elements[1];
   auto constant = [&](double value) { return b.scalar(x.getType(), value); };
   auto negate = [&]() -> Value {
-    if (isFloat(x))
+    if (holdsFloat(x))
       return arith::NegFOp::create(b, x);
     return arith::SubIOp::create(b, constant(0), x);
   };
@@ -124,7 +124,8 @@ static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
       .Case([&](CastOp cast) { return buildCast(b, x, cast.getTo()); })
       .Case([&](NegOp) { return negate(); })
       .Case([&](AbsOp) -> Value {
-        return isFloat(x) ? math::AbsFOp::create(b, x) : ifNegative(negate());
+        return holdsFloat(x) ? math::AbsFOp::create(b, x)
+                             : ifNegative(negate());
       })
       .Case([&](FloorOp) { return math::FloorOp::create(b, x); })
       .Case([&](CeilOp) { return math::CeilOp::create(b, x); })

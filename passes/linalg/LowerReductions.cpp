@@ -141,9 +141,11 @@ static Value buildSum(TensorBuilder &b, Value value, ArrayRef<int64_t> dims) {
   constexpr int64_t kLongestRun = 4096;
   Shape shape = getShape(value);
   size_t first = dims.size();
-  for (int64_t run = 1; first > 0; --first)
-    if ((run *= std::max<int64_t>(shape[dims[first - 1]], 1)) > kLongestRun)
+  for (int64_t run = 1; first > 0; --first) {
+    run *= std::max<int64_t>(shape[dims[first - 1]], 1);
+    if (run > kLongestRun)
       break;
+  }
   if (first == dims.size() && first > 0) {
     int64_t dim = dims.back(), runs = divCeil(shape[dim], kLongestRun);
     int64_t length = divCeil(shape[dim], runs);

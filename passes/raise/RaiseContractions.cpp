@@ -266,7 +266,7 @@ struct RaiseReduction : OpInterfaceRewritePattern<LinalgOp> {
     Shape kept = getResultLoops(op), axes;
     if (!llvm::is_sorted(kept))
       return rewriter.notifyMatchFailure(op, "also transposes");
-    for (int64_t loop = 0; loop < op.getNumLoops(); ++loop)
+    for (int64_t loop : llvm::seq<int64_t>(op.getNumLoops()))
       if (!llvm::is_contained(kept, loop))
         axes.push_back(loop);
 

@@ -25,7 +25,7 @@ KINDS = {
         "product",
     ),
     "matrix": ("9,21", "y = MatMul(x, w)", {"w": (21, 13)}, "product"),
-    "split_sum": ("4,2048", "y = MatMul(x, w)", {"w": (2048, 8)}, "product"),
+    "split_sum": ("4,2053", "y = MatMul(x, w)", {"w": (2053, 8)}, "product"),
     "depthwise": (
         "1,6,9,9",
         "y = Conv<group=6, pads=[1,1,1,1]>(x, w)",

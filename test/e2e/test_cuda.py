@@ -42,7 +42,13 @@ def test_one_output_channel_fills_the_device(relayout: Program, tmp_path: Path) 
     )
     plan = relayout("explain", save(model, tmp_path), "--target=cuda", "--json").stdout
     (conv,) = json.loads(plan)["convs"]
-    assert int(re.match(r"(\d+) blocks", conv["schedule"])[1]) >= 100
+    assert int(re.search(r"(\d+) blocks", conv["schedule"])[1]) >= 100
+
+
+def test_integer_power_is_refused(relayout: Program, tmp_path: Path) -> None:
+    model = save(make_model("int64[3] x, int64[3] p", "y = Pow(x, p)"), tmp_path)
+    done = relayout("compile", model, "--target=cuda", "-o", tmp_path / "model.so", status=1)
+    assert "node 'y': a GPU kernel cannot compute powers of integers" in done.stderr
 
 
 def test_unknown_architecture(relayout: Program, tmp_path: Path) -> None:

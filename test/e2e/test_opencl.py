@@ -5,6 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from calling import PROGRAMS, build_program, check_call, compile_model
@@ -79,6 +80,6 @@ def test_packed_folder_runs_by_itself(
     monkeypatch.setenv("PYTHONPATH", os.devnull)
     assert "2 of 2 are right" in python(folder, "--seconds=0").stdout
 
-    networks = folder / "networks"
-    shutil.copy(networks / "dispatch_groups_2/expected.npz", networks / "broadcast_noise_plane")
+    expected = folder / "networks" / "broadcast_noise_plane" / "expected.npz"
+    np.savez(expected, *(2 * array for array in np.load(expected).values()))
     assert "broadcast_noise_plane: FAILED" in python(folder, "--seconds=0", status=1).stdout

@@ -27,7 +27,7 @@ def test_installed_package(bin_dir: Path, tmp_path: Path) -> None:
     fast = compile_example(EXAMPLE / "model.mlir").stdout
     assert re.findall(r"= (nn\.\w+)", fast) == ["nn.conv", "nn.conv"]
     assert re.search(r"npu.quantize .* as <NHWC32c>", fast)
-    assert (fast.count("linalg.pack"), fast.count("linalg.unpack")) == (1, 1)
+    assert fast.count("linalg.transpose") == 2
     # A gain of a tenth no longer pays for the two transforms.
     slow = compile_example(EXAMPLE / "model.mlir", "--speed-up=1.1").stdout
     assert slow.count("nn.conv") == 2

@@ -19,24 +19,24 @@
 using namespace mlir;
 using namespace relayout;
 
-namespace {
-constexpr std::array kLayouts{"NCHW",    "NHWC",   "NCHW8c",
-                              "NCHW16c", "NCHW4c", "NCHW3c"};
+static constexpr std::array kLayouts{"NCHW",    "NHWC",   "NCHW8c",
+                                     "NCHW16c", "NCHW4c", "NCHW3c"};
 
-std::string print(ModuleOp module) {
+static std::string print(ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream os(text);
   module.print(os, OpPrintingFlags().elideLargeResourceString(0));
   return text;
 }
 
-auto getSeeds(StringRef variable, const char *fallback) {
+static auto getSeeds(StringRef variable, const char *fallback) {
   std::string range = llvm::sys::Process::GetEnv(variable).value_or(fallback);
   auto [first, count] = StringRef(range).split(':');
   uint64_t start = std::stoull(first.str());
   return testing::Range<uint64_t>(start, start + std::stoull(count.str()));
 }
 
+namespace {
 class RandomGraph : public testing::TestWithParam<uint64_t> {
 protected:
   static void SetUpTestSuite() {

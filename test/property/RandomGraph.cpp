@@ -107,7 +107,7 @@ Window Generator::makeWindow(Value x, bool isTransposed, bool isPool) {
 
 Value Generator::conv(Value x, bool isTransposed) {
   int64_t channels = getShape(x)[kChannelAxis];
-  int64_t groups = pick<int64_t>({1, 1, 1, channels, pickDivisor(channels)});
+  auto groups = pick<int64_t>({1, 1, 1, channels, pickDivisor(channels)});
   int64_t outputs =
       groups == 1 ? pickChannels() : pick({1, 1, 2, 3, 4, groups < 5 ? 8 : 1});
   Window window = makeWindow(x, isTransposed, /*isPool=*/false);

@@ -19,8 +19,8 @@ int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(argc, argv);
 
   mlir::DialectRegistry registry;
-  registry.insert<mlir::func::FuncDialect, mlir::linalg::LinalgDialect,
-                  npu::NpuDialect>();
+  registry.insert<mlir::arith::ArithDialect, mlir::func::FuncDialect,
+                  mlir::linalg::LinalgDialect, npu::NpuDialect>();
   relayout::nn::registerTarget(registry, npu::makeTarget(speedUp));
   mlir::MLIRContext context(registry);
 

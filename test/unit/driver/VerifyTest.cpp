@@ -18,6 +18,21 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
+/// A model of one function, whose tensors are all float32.
+static Model makeModel(OwningOpRef<ModuleOp> module) {
+  Model model;
+  model.entry = module->lookupSymbol<func::FuncOp>("main");
+  model.module = std::move(module);
+  auto describe = [](StringRef name, Type type) {
+    return TensorInfo{name.str(), ElementType::F32,
+                      cast<ShapedType>(type).getShape().vec()};
+  };
+  for (Type type : model.entry.getArgumentTypes())
+    model.inputs.push_back(describe("x", type));
+  model.outputs.push_back(describe("y", model.entry.getResultTypes()[0]));
+  return model;
+}
+
 namespace {
 /// Swaps the operands of a difference with a product. That shows only on two
 /// ops together.
@@ -26,6 +41,7 @@ struct WrongPass : PassWrapper<WrongPass, OperationPass<>> {
 
   StringRef getArgument() const override { return "test-wrong"; }
 
+protected:
   void runOnOperation() override {
     getOperation()->walk([](nn::SubOp op) {
       if (op.getLhs().getDefiningOp<nn::MulOp>())
@@ -47,21 +63,6 @@ constexpr StringLiteral kModel = R"(
     %6 = nn.sub %5, %4 : (!t, !t) -> !t loc("second wrong")
     return %6 : !t
   })";
-
-/// A model of one function, whose tensors are all float32.
-Model makeModel(OwningOpRef<ModuleOp> module) {
-  Model model;
-  model.entry = module->lookupSymbol<func::FuncOp>("main");
-  model.module = std::move(module);
-  auto describe = [](StringRef name, Type type) {
-    return TensorInfo{name.str(), ElementType::F32,
-                      cast<ShapedType>(type).getShape().vec()};
-  };
-  for (Type type : model.entry.getArgumentTypes())
-    model.inputs.push_back(describe("x", type));
-  model.outputs.push_back(describe("y", model.entry.getResultTypes()[0]));
-  return model;
-}
 
 class Verify : public testing::Test {
 protected:

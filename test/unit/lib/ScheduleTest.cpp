@@ -62,7 +62,7 @@ TEST(Workspace, ReusesWhatIsDead) {
 }
 
 TEST(Workspace, KeepsLiveBuffersApart) {
-  std::mt19937_64 engine(1);
+  std::mt19937_64 engine(1); // NOLINT(bugprone-random-generator-seed)
   std::vector<Lifetime> buffers;
   while (buffers.size() < 200) {
     size_t first = engine() % 50;

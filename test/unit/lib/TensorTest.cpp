@@ -8,7 +8,7 @@
 using namespace relayout;
 using enum ElementType;
 
-static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+static constexpr double kInf = std::numeric_limits<double>::infinity();
 static constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 static Tensor makeList(const std::vector<double> &values) {
@@ -27,18 +27,18 @@ TEST(Tensor, RoundsFloatsAsPyTorchDoes) {
   EXPECT_EQ(roundTo(BF16, 0.1), 0.10009765625);
   EXPECT_EQ(roundTo(BF16, 1.00390625), 1.0);
   EXPECT_EQ(roundTo(BF16, 1.01171875), 1.015625);
-  EXPECT_EQ(roundTo(BF16, 3.4e38), kInfinity);
+  EXPECT_EQ(roundTo(BF16, 3.4e38), kInf);
   EXPECT_TRUE(std::isnan(roundTo(BF16, kNaN)));
   EXPECT_EQ(roundTo(F16, 0.1), 0.0999755859375);
   EXPECT_EQ(roundTo(F16, 1e-7), 0x1p-23);
   EXPECT_EQ(roundTo(F16, 65519), 65504);
-  EXPECT_EQ(roundTo(F16, 65520), kInfinity);
+  EXPECT_EQ(roundTo(F16, 65520), kInf);
 }
 
 TEST(Tensor, TruncatesAndSaturatesIntegers) {
   EXPECT_EQ(roundTo(I32, -2.9), -2);
   EXPECT_EQ(roundTo(I32, 1e10), 2147483647);
-  EXPECT_EQ(roundTo(I64, -kInfinity), -0x1p63);
+  EXPECT_EQ(roundTo(I64, -kInf), -0x1p63);
   EXPECT_EQ(roundTo(I64, kNaN), 0);
   EXPECT_EQ(roundTo(U8, 258), 2);
   EXPECT_EQ(roundTo(Bool, 0.25), 1);
@@ -82,11 +82,11 @@ TEST(CheckClose, FindsOneWrongElementInALargeTensor) {
 }
 
 TEST(CheckClose, NeedsNaNsAndInfinitiesInTheSamePlaces) {
-  const std::vector<double> values{1, kNaN, kInfinity, -kInfinity};
+  const std::vector<double> values{1, kNaN, kInf, -kInf};
   forEachIndex({4, 4}, [&](const Shape &i) {
     EXPECT_EQ(check({2, values[i[0]]}, {2, values[i[1]]}).ok(), i[0] == i[1]);
   });
-  EXPECT_THAT(check({kInfinity, 2}, {kInfinity, 1}), failsWith("element 1"));
+  EXPECT_THAT(check({kInf, 2}, {kInf, 1}), failsWith("element 1"));
 }
 
 TEST(CheckClose, NeedsEqualShapes) {

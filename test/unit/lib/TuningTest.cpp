@@ -16,7 +16,8 @@ using testing::IsEmpty;
 static X86Machine avx2() { return *X86Machine::get("x86-avx2"); }
 
 /// `c[i, j] += a[i, k] * b[k, j]`
-static LoopNest makeProduct(int64_t m = 96, int64_t n = 64, int64_t k = 32) {
+static LoopNest makeTunedProduct(int64_t m = 96, int64_t n = 64,
+                                 int64_t k = 32) {
   using Role = Access::Role;
   return {.extents = {m, n, k},
           .parallelLoops = 2,
@@ -33,7 +34,7 @@ static Schedule makeLegal() {
 static absl::Status checkWith(Shape Schedule::*field, Shape value) {
   Schedule schedule = makeLegal();
   schedule.*field = std::move(value);
-  return checkSchedule(makeProduct(), schedule, avx2());
+  return checkSchedule(makeTunedProduct(), schedule, avx2());
 }
 
 TEST(Legality, NamesWhatIsWrongWithLanes) {
@@ -48,7 +49,7 @@ TEST(Legality, NamesWhatIsWrongWithLanes) {
 }
 
 TEST(Legality, SplitsOnlyAReassociableReduction) {
-  LoopNest nest = makeProduct();
+  LoopNest nest = makeTunedProduct();
   Schedule schedule{{1, 1, 8}, {1, 1, 1}, {1, 1, 1}, {0, 1}};
   EXPECT_THAT(checkSchedule(nest, schedule, avx2()),
               failsWith("no way to vectorize"));
@@ -73,7 +74,7 @@ TEST(Legality, NeedsAPermutationOfTheParallelLoops) {
   for (const std::vector<size_t> &order :
        {std::vector<size_t>{0}, {1, 1}, {0, 2}, {0, 1, 2}}) {
     schedule.order = order;
-    EXPECT_THAT(checkSchedule(makeProduct(), schedule, avx2()),
+    EXPECT_THAT(checkSchedule(makeTunedProduct(), schedule, avx2()),
                 failsWith("no permutation"));
   }
 }
@@ -81,7 +82,8 @@ TEST(Legality, NeedsAPermutationOfTheParallelLoops) {
 TEST(Candidates, AreLegalAndDistinctAndStartWithTheAnalytic) {
   for (const char *target : {"x86-avx2", "x86-avx512"}) {
     X86Machine machine = *X86Machine::get(target);
-    for (const LoopNest &nest : {makeProduct(), makeProduct(7, 3, 5)}) {
+    for (const LoopNest &nest :
+         {makeTunedProduct(), makeTunedProduct(7, 3, 5)}) {
       std::vector<Schedule> all = listTileCandidates(nest, machine, 6);
       EXPECT_EQ(all[0].str(), chooseSchedule(nest, machine).str());
       EXPECT_LE(all.size(), 7U);
@@ -111,7 +113,7 @@ struct Records : testing::Test {
     RecordTable table(records, avx2(), 1, [&](const std::string &message) {
       warnings.push_back(message);
     });
-    std::optional<Schedule> found = table.find(workload, makeProduct());
+    std::optional<Schedule> found = table.find(workload, makeTunedProduct());
     return found ? std::optional(found->chunk[0]) : std::nullopt;
   }
 
@@ -146,7 +148,7 @@ TEST_F(Records, OtherTargetsAndThreadsWarnOnce) {
 /// Runs a search in which only the first candidate differs from the analytic
 /// schedule, by each of `ratios` in turn. Says whether that one is chosen.
 static bool choosesFirst(std::deque<double> ratios, bool isCutShort = false) {
-  Search search(makeProduct(), avx2(), 4);
+  Search search(makeTunedProduct(), avx2(), 4);
   std::string first = search.getCandidate().str();
   while (!search.isDone()) {
     bool isFirst = search.getCandidate().str() == first;
@@ -159,7 +161,8 @@ static bool choosesFirst(std::deque<double> ratios, bool isCutShort = false) {
   EXPECT_THAT(ratios, IsEmpty());
   std::string best = search.getBest().schedule.str();
   EXPECT_THAT(
-      best, testing::AnyOf(first, chooseSchedule(makeProduct(), avx2()).str()));
+      best,
+      testing::AnyOf(first, chooseSchedule(makeTunedProduct(), avx2()).str()));
   return best == first;
 }
 
