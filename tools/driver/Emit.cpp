@@ -6,6 +6,7 @@
 #include "lib/Support.h"
 #include "lib/runtime/Runtime.h"
 #include "tools/driver/OutputFile.h"
+#include "tools/driver/PinTiles.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
@@ -97,6 +98,7 @@ static void tidy(llvm::Module &module, llvm::TargetMachine &machine) {
       passes, "function(instsimplify,early-cse,simplifycfg,loop(loop-rotate),"
               "simplifycfg)"));
   passes.run(module, modules);
+  pinTiles(module);
 }
 
 /// LLVM's usual code generation, less its instruction scheduler. A tile's order
