@@ -183,7 +183,7 @@ SmallVector<Value> ProductEmitter::multiplySlab(ValueRange sums) {
       LLVM::LoopUnrollAttr::get(b.getContext(), {}, {}, {},
                                 /*full=*/b.getBoolAttr(true), {}, {}, {});
   results[0].getDefiningOp()->setDiscardableAttr(
-      "llvm.loop_annotation",
+      "loop_annotation",
       LLVM::LoopAnnotationAttr::get(b.getContext(), {}, {}, {}, unroll, {}, {},
                                     {}, {}, {}, {}, {}, {}, {}, {}, {}));
   return results;

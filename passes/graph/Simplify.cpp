@@ -18,9 +18,10 @@ protected:
   void runOnOperation() override {
     MLIRContext *context = &getContext();
     RewritePatternSet patterns(context);
-    for (RegisteredOperationName op : context->getRegisteredOperationsByDialect(
-             nn::NNDialect::getDialectNamespace()))
-      op.getCanonicalizationPatterns(patterns, context);
+    // MLIR 22's getRegisteredOperationsByDialect misses some dialects' ops.
+    for (RegisteredOperationName op : context->getRegisteredOperations())
+      if (isa<nn::NNDialect>(op.getDialect()))
+        op.getCanonicalizationPatterns(patterns, context);
     if (failed(applyPatterns(getOperation(), std::move(patterns))))
       signalPassFailure();
   }

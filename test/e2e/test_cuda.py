@@ -34,6 +34,8 @@ def test_main_loop_reuses_its_loads(
     text = emit_ptx(relayout, save(model, tmp_path), tmp_path).read_text()
     loop = max(re.split(r"(?m)^\$L__\w+:", text), key=lambda block: block.count("fma.rn.f32"))
     assert loop.count("fma.rn.f32") >= 4 * loop.count("ld.shared") > 0
+    # One step of the largest tile has this many, so the steps of a slab are unrolled.
+    assert loop.count("fma.rn.f32") > 64
 
 
 def test_one_output_channel_fills_the_device(relayout: Program, tmp_path: Path) -> None:

@@ -45,19 +45,25 @@ class Engine(ABC):
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.outputs = {name: allocate_like(array) for name, array in problem.expected.items()}
+        self.checked_seconds = 0.0
 
     @abstractmethod
     def run(self) -> None:
         """Computes `outputs` from the problem's inputs. This is all that is timed."""
 
     def take_turn(self) -> list[float]:
+        if self.checked_seconds > timing.VERY_SLOW_SECONDS:
+            return [self.checked_seconds]
         return timing.take_turn(self.run)
+
+    def run_to_check(self) -> None:
+        (self.checked_seconds,) = timing.repeat(self.run, 0)
 
     def check(self) -> None:
         """Runs once, and raises BenchError unless the results are right."""
         for output in self.outputs.values():
             output[...] = allocate_like(output)
-        self.run()
+        self.run_to_check()
         self.compare()
 
     def compare(self) -> None:

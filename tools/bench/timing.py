@@ -9,6 +9,8 @@ TURN_SECONDS = 0.1
 MIN_ROUNDS = 5
 # A run that takes longer needs no warm-up, and is timed only once.
 SLOW_SECONDS = 1
+# The run whose result is checked also gives the time, if it takes longer than this.
+VERY_SLOW_SECONDS = 5
 
 
 def wait_until_idle() -> None:

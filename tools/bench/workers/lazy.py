@@ -14,6 +14,6 @@ class LazyEngine(Engine):
         """The results of the last run."""
 
     def check(self) -> None:
-        self.run()
+        self.run_to_check()
         self.outputs = dict(zip(self.outputs, self.fetch(), strict=True))
         self.compare()
