@@ -324,7 +324,7 @@ struct CombineParallel : ExplainedPattern<Op> {
         llvm::formatv("{0:f0} against {1:f0} apart", together, apart);
     // Merged values live longer, so a gain within the model's error is not
     // worth it.
-    constexpr double kMargin = 1.03;
+    constexpr double kMargin = 1.05;
     if (options.policy == CombinePolicy::Cost && together * kMargin >= apart)
       return decisions.declined(rewriter, op, "merging would cost " + costs);
     decisions.made(
