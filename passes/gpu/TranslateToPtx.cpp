@@ -110,6 +110,10 @@ FailureOr<std::string> relayout::translateToPtx(gpu::GPUModuleOp kernels,
     return failure();
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());
+  // Left to itself, ptxas spills registers to fit more blocks on a processor.
+  for (llvm::Function &function : *module)
+    if (!function.isDeclaration())
+      function.addFnAttr("nvvm.minctasm", "1");
   llvm::cantFail(makeOptimizingTransformer(2, 0, machine.get())(module.get()));
 
   SmallString<0> ptx;

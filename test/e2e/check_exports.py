@@ -21,7 +21,7 @@ from support import ROOT, Program
 
 SCRIPT = Path(__file__).with_name("export_models.py")
 # The dynamo exporter's packages. onnxscript 0.5 mixes up the biases of sibling convolutions.
-PACKAGES = ("onnxscript==0.7.2", "onnx-ir==1.2.0")
+PACKAGES = ("onnxscript==0.7.2", "onnx-ir==1.2.0", "packaging==25.0")
 
 # These index the batch with a list as long as it is, so they need --input-shape.
 NEED_FIXED_BATCH = {"slice_assignment.batch.torchscript", "small_convnext.batch.dynamo"}

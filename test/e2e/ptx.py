@@ -21,4 +21,4 @@ def assemble(path: Path, architecture: str) -> None:
     ptxas = shutil.which("ptxas") or pytest.skip("ptxas is not on the path")
     flags = [f"--gpu-name={architecture}", "--verbose", "-o", path.with_suffix(".cubin")]
     spills = re.findall(r"(\d+) bytes spill stores", Program(Path(ptxas))(path, *flags).stderr)
-    assert spills == ["0"] * path.read_text().count(".entry ")
+    assert spills == ["0"] * path.read_text().count(".entry "), spills

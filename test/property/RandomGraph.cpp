@@ -218,8 +218,10 @@ Value Generator::normalize(Value x) {
     return graph->create<SoftmaxOp>(graph->create<TanhOp>(x), axis, oneIn(2));
   }
   case 1:
-    return graph->create<GroupNormOp>(graph->create<TanhOp>(x),
-                                      pickDivisor(list[0]), 0.5);
+    // Where tanh saturates, the norm of it alone would be all rounding error.
+    return graph->create<GroupNormOp>(
+        graph->add(graph->create<TanhOp>(x), weights(shape)),
+        pickDivisor(list[0]), 0.5);
   case 2:
   case 3: {
     for (int64_t axis = 0; axis < std::ssize(shape); ++axis)
