@@ -33,7 +33,8 @@ relayout_unit_test(relayout-driver-tests
   driver/VerifyTest.cpp
   LINK RelayoutDriver)
 
-relayout_unit_test(relayout-record-tests
+relayout_unit_test(relayout-pass-tests
+  passes/PatternsTest.cpp
   passes/RecordFileTest.cpp
   LINK RelayoutX86)
 

@@ -9,6 +9,8 @@ from bench.peers import PEERS
 
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#666666"]
 LABELS, PANEL, GAP, ROW, TOP = 130, 360, 30, 22, 60
+# Larger speed-ups are drawn at 2 to this power.
+LAST_POWER = 7
 
 
 def text(x: float, y: float, words: str, anchor: str = "middle") -> str:
@@ -32,18 +34,18 @@ def draw_panel(results: Sequence[Result], left: int, powers: range) -> Iterator[
     for power in powers:
         colour = "#ddd" if power else "#000"
         yield f'<path d="M{place(power):.1f} {TOP}V{bottom}" stroke="{colour}"/>'
-        yield text(place(power), bottom + 12, f"{2.0**power:g}")
+        yield text(place(power), bottom + 12, f"{2.0**power:g}{'+' * (power == LAST_POWER)}")
     for row, result in enumerate(results):
         y = TOP + ROW * (row + 0.5)
         yield f'<path d="M{left} {y:.0f}h{PANEL}" stroke="#eee"/>'
         for peer in reversed(PEERS):
             if speedup := result.speedup(peer):
-                yield mark(place(math.log2(speedup)), y, peer)
+                yield mark(place(min(math.log2(speedup), LAST_POWER)), y, peer)
 
 
 def draw(results: Sequence[Result], settings: Settings) -> str:
     logs = [math.log2(s) for each in results for peer in PEERS if (s := each.speedup(peer))]
-    powers = range(math.floor(min([-1, *logs])), math.ceil(max([1, *logs])) + 1)
+    powers = range(math.floor(min([-1, *logs])), min(math.ceil(max([1, *logs])), LAST_POWER) + 1)
     networks = list(dict.fromkeys(result.network for result in results))
     width = LABELS + (PANEL + GAP) * len(settings.threads)
     height = TOP + ROW * len(networks) + 50
