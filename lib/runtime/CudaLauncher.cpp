@@ -198,5 +198,5 @@ static void closeDevice(void *device) {
   std::free(device);
 }
 
-RELAYOUT_SUPPORT const Launcher relayout::runtime::relayoutCudaLauncher{
+extern RELAYOUT_SUPPORT const Launcher relayout::runtime::relayoutCudaLauncher{
     openDevice, upload, launch, download, waitFor, closeDevice};

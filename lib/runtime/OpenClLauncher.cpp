@@ -213,5 +213,6 @@ static void closeDevice(void *device) {
   std::free(device);
 }
 
-RELAYOUT_SUPPORT const Launcher relayout::runtime::relayoutOpenClLauncher{
-    openDevice, upload, launch, download, waitFor, closeDevice};
+extern RELAYOUT_SUPPORT const Launcher
+    relayout::runtime::relayoutOpenClLauncher{openDevice, upload,  launch,
+                                              download,   waitFor, closeDevice};
