@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(Relayout VERSION 0.1.0 LANGUAGES C CXX)
 
-option(RELAYOUT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
 option(RELAYOUT_BUILD_ONNX "Build the ONNX importer and the relayout program" ON)
+cmake_dependent_option(RELAYOUT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
+                       RELAYOUT_BUILD_ONNX OFF)
 option(RELAYOUT_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

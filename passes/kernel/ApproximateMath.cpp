@@ -123,6 +123,7 @@ static LogicalResult expandWave(Op op, PatternRewriter &rewriter) {
                                  b.fma(value, factor, b.constant(value, 0.5)));
   };
   // The bits of 1 / pi, in groups of 28.
+  // NOLINTNEXTLINE(modernize-use-std-numbers)
   constexpr std::array kInversePi{0x517cc1bp-28,  0x727220ap-56,
                                   0x94fe13ap-84,  0xbe8fa9ap-112,
                                   0x6ee06dbp-140, 0x14acc9ep-168};
