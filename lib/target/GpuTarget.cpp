@@ -12,8 +12,6 @@ using namespace relayout;
 using namespace relayout::gpu_machine;
 
 namespace {
-constexpr int kChannelAxis = 1;
-
 class GpuTarget final : public Target {
 public:
   explicit GpuTarget(std::string name) : targetName(std::move(name)) {}
@@ -44,15 +42,15 @@ static double readCycles(double elements, int64_t run) {
 static int64_t countRun(const Workload &workload, const Layout &layout) {
   const Shape &data = workload.shapes[0];
   int axis = getInnermostAxis(data, layout);
-  if (layout.rank() <= kChannelAxis)
+  if (layout.rank() <= kChannels)
     return 1;
   if (layout.isBlocked(axis))
     return layout.block(axis);
-  if (axis != kChannelAxis)
+  if (axis != kChannels)
     return workload.window.back().stride > 1 ? 2 : data[axis];
   // A block of threads stays within one group, unless groups are channels.
-  int64_t members = data[kChannelAxis] / workload.groups;
-  return members > 1 ? members : data[kChannelAxis];
+  int64_t members = data[kChannels] / workload.groups;
+  return members > 1 ? members : data[kChannels];
 }
 
 /// The cycles of `batch` products of `rows` by `depth` by `columns`.
@@ -69,8 +67,8 @@ static double convCycles(const Workload &conv, const Layouts &layouts) {
   // The output channels that share one read of the input.
   constexpr int64_t kTileColumns = 64;
   const Shape &kernel = conv.shapes[1], &result = conv.shapes[2];
-  int64_t pixels = product(result) / result[kChannelAxis];
-  int64_t outputs = result[kChannelAxis] / conv.groups;
+  int64_t pixels = product(result) / result[kChannels];
+  int64_t outputs = result[kChannels] / conv.groups;
   double depth = static_cast<double>(kernel[1]) * countTaps(conv.window);
   double reads = static_cast<double>(conv.groups * pixels *
                                      divCeil(outputs, kTileColumns)) *
@@ -82,7 +80,7 @@ static double convCycles(const Workload &conv, const Layouts &layouts) {
     cycles +=
         readCycles(static_cast<double>(product(kernel)), kSectorElements / 2);
   return cycles + (kernel[1] == 1
-                       ? productCycles(1, pixels, depth, result[kChannelAxis])
+                       ? productCycles(1, pixels, depth, result[kChannels])
                        : productCycles(conv.groups, pixels, depth, outputs));
 }
 

@@ -9,6 +9,9 @@
 
 namespace relayout {
 
+/// The logical axis of an activation's channels.
+inline constexpr int kChannels = 1;
+
 std::shared_ptr<const Target> createX86Target(X86Machine machine);
 std::shared_ptr<const Target> createGpuTarget(std::string name);
 

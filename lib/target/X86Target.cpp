@@ -10,7 +10,6 @@
 using namespace relayout;
 
 namespace {
-constexpr int kChannels = 1;
 
 /// Cycles for each element that crosses the outer caches once.
 constexpr double kStreamCycles = 0.15;

@@ -107,12 +107,12 @@ Value TileEmitter::apply(const Scalar &scalar, const Shape &point) {
     return math::FmaOp::create(b, operands[0], operands[1], operands[2]);
 
   // The C library's pow would half ignore a denormal, so it is made zero first.
-  for (auto [operand, id] : llvm::zip(operands, scalar.operands))
-    if (scalar.is<math::PowFOp>() &&
-        plan.kernel.scalars[id].kind != Scalar::Kind::Constant)
-      operand = LLVM::CallIntrinsicOp::create(
-                    b, type, b.getStringAttr("llvm.canonicalize"), operand)
-                    .getResult(0);
+  if (scalar.is<math::PowFOp>())
+    for (auto [operand, id] : llvm::zip(operands, scalar.operands))
+      if (plan.kernel.scalars[id].kind != Scalar::Kind::Constant)
+        operand = LLVM::CallIntrinsicOp::create(
+                      b, type, b.getStringAttr("llvm.canonicalize"), operand)
+                      .getResult(0);
 
   OperationState state(b.getLoc(), *scalar.op, operands, type);
   if (scalar.attr)

@@ -10,8 +10,7 @@ import pytest
 
 from calling import PROGRAMS, build_program, check_call, compile_model
 from gpu_graphs import KINDS, save_kind
-from graphs import make_model, run_reference, save
-from running import check_model
+from graphs import check_against_reference, make_model, run_reference, save
 from support import CASES, ROOT, Program
 
 
@@ -40,7 +39,7 @@ def test_no_races_or_stray_accesses(
     assert KINDS[name][-1] in kernels
     assert name != "split_sum" or kernels.count("gpu.launch_func") == 2
 
-    check_model(simulate(relayout, tmp_path), "opencl", model, *run_reference(model), tmp_path)
+    check_against_reference(simulate(relayout, tmp_path), "opencl", model, tmp_path)
     assert "Instructions executed for kernel 'kernel0'" in (tmp_path / "executed").read_text()
     assert (tmp_path / "findings").read_text() == ""
 
@@ -58,7 +57,7 @@ def test_called_from_c_with_a_batch(relayout: Program, tmp_path: Path, emit: str
 def test_integers(relayout: Program, tmp_path: Path) -> None:
     body = "f = Cast<to=1>(x) c = Conv(f, w) y = ArgMax<axis=1>(c)"
     model = save(make_model("uint8[1,3,6,6] x", body, w=(5, 3, 3, 3)), tmp_path)
-    check_model(relayout, "opencl", model, *run_reference(model), tmp_path)
+    check_against_reference(relayout, "opencl", model, tmp_path)
 
 
 def test_missing_device(relayout: Program, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:

@@ -3,13 +3,14 @@
 import json
 import random
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
 from graphs import make_model, save
 from running import check_model, find_tensors
-from support import CASES, Program, read_tensor, skip_unless_host_runs
+from support import CASES, ROOT, Program, read_tensor, skip_unless_host_runs
 
 TARGET = "x86-avx2"
 FLAGS = [f"--target={TARGET}", "--threads=1", "--combine=always"]
@@ -164,6 +165,15 @@ def test_other_files_are_refused_and_left_alone(relayout, model, records, comman
 def test_bad_flags_are_named(relayout, model, tmp_path, arguments, error):
     command, *flags = (argument.format(tmp_path) for argument in arguments)
     assert error in relayout(command, model, *flags, status=1).stderr
+
+
+def test_the_commands_in_the_manual_work(relayout, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("docs").symlink_to(ROOT / "docs")
+    commands = re.findall(r"(?m)^relayout ([^|\n]*)", Path("docs/tuning.md").read_text())
+    for command in commands:
+        assert relayout(*shlex.split(command)).stderr == ""
+    assert Path("stem.so").exists()
 
 
 def make_random_record(call: dict[str, str], chance: random.Random) -> str:

@@ -10,7 +10,7 @@ from bench.compiled import Compiled, Library, compile_library, explain
 from bench.measure import Result, Settings, blame
 from bench.problem import Problem
 from bench.reference import load_problem
-from bench.report import list_failures, number, outcome, processor, table
+from bench.report import count_threads, list_failures, number, outcome, processor, table
 from bench.timing import time_in_turns
 
 DEFAULT = "default"
@@ -108,7 +108,7 @@ def to_markdown(results: Sequence[Ablation], settings: Settings) -> str:
     lines = []
     for threads in settings.threads:
         lines += [
-            f"Time over that of the best variant, {threads} thread{'' if threads == 1 else 's'}, "
+            f"Time over that of the best variant, {count_threads(threads)}, "
             f"{processor()}, `{' '.join(settings.compile_flags)}`:",
             "",
             *section([result for result in results if result.threads == threads]),

@@ -6,6 +6,7 @@ from html import escape
 
 from bench.measure import Result, Settings
 from bench.peers import PEERS
+from bench.report import count_threads
 
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#666666"]
 LABELS, PANEL, GAP, ROW, TOP = 130, 360, 30, 22, 60
@@ -29,8 +30,7 @@ def draw_panel(results: Sequence[Result], left: int, powers: range) -> Iterator[
         return left + PANEL * (power - powers[0]) / (len(powers) - 1)
 
     bottom = TOP + ROW * len(results)
-    threads = results[0].threads
-    yield text(left + PANEL / 2, TOP - 14, f"{threads} thread{'' if threads == 1 else 's'}")
+    yield text(left + PANEL / 2, TOP - 14, count_threads(results[0].threads))
     for power in powers:
         colour = "#ddd" if power else "#000"
         yield f'<path d="M{place(power):.1f} {TOP}V{bottom}" stroke="{colour}"/>'

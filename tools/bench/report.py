@@ -16,6 +16,10 @@ def processor() -> str:
     return match[1] if match else "unknown processor"
 
 
+def count_threads(threads: int) -> str:
+    return f"{threads} thread{'' if threads == 1 else 's'}"
+
+
 def number(value: float | None, scale: float = 1, digits: int = 2) -> str:
     return "" if value is None else f"{value * scale:.{digits}f}"
 
@@ -88,7 +92,7 @@ def to_markdown(results: Sequence[Result], settings: Settings) -> str:
         setup += ". Times are in ms, with our speed-up in brackets"
     lines = []
     for threads in settings.threads:
-        lines += [f"{threads} thread{'' if threads == 1 else 's'}, {setup}:", ""]
+        lines += [f"{count_threads(threads)}, {setup}:", ""]
         lines += section([result for result in results if result.threads == threads], settings)
     return "\n".join(lines)
 

@@ -35,5 +35,5 @@ def test(ctest_arguments: Sequence[str]) -> None:
 def bench(arguments: Sequence[str]) -> None:
     install.ensure_venv()
     if "--help" not in arguments and "-h" not in arguments:
-        build(["relayout"])
+        build(["relayout", "relayout-opt"])
     os.execv(install.PYTHON, [str(install.PYTHON), "-m", "bench", *arguments])

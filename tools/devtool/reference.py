@@ -1,21 +1,19 @@
 """Writes the op and pass references from the TableGen files."""
 
 import re
-import subprocess
 from pathlib import Path
 
 from devtool import install
-from devtool.process import ROOT
+from devtool.process import LLVM, ROOT, run
 
-LLVM = Path("/usr/lib/llvm-22")
 INCLUDE = ROOT / "include"
 NOTICE = "<!-- Written by `tools/dev docs` from the files in include/relayout. -->"
 
 
 def generate(kind: str, file: str) -> str:
-    command: list[str | Path] = [LLVM / "bin" / "mlir-tblgen", f"-gen-{kind}-doc"]
-    command += ["-I", INCLUDE, "-I", LLVM / "include", INCLUDE / "relayout" / file]
-    text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    folders = [f"-I{INCLUDE}", f"-I{LLVM / 'include'}"]
+    tblgen, source = LLVM / "bin" / "mlir-tblgen", INCLUDE / "relayout" / file
+    text = run(tblgen, f"-gen-{kind}-doc", *folders, source, capture=True)
     return text.partition("-->")[2]
 
 

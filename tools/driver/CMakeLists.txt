@@ -2,9 +2,8 @@ relayout_library(RelayoutDriverIO
   Diagnostics.cpp
   ModelFile.cpp
   OutputFile.cpp
-  PinTiles.cpp
   TensorFile.cpp
-  LINK RelayoutOnnx)
+  LINK RelayoutOnnx RelayoutPasses)
 
 relayout_library(RelayoutDriver
   Compiler.cpp
@@ -17,6 +16,7 @@ relayout_library(RelayoutDriver
   Header.cpp
   LayoutGraph.cpp
   Linker.cpp
+  PinTiles.cpp
   Tuner.cpp
   Verify.cpp
   LINK RelayoutDriverIO RelayoutX86 RelayoutGpu ${CMAKE_DL_LIBS})

@@ -1,6 +1,7 @@
 //===- PbqpTest.cpp - The solver against exhaustive search ----------------===//
 
 #include "lib/solver/Pbqp.h"
+
 #include "lib/Support.h"
 
 #include <gmock/gmock.h>

@@ -1,6 +1,7 @@
 //===- PhasesTest.cpp - Stride phases against a plain scatter -------------===//
 
 #include "lib/window/Phases.h"
+
 #include "lib/Support.h"
 
 #include <gmock/gmock.h>

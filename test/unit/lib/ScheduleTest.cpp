@@ -1,6 +1,7 @@
 //===- ScheduleTest.cpp - Tilings, schedules and the workspace ------------===//
 
 #include "lib/schedule/Schedule.h"
+
 #include "lib/Support.h"
 #include "lib/schedule/Workspace.h"
 

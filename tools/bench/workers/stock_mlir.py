@@ -8,9 +8,8 @@ import onnx
 
 from bench.problem import BenchError, Engine, Problem
 from bench.workers.artifacts import compile_once, load_static_model
-from devtool.process import BIN
+from devtool.process import BIN, LLVM
 
-LLVM = Path("/usr/lib/llvm-22")
 PASSES = [
     "--linalg-fuse-elementwise-ops",
     "--one-shot-bufferize=bufferize-function-boundaries "
