@@ -80,7 +80,7 @@ function(relayout_program name)
 endfunction()
 
 # The files of lib/runtime, which the driver links into compiled models.
-set(RELAYOUT_RUNTIME_PARTS Runtime Gpu CudaLauncher OpenClLauncher)
+set(RELAYOUT_RUNTIME_PARTS Runtime ThreadPool Gpu CudaLauncher OpenClLauncher)
 
 add_subdirectory(include/relayout)
 add_subdirectory(lib)

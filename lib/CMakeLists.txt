@@ -14,6 +14,7 @@ add_library(RelayoutLib STATIC
   target/X86Target.cpp
   tensor/Npy.cpp
   tensor/Tensor.cpp
+  text/Nesting.cpp
   tuning/Candidates.cpp
   tuning/Legality.cpp
   tuning/Records.cpp

@@ -1,16 +1,9 @@
 relayout_library(RelayoutPasses
   Pipelines.cpp
-  graph/CombineParallel.cpp
-  graph/Costs.cpp
-  graph/Decisions.cpp
-  graph/DecomposeConvTranspose.cpp
-  graph/DispatchConv.cpp
-  graph/Evaluator.cpp
-  graph/ExpandNorms.cpp
-  graph/FoldConstants.cpp
-  graph/FoldScales.cpp
-  graph/Simplify.cpp
-  graph/UseWinograd.cpp
+  algorithm/CombineParallel.cpp
+  algorithm/DecomposeConvTranspose.cpp
+  algorithm/DispatchConv.cpp
+  algorithm/UseWinograd.cpp
   layout/AlterOpLayout.cpp
   layout/Candidates.cpp
   layout/LogicalGraph.cpp
@@ -26,6 +19,17 @@ relayout_library(RelayoutPasses
   raise/RaiseContractions.cpp
   raise/RaiseElementwise.cpp
   raise/RaiseMovement.cpp
+  simplify/ExpandNorms.cpp
+  simplify/Factor.cpp
+  simplify/FoldConstants.cpp
+  simplify/FoldScales.cpp
+  simplify/ScaleMotion.cpp
+  simplify/Simplify.cpp
+  support/Costs.cpp
+  support/Decisions.cpp
+  support/Evaluator.cpp
+  support/PlainBuilder.cpp
+  support/Rounding.cpp
   LINK RelayoutInterpreter)
 
 relayout_library(RelayoutKernels
@@ -63,5 +67,5 @@ relayout_library(RelayoutGpu
   LINK RelayoutKernels)
 
 # Every weight passes through these loops, so they are optimized in any build.
-set_source_files_properties(graph/Evaluator.cpp PROPERTIES
+set_source_files_properties(support/Evaluator.cpp PROPERTIES
                             COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

@@ -1,5 +1,6 @@
 //===- ElementwiseSemantics.cpp - What elementwise ops compute ------------===//
 
+#include "dialects/interpreter/Interpreter.h"
 #include "dialects/interpreter/Semantics.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -11,40 +12,49 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
+using reference::Array;
+using reference::BasicArray;
+using reference::IntegerArray;
+
 namespace {
-using Arguments = std::array<double, 3>;
-using Function = std::function<double(const Arguments &)>;
+template <typename T>
+using Arguments = std::array<T, 3>;
+template <typename T>
+using Function = std::function<T(const Arguments<T> &)>;
 } // namespace
 
-static Function unary(double (*function)(double)) {
-  return [=](const Arguments &x) { return function(x[0]); };
+template <typename T = double>
+static Function<T>
+unary(std::type_identity_t<T> (*function)(std::type_identity_t<T>)) {
+  return [=](const Arguments<T> &x) { return function(x[0]); };
 }
 
-static Function binary(std::function<double(double, double)> function) {
-  return [function = std::move(function)](const Arguments &x) {
-    return function(x[0], x[1]);
-  };
+template <typename T = double, typename Callable>
+static Function<T> binary(Callable function) {
+  return [=](const Arguments<T> &x) -> T { return function(x[0], x[1]); };
 }
 
-static Function combining(ReduceKind kind) {
-  return binary(
-      [=](double a, double b) { return reference::combine(kind, {a, b}); });
+template <typename T>
+static Function<T> combining(ReduceKind kind) {
+  return binary<T>(
+      [=](T a, T b) { return reference::combine(kind, ArrayRef<T>{a, b}); });
 }
 
-static Function comparing(Predicate predicate) {
+template <typename T>
+static Function<T> comparing(Predicate predicate) {
   switch (predicate) {
   case Predicate::Equal:
-    return binary(std::equal_to<>());
+    return binary<T>(std::equal_to<>());
   case Predicate::Less:
-    return binary(std::less<>());
+    return binary<T>(std::less<>());
   case Predicate::LessOrEqual:
-    return binary(std::less_equal<>());
+    return binary<T>(std::less_equal<>());
   case Predicate::Greater:
-    return binary(std::greater<>());
+    return binary<T>(std::greater<>());
   case Predicate::GreaterOrEqual:
     break;
   }
-  return binary(std::greater_equal<>());
+  return binary<T>(std::greater_equal<>());
 }
 
 static double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
@@ -53,13 +63,8 @@ static double prelu(double x, double slope) { return x < 0 ? x * slope : x; }
 static double softplus(double x) {
   return relu(x) + std::log1p(std::exp(-std::abs(x)));
 }
-static double divideIntegers(double a, double b) { return b == 0 ? 0 : a / b; }
-
-/// Storing the result rounds it, which is all that a cast does.
-static Function getFunction(Operation *op) {
-  return TypeSwitch<Operation *, Function>(op)
-      .Case<CastOp, BroadcastOp>(
-          [](auto) { return unary([](double x) { return x; }); })
+static Function<double> getFloatFunction(Operation *op) {
+  return TypeSwitch<Operation *, Function<double>>(op)
       .Case([](NegOp) { return unary([](double x) { return -x; }); })
       .Case([](AbsOp) { return unary(std::fabs); })
       .Case([](FloorOp) { return unary(std::floor); })
@@ -77,34 +82,77 @@ static Function getFunction(Operation *op) {
       .Case([](AddOp) { return binary(std::plus<>()); })
       .Case([](SubOp) { return binary(std::minus<>()); })
       .Case([](MulOp) { return binary(std::multiplies<>()); })
-      .Case([](DivOp div) {
-        return div.getType().getElementType().isInteger()
-                   ? binary(divideIntegers)
-                   : binary(std::divides<>());
-      })
+      .Case([](DivOp) { return binary(std::divides<>()); })
       .Case([](PowOp) {
         return binary([](double a, double b) { return std::pow(a, b); });
       })
-      .Case([](MinOp) { return combining(ReduceKind::Min); })
-      .Case([](MaxOp) { return combining(ReduceKind::Max); })
       .Case([](PReluOp) { return binary(prelu); })
-      .Case([](CompareOp compare) { return comparing(compare.getPredicate()); })
-      .Case([](SelectOp) {
-        return [](const Arguments &x) { return x[0] != 0 ? x[1] : x[2]; };
-      })
       .Default([](auto) { return nullptr; });
 }
 
-bool reference::runElementwise(Operation *op, ArrayRef<Array> operands,
-                               Array &result) {
-  Function function = getFunction(op);
+static int64_t negate(int64_t x) { return reference::multiplyAdd(x, -1, 0); }
+
+static int64_t divide(int64_t a, int64_t b) {
+  if (b == -1)
+    return negate(a);
+  return b == 0 ? 0 : a / b;
+}
+
+/// Sums and products are taken as unsigned, which wraps.
+static Function<int64_t> getIntegerFunction(Operation *op) {
+  return TypeSwitch<Operation *, Function<int64_t>>(op)
+      .Case([](NegOp) { return unary<int64_t>(negate); })
+      .Case([](AbsOp) {
+        return unary<int64_t>([](int64_t x) { return x < 0 ? negate(x) : x; });
+      })
+      .Case([](AddOp) { return binary<int64_t>(std::plus<uint64_t>()); })
+      .Case([](SubOp) { return binary<int64_t>(std::minus<uint64_t>()); })
+      .Case([](MulOp) { return binary<int64_t>(std::multiplies<uint64_t>()); })
+      .Case([](DivOp) { return binary<int64_t>(divide); })
+      .Default([](auto) { return nullptr; });
+}
+
+/// Storing the result rounds it, which is all that a cast does.
+template <typename T>
+static Function<T> getFunction(Operation *op) {
+  return TypeSwitch<Operation *, Function<T>>(op)
+      .template Case<CastOp, BroadcastOp>(
+          [](auto) { return unary<T>([](T x) { return x; }); })
+      .Case([](MinOp) { return combining<T>(ReduceKind::Min); })
+      .Case([](MaxOp) { return combining<T>(ReduceKind::Max); })
+      .Case([](CompareOp test) { return comparing<T>(test.getPredicate()); })
+      .Case([](SelectOp) {
+        return [](const Arguments<T> &x) { return x[0] != 0 ? x[1] : x[2]; };
+      })
+      .Default([](Operation *other) {
+        if constexpr (std::is_integral_v<T>)
+          return getIntegerFunction(other);
+        else
+          return getFloatFunction(other);
+      });
+}
+
+template <typename T>
+bool reference::runElementwise(Operation *op, ArrayRef<BasicArray<T>> operands,
+                               BasicArray<T> &result) {
+  Function<T> function = getFunction<T>(op);
   if (!function)
     return false;
   result.generate([&](const Shape &index) {
-    Arguments arguments{};
+    Arguments<T> arguments{};
     for (auto [argument, operand] : llvm::zip(arguments, operands))
       argument = operand.broadcastAt(index);
     return function(arguments);
   });
   return true;
+}
+
+template bool reference::runElementwise(Operation *, ArrayRef<Array>, Array &);
+template bool reference::runElementwise(Operation *, ArrayRef<IntegerArray>,
+                                        IntegerArray &);
+
+double nn::interpretElement(Operation *op, ArrayRef<double> operands) {
+  Arguments<double> arguments{};
+  llvm::copy(operands, arguments.begin());
+  return getFunction<double>(op)(arguments);
 }

@@ -10,7 +10,7 @@
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
-using reference::Array;
+using reference::BasicArray;
 
 /// Calls `visit(logical offset, physical offset)` for each element.
 static void forEachElement(const Shape &logical, const Layout &layout,
@@ -33,9 +33,11 @@ absl::StatusOr<Tensor> nn::unpack(const Tensor &physical,
   if (layout.isPlain())
     return physical;
   Tensor logical(physical.type(), *shape);
+  int64_t width = byteWidth(physical.type());
   std::vector<bool> isUsed(physical.size());
   forEachElement(*shape, layout, [&](int64_t to, int64_t from) {
-    logical.set(to, physical.get(from));
+    std::copy_n(physical.data() + from * width, width,
+                logical.data() + to * width);
     isUsed[from] = true;
   });
   for (int64_t i = 0; i < physical.size(); ++i)
@@ -65,39 +67,61 @@ static FailureOr<Shape> inferRunTimeShape(Operation *op,
       cast<ShapedType>(types[0]).getShape().vec());
 }
 
+/// Computes the result of `op`, of logical `shape`, on elements of type `T`.
+template <typename T>
+static FailureOr<Tensor> compute(Operation *op, ArrayRef<Tensor> operands,
+                                 const Shape &shape) {
+  SmallVector<BasicArray<T>, 2> arrays;
+  for (const Tensor &operand : operands)
+    for (auto [i, element] :
+         llvm::enumerate(arrays.emplace_back(operand.shape()).data))
+      element = reference::read<T>(operand, i);
+
+  BasicArray<T> result(shape);
+  bool isHandled = reference::runElementwise<T>(op, arrays, result) ||
+                   reference::runReduction<T>(op, arrays, result) ||
+                   reference::runMovement<T>(op, arrays, result);
+  if constexpr (!std::is_integral_v<T>)
+    isHandled = isHandled || reference::runNorm(op, arrays, result) ||
+                reference::runWindow(op, arrays, result) ||
+                reference::runWinograd(op, arrays[0], result);
+  if (!isHandled)
+    return op->emitOpError("cannot be interpreted");
+
+  Layout layout = getResultLayout(op);
+  Tensor packed(*getElementType(op->getResult(0).getType()),
+                layout.physicalShape(shape));
+  forEachElement(shape, layout, [&](int64_t from, int64_t to) {
+    if constexpr (std::is_integral_v<T>)
+      packed.setInteger(to, result.data[from]);
+    else
+      packed.set(to, result.data[from]);
+  });
+  return packed;
+}
+
 FailureOr<Tensor> nn::interpret(Operation *op,
                                 ArrayRef<const Tensor *> operands) {
   if (!isNNOp(op))
     return op->emitOpError("cannot be interpreted");
   Layouts layouts = cast<LayoutOpInterface>(op).getLayouts();
-  SmallVector<Array, 2> arrays;
+  SmallVector<Tensor, 2> tensors;
   for (auto [index, operand] : llvm::enumerate(operands)) {
     absl::StatusOr<Tensor> logical = unpack(*operand, layouts[index]);
     if (!logical.ok())
       return op->emitOpError("operand #")
              << index << ": " << messageOf(logical.status());
-    for (auto [i, element] :
-         llvm::enumerate(arrays.emplace_back(logical->shape()).data))
-      element = logical->get(i);
+    tensors.push_back(*std::move(logical));
   }
   FailureOr<Shape> shape = inferRunTimeShape(op, operands);
   if (failed(shape))
     return failure();
 
-  Array result(*shape);
-  if (!reference::runElementwise(op, arrays, result) &&
-      !reference::runWindow(op, arrays, result) &&
-      !reference::runWinograd(op, arrays[0], result) &&
-      !reference::runReduction(op, arrays, result) &&
-      !reference::runMovement(op, arrays, result))
-    return op->emitOpError("cannot be interpreted");
-
-  Tensor packed(*getElementType(op->getResult(0).getType()),
-                layouts.back().physicalShape(*shape));
-  forEachElement(*shape, layouts.back(), [&](int64_t from, int64_t to) {
-    packed.set(to, result.data[from]);
-  });
-  return packed;
+  // A condition or an index beside floats is exact enough as a double.
+  bool hasFloats = llvm::any_of(
+      tensors, [](const Tensor &tensor) { return isFloat(tensor.type()); });
+  return hasFloats ? compute<double>(op, tensors, *shape)
+                   : compute<int64_t>(op, tensors, *shape);
 }
 
 static LogicalResult checkInputs(func::FuncOp function,

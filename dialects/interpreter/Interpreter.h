@@ -1,7 +1,8 @@
 //===- Interpreter.h - The reference meaning of nn --------------*- C++ -*-===//
 //
 // Slow and obvious. Each op unpacks its operands to logical order, computes in
-// double precision, rounds to its element type and packs its result.
+// double precision or in 64-bit integers, rounds or wraps to its element type
+// and packs its result.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,6 +19,9 @@ namespace relayout::nn {
 /// of padding that is not zero, or a shape that the op cannot take.
 mlir::FailureOr<Tensor> interpret(mlir::Operation *op,
                                   llvm::ArrayRef<const Tensor *> operands);
+
+/// One element of the result of an elementwise op on floats, not yet rounded.
+double interpretElement(mlir::Operation *op, llvm::ArrayRef<double> operands);
 
 /// Sees the result of each nn op.
 using Observer = llvm::function_ref<void(mlir::Operation *, const Tensor &)>;

@@ -1,6 +1,7 @@
 //===- MovementSemantics.cpp - Where each op moves elements ---------------===//
 
 #include "dialects/interpreter/Semantics.h"
+#include "dialects/nn/Constants.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -8,9 +9,12 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 using reference::Array;
+using reference::BasicArray;
+using reference::IntegerArray;
 
 /// Fills `result` from `input`, at the index along `axis` that `source` gives.
-static void pick(const Array &input, size_t axis, Array &result,
+template <typename T>
+static void pick(const BasicArray<T> &input, size_t axis, BasicArray<T> &result,
                  function_ref<int64_t(int64_t)> source) {
   Shape from;
   result.generate([&](const Shape &index) {
@@ -21,14 +25,18 @@ static void pick(const Array &input, size_t axis, Array &result,
 }
 
 /// Copies `part` into `whole`, with its first element at `corner`.
-static void place(const Array &part, ArrayRef<int64_t> corner, Array &whole) {
+template <typename T>
+static void place(const BasicArray<T> &part, ArrayRef<int64_t> corner,
+                  BasicArray<T> &whole) {
   int64_t base = whole.offsetOf(corner.vec());
   forEachIndex(part.shape, [&](const Shape &index) {
     whole.data[base + whole.offsetOf(index)] = part[index];
   });
 }
 
-static void transpose(TransposeOp op, const Array &input, Array &result) {
+template <typename T>
+static void transpose(TransposeOp op, const BasicArray<T> &input,
+                      BasicArray<T> &result) {
   ArrayRef<int64_t> permutation = op.getPermutation();
   Shape from(permutation.size());
   result.generate([&](const Shape &index) {
@@ -38,12 +46,13 @@ static void transpose(TransposeOp op, const Array &input, Array &result) {
   });
 }
 
-bool reference::runMovement(Operation *op, ArrayRef<Array> operands,
-                            Array &result) {
-  const Array &input = operands[0];
+template <typename T>
+bool reference::runMovement(Operation *op, ArrayRef<BasicArray<T>> operands,
+                            BasicArray<T> &result) {
+  const BasicArray<T> &input = operands[0];
   bool isHandled = true;
   TypeSwitch<Operation *>(op)
-      .Case<LayoutTransformOp, ReshapeOp>(
+      .template Case<LayoutTransformOp, ReshapeOp>(
           [&](auto) { result.data = input.data; })
       .Case([&](TransposeOp move) { transpose(move, input, result); })
       .Case([&](ShuffleOp shuffle) {
@@ -60,22 +69,28 @@ bool reference::runMovement(Operation *op, ArrayRef<Array> operands,
       .Case([&](GatherOp gather) {
         auto extent = static_cast<double>(input.shape[gather.getAxis()]);
         pick(input, gather.getAxis(), result, [&](int64_t i) {
-          double index = operands[1].data[i];
+          auto index = static_cast<double>(operands[1].data[i]);
           return static_cast<int64_t>(
               std::clamp(index < 0 ? index + extent : index, 0.0, extent - 1));
         });
       })
       .Case([&](ConcatOp concat) {
         Shape corner(result.shape.size());
-        for (const Array &part : operands) {
+        for (const BasicArray<T> &part : operands) {
           place(part, corner, result);
           corner[concat.getAxis()] += part.shape[concat.getAxis()];
         }
       })
       .Case([&](PadOp pad) {
-        llvm::fill(result.data, pad.getValue());
+        Tensor value(*getElementType(pad.getType()), {});
+        value.set(0, pad.getValue());
+        llvm::fill(result.data, reference::read<T>(value, 0));
         place(input, pad.getPads().take_front(input.shape.size()), result);
       })
       .Default([&](auto) { isHandled = false; });
   return isHandled;
 }
+
+template bool reference::runMovement(Operation *, ArrayRef<Array>, Array &);
+template bool reference::runMovement(Operation *, ArrayRef<IntegerArray>,
+                                     IntegerArray &);

@@ -10,7 +10,9 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 using reference::Array;
+using reference::BasicArray;
 using reference::combine;
+using reference::IntegerArray;
 
 double reference::combine(ReduceKind kind, ArrayRef<double> values) {
   if (kind == ReduceKind::Sum || kind == ReduceKind::Mean) {
@@ -26,43 +28,57 @@ double reference::combine(ReduceKind kind, ArrayRef<double> values) {
   return best;
 }
 
-static void multiply(const Array &lhs, const Array &rhs, Array &result) {
+int64_t reference::combine(ReduceKind kind, ArrayRef<int64_t> values) {
+  if (kind == ReduceKind::Max)
+    return *llvm::max_element(values);
+  if (kind == ReduceKind::Min)
+    return *llvm::min_element(values);
+  auto sum = static_cast<int64_t>(llvm::sum_of(values, uint64_t{0}));
+  return kind == ReduceKind::Sum ? sum : sum / std::ssize(values);
+}
+
+template <typename T>
+static void multiply(const BasicArray<T> &lhs, const BasicArray<T> &rhs,
+                     BasicArray<T> &result) {
   Shape left, right;
   result.generate([&](const Shape &index) {
     left = right = index;
-    double sum = 0;
+    T sum = 0;
     for (int64_t k = 0; k < lhs.shape.back(); ++k) {
       left.back() = right.end()[-2] = k;
-      sum += lhs.broadcastAt(left) * rhs.broadcastAt(right);
+      sum = reference::multiplyAdd(lhs.broadcastAt(left),
+                                   rhs.broadcastAt(right), sum);
     }
     return sum;
   });
 }
 
 /// Sets each element from those of `input` along `axes`.
-static Array reduce(const Array &input, ArrayRef<int64_t> axes,
-                    function_ref<double(ArrayRef<double>)> summarize) {
+template <typename T, typename Summary>
+static BasicArray<T> reduce(const BasicArray<T> &input, ArrayRef<int64_t> axes,
+                            const Summary &summarize) {
   Shape kept = input.shape, reduced(kept.size(), 1);
   for (int64_t axis : axes)
     std::swap(kept[axis], reduced[axis]);
-  Array result(kept);
-  std::vector<double> values;
+  BasicArray<T> result(kept);
+  std::vector<T> values;
   result.generate([&](const Shape &index) {
     values.clear();
     int64_t base = input.offsetOf(index);
     forEachIndex(reduced, [&](const Shape &step) {
       values.push_back(input.data[base + input.offsetOf(step)]);
     });
-    return summarize(values);
+    return summarize(ArrayRef<T>(values));
   });
   return result;
 }
 
-static double findLargest(ArrayRef<double> values, bool last) {
-  double largest = combine(ReduceKind::Max, values), found = -1;
+template <typename T>
+static T findLargest(ArrayRef<T> values, bool last) {
+  T largest = combine(ReduceKind::Max, values), found = -1;
   for (auto [index, value] : llvm::enumerate(values))
     if ((value == largest || std::isnan(value)) && (last || found < 0))
-      found = static_cast<double>(index);
+      found = static_cast<T>(index);
   return found;
 }
 
@@ -108,9 +124,10 @@ static void groupNorm(GroupNormOp op, const Array &input, Array &result) {
   }
 }
 
-bool reference::runReduction(Operation *op, ArrayRef<Array> operands,
-                             Array &result) {
-  const Array &input = operands[0];
+template <typename T>
+bool reference::runReduction(Operation *op, ArrayRef<BasicArray<T>> operands,
+                             BasicArray<T> &result) {
+  const BasicArray<T> &input = operands[0];
   bool isHandled = true;
   TypeSwitch<Operation *>(op)
       .Case([&](MatMulOp) { multiply(input, operands[1], result); })
@@ -124,9 +141,21 @@ bool reference::runReduction(Operation *op, ArrayRef<Array> operands,
           return findLargest(values, search.getLast());
         });
       })
-      .Case([&](SoftmaxOp norm) { softmax(norm, input, result); })
+      .Default([&](auto) { isHandled = false; });
+  return isHandled;
+}
+
+template bool reference::runReduction(Operation *, ArrayRef<Array>, Array &);
+template bool reference::runReduction(Operation *, ArrayRef<IntegerArray>,
+                                      IntegerArray &);
+
+bool reference::runNorm(Operation *op, ArrayRef<Array> operands,
+                        Array &result) {
+  bool isHandled = true;
+  TypeSwitch<Operation *>(op)
+      .Case([&](SoftmaxOp norm) { softmax(norm, operands[0], result); })
       .Case([&](BatchNormOp norm) { batchNorm(norm, operands, result); })
-      .Case([&](GroupNormOp norm) { groupNorm(norm, input, result); })
+      .Case([&](GroupNormOp norm) { groupNorm(norm, operands[0], result); })
       .Default([&](auto) { isHandled = false; });
   return isHandled;
 }

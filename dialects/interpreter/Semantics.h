@@ -4,12 +4,14 @@
 #define RELAYOUT_DIALECTS_INTERPRETER_SEMANTICS_H
 
 #include "dialects/nn/OpSupport.h"
+#include "lib/tensor/Tensor.h"
 
 namespace relayout::nn::reference {
 
-/// A logical tensor. Doubles hold integers exactly up to 2^53.
-struct Array {
-  explicit Array(Shape extents)
+/// A logical tensor.
+template <typename T>
+struct BasicArray {
+  explicit BasicArray(Shape extents)
       : shape(std::move(extents)), data(product(shape)) {}
 
   int64_t offsetOf(const Shape &index) const {
@@ -18,11 +20,11 @@ struct Array {
       offset = offset * shape[axis] + index[axis];
     return offset;
   }
-  double operator[](const Shape &index) const { return data[offsetOf(index)]; }
-  double &operator[](const Shape &index) { return data[offsetOf(index)]; }
+  T operator[](const Shape &index) const { return data[offsetOf(index)]; }
+  T &operator[](const Shape &index) { return data[offsetOf(index)]; }
 
   /// Reads as if broadcast to a shape that has `index`.
-  double broadcastAt(const Shape &index) const {
+  T broadcastAt(const Shape &index) const {
     int64_t offset = 0;
     size_t skipped = index.size() - shape.size();
     for (size_t axis = 0; axis < shape.size(); ++axis)
@@ -34,28 +36,53 @@ struct Array {
   /// Sets each element to `compute(index)`.
   template <typename Function>
   void generate(const Function &compute) {
-    double *next = data.data();
+    T *next = data.data();
     forEachIndex(shape, [&](const Shape &index) { *next++ = compute(index); });
   }
 
   Shape shape;
-  std::vector<double> data;
+  std::vector<T> data;
 };
+
+/// Floats of every precision are computed as doubles, and integers of every
+/// width as 64-bit ones that wrap.
+using Array = BasicArray<double>;
+using IntegerArray = BasicArray<int64_t>;
+
+template <typename T>
+T read(const Tensor &tensor, int64_t offset) {
+  if constexpr (std::is_integral_v<T>)
+    return tensor.getInteger(offset);
+  else
+    return tensor.get(offset);
+}
 
 /// Folds `values`. A NaN wins, and is also the mean of no values.
 double combine(ReduceKind kind, llvm::ArrayRef<double> values);
+int64_t combine(ReduceKind kind, llvm::ArrayRef<int64_t> values);
+
+/// `a * b + c`
+inline double multiplyAdd(double a, double b, double c) { return a * b + c; }
+inline int64_t multiplyAdd(int64_t a, int64_t b, int64_t c) {
+  return static_cast<int64_t>(static_cast<uint64_t>(a) * b + c);
+}
 
 /// Each fills `result`, which has its shape and is zero, if `op` is of its
-/// family. Returns whether it is.
-bool runElementwise(mlir::Operation *op, llvm::ArrayRef<Array> operands,
-                    Array &result);
+/// family. Returns whether it is. `T` is `double` or `int64_t`.
+template <typename T>
+bool runElementwise(mlir::Operation *op, llvm::ArrayRef<BasicArray<T>> operands,
+                    BasicArray<T> &result);
+template <typename T>
+bool runReduction(mlir::Operation *op, llvm::ArrayRef<BasicArray<T>> operands,
+                  BasicArray<T> &result);
+template <typename T>
+bool runMovement(mlir::Operation *op, llvm::ArrayRef<BasicArray<T>> operands,
+                 BasicArray<T> &result);
+bool runNorm(mlir::Operation *op, llvm::ArrayRef<Array> operands,
+             Array &result);
 bool runWindow(mlir::Operation *op, llvm::ArrayRef<Array> operands,
                Array &result);
 bool runWinograd(mlir::Operation *op, const Array &input, Array &result);
-bool runReduction(mlir::Operation *op, llvm::ArrayRef<Array> operands,
-                  Array &result);
-bool runMovement(mlir::Operation *op, llvm::ArrayRef<Array> operands,
-                 Array &result);
 
 } // namespace relayout::nn::reference
 

@@ -118,9 +118,21 @@ OpFoldResult ConcatOp::fold(FoldAdaptor) {
   return getNumOperands() == 1 ? getOperand(0) : nullptr;
 }
 
+/// Replaces `count` inputs of `op`, from `first`, by the result of `whole`.
+static void replaceInputs(ConcatOp op, unsigned first, unsigned count,
+                          Operation *whole, PatternRewriter &rewriter) {
+  Layouts layouts = op.getLayouts();
+  layouts.erase(layouts.begin() + first + 1, layouts.begin() + first + count);
+  layouts[first] = getResultLayout(whole);
+  rewriter.modifyOpInPlace(op, [&] {
+    op->setOperands(first, count, whole->getResults());
+    op.setLayoutsSpecAttr(makeLayoutsAttr(op.getContext(), layouts));
+  });
+}
+
 /// Replaces neighbouring slices of one value by one slice.
 static LogicalResult joinSlices(ConcatOp op, PatternRewriter &rewriter) {
-  SmallVector<Value> inputs = op.getInputs();
+  OperandRange inputs = op.getInputs();
   for (size_t i = 0; i + 1 < inputs.size(); ++i) {
     auto left = inputs[i].getDefiningOp<SliceOp>();
     auto right = inputs[i + 1].getDefiningOp<SliceOp>();
@@ -131,11 +143,19 @@ static LogicalResult joinSlices(ConcatOp op, PatternRewriter &rewriter) {
         left.getInput() != right.getInput() ||
         left.getStart() + left.getExtent() != right.getStart())
       continue;
-    inputs[i] = GraphBuilder(rewriter, left.getLoc())
-                    .slice(left.getInput(), op.getAxis(), left.getStart(),
-                           left.getExtent() + right.getExtent());
-    inputs.erase(inputs.begin() + i + 1);
-    rewriter.modifyOpInPlace(op, [&] { op.getInputsMutable().assign(inputs); });
+    int64_t extent = left.getExtent() + right.getExtent();
+    Shape shape = getResultShape(left);
+    shape[op.getAxis()] = extent;
+    Layout layout = *getResultLayout(left).fitTo(shape);
+    auto joined = cast<SliceOp>(rewriter.clone(*left));
+    rewriter.modifyOpInPlace(joined, [&] {
+      joined.setExtent(extent);
+      joined.setLayoutsSpecAttr(
+          makeLayoutsAttr(op.getContext(), {getOperandLayout(left), layout}));
+      joined.getResult().setType(
+          left.getType().clone(layout.physicalShape(shape)));
+    });
+    replaceInputs(op, i, 2, joined, rewriter);
     return success();
   }
   return rewriter.notifyMatchFailure(op, "joins no neighbouring slices");
@@ -148,20 +168,18 @@ static LogicalResult reusePrefix(ConcatOp op, PatternRewriter &rewriter) {
     auto prefix = dyn_cast<ConcatOp>(user);
     size_t count = user->getNumOperands();
     if (!prefix || prefix.getAxis() != op.getAxis() || count < 2 ||
-        count >= op.getNumOperands() || !hasPlainLayouts(prefix) ||
+        count >= op.getNumOperands() ||
+        getOperandLayout(prefix) != getOperandLayout(op) ||
         prefix->getBlock() != op->getBlock() || !prefix->isBeforeInBlock(op) ||
         !llvm::equal(prefix.getInputs(), op.getInputs().take_front(count)))
       continue;
-    rewriter.modifyOpInPlace(
-        op, [&] { op->setOperands(0, count, prefix.getResult()); });
+    replaceInputs(op, 0, count, prefix, rewriter);
     return success();
   }
   return rewriter.notifyMatchFailure(op, "extends no earlier concat");
 }
 
 LogicalResult ConcatOp::canonicalize(ConcatOp op, PatternRewriter &rewriter) {
-  if (!hasPlainLayouts(op))
-    return rewriter.notifyMatchFailure(op, "already has layouts");
   return success(succeeded(joinSlices(op, rewriter)) ||
                  succeeded(reusePrefix(op, rewriter)));
 }
@@ -195,12 +213,11 @@ static LogicalResult absorbPad(Op op, double own, PatternRewriter &rewriter) {
 /// on a small image. What is left may be pointwise, and merge with its
 /// siblings.
 static LogicalResult dropDeadTaps(ConvOp op, PatternRewriter &rewriter) {
-  if (!hasPlainLayouts(op))
-    return rewriter.notifyMatchFailure(op, "already has layouts");
   Shape input = getOperandShape(op), result = getResultShape(op);
   Window window = op.getWindow();
   GraphBuilder graph(rewriter, op.getLoc());
   Value kernel = op.getKernel();
+  Layout layout = getOperandLayout(op, 1), plain = Layout::plain(layout.rank());
   for (auto [slot, axis] : llvm::enumerate(window)) {
     size_t dim = kFirstSpatialAxis + slot;
     if (input[dim] == kDynamic)
@@ -211,7 +228,10 @@ static LogicalResult dropDeadTaps(ConvOp op, PatternRewriter &rewriter) {
                            axis.size);
     if (first >= end || end - first == axis.size)
       continue;
-    kernel = graph.slice(kernel, dim, first, end - first);
+    kernel =
+        graph.slice(graph.transform(kernel, layout, plain),
+                    layout.rank() - window.size() + slot, first, end - first);
+    kernel = graph.transform(kernel, plain, layout);
     axis.padBefore -= first * axis.dilation;
     axis.padAfter -= (axis.size - end) * axis.dilation;
     axis.size = end - first;

@@ -311,7 +311,7 @@ ResampleTable nn::getResampleTable(ResizeOp op) {
        .step = op.getStep(),
        .cubicCoefficient = op.getCubicCoefficient(),
        .excludeOutside = op.getExcludeOutside(),
-       .antialias = op.getAntialias()});
+       .width = op.getAntialias() ? std::max(op.getStep(), 1.0) : 1});
 }
 
 //===----------------------------------------------------------------------===//

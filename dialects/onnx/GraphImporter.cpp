@@ -2,6 +2,7 @@
 
 #include "dialects/onnx/GraphImporter.h"
 
+#include "dialects/nn/Constants.h"
 #include "dialects/onnx/TensorProto.h"
 #include "dialects/onnx/rules/Rules.h"
 
@@ -51,18 +52,6 @@ FailureOr<Value> GraphImporter::lookUp(StringRef name, Location user) {
   return scopes.front().values[name] = *value;
 }
 
-/// Arithmetic on `i8` would have to wrap as each ONNX op defines.
-static LogicalResult checkUseOfBytes(Operation *op) {
-  auto isBytes = [](Type type) {
-    return getElementTypeOrSelf(type).isInteger(8);
-  };
-  if (llvm::none_of(op->getOperandTypes(), isBytes) ||
-      isa<CastOp, ReshapeOp, TransposeOp, ShuffleOp, ConcatOp, SliceOp, PadOp,
-          GatherOp, BroadcastOp, SelectOp>(op))
-    return success();
-  return emitError(op->getLoc(), "uint8 tensors may only be moved or cast");
-}
-
 LogicalResult GraphImporter::recordNewOps() {
   Block *block = builder.getInsertionBlock();
   auto first =
@@ -71,8 +60,7 @@ LogicalResult GraphImporter::recordNewOps() {
     lastRecorded = &op;
     if (isSequence(op.getResult(0)))
       continue;
-    if (failed(checkUseOfBytes(&op)) || failed(batch.record(&op)) ||
-        failed(evaluator.record(&op)))
+    if (failed(batch.record(&op)) || failed(evaluator.record(&op)))
       return failure();
   }
   return success();
@@ -95,6 +83,31 @@ static LogicalResult checkInputs(const Rule &rule, ArrayRef<Value> inputs,
   return success();
 }
 
+/// Restates what an nn op's verifier says in terms of the node and its inputs,
+/// which is what the user can see and change.
+static LogicalResult restate(Diagnostic &diagnostic,
+                             const onnx::NodeProto &node,
+                             ArrayRef<Value> inputs) {
+  std::string text = diagnostic.str();
+  if (!StringRef(text).starts_with("'nn."))
+    return failure();
+  StringRef cause = StringRef(text).split("' op ").second;
+  if (cause.starts_with("operand #"))
+    cause = cause.contains(": ") ? cause.split(": ").second
+                                 : "the element type is not supported";
+
+  SmallVector<std::string> described;
+  for (auto [name, input] : llvm::zip(node.input(), inputs))
+    if (input && !isSequence(input))
+      described.push_back(absl::StrCat(
+          "'", name, "' (", toString(*getElementType(input.getType())), " ",
+          toString(getShape(input)), ")"));
+  diagnostic = Diagnostic(diagnostic.getLocation(), diagnostic.getSeverity());
+  diagnostic << Twine(cause) + ", in " + node.op_type() + " of " +
+                    llvm::join(described, ", ");
+  return failure();
+}
+
 LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
   Location loc = getNodeLoc(proto, builder.getContext());
   SmallVector<Value> inputs;
@@ -109,6 +122,10 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
   if (!rule)
     return emitError(loc) << proto.op_type() << " is not supported in opset "
                           << opset;
+  ScopedDiagnosticHandler restater(builder.getContext(),
+                                   [&](Diagnostic &diagnostic) {
+                                     return restate(diagnostic, proto, inputs);
+                                   });
   Node node(proto, loc, inputs, *this);
   GraphBuilder graph(builder, loc);
   if (failed(recordNewOps()) || failed(checkInputs(*rule, inputs, loc)) ||
@@ -137,7 +154,7 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
   return success();
 }
 
-/// This recurses only as deep as graphs nest, which protobuf's parser limits.
+/// This recurses only as deep as graphs nest, which the parser limits.
 FailureOr<SmallVector<Value>>
 GraphImporter::importBody(const onnx::GraphProto &body,
                           ArrayRef<Value> arguments, Location loc) {

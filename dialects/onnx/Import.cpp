@@ -6,6 +6,7 @@
 #include "dialects/onnx/Inputs.h"
 #include "dialects/onnx/rules/Rules.h"
 
+#include "google/protobuf/io/coded_stream.h"
 #include "onnx/onnx_pb.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -13,6 +14,18 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 using namespace relayout::nn::importer;
+
+/// How deep the graphs of branches and loops may nest, as importing recurses.
+static constexpr int kMaxGraphDepth = 100;
+
+static int measureDepth(const onnx::GraphProto &graph) {
+  int depth = 0;
+  for (const onnx::NodeProto &node : graph.node())
+    for (const onnx::AttributeProto &attribute : node.attribute())
+      if (attribute.has_g())
+        depth = std::max(depth, 1 + measureDepth(attribute.g()));
+  return depth;
+}
 
 static absl::Status parseModel(StringRef contents, onnx::ModelProto &model) {
   if (contents.empty())
@@ -26,25 +39,37 @@ static absl::Status parseModel(StringRef contents, onnx::ModelProto &model) {
   if (contents.size() > INT_MAX)
     return invalid("an ONNX file holds at most 2 GiB; save the weights as "
                    "external data");
-  if (!model.ParseFromArray(contents.data(),
-                            static_cast<int>(contents.size())) ||
-      !model.has_graph())
+
+  // Each graph is within an attribute of a node. A parse that stops at this
+  // depth of messages leaves what it has read, which shows the cause.
+  google::protobuf::io::CodedInputStream stream(
+      contents.bytes_begin(), static_cast<int>(contents.size()));
+  stream.SetRecursionLimit(3 * (kMaxGraphDepth + 4));
+  bool isWhole =
+      model.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
+  if (measureDepth(model.graph()) > kMaxGraphDepth)
+    return invalid("branches and loops nest past the limit of ", kMaxGraphDepth,
+                   " levels");
+  if (!isWhole || !model.has_graph())
     return invalid("this is not an ONNX model, or it is truncated");
   if (model.graph().sparse_initializer_size() > 0)
     return invalid("sparse weights are not supported");
   return absl::OkStatus();
 }
 
+/// Of several imports of one domain, the highest counts.
 static absl::StatusOr<int64_t> getOpset(const onnx::ModelProto &model) {
-  for (const onnx::OperatorSetIdProto &opset : model.opset_import()) {
-    if (!isStandardDomain(opset.domain()))
-      continue;
-    if (opset.version() < 1 || opset.version() > kLatestOpset)
-      return invalid("opset ", opset.version(),
-                     " is not supported; the latest is ", kLatestOpset);
-    return opset.version();
-  }
-  return invalid("the model names no ONNX opset; it may be truncated");
+  SmallVector<int64_t> versions;
+  for (const onnx::OperatorSetIdProto &opset : model.opset_import())
+    if (isStandardDomain(opset.domain()))
+      versions.push_back(opset.version());
+  if (versions.empty())
+    return invalid("the model names no ONNX opset; it may be truncated");
+  int64_t version = *llvm::max_element(versions);
+  if (version < 1 || version > kLatestOpset)
+    return invalid("opset ", version, " is not supported; the latest is ",
+                   kLatestOpset);
+  return version;
 }
 
 OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
@@ -67,6 +92,12 @@ OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
     emitError(loc, messageOf(opset.status()));
     return nullptr;
   }
+
+  if (options.onExternalData)
+    for (const onnx::TensorProto &weight : model.graph().initializer())
+      for (const onnx::StringStringEntryProto &entry : weight.external_data())
+        if (entry.key() == "location")
+          options.onExternalData(entry.value());
 
   FailureOr<Subgraph> subgraph =
       selectSubgraph(model.graph(), options, context);

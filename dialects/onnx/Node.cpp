@@ -174,7 +174,9 @@ FailureOr<SmallVector<Value>> Node::importBody(StringRef name,
 FailureOr<StringRef> Node::getChoice(StringRef name,
                                      ArrayRef<StringRef> choices) {
   const AttributeProto *attribute = find(name, AttributeProto::STRING);
-  StringRef choice = attribute ? attribute->s() : choices.front();
+  // Some exporters write a default as an empty string.
+  StringRef choice =
+      attribute && !attribute->s().empty() ? attribute->s() : choices.front();
   if (!llvm::is_contained(choices, choice))
     return emitError() << name << " '" << choice
                        << "' is not supported; it must be one of "

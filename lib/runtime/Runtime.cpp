@@ -4,34 +4,25 @@
 
 #include "lib/runtime/Common.h"
 #include "lib/runtime/Cpu.h"
+#include "lib/runtime/CpuCount.h"
+#include "lib/runtime/ThreadPool.h"
 
 #include <atomic>
 #include <cstdlib>
-#include <sched.h>
+#include <new>
 #include <xmmintrin.h>
-
-// OpenMP is called through the GNU entry points, which both libgomp and libomp
-// export, so that a model links with whichever its program already uses.
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-void GOMP_parallel(void (*body)(void *), void *data, unsigned threads,
-                   unsigned flags);
-int omp_get_max_threads();
-int omp_get_num_threads();
-int omp_get_thread_num();
-}
-// NOLINTEND(readability-identifier-naming)
 
 namespace relayout::runtime {
 
 struct Model {
   const Program *program;
-  int threads;
+  ThreadPool pool;
   double *profile;
 };
 
 struct Team {
   const Program *program;
+  int threads;
   int64_t batch;
   const void *const *inputs;
   void *const *outputs;
@@ -41,15 +32,24 @@ struct Team {
   std::atomic<int64_t> arrivals;
 };
 
-static void runShare(Team &team, int thread, int threads) {
+static void runShare(void *shared, int thread) {
+  Team &team = *static_cast<Team *>(shared);
   // Denormals are read and written as zero, since they can be far slower.
   constexpr unsigned kMaskedExceptionsAndNoDenormals = 0x9fc0;
   unsigned callersMode = _mm_getcsr();
   _mm_setcsr(kMaskedExceptionsAndNoDenormals);
   for (int64_t sample = 0; sample < team.batch; ++sample)
     team.program->run(team.inputs, team.outputs, sample, team.workspace, &team,
-                      thread, threads);
+                      thread, team.threads);
   _mm_setcsr(callersMode);
+}
+
+static int getDefaultThreads() {
+  // The variable may be a list, whose first entry is for the outermost level.
+  const char *given = std::getenv("OMP_NUM_THREADS");
+  int64_t count = given ? std::strtoll(given, nullptr, 10) : 0;
+  return static_cast<int>(
+      std::min<int64_t>(count > 0 ? count : countUsableCpus(), kMaxThreads));
 }
 
 RELAYOUT_SUPPORT int relayoutCreate(const Program *program, int threads,
@@ -61,13 +61,16 @@ RELAYOUT_SUPPORT int relayoutCreate(const Program *program, int threads,
     return kInvalidArgument;
   if (!cpuSupports(static_cast<Isa>(program->isa)))
     return kUnsupportedCpu;
-  auto *model = static_cast<Model *>(std::malloc(sizeof(Model)));
-  if (!model)
+  void *memory = std::malloc(sizeof(Model));
+  if (!memory)
     return kOutOfMemory;
-  *model = {program, threads ? threads : omp_get_max_threads(), nullptr};
+  auto *model = new (memory) Model{
+      program, ThreadPool(threads ? threads : getDefaultThreads()), nullptr};
   // Start the threads now, so that the first run does not.
-  if (model->threads > 1)
-    GOMP_parallel([](void *) {}, nullptr, model->threads, 0);
+  if (!model->pool.run([](void *, int) {}, nullptr)) {
+    relayoutDestroy(model);
+    return kNoThreads;
+  }
   *handle = model;
   return kSuccess;
 }
@@ -87,23 +90,23 @@ RELAYOUT_SUPPORT int relayoutRun(Model *handle, size_t batch,
       reinterpret_cast<uintptr_t>(workspace) % kWorkspaceAlignment != 0)
     return kInvalidArgument;
 
-  Team team{
-      program,         static_cast<int64_t>(batch), inputs, outputs, workspace,
-      handle->profile, handle->profile ? now() : 0, 0};
-  if (handle->threads == 1) {
-    runShare(team, 0, 1);
-    return kSuccess;
-  }
-  GOMP_parallel(
-      [](void *shared) {
-        runShare(*static_cast<Team *>(shared), omp_get_thread_num(),
-                 omp_get_num_threads());
-      },
-      &team, handle->threads, 0);
-  return kSuccess;
+  Team team{program,
+            handle->pool.getSize(),
+            static_cast<int64_t>(batch),
+            inputs,
+            outputs,
+            workspace,
+            handle->profile,
+            handle->profile ? now() : 0,
+            0};
+  return handle->pool.run(runShare, &team) ? kSuccess : kNoThreads;
 }
 
-RELAYOUT_SUPPORT void relayoutDestroy(Model *handle) { std::free(handle); }
+RELAYOUT_SUPPORT void relayoutDestroy(Model *handle) {
+  if (handle)
+    handle->~Model();
+  std::free(handle);
+}
 
 RELAYOUT_SUPPORT void relayoutProfile(Model *handle, double *seconds) {
   handle->profile = seconds;
@@ -111,20 +114,12 @@ RELAYOUT_SUPPORT void relayoutProfile(Model *handle, double *seconds) {
 
 RELAYOUT_SUPPORT void relayoutBarrier(Team *team, int64_t thread,
                                       int64_t threads) {
-  // Kernels can take microseconds, which is less than OpenMP's own barrier
-  // spends in the operating system. The count only grows, so needs no reset.
-  constexpr int kSpinsBeforeYield = 2000;
+  // Kernels can take microseconds, which is less than sleeping and waking do.
+  // The count only grows, so needs no reset.
   int64_t arrival = team->arrivals.fetch_add(1, std::memory_order_acq_rel);
   int64_t goal = (arrival / threads + 1) * threads;
-  int spins = 0;
-  while (team->arrivals.load(std::memory_order_acquire) < goal) {
-    if (spins == kSpinsBeforeYield) {
-      sched_yield();
-    } else {
-      ++spins;
-      _mm_pause();
-    }
-  }
+  spinUntil(
+      [&] { return team->arrivals.load(std::memory_order_acquire) >= goal; });
   if (thread == 0 && team->profile) {
     double time = now();
     *team->profile++ += time - team->lapStart;

@@ -1,7 +1,7 @@
 //===- Runtime.h - Run-time support of compiled models ----------*- C++ -*-===//
 //
-// One object file with these functions is linked into each model for x86. It
-// needs only the C library and OpenMP. Generated code calls them by name.
+// These functions are linked into each model for x86. They
+// need only the C library. Generated code calls them by name.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,6 +21,7 @@ enum Status : uint8_t {
   kNoDriver = 4,
   kNoDevice = 5,
   kDeviceFailure = 6,
+  kNoThreads = 7,
 };
 
 inline constexpr int64_t kWorkspaceAlignment = 64;

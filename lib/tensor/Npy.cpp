@@ -12,6 +12,8 @@
 #include "absl/strings/strip.h"
 
 #include <array>
+#include <cstring>
+#include <ranges>
 
 using namespace relayout;
 
@@ -25,6 +27,10 @@ static constexpr std::array<std::pair<absl::string_view, ElementType>, 7>
                 {"f2", ElementType::F16},
                 {"f4", ElementType::F32},
                 {"f8", ElementType::F64}}};
+
+/// The integers that no element type holds as they are stored.
+static constexpr std::array<absl::string_view, 5> kWidenedCodes{
+    "i1", "i2", "u2", "u4", "u8"};
 
 /// The header is a Python dictionary. Returns its text from the value of `key`.
 static absl::string_view findValue(absl::string_view header,
@@ -61,6 +67,36 @@ static Tensor fromColumnMajor(const Tensor &stored) {
   return tensor;
 }
 
+/// Reads little-endian integers with one of `kWidenedCodes` as int64.
+static absl::StatusOr<Tensor> widen(absl::string_view code, const Shape &shape,
+                                    absl::string_view bytes) {
+  int64_t width = code[1] - '0';
+  if (!isStatic(shape) || !isWithinLimit(shape) ||
+      std::ssize(bytes) != product(shape) * width)
+    return invalid(bytes.size(), " bytes are not the data of shape ",
+                   toString(shape), " and type ", code);
+  Tensor tensor(ElementType::I64, shape);
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    int64_t value = 0, unused = 64 - 8 * width;
+    std::memcpy(&value, bytes.data() + i * width, width);
+    if (code[0] == 'i')
+      value = value << unused >> unused;
+    else if (value < 0)
+      return invalid(static_cast<uint64_t>(value), " does not fit in int64");
+    tensor.setInteger(i, value);
+  }
+  return tensor;
+}
+
+/// `code` is a kind and a width in bytes, such as `f4`.
+static absl::StatusOr<Tensor> decode(absl::string_view code, const Shape &shape,
+                                     absl::string_view bytes) {
+  for (auto [known, type] : kTypeCodes)
+    if (code == known)
+      return Tensor::fromBytes(type, shape, bytes.data(), bytes.size());
+  return widen(code, shape, bytes);
+}
+
 absl::StatusOr<Tensor> relayout::parseNpy(std::string_view contents) {
   absl::string_view rest(contents.data(), contents.size());
   if (!absl::ConsumePrefix(&rest, kMagic))
@@ -81,27 +117,28 @@ absl::StatusOr<Tensor> relayout::parseNpy(std::string_view contents) {
   rest.remove_prefix(length);
 
   // A type reads like '<f4': a quote, the byte order and a code.
-  absl::string_view descr = findValue(header, "descr");
-  descr = descr.substr(0, descr.find(','));
-  const auto *code = std::ranges::find_if(kTypeCodes, [&](const auto &entry) {
-    return descr.size() == 5 && descr.substr(2, 2) == entry.first;
-  });
-  if (code == kTypeCodes.end())
+  absl::string_view descr = absl::ClippedSubstr(findValue(header, "descr"), 1);
+  descr = descr.substr(0, descr.find_first_of("'\""));
+  absl::string_view code = absl::ClippedSubstr(descr, 1);
+  if (!std::ranges::count(std::views::keys(kTypeCodes), code) &&
+      !std::ranges::count(kWidenedCodes, code))
     return invalid("the .npy element type ",
-                   absl::CHexEscape(absl::ClippedSubstr(descr, 1, 3)),
-                   " is not supported");
+                   absl::CHexEscape(descr.substr(0, 4)), " is not supported");
   absl::StatusOr<Shape> shape = parseShape(findValue(header, "shape"));
   if (!shape.ok())
     return shape.status();
-  absl::StatusOr<Tensor> tensor =
-      Tensor::fromBytes(code->second, *shape, rest.data(), rest.size());
+
+  std::string swapped;
+  if (descr[0] == '>') {
+    swapped = std::string(rest);
+    for (size_t i = 0, width = code[1] - '0'; i + width <= rest.size();
+         i += width)
+      std::reverse(&swapped[i], &swapped[i + width]);
+    rest = swapped;
+  }
+  absl::StatusOr<Tensor> tensor = decode(code, *shape, rest);
   if (!tensor.ok())
     return tensor;
-
-  int64_t width = byteWidth(tensor->type());
-  if (descr[1] == '>')
-    for (int64_t i = 0; i < tensor->byteSize(); i += width)
-      std::reverse(tensor->data() + i, tensor->data() + i + width);
   if (absl::StartsWith(findValue(header, "fortran_order"), "True"))
     return fromColumnMajor(*tensor);
   return tensor;

@@ -8,6 +8,7 @@
 namespace relayout {
 
 /// Reads format versions 1 to 3, in either byte order and either axis order.
+/// Integers of a type that `ElementType` lacks become int64.
 absl::StatusOr<Tensor> parseNpy(std::string_view contents);
 
 /// Writes format version 1. NumPy has no bfloat16, which widens to float32.

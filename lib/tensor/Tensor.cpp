@@ -159,12 +159,32 @@ void Tensor::set(int64_t offset, double value) {
   encode(elementType, data() + offset * byteWidth(elementType), value);
 }
 
+void Tensor::setInteger(int64_t offset, int64_t value) {
+  char *address = data() + offset * byteWidth(elementType);
+  switch (elementType) {
+  case ElementType::U8:
+    return store(address, static_cast<uint8_t>(value));
+  case ElementType::I32:
+    return store(address, static_cast<int32_t>(value));
+  case ElementType::I64:
+    return store(address, value);
+  case ElementType::F32:
+    return store(address, static_cast<float>(value));
+  default:
+    return encode(elementType, address, static_cast<double>(value));
+  }
+}
+
 Tensor Tensor::convertedTo(ElementType type) const {
   if (type == elementType)
     return *this;
   Tensor converted(type, extents);
-  for (int64_t i = 0; i < size(); ++i)
-    converted.set(i, get(i));
+  for (int64_t i = 0; i < size(); ++i) {
+    if (isFloat(elementType))
+      converted.set(i, get(i));
+    else
+      converted.setInteger(i, getInteger(i));
+  }
   return converted;
 }
 
@@ -178,6 +198,14 @@ absl::Status relayout::checkClose(const Tensor &result,
   if (result.shape() != reference.shape())
     return invalid("shape ", toString(result.shape()), " differs from ",
                    toString(reference.shape()));
+  if (!isFloat(reference.type())) {
+    for (int64_t i = 0; i < result.size(); ++i)
+      if (result.getInteger(i) != reference.getInteger(i))
+        return invalid("element ", i, " is ", result.getInteger(i),
+                       " instead of ", reference.getInteger(i));
+    return absl::OkStatus();
+  }
+
   double errorSquares = 0, squares = 0, largest = 0, worstError = 0;
   int64_t worst = 0;
   auto describe = [&](int64_t i) {

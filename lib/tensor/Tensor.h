@@ -40,8 +40,12 @@ public:
   double get(int64_t offset) const;
   /// As `get`, but exact for 64-bit integers.
   int64_t getInteger(int64_t offset) const;
+  /// Rounds as `roundTo` does.
   void set(int64_t offset, double value);
+  /// An integer that does not fit wraps, and a float is rounded once.
+  void setInteger(int64_t offset, int64_t value);
 
+  /// Converts as `nn.cast` does.
   Tensor convertedTo(ElementType type) const;
   /// Requires a shape with as many elements.
   void reshape(Shape shape);
@@ -54,7 +58,7 @@ private:
 
 /// Succeeds if `result` is right: its error is at most 1e-4 of the norm of
 /// `reference`, no element is off by more than 1e-3 of the largest one plus
-/// 1e-6, and NaNs and infinities are in the same places.
+/// 1e-6, and NaNs and infinities are in the same places. Integers are equal.
 absl::Status checkClose(const Tensor &result, const Tensor &reference);
 
 } // namespace relayout

@@ -41,9 +41,8 @@ static double filterWeight(const Resampling &resampling, double distance) {
 
 ResampleTable relayout::makeResampleTable(const Resampling &resampling) {
   auto last = static_cast<double>(resampling.inputExtent - 1);
-  bool interpolates =
-      resampling.filter == Filter::Linear || resampling.filter == Filter::Cubic;
-  double width = resampling.antialias ? std::max(resampling.step, 1.0) : 1.0;
+  bool interpolates = resampling.interpolates();
+  double width = resampling.width;
   double radius = width * (resampling.filter == Filter::Cubic ? 2 : 1);
 
   ResampleTable table;

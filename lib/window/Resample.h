@@ -19,6 +19,10 @@ struct Resampling {
     Cubic
   };
 
+  bool interpolates() const {
+    return filter == Filter::Linear || filter == Filter::Cubic;
+  }
+
   int64_t inputExtent;
   int64_t outputExtent;
   Filter filter;
@@ -28,8 +32,8 @@ struct Resampling {
   double cubicCoefficient;
   /// Drops taps outside the input, instead of repeating the edge for them.
   bool excludeOutside;
-  /// Widens the filter by `step` when shrinking.
-  bool antialias;
+  /// How many times wider than usual the filter is, against aliasing.
+  double width = 1;
 };
 
 /// `output[i]` is the sum over `t < taps` of `weights[i * taps + t] *

@@ -3,6 +3,7 @@
 #include "passes/kernel/Kernel.h"
 
 #include "lib/Support.h"
+#include "passes/linalg/Lowering.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -43,7 +44,8 @@ Kernel::matchMultiplyAdd(const Scalar &sum) const {
   const auto *product = llvm::find_if(sum.operands, [&](unsigned id) {
     return scalars[id].is<arith::MulFOp>();
   });
-  if (!sum.is<arith::AddFOp>() || product == sum.operands.end())
+  if (!sum.is<arith::AddFOp>() || product == sum.operands.end() ||
+      (sum.attr && cast<DictionaryAttr>(sum.attr).contains(kUnfusedAttr)))
     return std::nullopt;
   SmallVector<unsigned, 3> operands = scalars[*product].operands;
   operands.push_back(sum.operands[product == sum.operands.begin()]);

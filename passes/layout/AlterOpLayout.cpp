@@ -2,9 +2,9 @@
 
 #include "dialects/nn/GraphBuilder.h"
 #include "lib/solver/Pbqp.h"
-#include "passes/graph/Costs.h"
-#include "passes/graph/Evaluator.h"
 #include "passes/layout/Candidates.h"
+#include "passes/support/Costs.h"
+#include "passes/support/Evaluator.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

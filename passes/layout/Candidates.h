@@ -3,8 +3,8 @@
 #ifndef RELAYOUT_PASSES_LAYOUT_CANDIDATES_H
 #define RELAYOUT_PASSES_LAYOUT_CANDIDATES_H
 
-#include "passes/graph/Decisions.h"
 #include "passes/layout/LogicalGraph.h"
+#include "passes/support/Decisions.h"
 
 namespace relayout {
 

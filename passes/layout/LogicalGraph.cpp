@@ -4,7 +4,7 @@
 
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
-#include "passes/graph/Decisions.h"
+#include "passes/support/Decisions.h"
 
 using namespace mlir;
 using namespace relayout;

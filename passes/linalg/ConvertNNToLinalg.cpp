@@ -1,8 +1,9 @@
 //===- ConvertNNToLinalg.cpp - Lowering nn to linalg on tensors -----------===//
 
-#include "passes/graph/Expand.h"
 #include "passes/layout/LogicalGraph.h"
 #include "passes/linalg/Lowering.h"
+#include "passes/support/Expand.h"
+#include "passes/support/Rounding.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -52,6 +53,24 @@ static void noteReorder(Operation *op) {
                              : op->getName().getStringRef().str() + " (" +
                                    getNodeName(op->getLoc()) + ")"};
   op->setLoc(note.attachTo(op->getLoc()));
+}
+
+/// Marks a sum that kernels must not fuse with its product, while its users are
+/// still nn ops. Only moves of elements can lie between the two in one kernel.
+static void noteUnfused(AddOp op, const Decisions &decisions) {
+  auto mayBeProduct = [](Value term) {
+    Operation *producer = term.getDefiningOp();
+    return isa_and_present<MulOp, BroadcastOp, ConcatOp, LayoutTransformOp,
+                           ReshapeOp, ShuffleOp, SliceOp, TransposeOp,
+                           OverlapAddOp, ResizeOp>(producer);
+  };
+  if (!isa<FloatType>(op.getType().getElementType()) ||
+      llvm::none_of(op->getOperands(), mayBeProduct))
+    return;
+  if (std::optional<std::string> reason = findReasonToKeepRounding(op)) {
+    op->setDiscardableAttr(kUnfusedAttr, UnitAttr::get(op.getContext()));
+    decisions.declined(op.getLoc(), "no fused multiply-add, as " + *reason);
+  }
 }
 
 static LogicalResult replace(Operation *op, PatternRewriter &rewriter,
@@ -176,6 +195,9 @@ protected:
     auto isKept = [&](Operation *op) {
       return llvm::is_contained(keep, op->getName().getStringRef());
     };
+    // The sums within an expanded op have no rounding that is specified.
+    Decisions decisions(getArgument());
+    root->walk([&](AddOp op) { noteUnfused(op, decisions); });
     walkAndApplyPatterns(root, getExpansions(&getContext(), isKept));
     root->walk(noteReorder);
     walkAndApplyPatterns(root, getLowerings(&getContext(), isKept));

@@ -103,8 +103,9 @@ Value relayout::buildCast(TensorBuilder &b, Value value, Type to) {
 }
 
 Value relayout::buildMultiplyAdd(TensorBuilder &b, ValueRange elements) {
-  return arith::AddFOp::create(
-      b, elements[2], arith::MulFOp::create(b, elements[0], elements[1]));
+  return build<arith::AddFOp, arith::AddIOp>(
+      b, elements[2],
+      build<arith::MulFOp, arith::MulIOp>(b, elements[0], elements[1]));
 }
 
 static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
@@ -148,7 +149,13 @@ static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
       })
       .Case([&](ReluOp) { return ifNegative(constant(0)); })
       .Case([&](PReluOp) { return ifNegative(arith::MulFOp::create(b, x, y)); })
-      .Case([&](AddOp) { return buildCombine(b, ReduceKind::Sum, x, y); })
+      .Case([&](AddOp add) {
+        Value sum = buildCombine(b, ReduceKind::Sum, x, y);
+        if (add->hasAttr(kUnfusedAttr))
+          sum.getDefiningOp()->setDiscardableAttr(kUnfusedAttr,
+                                                  b.getUnitAttr());
+        return sum;
+      })
       .Case([&](MinOp) { return buildCombine(b, ReduceKind::Min, x, y); })
       .Case([&](MaxOp) { return buildCombine(b, ReduceKind::Max, x, y); })
       .Case([&](SubOp) { return build<arith::SubFOp, arith::SubIOp>(b, x, y); })

@@ -7,6 +7,10 @@
 
 namespace relayout {
 
+/// On an `arith.addf` that must not be fused with the product before it, as
+/// that would skip the product's rounding.
+inline constexpr llvm::StringLiteral kUnfusedAttr = "nn.unfused";
+
 /// Each returns the value that replaces the result of `op`.
 mlir::Value lowerElementwise(TensorBuilder &b, mlir::Operation *op);
 mlir::Value lower(TensorBuilder &b, nn::ConvOp op);

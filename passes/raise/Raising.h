@@ -4,7 +4,7 @@
 #define RELAYOUT_PASSES_RAISE_RAISING_H
 
 #include "dialects/nn/GraphBuilder.h"
-#include "passes/graph/Decisions.h"
+#include "passes/support/Decisions.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 

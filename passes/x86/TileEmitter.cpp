@@ -4,7 +4,7 @@
 
 #include "lib/Support.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -88,6 +88,20 @@ Value TileEmitter::compute(const Scalar &scalar, const Shape &point) {
   }
 }
 
+static Value flushDenormal(ImplicitLocOpBuilder &b, Value x) {
+  auto constant = [&](const APFloat &value) {
+    return createScalarOrSplatConstant(b, b.getLoc(), x.getType(), value);
+  };
+  const llvm::fltSemantics &format =
+      cast<FloatType>(getElementTypeOrSelf(x)).getFloatSemantics();
+  Value isTiny = arith::CmpFOp::create(
+      b, arith::CmpFPredicate::OLT, math::AbsFOp::create(b, x),
+      constant(APFloat::getSmallestNormalized(format)));
+  Value zero =
+      math::CopySignOp::create(b, constant(APFloat::getZero(format)), x);
+  return arith::SelectOp::create(b, isTiny, zero, x);
+}
+
 Value TileEmitter::apply(const Scalar &scalar, const Shape &point) {
   auto fused = plan.kernel.matchMultiplyAdd(scalar);
   SmallVector<Value> operands =
@@ -110,9 +124,7 @@ Value TileEmitter::apply(const Scalar &scalar, const Shape &point) {
   if (scalar.is<math::PowFOp>())
     for (auto [operand, id] : llvm::zip(operands, scalar.operands))
       if (plan.kernel.scalars[id].kind != Scalar::Kind::Constant)
-        operand = LLVM::CallIntrinsicOp::create(
-                      b, type, b.getStringAttr("llvm.canonicalize"), operand)
-                      .getResult(0);
+        operand = flushDenormal(b, operand);
 
   OperationState state(b.getLoc(), *scalar.op, operands, type);
   if (scalar.attr)

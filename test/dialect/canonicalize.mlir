@@ -125,8 +125,8 @@ func.func @concat_along_another_axis(%x: tensor<1x1xf32>) -> (tensor<1x2xf32>, t
 }
 
 // CHECK-LABEL: func @concat_in_a_layout(
-// CHECK-NEXT: nn.concat %arg0, %arg0 axis 0 :
-// CHECK-NEXT: nn.concat %arg0, %arg0, %arg0 axis 0 :
+// CHECK-NEXT: %[[PREFIX:.*]] = nn.concat %arg0, %arg0 axis 0 :
+// CHECK-NEXT: nn.concat %[[PREFIX]], %arg0 axis 0 : (tensor<2x4xf32> as <C4c>,
 func.func @concat_in_a_layout(%x: tensor<1x4xf32>) -> (tensor<2x4xf32>, tensor<3x4xf32>) {
   %0 = nn.concat %x, %x axis 0
       : (tensor<1x4xf32> as <C4c>, tensor<1x4xf32> as <C4c>) -> tensor<2x4xf32> as <C4c>

@@ -36,7 +36,8 @@ func.func @main(%x: tensor<1x3x4x4xf32>) -> (tensor<1x8x9x9xf32>, tensor<1x3x4x4
   %2 = nn.relu %1 : (!x) -> !x
   %3 = nn.mul %2, %s : (!x, tensor<f32>) -> !x loc("flip")
   %4 = nn.shuffle %x axis 2 groups 2 : (tensor<1x3x4x4xf32>) -> tensor<1x3x4x4xf32> loc("mix")
-  %5 = nn.conv %3, %c groups 2 : (!x, tensor<16x8x1x1xf32>) -> !x loc("halves")
+  %r = nn.tanh %3 : (!x) -> !x
+  %5 = nn.conv %r, %c groups 2 : (!x, tensor<16x8x1x1xf32>) -> !x loc("halves")
   %6 = nn.conv_transpose %5, %d strides [2, 2] : (!x, tensor<16x8x3x3xf32>) -> tensor<1x8x9x9xf32> loc("up")
   return %6, %4 : tensor<1x8x9x9xf32>, tensor<1x3x4x4xf32>
 }

@@ -33,7 +33,7 @@ def compile_model(
     """Returns what to link a program with."""
     code = folder / f"{name}.{'so' if emit == 'shared' else 'o'}"
     relayout("compile", model, "-o", code, f"--emit={emit}", f"--name={name}", f"--target={target}")
-    support = ["-ldl"] if target in ("cuda", "opencl") else ["-l:libgomp.so.1", "-lm"]
+    support = ["-ldl"] if target in ("cuda", "opencl") else ["-pthread", "-lm"]
     return [code] if emit == "shared" else [code, *support]
 
 

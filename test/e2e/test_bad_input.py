@@ -90,8 +90,8 @@ BAD_MODELS = {
     ),
     "channels": (
         conv(w=(4, 2, 3, 3)),
-        "node 'y': 'nn.conv' op input channels (3) must be groups (1) times the kernel's input "
-        "channels (2)",
+        "node 'y': input channels (3) must be groups (1) times the kernel's input channels (2), "
+        "in Conv of 'x' (float32 [1, 3, 5, 5])",
     ),
     "bias": (conv(b=(1,)), "node 'y': bias [1] must have shape [4]"),
     "zero_stride": (conv("strides=[0,1]"), "node 'y': strides [0, 1] must be from 1 to"),
@@ -103,7 +103,6 @@ BAD_MODELS = {
     "missing_input": (make_model(X, "y = Conv(x)"), "node 'y': Conv needs input #1"),
     "future_opset": (make_model(X, "y = Relu(x)", opset=99), "opset 99 is not supported"),
     "op_before_its_opset": (make_model(X, "y = Gelu(x)", opset=17), "ops in opset 17: Gelu"),
-    "uint8_arithmetic": (make_model("uint8[4] x", "y = Add(x, x)"), "may only be moved or cast"),
     "index": (make_model(X, "y = Gather<axis=1>(x, i)", i=3), "index 3 is out of range"),
     "reshape": (make_model(X, "y = Reshape(x, s)", s=[2, -1]), "reshape [1, 3, 5, 5] to [2, -1]"),
     "run_time_shape": (

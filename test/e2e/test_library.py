@@ -112,11 +112,19 @@ def test_contract(contract: Program, promise: str) -> None:
     contract(promise)
 
 
-def test_needs_only_the_c_library_and_openmp(library: Path) -> None:
+def test_needs_only_the_c_library(library: Path) -> None:
     lines = Program(Path(shutil.which("ldd")))(library).stdout.splitlines()
     needed = {Path(line.split()[0]).name.partition(".so")[0] for line in lines}
     system = {"linux-vdso", "ld-linux-x86-64", "libc", "libm", "libdl", "libpthread"}
-    assert needed - system == {"libgomp"}
+    assert "libc" in needed and needed <= system
+
+
+def test_link_line_with_openmp(relayout: Program, tmp_path: Path) -> None:
+    model = save(make_resnet(1), tmp_path)
+    code = compile_model(relayout, model, tmp_path, "object")[0]
+    caller = build_program(PROGRAMS / "caller.c", tmp_path, code, "-l:libgomp.so.1", "-lm")
+    inputs, (expected,) = run_reference(model)
+    check_call(caller, inputs, expected, threads=2)
 
 
 @on_each_form

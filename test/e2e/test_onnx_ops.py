@@ -143,6 +143,26 @@ MODELS = {
         nine=9,
         yes=True,
     ),
+    "empty_auto_pad": make_model(X, 'y = Conv<auto_pad="">(x, w)', w=(3, 4, 3, 3)),
+    "batch_norm_of_each_element": make_model(
+        X,
+        "v = Abs(s) y = BatchNormalization<spatial=0>(x, s, b, b, v)",
+        opset=7,
+        s=(4, 7, 10),
+        b=(4, 7, 10),
+    ),
+    "empty_piece_of_a_shape": make_model(
+        X,
+        """s = Shape<start=2, end=2>(x) r = Reshape(s, any) p = ReduceProd(r)
+           n = Concat<axis=0>(p, any) y = Reshape(x, n)""",
+        any=[-1],
+    ),
+    "uint8_movement": make_model(
+        "uint8[1,4,5,6] x",
+        """p = MaxPool<kernel_shape=[2,2], pads=[1,0,0,1]>(x) d = DepthToSpace<blocksize=2>(p)
+           y = Resize(d, "", s)""",
+        s=[1, 1, 1.5, 0.5],
+    ),
     "shape_arithmetic": make_model(
         X,
         """s = Shape<start=2>(x) f = Cast<to=1>(s) h = Mul(f, k) r = Floor(h) i = Cast<to=7>(r)
@@ -168,6 +188,28 @@ def test_latest_opset(relayout: Program, tmp_path: Path, target: str) -> None:
     x = np.arange(48, dtype=np.float32).reshape(1, 2, 4, 6)
     y = x.reshape(1, 2, 2, 2, 3, 2).transpose(0, 1, 3, 5, 2, 4).reshape(1, 8, 2, 3)
     check_model(relayout, target, save(model, tmp_path), [x], [y], tmp_path)
+
+
+def test_upsample_in_opset_6(relayout: Program, tmp_path: Path) -> None:
+    body = "y = Upsample<height_scale=2.0, width_scale=3.0>(x)"
+    model = save(make_model("float[1,1,2,2] x", body, opset=6), tmp_path)
+    x = np.arange(4, dtype=np.float32).reshape(1, 1, 2, 2)
+    check_model(relayout, "host", model, [x], [x.repeat(2, 2).repeat(3, 3)], tmp_path)
+
+
+@pytest.mark.parametrize("versions", [(11, 13), (13, 11)])
+def test_the_highest_opset_counts(relayout: Program, tmp_path: Path, versions: tuple) -> None:
+    # Before opset 13, Softmax takes all axes from the given one on.
+    model = make_model("float[1,2,2] x", "y = Softmax<axis=1>(x)", opset=versions[0])
+    model.opset_import.add(domain="ai.onnx", version=versions[1])
+    x = np.zeros((1, 2, 2), np.float32)
+    check_model(relayout, "interpreter", save(model, tmp_path), [x], [x + 0.5], tmp_path)
+
+
+def test_a_refusal_speaks_of_the_node(relayout: Program, tmp_path: Path) -> None:
+    model = save(make_model("int64[3] x", "y = Sqrt(x)"), tmp_path)
+    error = relayout("import", model, status=1).stderr
+    assert "in Sqrt of 'x'" in error and "nn." not in error and "operand" not in error
 
 
 def imported_ops(relayout: Program, model: Path) -> list[str]:

@@ -105,7 +105,7 @@ func.func @dependent_branch(%x: !x, %a: !w, %b: !w) -> (!x, tensor<16x8x1x1xf32>
   %0 = nn.conv %x, %a : (!x, !w) -> !x
   %1 = nn.conv %x, %b : (!x, !w) -> !x
   %w = nn.reshape %0 to [16, 8, 1, 1] : (!x) -> tensor<16x8x1x1xf32>
-  // expected-remark@+1 {{its weights are computed after the first branch}}
+  // expected-remark@+1 {{its weights may depend on another branch}}
   %2 = nn.conv %x, %w : (!x, tensor<16x8x1x1xf32>) -> tensor<1x16x4x4xf32>
   return %1, %w, %2 : !x, tensor<16x8x1x1xf32>, tensor<1x16x4x4xf32>
 }

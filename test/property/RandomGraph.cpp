@@ -47,6 +47,7 @@ private:
   Value pool(Value x);
   Value activation(Value x);
   Value arithmetic(Value x);
+  Value integers(Value x);
   Value normalize(Value x);
   Value move(Value x);
   Value extend(Value x);
@@ -210,6 +211,20 @@ Value Generator::arithmetic(Value x) {
   }
 }
 
+/// They come from new operands, which no earlier rounding has touched.
+Value Generator::integers(Value x) {
+  Type type = builder.getIntegerType(pick({32, 64}));
+  auto make = [&](const Shape &shape) {
+    return graph->create<CastOp>(graph->mul(operand(shape), graph->splat(x, 4)),
+                                 type);
+  };
+  Shape shape = getShape(x);
+  int64_t columns = std::exchange(shape.back(), between(1, 9));
+  Value rows = make(shape);
+  Value product = graph->create<MatMulOp>(rows, make({shape.back(), columns}));
+  return graph->add(x, graph->create<CastOp>(product, builder.getF32Type()));
+}
+
 Value Generator::normalize(Value x) {
   Shape shape = getShape(x), list{shape[kChannelAxis]}, axes;
   switch (between(0, 5)) {
@@ -312,7 +327,7 @@ Value Generator::extend(Value x) {
     return activation(x);
   case 9:
   case 10:
-    return arithmetic(x);
+    return oneIn(8) ? integers(x) : arithmetic(x);
   case 11:
   case 12:
     return normalize(x);

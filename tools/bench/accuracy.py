@@ -13,18 +13,23 @@ def find_mismatch(result: NDArray[np.generic], reference: NDArray[np.generic]) -
 
     Its error must be within NORM_TOLERANCE of the reference's norm, and each element's within
     ELEMENT_TOLERANCE of the largest element plus ELEMENT_FLOOR. NaNs and infinities must match.
+    Integers must be equal.
     """
     if result.shape != reference.shape:
         return f"shape {result.shape} differs from {reference.shape}"
     if result.dtype != reference.dtype:
         return f"type {result.dtype} differs from {reference.dtype}"
-    actual = result.astype(np.float64).ravel()
-    expected = reference.astype(np.float64).ravel()
 
     def describe(offset: np.intp) -> str:
         index = [int(i) for i in np.unravel_index(offset, reference.shape)]
-        return f"element {index} is {actual[offset]} instead of {expected[offset]}"
+        return f"element {index} is {result.flat[offset]} instead of {reference.flat[offset]}"
 
+    if reference.dtype.kind != "f":
+        differs = np.not_equal(result, reference)
+        return describe(differs.argmax()) if differs.any() else None
+
+    actual = result.astype(np.float64).ravel()
+    expected = reference.astype(np.float64).ravel()
     finite = np.isfinite(actual) & np.isfinite(expected)
     misplaced = ~finite & (actual != expected) & ~(np.isnan(actual) & np.isnan(expected))
     if misplaced.any():

@@ -40,7 +40,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # Beyond what the programs load: what linking a model and find_package need.
   string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
-         "gcc | clang-22" libc6-dev libgomp1 libabsl-dev libmlir-22-dev
+         "gcc | clang-22" libc6-dev libabsl-dev libmlir-22-dev
          libonnx-dev libprotobuf-dev llvm-22-dev mlir-22-tools)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS ocl-icd-libopencl1)
   include(CPack)

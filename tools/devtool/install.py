@@ -11,17 +11,15 @@ from pathlib import Path
 from devtool.process import CACHE, DevError, run
 
 # Debian's packages. Each has a program that shows it to be present on another system, or None
-# where CMake is the one to look. Compiled models are linked with libgomp1, by clang-22 if there is
-# no other C compiler.
+# where CMake is the one to look. Compiled models are linked by clang-22 if there is no other C
+# compiler.
 BUILD_PACKAGES = {
     "clang-22": "clang++-22",
     "cmake": "cmake",
     "libabsl-dev": None,
     "libgmock-dev": None,
-    "libgomp1": None,
     "libgtest-dev": None,
     "libmlir-22-dev": None,
-    "libomp-22-dev": None,
     "libonnx-dev": None,
     "libprotobuf-dev": None,
     "lld-22": None,
@@ -35,10 +33,12 @@ TEST_PACKAGES = {
     "dpkg-dev": None,
     "file": "file",
     "graphviz": "dot",
+    "libgomp1": None,
     "libonnx-testdata": None,
     "ocl-icd-libopencl1": None,
     "oclgrind": "oclgrind",
     "pocl-opencl-icd": None,
+    "qemu-user": "qemu-x86_64",
 }
 LINT_PACKAGES = {"clang-format-22": "clang-format-22", "clang-tidy-22": "clang-tidy-22"}
 

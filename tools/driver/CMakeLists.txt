@@ -2,6 +2,7 @@ relayout_library(RelayoutDriverIO
   Diagnostics.cpp
   ModelFile.cpp
   OutputFile.cpp
+  ScratchFiles.cpp
   TensorFile.cpp
   LINK RelayoutOnnx RelayoutPasses)
 

@@ -36,6 +36,10 @@ LogicalResult relayout::reportError(const Twine &message) {
   return failure();
 }
 
+void relayout::reportWarning(const Twine &message) {
+  print(DiagnosticSeverity::Warning, message);
+}
+
 LogicalResult relayout::report(const absl::Status &status) {
   return status.ok() ? success() : reportError(std::string(status.message()));
 }

@@ -10,7 +10,9 @@ namespace relayout {
 
 /// Prints `relayout: error: MESSAGE`, and returns failure.
 mlir::LogicalResult reportError(const llvm::Twine &message);
-/// Does the same unless `status` is OK.
+/// Prints `relayout: warning: MESSAGE`.
+void reportWarning(const llvm::Twine &message);
+/// As `reportError`, unless `status` is OK.
 mlir::LogicalResult report(const absl::Status &status);
 
 /// Escapes control characters, so that a name from a model stays one line of

@@ -22,7 +22,11 @@
 using namespace mlir;
 using namespace relayout;
 
-FailureOr<Weights> Weights::extract(ModuleOp module, const std::string &path) {
+FailureOr<Weights> Weights::extract(ModuleOp module, ScratchFiles &scratch) {
+  absl::StatusOr<std::string> created = scratch.create(".weights");
+  if (!created.ok())
+    return emitError(module.getLoc(), messageOf(created.status()));
+  const std::string &path = *created;
   Weights weights{path};
   std::error_code error;
   llvm::raw_fd_ostream file(path, error);
@@ -48,8 +52,8 @@ FailureOr<Weights> Weights::extract(ModuleOp module, const std::string &path) {
 std::string Weights::getAssembly(StringRef start) const {
   std::string assembly;
   llvm::raw_string_ostream os(assembly);
-  os << ".pushsection .rodata\n.balign " << runtime::kWorkspaceAlignment
-     << "\n.Lweights: .incbin \"";
+  os << ".pushsection .lrodata, \"al\", @progbits\n.balign "
+     << runtime::kWorkspaceAlignment << "\n.Lweights: .incbin \"";
   for (unsigned char byte : path)
     os << llvm::format("\\%03o", byte);
   os << "\"\n";
@@ -146,10 +150,5 @@ absl::Status relayout::writeHostCode(llvm::Module &module, EmitKind kind,
 
 LogicalResult relayout::emit(LoweredModel &lowered, EmitKind kind,
                              const std::string &path) {
-  auto scratch = ScratchFolder::create();
-  if (!scratch.ok())
-    return emitError(lowered.model.module->getLoc(),
-                     messageOf(scratch.status()));
-  return (isGpu(lowered.backend) ? emitGpu : emitX86)(lowered, kind, path,
-                                                      **scratch);
+  return (isGpu(lowered.backend) ? emitGpu : emitX86)(lowered, kind, path);
 }

@@ -5,6 +5,7 @@
 
 #include "tools/driver/Compiler.h"
 #include "tools/driver/Linker.h"
+#include "tools/driver/ScratchFiles.h"
 
 #include "llvm/IR/Module.h"
 
@@ -12,12 +13,14 @@ namespace relayout {
 
 /// A model's weights in a file, so that they bypass LLVM IR.
 struct Weights {
-  /// Moves the values of the globals of `module` to a new file at `path`.
+  /// Moves the values of the globals of `module` to a new scratch file.
   static mlir::FailureOr<Weights> extract(mlir::ModuleOp module,
-                                          const std::string &path);
+                                          ScratchFiles &scratch);
 
   /// Assembly that includes the file, and defines the symbol `start` at its
-  /// first byte and one for each global.
+  /// first byte and one for each global. They are in a section that the linker
+  /// keeps apart, so that code and its small data stay within 2 GiB of each
+  /// other.
   std::string getAssembly(llvm::StringRef start) const;
 
   std::string path;
@@ -31,11 +34,9 @@ absl::Status writeHostCode(llvm::Module &module, EmitKind kind,
 
 /// These are `emit` for each back end.
 mlir::LogicalResult emitX86(LoweredModel &lowered, EmitKind kind,
-                            const std::string &path,
-                            const ScratchFolder &scratch);
+                            const std::string &path);
 mlir::LogicalResult emitGpu(LoweredModel &lowered, EmitKind kind,
-                            const std::string &path,
-                            const ScratchFolder &scratch);
+                            const std::string &path);
 
 } // namespace relayout
 

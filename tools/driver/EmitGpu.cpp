@@ -107,8 +107,7 @@ static llvm::Constant *buildProgram(llvm::Module &module,
 }
 
 LogicalResult relayout::emitGpu(LoweredModel &lowered, EmitKind kind,
-                                const std::string &path,
-                                const ScratchFolder &scratch) {
+                                const std::string &path) {
   ModuleOp model = *lowered.model.module;
   auto report = [&](const absl::Status &status) -> LogicalResult {
     return status.ok() ? success()
@@ -124,17 +123,17 @@ LogicalResult relayout::emitGpu(LoweredModel &lowered, EmitKind kind,
   if (kind == EmitKind::Ptx || kind == EmitKind::OpenCl)
     return report(writeFiles(OutputFile(path, *code)));
 
-  FailureOr<Weights> weights =
-      Weights::extract(model, scratch.getPath("weights"));
+  ScratchFiles scratch;
+  FailureOr<Weights> weights = Weights::extract(model, scratch);
   if (failed(weights))
     return failure();
   llvm::LLVMContext context;
   llvm::Module module(lowered.name, context);
   addEntryPoints(module, buildProgram(module, lowered, *weights, *code),
                  lowered);
-  std::string object = scratch.getPath("host.o");
-  if (failed(report(writeHostCode(module, EmitKind::Object, object))))
+  absl::StatusOr<std::string> object = scratch.create(".o");
+  if (failed(report(object.status())) ||
+      failed(report(writeHostCode(module, EmitKind::Object, *object))))
     return failure();
-  return report(
-      link(object, lowered.backend, kind == EmitKind::Shared, path, scratch));
+  return report(link(*object, lowered.backend, kind == EmitKind::Shared, path));
 }

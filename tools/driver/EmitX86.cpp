@@ -106,6 +106,9 @@ static LogicalResult emitPart(Part &part, const LoweredModel &lowered,
   for (llvm::GlobalValue &value : module->global_values())
     if (value.getName().starts_with(graph))
       value.setVisibility(llvm::GlobalValue::HiddenVisibility);
+  // Weights may lie further from the code than a 32-bit offset reaches.
+  for (llvm::GlobalVariable &weight : module->globals())
+    weight.setCodeModel(llvm::CodeModel::Large);
   for (llvm::Function &function : *module) {
     if (function.isDeclaration())
       continue;
@@ -125,15 +128,14 @@ static LogicalResult emitPart(Part &part, const LoweredModel &lowered,
 }
 
 LogicalResult relayout::emitX86(LoweredModel &lowered, EmitKind kind,
-                                const std::string &path,
-                                const ScratchFolder &scratch) {
+                                const std::string &path) {
   // Below this, starting another compiler costs more than it saves.
   constexpr size_t kStagesForEachPart = 8;
   Model &model = lowered.model;
   Location loc = model.module->getLoc();
   MLIRContext *context = loc.getContext();
-  FailureOr<Weights> weights =
-      Weights::extract(*model.module, scratch.getPath("weights"));
+  ScratchFiles scratch;
+  FailureOr<Weights> weights = Weights::extract(*model.module, scratch);
   if (failed(weights))
     return failure();
 
@@ -145,8 +147,11 @@ LogicalResult relayout::emitX86(LoweredModel &lowered, EmitKind kind,
                                                    kStagesForEachPart,
                                                1, context->getNumThreads()));
   std::vector<std::string> paths;
-  for (auto [number, part] : llvm::enumerate(parts)) {
-    part.path = isText ? path : scratch.getPath(std::to_string(number) + ".o");
+  for (Part &part : parts) {
+    absl::StatusOr<std::string> made = isText ? path : scratch.create(".o");
+    if (!made.ok())
+      return emitError(loc, messageOf(made.status()));
+    part.path = *made;
     paths.push_back(part.path);
   }
 
@@ -164,8 +169,8 @@ LogicalResult relayout::emitX86(LoweredModel &lowered, EmitKind kind,
                         kind);
       })))
     return failure();
-  absl::Status status = isText ? absl::OkStatus()
-                               : link(paths, lowered.backend,
-                                      kind == EmitKind::Shared, path, scratch);
+  absl::Status status =
+      isText ? absl::OkStatus()
+             : link(paths, lowered.backend, kind == EmitKind::Shared, path);
   return status.ok() ? success() : emitError(loc, messageOf(status));
 }

@@ -4,7 +4,7 @@
 
 #include "lib/Support.h"
 #include "lib/runtime/Runtime.h"
-#include "tools/driver/Linker.h"
+#include "tools/driver/ScratchFiles.h"
 
 #include "llvm/Support/Alignment.h"
 
@@ -37,12 +37,12 @@ FailureOr<std::unique_ptr<Executable>>
 Executable::compileAsIs(Model model, const CompileOptions &options,
                         int threads) {
   Location loc = UnknownLoc::get(model.module->getContext());
-  auto scratch = ScratchFolder::create();
-  if (!scratch.ok())
-    return emitError(loc, messageOf(scratch.status()));
-  std::string path = (*scratch)->getPath("model.so");
+  ScratchFiles scratch;
+  absl::StatusOr<std::string> path = scratch.create(".so");
+  if (!path.ok())
+    return emitError(loc, messageOf(path.status()));
   FailureOr<LoweredModel> lowered = lower(std::move(model), options);
-  if (failed(lowered) || failed(emit(*lowered, EmitKind::Shared, path)))
+  if (failed(lowered) || failed(emit(*lowered, EmitKind::Shared, *path)))
     return failure();
 
   std::unique_ptr<Executable> self(new Executable());
@@ -50,10 +50,7 @@ Executable::compileAsIs(Model model, const CompileOptions &options,
   self->backend = lowered->backend;
   self->context = loc.getContext();
   self->stages = std::move(lowered->stages);
-  // OpenMP's threads outlive the model, so their code must stay loaded.
-  if (!isGpu(self->backend))
-    dlopen("libgomp.so.1", RTLD_NOW | RTLD_NODELETE);
-  self->library = dlopen(path.c_str(), RTLD_NOW);
+  self->library = dlopen(path->c_str(), RTLD_NOW);
   if (!self->library)
     return emitError(loc, "cannot load the compiled model: ") << dlerror();
   int status = self->find<int(int, void **)>("_create")(threads, &self->handle);

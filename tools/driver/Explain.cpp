@@ -2,8 +2,8 @@
 
 #include "tools/driver/Explain.h"
 
-#include "passes/graph/Expand.h"
 #include "passes/linalg/Lowering.h"
+#include "passes/support/Expand.h"
 #include "tools/driver/Diagnostics.h"
 
 #include "mlir/IR/Remarks.h"

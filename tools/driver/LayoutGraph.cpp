@@ -3,7 +3,7 @@
 #include "tools/driver/LayoutGraph.h"
 
 #include "dialects/nn/OpSupport.h"
-#include "passes/graph/Decisions.h"
+#include "passes/support/Decisions.h"
 #include "tools/driver/Diagnostics.h"
 
 #include "llvm/Support/FormatVariadic.h"

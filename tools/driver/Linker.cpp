@@ -4,11 +4,14 @@
 
 #include "lib/Support.h"
 #include "tools/driver/OutputFile.h"
+#include "tools/driver/ScratchFiles.h"
 
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 using namespace relayout;
@@ -28,71 +31,75 @@ using namespace relayout;
   }
 
 RELAYOUT_EMBED(Runtime)
+RELAYOUT_EMBED(ThreadPool)
 RELAYOUT_EMBED(Gpu)
 RELAYOUT_EMBED(CudaLauncher)
 RELAYOUT_EMBED(OpenClLauncher)
 
 static std::vector<std::string> getSupportObjects(Backend backend) {
   if (!isGpu(backend))
-    return {getRuntime()};
+    return {getRuntime(), getThreadPool()};
   return {getGpu(),
           backend == Backend::Cuda ? getCudaLauncher() : getOpenClLauncher()};
 }
 
-absl::StatusOr<std::unique_ptr<ScratchFolder>> ScratchFolder::create() {
-  SmallString<128> path;
-  if (std::error_code error = sys::fs::createUniqueDirectory("relayout", path))
-    return invalid("cannot make a temporary folder: ", error.message());
-  return std::unique_ptr<ScratchFolder>(new ScratchFolder(path.str().str()));
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::ignore = sys::fs::remove_directories(path);
-}
-
-static absl::StatusOr<std::string> findCompiler() {
-  if (std::optional<std::string> chosen = sys::Process::GetEnv("CC");
-      chosen && !chosen->empty()) {
-    if (ErrorOr<std::string> path = sys::findProgramByName(*chosen))
-      return *path;
-    return invalid("linking needs CC, '", *chosen, "', which was not found");
+/// The compiler's path, and any arguments that `CC` gives it.
+static absl::StatusOr<std::vector<std::string>> findCompiler() {
+  std::string chosen = sys::Process::GetEnv("CC").value_or("");
+  // The path of a compiler may itself have spaces.
+  if (StringRef(chosen).contains('/') && sys::fs::can_execute(chosen))
+    return std::vector{chosen};
+  BumpPtrAllocator allocator;
+  StringSaver saver(allocator);
+  SmallVector<const char *> words;
+  cl::TokenizeGNUCommandLine(chosen, saver, words);
+  if (!words.empty()) {
+    std::vector<std::string> command(words.begin(), words.end());
+    ErrorOr<std::string> path = sys::findProgramByName(command[0]);
+    if (!path)
+      return invalid("linking needs CC, '", command[0],
+                     "', which was not found");
+    command[0] = *path;
+    return command;
   }
   for (StringRef name : {"cc", "gcc", "clang", "clang-22"})
     if (ErrorOr<std::string> path = sys::findProgramByName(name))
-      return *path;
+      return std::vector{*path};
   return invalid("linking needs a C compiler; install one, or set CC");
 }
 
 absl::Status relayout::link(ArrayRef<std::string> objects, Backend backend,
-                            bool isShared, const std::string &output,
-                            const ScratchFolder &scratch) {
-  absl::StatusOr<std::string> compiler = findCompiler();
-  if (!compiler.ok())
-    return compiler.status();
-  std::vector<std::string> support = getSupportObjects(backend);
-  for (auto [number, object] : enumerate(support)) {
-    std::string path =
-        scratch.getPath("support" + std::to_string(number) + ".o");
-    if (absl::Status status =
-            writeFiles(OutputFile(path, std::exchange(object, path)));
-        !status.ok())
-      return status;
-  }
+                            bool isShared, const std::string &output) {
+  absl::StatusOr<std::vector<std::string>> command = findCompiler();
+  if (!command.ok())
+    return command.status();
+  command->insert(command->end(), {"-o", output});
 
-  std::string log = scratch.getPath("link.log");
-  SmallVector<StringRef> arguments{*compiler, "-o", output};
-  append_range(arguments, support);
-  append_range(arguments, objects);
+  ScratchFiles scratch;
+  for (const std::string &object : getSupportObjects(backend)) {
+    absl::StatusOr<std::string> path = scratch.create(".o");
+    absl::Status status =
+        path.ok() ? writeFiles(OutputFile(*path, object)) : path.status();
+    if (!status.ok())
+      return status;
+    command->push_back(*path);
+  }
+  append_range(*command, objects);
   if (isShared)
-    arguments.append({"-shared", "-Wl,-z,defs,-z,noexecstack",
-                      isGpu(backend) ? "-ldl" : "-l:libgomp.so.1", "-lm"});
+    command->insert(command->end(),
+                    {"-shared", "-Wl,-z,defs,-z,noexecstack",
+                     isGpu(backend) ? "-ldl" : "-pthread", "-lm"});
   else
-    arguments.append({"-r", "-nostdlib"});
+    command->insert(command->end(), {"-r", "-nostdlib"});
+
+  absl::StatusOr<std::string> log = scratch.create(".log");
+  if (!log.ok())
+    return log.status();
   std::string message;
-  if (sys::ExecuteAndWait(*compiler, arguments, std::nullopt, {"", log, log}, 0,
-                          0, &message) == 0)
+  if (sys::ExecuteAndWait(command->front(), to_vector_of<StringRef>(*command),
+                          std::nullopt, {"", *log, *log}, 0, 0, &message) == 0)
     return absl::OkStatus();
-  if (auto text = MemoryBuffer::getFile(log))
+  if (auto text = MemoryBuffer::getFile(*log))
     message += (*text)->getBuffer().trim();
-  return invalid("linking with ", *compiler, " failed: ", message);
+  return invalid("linking with ", command->front(), " failed: ", message);
 }

@@ -5,6 +5,7 @@
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
 #include "dialects/onnx/TensorProto.h"
+#include "lib/text/Nesting.h"
 #include "relayout/passes/Passes.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -189,9 +190,17 @@ static OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<MemoryBuffer> buffer,
                                        MLIRContext *context) {
   context->loadDialect<nn::NNDialect, func::FuncDialect, linalg::LinalgDialect,
                        math::MathDialect, tensor::TensorDialect>();
+  buffer = decodeText(std::move(buffer));
+  if (absl::Status status = isBytecode(*buffer)
+                                ? absl::OkStatus()
+                                : checkNesting(buffer->getBuffer());
+      !status.ok()) {
+    emitError(UnknownLoc::get(context), messageOf(status));
+    return nullptr;
+  }
   // Weights in bytecode stay in the buffer, which they share.
   auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(decodeText(std::move(buffer)), SMLoc());
+  sources->AddNewSourceBuffer(std::move(buffer), SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
   auto stop = [](linalg::LinalgOp) { return WalkResult::interrupt(); };
   if (!module || !module->walk(stop).wasInterrupted())

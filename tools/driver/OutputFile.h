@@ -27,6 +27,10 @@ struct OutputFile {
 /// pipe is written directly. An error's message starts with the path.
 absl::Status writeFiles(llvm::ArrayRef<OutputFile> files);
 
+/// Fails if one of `outputs` is one of `sources`, under any name.
+absl::Status checkNotOverwritten(llvm::ArrayRef<std::string> sources,
+                                 llvm::ArrayRef<std::string> outputs);
+
 } // namespace relayout
 
 #endif // RELAYOUT_TOOLS_DRIVER_OUTPUTFILE_H

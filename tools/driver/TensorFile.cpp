@@ -5,10 +5,12 @@
 #include "dialects/onnx/TensorProto.h"
 #include "lib/Support.h"
 #include "lib/tensor/Npy.h"
+#include "tools/driver/Diagnostics.h"
 #include "tools/driver/OutputFile.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace relayout;
@@ -110,6 +112,11 @@ relayout::readInputs(ArrayRef<TensorInfo> inputs, ArrayRef<std::string> paths) {
 
 absl::Status relayout::checkOutputPaths(ArrayRef<TensorInfo> outputs,
                                         ArrayRef<std::string> paths) {
+  for (StringRef path : paths)
+    if (sys::path::has_extension(path) && !isProtoPath(path) &&
+        !path.ends_with_insensitive(".npy"))
+      reportWarning(path +
+                    ": this will be a NumPy .npy file, whatever its name says");
   return checkCount("--output", outputs, paths);
 }
 

@@ -22,7 +22,8 @@ absl::StatusOr<std::vector<Tensor>>
 readInputs(llvm::ArrayRef<TensorInfo> inputs,
            llvm::ArrayRef<std::string> paths);
 
-/// Fails unless there is no path, or one for each of `outputs`.
+/// Fails unless there is no path, or one for each of `outputs`. Warns of a name
+/// that suggests another format.
 absl::Status checkOutputPaths(llvm::ArrayRef<TensorInfo> outputs,
                               llvm::ArrayRef<std::string> paths);
 

@@ -10,10 +10,10 @@
 
 #include "lib/Support.h"
 #include "lib/tuning/Search.h"
-#include "passes/graph/Decisions.h"
+#include "passes/support/Decisions.h"
 #include "passes/x86/RecordFile.h"
 #include "tools/driver/Executable.h"
-#include "tools/driver/Linker.h"
+#include "tools/driver/ScratchFiles.h"
 
 #include <chrono>
 
@@ -117,11 +117,12 @@ FailureOr<std::unique_ptr<Executable>> Tuner::compileCandidates() const {
   std::vector<Record> records = finished;
   for (const Job &job : jobs)
     records.push_back(makeRecord(job, {job.search.getCandidate(), 1}));
-  auto scratch = ScratchFolder::create();
-  if (!scratch.ok())
-    return emitError(loc, messageOf(scratch.status()));
+  ScratchFiles scratch;
+  absl::StatusOr<std::string> path = scratch.create(".jsonl");
+  if (!path.ok())
+    return emitError(loc, messageOf(path.status()));
   CompileOptions compile = options.compile;
-  compile.records = (*scratch)->getPath("candidates.jsonl");
+  compile.records = *path;
   if (absl::Status status = appendRecords(compile.records, records);
       !status.ok())
     return emitError(loc, messageOf(status));

@@ -4,8 +4,8 @@
 
 #include "dialects/interpreter/Interpreter.h"
 #include "dialects/nn/GraphBuilder.h"
-#include "passes/graph/Decisions.h"
-#include "passes/graph/Evaluator.h"
+#include "passes/support/Decisions.h"
+#include "passes/support/Evaluator.h"
 #include "tools/driver/Executable.h"
 
 #include "mlir/IR/IRMapping.h"

@@ -3,6 +3,11 @@
 #include "tools/relayout/Command.h"
 
 #include "tools/driver/Diagnostics.h"
+#include "tools/driver/OutputFile.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -33,8 +38,20 @@ LogicalResult Command::execute() {
       return reportError("--input-shape names '" + entry->first + "' twice");
   }
 
+  llvm::SetVector<std::string, std::vector<std::string>, llvm::StringSet<>>
+      sources;
+  sources.insert(modelPath);
+  options.onExternalData = [&](StringRef location) {
+    SmallString<128> path(llvm::sys::path::parent_path(modelPath));
+    llvm::sys::path::append(path, location);
+    sources.insert(std::string(path));
+  };
+
   MLIRContext context;
   DiagnosticPrinter printer(&context, modelPath);
   FailureOr<Model> model = loadModel(modelPath, &context, options);
-  return failed(model) ? failure() : run(*model);
+  if (failed(model) || failed(report(checkNotOverwritten(sources.getArrayRef(),
+                                                         getWrittenPaths()))))
+    return failure();
+  return run(*model);
 }

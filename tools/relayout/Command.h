@@ -38,6 +38,8 @@ protected:
 
 private:
   virtual mlir::LogicalResult run(Model &model) = 0;
+  /// The files that `run` writes, none of which may be a file of the model.
+  virtual std::vector<std::string> getWrittenPaths() const { return {}; }
 
   ListOption inputShapes, cutInputs, cutOutputs;
 };

@@ -2,6 +2,7 @@
 
 #include "tools/relayout/CompilingCommand.h"
 
+#include "lib/runtime/CpuCount.h"
 #include "lib/runtime/Runtime.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/TensorFile.h"
@@ -27,8 +28,9 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
               cl::desc("A file of tuning records")),
       threads(
           this, "threads", cl::value_desc("N"),
-          cl::init(
-              llvm::heavyweight_hardware_concurrency().compute_thread_count()),
+          cl::init(std::min<unsigned>(
+              llvm::heavyweight_hardware_concurrency().compute_thread_count(),
+              runtime::countUsableCpus())),
           cl::desc("The threads to run on, and whose records to use; by "
                    "default, one for each core")),
       combine(

@@ -15,6 +15,7 @@ public:
 
 protected:
   bool isInterpreted() const { return target == "interpreter"; }
+  const std::string &getRecordsPath() const { return records; }
   /// Reports a target that is unknown, or is the interpreter if that is no use.
   mlir::FailureOr<CompileOptions> getOptions(bool mayInterpret = false) const;
 

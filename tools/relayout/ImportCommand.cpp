@@ -17,6 +17,9 @@ public:
 
 private:
   LogicalResult run(Model &model) override;
+  std::vector<std::string> getWrittenPaths() const override {
+    return {outputPath};
+  }
 
   Option<std::string> outputPath{
       this, "o", cl::value_desc("FILE"), cl::init("-"),

@@ -3,7 +3,7 @@
 #include "dialects/interpreter/Interpreter.h"
 #include "lib/Support.h"
 #include "lib/target/Peak.h"
-#include "passes/graph/Decisions.h"
+#include "passes/support/Decisions.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/Executable.h"
 #include "tools/driver/Explain.h"
@@ -27,6 +27,9 @@ public:
 
 private:
   LogicalResult run(Model &model) override;
+  std::vector<std::string> getWrittenPaths() const override {
+    return {outputPaths.begin(), outputPaths.end()};
+  }
 
   Option<bool> profile{this, "profile",
                        cl::desc("Print the time of each kernel")};

@@ -49,6 +49,9 @@ public:
 
 private:
   LogicalResult run(Model &model) override;
+  std::vector<std::string> getWrittenPaths() const override {
+    return {getRecordsPath()};
+  }
   LogicalResult measure(const Model &model, ArrayRef<Tensor> inputs,
                         ArrayRef<TuningTask> tasks,
                         const CompileOptions &compile, const std::string &path);

@@ -22,6 +22,9 @@ public:
 
 private:
   LogicalResult run(Model &model) override;
+  std::vector<std::string> getWrittenPaths() const override {
+    return {reproducerPath};
+  }
 
   ListOption inputPaths{this, "input", cl::value_desc("FILE"),
                         cl::desc("A .npy or .pb file for the next input; by "

@@ -22,12 +22,17 @@ static Value hardSigmoid(GraphBuilder &graph, Value x, double alpha,
 
 /// `x < 0 ? alpha * (exp(x) - 1) : x`
 static Value elu(GraphBuilder &graph, Value x, double alpha) {
-  Value isNegative =
-      graph.create<CompareOp>(Predicate::Less, x, graph.splat(x, 0));
+  Value isBelow = isNegative(graph, x);
   Value exponential = graph.create<ExpOp>(x);
   Value curve =
       scaleBy(graph, graph.sub(exponential, graph.splat(x, 1)), alpha);
-  return graph.create<SelectOp>(isNegative, curve, x);
+  return graph.create<SelectOp>(isBelow, curve, x);
+}
+
+static LogicalResult importRelu(Node &node, GraphBuilder &graph) {
+  Value x = node.getInput(0);
+  return node.yield(holdsIntegers(x) ? graph.create<MaxOp>(x, graph.splat(x, 0))
+                                     : graph.create<ReluOp>(x));
 }
 
 static LogicalResult importLeakyRelu(Node &node, GraphBuilder &graph) {
@@ -44,7 +49,10 @@ static LogicalResult importPRelu(Node &node, GraphBuilder &graph) {
     slope = graph.alongChannels(slope, getRank(x));
   if (failed(checkBroadcastsTo(node, "slope", slope, x)))
     return failure();
-  return node.yield(graph.create<PReluOp>(x, slope));
+  if (!holdsIntegers(x))
+    return node.yield(graph.create<PReluOp>(x, slope));
+  Value scaled = graph.mul(x, slope);
+  return node.yield(graph.create<SelectOp>(isNegative(graph, x), scaled, x));
 }
 
 static LogicalResult importClipWithAttributes(Node &node, GraphBuilder &graph) {
@@ -148,7 +156,7 @@ ArrayRef<Rule> importer::getActivationRules() {
       {"LeakyRelu", 1, 1, importLeakyRelu},
       {"Mish", 18, 1, importMish},
       {"PRelu", 1, 2, importPRelu},
-      {"Relu", 1, 1, importUnary<ReluOp>},
+      {"Relu", 1, 1, importRelu},
       {"Selu", 6, 1, importSelu},
       {"Sigmoid", 1, 1, importUnary<SigmoidOp>},
       {"Softplus", 1, 1, importUnary<SoftplusOp>},

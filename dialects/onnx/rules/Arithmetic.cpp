@@ -38,7 +38,18 @@ static LogicalResult importBinary(Node &node, GraphBuilder &graph) {
   FailureOr<Value> rhs = getAlignedRhs(node, graph);
   if (failed(rhs))
     return failure();
-  return node.yield(Apply(node, graph, node.getInput(0), *rhs));
+  Value lhs = node.getInput(0);
+  if (!isEmpty(lhs) && !isEmpty(*rhs))
+    return node.yield(Apply(node, graph, lhs, *rhs));
+
+  // Shape arithmetic may work on an empty piece. Scalars show the result's
+  // type.
+  absl::StatusOr<Shape> shape =
+      broadcastShapes({getShape(lhs), getShape(*rhs)});
+  if (!shape.ok())
+    return node.emitError() << messageOf(shape.status());
+  Value left = graph.splat(lhs, 1), right = graph.splat(*rhs, 1);
+  return node.yield(makeEmpty(graph, Apply(node, graph, left, right), *shape));
 }
 
 template <typename Op>
@@ -78,10 +89,34 @@ static Value equal(Node &node, GraphBuilder &graph, Value lhs, Value rhs) {
   return logicalAnd(node, graph, atMost, atLeast);
 }
 
+/// Squares and multiplies, as floats would lose the low bits. Only the powers
+/// of 0, 1 and -1 fit past an exponent of 63, and they repeat with its parity.
+static Value integerPower(GraphBuilder &graph, Value base, Value exponent) {
+  constexpr int kExponentBits = 6;
+  Value one = graph.splat(base, 1), two = graph.splat(exponent, 2);
+  Value inverse = graph.div(one, base);
+  base = graph.create<SelectOp>(isNegative(graph, exponent), inverse, base);
+
+  Value result = one;
+  for (int bit = 0; bit < kExponentBits; ++bit) {
+    Value half = graph.div(exponent, two);
+    Value isSet = bit + 1 < kExponentBits
+                      ? graph.sub(exponent, graph.mul(half, two))
+                      : exponent;
+    isSet = castTo(graph, isSet, IntegerType::get(graph.getContext(), 1));
+    result = graph.mul(result, graph.create<SelectOp>(isSet, base, one));
+    base = graph.mul(base, base);
+    exponent = half;
+  }
+  return result;
+}
+
 static Value power(Node &node, GraphBuilder &graph, Value base,
                    Value exponent) {
   if (getShape(exponent).empty() && node.isFilledWith(exponent, 2))
     return graph.mul(base, base);
+  if (holdsIntegers(base) && holdsIntegers(exponent))
+    return integerPower(graph, base, exponent);
   Type type = getElementTypeOrSelf(base);
   Type real = type.isInteger() ? Float64Type::get(graph.getContext()) : type;
   base = castTo(graph, base, real);
@@ -111,15 +146,20 @@ static LogicalResult importMean(Node &node, GraphBuilder &graph) {
 
 static LogicalResult importMod(Node &node, GraphBuilder &graph) {
   Value lhs = node.getInput(0), rhs = node.getInput(1);
-  if (!getElementTypeOrSelf(lhs).isInteger())
+  if (!holdsIntegers(lhs))
     return node.emitError() << "Mod is supported only for integers";
   Value rest = graph.sub(lhs, graph.mul(graph.div(lhs, rhs), rhs));
   if (node.getFlag("fmod"))
     return node.yield(rest);
-  // The result takes the sign of the divisor.
-  Value shifted = graph.add(rest, rhs);
+  // The result takes the sign of the divisor. Where the signs differ, the sum
+  // cannot overflow.
+  Value isPositive =
+      graph.create<CompareOp>(Predicate::Greater, rest, graph.splat(rest, 0));
+  Value isBelow = isNegative(graph, rest);
+  Value differs =
+      graph.create<SelectOp>(isNegative(graph, rhs), isPositive, isBelow);
   return node.yield(
-      graph.sub(shifted, graph.mul(graph.div(shifted, rhs), rhs)));
+      graph.create<SelectOp>(differs, graph.add(rest, rhs), rest));
 }
 
 static LogicalResult importReciprocal(Node &node, GraphBuilder &graph) {
@@ -163,38 +203,40 @@ ArrayRef<Rule> importer::getArithmeticRules() {
   using enum Predicate;
   static constexpr auto kRules = std::to_array<Rule>({
       {"Abs", 1, 1, importUnary<AbsOp>},
-      {"Add", 1, 2, importBinary<apply<AddOp>>},
-      {"And", 1, 2, importBinary<logicalAnd>},
+      {"Add", 1, 2, importBinary<apply<AddOp>>, Accepts::EmptyTensors},
+      {"And", 1, 2, importBinary<logicalAnd>, Accepts::EmptyTensors},
       {"Cast", 6, 1, importCast, Accepts::EmptyTensors},
       {"CastLike", 15, 2, importCastLike, Accepts::EmptyTensors},
       {"Ceil", 1, 1, importUnary<CeilOp>},
       {"Cos", 7, 1, importUnary<CosOp>},
-      {"Div", 1, 2, importBinary<apply<DivOp>>},
-      {"Equal", 1, 2, importBinary<equal>},
+      {"Div", 1, 2, importBinary<apply<DivOp>>, Accepts::EmptyTensors},
+      {"Equal", 1, 2, importBinary<equal>, Accepts::EmptyTensors},
       {"Erf", 9, 1, importUnary<ErfOp>},
       {"Exp", 1, 1, importUnary<ExpOp>},
       {"Floor", 1, 1, importUnary<FloorOp>},
-      {"Greater", 1, 2, importBinary<compare<Greater>>},
-      {"GreaterOrEqual", 12, 2, importBinary<compare<GreaterOrEqual>>},
-      {"Less", 1, 2, importBinary<compare<Less>>},
-      {"LessOrEqual", 12, 2, importBinary<compare<LessOrEqual>>},
+      {"Greater", 1, 2, importBinary<compare<Greater>>, Accepts::EmptyTensors},
+      {"GreaterOrEqual", 12, 2, importBinary<compare<GreaterOrEqual>>,
+       Accepts::EmptyTensors},
+      {"Less", 1, 2, importBinary<compare<Less>>, Accepts::EmptyTensors},
+      {"LessOrEqual", 12, 2, importBinary<compare<LessOrEqual>>,
+       Accepts::EmptyTensors},
       {"Log", 1, 1, importUnary<LogOp>},
       {"Max", 1, 1, importVariadic<MaxOp>},
       {"Mean", 1, 1, importMean},
       {"Min", 1, 1, importVariadic<MinOp>},
       {"Mod", 10, 2, importMod},
-      {"Mul", 1, 2, importBinary<apply<MulOp>>},
+      {"Mul", 1, 2, importBinary<apply<MulOp>>, Accepts::EmptyTensors},
       {"Neg", 1, 1, importUnary<NegOp>},
       {"Not", 1, 1, importNot},
-      {"Or", 1, 2, importBinary<logicalOr>},
-      {"Pow", 1, 2, importBinary<power>},
+      {"Or", 1, 2, importBinary<logicalOr>, Accepts::EmptyTensors},
+      {"Pow", 1, 2, importBinary<power>, Accepts::EmptyTensors},
       {"Reciprocal", 1, 1, importReciprocal},
       {"Sin", 7, 1, importUnary<SinOp>},
       {"Sqrt", 1, 1, importUnary<SqrtOp>},
-      {"Sub", 1, 2, importBinary<apply<SubOp>>},
+      {"Sub", 1, 2, importBinary<apply<SubOp>>, Accepts::EmptyTensors},
       {"Sum", 1, 1, importVariadic<AddOp>},
       {"Where", 9, 3, importWhere},
-      {"Xor", 1, 2, importBinary<logicalXor>},
+      {"Xor", 1, 2, importBinary<logicalXor>, Accepts::EmptyTensors},
   });
   return kRules;
 }

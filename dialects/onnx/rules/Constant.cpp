@@ -85,15 +85,32 @@ static LogicalResult importRange(Node &node, GraphBuilder &graph) {
   // Doubles are at least as precise as any type that this could name.
   node.skip("stash_type");
   double count = std::ceil((*limit - *start) / *delta);
+
+  // Integers may be too large for doubles, and their distance for int64.
+  bool isExact = holdsIntegers(node.getInput(0));
+  auto getExact = [&](unsigned input) {
+    return APInt(128, (*node.getConstant(input, ""))->getInteger(0),
+                 /*isSigned=*/true);
+  };
+  APInt next = getExact(0), step = getExact(2);
+  if (isExact && !step.isZero())
+    count = llvm::APIntOps::RoundingSDiv(getExact(1) - next, step,
+                                         APInt::Rounding::UP)
+                .signedRoundToDouble();
   if (!std::isfinite(count) || count > kMaxEvaluatedElements)
     return node.emitError()
            << absl::StrCat("a range from ", *start, " to ", *limit,
                            " in steps of ", *delta)
            << " is past the limit of " << kMaxEvaluatedElements << " elements";
+
   Tensor range(*getElementType(node.getInput(0).getType()),
                {static_cast<int64_t>(std::max(count, 0.0))});
-  for (int64_t i : llvm::seq(range.size()))
-    range.set(i, *start + static_cast<double>(i) * *delta);
+  for (int64_t i = 0; i < range.size(); ++i, next += step) {
+    if (isExact)
+      range.setInteger(i, next.getSExtValue());
+    else
+      range.set(i, *start + static_cast<double>(i) * *delta);
+  }
   return node.yield(graph.constant(std::move(range)));
 }
 

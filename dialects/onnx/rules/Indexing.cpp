@@ -40,8 +40,7 @@ static LogicalResult yieldReshaped(Node &node, GraphBuilder &graph,
     return failure();
   if (absl::Status status = checkShape(shape); !status.ok())
     return node.emitError() << messageOf(status);
-  return node.yield(isEmpty(*value) ? makeEmpty(graph, *value, shape)
-                                    : graph.reshape(*value, shape));
+  return node.yield(reshapeOrEmpty(graph, *value, shape));
 }
 
 static LogicalResult importGather(Node &node, GraphBuilder &graph) {

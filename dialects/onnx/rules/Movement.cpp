@@ -169,10 +169,37 @@ static FailureOr<Shape> getPads(Node &node, int64_t rank) {
   return pads;
 }
 
-static FailureOr<double> getPadValue(Node &node) {
+/// The padding value, if it is a constant that a double holds exactly.
+static std::optional<double> getPadValue(Node &node) {
   if (node.getOpset() < 11)
     return node.getFloat("value").value_or(0);
-  return node.hasInput(2) ? node.getScalar(2, "padding value") : 0.0;
+  if (!node.hasInput(2))
+    return 0;
+  Value input = node.getInput(2);
+  if (!node.getEvaluator().isKnown(input) || product(getShape(input)) != 1)
+    return std::nullopt;
+  FailureOr<double> value = node.getScalar(2, "padding value");
+  if (failed(value) || (holdsIntegers(input) && std::abs(*value) >= 0x1p53))
+    return std::nullopt;
+  return *value;
+}
+
+/// Joins `count` copies of the padding value to one end of an axis.
+static FailureOr<Value> joinBorder(Node &node, GraphBuilder &graph, Value input,
+                                   int64_t axis, int64_t count, bool isBefore) {
+  if (count == 0)
+    return input;
+  Extents extents = node.getBatch().getExtents(node.getInput(0));
+  for (auto [extent, own] : llvm::zip(extents, getShape(input)))
+    if (!extent.isBatched)
+      extent.count = own;
+  extents[axis] = {count};
+  FailureOr<Value> border =
+      expand(node, graph, graph.reshape(node.getInput(2), {}), extents);
+  if (failed(border))
+    return failure();
+  return isBefore ? graph.concat({*border, input}, axis)
+                  : graph.concat({input, *border}, axis);
 }
 
 static LogicalResult importPad(Node &node, GraphBuilder &graph) {
@@ -182,8 +209,8 @@ static LogicalResult importPad(Node &node, GraphBuilder &graph) {
   FailureOr<StringRef> mode =
       node.getChoice("mode", {"constant", "reflect", "edge", "wrap"});
   FailureOr<Shape> pads = getPads(node, rank);
-  FailureOr<double> value = getPadValue(node);
-  if (failed(mode) || failed(pads) || failed(value))
+  std::optional<double> value = getPadValue(node);
+  if (failed(mode) || failed(pads))
     return failure();
 
   for (int64_t axis : llvm::seq(rank)) {
@@ -209,9 +236,13 @@ static LogicalResult importPad(Node &node, GraphBuilder &graph) {
     if (failed(result))
       return failure();
   }
-  if (*mode == "constant" && llvm::count(*pads, 0) != 2 * rank)
-    result = graph.create<PadOp>(*result, *pads, *value);
-  return node.yield(*result);
+  if (*mode != "constant" || llvm::count(*pads, 0) == 2 * rank)
+    return node.yield(*result);
+  if (value)
+    return node.yield(graph.create<PadOp>(*result, *pads, *value));
+  for (int64_t i = 0; i < 2 * rank && succeeded(result); ++i)
+    result = joinBorder(node, graph, *result, i % rank, (*pads)[i], i < rank);
+  return node.yieldOrFail(result);
 }
 
 static LogicalResult importExpand(Node &node, GraphBuilder &graph) {

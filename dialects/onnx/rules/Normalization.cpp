@@ -38,15 +38,29 @@ static LogicalResult importBatchNorm(Node &node, GraphBuilder &graph) {
   node.skip("is_test");
   if (node.getFlag("training_mode") || node.getNumOutputs() > 1)
     return node.emitError() << "training mode is not supported";
-  if (!node.getFlag("spatial", /*byDefault=*/true))
-    return node.emitError() << "spatial = 0 is not supported";
+
   Value x = node.getInput(0);
   std::array<Value, 4> parameters;
   for (auto [index, parameter] : llvm::enumerate(parameters))
     parameter = castTo(graph, node.getInput(index + 1), x.getType());
-  auto [scale, shift, mean, variance] = parameters;
-  return node.yield(graph.create<BatchNormOp>(x, scale, shift, mean, variance,
-                                              getEpsilon(node)));
+  auto &[scale, shift, mean, variance] = parameters;
+  FailureOr<int64_t> channels = getChannels(node);
+  if (failed(channels))
+    return failure();
+  // Exporters also clear this flag beside parameters for each channel.
+  if (node.getFlag("spatial", /*byDefault=*/true) ||
+      getShape(scale) == Shape{*channels})
+    return node.yield(graph.create<BatchNormOp>(x, scale, shift, mean, variance,
+                                                getEpsilon(node)));
+
+  // Each element of a sample has parameters of its own.
+  for (Value &parameter : parameters)
+    parameter = graph.reshape(parameter, ArrayRef(getShape(x)).drop_front());
+  Value deviation = graph.create<SqrtOp>(
+      graph.add(variance, graph.splat(x, getEpsilon(node))));
+  Value centered = graph.sub(x, mean);
+  return node.yield(
+      graph.add(graph.mul(centered, graph.div(scale, deviation)), shift));
 }
 
 /// Applies inputs 1 and 2, a scale and a shift for each of `count` equal runs

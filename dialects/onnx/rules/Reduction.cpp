@@ -15,7 +15,7 @@ static Value dropAxes(GraphBuilder &graph, Value input,
   Shape shape = getShape(input);
   for (int64_t axis : llvm::reverse(axes))
     shape.erase(shape.begin() + axis);
-  return graph.reshape(input, shape);
+  return reshapeOrEmpty(graph, input, shape);
 }
 
 static LogicalResult importGemm(Node &node, GraphBuilder &graph) {
@@ -27,12 +27,15 @@ static LogicalResult importGemm(Node &node, GraphBuilder &graph) {
     lhs = graph.transpose(lhs, {1, 0});
   if (node.getFlag("transB"))
     rhs = graph.transpose(rhs, {1, 0});
-  Value result = scaleBy(graph, graph.create<MatMulOp>(lhs, rhs),
-                         node.getFloat("alpha").value_or(1));
+  double alpha = node.getFloat("alpha").value_or(1);
+  double beta = node.getFloat("beta").value_or(1);
+  if (holdsIntegers(lhs) &&
+      (alpha != std::trunc(alpha) || beta != std::trunc(beta)))
+    return node.emitError() << "Gemm of integers needs a whole alpha and beta";
+  Value result = scaleBy(graph, graph.create<MatMulOp>(lhs, rhs), alpha);
 
   // In opset 6 this only permits what later ones always do.
   node.skip("broadcast");
-  double beta = node.getFloat("beta").value_or(1);
   Value bias = node.getInput(2);
   if (!bias || beta == 0)
     return node.yield(result);
@@ -101,8 +104,18 @@ static FailureOr<Value> reduceProduct(Node &node, GraphBuilder &graph, Value x,
   return x;
 }
 
-/// The axes are an input from `InputOpset` on.
-template <Reducer Reduce, int64_t InputOpset = 18>
+/// Reduces a tensor without elements, such as an empty piece of a shape.
+static FailureOr<Value> reduceNothing(Node &node, GraphBuilder &graph, Value x,
+                                      const Shape &axes, double identity) {
+  Extents extents = node.getBatch().getExtents(x);
+  for (int64_t axis : axes)
+    extents[axis] = {1};
+  return expand(node, graph, graph.splat(x, identity), extents);
+}
+
+/// `Identity` is the result for no elements, if the rule accepts those. The
+/// axes are an input from `InputOpset` on.
+template <Reducer Reduce, int Identity = 0, int64_t InputOpset = 18>
 static LogicalResult importReduce(Node &node, GraphBuilder &graph) {
   Value x = node.getInput(0);
   FailureOr<Shape> axes = node.getList("axes", 1, InputOpset);
@@ -114,7 +127,10 @@ static LogicalResult importReduce(Node &node, GraphBuilder &graph) {
   if (failed(axes))
     return failure();
   llvm::sort(*axes);
-  FailureOr<Value> result = Reduce(node, graph, x, *axes);
+
+  FailureOr<Value> result = isEmpty(x)
+                                ? reduceNothing(node, graph, x, *axes, Identity)
+                                : Reduce(node, graph, x, *axes);
   if (succeeded(result) && !node.getFlag("keepdims", /*byDefault=*/true))
     result = dropAxes(graph, *result, *axes);
   return node.yieldOrFail(result);
@@ -147,14 +163,18 @@ ArrayRef<Rule> importer::getReductionRules() {
       {"GlobalAveragePool", 1, 1, importGlobalPool<Mean>},
       {"GlobalMaxPool", 1, 1, importGlobalPool<Max>},
       {"MatMul", 1, 2, importMatMul},
-      {"ReduceL1", 1, 1, importReduce<reduceL1>},
-      {"ReduceL2", 1, 1, importReduce<reduceL2>},
+      {"ReduceL1", 1, 1, importReduce<reduceL1>, Accepts::EmptyTensors},
+      {"ReduceL2", 1, 1, importReduce<reduceL2>, Accepts::EmptyTensors},
       {"ReduceMax", 1, 1, importReduce<reduce<Max>>},
       {"ReduceMean", 1, 1, importReduce<reduce<Mean>>},
       {"ReduceMin", 1, 1, importReduce<reduce<Min>>},
-      {"ReduceProd", 1, 1, importReduce<reduceProduct>},
-      {"ReduceSum", 1, 1, importReduce<reduce<Sum>, /*InputOpset=*/13>},
-      {"ReduceSumSquare", 1, 1, importReduce<reduceSquares>},
+      {"ReduceProd", 1, 1, importReduce<reduceProduct, /*Identity=*/1>,
+       Accepts::EmptyTensors},
+      {"ReduceSum", 1, 1,
+       importReduce<reduce<Sum>, /*Identity=*/0, /*InputOpset=*/13>,
+       Accepts::EmptyTensors},
+      {"ReduceSumSquare", 1, 1, importReduce<reduceSquares>,
+       Accepts::EmptyTensors},
   });
   return kRules;
 }

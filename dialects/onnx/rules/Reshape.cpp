@@ -15,14 +15,14 @@ static LogicalResult yieldReshape(Node &node, GraphBuilder &graph,
   if (auto earlier = input.getDefiningOp<ReshapeOp>())
     if (getShape(input) != shape)
       input = earlier.getInput();
-  return node.yield(graph.reshape(input, shape));
+  return node.yield(reshapeOrEmpty(graph, input, shape));
 }
 
 /// The number of elements, or nothing if that is not a valid extent.
 static std::optional<Extent> multiply(ArrayRef<Extent> extents) {
   Extent total{1};
   for (auto [count, isBatched] : extents) {
-    if (count < 1 || count > kMaxElements / total.count ||
+    if (count < 0 || count > kMaxElements / std::max<int64_t>(total.count, 1) ||
         (isBatched && total.isBatched))
       return std::nullopt;
     total = {total.count * count, total.isBatched || isBatched};
@@ -43,7 +43,7 @@ static bool resolveShape(ArrayRef<Extent> from, Extents &to, bool copiesZeros) {
     }
   }
   std::optional<Extent> total = multiply(from), given = multiply(to);
-  if (!total || !given)
+  if (!total || !given || (rest && given->count == 0))
     return false;
   if (rest)
     *rest = {total->count / given->count,
@@ -159,6 +159,20 @@ static LogicalResult importDepthToSpace(Node &node, GraphBuilder &graph) {
   if (depth % taps != 0)
     return node.emitError() << "the square of blocksize (" << blocks->size
                             << ") must divide the channels (" << depth << ")";
+  if (holdsIntegers(x)) {
+    Shape shape = getShape(x);
+    int64_t size = blocks->size, channels = depth / taps;
+    x = blocks->isChannelMajor
+            ? graph.transpose(graph.reshape(x, {shape[0], channels, size, size,
+                                                shape[2], shape[3]}),
+                              {0, 1, 4, 2, 5, 3})
+            : graph.transpose(graph.reshape(x, {shape[0], size, size, channels,
+                                                shape[2], shape[3]}),
+                              {0, 3, 4, 1, 5, 2});
+    return node.yield(graph.reshape(
+        x, {shape[0], channels, shape[2] * size, shape[3] * size}));
+  }
+  // For floats there is a form that works in blocked layouts.
   if (blocks->isChannelMajor && depth != taps)
     x = graph.create<ShuffleOp>(x, kChannelAxis, depth / taps);
   return node.yield(graph.overlapAdd(
@@ -187,13 +201,13 @@ static LogicalResult importSpaceToDepth(Node &node, GraphBuilder &graph) {
 ArrayRef<Rule> importer::getReshapeRules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"DepthToSpace", 1, 1, importDepthToSpace},
-      {"Flatten", 1, 1, importFlatten},
+      {"Flatten", 1, 1, importFlatten, Accepts::EmptyTensors},
       {"Identity", 1, 1, importIdentity, Accepts::Anything},
-      {"Reshape", 5, 2, importReshape},
+      {"Reshape", 5, 2, importReshape, Accepts::EmptyTensors},
       {"SpaceToDepth", 1, 1, importSpaceToDepth},
-      {"Squeeze", 1, 1, importSqueeze},
+      {"Squeeze", 1, 1, importSqueeze, Accepts::EmptyTensors},
       {"Transpose", 1, 1, importTranspose},
-      {"Unsqueeze", 1, 1, importUnsqueeze},
+      {"Unsqueeze", 1, 1, importUnsqueeze, Accepts::EmptyTensors},
   });
   return kRules;
 }

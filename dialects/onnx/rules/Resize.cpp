@@ -1,6 +1,8 @@
 //===- Resize.cpp - Rules for Resize and Upsample -------------------------===//
 
+#include "dialects/nn/Constants.h"
 #include "dialects/onnx/rules/Rules.h"
+#include "lib/window/Resample.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
@@ -132,7 +134,8 @@ static FailureOr<Sampling> getSampling(Node &node, StringRef mode,
       step};
 }
 
-static FailureOr<Filter> getFilter(Node &node) {
+static FailureOr<Resampling::Filter> getFilter(Node &node) {
+  using Filter = Resampling::Filter;
   FailureOr<StringRef> mode =
       node.getChoice("mode", {"nearest", "linear", "cubic"});
   FailureOr<StringRef> rounding =
@@ -168,12 +171,59 @@ static FailureOr<ResizedAxes> getResizedAxes(Node &node) {
   return resized;
 }
 
+/// Resizes with gathers, where `nn.resize` cannot.
+static FailureOr<Value> resizeByTable(Node &node, GraphBuilder &graph, Value x,
+                                      int64_t axis, const Resampling &how) {
+  if (holdsIntegers(x) && how.interpolates())
+    return node.emitError() << "only the mode 'nearest' resizes integers";
+  if (static_cast<double>(how.outputExtent) * 4 * how.width >
+      kMaxEvaluatedElements)
+    return node.emitError() << "the filter's taps are past the limit of "
+                            << kMaxEvaluatedElements;
+  ResampleTable table = makeResampleTable(how);
+  FailureOr<Value> taps = take(node, graph, x, axis, std::ssize(table.indices),
+                               [&](int64_t i) { return table.indices[i]; });
+  if (failed(taps) || !how.interpolates())
+    return taps;
+
+  Shape shape = getShape(x);
+  shape[axis] = how.outputExtent;
+  Shape split = shape;
+  split.insert(split.begin() + axis + 1, table.taps);
+  Shape entries{how.outputExtent, table.taps};
+  entries.resize(split.size() - axis, 1);
+  Tensor weights(*getElementType(x.getType()), entries);
+  for (auto [i, weight] : llvm::enumerate(table.weights))
+    weights.set(i, weight);
+  Value terms = graph.reshape(*taps, split);
+  terms = graph.mul(terms, graph.constant(std::move(weights)));
+  return graph.reshape(
+      graph.create<ReduceOp>(ReduceKind::Sum, terms, Shape{axis + 1}), shape);
+}
+
+static FailureOr<Value> resizeAxis(Node &node, GraphBuilder &graph, Value x,
+                                   int64_t axis, const Resampling &how) {
+  // The op widens its filter by its step, or else not at all.
+  if (holdsIntegers(x) || (how.width != 1 && how.width != how.step))
+    return resizeByTable(node, graph, x, axis, how);
+  Builder b(graph.getContext());
+  auto unitIf = [&](bool isSet) { return isSet ? b.getUnitAttr() : nullptr; };
+  return graph.create<ResizeOp>(
+      x, b.getI64IntegerAttr(axis), b.getI64IntegerAttr(how.outputExtent),
+      FilterAttr::get(b.getContext(), static_cast<Filter>(how.filter)),
+      b.getF64FloatAttr(how.origin), b.getF64FloatAttr(how.step),
+      how.filter == Resampling::Filter::Cubic
+          ? b.getF64FloatAttr(how.cubicCoefficient)
+          : nullptr,
+      unitIf(how.excludeOutside), unitIf(how.width != 1));
+}
+
 static LogicalResult importResize(Node &node, GraphBuilder &graph) {
   FailureOr<StringRef> mode = node.getChoice(
       "coordinate_transformation_mode",
       {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
        "align_corners", "asymmetric", "tf_half_pixel_for_nn"});
-  FailureOr<Filter> filter = getFilter(node);
+  FailureOr<Resampling::Filter> filter = getFilter(node);
   FailureOr<ResizedAxes> axes = getResizedAxes(node);
   if (failed(mode) || failed(filter) || failed(axes))
     return failure();
@@ -181,66 +231,68 @@ static LogicalResult importResize(Node &node, GraphBuilder &graph) {
   node.getInput(1);
   node.skip("extrapolation_value");
 
-  Builder builder(graph.getContext());
-  auto unitIf = [&](bool isSet) {
-    return isSet ? builder.getUnitAttr() : nullptr;
-  };
-  bool interpolates = *filter == Filter::Linear || *filter == Filter::Cubic;
-  std::optional<double> coefficient = node.getFloat("cubic_coeff_a");
-  FloatAttr cubic = coefficient && *filter == Filter::Cubic
-                        ? builder.getF64FloatAttr(*coefficient)
-                        : nullptr;
-  UnitAttr excludes = unitIf(node.getFlag("exclude_outside") && interpolates);
-  UnitAttr antialias = unitIf(node.getFlag("antialias") && interpolates);
-
-  Value x = node.getInput(0);
+  Resampling how{.filter = *filter,
+                 .cubicCoefficient =
+                     node.getFloat("cubic_coeff_a").value_or(-0.75)};
+  how.excludeOutside = node.getFlag("exclude_outside") && how.interpolates();
+  bool antialias = node.getFlag("antialias") && how.interpolates();
+  FailureOr<Value> x = node.getInput(0);
   for (const ResizedAxis &axis : *axes) {
     FailureOr<Sampling> sampling = getSampling(node, *mode, axis);
-    if (failed(sampling))
+    if (failed(x) || failed(sampling))
       return failure();
-    x = graph.create<ResizeOp>(x, builder.getI64IntegerAttr(axis.axis),
-                               builder.getI64IntegerAttr(axis.to),
-                               FilterAttr::get(graph.getContext(), *filter),
-                               builder.getF64FloatAttr(sampling->origin),
-                               builder.getF64FloatAttr(sampling->step), cubic,
-                               excludes, antialias);
+    how.inputExtent = axis.from;
+    how.outputExtent = axis.to;
+    how.origin = sampling->origin;
+    how.step = sampling->step;
+    how.width = antialias ? std::max(1 / axis.scale, 1.0) : 1;
+    x = resizeAxis(node, graph, *x, axis.axis, how);
   }
-  return node.yield(x);
+  return node.yieldOrFail(x);
+}
+
+/// Before opset 7, Upsample has a scale for the height and one for the width.
+static std::vector<float> getScaleAttributes(Node &node) {
+  if (node.getOpset() < 7)
+    if (auto height = node.getFloat("height_scale"),
+        width = node.getFloat("width_scale");
+        height && width)
+      return {1, 1, static_cast<float>(*height), static_cast<float>(*width)};
+  return node.getFloats("scales").value_or(std::vector<float>());
 }
 
 /// Upsample, and Resize before opset 11, which sample from the origin.
 static LogicalResult importUpsample(Node &node, GraphBuilder &graph) {
-  Value x = node.getInput(0);
-  Shape all = getAxesFrom(0, getRank(x));
-  FailureOr<StringRef> mode = node.getChoice("mode", {"nearest", "linear"});
+  using enum Resampling::Filter;
+  FailureOr<Value> x = node.getInput(0);
+  Shape all = getAxesFrom(0, getRank(*x));
+  FailureOr<StringRef> mode =
+      node.getChoice("mode", {"nearest", "linear", "bilinear"});
   FailureOr<ResizedAxes> axes =
       node.getOpset() >= 9 ? readScales(node, all, 1)
-                           : applyScales(node, all,
-                                         node.getFloats("scales").value_or(
-                                             std::vector<float>()));
+                           : applyScales(node, all, getScaleAttributes(node));
   if (failed(mode) || failed(axes))
     return failure();
 
-  Builder builder(graph.getContext());
   for (const ResizedAxis &axis : llvm::reverse(*axes)) {
     // The specification leaves the rounding open. This is ONNX Runtime's.
-    Filter nearest = axis.scale < 1 ? Filter::Ceil : Filter::Floor;
-    x = graph.create<ResizeOp>(
-        x, builder.getI64IntegerAttr(axis.axis),
-        builder.getI64IntegerAttr(axis.to),
-        FilterAttr::get(graph.getContext(),
-                        *mode == "linear" ? Filter::Linear : nearest),
-        builder.getF64FloatAttr(0), builder.getF64FloatAttr(1 / axis.scale),
-        FloatAttr(), UnitAttr(), UnitAttr());
+    Resampling::Filter nearest = axis.scale < 1 ? Ceil : Floor;
+    x = resizeAxis(node, graph, *x, axis.axis,
+                   {.inputExtent = axis.from,
+                    .outputExtent = axis.to,
+                    .filter = *mode == "nearest" ? nearest : Linear,
+                    .step = 1 / axis.scale});
+    if (failed(x))
+      return failure();
   }
-  return node.yield(x);
+  return node.yield(*x);
 }
 
 ArrayRef<Rule> importer::getResizeRules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"Resize", 10, 2, importUpsample},
       {"Resize", 11, 1, importResize},
-      {"Upsample", 7, 1, importUpsample},
+      {"Upsample", 1, 1, importUpsample},
       {"Upsample", 9, 2, importUpsample},
   });
   return kRules;

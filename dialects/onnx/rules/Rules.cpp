@@ -35,10 +35,17 @@ Value importer::makeEmpty(GraphBuilder &graph, Value like, Shape shape) {
   return graph.constant(Tensor(*getElementType(like.getType()), shape));
 }
 
+Value importer::reshapeOrEmpty(GraphBuilder &graph, Value input,
+                               const Shape &shape) {
+  return isEmpty(input) && checkShape(shape).ok()
+             ? makeEmpty(graph, input, shape)
+             : graph.reshape(input, shape);
+}
+
 Value importer::makeScalar(GraphBuilder &graph, ElementType type,
                            int64_t value) {
   Tensor scalar(type, {});
-  scalar.set(0, static_cast<double>(value));
+  scalar.setInteger(0, value);
   return graph.constant(std::move(scalar));
 }
 
@@ -57,6 +64,10 @@ Shape importer::mergeAxes(Shape shape, int64_t first, int64_t last) {
   shape.insert(shape.erase(shape.begin() + first, shape.begin() + last),
                merged);
   return shape;
+}
+
+Value importer::isNegative(GraphBuilder &graph, Value x) {
+  return graph.create<CompareOp>(Predicate::Less, x, graph.splat(x, 0));
 }
 
 Value importer::castTo(GraphBuilder &graph, Value input, Type type) {

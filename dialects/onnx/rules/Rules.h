@@ -5,6 +5,8 @@
 
 #include "dialects/onnx/Node.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 namespace relayout::nn::importer {
 
 /// The newest opset that the rules have been checked against.
@@ -62,8 +64,15 @@ inline int64_t getRank(mlir::Value value) {
 inline bool isEmpty(mlir::Value value) {
   return llvm::is_contained(getShape(value), 0);
 }
+inline bool holdsIntegers(mlir::Value value) {
+  return mlir::getElementTypeOrSelf(value).isInteger();
+}
+
 mlir::Value makeEmpty(GraphBuilder &graph, mlir::Value like, Shape shape);
 
+/// As `GraphBuilder::reshape`, for a tensor that may be empty.
+mlir::Value reshapeOrEmpty(GraphBuilder &graph, mlir::Value input,
+                           const Shape &shape);
 mlir::Value makeScalar(GraphBuilder &graph, ElementType type, int64_t value);
 
 /// The axes from `first` up to `rank`.
@@ -73,6 +82,8 @@ int64_t mergeExtents(llvm::ArrayRef<int64_t> extents);
 /// Reads the axes from `first` up to `last` as one.
 Shape mergeAxes(Shape shape, int64_t first, int64_t last);
 
+/// Whether `x` is below 0.
+mlir::Value isNegative(GraphBuilder &graph, mlir::Value x);
 /// Returns `input` itself if it has that element type.
 mlir::Value castTo(GraphBuilder &graph, mlir::Value input, mlir::Type type);
 /// `input * factor`, or `input` itself for a factor of 1.

@@ -141,9 +141,13 @@ static LogicalResult importPool(Node &node, GraphBuilder &graph) {
   // This orders the indices that a max pool can give, which are not supported.
   if (Kind == ReduceKind::Max)
     node.skip("storage_order");
-  return node.yield(graph.pool(
-      Kind, node.getInput(0), resolvePads(*spec), node.getFlag("ceil_mode"),
-      Kind == ReduceKind::Mean && node.getFlag("count_include_pad")));
+  // The largest of some bytes is exact as a float.
+  Value input = node.getInput(0), x = input;
+  if (Kind == ReduceKind::Max && getElementTypeOrSelf(x).isInteger(8))
+    x = castTo(graph, x, Float32Type::get(graph.getContext()));
+  x = graph.pool(Kind, x, resolvePads(*spec), node.getFlag("ceil_mode"),
+                 Kind == ReduceKind::Mean && node.getFlag("count_include_pad"));
+  return node.yield(castTo(graph, x, input.getType()));
 }
 
 ArrayRef<Rule> importer::getWindowRules() {

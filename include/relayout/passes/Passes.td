@@ -39,20 +39,26 @@ def SimplifyPass : GraphPass<"nn-simplify"> {
 }
 
 def FoldScalesPass : GraphPass<"nn-fold-scales"> {
-  let summary = "Fold constant scales and shifts into convolutions";
+  let summary = "Fold constant scales and shifts into convolutions and products";
   let description = [{
     Turns each batch norm with constant parameters into a scale and a shift.
-    Then moves scales into the weights of the convolution before or after them,
-    and merges neighbouring shifts:
+    Then moves scales into the weights of the convolutions or matrix products
+    before or after them, and merges neighbouring shifts:
 
     ```
     relu(batch_norm(conv(x, w) + b))  =>  relu(conv(x, w * s) + b')
+    (conv(x, u) + conv(y, v)) * s     =>  conv(x, u * s) + conv(y, v * s)
     ```
+
+    A scale passes sums, shifts, pools and transposes, in any layout, and enters
+    all the consumers of its value or none. It enters weights that are not
+    constant if they are smaller than the scaled value.
 
     A factor is folded only if it is constant and finite, varies only along
     channels, and does not enlarge its tensor. Only non-negative scales cross
-    relu and max pooling. A shift never enters a zero-padded convolution. No
-    value with another user is altered.
+    relu and max pooling. A shift never enters a zero-padded convolution, nor
+    one in which it could cancel. No value with another user is altered, and no
+    rounding that a later op would magnify.
   }];
   let options = [
     Option<"maxGrowth", "max-growth", "int64_t", "16 << 20",
@@ -86,8 +92,8 @@ def CombineParallelConvPass : GraphPass<"nn-combine-parallel-conv"> {
     target prices the merged op, with any copies of its slices, lower.
     Branches that feed one concat keep its order. Otherwise each starts on the
     edge of one of the target's blocks, so that its slice can stay blocked.
-    Grouped convolutions stay apart, and so does a branch whose weights are
-    computed after the first one. Run it before layouts are chosen.
+    Grouped convolutions stay apart, and so does a branch whose weights may
+    depend on another one.
   }];
   let options = [
     targetOption,
@@ -151,7 +157,9 @@ def UseWinogradPass : GraphPass<"nn-use-winograd"> {
     tensor is cut into bands, so that the points stay in the cache.
 
     Rounding errors are a few times those of a direct sum. A NaN or infinity in
-    the input spreads, as NaN, to the tiles that read it.
+    the input spreads, as NaN, to the tiles that read it. An exact zero becomes
+    noise, so a convolution stays direct if its result reaches an op that
+    magnifies that, such as a root or a comparison.
   }];
   let options = [
     targetOption,

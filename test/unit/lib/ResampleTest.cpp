@@ -39,7 +39,8 @@ static Resampling halfPixel(Filter filter, int64_t extent) {
 static Resampling antialiased(Filter filter, int64_t extent) {
   Resampling resampling = halfPixel(filter, extent);
   resampling.cubicCoefficient = -0.5;
-  resampling.excludeOutside = resampling.antialias = true;
+  resampling.excludeOutside = true;
+  resampling.width = std::max(resampling.step, 1.0);
   return resampling;
 }
 

@@ -22,7 +22,8 @@ def NN_Dialect : Dialect {
     partial block are zero in every value.
 
     Elements are floats, `i1`, `i8`, `i32` or `i64`. `i1` and `i8` are read as
-    unsigned, and the others as signed. Constants are `arith.constant`.
+    unsigned, and the others as signed. Arithmetic on integers is exact, and
+    wraps where a result does not fit. Constants are `arith.constant`.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
   let useDefaultAttributePrinterParser = 1;

@@ -84,6 +84,10 @@ def NN_SelectOp : NN_ElementwiseOp<"select", "`condition ? lhs : rhs`",
 def NN_CastOp : NN_ElementwiseOp<"cast",
     "Converts elements; to an integer it truncates, and to `i1` it tests for 0",
     (ins NN_Tensor:$input, TypeAttr:$to), "$input `to` $to"> {
+  let description = [{
+    An integer that does not fit wraps. A float that does not fit in `i32` or
+    `i64` saturates, and a NaN gives 0.
+  }];
   let elementType = "op.getTo()";
   let hasFolder = 1;
 }

@@ -1,6 +1,6 @@
 //===- NNReductionOps.td - Products, sums and norms --------*- tablegen -*-===//
 
-def NN_MatMulOp : NN_Op<"matmul", (ins NN_FloatTensor:$lhs, NN_FloatTensor:$rhs),
+def NN_MatMulOp : NN_Op<"matmul", (ins NN_NumberTensor:$lhs, NN_NumberTensor:$rhs),
     "$lhs `,` $rhs", [], ["supportsLayouts", "getWorkload"]> {
   let summary = "Matrix product";
   let description = [{

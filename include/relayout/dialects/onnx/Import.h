@@ -9,6 +9,7 @@
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
+#include <functional>
 #include <map>
 
 namespace relayout::nn {
@@ -25,6 +26,8 @@ struct ImportOptions {
   /// Values that replace the graph's outputs. A graph that is cut at either end
   /// keeps only those of its own inputs that it still reads.
   std::vector<std::string> cutOutputs;
+  /// Told the file of each weight in external data, from the model's folder.
+  std::function<void(llvm::StringRef)> onExternalData;
 };
 
 /// Imports a model as `func.func @main`, in which each op's location is the

@@ -1,0 +1,387 @@
+//===- CombineParallel.cpp - Merging sibling convolutions and products ----===//
+
+#include "dialects/nn/GraphBuilder.h"
+#include "passes/support/Costs.h"
+#include "passes/support/Decisions.h"
+#include "passes/support/Evaluator.h"
+#include "passes/support/PlainBuilder.h"
+
+#include "mlir/Analysis/TopologicalSortUtils.h"
+#include "mlir/IR/Dominance.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace relayout {
+#define GEN_PASS_DEF_COMBINEPARALLELCONVPASS
+#include "relayout/passes/Passes.h.inc"
+} // namespace relayout
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+namespace {
+struct Branch {
+  /// The last value of the branch that has been merged so far.
+  Value end;
+  int64_t channels;
+  /// Unused channels after this branch, which align the next one.
+  int64_t gap = 0;
+};
+
+/// Builds one op for several branches, before the first of them.
+class Merger {
+public:
+  Merger(ArrayRef<Operation *> heads, PatternRewriter &rewriter);
+
+  void arrange(int64_t block);
+  /// The costs of the branches as they are, and of merging them.
+  std::pair<double, double> estimate(const Target &target) const;
+  /// Returns the number of channels of the merged op.
+  int64_t merge();
+
+private:
+  OpOperand *getConcatUse(const Branch &branch) const;
+  Value join(ArrayRef<Value> parts, int64_t alongAxis);
+  bool hasMergeableOperand(const Branch &branch, Operation *follower) const;
+  Value readHoisted(Operation *op, unsigned index);
+  bool mergeFollowers();
+
+  PatternRewriter &rewriter;
+  Operation *first;
+  PlainBuilder graph;
+  int64_t rank, axis;
+  SmallVector<Branch> branches;
+  Value merged;
+};
+} // namespace
+
+static bool areParallel(Operation *a, Operation *b) {
+  if (a->getName() != b->getName() || a->getBlock() != b->getBlock() ||
+      a->getOperand(0) != b->getOperand(0) ||
+      a->getDiscardableAttrDictionary() != b->getDiscardableAttrDictionary())
+    return false;
+  if (auto conv = dyn_cast<ConvOp>(a))
+    return conv.getWindow() == cast<ConvOp>(b).getWindow() &&
+           conv.getGroups() == cast<ConvOp>(b).getGroups();
+  Shape weights = getOperandShape(b, 1);
+  return weights.size() == 2 && isStatic(weights);
+}
+
+/// The ops that would have to move above `op`, producers first, for `value` to
+/// be used there. Fails if it may depend on a branch.
+static FailureOr<SetVector<Operation *>> findOpsToHoist(Value value,
+                                                        Operation *op) {
+  // Weights are constants, or arguments that a few ops rearrange.
+  constexpr size_t kMaxOps = 256;
+  SetVector<Operation *> ops;
+  for (SmallVector<Value> pending{value}; !pending.empty();) {
+    Value next = pending.pop_back_val();
+    if (DominanceInfo().properlyDominates(next, op))
+      continue;
+    Operation *producer = next.getDefiningOp();
+    bool isCheap = isNNOp(producer) && !isa<ConvOp, MatMulOp>(producer);
+    if ((!isCheap && !isConstant(next)) || ops.size() == kMaxOps)
+      return failure();
+    if (ops.insert(producer))
+      llvm::append_range(pending, producer->getOperands());
+  }
+  return topologicalSort(ops);
+}
+
+static bool isAvailableAt(Value value, Operation *op) {
+  return succeeded(findOpsToHoist(value, op));
+}
+
+static Location fuseLocations(ArrayRef<Operation *> ops) {
+  return FusedLoc::get(
+      ops[0]->getContext(),
+      llvm::map_to_vector(ops, [](Operation *op) { return op->getLoc(); }));
+}
+
+/// The elementwise op that alone uses `value`, and keeps its type.
+static Operation *getFollower(Value value) {
+  if (!value.hasOneUse())
+    return nullptr;
+  Operation *user = *value.user_begin();
+  bool follows = user->hasTrait<nn::Elementwise>() &&
+                 user->getNumOperands() <= 2 && !isa<BroadcastOp>(user) &&
+                 user->getBlock() == value.getParentBlock() &&
+                 user->getResult(0).getType() == value.getType() &&
+                 getResultLayout(user) == getProducedLayout(value);
+  return follows ? user : nullptr;
+}
+
+Merger::Merger(ArrayRef<Operation *> heads, PatternRewriter &rewriter)
+    : rewriter(rewriter), first(heads[0]),
+      graph(rewriter, first, fuseLocations(heads)),
+      rank(std::ssize(getResultShape(first))),
+      axis(isa<ConvOp>(first) ? kChannelAxis : rank - 1) {
+  for (Operation *head : heads)
+    branches.push_back({head->getResult(0), getResultShape(head)[axis]});
+}
+
+/// The operand of a concat along the merged axis that `branch` ends in, or
+/// null.
+OpOperand *Merger::getConcatUse(const Branch &branch) const {
+  Value value = branch.end;
+  while (Operation *follower = getFollower(value))
+    value = follower->getResult(0);
+  auto concat =
+      value.hasOneUse() ? dyn_cast<ConcatOp>(*value.user_begin()) : nullptr;
+  return concat && concat.getAxis() == axis ? &*value.use_begin() : nullptr;
+}
+
+std::pair<double, double> Merger::estimate(const Target &target) const {
+  double apart = 0, copies = 0;
+  int64_t channels = 0;
+  bool staysWhole = true;
+  Workload workload;
+  for (const Branch &branch : branches) {
+    workload = branch.end.getDefiningOp<LayoutOpInterface>().getWorkload();
+    apart += getLeastCost(target, workload);
+    channels += branch.channels + branch.gap;
+    // A slice is a view, except that a concat has to copy it. On its own, the
+    // branch would have been written there.
+    OpOperand *use = getConcatUse(branch),
+              *firstUse = getConcatUse(branches[0]);
+    staysWhole &= use && firstUse && use->getOwner() == firstUse->getOwner() &&
+                  use->getOperandNumber() == firstUse->getOperandNumber() +
+                                                 (&branch - branches.data());
+    if (use)
+      copies += getLeastCost(target, {.shapes = {2, workload.shapes[2]}});
+  }
+  workload.shapes[1][isa<ConvOp>(first) ? 0 : 1] = workload.shapes[2][axis] =
+      channels;
+  return {apart, getLeastCost(target, workload) + (staysWhole ? 0 : copies)};
+}
+
+/// Puts branches in the order of the concat that they end in, and aligns those
+/// that are not neighbours there.
+void Merger::arrange(int64_t block) {
+  auto getPlace = [&](const Branch &branch) {
+    OpOperand *use = getConcatUse(branch);
+    return use ? use->getOperandNumber() : ~0U;
+  };
+  llvm::sort(branches, [&](const Branch &a, const Branch &b) {
+    if (getPlace(a) != getPlace(b))
+      return getPlace(a) < getPlace(b);
+    return a.end.getDefiningOp()->isBeforeInBlock(b.end.getDefiningOp());
+  });
+
+  int64_t end = 0;
+  for (auto [branch, next] : llvm::zip(branches, llvm::drop_begin(branches))) {
+    OpOperand *use = getConcatUse(branch), *nextUse = getConcatUse(next);
+    end += branch.channels;
+    if (!use || !nextUse || use->getOwner() != nextUse->getOwner() ||
+        getPlace(branch) + 1 != getPlace(next))
+      branch.gap = roundUp(end, block) - end;
+    end += branch.gap;
+  }
+}
+
+/// Concatenates one part for each branch, with zeros in the gaps.
+Value Merger::join(ArrayRef<Value> parts, int64_t alongAxis) {
+  SmallVector<Value> pieces;
+  for (auto [branch, part] : llvm::zip(branches, parts)) {
+    pieces.push_back(part);
+    Shape shape = getShape(part);
+    shape[alongAxis] = branch.gap;
+    if (branch.gap)
+      pieces.push_back(graph.splat(part, 0, shape));
+  }
+  return graph.concat(pieces, alongAxis);
+}
+
+/// Whether the operand of a binary follower that is not the branch can be used
+/// before the merged op, and varies at most along channels.
+bool Merger::hasMergeableOperand(const Branch &branch,
+                                 Operation *follower) const {
+  unsigned own = follower->getOperand(0) == branch.end;
+  Shape shape = getOperandShape(follower, own);
+  shape.insert(shape.begin(), rank - shape.size(), 1);
+  return isStatic(shape) && product(shape) == shape[axis] &&
+         isAvailableAt(follower->getOperand(own), first);
+}
+
+Value Merger::readHoisted(Operation *op, unsigned index) {
+  FailureOr<SetVector<Operation *>> steps =
+      findOpsToHoist(op->getOperand(index), first);
+  for (Operation *step : *steps)
+    rewriter.moveOpBefore(step, first);
+  return graph.read(op, index);
+}
+
+bool Merger::mergeFollowers() {
+  SmallVector<Operation *> followers;
+  for (const Branch &branch : branches) {
+    Operation *follower = getFollower(branch.end);
+    if (follower && follower->getNumOperands() == 2 &&
+        !hasMergeableOperand(branch, follower))
+      follower = nullptr;
+    followers.push_back(follower);
+  }
+  auto getPosition = [&](size_t i) {
+    return branches[i].end.use_begin()->getOperandNumber();
+  };
+  // Adding zeros changes nothing, so a bias merges even if some lack one.
+  bool isBias = llvm::any_of(followers, llvm::IsaAndPresentPred<AddOp>);
+  for (auto [i, follower] : llvm::enumerate(followers)) {
+    if (isBias && !isa_and_present<AddOp>(follower))
+      follower = nullptr;
+    if (!isBias &&
+        (!follower || follower->getName() != followers[0]->getName() ||
+         follower->getPropertiesAsAttribute() !=
+             followers[0]->getPropertiesAsAttribute() ||
+         getPosition(i) != getPosition(0)))
+      return false;
+  }
+
+  SmallVector<Value> operands{merged}, parts;
+  if (isBias || followers[0]->getNumOperands() == 2) {
+    for (auto [branch, follower] : llvm::zip(branches, followers)) {
+      Value own = follower ? readHoisted(follower,
+                                         follower->getOperand(0) == branch.end)
+                           : graph.splat(merged, 0);
+      Shape shape(rank, 1);
+      shape[axis] = branch.channels;
+      parts.push_back(graph.create<BroadcastOp>(own, shape));
+    }
+    bool isFirst = !isBias && getPosition(0) == 1;
+    operands.insert(isFirst ? operands.begin() : operands.end(),
+                    join(parts, axis));
+  }
+  merged = isBias ? graph.add(operands[0], operands[1])
+                  : graph.cloneWith(followers[0], operands);
+  for (auto [branch, follower] : llvm::zip(branches, followers))
+    if (follower)
+      branch.end = follower->getResult(0);
+  return true;
+}
+
+int64_t Merger::merge() {
+  SmallVector<Value> weights;
+  for (const Branch &branch : branches)
+    weights.push_back(readHoisted(branch.end.getDefiningOp(), 1));
+  Value joined = join(weights, isa<ConvOp>(first) ? 0 : 1);
+  merged = graph.cloneWith(first, {graph.read(first, 0), joined});
+  merged.getDefiningOp()->setDiscardableAttrs(
+      first->getDiscardableAttrDictionary());
+  while (mergeFollowers()) {
+  }
+
+  int64_t start = 0;
+  SmallVector<Value> slices;
+  for (const Branch &branch : branches) {
+    slices.push_back(graph.slice(merged, axis, start, branch.channels));
+    start += branch.channels + branch.gap;
+  }
+  graph.replaceUses(llvm::map_to_vector(branches, std::mem_fn(&Branch::end)),
+                    slices);
+  return start;
+}
+
+/// The size of the channel block in the layout that `target` likes best.
+static int64_t getChannelBlock(const Target &target, int rank) {
+  for (const Layout &layout : target.dataLayouts(rank))
+    if (layout.isBlocked(kChannelAxis))
+      return layout.block(kChannelAxis);
+  return 1;
+}
+
+/// Whether the result of `op` is used by anything but dead elementwise ops, as
+/// a branch's is until it has been merged.
+static bool isLive(Operation *op) {
+  while (Operation *follower = getFollower(op->getResult(0)))
+    op = follower;
+  return !op->use_empty();
+}
+
+namespace {
+template <typename Op>
+struct CombineParallel : ExplainedPattern<Op> {
+  CombineParallel(MLIRContext *context, const Decisions &decisions,
+                  const Target &target, CombineParallelConvPassOptions options)
+      : ExplainedPattern<Op>(context, decisions), target(target),
+        options(std::move(options)) {}
+
+  LogicalResult matchAndRewrite(Op op,
+                                PatternRewriter &rewriter) const override {
+    SetVector<Operation *> found;
+    for (Operation *user : op->getOperand(0).getUsers())
+      if (areParallel(op, user) && isLive(user))
+        found.insert(user);
+    if (found.size() < 2 || !found.contains(op))
+      return rewriter.notifyMatchFailure(op, "has no sibling");
+    SmallVector<Operation *> heads = found.takeVector();
+    llvm::sort(heads, std::mem_fn(&Operation::isBeforeInBlock));
+    if (heads[0] != op)
+      return rewriter.notifyMatchFailure(op, "is not the first branch");
+
+    const Decisions &decisions = this->decisions;
+    if (options.policy == CombinePolicy::Never)
+      return decisions.declined(rewriter, op, "the policy is never");
+    if (auto conv = dyn_cast<ConvOp>(*op); conv && conv.getGroups() > 1)
+      return decisions.declined(rewriter, op, "grouped branches stay apart");
+    llvm::erase_if(heads, [&](Operation *head) {
+      if (isAvailableAt(head->getOperand(1), op))
+        return false;
+      decisions.declined(head->getLoc(),
+                         "its weights may depend on another branch");
+      return true;
+    });
+    size_t needed = options.policy == CombinePolicy::Always
+                        ? 2
+                        : std::max(options.minBranches, 2U);
+    if (heads.size() < needed)
+      return decisions.declined(
+          rewriter, op,
+          llvm::formatv("{0} branch(es) are fewer than the {1} needed",
+                        heads.size(), needed));
+
+    Merger merger(heads, rewriter);
+    Layout layout = getResultLayout(op);
+    merger.arrange(isa<ConvOp>(*op)
+                       ? std::max(getChannelBlock(target, layout.rank()),
+                                  layout.block(kChannelAxis))
+                       : 1);
+    auto [apart, together] = merger.estimate(target);
+    std::string costs =
+        llvm::formatv("{0:f0} against {1:f0} apart", together, apart);
+    // Merged values live longer, so a gain within the model's error is not
+    // worth it.
+    constexpr double kMargin = 1.05;
+    if (options.policy == CombinePolicy::Cost && together * kMargin >= apart)
+      return decisions.declined(rewriter, op, "merging would cost " + costs);
+    decisions.made(
+        op.getLoc(),
+        llvm::formatv("merged {0} branches into {1} channels, which costs {2}",
+                      heads.size(), merger.merge(), costs));
+    return success();
+  }
+
+  const Target &target;
+  CombineParallelConvPassOptions options;
+};
+
+struct CombineParallelConvPass
+    : relayout::impl::CombineParallelConvPassBase<CombineParallelConvPass> {
+  using Base::Base;
+
+protected:
+  void runOnOperation() override {
+    std::shared_ptr<const Target> machine = findTarget(getOperation(), target);
+    if (!machine)
+      return signalPassFailure();
+    MLIRContext *context = &getContext();
+    Decisions decisions(getArgument());
+    RewritePatternSet patterns(context);
+    patterns.add<CombineParallel<ConvOp>, CombineParallel<MatMulOp>>(
+        context, decisions, *machine,
+        CombineParallelConvPassOptions{target, policy, minBranches});
+    // Slices that meet again in a concat need not be taken.
+    ConcatOp::getCanonicalizationPatterns(patterns, context);
+    if (failed(applyPatterns(getOperation(), std::move(patterns))))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,270 @@
+//===- Evaluator.cpp - Evaluating chains of ops on constants --------------===//
+
+#include "passes/support/Evaluator.h"
+
+#include "dialects/interpreter/Interpreter.h"
+#include "dialects/nn/Constants.h"
+#include "dialects/nn/OpSupport.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <cstring>
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+namespace {
+/// For each axis and index, a share of an element's offset. Every op that moves
+/// elements is a rearrangement of these tables.
+using Tables = std::vector<Shape>;
+} // namespace
+
+/// Calls `visit` with the offsets that each index has in each set of tables.
+template <size_t N, typename Visitor>
+static void forEachOffset(const std::array<Tables, N> &tables,
+                          const Visitor &visit) {
+  // Unit axes need no loop. The longest of the last two loops runs innermost.
+  std::array<int64_t, N> origin{};
+  SmallVector<size_t> axes;
+  for (size_t axis = 0; axis < tables[0].size(); ++axis) {
+    if (tables[0][axis].size() != 1)
+      axes.push_back(axis);
+    else
+      for (size_t n = 0; n < N; ++n)
+        origin[n] += tables[n][axis][0];
+  }
+  if (axes.empty())
+    return visit(origin);
+  auto *longest = std::max_element(
+      axes.begin() + (axes.size() > 1), axes.end(), [&](size_t a, size_t b) {
+        return tables[0][a].size() < tables[0][b].size();
+      });
+  size_t inner = *longest;
+  axes.erase(longest);
+
+  Shape outer;
+  for (size_t axis : axes)
+    outer.push_back(std::ssize(tables[0][axis]));
+  forEachIndex(outer, [&](const Shape &index) {
+    std::array<int64_t, N> base = origin, offsets{};
+    std::array<const int64_t *, N> steps{};
+    for (size_t n = 0; n < N; ++n) {
+      steps[n] = tables[n][inner].data();
+      for (size_t i = 0; i < axes.size(); ++i)
+        base[n] += tables[n][axes[i]][index[i]];
+    }
+    for (size_t i = 0, end = tables[0][inner].size(); i < end; ++i) {
+      for (size_t n = 0; n < N; ++n)
+        offsets[n] = base[n] + steps[n][i];
+      visit(offsets);
+    }
+  });
+}
+
+static void copy(const Tensor &source, Tables from, Tensor &result, Tables to) {
+  const char *input = source.data();
+  char *output = result.data();
+  auto copyWidth = [&](auto width) {
+    forEachOffset<2>({std::move(from), std::move(to)}, [=](const auto &at) {
+      std::memcpy(output + at[1] * width, input + at[0] * width, width);
+    });
+  };
+  if (source.type() == ElementType::F32)
+    copyWidth(std::integral_constant<int64_t, sizeof(float)>());
+  else
+    copyWidth(byteWidth(source.type()));
+}
+
+static Shape select(const Shape &table, int64_t count,
+                    function_ref<int64_t(int64_t)> getIndex) {
+  Shape selected(count);
+  for (int64_t i = 0; i < count; ++i)
+    selected[i] = table[getIndex(i)];
+  return selected;
+}
+
+static Tables broadcastTo(Tables tables, const Shape &shape) {
+  tables.insert(tables.begin(), shape.size() - tables.size(), {0});
+  for (auto [table, extent] : llvm::zip(tables, shape))
+    table.resize(extent, table[0]);
+  return tables;
+}
+
+/// Multiplies plain f32 matrices, a strip of columns at a time.
+static void multiply(const Tensor &lhs, const Tensor &rhs, Tensor &result) {
+  constexpr int64_t kStrip = 16;
+  int64_t rows = lhs.shape()[0], depth = lhs.shape()[1],
+          columns = rhs.shape()[1];
+  const auto *a = reinterpret_cast<const float *>(lhs.data());
+  const auto *b = reinterpret_cast<const float *>(rhs.data());
+  auto *c = reinterpret_cast<float *>(result.data());
+  std::vector<std::array<double, kStrip>> strip(depth);
+  for (int64_t first = 0; first < columns; first += kStrip) {
+    int64_t width = std::min(kStrip, columns - first);
+    for (int64_t k = 0; k < depth; ++k)
+      std::copy_n(b + k * columns + first, width, strip[k].begin());
+    for (int64_t row = 0; row < rows; ++row) {
+      std::array<double, kStrip> sums{};
+      for (int64_t k = 0; k < depth; ++k)
+        for (int64_t j = 0; j < kStrip; ++j)
+          sums[j] += a[row * depth + k] * strip[k][j];
+      std::copy_n(sums.begin(), width, c + row * columns + first);
+    }
+  }
+}
+
+/// Fills `result` if `op` has a fast path. Unused lanes are never written.
+static bool evaluateQuickly(Operation *op, ArrayRef<const Tensor *> operands,
+                            Tensor &result) {
+  std::vector<Shape> shapes = getLogicalShapes(op);
+  std::vector<Tables> tables;
+  for (auto [layout, shape] :
+       llvm::zip(cast<LayoutOpInterface>(op).getLayouts(), shapes))
+    tables.push_back(layout.offsetTables(shape));
+  Tables &from = tables.front(), &to = tables.back();
+
+  auto copyInput = [&] {
+    copy(*operands[0], from, result, to);
+    return true;
+  };
+  auto pick = [&](int64_t axis, function_ref<int64_t(int64_t)> getIndex) {
+    from[axis] = select(from[axis], shapes.back()[axis], getIndex);
+    return copyInput();
+  };
+  auto compute = [&](auto function) {
+    if (result.type() != ElementType::F32)
+      return false;
+    const auto *lhs = reinterpret_cast<const float *>(operands[0]->data());
+    const auto *rhs = reinterpret_cast<const float *>(operands[1]->data());
+    auto *output = reinterpret_cast<float *>(result.data());
+    forEachOffset<3>({broadcastTo(tables[0], shapes[2]),
+                      broadcastTo(tables[1], shapes[2]), to},
+                     [=](const auto &at) {
+                       output[at[2]] = function(lhs[at[0]], rhs[at[1]]);
+                     });
+    return true;
+  };
+
+  return TypeSwitch<Operation *, bool>(op)
+      .Case([&](LayoutTransformOp) { return copyInput(); })
+      .Case([&](ReshapeOp) {
+        std::copy_n(operands[0]->data(), result.byteSize(), result.data());
+        return true;
+      })
+      .Case([&](TransposeOp transpose) {
+        Tables source = from;
+        for (auto [table, axis] : llvm::zip(from, transpose.getPermutation()))
+          table = source[axis];
+        return copyInput();
+      })
+      .Case([&](SliceOp slice) {
+        return pick(slice.getAxis(), [&](int64_t i) {
+          return slice.getStart() + i * slice.getStep();
+        });
+      })
+      .Case([&](GatherOp gather) {
+        int64_t extent = shapes[0][gather.getAxis()];
+        return pick(gather.getAxis(), [&](int64_t i) {
+          int64_t index = operands[1]->getInteger(i);
+          return std::clamp<int64_t>(index < 0 ? index + extent : index, 0,
+                                     extent - 1);
+        });
+      })
+      .Case([&](ConcatOp concat) {
+        int64_t axis = concat.getAxis(), start = 0;
+        for (auto [part, shape, source] : llvm::zip(operands, shapes, tables)) {
+          Tables place = to;
+          place[axis] = ArrayRef(to[axis]).slice(start, shape[axis]).vec();
+          copy(*part, source, result, place);
+          start += shape[axis];
+        }
+        return true;
+      })
+      .Case([&](MatMulOp) {
+        if (result.type() != ElementType::F32 || result.shape().size() != 2 ||
+            !hasPlainLayouts(op))
+          return false;
+        multiply(*operands[0], *operands[1], result);
+        return true;
+      })
+      .Case([&](AddOp) { return compute(std::plus<>()); })
+      .Case([&](SubOp) { return compute(std::minus<>()); })
+      .Case([&](MulOp) { return compute(std::multiplies<>()); })
+      .Case([&](DivOp) { return compute(std::divides<>()); })
+      .Default(false);
+}
+
+static FailureOr<Tensor> evaluateOp(Operation *op,
+                                    ArrayRef<const Tensor *> operands) {
+  Value value = op->getResult(0);
+  if (ElementsAttr attr = getConstantAttr(value)) {
+    absl::StatusOr<Tensor> tensor = toTensor(attr);
+    if (!tensor.ok())
+      return op->emitError(messageOf(tensor.status()));
+    return *std::move(tensor);
+  }
+  Tensor result(*getElementType(value.getType()), getShape(value));
+  if (evaluateQuickly(op, operands, result))
+    return result;
+  return interpret(op, operands);
+}
+
+bool relayout::isConstant(Value value) {
+  // The bound keeps a query about an activation from walking the whole graph.
+  constexpr unsigned kMaxDepth = 48;
+  SmallVector<std::pair<Value, unsigned>> pending{{value, 0}};
+  DenseSet<Value> seen;
+  while (!pending.empty()) {
+    auto [next, depth] = pending.pop_back_val();
+    if (!seen.insert(next).second || getConstantAttr(next))
+      continue;
+    Operation *op = next.getDefiningOp();
+    if (!op || !isNNOp(op) || depth == kMaxDepth)
+      return false;
+    for (Value operand : llvm::reverse(op->getOperands()))
+      pending.emplace_back(operand, depth + 1);
+  }
+  return true;
+}
+
+SmallVector<Operation *> relayout::getChain(Value value) {
+  SmallVector<Operation *> chain;
+  DenseSet<Operation *> seen;
+  SmallVector<std::pair<Operation *, unsigned>> path{
+      {value.getDefiningOp(), 0}};
+  while (!path.empty()) {
+    auto &[op, nextOperand] = path.back();
+    if (nextOperand == op->getNumOperands()) {
+      chain.push_back(path.pop_back_val().first);
+      continue;
+    }
+    Operation *producer = op->getOperand(nextOperand++).getDefiningOp();
+    if (seen.insert(producer).second)
+      path.emplace_back(producer, 0);
+  }
+  return chain;
+}
+
+FailureOr<Tensor> relayout::evaluate(Value value) {
+  SmallVector<Operation *> chain = getChain(value);
+  DenseMap<Value, unsigned> usesLeft;
+  for (Operation *op : chain)
+    for (Value operand : op->getOperands())
+      ++usesLeft[operand];
+
+  DenseMap<Value, Tensor> tensors;
+  for (Operation *op : chain) {
+    FailureOr<Tensor> result = evaluateOp(
+        op, llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+          return &std::as_const(tensors.find(operand)->second);
+        }));
+    if (failed(result))
+      return failure();
+    for (Value operand : op->getOperands())
+      if (--usesLeft[operand] == 0)
+        tensors.erase(operand);
+    tensors.try_emplace(op->getResult(0), *std::move(result));
+  }
+  return std::move(tensors.find(value)->second);
+}

@@ -1,0 +1,34 @@
+//===- Rounding.h - Where a rewrite may change the last bit -----*- C++ -*-===//
+//
+// Most rewrites of floats change their last bit, which is harmless until it
+// meets an op that magnifies it:
+//
+//   floor(41 / 41) is 1, but floor(41 * (1 / 41)) is 0.
+//   A convolution of squares is never negative, but by Winograd's algorithm it
+//   may be, and its root is then NaN.
+//
+// Such a rewrite first asks whether its result reaches one.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef RELAYOUT_PASSES_SUPPORT_ROUNDING_H
+#define RELAYOUT_PASSES_SUPPORT_ROUNDING_H
+
+#include "mlir/IR/Value.h"
+
+#include <optional>
+#include <string>
+
+namespace relayout {
+
+/// Why a rewrite must keep the rounding of `value`, or nothing if it need not.
+///
+/// It must if `value` reaches a comparison, a rounding, a cast to integers, a
+/// root, a logarithm or a divisor, through ops that keep elements apart or
+/// only pool them. A comparison does not count if it steers selects that are
+/// continuous, nor do the last three if their operand stays clear of zero.
+std::optional<std::string> findReasonToKeepRounding(mlir::Value value);
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_SUPPORT_ROUNDING_H

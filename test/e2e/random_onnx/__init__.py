@@ -1,0 +1,9 @@
+"""Seeded random ONNX graphs, with ONNX Runtime as the oracle.
+
+They share nothing with the compiler: not its importer, and not its idea of any op.
+"""
+
+from random_onnx import elementwise, movement, reductions, windows
+from random_onnx.builder import RULES, Graph, generate
+
+__all__ = ["RULES", "Graph", "elementwise", "generate", "movement", "reductions", "windows"]
