@@ -16,9 +16,17 @@ relayout_library(RelayoutPasses
   linalg/Relayout.cpp
   linalg/TensorBuilder.cpp
   raise/ConvertLinalgToNN.cpp
+  raise/Draft.cpp
+  raise/Idioms.cpp
+  raise/LoopSpace.cpp
+  raise/Pipeline.cpp
+  raise/RaiseBody.cpp
   raise/RaiseContractions.cpp
-  raise/RaiseElementwise.cpp
   raise/RaiseMovement.cpp
+  raise/ScalarOps.cpp
+  raise/SinkTransposes.cpp
+  raise/Sizes.cpp
+  raise/UnrollLoops.cpp
   simplify/ExpandNorms.cpp
   simplify/Factor.cpp
   simplify/FoldConstants.cpp

@@ -66,4 +66,7 @@ void relayout::registerPasses() {
         options.winograd = flags.winograd;
         buildOptimizePipeline(pm, options);
       });
+  static const PassPipelineRegistration<> raise(
+      "nn-raise", "Lower TOSA, inline calls and unroll loops, then raise to nn",
+      buildRaisePipeline);
 }

@@ -124,10 +124,25 @@ FailureOr<Tensor> nn::interpret(Operation *op,
                    : compute<int64_t>(op, tensors, *shape);
 }
 
+Operation *nn::findForeignOp(func::FuncOp function) {
+  Operation *found = nullptr;
+  // Ops that only prepare another's operands are the least telling.
+  for (Operation &op : function.getOps())
+    if (!isNNOp(&op) && !isa<func::ReturnOp>(op) &&
+        !(op.getNumResults() == 1 && getConstantAttr(op.getResult(0))) &&
+        (!found || (op.getNumRegions() && !found->getNumRegions())))
+      found = &op;
+  return found;
+}
+
 static LogicalResult checkInputs(func::FuncOp function,
                                  ArrayRef<Tensor> inputs) {
   if (!function.getBody().hasOneBlock())
     return function.emitOpError("must have one block to be interpreted");
+  if (Operation *op = findForeignOp(function))
+    return op->emitOpError("is not in the nn dialect, which is all that the "
+                           "interpreter runs; the remarks of --nn-raise say "
+                           "why it stays");
   if (inputs.size() != function.getNumArguments())
     return function.emitOpError("takes ")
            << function.getNumArguments() << " inputs, not " << inputs.size();

@@ -34,6 +34,9 @@ mlir::FailureOr<std::vector<Tensor>> interpret(mlir::func::FuncOp function,
 /// The elements of `physical` in logical order. Fails if its padding is not 0.
 absl::StatusOr<Tensor> unpack(const Tensor &physical, const Layout &layout);
 
+/// An op of `function` that is neither nn nor a constant tensor, or null.
+mlir::Operation *findForeignOp(mlir::func::FuncOp function);
+
 } // namespace relayout::nn
 
 #endif // RELAYOUT_DIALECTS_INTERPRETER_INTERPRETER_H

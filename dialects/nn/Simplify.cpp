@@ -258,6 +258,8 @@ LogicalResult PoolOp::canonicalize(PoolOp op, PatternRewriter &rewriter) {
     return rewriter.notifyMatchFailure(op, "pads would change its last window");
   if (op.getKind() == ReduceKind::Max)
     return absorbPad(op, -std::numeric_limits<double>::infinity(), rewriter);
+  if (op.getKind() == ReduceKind::Sum)
+    return absorbPad(op, 0, rewriter);
   if (op.getKind() != ReduceKind::Mean ||
       (!op.getCountPads() && hasPadding(op.getWindow())))
     return rewriter.notifyMatchFailure(op, "does not count its own pads");

@@ -1,10 +1,20 @@
 //===- ConvertLinalgToNN.cpp - Raising linalg on tensors to nn ------------===//
+//
+// Ops are raised one at a time, each in a draft that is kept only if it is
+// whole. That gives a literal translation. Patterns on nn then cancel its
+// transposes, and find the ops that the front end had spelled out.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/raise/Raising.h"
+#include "passes/raise/ScalarOps.h"
 #include "relayout/passes/Passes.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Matchers.h"
 
 namespace relayout {
 #define GEN_PASS_DEF_CONVERTLINALGTONNPASS
@@ -16,168 +26,323 @@ using namespace relayout;
 using namespace relayout::nn;
 using linalg::LinalgOp;
 
-bool relayout::hasRaisableTypes(Operation *op) {
-  auto isRaisable = [](Type type) {
+static constexpr StringLiteral kPassName = "convert-linalg-to-nn";
+
+//===----------------------------------------------------------------------===//
+// One op
+//===----------------------------------------------------------------------===//
+
+/// Whether `op` computes tensors in a dialect that is raised.
+static bool isCandidate(Operation *op) {
+  return op->getNumResults() > 0 &&
+         llvm::all_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
+         !isa<tensor::CastOp>(op) &&
+         (isa_and_present<linalg::LinalgDialect, tensor::TensorDialect>(
+              op->getDialect()) ||
+          op->hasTrait<OpTrait::Tensorizable>());
+}
+
+/// Whether `op` is the kind of op that makes a graph a network.
+static bool isAnchor(Operation *op) {
+  auto structured = dyn_cast<LinalgOp>(op);
+  return isNNOp(op) || (structured && structured.getNumReductionLoops() &&
+                        structured.getNumDpsInputs() > 1);
+}
+
+static void checkTypes(Draft &draft, Operation *op) {
+  for (Type type :
+       llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes())) {
     auto tensor = dyn_cast<RankedTensorType>(type);
-    if (!tensor)
-      return !isa<ShapedType>(type);
-    ArrayRef<int64_t> shape = tensor.getShape();
-    return !tensor.getEncoding() && isa<FloatType>(tensor.getElementType()) &&
-           getElementType(tensor) && tensor.getRank() <= Layout::kMaxRank &&
-           isWithinLimit(shape) && !llvm::is_contained(shape, 0) &&
-           (shape.empty() || isStatic(shape.drop_front()));
-  };
-  return op->getNumResults() == 1 &&
-         llvm::all_of(op->getOperandTypes(), isRaisable) &&
-         isRaisable(op->getResult(0).getType());
-}
-
-bool relayout::touchesNN(Operation *op) {
-  return llvm::any_of(op->getUsers(), isNNOp) ||
-         llvm::any_of(op->getOperands(), [](Value operand) {
-           return operand.getDefiningOp() && isNNOp(operand.getDefiningOp());
-         });
-}
-
-std::optional<double> relayout::getSplatValue(Value value) {
-  APFloat number(0.0);
-  if (!matchPattern(value, m_ConstantFloat(&number)))
-    return std::nullopt;
-  return FloatAttr::getValueAsDouble(number);
-}
-
-std::optional<ConstantPad> ConstantPad::match(Operation *op) {
-  auto pad = dyn_cast_if_present<tensor::PadOp>(op);
-  Value fill = pad ? pad.getConstantPaddingValue() : nullptr;
-  if (!fill || !getSplatValue(fill) || pad.getNofold() ||
-      !hasRaisableTypes(pad))
-    return std::nullopt;
-  auto before = getConstantIntValues(pad.getMixedLowPad()),
-       after = getConstantIntValues(pad.getMixedHighPad());
-  if (!before || !after ||
-      llvm::any_of(llvm::concat<int64_t>(*before, *after),
-                   [](int64_t amount) { return amount < 0; }))
-    return std::nullopt;
-  return ConstantPad{ArrayRef(*before), ArrayRef(*after), *getSplatValue(fill)};
-}
-
-LoopOperand::LoopOperand(LinalgOp op, OpOperand &operand)
-    : value(operand.get()), map(op.getMatchingIndexingMap(&operand)) {
-  while (auto copy = value.getDefiningOp<LinalgOp>()) {
-    Block *body = copy.getBlock();
-    if (!hasRaisableTypes(copy) || copy.getNumDpsInputs() != 1 ||
-        !llvm::hasSingleElement(*body) ||
-        body->front().getOperand(0) != body->getArgument(0) ||
-        !copy.getIndexingMapsArray()[1].isIdentity())
-      return;
-    LoopOperand source = *this;
-    source.value = copy.getDpsInputs()[0];
-    source.map = copy.getIndexingMapsArray()[0].compose(map);
-    if (!source.isBroadcast())
-      return;
-    *this = source;
+    if (!isa<ShapedType>(type))
+      continue;
+    if (!tensor || tensor.getEncoding() || !getElementType(tensor) ||
+        tensor.getRank() > Layout::kMaxRank ||
+        !isWithinLimit(tensor.getShape()) ||
+        llvm::is_contained(tensor.getShape(), 0)) {
+      std::string text;
+      llvm::raw_string_ostream(text) << type;
+      draft.decline("nn has no tensors like " + text);
+    }
   }
 }
 
-bool LoopOperand::isBroadcast() const {
-  if (!isa<TensorType>(value.getType()))
-    return getElementType(value.getType()).has_value() &&
-           isa<FloatType>(value.getType());
-  return map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
-         llvm::all_of(llvm::zip(map.getResults(), getShape(value)),
-                      [](auto entry) {
-                        return isa<AffineDimExpr>(std::get<0>(entry)) ||
-                               std::get<1>(entry) == 1;
-                      });
+/// Whether each index of each result is a parallel loop of its own, or 0.
+static bool writesEachElementOnce(const LoopSpace &space) {
+  LinalgOp op = space.op;
+  return llvm::all_of(op->getResults(), [&](OpResult result) {
+    AffineMap map = op.getIndexingMapMatchingResult(result);
+    return map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
+           llvm::all_of(llvm::zip(map.getResults(), getShape(result)),
+                        [](auto entry) {
+                          return std::get<0>(entry) != 0 ||
+                                 std::get<1>(entry) == 1;
+                        }) &&
+           llvm::all_of(llvm::seq(space.size()), [&](int64_t loop) {
+             return map.isFunctionOfDim(loop) != space.isReduced(loop) ||
+                    space.extents[loop] == 1;
+           });
+  });
 }
 
-Value LoopOperand::align(GraphBuilder &graph, OpBuilder &builder,
-                         ArrayRef<int64_t> loops) const {
-  if (std::optional<double> number = getSplatValue(value))
-    return graph.splat(value, *number);
-  if (!isa<TensorType>(value.getType()))
-    return tensor::FromElementsOp::create(
-        builder, value.getLoc(), RankedTensorType::get({}, value.getType()),
-        value);
-  Shape own = getShape(value), order, shape;
-  for (int64_t loop : loops) {
-    std::optional<unsigned> dim =
-        map.getResultPosition(builder.getAffineDimExpr(loop));
-    shape.push_back(dim ? own[*dim] : 1);
-    if (dim)
-      order.push_back(*dim);
+static SmallVector<Value> buildReplacements(Draft &draft, Operation *op) {
+  if (auto structured = dyn_cast<LinalgOp>(op)) {
+    LoopSpace space(structured, draft);
+    if (!writesEachElementOnce(space))
+      return {
+          draft.decline("it does not write each element of its results once")};
+    if (hasWindow(structured))
+      return {raiseWindow(space)};
+    if (isProduct(structured))
+      return {raiseProduct(space)};
+    return raiseBody(space);
   }
-  for (size_t dim = 0; dim < own.size(); ++dim)
-    if (!llvm::is_contained(order, dim))
-      order.push_back(dim);
-  return reshapeTo(graph, graph.transpose(value, order), shape);
+  if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op))
+    return {draft.graph.create<SoftmaxOp>(
+        softmax.getInput(), softmax.getDimension(), /*log=*/false)};
+  if (op->hasTrait<OpTrait::Tensorizable>() &&
+      llvm::all_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+    return {raiseScalarOp(draft, op, llvm::to_vector(op->getOperands()))};
+  return {raiseMovement(draft, op)};
 }
 
-std::optional<ReduceKind> relayout::getReduceKind(LinalgOp op) {
-  Block *body = op.getBlock();
-  Operation *join = body->getTerminator()->getOperand(0).getDefiningOp();
-  Value accumulator = body->getArguments().back();
-  if (!join || !accumulator.hasOneUse() || *accumulator.user_begin() != join)
-    return std::nullopt;
-  if (isa<arith::AddFOp>(join))
-    return ReduceKind::Sum;
-  if (isa<arith::MaximumFOp>(join))
-    return ReduceKind::Max;
-  return isa<arith::MinimumFOp>(join) ? std::optional(ReduceKind::Min)
-                                      : std::nullopt;
+/// Replaces `op`, or else changes nothing and returns the reason.
+static std::optional<std::string> raise(RewriterBase &rewriter, Operation *op,
+                                        Sizes &sizes,
+                                        const Decisions &decisions) {
+  Location loc = op->getLoc();
+  SmallVector<std::string> remarks;
+  {
+    Draft draft(op, sizes);
+    checkTypes(draft, op);
+    SmallVector<Value> results;
+    if (!draft.isDeclined())
+      results = buildReplacements(draft, op);
+    if (draft.isDeclined())
+      return draft.getReason();
+    if (isAnchor(op))
+      remarks.push_back("raised " + op->getName().getStringRef().str());
+    op->walk([&](cf::AssertOp check) {
+      remarks.push_back("dropped the assertion on each element: " +
+                        check.getMsg().str());
+    });
+    for (Value &result : results)
+      result =
+          result && !getSplat(result) && !result.getDefiningOp<BroadcastOp>()
+              ? draft.foldTable(result)
+              : result;
+    draft.commit(rewriter, results);
+  }
+  // A draft takes any diagnostic for the verifier's.
+  for (const std::string &remark : remarks)
+    decisions.made(loc, remark);
+  return std::nullopt;
 }
 
-Value relayout::reshapeTo(GraphBuilder &graph, Value value, Shape shape) {
-  if (shape == getShape(value))
-    return value;
-  llvm::replace(shape, kDynamic, int64_t{-1});
-  return graph.reshape(value, shape);
+/// The value that `op` loads from a global that never changes, or null.
+static TypedAttr getConstantGlobal(Operation *op,
+                                   SymbolTableCollection &symbols) {
+  if (isa<ml_program::GlobalLoadConstOp, ml_program::GlobalLoadOp>(op)) {
+    auto global = symbols.lookupNearestSymbolFrom<ml_program::GlobalOp>(
+        op, op->getAttrOfType<SymbolRefAttr>("global"));
+    return global && !global.getIsMutable()
+               ? dyn_cast_if_present<ElementsAttr>(global.getValueAttr())
+               : nullptr;
+  }
+  auto load = isa<bufferization::ToTensorOp>(op)
+                  ? op->getOperand(0).getDefiningOp<memref::GetGlobalOp>()
+                  : nullptr;
+  auto global = load ? symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
+                           op, load.getNameAttr())
+                     : nullptr;
+  return global ? global.getConstantInitValue() : nullptr;
 }
 
-void relayout::replaceRaised(PatternRewriter &rewriter, Operation *op,
-                             Value result, Value heir) {
-  if (!llvm::is_contained(op->getOperands(), heir) && heir.getDefiningOp())
-    inheritAttributes(op, heir.getDefiningOp());
-  rewriter.replaceOp(op, rewriter.createOrFold<tensor::CastOp>(
-                             op->getLoc(), op->getResult(0).getType(), result));
+static LogicalResult inlineGlobal(RewriterBase &rewriter, Operation *op,
+                                  SymbolTableCollection &symbols) {
+  TypedAttr value = getConstantGlobal(op, symbols);
+  if (!value || value.getType() != op->getResult(0).getType())
+    return failure();
+  rewriter.setInsertionPoint(op);
+  rewriter.replaceOpWithNewOp<arith::ConstantOp>(op, value);
+  return success();
 }
 
-void relayout::populateLinalgToNNPatterns(RewritePatternSet &patterns) {
-  Decisions decisions("convert-linalg-to-nn");
-  populateRaiseContractionPatterns(patterns, decisions);
-  populateRaiseElementwisePatterns(patterns, decisions);
-  populateRaiseMovementPatterns(patterns);
+namespace {
+/// Lets an nn op see the sizes that a cast hides from it.
+struct SeeThroughCasts : OpInterfaceRewritePattern<LayoutOpInterface> {
+  using Base::Base;
+
+  LogicalResult matchAndRewrite(LayoutOpInterface op,
+                                PatternRewriter &rewriter) const override {
+    if (!isNNOp(op) || !tensor::hasFoldableTensorCastOperand(op))
+      return rewriter.notifyMatchFailure(op, "has no hidden sizes");
+    auto operands = llvm::map_to_vector(op->getOperands(), [](Value operand) {
+      auto cast = operand.getDefiningOp<tensor::CastOp>();
+      return tensor::canFoldIntoConsumerOp(cast) ? cast.getSource() : operand;
+    });
+    SmallVector<Type, 1> types;
+    if (failed(cast<InferTypeOpInterface>(*op).inferReturnTypes(
+            getContext(), std::nullopt, operands, op->getRawDictionaryAttrs(),
+            op->getPropertiesStorage(), op->getRegions(), types)))
+      return rewriter.notifyMatchFailure(op,
+                                         "does not fit its operands' sizes");
+    Value refined = clone(rewriter, op, types, operands)->getResult(0);
+    rewriter.replaceOp(op,
+                       rewriter.createOrFold<tensor::CastOp>(
+                           op.getLoc(), op->getResult(0).getType(), refined));
+    return success();
+  }
+};
+} // namespace
+
+static void populateCleanUpPatterns(RewritePatternSet &patterns,
+                                    const Decisions &decisions) {
+  patterns.add<SeeThroughCasts>(patterns.getContext());
+  populateSinkTransposePatterns(patterns);
+  populateIdiomPatterns(patterns, decisions);
   // These move pads into windows.
   ConvOp::getCanonicalizationPatterns(patterns, patterns.getContext());
   PoolOp::getCanonicalizationPatterns(patterns, patterns.getContext());
 }
 
-static bool mayBeRaised(Operation *op) {
-  return isa_and_present<linalg::LinalgDialect, tensor::TensorDialect>(
-             op->getDialect()) &&
-         hasRaisableTypes(op);
+//===----------------------------------------------------------------------===//
+// As patterns
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// Spreads from convolutions and products to their neighbours.
+struct RaiseNextToNN : RewritePattern {
+  RaiseNextToNN(MLIRContext *context, Decisions decisions)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context),
+        decisions(std::move(decisions)) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    auto isFromNN = [](Value operand) {
+      return operand.getDefiningOp() && isNNOp(operand.getDefiningOp());
+    };
+    if (!isCandidate(op) ||
+        (!isAnchor(op) && llvm::none_of(op->getUsers(), isNNOp) &&
+         llvm::none_of(op->getOperands(), isFromNN)))
+      return rewriter.notifyMatchFailure(op, "is not next to nn");
+    Sizes sizes(getContext());
+    std::optional<std::string> reason = raise(rewriter, op, sizes, decisions);
+    return reason ? decisions.declined(rewriter, op, *reason) : success();
+  }
+
+  Decisions decisions;
+};
+} // namespace
+
+void relayout::populateLinalgToNNPatterns(RewritePatternSet &patterns) {
+  Decisions decisions(kPassName);
+  patterns.add<RaiseNextToNN>(patterns.getContext(), decisions);
+  populateCleanUpPatterns(patterns, decisions);
 }
 
-/// Includes every convolution on tensors, so that each gets a remark, and the
-/// scalars that are dead once a body is gone.
-static bool isCandidate(Operation *op) {
-  if (isa<arith::ConstantOp>(op))
-    return llvm::any_of(op->getUsers(), [](Operation *user) {
-      return mayBeRaised(user->getParentOp());
+//===----------------------------------------------------------------------===//
+// As a pass
+//===----------------------------------------------------------------------===//
+
+/// The candidates within `root` that tensors connect to an anchor.
+static DenseSet<Operation *> findNetworks(Operation *root) {
+  SetVector<Operation *> reached;
+  root->walk([&](Operation *op) {
+    if (isAnchor(op))
+      reached.insert(op);
+  });
+  auto reach = [&](Operation *op) {
+    // A body may read a tensor that is no operand of its op.
+    if (op && isa<tensor::ExtractOp>(op))
+      op = op->getParentOfType<LinalgOp>();
+    if (op && (isCandidate(op) || isa<tensor::CastOp>(op)))
+      reached.insert(op);
+  };
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Operation *op = reached[next];
+    op->walk([&](Operation *step) {
+      for (Value operand : step->getOperands())
+        if (isa<TensorType>(operand.getType()))
+          reach(operand.getDefiningOp());
     });
-  return mayBeRaised(op) ||
-         (isa<linalg::ConvolutionOpInterface>(op) && op->getNumResults());
+    if (!isa<tensor::EmptyOp>(op))
+      llvm::for_each(op->getUsers(), reach);
+  }
+  return {reached.begin(), reached.end()};
 }
 
 namespace {
+/// Remembers the ops that lose a user, as they may be dead now.
+struct Orphans : RewriterBase::Listener {
+  void notifyOperationErased(Operation *op) override {
+    ops.erase(op);
+    for (Value operand : op->getOperands())
+      if (Operation *producer = operand.getDefiningOp())
+        ops.insert(producer);
+  }
+
+  DenseSet<Operation *> ops;
+};
+
 struct ConvertLinalgToNNPass
     : relayout::impl::ConvertLinalgToNNPassBase<ConvertLinalgToNNPass> {
+  using Base::Base;
+
 protected:
-  void runOnOperation() override {
-    RewritePatternSet patterns(&getContext());
-    populateLinalgToNNPatterns(patterns);
-    if (failed(applyPatterns(getOperation(), std::move(patterns), isCandidate)))
-      signalPassFailure();
-  }
+  void runOnOperation() override;
 };
 } // namespace
+
+void ConvertLinalgToNNPass::runOnOperation() {
+  Operation *root = getOperation();
+  Decisions decisions(kPassName);
+  Orphans orphans;
+  IRRewriter rewriter(&getContext(), &orphans);
+  Sizes sizes(&getContext());
+  SymbolTableCollection symbols;
+  DenseSet<Operation *> wanted = findNetworks(root);
+
+  auto listOps = [&] {
+    SmallVector<Operation *> ops;
+    root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (op != root && (op->getNumRegions() == 0 || isCandidate(op)))
+        ops.push_back(op);
+      return isCandidate(op) ? WalkResult::skip() : WalkResult::advance();
+    });
+    return ops;
+  };
+
+  // Producers go first, so that each op finds its tables folded.
+  DenseSet<Operation *> left;
+  for (Operation *op : listOps()) {
+    if (succeeded(inlineGlobal(rewriter, op, symbols)) || !isCandidate(op))
+      continue;
+    bool isScaffold = isa<tensor::EmptyOp>(op);
+    if (everything || wanted.contains(op)) {
+      if (isScaffold || raise(rewriter, op, sizes, decisions))
+        left.insert(op);
+    } else if (!isScaffold) {
+      decisions.declined(op->getLoc(),
+                         "no convolution or product is connected to it");
+    }
+  }
+
+  // Most of what is left has lost its users by now. The rest has a second try.
+  SmallVector<Operation *> ops = listOps();
+  for (Operation *op : llvm::reverse(ops)) {
+    if ((left.contains(op) || orphans.ops.contains(op)) &&
+        isOpTriviallyDead(op)) {
+      sizes.forget(op);
+      rewriter.eraseOp(op);
+    } else if (left.contains(op) && (!isa<tensor::EmptyOp>(op) ||
+                                     llvm::any_of(op->getUsers(), isNNOp))) {
+      if (auto reason = raise(rewriter, op, sizes, decisions))
+        decisions.declined(op->getLoc(), *reason);
+    }
+  }
+
+  RewritePatternSet patterns(&getContext());
+  populateCleanUpPatterns(patterns, decisions);
+  if (failed(applyPatterns(root, std::move(patterns))))
+    signalPassFailure();
+}

@@ -1,12 +1,19 @@
-//===- RaiseContractions.cpp - Convolutions, pools, products and sums -----===//
+//===- RaiseContractions.cpp - Convolutions, pools and products -----------===//
 //
-// The roles of a convolution's loops are read from its indexing maps, so one
-// pattern serves every named layout.
+// The role of each loop is read from the indexing maps, so the same code serves
+// named and generic ops, in any layout. In
+//
+//   y[n, h, g, o] += x[n, 2 * h + t, g, i] * w[t, i, g, o]
+//
+// `h` is a position and `t` its tap, as they are added. `g` indexes all three
+// tensors, and so counts groups. `n` is the batch, `i` the input channels and
+// `o` the output channels. Several loops in one role are merged.
 //
 //===----------------------------------------------------------------------===//
 
 #include "passes/raise/Raising.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -14,277 +21,278 @@ using namespace relayout;
 using namespace relayout::nn;
 using linalg::LinalgOp;
 
-static bool hasOneElementType(ValueRange values) {
-  return llvm::all_equal(llvm::map_range(
-      values, [](Value value) { return getElementTypeOrSelf(value); }));
-}
+//===----------------------------------------------------------------------===//
+// Products
+//===----------------------------------------------------------------------===//
 
-/// Joins `result`, whose axes are `loops`, with what `op` accumulates into.
-static Value joinInit(GraphBuilder &graph, OpBuilder &builder, LinalgOp op,
-                      Value result, ArrayRef<int64_t> loops) {
-  LoopOperand init(op, *op.getDpsInitOperand(0));
-  std::optional<double> splat = getSplatValue(init.value);
-  switch (*getReduceKind(op)) {
-  case ReduceKind::Max:
-    return splat == -INFINITY
-               ? result
-               : graph.create<MaxOp>(result, init.align(graph, builder, loops));
-  case ReduceKind::Min:
-    return splat == INFINITY
-               ? result
-               : graph.create<MinOp>(result, init.align(graph, builder, loops));
-  default:
-    return splat == 0 ? result
-                      : graph.add(result, init.align(graph, builder, loops));
+bool relayout::isProduct(LinalgOp op) {
+  if (op->getNumResults() != 1 || op.getNumDpsInputs() != 2)
+    return false;
+  std::optional<Accumulation> sum = Accumulation::match(op);
+  if (!sum || !sum->multipliesInputs() || sum->term.getType().isInteger(8))
+    return false;
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  bool hasDepth = false, hasSide = false;
+  for (auto [loop, kind] : llvm::enumerate(op.getIteratorTypesArray())) {
+    int users = maps[0].isFunctionOfDim(loop) + maps[1].isFunctionOfDim(loop);
+    if (kind == utils::IteratorType::reduction && users < 2)
+      return false;
+    hasDepth |= kind == utils::IteratorType::reduction;
+    hasSide |= users == 1;
   }
+  return hasDepth && hasSide;
 }
 
-/// The loop of each dimension of the result.
-static Shape getResultLoops(LinalgOp op) {
-  AffineMap map = op.getIndexingMapsArray().back();
-  Shape loops;
-  for (unsigned dim = 0; dim < map.getNumResults(); ++dim)
-    loops.push_back(map.getDimPosition(dim));
-  return loops;
+Value relayout::raiseProduct(LoopSpace &space) {
+  LoopTensor lhs = space.read(space.op->getOpOperand(0), Keep::ReducedLoops);
+  LoopTensor rhs = space.read(space.op->getOpOperand(1), Keep::ReducedLoops);
+  Shape batch, rows, columns, depth;
+  for (int64_t loop : space.getResultLoops(0))
+    if (loop != LoopTensor::kNoLoop && (lhs.uses(loop) || rhs.uses(loop)))
+      (!rhs.uses(loop)  ? rows
+       : lhs.uses(loop) ? batch
+                        : columns)
+          .push_back(loop);
+  for (int64_t loop : lhs.loops)
+    if (loop != LoopTensor::kNoLoop && space.isReduced(loop))
+      depth.push_back(loop);
+
+  // Without a batch, `nn.matmul` takes the rows on as many axes as they are.
+  std::vector<Shape> left = separate(batch), right = left;
+  llvm::append_range(left, batch.empty() && !rows.empty()
+                               ? separate(rows)
+                               : std::vector<Shape>{rows});
+  std::vector<Shape> result = left;
+  left.push_back(depth);
+  llvm::append_values(right, depth, columns);
+  result.push_back(columns);
+
+  Value a = space.arrange(lhs, left), b = space.arrange(rhs, right);
+  space.draft.heir = space.draft.graph.create<MatMulOp>(a, b);
+  return Accumulation::match(space.op)->finish(
+      space, space.split(space.draft.heir, result));
+}
+
+//===----------------------------------------------------------------------===//
+// Windows
+//===----------------------------------------------------------------------===//
+
+/// The input that is indexed by a sum of a parallel and a reduced loop.
+static OpOperand *findImage(LinalgOp op) {
+  SmallVector<unsigned> parallel, reduced;
+  op.getParallelDims(parallel);
+  op.getReductionDims(reduced);
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    for (AffineExpr expr : op.getMatchingIndexingMap(input).getResults()) {
+      auto isUsed = [&](unsigned loop) { return expr.isFunctionOfDim(loop); };
+      if (llvm::any_of(parallel, isUsed) && llvm::any_of(reduced, isUsed))
+        return input;
+    }
+  }
+  return nullptr;
+}
+
+bool relayout::hasWindow(LinalgOp op) {
+  return op->getNumResults() == 1 && op.getNumDpsInputs() == 2 && findImage(op);
 }
 
 namespace {
-/// The loops of a convolution or pool. Each list of one role has at most one.
+/// The role of each loop of a convolution or pool, and the image's dimensions.
 struct WindowLoops {
-  explicit WindowLoops(LinalgOp op);
+  LogicalResult read(LoopSpace &space, OpOperand &image, OpOperand *filter);
+  LogicalResult readAxis(LoopSpace &space, AffineExpr expr);
 
-  int64_t extentOf(const Shape &loops) const {
-    return loops.empty() ? 1 : extents[loops[0]];
-  }
-  /// The dimensions of `operand` that have these loops, in their order.
-  Shape findDims(unsigned operand, std::initializer_list<Shape> roles) const;
-
-  SmallVector<AffineMap> maps;
-  SmallVector<int64_t> extents;
-  Shape batch, groups, outputs, inputs, positions, taps;
+  Shape batch, groups, inputs, outputs, positions;
+  /// For each spatial axis, at most one loop.
+  std::vector<Shape> taps;
+  /// For each dimension of the image. A spatial one has its position.
+  Shape imageLoops;
+  /// The leading pads crop the image to where the first window starts.
   Window window;
 };
 } // namespace
 
-/// The factor of `loop` in a linear expression.
-static int64_t getFactor(AffineExpr expr, unsigned loop, unsigned loops) {
-  SmallVector<int64_t> point(loops);
-  point[loop] = 1;
-  return AffineMap::get(loops, 0, expr).compose(point)[0];
+/// Reads `position * stride + tap * dilation + offset`.
+LogicalResult WindowLoops::readAxis(LoopSpace &space, AffineExpr expr) {
+  auto map = AffineMap::get(space.size(), 0, expr);
+  Shape point(space.size()), own, &tap = taps.emplace_back();
+  WindowAxis &axis = window.emplace_back();
+  bool isLinear =
+      expr.isPureAffine() &&
+      !expr.walk([](AffineExpr part) {
+             return part.getKind() > AffineExprKind::Mul &&
+                            part.getKind() <=
+                                AffineExprKind::LAST_AFFINE_BINARY_OP
+                        ? WalkResult::interrupt()
+                        : WalkResult::advance();
+           })
+           .wasInterrupted();
+  if (!isLinear)
+    return failure();
+  axis.padBefore = -map.compose(point)[0];
+  for (int64_t loop : llvm::seq(space.size())) {
+    if (!expr.isFunctionOfDim(loop))
+      continue;
+    point[loop] = 1;
+    (space.isReduced(loop) ? axis.dilation : axis.stride) =
+        map.compose(point)[0] + axis.padBefore;
+    point[loop] = 0;
+    (space.isReduced(loop) ? tap : own).push_back(loop);
+  }
+  axis.size = space.count(tap);
+  llvm::append_range(positions, own);
+  return success(own.size() == 1 && tap.size() <= 1 && axis.size != kDynamic &&
+                 axis.stride > 0 && axis.dilation > 0 && axis.padBefore <= 0);
 }
 
-WindowLoops::WindowLoops(LinalgOp op)
-    : maps(op.getIndexingMapsArray()), extents(op.getStaticLoopRanges()) {
-  Shape image = getShape(op->getOperand(0)), result = getResultLoops(op);
-  for (auto [expr, extent] : llvm::zip(maps[0].getResults(), image)) {
-    if (auto dim = dyn_cast<AffineDimExpr>(expr)) {
-      unsigned loop = dim.getPosition();
-      // A pool has no weights to tell its channels from its batch by.
-      bool isGroup = maps[1].isFunctionOfDim(loop) || !batch.empty();
-      (!llvm::is_contained(result, loop) ? inputs
-       : isGroup                         ? groups
-                                         : batch)
+LogicalResult WindowLoops::read(LoopSpace &space, OpOperand &image,
+                                OpOperand *filter) {
+  AffineMap imageMap = space.op.getMatchingIndexingMap(&image);
+  auto isInFilter = [&](int64_t loop) {
+    return filter &&
+           space.op.getMatchingIndexingMap(filter).isFunctionOfDim(loop);
+  };
+  for (auto [expr, extent] :
+       llvm::zip(imageMap.getResults(), getShape(image.get()))) {
+    auto dim = dyn_cast<AffineDimExpr>(expr);
+    if (expr == 0 && extent == 1) {
+      imageLoops.push_back(LoopTensor::kNoLoop);
+    } else if (!dim) {
+      if (failed(readAxis(space, expr)) || isInFilter(positions.back()))
+        return failure();
+      imageLoops.push_back(positions.back());
+    } else {
+      int64_t loop = dim.getPosition();
+      imageLoops.push_back(loop);
+      // A pool has no filter to tell its channels from its batch by.
+      bool isGroup = filter ? isInFilter(loop) : !batch.empty();
+      (space.isReduced(loop) ? inputs
+       : isGroup             ? groups
+                             : batch)
           .push_back(loop);
+    }
+  }
+  for (int64_t loop : space.getResultLoops(0))
+    if (loop != LoopTensor::kNoLoop && !imageMap.isFunctionOfDim(loop) &&
+        isInFilter(loop))
+      outputs.push_back(loop);
+
+  // Each loop may index the image once, and every reduced one must.
+  for (int64_t loop : llvm::seq(space.size())) {
+    int64_t uses = llvm::count_if(imageMap.getResults(), [&](AffineExpr expr) {
+      return expr.isFunctionOfDim(loop);
+    });
+    if (uses > 1 ||
+        (space.isReduced(loop) && (!uses || (filter && !isInFilter(loop)))))
+      return failure();
+  }
+  return success(filter || space.count(inputs) == 1);
+}
+
+static Shape join(Shape a, const Shape &b) {
+  llvm::append_range(a, b);
+  return a;
+}
+
+/// Gives `raised` the result's extents where it has more positions, as linalg
+/// lets a result stop short of the image's end.
+static Value cropPositions(LoopSpace &space, const WindowLoops &loops,
+                           Value image, Value raised) {
+  Draft &draft = space.draft;
+  Value init = space.op.getDpsInits()[0];
+  for (auto [slot, axis] : llvm::enumerate(loops.window)) {
+    int64_t loop = loops.positions[slot];
+    int64_t dim = kFirstSpatialAxis + static_cast<int64_t>(slot);
+    if (space.extents[loop] != kDynamic) {
+      raised = draft.graph.slice(raised, dim, 0, space.extents[loop]);
       continue;
     }
-    WindowAxis &axis = window.emplace_back();
-    for (unsigned loop = 0; loop < extents.size(); ++loop) {
-      if (!expr.isFunctionOfDim(loop))
-        continue;
-      bool isPosition = llvm::is_contained(result, loop);
-      (isPosition ? positions : taps).push_back(loop);
-      (isPosition ? axis.stride : axis.dilation) =
-          getFactor(expr, loop, extents.size());
-    }
-    axis.size = extents[taps.back()];
-    // linalg lets the result stop short of the input's end.
-    int64_t count = extents[positions.back()];
-    if (isStatic({extent, count, axis.size}) && axis.positions(extent) != count)
-      axis.padAfter = axis.coveredExtent(count) - extent;
+    auto findDim = [&](const Shape &all) {
+      return llvm::find(all, loop) - all.begin();
+    };
+    int64_t resultDim = findDim(space.getResultLoops(0));
+    AffineExpr room = draft.sizes.get(image, findDim(loops.imageLoops)) +
+                      axis.padBefore - axis.span();
+    if (draft.isDeclined() ||
+        draft.sizes.areEqual(room.floorDiv(axis.stride) + 1,
+                             draft.sizes.get(init, resultDim)))
+      continue;
+    OpBuilder &builder = draft.builder;
+    Location loc = space.op.getLoc();
+    SmallVector<OpFoldResult> sizes =
+        tensor::getMixedSizes(builder, loc, raised);
+    sizes[dim] =
+        tensor::DimOp::create(builder, loc, init, resultDim).getResult();
+    SmallVector<OpFoldResult> zeros(sizes.size(), builder.getIndexAttr(0)),
+        ones(sizes.size(), builder.getIndexAttr(1));
+    raised = tensor::ExtractSliceOp::create(builder, loc, raised, zeros, sizes,
+                                            ones);
   }
-  for (int64_t loop : result)
-    if (!maps[0].isFunctionOfDim(loop))
-      outputs.push_back(loop);
+  return raised;
 }
 
-Shape WindowLoops::findDims(unsigned operand,
-                            std::initializer_list<Shape> roles) const {
-  Shape dims;
-  for (const Shape &role : roles)
-    for (int64_t loop : role)
-      for (auto [dim, expr] : llvm::enumerate(maps[operand].getResults()))
-        if (expr.isFunctionOfDim(loop))
-          dims.push_back(dim);
-  return dims;
-}
+Value relayout::raiseWindow(LoopSpace &space) {
+  LinalgOp op = space.op;
+  Draft &draft = space.draft;
+  OpOperand &image = *findImage(op);
+  OpOperand *filter = &op->getOpOperand(1 - image.getOperandNumber());
+  std::optional<Accumulation> accumulation = Accumulation::match(op);
+  auto holdsFloats = [](Value value) {
+    return isa<FloatType>(getElementTypeOrSelf(value));
+  };
+  if (!accumulation || !holdsFloats(image.get()) ||
+      isa<arith::MaxNumFOp, arith::MinNumFOp>(accumulation->combine))
+    return draft.decline("it is no sum, maximum or minimum of float tensors");
+  if (getElementTypeOrSelf(image.get()) != accumulation->term.getType())
+    return draft.decline("it mixes element types");
+  if (accumulation->term == op.getMatchingBlockArgument(&image))
+    filter = nullptr;
+  else if (!accumulation->multipliesInputs())
+    return draft.decline("it does more to its window than weigh or combine it");
+  WindowLoops loops;
+  if (failed(loops.read(space, image, filter)))
+    return draft.decline("its indexing maps are not those of a static window");
 
-/// `leading`, then the last `spatial` extents of `value`.
-static Shape withSpatial(Shape leading, Value value, size_t spatial) {
-  llvm::append_range(leading, ArrayRef(getShape(value)).take_back(spatial));
-  return leading;
-}
+  // The image is longer than the loops over its positions.
+  LoopSpace imageSpace = space;
+  Window window = loops.window;
+  for (auto [loop, extent] : llvm::zip(loops.imageLoops, getShape(image.get())))
+    if (loop != LoopTensor::kNoLoop &&
+        (extent != kDynamic || llvm::is_contained(loops.positions, loop)))
+      imageSpace.extents[loop] = extent;
+  std::vector<Shape> axes{loops.batch, join(loops.groups, loops.inputs)};
+  llvm::append_range(axes, separate(loops.positions));
+  Value input = imageSpace.arrange(
+      imageSpace.split(image.get(), separate(loops.imageLoops)), axes);
 
-/// The input as `[N, C, ...]`. Its pad comes last, next to the window that can
-/// absorb it.
-static Value raiseImage(GraphBuilder &graph, LinalgOp op,
-                        const WindowLoops &loops) {
-  Value image = op->getOperand(0);
-  Shape order = loops.findDims(
-      0, {loops.batch, loops.groups, loops.inputs, loops.positions});
-  size_t spatial = loops.window.size();
-  std::optional<ConstantPad> pad = ConstantPad::match(image.getDefiningOp());
-  if (pad && llvm::any_of(ArrayRef(order).drop_back(spatial), [&](int64_t dim) {
-        return pad->before[dim] || pad->after[dim];
-      }))
-    pad.reset();
-  image = graph.transpose(pad ? image.getDefiningOp()->getOperand(0) : image,
-                          order);
-  image = reshapeTo(
-      graph, image,
-      withSpatial({loops.extentOf(loops.batch),
-                   loops.extentOf(loops.groups) * loops.extentOf(loops.inputs)},
-                  image, spatial));
-  if (!pad)
-    return image;
-
-  Shape pads;
-  for (const Shape *side : {&pad->before, &pad->after}) {
-    pads.insert(pads.end(), kFirstSpatialAxis, 0);
-    for (int64_t dim : ArrayRef(order).take_back(spatial))
-      pads.push_back((*side)[dim]);
-  }
-  // Padding that the initial value hides may as well be a maximum's own.
-  std::optional<double> start =
-      getSplatValue(LoopOperand(op, *op.getDpsInitOperand(0)).value);
-  bool isHidden =
-      getReduceKind(op) == ReduceKind::Max && start && pad->value <= *start;
-  return graph.create<PadOp>(image, pads, isHidden ? -INFINITY : pad->value);
-}
-
-namespace {
-struct RaiseWindow : OpInterfaceRewritePattern<linalg::ConvolutionOpInterface> {
-  RaiseWindow(MLIRContext *context, Decisions decisions)
-      : OpInterfaceRewritePattern(context), decisions(std::move(decisions)) {}
-
-  LogicalResult matchAndRewrite(linalg::ConvolutionOpInterface named,
-                                PatternRewriter &rewriter) const override {
-    auto op = cast<LinalgOp>(*named);
-    if (!hasRaisableTypes(op) || op.getNumDpsInputs() != 2 ||
-        !getReduceKind(op))
-      return decisions.declined(rewriter, op,
-                                "it is no sum, maximum or minimum of float "
-                                "tensors with static sizes");
-    bool isPool = op.getBlock()->getArgument(1).use_empty();
-    Value kernel = op->getOperand(1), original = op->getResult(0);
-    if (!hasOneElementType(
-            {op->getOperand(0), isPool ? original : kernel, original}))
-      return decisions.declined(rewriter, op, "it mixes element types");
-    WindowLoops loops(op);
-    for (auto [loop, extent] : llvm::enumerate(loops.extents))
-      if (extent == kDynamic && !llvm::is_contained(loops.batch, loop))
-        return decisions.declined(rewriter, op,
-                                  "more than its batch is dynamic");
-    if (!isStatic(getShape(kernel)) ||
-        (loops.batch.empty() && !isStatic(getShape(op->getOperand(0)))))
-      return decisions.declined(rewriter, op, "more than its batch is dynamic");
-
-    GraphBuilder graph(rewriter, op.getLoc());
-    Value image = raiseImage(graph, op, loops), raised;
-    size_t spatial = loops.window.size();
-    if (isPool) {
-      Window window = loops.window;
-      for (auto [slot, axis] : llvm::enumerate(window))
-        if (int64_t crop = std::exchange(axis.padAfter, 0))
-          image = graph.slice(image, kFirstSpatialAxis + slot, 0,
-                              getShape(image)[kFirstSpatialAxis + slot] + crop);
-      raised = graph.pool(*getReduceKind(op), image, window);
-    } else {
-      int64_t groups = loops.extentOf(loops.groups);
-      kernel = graph.transpose(kernel,
-                               loops.findDims(1, {loops.groups, loops.outputs,
-                                                  loops.inputs, loops.taps}));
-      kernel = graph.reshape(
-          kernel, withSpatial({groups * loops.extentOf(loops.outputs),
-                               loops.extentOf(loops.inputs)},
-                              kernel, spatial));
-      raised = graph.conv(image, kernel, loops.window, groups);
-    }
-
-    Shape order = loops.findDims(
-        2, {loops.batch, loops.groups, loops.outputs, loops.positions});
-    Shape shape =
-        ArrayRef(applyPermutation<int64_t>(getShape(original), order));
-    Value result =
-        joinInit(graph, rewriter, op, reshapeTo(graph, raised, shape),
-                 applyPermutation<int64_t>(getResultLoops(op), order));
-    decisions.made(op.getLoc(), "raised " + op->getName().getStringRef());
-    replaceRaised(
-        rewriter, op,
-        graph.transpose(result, ArrayRef(invertPermutationVector(order))),
-        raised);
-    return success();
+  for (auto [slot, axis] : llvm::enumerate(window)) {
+    int64_t count = space.extents[loops.positions[slot]];
+    int64_t extent = imageSpace.extents[loops.positions[slot]];
+    if (!isStatic({count, extent}) ||
+        (axis.padBefore == 0 && axis.positions(extent) == count))
+      continue;
+    axis.padAfter = axis.coveredExtent(count) - extent;
+    // Only a convolution takes pads that crop.
+    if (filter)
+      continue;
+    input = draft.graph.slice(
+        input, kFirstSpatialAxis + static_cast<int64_t>(slot), -axis.padBefore,
+        extent + axis.padBefore + axis.padAfter);
+    axis.padBefore = axis.padAfter = 0;
   }
 
-  Decisions decisions;
-};
-
-template <typename Op>
-struct RaiseMatMul : ExplainedPattern<Op> {
-  using ExplainedPattern<Op>::ExplainedPattern;
-
-  LogicalResult matchAndRewrite(Op op,
-                                PatternRewriter &rewriter) const override {
-    if (!hasRaisableTypes(op) || op.hasUserDefinedMaps() ||
-        !hasOneElementType(op->getOperands()))
-      return this->decisions.declined(
-          rewriter, op, "it is no plain product of one float type");
-    GraphBuilder graph(rewriter, op.getLoc());
-    Value raised = graph.create<MatMulOp>(op->getOperand(0), op->getOperand(1));
-    this->decisions.made(op.getLoc(), "raised " + op->getName().getStringRef());
-    replaceRaised(rewriter, op,
-                  joinInit(graph, rewriter, op, raised, getResultLoops(op)),
-                  raised);
-    return success();
+  axes[kChannelAxis] = join(loops.groups, loops.outputs);
+  if (filter) {
+    std::vector<Shape> filterAxes{axes[kChannelAxis], loops.inputs};
+    llvm::append_range(filterAxes, loops.taps);
+    Value kernel =
+        space.arrange(space.read(*filter, Keep::AllLoops), filterAxes);
+    draft.heir =
+        draft.graph.conv(input, kernel, window, space.count(loops.groups));
+  } else {
+    draft.heir = draft.graph.pool(accumulation->kind, input, window);
   }
-};
-
-struct RaiseReduction : OpInterfaceRewritePattern<LinalgOp> {
-  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
-
-  LogicalResult matchAndRewrite(LinalgOp op,
-                                PatternRewriter &rewriter) const override {
-    if (!hasRaisableTypes(op) || !touchesNN(op) || op.getNumDpsInputs() != 1 ||
-        !op.getNumReductionLoops())
-      return rewriter.notifyMatchFailure(op, "is no reduction next to nn");
-    SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-    Block *body = op.getBlock();
-    if (!maps[0].isIdentity() || !maps[1].isProjectedPermutation() ||
-        !getReduceKind(op) || body->getOperations().size() != 2 ||
-        !llvm::is_contained(body->front().getOperands(), body->getArgument(0)))
-      return rewriter.notifyMatchFailure(op,
-                                         "does more than join its elements");
-    Shape kept = getResultLoops(op), axes;
-    if (!llvm::is_sorted(kept))
-      return rewriter.notifyMatchFailure(op, "also transposes");
-    for (int64_t loop : llvm::seq<int64_t>(op.getNumLoops()))
-      if (!llvm::is_contained(kept, loop))
-        axes.push_back(loop);
-
-    GraphBuilder graph(rewriter, op.getLoc());
-    Value raised =
-        graph.create<ReduceOp>(*getReduceKind(op), op->getOperand(0), axes);
-    Value result = reshapeTo(graph, raised, getShape(op->getResult(0)));
-    replaceRaised(rewriter, op, joinInit(graph, rewriter, op, result, kept),
-                  raised);
-    return success();
-  }
-};
-} // namespace
-
-void relayout::populateRaiseContractionPatterns(RewritePatternSet &patterns,
-                                                const Decisions &decisions) {
-  patterns.add<RaiseWindow, RaiseMatMul<linalg::MatmulOp>,
-               RaiseMatMul<linalg::BatchMatmulOp>>(patterns.getContext(),
-                                                   decisions);
-  patterns.add<RaiseReduction>(patterns.getContext());
+  return accumulation->finish(
+      space,
+      space.split(cropPositions(space, loops, image.get(), draft.heir), axes));
 }

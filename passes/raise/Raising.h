@@ -3,63 +3,49 @@
 #ifndef RELAYOUT_PASSES_RAISE_RAISING_H
 #define RELAYOUT_PASSES_RAISE_RAISING_H
 
-#include "dialects/nn/GraphBuilder.h"
+#include "passes/raise/LoopSpace.h"
 #include "passes/support/Decisions.h"
-
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace relayout {
 
-void populateRaiseContractionPatterns(mlir::RewritePatternSet &patterns,
-                                      const Decisions &decisions);
-void populateRaiseElementwisePatterns(mlir::RewritePatternSet &patterns,
-                                      const Decisions &decisions);
-void populateRaiseMovementPatterns(mlir::RewritePatternSet &patterns);
+// Each `raise` function builds the replacement of an op in a draft. If it
+// declines the draft, what it returns means nothing.
 
-/// Whether `op` has one result, and all its tensors are of floats and have
-/// static sizes, apart from perhaps the first.
-bool hasRaisableTypes(mlir::Operation *op);
-/// Whether an nn op makes an operand of `op`, or uses its result.
-bool touchesNN(mlir::Operation *op);
+/// Any structured op, by turning each scalar of its body into a tensor.
+llvm::SmallVector<mlir::Value> raiseBody(LoopSpace &space);
 
-/// The value of a float constant that has only one.
-std::optional<double> getSplatValue(mlir::Value value);
+/// Whether an op slides a window over an operand, as convolutions and pools do.
+bool hasWindow(mlir::linalg::LinalgOp op);
+mlir::Value raiseWindow(LoopSpace &space);
 
-/// The amounts and the value of a pad, if they are constant.
-struct ConstantPad {
-  static std::optional<ConstantPad> match(mlir::Operation *op);
+/// Whether an op sums products in a way that `nn.matmul` can.
+bool isProduct(mlir::linalg::LinalgOp op);
+mlir::Value raiseProduct(LoopSpace &space);
 
-  Shape before, after;
-  double value;
+/// An op on tensors that is not structured: a reshape, a pad, a slice...
+mlir::Value raiseMovement(Draft &draft, mlir::Operation *op);
+
+/// How a body updates a result: `accumulator = combine(accumulator, term)`.
+struct Accumulation {
+  static std::optional<Accumulation> match(mlir::linalg::LinalgOp op,
+                                           unsigned result = 0);
+
+  /// Whether `term` is the product of the op's two inputs.
+  bool multipliesInputs() const;
+  /// Combines `reduced` with the initial value, in the shape of the result.
+  mlir::Value finish(LoopSpace &space, const LoopTensor &reduced) const;
+
+  mlir::Operation *combine;
+  nn::ReduceKind kind;
+  mlir::Value term;
+  unsigned result;
 };
 
-/// An operand of a linalg op, seen through the fills, broadcasts and transposes
-/// that make it.
-struct LoopOperand {
-  LoopOperand(mlir::Value value, mlir::AffineMap map)
-      : value(value), map(map) {}
-  LoopOperand(mlir::linalg::LinalgOp op, mlir::OpOperand &operand);
-
-  /// Whether each index is a loop, or is 0 into an extent of 1.
-  bool isBroadcast() const;
-  /// As a tensor whose axis `i` is loop `loops[i]`, with an extent of 1 if it
-  /// does not vary along that.
-  mlir::Value align(nn::GraphBuilder &graph, mlir::OpBuilder &builder,
-                    llvm::ArrayRef<int64_t> loops) const;
-
-  mlir::Value value;
-  mlir::AffineMap map;
-};
-
-/// The op by which a body joins its last argument with something else.
-std::optional<nn::ReduceKind> getReduceKind(mlir::linalg::LinalgOp op);
-
-/// As `GraphBuilder::reshape`, for a shape with up to one dynamic extent.
-mlir::Value reshapeTo(nn::GraphBuilder &graph, mlir::Value value, Shape shape);
-
-/// Replaces `op`, and moves its discardable attributes to `heir`'s op.
-void replaceRaised(mlir::PatternRewriter &rewriter, mlir::Operation *op,
-                   mlir::Value result, mlir::Value heir);
+/// Moves transposes past their users, until they cancel.
+void populateSinkTransposePatterns(mlir::RewritePatternSet &patterns);
+/// Finds the nn ops that front ends spell out as several.
+void populateIdiomPatterns(mlir::RewritePatternSet &patterns,
+                           const Decisions &decisions);
 
 } // namespace relayout
 

@@ -5,7 +5,7 @@ import io
 import sys
 from pathlib import Path
 
-from devtool.build import bench, build, test
+from devtool.build import build, start, test
 from devtool.demo import demo
 from devtool.lint import lint
 from devtool.process import DevError
@@ -21,6 +21,7 @@ def main() -> None:
     commands.add_parser("demo", help="compile, check and time a small network")
     commands.add_parser("docs", help="write the op and pass references")
     commands.add_parser("bench", help="time networks beside other engines", add_help=False)
+    commands.add_parser("frontends", help="check what torch-mlir and JAX write", add_help=False)
     linting = commands.add_parser("lint", help="run clang-format, clang-tidy, ruff and mypy")
     linting.add_argument("paths", nargs="*", type=Path, help="files or folders; default: all")
     linting.add_argument("--fix", action="store_true", help="format the files first")
@@ -29,8 +30,8 @@ def main() -> None:
     match options.command:
         case "test":
             test(rest)
-        case "bench":
-            bench(rest)
+        case "bench" | "frontends":
+            start(options.command, rest)
         case _ if rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         case "build":

@@ -32,8 +32,9 @@ def test(ctest_arguments: Sequence[str]) -> None:
     run("ctest", "--test-dir", BUILD, "--output-on-failure", "--no-tests=error", *ctest_arguments)
 
 
-def bench(arguments: Sequence[str]) -> None:
+def start(package: str, arguments: Sequence[str]) -> None:
+    """Hands over to a Python package that uses the programs."""
     install.ensure_venv()
     if "--help" not in arguments and "-h" not in arguments:
         build(["relayout", "relayout-opt"])
-    os.execv(install.PYTHON, [str(install.PYTHON), "-m", "bench", *arguments])
+    os.execv(install.PYTHON, [str(install.PYTHON), "-m", package, *arguments])

@@ -7,6 +7,7 @@
 #include "relayout/passes/Gpu.h"
 #include "relayout/passes/X86.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -62,9 +63,16 @@ static LogicalResult fixBatch(Model &model) {
     return success();
 
   constexpr StringLiteral kAdvice = "; give the batch size with --input-shape";
-  for (Operation &op : model.entry.getOps())
+  for (Operation &op : model.entry.getOps()) {
     if (isNNOp(&op) && mixesSamples(&op))
       return op.emitOpError("mixes the samples of the batch") << kAdvice;
+    // What is left of a front end's checks of sizes computes no tensor.
+    if (!isNNOp(&op) && !isa<arith::ConstantOp, tensor::EmptyOp>(op) &&
+        llvm::any_of(op.getResultTypes(), llvm::IsaPred<TensorType>))
+      return op.emitOpError("is not raised to nn, and may mix the samples of "
+                            "the batch")
+             << kAdvice;
+  }
   for (const TensorInfo &output : model.outputs)
     if (!output.isBatched() && !isStatic(output.shape))
       return emitError(model.entry.getLoc(), "output '")

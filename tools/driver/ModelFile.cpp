@@ -2,6 +2,7 @@
 
 #include "tools/driver/ModelFile.h"
 
+#include "dialects/interpreter/Interpreter.h"
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
 #include "dialects/onnx/TensorProto.h"
@@ -9,9 +10,9 @@
 #include "relayout/passes/Passes.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
@@ -111,6 +112,11 @@ static LogicalResult describeSignature(Model &model) {
   return success();
 }
 
+static bool takesAnyShape(Operation *op) {
+  return nn::isNNOp(op) ||
+         (isa<func::ReturnOp>(op) && op->getBlock()->isEntryBlock());
+}
+
 /// Narrows the type of `value`. Users that cannot infer their types again see
 /// the old one through a cast.
 static void refineType(Value value, Type type) {
@@ -120,7 +126,7 @@ static void refineType(Value value, Type type) {
   value.setType(type);
   for (OpOperand &use : llvm::make_early_inc_range(value.getUses())) {
     Operation *user = use.getOwner();
-    if (nn::isNNOp(user) || isa<func::ReturnOp>(user))
+    if (takesAnyShape(user))
       continue;
     OpBuilder builder(user);
     use.set(tensor::CastOp::create(builder, user->getLoc(), old, value));
@@ -128,9 +134,19 @@ static void refineType(Value value, Type type) {
 }
 
 static LogicalResult inferTypes(func::FuncOp function) {
-  for (auto op : function.getOps<InferTypeOpInterface>()) {
-    if (!nn::isNNOp(op))
+  for (Operation &step : llvm::make_early_inc_range(function.front())) {
+    if (auto cast = dyn_cast<tensor::CastOp>(step);
+        cast && tensor::canFoldIntoConsumerOp(cast)) {
+      cast.getResult().replaceUsesWithIf(cast.getSource(), [](OpOperand &use) {
+        return takesAnyShape(use.getOwner());
+      });
+      if (cast.use_empty())
+        cast.erase();
       continue;
+    }
+    if (!nn::isNNOp(&step))
+      continue;
+    auto op = cast<InferTypeOpInterface>(step);
     SmallVector<Type, 1> types;
     if (failed(op.inferReturnTypes(
             op->getContext(), op->getLoc(), op->getOperands(),
@@ -140,17 +156,33 @@ static LogicalResult inferTypes(func::FuncOp function) {
     refineType(op->getResult(0), types[0]);
   }
   Block &body = function.front();
+  TypeRange results = function.getResultTypes();
+  if (isa<func::ReturnOp>(body.getTerminator()))
+    results = TypeRange(body.getTerminator()->getOperands());
   function.setType(FunctionType::get(function.getContext(),
-                                     body.getArgumentTypes(),
-                                     body.getTerminator()->getOperandTypes()));
+                                     body.getArgumentTypes(), results));
   return verify(function->getParentOp());
+}
+
+/// Raises what a front end wrote, as far as the known sizes allow.
+static LogicalResult raise(Model &model) {
+  if (!nn::findForeignOp(model.entry))
+    return success();
+  model.entry.setPublic();
+  PassManager pm(model.module->getContext());
+  buildRaisePipeline(pm);
+  if (failed(pm.run(*model.module)))
+    return failure();
+  for (auto check : model.entry.front().getOps<cf::AssertOp>())
+    if (matchPattern(check.getArg(), m_Zero()))
+      return emitError(check.getLoc(), "an assertion of the model fails: ")
+             << check.getMsg();
+  return inferTypes(model.entry);
 }
 
 LogicalResult
 relayout::setInputShapes(Model &model,
                          const std::map<std::string, Shape> &shapes) {
-  if (shapes.empty())
-    return success();
   Location loc = model.entry.getLoc();
   for (const auto &[name, shape] : shapes) {
     auto input = std::ranges::find(model.inputs, name, &TensorInfo::name);
@@ -165,7 +197,10 @@ relayout::setInputShapes(Model &model,
     Value argument = model.entry.getArgument(input - model.inputs.begin());
     refineType(argument, cast<ShapedType>(argument.getType()).clone(shape));
   }
-  return failed(inferTypes(model.entry)) ? failure() : describeSignature(model);
+  if ((!shapes.empty() && failed(inferTypes(model.entry))) ||
+      failed(raise(model)))
+    return failure();
+  return describeSignature(model);
 }
 
 //===----------------------------------------------------------------------===//
@@ -188,8 +223,10 @@ decodeText(std::unique_ptr<MemoryBuffer> buffer) {
 
 static OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<MemoryBuffer> buffer,
                                        MLIRContext *context) {
-  context->loadDialect<nn::NNDialect, func::FuncDialect, linalg::LinalgDialect,
-                       math::MathDialect, tensor::TensorDialect>();
+  DialectRegistry registry;
+  registerFrontEndDialects(registry);
+  context->appendDialectRegistry(registry);
+  context->loadDialect<nn::NNDialect, func::FuncDialect>();
   buffer = decodeText(std::move(buffer));
   if (absl::Status status = isBytecode(*buffer)
                                 ? absl::OkStatus()
@@ -201,13 +238,7 @@ static OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<MemoryBuffer> buffer,
   // Weights in bytecode stay in the buffer, which they share.
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(buffer), SMLoc());
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
-  auto stop = [](linalg::LinalgOp) { return WalkResult::interrupt(); };
-  if (!module || !module->walk(stop).wasInterrupted())
-    return module;
-  PassManager pm(context);
-  pm.addPass(createConvertLinalgToNNPass());
-  return succeeded(pm.run(*module)) ? std::move(module) : nullptr;
+  return parseSourceFile<ModuleOp>(sources, context);
 }
 
 FailureOr<Model> relayout::loadModel(StringRef path, MLIRContext *context,

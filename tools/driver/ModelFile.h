@@ -36,8 +36,9 @@ mlir::FailureOr<Model> loadModel(llvm::StringRef path,
                                  mlir::MLIRContext *context,
                                  const nn::ImportOptions &options = {});
 
-/// Gives static shapes to the inputs that `shapes` names, and infers the types
-/// that follow. On failure the model is no longer valid.
+/// Gives static shapes to the inputs that `shapes` names, infers the types that
+/// follow, and raises the ops that waited for them. On failure the model is no
+/// longer valid.
 mlir::LogicalResult setInputShapes(Model &model,
                                    const std::map<std::string, Shape> &shapes);
 

@@ -34,6 +34,12 @@ struct OptimizeOptions {
 void buildOptimizePipeline(mlir::OpPassManager &pm,
                            const OptimizeOptions &options = {});
 
+/// `--nn-raise`: from a module of linalg or TOSA, with calls and counted loops,
+/// to straight-line nn.
+void buildRaisePipeline(mlir::OpPassManager &pm);
+/// Adds the dialects and interfaces that such a module and that pipeline need.
+void registerFrontEndDialects(mlir::DialectRegistry &registry);
+
 /// The patterns of the passes with these names. They are for the greedy driver,
 /// and need the dialects that those passes depend on to be loaded.
 void populateFoldScalesPatterns(mlir::RewritePatternSet &patterns,
@@ -47,7 +53,7 @@ void populateLinalgToNNPatterns(mlir::RewritePatternSet &patterns);
 void populateNNToLinalgPatterns(mlir::RewritePatternSet &patterns,
                                 const OpFilter &keep = {});
 
-/// Makes these passes and `nn-optimize` known to MLIR's pipeline parser. Each
+/// Makes these passes and their pipelines known to MLIR's pipeline parser. Each
 /// back end has a function of its own.
 void registerPasses();
 

@@ -215,21 +215,52 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
 }
 
 def ConvertLinalgToNNPass : GraphPass<"convert-linalg-to-nn"> {
-  let summary = "Raise linalg convolutions and their neighbours to nn";
+  let summary = "Raise networks from linalg and tensor to nn";
   let description = [{
-    Raises named convolutions, pools and matrix products on float tensors, in
-    any of linalg's layouts. What they accumulate into becomes a bias. From
-    there it raises the pads, elementwise `linalg.generic` ops, sums, transposes,
-    reshapes, slices and concats that touch an nn op, and leaves all else alone.
+    Raises convolutions, pools and matrix products, named or generic and in any
+    layout, and every op on tensors that is connected to one. Each op is raised
+    wholly or left as it is, with a remark that says why.
+
+    1. The indexing maps tell a window or a product, and the role of each loop.
+       What it accumulates into becomes a bias.
+    2. Any other body becomes one nn op for each scalar op. Arithmetic on
+       `linalg.index` folds to tables, and `tensor.extract` becomes slices,
+       resizes and gathers.
+    3. Transposes move past their users until they cancel.
+    4. Relus, sigmoids, softmaxes, means, average pools, and transposed and
+       grouped convolutions are put together again from their parts.
 
     ```
     relu(linalg.conv_2d_nhwc_fhwc(tensor.pad(x), w, broadcast(b)))
-      =>  relu(transpose(nn.conv(nn.pad(transpose(x)), transpose(w))) + b)
+      =>  transpose(relu(nn.conv(transpose(x), transpose(w)) + b))
     ```
 
-    The result is in plain layouts. `--nn-optimize` absorbs the transposes, and
-    `--convert-nn-to-linalg` hands the graph back.
+    Loads of constant globals become constants. Three things differ from the
+    letter of the input, and agree with the frameworks that write them: a
+    `cf.assert` in a body is dropped, a variance of `f32` that was widened to
+    `f64` is computed in `f32`, and an arg-max takes a NaN for the largest.
+
+    The result is in plain layouts. `--nn-optimize` absorbs the last transposes,
+    and `--convert-nn-to-linalg` hands the graph back.
   }];
+  let dependentDialects = ["::relayout::nn::NNDialect",
+                           "::mlir::tensor::TensorDialect"];
+  let options = [
+    Option<"everything", "everything", "bool", "false",
+           "Also raise the ops that no convolution or product is connected to">,
+  ];
+}
+
+def UnrollLoopsPass : GraphPass<"nn-unroll-loops"> {
+  let summary = "Unroll the loops that have constant trip counts";
+  let description = [{
+    Kernels are made from straight-line code. An `scf.while` that only counts
+    becomes an `scf.for` first.
+  }];
+  let options = [
+    Option<"maxOps", "max-ops", "uint64_t", "100000",
+           "The most ops that one loop may become">,
+  ];
 }
 
 #endif // RELAYOUT_PASSES_PASSES_TD

@@ -1,0 +1,26 @@
+//===- ScalarOps.h - The nn form of arith and math ops ----------*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_RAISE_SCALAROPS_H
+#define RELAYOUT_PASSES_RAISE_SCALAROPS_H
+
+#include "passes/raise/Draft.h"
+
+namespace relayout {
+
+/// Builds what `op` does to each element, given a tensor for each operand.
+/// Values of type `index` are held as `i64`. If nn cannot express the op, it
+/// declines the draft and returns null.
+mlir::Value raiseScalarOp(Draft &draft, mlir::Operation *op,
+                          llvm::ArrayRef<mlir::Value> operands);
+
+/// The quotient of integers, rounded down for `Less` and up for `Greater`.
+mlir::Value divideRounding(nn::GraphBuilder &graph, mlir::Value a,
+                           mlir::Value b, nn::Predicate side);
+
+/// The larger or smaller of two floats, as `side` says. A NaN loses.
+mlir::Value chooseNumber(nn::GraphBuilder &graph, mlir::Value a, mlir::Value b,
+                         nn::Predicate side);
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_RAISE_SCALAROPS_H

@@ -1,0 +1,47 @@
+//===- UnrollLoops.cpp - Straight-line code from counted loops ------------===//
+
+#include "passes/support/Decisions.h"
+#include "relayout/dialects/nn/NN.h"
+#include "relayout/passes/Passes.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/Transforms.h"
+#include "mlir/Dialect/SCF/Utils/Utils.h"
+
+namespace relayout {
+#define GEN_PASS_DEF_UNROLLLOOPSPASS
+#include "relayout/passes/Passes.h.inc"
+} // namespace relayout
+
+using namespace mlir;
+using namespace relayout;
+
+namespace {
+struct UnrollLoopsPass : relayout::impl::UnrollLoopsPassBase<UnrollLoopsPass> {
+  using Base::Base;
+
+protected:
+  void runOnOperation() override {
+    Decisions decisions(getArgument());
+    IRRewriter rewriter(&getContext());
+    getOperation()->walk([&](scf::WhileOp loop) {
+      (void)scf::upliftWhileToForLoop(rewriter, loop);
+    });
+    getOperation()->walk([&](scf::ForOp loop) {
+      std::optional<APInt> trips = loop.getStaticTripCount();
+      uint64_t ops = 0;
+      loop.getBody()->walk([&](Operation *) { ++ops; });
+      if (!trips)
+        return decisions.declined(loop.getLoc(),
+                                  "its trip count is not constant");
+      if (trips->getLimitedValue() > maxOps / ops)
+        return decisions.declined(loop.getLoc(),
+                                  "it would become more than max-ops ops");
+      Location loc = loop.getLoc();
+      if (succeeded(loopUnrollFull(loop)))
+        decisions.made(loc,
+                       "unrolled " + Twine(trips->getZExtValue()) + " trips");
+    });
+  }
+};
+} // namespace

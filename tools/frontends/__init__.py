@@ -1,0 +1,1 @@
+"""Checks Relayout on what torch-mlir and JAX write."""
