@@ -24,7 +24,7 @@ relayout_library(RelayoutPasses
   raise/RaiseContractions.cpp
   raise/RaiseMovement.cpp
   raise/ScalarOps.cpp
-  raise/SinkTransposes.cpp
+  raise/SinkMoves.cpp
   raise/Sizes.cpp
   raise/UnrollLoops.cpp
   simplify/ExpandNorms.cpp

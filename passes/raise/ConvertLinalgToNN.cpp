@@ -198,7 +198,7 @@ struct SeeThroughCasts : OpInterfaceRewritePattern<LayoutOpInterface> {
 static void populateCleanUpPatterns(RewritePatternSet &patterns,
                                     const Decisions &decisions) {
   patterns.add<SeeThroughCasts>(patterns.getContext());
-  populateSinkTransposePatterns(patterns);
+  populateSinkMovePatterns(patterns);
   populateIdiomPatterns(patterns, decisions);
   // These move pads into windows.
   ConvOp::getCanonicalizationPatterns(patterns, patterns.getContext());

@@ -103,6 +103,14 @@ void Draft::commit(RewriterBase &rewriter, ArrayRef<Value> results) {
   rewriter.eraseOp(op);
 }
 
+Value Draft::resizeSplat(Value input, const Shape &shape) {
+  auto splat = dyn_cast_if_present<SplatElementsAttr>(getConstantAttr(input));
+  if (!splat || !isStatic(shape))
+    return nullptr;
+  return arith::ConstantOp::create(
+      builder, op->getLoc(), splat.resizeSplat(splat.getType().clone(shape)));
+}
+
 Value Draft::reshape(Value input, const Shape &shape,
                      function_ref<bool(size_t)> isKept) {
   Shape spec = shape;
@@ -111,6 +119,8 @@ Value Draft::reshape(Value input, const Shape &shape,
       extent = isKept(axis) ? 0 : -1;
   if (shape == getShape(input) && !llvm::is_contained(spec, -1))
     return input;
+  if (Value splat = resizeSplat(input, shape))
+    return splat;
   return graph.create<ReshapeOp>(input, spec);
 }
 

@@ -29,6 +29,9 @@ public:
   void commit(mlir::RewriterBase &rewriter,
               mlir::ArrayRef<mlir::Value> results);
 
+  /// `input` in another static shape, if it is a constant of one value. Else
+  /// null.
+  mlir::Value resizeSplat(mlir::Value input, const Shape &shape);
   /// Reshapes `input`. Where `shape` is dynamic, the extent is the input's own
   /// if `isKept` says so for that axis, and otherwise whatever is left.
   mlir::Value reshape(mlir::Value input, const Shape &shape,

@@ -58,8 +58,8 @@ static Value findInversion(GraphBuilder &graph, SelectOp op) {
   return graph.create<SelectOp>(inverse, op.getRhs(), op.getLhs());
 }
 
-/// `x < 0 ? 0 : x`, and `x < 0 ? slope * x : x` in either order.
-static Value findRectifier(GraphBuilder &graph, SelectOp op) {
+/// `x < 0 ? slope * x : x`, in either order.
+static Value findLeakyRelu(GraphBuilder &graph, SelectOp op) {
   auto test = madeBy<CompareOp>(op.getCondition());
   if (!test || test.getPredicate() == Predicate::Equal ||
       getSplatNumber(test.getRhs()) != 0)
@@ -69,14 +69,26 @@ static Value findRectifier(GraphBuilder &graph, SelectOp op) {
   Value x = test.getLhs(), below = testsBelow ? op.getLhs() : op.getRhs();
   if (!isWholeOf(op, x) || (testsBelow ? op.getRhs() : op.getLhs()) != x)
     return nullptr;
-  // The other order would turn a NaN into 0.
-  if (getSplatNumber(below) == 0 && testsBelow)
-    return graph.create<ReluOp>(x);
   auto scaled = madeBy<MulOp>(below);
   if (!isWholeOf(op, below) || !scaled ||
       !llvm::is_contained(scaled.getOperands(), x))
     return nullptr;
   return graph.create<PReluOp>(x, scaled.getOperand(scaled.getLhs() == x));
+}
+
+/// `x < c ? c : x` and `x > c ? c : x`, for a constant `c`.
+static Value findClamp(GraphBuilder &graph, SelectOp op) {
+  auto test = madeBy<CompareOp>(op.getCondition());
+  std::optional<double> bound = getSplatNumber(op.getLhs());
+  Value x = op.getRhs();
+  if (!test || test.getPredicate() == Predicate::Equal || !bound ||
+      test.getLhs() != x || getSplatNumber(test.getRhs()) != bound ||
+      !isWholeOf(op, x))
+    return nullptr;
+  if (test.getPredicate() == Predicate::Less ||
+      test.getPredicate() == Predicate::LessOrEqual)
+    return graph.create<MaxOp>(x, op.getLhs());
+  return graph.create<MinOp>(x, op.getLhs());
 }
 
 /// `1 / (1 + exp(-x))`
@@ -117,7 +129,21 @@ static Value findSoftmax(GraphBuilder &graph, DivOp op) {
 // Means
 //===----------------------------------------------------------------------===//
 
-static Value findMean(GraphBuilder &graph, DivOp op) {
+/// TOSA reduces one axis at a time.
+static Value findJointReduction(GraphBuilder &graph, ReduceOp op) {
+  auto inner = madeBy<ReduceOp>(op.getInput());
+  if (!inner || !inner->hasOneUse() || inner.getKind() != op.getKind() ||
+      op.getKind() == ReduceKind::Mean)
+    return nullptr;
+  Shape axes;
+  std::ranges::set_union(inner.getAxes(), op.getAxes(),
+                         std::back_inserter(axes));
+  return graph.create<ReduceOp>(op.getKind(), inner.getInput(), axes);
+}
+
+/// A sum over its count, or times the reciprocal of that.
+template <typename Op>
+static Value findMean(GraphBuilder &graph, Op op) {
   auto sum = madeBy<ReduceOp>(skipReshape(op.getLhs()));
   if (!sum || sum.getKind() != ReduceKind::Sum || !isWholeOf(op, op.getLhs()) ||
       (sum != op.getLhs().getDefiningOp() &&
@@ -126,8 +152,12 @@ static Value findMean(GraphBuilder &graph, DivOp op) {
   Shape extents;
   for (int64_t axis : sum.getAxes())
     extents.push_back(getShape(sum.getInput())[axis]);
-  if (!isStatic(extents) ||
-      getSplatNumber(op.getRhs()) != static_cast<double>(product(extents)))
+  if (!isStatic(extents))
+    return nullptr;
+  auto count = static_cast<double>(product(extents));
+  if (getSplatNumber(op.getRhs()) !=
+      (isa<DivOp>(op) ? count
+                      : roundTo(*getElementType(op.getType()), 1 / count)))
     return nullptr;
   return graph.reshape(
       graph.create<ReduceOp>(ReduceKind::Mean, sum.getInput(), sum.getAxes()),
@@ -361,10 +391,13 @@ void relayout::populateIdiomPatterns(RewritePatternSet &patterns,
   };
   add(findRelu);
   add(findInversion);
-  add(findRectifier);
+  add(findLeakyRelu);
+  add(findClamp);
   add(findSigmoid);
   add(findSoftmax);
-  add(findMean);
+  add(findJointReduction);
+  add(findMean<DivOp>);
+  add(findMean<MulOp>);
   add(findAveragePool);
   add(findWideVariance, "computed a variance in f32, not f64");
   add(findShorterPad);

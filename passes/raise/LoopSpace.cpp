@@ -360,12 +360,8 @@ Value LoopSpace::broadcast(Value value, const Shape &loops) {
   }
   if (!grows || draft.isDeclined())
     return value;
-  if (auto splat =
-          dyn_cast_if_present<SplatElementsAttr>(getConstantAttr(value)))
-    return arith::ConstantOp::create(
-        draft.builder, op.getLoc(),
-        splat.resizeSplat(splat.getType().clone(shape)));
-  return draft.graph.create<BroadcastOp>(value, shape);
+  Value splat = draft.resizeSplat(value, shape);
+  return splat ? splat : draft.graph.create<BroadcastOp>(value, shape);
 }
 
 Shape LoopSpace::getResultLoops(unsigned result) const {

@@ -41,8 +41,8 @@ struct Accumulation {
   unsigned result;
 };
 
-/// Moves transposes past their users, until they cancel.
-void populateSinkTransposePatterns(mlir::RewritePatternSet &patterns);
+/// Moves transposes and reshapes past their users, until they cancel.
+void populateSinkMovePatterns(mlir::RewritePatternSet &patterns);
 /// Finds the nn ops that front ends spell out as several.
 void populateIdiomPatterns(mlir::RewritePatternSet &patterns,
                            const Decisions &decisions);

@@ -23,7 +23,7 @@ from devtool.process import BUILD, CACHE, run
 FOLDER = CACHE / "frontends"
 COMPILER = BUILD / "bin" / "relayout"
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
-OTHER_OP = re.compile(r"^ *(?:%\S+ = )?((?!nn\.|func\.|arith\.constant)\w+\.[\w.]+)", re.MULTILINE)
+OTHER_OP = re.compile(r"= ((?!nn\.|arith\.constant)[a-z_]+\.\w+)")
 
 
 def export(patterns: list[str]) -> None:

@@ -86,6 +86,8 @@ def save(exported: Exported, folder: Path) -> None:
 
 def main(root: Path, patterns: list[str]) -> None:
     warnings.simplefilter("ignore")
+    # Larger weights would become arguments.
+    jax.config.update("jax_embedded_constants_max_bytes", -1)
     root.mkdir(parents=True, exist_ok=True)
     for name, export in list_cases().items():
         if (root / name).exists() or not any(fnmatch(name, pattern) for pattern in patterns):

@@ -1,4 +1,4 @@
-//===- SinkTransposes.cpp - Cancelling the transposes of raised ops -------===//
+//===- SinkMoves.cpp - Cancelling the transposes and reshapes of raising --===//
 //
 // nn's windows have channels first, so one that had them last is raised between
 // two transposes. Moving the second on brings it to the next window's first:
@@ -6,7 +6,8 @@
 //   conv(T'(relu(T(conv(x)))))  =>  conv(T'(T(relu(conv(x)))))
 //                               =>  conv(relu(conv(x)))
 //
-// Scales, pads and parallel branches are then next to their convolutions.
+// Scales, pads and parallel branches are then next to their convolutions. The
+// reshapes that split channels into groups cancel in the same way.
 //
 //===----------------------------------------------------------------------===//
 
@@ -117,6 +118,76 @@ struct SinkTranspose : RewritePattern {
 };
 } // namespace
 
+namespace {
+struct SinkReshape : OpTraitRewritePattern<nn::Elementwise> {
+  explicit SinkReshape(MLIRContext *context)
+      : OpTraitRewritePattern(context, /*benefit=*/0) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    ReshapeOp first;
+    SmallVector<Value> operands = op->getOperands();
+    for (Value &operand : operands) {
+      if (getShape(operand).empty())
+        continue;
+      auto own = operand.getDefiningOp<ReshapeOp>();
+      first = first ? first : own;
+      if (!own || own.getShape() != first.getShape() ||
+          getShape(own.getInput()) != getShape(first.getInput()))
+        return rewriter.notifyMatchFailure(op,
+                                           "has an operand in its own shape");
+      operand = own.getInput();
+    }
+    // A cast stays with the ops that compute in its type.
+    if (!first || isa<BroadcastOp, CastOp>(op) || !hasPlainLayouts(op) ||
+        llvm::count(getShape(first.getInput()), kDynamic) > 1)
+      return rewriter.notifyMatchFailure(op, "has no reshape to pass");
+    GraphBuilder graph(rewriter, op->getLoc());
+    Value result = graph.cloneWith(op, operands);
+    inheritAttributes(op, result.getDefiningOp());
+    rewriter.replaceOp(op, graph.cloneWith(first, result));
+    return success();
+  }
+};
+
+/// An elementwise op broadcasts by itself.
+struct DropBroadcast : OpTraitRewritePattern<nn::Elementwise> {
+  using OpTraitRewritePattern::OpTraitRewritePattern;
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    for (OpOperand &operand : op->getOpOperands()) {
+      auto broadcast = operand.get().getDefiningOp<BroadcastOp>();
+      if (!broadcast || !hasPlainLayouts(broadcast) || !hasPlainLayouts(op) ||
+          llvm::none_of(op->getOperands(), [&](Value other) {
+            return other != broadcast &&
+                   getShape(other) == getShape(op->getResult(0));
+          }))
+        continue;
+      rewriter.modifyOpInPlace(op, [&] { operand.set(broadcast.getInput()); });
+      return success();
+    }
+    return rewriter.notifyMatchFailure(op, "needs its broadcasts");
+  }
+};
+} // namespace
+
+/// A transpose that only moves axes of extent 1 joins a reshape next to it.
+static LogicalResult joinReshape(TransposeOp op, PatternRewriter &rewriter) {
+  Shape shape = getShape(op.getInput());
+  auto moved = llvm::filter_to_vector(
+      op.getPermutation(), [&](int64_t axis) { return shape[axis] != 1; });
+  bool hasNeighbour = op.getInput().getDefiningOp<ReshapeOp>() ||
+                      llvm::all_of(op->getUsers(), llvm::IsaPred<ReshapeOp>);
+  if (!hasNeighbour || !hasPlainLayouts(op) || !isStatic(shape) ||
+      !llvm::is_sorted(moved))
+    return rewriter.notifyMatchFailure(op, "does more than reshape again");
+  rewriter.replaceOp(
+      op,
+      GraphBuilder(rewriter, op.getLoc()).reshape(op.getInput(), getShape(op)));
+  return success();
+}
+
 /// Passes a reshape that splits axes, or merges ones that were neighbours
 /// before the transpose. Grouped convolutions are written with those.
 static LogicalResult sinkPastReshape(ReshapeOp op, PatternRewriter &rewriter) {
@@ -172,7 +243,9 @@ static LogicalResult sinkPad(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
-void relayout::populateSinkTransposePatterns(RewritePatternSet &patterns) {
-  patterns.add<SinkTranspose>(patterns.getContext());
+void relayout::populateSinkMovePatterns(RewritePatternSet &patterns) {
+  patterns.add<SinkTranspose, SinkReshape, DropBroadcast>(
+      patterns.getContext());
+  patterns.add(joinReshape);
   patterns.add(sinkPastReshape).add(sinkPad<ConvOp>).add(sinkPad<PoolOp>);
 }
