@@ -1,4 +1,5 @@
 relayout_library(RelayoutDialect
+  nn/Attributes.cpp
   nn/Constants.cpp
   nn/Dialect.cpp
   nn/ElementwiseOps.cpp

@@ -1,6 +1,7 @@
 add_library(RelayoutLib STATIC
   layout/Layout.cpp
   layout/LayoutText.cpp
+  layout/Reshape.cpp
   schedule/GpuSchedule.cpp
   schedule/LoopNest.cpp
   schedule/Schedule.cpp

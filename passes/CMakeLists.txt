@@ -6,6 +6,7 @@ relayout_library(RelayoutPasses
   algorithm/UseWinograd.cpp
   layout/AlterOpLayout.cpp
   layout/Candidates.cpp
+  layout/Junctions.cpp
   layout/LogicalGraph.cpp
   linalg/ConvertNNToLinalg.cpp
   linalg/LowerContractions.cpp
@@ -36,6 +37,7 @@ relayout_library(RelayoutPasses
   support/Costs.cpp
   support/Decisions.cpp
   support/Evaluator.cpp
+  support/ModulePipeline.cpp
   support/PlainBuilder.cpp
   support/Rounding.cpp
   LINK RelayoutInterpreter)

@@ -50,6 +50,20 @@ struct OptimizeFlags : PassPipelineOptions<OptimizeFlags> {
       *this, "winograd",
       llvm::cl::desc("Use Winograd's algorithm where it is faster"),
       llvm::cl::init(true)};
+  Option<std::string> kernelLayout{*this, "kernel-layout",
+                                   llvm::cl::desc("The kernel layout to use")};
+  Option<CombinePolicy> policy{
+      *this, "policy", llvm::cl::desc("When to merge parallel convolutions"),
+      llvm::cl::init(CombineParallelConvPassOptions().policy),
+      llvm::cl::values(
+          clEnumValN(CombinePolicy::Cost, "cost", "if that is faster"),
+          clEnumValN(CombinePolicy::Branches, "branches",
+                     "with enough branches"),
+          clEnumValN(CombinePolicy::Always, "always", "whenever it is legal"),
+          clEnumValN(CombinePolicy::Never, "never", "never"))};
+  Option<unsigned> minBranches{
+      *this, "min-branches", llvm::cl::desc("The fewest branches to merge"),
+      llvm::cl::init(CombineParallelConvPassOptions().minBranches)};
 };
 } // namespace
 
@@ -63,6 +77,9 @@ void relayout::registerPasses() {
         OptimizeOptions options;
         options.layout.target = flags.target;
         options.layout.layout = flags.layout;
+        options.layout.kernelLayout = flags.kernelLayout;
+        options.combine.policy = flags.policy;
+        options.combine.minBranches = flags.minBranches;
         options.winograd = flags.winograd;
         buildOptimizePipeline(pm, options);
       });

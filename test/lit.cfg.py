@@ -22,6 +22,7 @@ config.available_features |= instruction_sets()
 config.substitutions += [
     ("%verify-each", "%python %root/test/Inputs/verify_each.py relayout"),
     ("%run-upstream", "%python %root/test/Inputs/run_upstream.py relayout relayout-opt mlir-opt"),
+    ("%same-results", "%python %root/test/Inputs/same_results.py relayout"),
     ("%remarks", "--verify-diagnostics=only-expected --remark-format=emitRemark --remarks-filter"),
 ]
 config.substitutions += [("%python", shlex.quote(config.python)), ("%root", str(TEST_DIR.parent))]

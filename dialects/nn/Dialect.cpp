@@ -2,6 +2,7 @@
 
 #include "relayout/dialects/nn/NN.h"
 
+#include "dialects/nn/Attributes.h"
 #include "dialects/nn/OpSupport.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
@@ -127,7 +128,7 @@ void NNDialect::initialize() {
 #define GET_OP_LIST
 #include "relayout/dialects/nn/NNOps.cpp.inc"
       >();
-  addInterfaces<NNBytecodeInterface, NNInlinerInterface>();
+  addInterfaces<AttributeChecker, NNBytecodeInterface, NNInlinerInterface>();
 }
 
 void NNDialect::addTarget(std::shared_ptr<const Target> target) {

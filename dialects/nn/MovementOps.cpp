@@ -1,6 +1,7 @@
 //===- MovementOps.cpp - Shapes and layouts of ops that move elements -----===//
 
 #include "dialects/nn/OpSupport.h"
+#include "lib/layout/Reshape.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -53,11 +54,20 @@ absl::StatusOr<Shape> ReshapeOp::inferShape(Adaptor op,
   return result;
 }
 
-std::optional<Layouts> ReshapeOp::inferLayouts(unsigned, const Layout &layout) {
-  if (!layout.isPlain())
+std::optional<Layouts> ReshapeOp::inferLayouts(unsigned position,
+                                               const Layout &layout) {
+  std::vector<Shape> shapes = getLogicalShapes(*this);
+  // A batch that stays first and outermost has no say.
+  if (layout.rank() > 0 && layout.dims()[0] == Layout::Dim{0, 0} &&
+      !layout.isBlocked(0) && llvm::all_of(shapes, [](const Shape &shape) {
+        return !shape.empty() && shape[0] == kDynamic;
+      }))
+    shapes[0][0] = shapes[1][0] = 2;
+  std::optional<Layout> other =
+      reshapeLayout(layout, shapes[position], shapes[1 - position]);
+  if (!other)
     return std::nullopt;
-  return Layouts{Layout::plain(getOperandLayout(*this).rank()),
-                 Layout::plain(std::ssize(getShape()))};
+  return position == 0 ? Layouts{layout, *other} : Layouts{*other, layout};
 }
 
 Workload ReshapeOp::getWorkload() {

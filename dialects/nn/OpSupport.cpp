@@ -215,6 +215,16 @@ LogicalResult nn::verifyOp(Operation *op) {
   return error;
 }
 
+std::optional<StringRef> nn::findSimilar(StringRef word,
+                                         ArrayRef<StringLiteral> words) {
+  constexpr unsigned kMaxEdits = 2;
+  auto distance = [&](StringRef other) { return word.edit_distance(other); };
+  StringRef nearest = std::ranges::min(words, {}, distance);
+  if (nearest == word || distance(nearest) > kMaxEdits)
+    return std::nullopt;
+  return nearest;
+}
+
 absl::Status nn::checkAxis(int64_t axis, const Shape &shape) {
   if (axis < 0 || axis >= std::ssize(shape))
     return invalid("axis (", axis, ") is not one of shape ", toString(shape));

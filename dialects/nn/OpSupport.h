@@ -62,6 +62,10 @@ mlir::LogicalResult inferResultType(
 /// and that they are the ones its operands were produced in.
 mlir::LogicalResult verifyOp(mlir::Operation *op);
 
+/// The one of `words` that `word` may be a misspelling of.
+std::optional<llvm::StringRef>
+findSimilar(llvm::StringRef word, llvm::ArrayRef<llvm::StringLiteral> words);
+
 absl::Status checkAxis(int64_t axis, const Shape &shape);
 absl::StatusOr<Shape> broadcastShapes(llvm::ArrayRef<Shape> shapes);
 /// Whether two extents can be equal at run time.

@@ -8,7 +8,24 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-/// signature ::= `(` tensor (`,` tensor)* `)` `->` tensor
+/// Names a word that is no clause of the op, where MLIR would only ask for `:`.
+static ParseResult parseEndOfClauses(OpAsmParser &parser) {
+  static constexpr auto kClauses = std::to_array<StringLiteral>(
+      {"antialias", "ceil_mode", "count_pads", "cubic_coefficient", "dilations",
+       "exclude_outside", "groups", "kind", "last", "log", "pads", "step",
+       "strides"});
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef word;
+  if (failed(parser.parseOptionalKeyword(&word)))
+    return parser.parseColon();
+  InFlightDiagnostic error = parser.emitError(loc, "has no clause '")
+                             << word << "'";
+  if (std::optional<StringRef> meant = findSimilar(word, kClauses))
+    error << "; did you mean '" << *meant << "'?";
+  return error;
+}
+
+/// signature ::= `:` `(` tensor (`,` tensor)* `)` `->` tensor
 /// tensor    ::= type (`as` layout)?
 static ParseResult parseSignature(OpAsmParser &parser, ArrayAttr &layoutsAttr,
                                   Type &resultType,
@@ -34,7 +51,8 @@ static ParseResult parseSignature(OpAsmParser &parser, ArrayAttr &layoutsAttr,
       return parser.emitError(parser.getNameLoc(), messageOf(shape.status()));
     return success();
   };
-  if (parser.parseCommaSeparatedList(
+  if (parseEndOfClauses(parser) ||
+      parser.parseCommaSeparatedList(
           AsmParser::Delimiter::Paren,
           [&] { return parseTensor(operandTypes.emplace_back()); }) ||
       parser.parseArrow() || parseTensor(resultType))
@@ -69,7 +87,7 @@ static void printSignature(OpAsmPrinter &printer, Operation *op,
       printer.printStrippedAttrOrType(layout);
     }
   };
-  printer << '(';
+  printer << ": (";
   llvm::interleaveComma(op->getOperandTypes(), printer, printTensor);
   printer << ") -> ";
   printTensor(resultType);

@@ -61,8 +61,10 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor) {
   if (!getType().hasStaticShape())
     return {};
   auto earlier = getInput().getDefiningOp<ReshapeOp>();
-  if (!earlier)
-    return foldIfUnchanged(*this);
+  if (!earlier || !hasPlainLayouts(earlier) || !hasPlainLayouts(*this))
+    return getOperandShape(*this) == getResultShape(*this)
+               ? foldIfUnchanged(*this)
+               : nullptr;
   setShape(getType().getShape());
   getInputMutable().assign(earlier.getInput());
   if (OpFoldResult source = foldIfUnchanged(*this))
@@ -74,7 +76,8 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor) {
 LogicalResult ReshapeOp::canonicalize(ReshapeOp op, PatternRewriter &rewriter) {
   auto swap = op.getInput().getDefiningOp<TransposeOp>();
   auto split = swap ? swap.getInput().getDefiningOp<ReshapeOp>() : nullptr;
-  if (!split || split.getInput().getType() != op.getType())
+  if (!split || split.getInput().getType() != op.getType() ||
+      !hasPlainLayouts(split) || !hasPlainLayouts(swap) || !hasPlainLayouts(op))
     return rewriter.notifyMatchFailure(op, "does not undo a reshape");
   Shape whole = nn::getShape(op), parts = nn::getShape(split);
   for (size_t axis = 0; axis + 1 < parts.size(); ++axis) {

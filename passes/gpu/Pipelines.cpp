@@ -1,5 +1,6 @@
 //===- Pipelines.cpp - The order of the GPU passes ------------------------===//
 
+#include "passes/support/ModulePipeline.h"
 #include "relayout/passes/Gpu.h"
 #include "relayout/passes/Passes.h"
 
@@ -15,6 +16,8 @@ namespace {
 } // namespace
 
 void relayout::buildLowerToGpuPipeline(OpPassManager &pm) {
+  if (!checkRunsOnModule(pm, "nn-lower-to-gpu"))
+    return;
   pm.addPass(createConvertNNToLinalgPass());
   pm.addPass(createGenerateGpuKernelsPass());
   // This is what makes overlapping windows share their loads.

@@ -6,6 +6,8 @@
 #include "passes/support/Costs.h"
 #include "passes/support/Evaluator.h"
 
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace relayout {
@@ -33,6 +35,37 @@ static void alignRanks(Operation *root) {
   });
 }
 
+/// Takes out of each loop the nn ops that do not change in it, so that their
+/// transforms are made once too.
+static void hoistInvariants(Operation *root) {
+  root->walk([](LoopLikeOpInterface loop) {
+    moveLoopInvariantCode(
+        loop.getLoopRegions(),
+        [&](Value value, Region *) {
+          return loop.isDefinedOutsideOfLoop(value);
+        },
+        [](Operation *op, Region *) {
+          return isNNOp(op) || (op->hasTrait<OpTrait::ConstantLike>() &&
+                                llvm::any_of(op->getUsers(), isNNOp));
+        },
+        [&](Operation *op, Region *) { loop.moveOutOfLoop(op); });
+  });
+}
+
+/// How often the ops of `region` run for each call of their function.
+static double countRuns(Region *region) {
+  constexpr double kTypicalTrips = 8;
+  double runs = 1;
+  for (Operation *op = region->getParentOp(); op; op = op->getParentOp()) {
+    if (auto loop = dyn_cast<LoopLikeOpInterface>(op)) {
+      std::optional<APInt> trips = loop.getStaticTripCount();
+      runs *= trips ? std::max(trips->roundToDouble(/*isSigned=*/false), 1.0)
+                    : kTypicalTrips;
+    }
+  }
+  return runs;
+}
+
 static Pbqp makeProblem(const LogicalGraph &graph, const Target &target,
                         const LayoutRequest &request) {
   // Among plans of equal cost, this picks the one with the fewest transforms.
@@ -42,7 +75,12 @@ static Pbqp makeProblem(const LogicalGraph &graph, const Target &target,
 
   Pbqp problem;
   for (LogicalGraph::Node node : graph.nodes) {
+    if (!node.op) {
+      problem.addNode(Pbqp::Costs(node.options.size()));
+      continue;
+    }
     Workload workload = node.op.getWorkload();
+    double runs = countRuns(node.op->getParentRegion());
     Pbqp::Costs costs;
     for (Layouts &layouts : node.options) {
       const Layout &result = layouts.back();
@@ -53,23 +91,27 @@ static Pbqp makeProblem(const LogicalGraph &graph, const Target &target,
       if (layouts.size() > 1 &&
           layouts[1].rank() != std::ssize(workload.shapes[1]))
         layouts[1] = Layout::plain(std::ssize(workload.shapes[1]));
-      costs.push_back(target.cost(workload, layouts) *
+      costs.push_back(runs * target.cost(workload, layouts) *
                       (strays ? kDisfavour : 1));
     }
     problem.addNode(std::move(costs));
   }
 
   for (const LogicalGraph::Edge &edge : graph.edges) {
-    if (edge.isConstant)
+    // A junction that hands a value to itself needs no transform.
+    if (edge.isConstant || (edge.from.node && edge.from.node == edge.to.node))
       continue;
+    // A transform is made where its source is.
+    double runs = countRuns(Value(edge.source).getParentRegion());
     Shape shape = withTypicalExtents(edge.shape);
     Pbqp::Matrix costs(graph.countOptions(edge.from));
     for (auto [i, row] : llvm::enumerate(costs)) {
       for (size_t j = 0; j < graph.countOptions(edge.to); ++j) {
         const Layout &from = graph.getLayout(edge.from, i);
         const Layout &to = graph.getLayout(edge.to, j);
-        row.push_back(
-            from == to ? 0 : kTieBreak + target.transformCost(shape, from, to));
+        row.push_back(from == to ? 0
+                                 : kTieBreak + runs * target.transformCost(
+                                                          shape, from, to));
         if (edge.from.node && !edge.to.node)
           problem.addNodeCost(*edge.from.node, i, row.back());
         if (edge.to.node && !edge.from.node)
@@ -86,7 +128,13 @@ static void applyPlan(LogicalGraph &graph, const Pbqp::Solution &solution,
                       const Decisions &decisions) {
   for (auto [node, option] : llvm::zip(graph.nodes, solution)) {
     const Layouts &layouts = node.options[option];
-    if (layouts == node.op.getLayouts())
+    if (!node.op && layouts[0] != node.junction.layout) {
+      node.junction.setLayout(layouts[0]);
+      Operation *owner = node.junction.operands.front()->getOwner();
+      decisions.made(owner->getLoc(), owner->getName().getStringRef() +
+                                          " hands on " + layouts[0].name());
+    }
+    if (!node.op || layouts == node.op.getLayouts())
       continue;
     node.op.setLayouts(layouts);
     auto names = llvm::map_to_vector(layouts, std::mem_fn(&Layout::name));
@@ -151,6 +199,28 @@ static absl::Status parseRequest(const std::string &text, bool isKernel,
   return absl::OkStatus();
 }
 
+/// Warns if there are windows, but none has `asked` at `position`.
+static void warnIfUnused(Operation *root, const LogicalGraph &graph,
+                         StringRef option, const std::optional<Layout> &asked,
+                         unsigned position) {
+  bool hasWindow = false;
+  for (LogicalGraph::Node node : graph.nodes) {
+    if (!asked || !node.op || node.op->hasAttr(kPinAttr) ||
+        position >= node.op->getNumOperands() ||
+        node.op.getWorkload().window.empty())
+      continue;
+    hasWindow = true;
+    Layout own = getOperandLayout(node.op, position);
+    if (std::optional<Layout> fitted = asked->withRank(own.rank());
+        fitted && fitted->dims() == own.dims())
+      return;
+  }
+  if (hasWindow)
+    emitWarning(root->getLoc())
+        << option << "=" << asked->name()
+        << " is ignored, as no convolution here can work in that layout";
+}
+
 namespace {
 struct AlterOpLayoutPass
     : relayout::impl::AlterOpLayoutPassBase<AlterOpLayoutPass> {
@@ -173,10 +243,13 @@ protected:
     }
 
     alignRanks(root);
+    hoistInvariants(root);
     Decisions decisions(getArgument());
     LogicalGraph graph(root);
     findCandidates(graph, *machine, request, decisions);
     applyPlan(graph, makeProblem(graph, *machine, request).solve(), decisions);
+    warnIfUnused(root, graph, "layout", request.data, /*position=*/0);
+    warnIfUnused(root, graph, "kernel-layout", request.kernel, /*position=*/1);
     if (foldWeights && failed(foldConstants(root)))
       signalPassFailure();
   }

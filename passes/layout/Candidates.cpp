@@ -93,6 +93,10 @@ static bool addOwnOptions(Node &node, const Target &target,
   bool mustObey = pin || (request.data && !workload.window.empty());
   if (mustObey && !node.options.empty())
     return false;
+  if (pin)
+    emitWarning(node.op.getLoc())
+        << "nn.pin is ignored, as '" << node.op->getName()
+        << "' cannot work in " << pin.getValue().name();
   if (mustObey)
     decisions.declined(node.op.getLoc(),
                        "it cannot work in the layout asked for");
@@ -110,12 +114,22 @@ static bool addOwnOptions(Node &node, const Target &target,
   return !hasKernel(workload);
 }
 
+/// The layouts of `node` if the one at `position` is `layout`.
+static std::optional<Layouts> follow(Node &node, unsigned position,
+                                     const Layout &layout) {
+  return node.op ? node.op.inferLayouts(position, layout) : Layouts{layout};
+}
+
 void relayout::findCandidates(LogicalGraph &graph, const Target &target,
                               const LayoutRequest &request,
                               const Decisions &decisions) {
   SmallVector<bool> follows;
-  for (Node &node : graph.nodes)
-    follows.push_back(addOwnOptions(node, target, request, decisions));
+  for (Node &node : graph.nodes) {
+    follows.push_back(!node.op ||
+                      addOwnOptions(node, target, request, decisions));
+    if (!node.op)
+      addOption(node, Layouts{Layout::plain(node.junction.layout.rank())});
+  }
 
   // Offer each op what its neighbours have, which carries a layout through ops
   // that rename axes.
@@ -131,13 +145,17 @@ void relayout::findCandidates(LogicalGraph &graph, const Target &target,
       if (llvm::none_of(node.options, [&](const Layouts &layouts) {
             return layouts[to.position] == layout;
           }))
-        addOption(node, node.op.inferLayouts(to.position, layout));
+        addOption(node, follow(node, to.position, layout));
     }
   };
-  // A constant is stored in the layout that was chosen last time.
-  for (const LogicalGraph::Edge &edge : graph.edges)
-    if (!edge.isConstant)
-      spread(edge.from, edge.to);
-  for (const LogicalGraph::Edge &edge : llvm::reverse(graph.edges))
-    spread(edge.to, edge.from);
+  // Values flow against the order of the program through loops and calls.
+  bool hasJunctions = !graph.nodes.empty() && !graph.nodes.front().op;
+  for (int round = 0; round <= static_cast<int>(hasJunctions); ++round) {
+    // A constant is stored in the layout that was chosen last time.
+    for (const LogicalGraph::Edge &edge : graph.edges)
+      if (!edge.isConstant)
+        spread(edge.from, edge.to);
+    for (const LogicalGraph::Edge &edge : llvm::reverse(graph.edges))
+      spread(edge.to, edge.from);
+  }
 }

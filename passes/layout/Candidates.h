@@ -3,13 +3,11 @@
 #ifndef RELAYOUT_PASSES_LAYOUT_CANDIDATES_H
 #define RELAYOUT_PASSES_LAYOUT_CANDIDATES_H
 
+#include "dialects/nn/Attributes.h"
 #include "passes/layout/LogicalGraph.h"
 #include "passes/support/Decisions.h"
 
 namespace relayout {
-
-/// The attribute that pins the layout of one op.
-inline constexpr llvm::StringLiteral kPinAttr = "nn.pin";
 
 /// Layouts that the user asks for instead of the target's.
 struct LayoutRequest {

@@ -6,6 +6,9 @@
 #include "dialects/nn/OpSupport.h"
 #include "passes/support/Decisions.h"
 
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
@@ -15,6 +18,22 @@ LogicalGraph::LogicalGraph(Operation *root) {
   DenseSet<Value> constants;
   auto isConstant = [&](Value value) {
     return constants.contains(value) || getConstantAttr(value);
+  };
+
+  DenseMap<Value, size_t> junctionOfValue;
+  DenseMap<OpOperand *, size_t> junctionOfOperand;
+  for (Junction &junction : findJunctions(root)) {
+    for (Value value : junction.values)
+      junctionOfValue[value] = nodes.size();
+    for (OpOperand *operand : junction.operands)
+      junctionOfOperand[operand] = nodes.size();
+    nodes.push_back({nullptr, std::move(junction), {}});
+  }
+  auto getCurrentLayout = [&](Value value) {
+    auto found = junctionOfValue.find(value);
+    return found == junctionOfValue.end()
+               ? getProducedLayout(value)
+               : nodes[found->second].junction.layout;
   };
 
   auto addEdge = [&](OpOperand &use, End to, Layout layout) {
@@ -30,6 +49,9 @@ LogicalGraph::LogicalGraph(Operation *root) {
       from.position = found->first->getNumOperands() +
                       cast<OpResult>(source).getResultNumber();
     }
+    if (auto found = junctionOfValue.find(source);
+        found != junctionOfValue.end())
+      from.node = found->second;
     edges.push_back({source, &use, std::move(from), std::move(to),
                      *layout.logicalShape(getShape(source)),
                      isConstant(source)});
@@ -45,22 +67,27 @@ LogicalGraph::LogicalGraph(Operation *root) {
 
     auto layoutOp = dyn_cast<LayoutOpInterface>(op);
     if (!layoutOp || givesConstant) {
-      for (OpOperand &use : op->getOpOperands())
-        if (std::optional<Layout> layout = getProducedLayout(use.get()))
+      for (OpOperand &use : op->getOpOperands()) {
+        if (auto found = junctionOfOperand.find(&use);
+            found != junctionOfOperand.end())
+          addEdge(use, {found->second}, nodes[found->second].junction.layout);
+        else if (std::optional<Layout> layout = getCurrentLayout(use.get()))
           addEdge(use, {.fixed = *layout}, *layout);
+      }
       return;
     }
     for (auto [use, layout] :
          llvm::zip(op->getOpOperands(), layoutOp.getLayouts()))
       addEdge(use, {nodes.size(), use.getOperandNumber()}, layout);
     nodeOf[op] = nodes.size();
-    nodes.push_back({layoutOp, {}});
+    nodes.push_back({layoutOp, {}, {}});
   });
 }
 
 std::string relayout::explainTransform(LayoutTransformOp op) {
   if (llvm::any_of(op->getUsers(), [](Operation *user) {
-        return user->hasTrait<OpTrait::ReturnLike>();
+        return user->hasTrait<OpTrait::ReturnLike>() &&
+               !isa<RegionBranchOpInterface>(user->getParentOp());
       }))
     return "graph output";
   Operation *producer = op.getInput().getDefiningOp();
@@ -75,7 +102,14 @@ std::string relayout::explainTransform(LayoutTransformOp op) {
     if (isa_and_present<TransposeOp>(neighbour))
       return describe(neighbour) + " reorders the axes";
   if (!producer)
-    return "graph input";
+    return isa<FunctionOpInterface>(
+               op.getInput().getParentRegion()->getParentOp())
+               ? "graph input"
+               : "a loop carries it in " + getOperandLayout(op).name();
+  for (Operation *neighbour : {producer, user})
+    if (isa<RegionBranchOpInterface, RegionBranchTerminatorOpInterface,
+            CallOpInterface>(neighbour))
+      return "it crosses " + describe(neighbour) + " in the cheapest layout";
   auto canWorkIn = [](Operation *other, unsigned position,
                       const Layout &layout) {
     auto layoutOp = dyn_cast<LayoutOpInterface>(other);

@@ -3,17 +3,20 @@
 #ifndef RELAYOUT_PASSES_LAYOUT_LOGICALGRAPH_H
 #define RELAYOUT_PASSES_LAYOUT_LOGICALGRAPH_H
 
-#include "relayout/dialects/nn/NN.h"
+#include "passes/layout/Junctions.h"
 
 namespace relayout {
 
-/// The ops whose layouts can be chosen, and the uses that join them.
+/// The ops and junctions whose layouts can be chosen, and the uses that join
+/// them.
 struct LogicalGraph {
   /// Reads the ops within `root`, looking through layout transforms.
   explicit LogicalGraph(mlir::Operation *root);
 
+  /// An op, or else a junction, which has a single position.
   struct Node {
     nn::LayoutOpInterface op;
+    Junction junction;
     /// The legal choices.
     std::vector<Layouts> options;
   };
@@ -44,7 +47,7 @@ struct LogicalGraph {
     return end.node ? nodes[*end.node].options.size() : 1;
   }
 
-  /// All are in program order; edges by their users.
+  /// Junctions come first. The rest is in program order; edges by their users.
   std::vector<Node> nodes;
   std::vector<Edge> edges;
   llvm::SmallVector<nn::LayoutTransformOp> transforms;

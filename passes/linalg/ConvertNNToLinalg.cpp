@@ -6,6 +6,7 @@
 #include "passes/support/Rounding.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
@@ -178,6 +179,15 @@ void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
                std::back_inserter(patterns.getNativePatterns()));
 }
 
+/// Upstream declines only tiles of dynamic size, which no layout has.
+static void lowerPackOrUnPack(linalg::RelayoutOpInterface op) {
+  IRRewriter rewriter(op);
+  if (auto pack = dyn_cast<linalg::PackOp>(*op))
+    std::ignore = linalg::lowerPack(rewriter, pack);
+  else
+    std::ignore = linalg::lowerUnPack(rewriter, cast<linalg::UnPackOp>(*op));
+}
+
 namespace {
 struct ConvertNNToLinalgPass
     : relayout::impl::ConvertNNToLinalgPassBase<ConvertNNToLinalgPass> {
@@ -201,6 +211,8 @@ protected:
     walkAndApplyPatterns(root, getExpansions(&getContext(), isKept));
     root->walk(noteReorder);
     walkAndApplyPatterns(root, getLowerings(&getContext(), isKept));
+    if (lowerPacks)
+      root->walk(lowerPackOrUnPack);
 
     root->walk([&](Operation *op) {
       if (!isNNOp(op) || isKept(op))

@@ -184,15 +184,17 @@ struct NamedConv {
   ConvKind kind;
   StringRef data, kernel;
   Value (*build)(TensorBuilder &, ValueRange, Value, const Window &);
+  /// Whether a depthwise one has several outputs for each input.
+  bool multiplies = false;
 };
 } // namespace
 
-/// The named op for `op`, if linalg has one. A depthwise one is for a
-/// multiplier of 1, and its kernel has no input axis.
+/// The named op for `op`, if linalg has one. The kernel of a depthwise one
+/// has no input axis.
 static const NamedConv *findNamedConv(ConvOp op) {
   using namespace linalg;
   constexpr ConvKind kDense = ConvKind::Dense, kDepthwise = ConvKind::Depthwise;
-  static constexpr std::array<NamedConv, 14> kNamed{{
+  static constexpr std::array<NamedConv, 18> kNamed{{
       {kDense, "NCW", "OIW", buildNamed<Conv1DNcwFcwOp>},
       {kDense, "NWC", "WIO", buildNamed<Conv1DNwcWcfOp>},
       {kDense, "NCHW", "OIHW", buildNamed<Conv2DNchwFchwOp>},
@@ -207,15 +209,20 @@ static const NamedConv *findNamedConv(ConvOp op) {
       {kDepthwise, "NCDHW", "OIDHW", buildNamed<DepthwiseConv3DNcdhwCdhwOp>},
       {kDepthwise, "NDHWC", "DHWIO", buildNamed<DepthwiseConv3DNdhwcDhwcOp>},
       {ConvKind::Grouped, "NCHW", "OIHW", buildNamed<Conv2DNgchwGfchwOp>},
+      {ConvKind::Grouped, "NHWC", "OHWI", buildNamed<Conv2DNhwgcGfhwcOp>},
+      {kDepthwise, "NWC", "WIO", buildNamed<DepthwiseConv1DNwcWcmOp>, true},
+      {kDepthwise, "NHWC", "HWIO", buildNamed<DepthwiseConv2DNhwcHwcmOp>, true},
+      {kDepthwise, "NDHWC", "DHWIO", buildNamed<DepthwiseConv3DNdhwcDhwcmOp>,
+       true},
   }};
   Layouts layouts = op.getLayouts();
   ConvKind kind = op.getKind().value_or(op.inferKind());
-  if (layouts[0] != layouts[2] ||
-      (kind == kDepthwise &&
-       getResultShape(op)[kChannelAxis] != op.getGroups()))
+  if (layouts[0] != layouts[2])
     return nullptr;
+  bool multiplies =
+      kind == kDepthwise && getResultShape(op)[kChannelAxis] != op.getGroups();
   const auto *found = llvm::find_if(kNamed, [&](const NamedConv &named) {
-    return named.kind == kind &&
+    return named.kind == kind && named.multiplies == multiplies &&
            Layout::parse(named.data).value() == layouts[0] &&
            Layout::parse(named.kernel).value() == layouts[1];
   });
@@ -244,8 +251,17 @@ Value relayout::lower(TensorBuilder &b, ConvOp op) {
       kernel.value = b.collapseDims(
           kernel.value,
           std::min(kernel.layout.outerDim(0), kernel.layout.outerDim(1)), 2);
-    return named->build(b, {data.value, kernel.value},
-                        buildInit(b, conv, result.layout), window);
+    if (!named->multiplies)
+      return named->build(b, {data.value, kernel.value},
+                          buildInit(b, conv, result.layout), window);
+    int64_t groups = op.getGroups();
+    kernel.value =
+        b.expandDim(kernel.value, spatial, {groups, kernel.shape[0] / groups});
+    int dim = splitGroups(b, result, kChannelAxis, groups);
+    return b.collapseDims(named->build(b, {data.value, kernel.value},
+                                       buildInit(b, conv, result.layout),
+                                       window),
+                          dim, 2);
   }
 
   AffineExpr n, g, o, i;

@@ -22,6 +22,11 @@ Value relayout::lower(TensorBuilder &b, TransposeOp op) {
 
 Value relayout::lower(TensorBuilder &b, ReshapeOp op) {
   TensorBuilder::Sizes from = b.getSizes(op.getInput());
+  // In other layouts only the batch can be dynamic, and it is outermost.
+  if (!hasPlainLayouts(op))
+    return b.reshape(op.getInput(),
+                     b.getSizes(op.getType(), [&](int64_t) { return from[0]; }),
+                     /*kept=*/op.getType().hasStaticShape() ? 0 : 1);
   ArrayRef<int64_t> spec = op.getShape();
   Shape shape = getShape(op.getInput());
   size_t kept = 0;

@@ -1,5 +1,6 @@
 //===- Pipeline.cpp - From what a front end writes to nn ------------------===//
 
+#include "passes/support/ModulePipeline.h"
 #include "relayout/dialects/nn/NN.h"
 #include "relayout/passes/Passes.h"
 
@@ -41,6 +42,8 @@ void relayout::registerFrontEndDialects(DialectRegistry &registry) {
 }
 
 void relayout::buildRaisePipeline(OpPassManager &pm) {
+  if (!checkRunsOnModule(pm, "nn-raise"))
+    return;
   pm.addPass(createInlinerPass());
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(tosa::createTosaOptionalDecompositionsPass());

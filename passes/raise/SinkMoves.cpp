@@ -132,7 +132,7 @@ struct SinkReshape : OpTraitRewritePattern<nn::Elementwise> {
         continue;
       auto own = operand.getDefiningOp<ReshapeOp>();
       first = first ? first : own;
-      if (!own || own.getShape() != first.getShape() ||
+      if (!own || !hasPlainLayouts(own) || own.getShape() != first.getShape() ||
           getShape(own.getInput()) != getShape(first.getInput()))
         return rewriter.notifyMatchFailure(op,
                                            "has an operand in its own shape");
@@ -195,8 +195,8 @@ static LogicalResult sinkPastReshape(ReshapeOp op, PatternRewriter &rewriter) {
   Shape from = getShape(op.getInput()), to = getShape(op);
   std::optional<SmallVector<ReassociationIndices>> groups =
       getReassociationIndicesForReshape(op.getInput().getType(), op.getType());
-  if (!transpose || !groups || groups->empty() || isConstant(op) ||
-      !isStatic(ArrayRef(from).drop_front()) ||
+  if (!transpose || !hasPlainLayouts(op) || !groups || groups->empty() ||
+      isConstant(op) || !isStatic(ArrayRef(from).drop_front()) ||
       !isStatic(ArrayRef(to).drop_front()))
     return rewriter.notifyMatchFailure(op, "regroups no transposed axes");
 

@@ -1,5 +1,6 @@
 //===- Pipelines.cpp - The order of the x86 passes ------------------------===//
 
+#include "passes/support/ModulePipeline.h"
 #include "relayout/passes/Passes.h"
 #include "relayout/passes/X86.h"
 
@@ -14,11 +15,15 @@ using namespace relayout;
 
 void relayout::buildLowerToX86Pipeline(
     OpPassManager &pm, const GenerateX86KernelsPassOptions &options) {
+  if (!checkRunsOnModule(pm, "nn-lower-to-x86"))
+    return;
   pm.addPass(createConvertNNToLinalgPass());
   pm.addPass(createGenerateX86KernelsPass(options));
 }
 
 void relayout::buildLowerX86ToLLVMPipeline(OpPassManager &pm) {
+  if (!checkRunsOnModule(pm, "nn-lower-x86-to-llvm"))
+    return;
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(createApproximateMathPass());
   functions.addPass(createLowerAffinePass());

@@ -18,32 +18,8 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "tools"))
 
 from bench.accuracy import find_mismatch
 
-LOWER_PACKS = """
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
-    %packs = transform.structured.match ops{["linalg.pack"]} in %root
-        : (!transform.any_op) -> !transform.op<"linalg.pack">
-    transform.foreach %packs : !transform.op<"linalg.pack"> {
-    ^body(%op: !transform.op<"linalg.pack">):
-      %parts:3 = transform.structured.lower_pack %op {lowerPadLikeWithInsertSlice = false}
-          : (!transform.op<"linalg.pack">) -> (!transform.op<"tensor.pad">,
-             !transform.op<"tensor.expand_shape">, !transform.op<"linalg.transpose">)
-    }
-    %unpacks = transform.structured.match ops{["linalg.unpack"]} in %root
-        : (!transform.any_op) -> !transform.op<"linalg.unpack">
-    transform.foreach %unpacks : !transform.op<"linalg.unpack"> {
-    ^body(%op: !transform.op<"linalg.unpack">):
-      %parts:4 = transform.structured.lower_unpack %op {lowerUnpadLikeWithExtractSlice = false}
-          : (!transform.op<"linalg.unpack">) -> (!transform.op<"tensor.empty">,
-             !transform.op<"linalg.transpose">, !transform.op<"tensor.collapse_shape">,
-             !transform.op<"tensor.extract_slice">)
-    }
-    transform.yield
-  }
-}
-"""
 TO_LLVM = [
-    "--transform-interpreter",
+    "--convert-elementwise-to-linalg",
     "--one-shot-bufferize=bufferize-function-boundaries "
     "function-boundary-type-conversion=identity-layout-map",
     "--convert-linalg-to-loops",
@@ -91,7 +67,7 @@ def main(relayout: str, relayout_opt: str, mlir_opt: str, file: str, sizes: str,
     random = np.random.default_rng(0)
     failures = []
     for name, text, _ in split_functions(Path(file)):
-        linalg = run(relayout_opt, *passes, "--convert-nn-to-linalg", text=text)
+        linalg = run(relayout_opt, *passes, "--convert-nn-to-linalg=lower-packs", text=text)
         header = re.search(rf"func\.func @{name}(.*)", linalg)[1]
         types, results = (re.findall(r"tensor<\S+?>", part) for part in header.split("->"))
         inputs = []
@@ -110,11 +86,9 @@ def main(relayout: str, relayout_opt: str, mlir_opt: str, file: str, sizes: str,
             run(relayout, "run", folder / "model.mlir", "--target=interpreter", *flags)
             expected = [np.load(folder / f"out{i}.npy") for i in range(len(results))]
 
-            (folder / "packs.mlir").write_text(LOWER_PACKS)
-            caller = make_caller(name, types, results, inputs)
-            program = linalg.replace("module {", f"module {{\n{caller}", 1)
-            preload = f"--transform-preload-library=transform-library-paths={folder}/packs.mlir"
-            lowered = run(mlir_opt, preload, *TO_LLVM, text=program)
+        caller = make_caller(name, types, results, inputs)
+        program = linalg.replace("module {", f"module {{\n{caller}", 1)
+        lowered = run(mlir_opt, *TO_LLVM, text=program)
         runner = [llvm / "bin" / "mlir-runner", "-e=entry", "--entry-point-result=void"]
         actual = parse_memrefs(run(*runner, f"--shared-libs={libraries}", text=lowered))
         for i, pair in enumerate(zip(actual, expected, strict=True)):

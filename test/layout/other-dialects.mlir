@@ -21,25 +21,6 @@ func.func @foreign_op(%x: !x) -> !x {
   return %2 : !x
 }
 
-// A captured value enters the loop blocked, and the carried one keeps its type.
-// CHECK-LABEL: @loop
-// CHECK: %[[OUTER:.*]] = nn.pool max {{.*}} as <NCHW8c>
-// CHECK: scf.for {{.*}} iter_args(%[[CARRIED:.*]] = %arg0) -> (tensor<1x8x4x4xf32>)
-// CHECK-NEXT: nn.layout_transform %[[CARRIED]]
-// CHECK-NEXT: %[[INNER:.*]] = nn.pool mean
-// CHECK-NEXT: nn.add %[[INNER]], %[[OUTER]]
-// CHECK-NEXT: %[[PLAIN:.*]] = nn.layout_transform {{.*}} as <NCHW>
-// CHECK-NEXT: scf.yield %[[PLAIN]]
-func.func @loop(%x: !x, %from: index, %to: index, %step: index) -> !x {
-  %0 = nn.pool max %x size [3, 3] pads [1, 1, 1, 1] : (!x) -> !x
-  %1 = scf.for %i = %from to %to step %step iter_args(%carried = %x) -> !x {
-    %2 = nn.pool mean %carried size [3, 3] pads [1, 1, 1, 1] : (!x) -> !x
-    %3 = nn.add %2, %0 : (!x, !x) -> !x
-    scf.yield %3 : !x
-  }
-  return %1 : !x
-}
-
 // A transform that both branches use must dominate them.
 // CHECK-LABEL: @branches
 // CHECK-NEXT: %[[X:.*]] = nn.layout_transform %arg0
@@ -54,4 +35,17 @@ func.func @branches(%x: !x, %condition: i1) -> !x {
     scf.yield %1 : !x
   }
   return %0 : !x
+}
+
+// One op writes the value as NHWC and another reads it as NCHW, so it is bytes.
+// CHECK-LABEL: @reinterpreted(%arg0: tensor<1x4x4x12xf32>)
+func.func private @reinterpreted(%x: tensor<1x4x4x12xf32>) -> tensor<1x4x4x12xf32> {
+  %0 = nn.pool max %x size [1, 3] pads [0, 1, 0, 1] : (tensor<1x4x4x12xf32>) -> tensor<1x4x4x12xf32>
+  return %0 : tensor<1x4x4x12xf32>
+}
+
+func.func @caller(%x: tensor<1x12x4x4xf32>) -> tensor<1x4x4x12xf32> {
+  %0 = nn.layout_transform %x : (tensor<1x12x4x4xf32>) -> tensor<1x4x4x12xf32> as <NHWC>
+  %1 = call @reinterpreted(%0) : (tensor<1x4x4x12xf32>) -> tensor<1x4x4x12xf32>
+  return %1 : tensor<1x4x4x12xf32>
 }

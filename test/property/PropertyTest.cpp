@@ -5,11 +5,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "dialects/interpreter/Interpreter.h"
 #include "relayout/dialects/nn/NN.h"
 #include "test/property/RandomGraph.h"
+#include "tools/driver/Executable.h"
 #include "tools/driver/TensorFile.h"
 #include "tools/driver/Verify.h"
 
+#include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/Process.h"
@@ -42,9 +45,13 @@ protected:
   static void SetUpTestSuite() {
     registerPasses();
     registerTransformsPasses();
+    registerLinalgPasses();
   }
 
   void SetUp() override {
+    DialectRegistry registry;
+    registerFrontEndDialects(registry);
+    context.appendDialectRegistry(registry);
     context.loadDialect<nn::NNDialect, func::FuncDialect>();
     model = makeRandomGraph(&context, GetParam());
     inputs = *readInputs(model.inputs, {});
@@ -117,6 +124,36 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
 
   expectIdempotent(pass);
   expectIdempotent("nn-alter-op-layout");
+}
+
+TEST_P(RandomGraph, IsRaisedAgainFromLinalg) {
+  uint64_t seed = GetParam();
+  std::string pipeline = "convert-nn-to-linalg{lower-packs=true},";
+  if (seed % 2)
+    pipeline = std::string("nn-alter-op-layout{layout=") +
+               kLayouts[seed / 2 % kLayouts.size()] + "}," + pipeline;
+  if (seed % 3 == 0)
+    pipeline += "linalg-generalize-named-ops,";
+  Model raised = cloneModel(model);
+  PassManager pm(&context);
+  ASSERT_TRUE(succeeded(parsePassPipeline(pipeline + "nn-raise", pm)));
+  ASSERT_TRUE(succeeded(pm.run(*raised.module)));
+
+  // What is left, such as a tensor of more than 8 axes, must still compile.
+  FailureOr<std::vector<Tensor>> results;
+  if (nn::findForeignOp(raised.entry)) {
+    auto code = Executable::compile(cloneModel(raised), {}, /*threads=*/1);
+    ASSERT_TRUE(succeeded(code)) << print(*raised.module);
+    results = (*code)->run(inputs)->vec();
+  } else {
+    results = nn::interpret(raised.entry, inputs);
+  }
+  FailureOr<std::vector<Tensor>> expected = nn::interpret(model.entry, inputs);
+  ASSERT_TRUE(succeeded(results) && succeeded(expected));
+  for (auto [result, reference] : llvm::zip_equal(*results, *expected))
+    EXPECT_EQ(checkClose(result, reference), absl::OkStatus())
+        << pipeline << "\n"
+        << print(*model.module) << print(*raised.module);
 }
 
 TEST_P(RandomGraphOnGpu, MatchesTheInterpreter) {

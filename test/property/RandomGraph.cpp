@@ -294,7 +294,14 @@ Value Generator::move(Value x) {
       list.push_back(between(-extent, extent - 1));
     return graph->create<GatherOp>(x, graph->indices(list), axis);
   case 6:
-    std::swap(shape[axis], shape.back());
+    if (oneIn(2) || rank < 4) {
+      std::swap(shape[axis], shape.back());
+      return graph->reshape(x, shape);
+    }
+    // A layout can stay while positions merge, or an axis of 1 moves.
+    shape[rank - 2] *= std::exchange(shape.back(), 1);
+    if (oneIn(2))
+      std::swap(shape[rank - 2], shape.back());
     return graph->reshape(x, shape);
   default: {
     // Work in another order of axes, as channels-last models do.

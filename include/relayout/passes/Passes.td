@@ -176,8 +176,11 @@ def AlterOpLayoutPass : GraphPass<"nn-alter-op-layout"> {
     through `LayoutOpInterface` which are legal for it, and the target prices
     those and the transforms between them. The least total is found as a PBQP.
 
-    Function arguments, results and the operands of other ops keep their
-    layouts. Transforms of constants cost nothing, and are folded.
+    Layouts flow through `scf` and `affine` regions, and through calls of private
+    functions, whose types change to match. Costs count each trip of a loop, and
+    what does not change in a loop is made before it. The arguments and results
+    of other functions, and the operands of other ops, keep their layouts.
+    Transforms of constants cost nothing, and are folded.
 
     With `layout`, every convolution and pool that can work in that layout does,
     and other ops follow where they can. A layout applies at any rank, so `NHWC`
@@ -206,6 +209,9 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
   let options = [
     ListOption<"keep", "keep", "std::string",
                "Ops that stay in nn, such as nn.conv">,
+    Option<"lowerPacks", "lower-packs", "bool", "false",
+           "Write packs and unpacks as pads, reshapes and transposes, which "
+           "upstream can bufferize">,
   ];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",

@@ -6,7 +6,11 @@ def NN_ReshapeOp : NN_Op<"reshape",
   let summary = "Reads the elements, in row-major order, with another shape";
   let description = [{
     One extent may be -1, which stands for whatever is left. An extent of 0 is
-    the input's own at that axis. Both layouts are plain.
+    the input's own at that axis.
+
+    It moves no data, so the result's layout is the one that has the input's
+    bytes. Axes of extent 1 may come and go in any layout, and unblocked axes may
+    be merged or split if they are neighbours in memory.
   }];
   let hasFolder = 1;
   let hasCanonicalizeMethod = 1;

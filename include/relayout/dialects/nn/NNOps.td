@@ -26,7 +26,7 @@ class NN_Op<string mnemonic, dag args, string format, list<Trait> traits = [],
   defvar operandTypes = !foldl("", !range(!size(args)), text, i,
       !if(!isa<TypeConstraint>(!getdagarg<Constraint>(args, i)),
           text # ", type($" # !getdagname(args, i) # ")", text));
-  let assemblyFormat = format # " attr-dict `:` custom<Signature>("
+  let assemblyFormat = format # " attr-dict custom<Signature>("
                               # "$layouts_spec, type($result)" # operandTypes # ")";
   let hasVerifier = 1;
 

@@ -1,0 +1,95 @@
+//===- Attributes.cpp - The dialect's discardable attributes --------------===//
+
+#include "dialects/nn/Attributes.h"
+
+#include "dialects/nn/OpSupport.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+namespace {
+struct KnownAttribute {
+  StringLiteral name;
+  bool (*hasType)(Attribute);
+  StringLiteral type;
+};
+} // namespace
+
+template <typename... Attrs>
+static bool is(Attribute attr) {
+  return isa<Attrs...>(attr);
+}
+
+static constexpr StringLiteral kNameAttr = "nn.name";
+
+// All but the first are written by passes, for later passes and for reports.
+static constexpr auto kKnown = std::to_array<KnownAttribute>({
+    {kPinAttr, is<LayoutAttr>, "a layout, such as #nn.layout<NHWC>"},
+    {"nn.copies", is<IntegerAttr>, "an integer"},
+    {"nn.cycles", is<IntegerAttr>, "an integer"},
+    {"nn.flops", is<IntegerAttr>, "an integer"},
+    {"nn.kind", is<StringAttr>, "a string"},
+    {"nn.layout", is<StringAttr>, "a string; nn.pin asks for a layout"},
+    {"nn.schedule", is<StringAttr>, "a string"},
+    {"nn.transposed", is<DenseI64ArrayAttr>, "an array of i64"},
+    {"nn.tuned", is<UnitAttr>, "a unit attribute"},
+    {"nn.unfused", is<UnitAttr>, "a unit attribute"},
+    {"nn.winograd", is<DenseI64ArrayAttr, UnitAttr>, "an array of i64"},
+    {"nn.workload", is<StringAttr>, "a string"},
+    {"nn.workspace", is<IntegerAttr>, "an integer"},
+});
+
+void AttributeChecker::warn(Operation *op, NamedAttribute attr,
+                            const Twine &why) {
+  if (std::scoped_lock lock(mutex);
+      !warned.insert({op->getLoc(), attr.getName()}).second)
+    return;
+  emitWarning(op->getLoc())
+      << "attribute '" << attr.getName().getValue() << "' is ignored: " << why;
+}
+
+void AttributeChecker::checkOnOp(Operation *op, NamedAttribute attr) {
+  StringRef name = attr.getName();
+  const auto *known = std::ranges::find(kKnown, name, &KnownAttribute::name);
+  if (name == kNameAttr)
+    return warn(op, attr, "it belongs on a function's argument or result");
+  if (known == kKnown.end()) {
+    std::optional<StringRef> meant = findSimilar(
+        name, llvm::map_to_vector(kKnown, std::mem_fn(&KnownAttribute::name)));
+    return warn(op, attr,
+                "the nn dialect has none of that name" +
+                    (meant ? "; did you mean '" + meant->str() + "'?" : ""));
+  }
+  if (!known->hasType(attr.getValue()))
+    return warn(op, attr, "it must be " + known->type);
+  if (name == kPinAttr && !isa<LayoutOpInterface>(op))
+    warn(op, attr, "it belongs on an op that has layouts");
+}
+
+void AttributeChecker::checkOnValue(Operation *op, NamedAttribute attr) {
+  if (attr.getName() != kNameAttr)
+    warn(op, attr, "an argument or a result takes only nn.name");
+  else if (!isa<StringAttr>(attr.getValue()))
+    warn(op, attr, "it must be a string");
+}
+
+LogicalResult NNDialect::verifyOperationAttribute(Operation *op,
+                                                  NamedAttribute attr) {
+  getRegisteredInterface<AttributeChecker>()->checkOnOp(op, attr);
+  return success();
+}
+
+LogicalResult NNDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                  unsigned,
+                                                  NamedAttribute attr) {
+  getRegisteredInterface<AttributeChecker>()->checkOnValue(op, attr);
+  return success();
+}
+
+LogicalResult NNDialect::verifyRegionResultAttribute(Operation *op, unsigned,
+                                                     unsigned,
+                                                     NamedAttribute attr) {
+  getRegisteredInterface<AttributeChecker>()->checkOnValue(op, attr);
+  return success();
+}

@@ -1,0 +1,37 @@
+//===- Attributes.h - The dialect's discardable attributes ------*- C++ -*-===//
+
+#ifndef RELAYOUT_DIALECTS_NN_ATTRIBUTES_H
+#define RELAYOUT_DIALECTS_NN_ATTRIBUTES_H
+
+#include "mlir/IR/DialectInterface.h"
+#include "mlir/IR/Operation.h"
+
+#include <mutex>
+
+namespace relayout::nn {
+
+/// On an op that has layouts: the one that it must work in.
+inline constexpr llvm::StringLiteral kPinAttr = "nn.pin";
+
+/// Warns of `nn.*` attributes that no pass will read. They are not errors, as
+/// IR that has them must stay valid.
+class AttributeChecker : public mlir::DialectInterface::Base<AttributeChecker> {
+public:
+  explicit AttributeChecker(mlir::Dialect *dialect) : Base(dialect) {}
+
+  void checkOnOp(mlir::Operation *op, mlir::NamedAttribute attr);
+  /// For an argument or a result of a function.
+  void checkOnValue(mlir::Operation *op, mlir::NamedAttribute attr);
+
+private:
+  /// The verifier runs after every pass, and each warning is given once.
+  void warn(mlir::Operation *op, mlir::NamedAttribute attr,
+            const llvm::Twine &why);
+
+  std::mutex mutex;
+  llvm::DenseSet<std::pair<mlir::Location, mlir::StringAttr>> warned;
+};
+
+} // namespace relayout::nn
+
+#endif // RELAYOUT_DIALECTS_NN_ATTRIBUTES_H
