@@ -152,15 +152,21 @@ static LogicalResult expandWave(Op op, PatternRewriter &rewriter) {
 }
 
 LogicalResult relayout::approximateMath(Operation *root, bool hasCLibrary) {
-  auto isUpstreams = [](StringRef name) {
-    return llvm::is_contained(
-        {"math.log", "math.log1p", "math.tanh", "math.erf"}, name);
+  auto isUpstreams = [&](StringRef name) {
+    return llvm::is_contained({"math.log", "math.log1p", "math.tanh",
+                               "math.erf", "math.erfc", "math.cbrt"},
+                              name) ||
+           (!hasCLibrary &&
+            llvm::is_contained(
+                {"math.acos", "math.asin", "math.atan", "math.atan2"}, name));
   };
   RewritePatternSet patterns(root->getContext());
   patterns.add(expandExp);
   populateMathPolynomialApproximationPatterns(patterns, isUpstreams);
   populateMathAlgebraicSimplificationPatterns(patterns);
+  math::populateExpansionPatterns(patterns, {"acosh", "asinh", "atanh"});
   if (!hasCLibrary) {
+    math::populateExpansionPatterns(patterns, {"cosh", "round", "sinh"});
     // Small whole powers are better simplified than expanded.
     patterns.add(expandPow, /*benefit=*/0);
     patterns.add(expandWave<math::SinOp>);

@@ -6,6 +6,7 @@
 #include "dialects/nn/OpSupport.h"
 
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -97,6 +98,11 @@ FailureOr<Program> FunctionReader::read(func::FuncOp function) {
   };
 
   Block &block = function.front();
+  for (Operation &op : block)
+    if (isa<RegionBranchOpInterface>(op))
+      return op.emitOpError(
+          "cannot become kernels: a loop needs a constant trip "
+          "count, and a branch a constant condition");
   for (BlockArgument input : block.getArguments())
     define(input, makeState(input, addBoundary(Buffer::Kind::Input, input,
                                                input.getArgNumber())));

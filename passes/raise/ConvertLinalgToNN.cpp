@@ -110,7 +110,7 @@ static std::optional<std::string> raise(RewriterBase &rewriter, Operation *op,
                                         Sizes &sizes,
                                         const Decisions &decisions) {
   Location loc = op->getLoc();
-  SmallVector<std::string> remarks;
+  SmallVector<std::string> remarks, leftovers;
   {
     Draft draft(op, sizes);
     checkTypes(draft, op);
@@ -131,10 +131,13 @@ static std::optional<std::string> raise(RewriterBase &rewriter, Operation *op,
               ? draft.foldTable(result)
               : result;
     draft.commit(rewriter, results);
+    leftovers = std::move(draft.leftovers);
   }
   // A draft takes any diagnostic for the verifier's.
   for (const std::string &remark : remarks)
     decisions.made(loc, remark);
+  for (const std::string &reason : leftovers)
+    decisions.declined(loc, reason);
   return std::nullopt;
 }
 

@@ -25,6 +25,8 @@ public:
   bool isDeclined() const { return !reason.empty(); }
   const std::string &getReason() const { return reason; }
 
+  mlir::Operation *getOp() const { return op; }
+
   /// Replaces the op. A result without uses may be given as null.
   void commit(mlir::RewriterBase &rewriter,
               mlir::ArrayRef<mlir::Value> results);
@@ -49,6 +51,8 @@ public:
   /// The result of the op that does the work. That op gets the discardable
   /// attributes of the original. By default it is the last one.
   mlir::Value heir;
+  /// Why the replacement has ops that are not nn.
+  llvm::SmallVector<std::string> leftovers;
 
 private:
   mlir::Operation *op;

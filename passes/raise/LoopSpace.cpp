@@ -133,9 +133,9 @@ LoopTensor LoopSpace::read(OpOperand &operand, Keep keep) {
     indices.push_back(
         unalign(evaluate(expr, [&](unsigned loop) { return getIndex(loop); })));
   }
-  value = draft.builder.createOrFold<tensor::CastOp>(
+  Value refined = draft.builder.createOrFold<tensor::CastOp>(
       op.getLoc(), cast<ShapedType>(value.getType()).clone(shape), value);
-  return lookUp(value, indices);
+  return lookUp(refined, indices, /*isOperand=*/true);
 }
 
 Value LoopSpace::getIndex(int64_t loop) {
@@ -222,7 +222,8 @@ static std::vector<Tangle> findTangles(ArrayRef<LoopTensor> indices) {
 // Each tangle is merged into one axis, and read by one list of offsets. Mostly
 // a tangle is a single dimension, so `x[n, c, h / 2, 9 - w]` takes one op along
 // each of its last two axes.
-LoopTensor LoopSpace::lookUp(Value source, ArrayRef<LoopTensor> indices) {
+LoopTensor LoopSpace::lookUp(Value source, ArrayRef<LoopTensor> indices,
+                             bool isOperand) {
   GraphBuilder &graph = draft.graph;
   std::vector<Tangle> tangles = findTangles(indices);
   Shape shape = getShape(source), order, merged;
@@ -246,7 +247,7 @@ LoopTensor LoopSpace::lookUp(Value source, ArrayRef<LoopTensor> indices) {
     int64_t first = tangle.dims[0];
     if (draft.isDeclined() ||
         (tangle.dims.size() == 1 && !indices[first].value &&
-         spans(source, first, tangle.loops[0])))
+         (isOperand || spans(source, first, tangle.loops[0]))))
       continue;
     Value offsets;
     for (int64_t dim : tangle.dims) {

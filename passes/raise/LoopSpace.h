@@ -40,8 +40,10 @@ public:
   /// the operand, as far as `keep` allows.
   LoopTensor read(mlir::OpOperand &operand, Keep keep = Keep::Nothing);
   /// The elements of `source` at `indices`, which are tensors of integers. A
-  /// null value with one loop stands for that loop's own index.
-  LoopTensor lookUp(mlir::Value source, llvm::ArrayRef<LoopTensor> indices);
+  /// null value with one loop stands for that loop's own index. Along it, an
+  /// operand is as long as the loop is.
+  LoopTensor lookUp(mlir::Value source, llvm::ArrayRef<LoopTensor> indices,
+                    bool isOperand = false);
   /// The values of an affine expression, whose dimensions are `inputs`. Both
   /// are in the form that `align` gives.
   mlir::Value evaluate(mlir::AffineExpr expr,

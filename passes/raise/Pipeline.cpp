@@ -15,6 +15,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -55,7 +56,9 @@ void relayout::buildRaisePipeline(OpPassManager &pm) {
 
   // Each step may settle a size, a trip count or an offset that another needs.
   pm.addPass(createCompositeFixedPointPass("raise", [](OpPassManager &round) {
+    round.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
     round.addPass(createCanonicalizerPass());
+    round.addPass(createConvertElementwiseToLinalgPass());
     round.addPass(createUnrollLoopsPass());
     round.addPass(createCanonicalizerPass());
     round.addPass(createConvertLinalgToNNPass({/*everything=*/true}));

@@ -144,7 +144,13 @@ static std::optional<int64_t> getOwnLoop(Value scalar) {
 }
 
 /// The scalars that must be tensors before `scalar` can be one.
-static SmallVector<Value> getSources(Value scalar) {
+static SmallVector<Value> getSources(LinalgOp structured, Value scalar) {
+  if (auto argument = dyn_cast<BlockArgument>(scalar);
+      argument && argument.getOwner() == structured.getBlock()) {
+    OpOperand *operand = structured.getMatchingOpOperand(argument);
+    return structured.isScalar(operand) ? SmallVector<Value>{operand->get()}
+                                        : SmallVector<Value>();
+  }
   Operation *op = scalar.getDefiningOp();
   if (auto extract = dyn_cast_if_present<tensor::ExtractOp>(op))
     return llvm::filter_to_vector(
@@ -165,7 +171,7 @@ Value BodyRaiser::get(Value scalar) {
   SmallVector<Value> pending{scalar};
   while (!pending.empty() && !draft.isDeclined()) {
     Value next = pending.back();
-    SmallVector<Value> sources = getSources(next);
+    SmallVector<Value> sources = getSources(op, next);
     auto *missing = llvm::find_if(
         sources, [&](Value source) { return !tensors.contains(source); });
     if (missing != sources.end()) {
@@ -189,7 +195,7 @@ Value BodyRaiser::raise(Value scalar, ArrayRef<Value> operands) {
     OpOperand *operand = op.getMatchingOpOperand(argument);
     if (op.isDpsInit(operand) && op.getNumReductionLoops())
       return draft.decline("a step of its reduction depends on those before");
-    return space.align(space.read(*operand));
+    return operands.empty() ? space.align(space.read(*operand)) : operands[0];
   }
   Operation *step = scalar.getDefiningOp();
   if (auto index = dyn_cast_if_present<linalg::IndexOp>(step))

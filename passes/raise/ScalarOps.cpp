@@ -4,6 +4,7 @@
 
 #include "passes/support/Evaluator.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -342,6 +343,36 @@ static Value foldOnTables(Draft &draft, Operation *op, ArrayRef<Value> x) {
   return folded[0];
 }
 
+/// A `linalg.map` of `op` alone, so that the rest of its body can be raised.
+static Value isolate(Draft &draft, Operation *op, ArrayRef<Value> x) {
+  absl::StatusOr<Shape> shape =
+      broadcastShapes(llvm::map_to_vector(x, getShape));
+  bool isAlone =
+      op == draft.getOp() || (isa<linalg::MapOp>(draft.getOp()) &&
+                              op->getBlock()->getOperations().size() == 2);
+  if (isAlone ||
+      !isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
+      !shape.ok() || !isStatic(*shape) ||
+      !getElementType(op->getResult(0).getType()) ||
+      llvm::any_of(op->getOperandTypes(), llvm::IsaPred<IndexType>))
+    return nullptr;
+  auto inputs = llvm::map_to_vector(x, [&](Value operand) {
+    return getShape(operand) == *shape
+               ? operand
+               : draft.graph.create<BroadcastOp>(operand, *shape);
+  });
+  Value init = tensor::EmptyOp::create(draft.builder, op->getLoc(), *shape,
+                                       op->getResult(0).getType());
+  auto buildBody = [&](OpBuilder &builder, Location loc, ValueRange elements) {
+    Operation *copy = builder.clone(*op);
+    copy->setOperands(elements.take_front(x.size()));
+    linalg::YieldOp::create(builder, loc, copy->getResults());
+  };
+  return linalg::MapOp::create(draft.builder, draft.getOp()->getLoc(), inputs,
+                               init, buildBody)
+      ->getResult(0);
+}
+
 Value relayout::raiseScalarOp(Draft &draft, Operation *op, ArrayRef<Value> x) {
   GraphBuilder &graph = draft.graph;
   Value result;
@@ -357,8 +388,11 @@ Value relayout::raiseScalarOp(Draft &draft, Operation *op, ArrayRef<Value> x) {
     if (!result)
       result = foldOnTables(draft, op, x);
   }
-  if (!result)
-    return draft.decline("nn has no form of " + op->getName().getStringRef() +
-                         " here");
-  return draft.foldTable(result);
+  if (result)
+    return draft.foldTable(result);
+  std::string reason =
+      ("nn has no form of " + op->getName().getStringRef() + " here").str();
+  result = x.empty() ? nullptr : isolate(draft, op, x);
+  draft.leftovers.push_back(reason);
+  return result ? result : draft.decline(reason);
 }

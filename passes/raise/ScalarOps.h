@@ -8,8 +8,9 @@
 namespace relayout {
 
 /// Builds what `op` does to each element, given a tensor for each operand.
-/// Values of type `index` are held as `i64`. If nn cannot express the op, it
-/// declines the draft and returns null.
+/// Values of type `index` are held as `i64`. An op that nn cannot express gets
+/// a `linalg.map` of its own if it can. Otherwise this declines the draft and
+/// returns null.
 mlir::Value raiseScalarOp(Draft &draft, mlir::Operation *op,
                           llvm::ArrayRef<mlir::Value> operands);
 

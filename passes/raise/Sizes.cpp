@@ -77,6 +77,10 @@ AffineExpr Sizes::derive(Value tensor, int64_t dim) {
       .Case([&](tensor::EmptyOp empty) {
         return get(empty.getMixedSizes()[dim]);
       })
+      .Case([&](tensor::SplatOp splat) {
+        return get(
+            splat.getDynamicSizes()[splat.getType().getDynamicDimIndex(dim)]);
+      })
       .Case([&](tensor::CastOp cast) { return get(cast.getSource(), dim); })
       .Case([&](tensor::PadOp pad) {
         return get(pad.getSource(), dim) + get(pad.getMixedLowPad()[dim]) +
@@ -109,8 +113,31 @@ AffineExpr Sizes::derive(Value tensor, int64_t dim) {
       .Default(AffineExpr());
 }
 
+/// Takes whole multiples out of each division, which MLIR does not: then
+/// `(s - 1) floordiv 2` is `(s + 1) floordiv 2 - 1`, as its equals are.
+static AffineExpr normalize(AffineExpr expr, unsigned symbols) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return expr;
+  AffineExpr lhs = normalize(binary.getLHS(), symbols);
+  AffineExpr rhs = normalize(binary.getRHS(), symbols);
+  auto divisor = dyn_cast<AffineConstantExpr>(rhs);
+  if (expr.getKind() != AffineExprKind::FloorDiv || !divisor)
+    return getAffineBinaryOpExpr(expr.getKind(), lhs, rhs);
+  lhs = simplifyAffineExpr(lhs, 0, symbols);
+  auto sum = dyn_cast<AffineBinaryOpExpr>(lhs);
+  auto offset = sum && sum.getKind() == AffineExprKind::Add
+                    ? dyn_cast<AffineConstantExpr>(sum.getRHS())
+                    : nullptr;
+  int64_t whole =
+      offset ? llvm::divideFloorSigned(offset.getValue(), divisor.getValue())
+             : 0;
+  return (lhs - whole * divisor.getValue()).floorDiv(rhs) + whole;
+}
+
 bool Sizes::areEqual(AffineExpr a, AffineExpr b) const {
-  return a == b || simplifyAffineExpr(a - b, 0, symbols) == 0;
+  return a == b ||
+         simplifyAffineExpr(normalize(a - b, symbols), 0, symbols) == 0;
 }
 
 void Sizes::transfer(Value from, Value to) {

@@ -25,7 +25,8 @@ protected:
     Decisions decisions(getArgument());
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](scf::WhileOp loop) {
-      (void)scf::upliftWhileToForLoop(rewriter, loop);
+      rewriter.setInsertionPoint(loop);
+      std::ignore = scf::upliftWhileToForLoop(rewriter, loop);
     });
     getOperation()->walk([&](scf::ForOp loop) {
       std::optional<APInt> trips = loop.getStaticTripCount();

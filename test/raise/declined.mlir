@@ -26,6 +26,7 @@ func.func @buffers(%x: memref<6xf32>, %w: memref<3xf32>, %y: memref<4xf32>) {
 // CHECK-LABEL: @far_from_nn
 // CHECK-NEXT: linalg.exp
 func.func @far_from_nn(%x: tensor<4xf32>) -> tensor<4xf32> {
+  // expected-remark@+1 {{no convolution or product is connected to it}}
   %y = linalg.exp ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
   return %y : tensor<4xf32>
 }
@@ -38,4 +39,23 @@ func.func @unknown_scalar_op(%x: tensor<4xf32>) -> tensor<4xf32> {
   // expected-remark@+1 {{nn has no form of math.atan here}}
   %y = linalg.map { math.atan } ins(%0 : tensor<4xf32>) outs(%x : tensor<4xf32>)
   return %y : tensor<4xf32>
+}
+
+// CHECK-LABEL: @running_product
+// CHECK: linalg.reduce
+func.func @running_product(%x: tensor<4xf32>, %init: tensor<f32>) -> tensor<f32> {
+  %0 = nn.relu %x : (tensor<4xf32>) -> tensor<4xf32>
+  // expected-remark@+1 {{it reduces by no sum, maximum or minimum}}
+  %y = linalg.reduce { arith.mulf } ins(%0 : tensor<4xf32>) outs(%init : tensor<f32>) dimensions = [0]
+  return %y : tensor<f32>
+}
+
+// A draft that fails leaves nothing behind.
+// CHECK-LABEL: @dynamic_channels
+// CHECK-NEXT: linalg.conv_1d_nwc_wcf
+// CHECK-NEXT: return
+func.func @dynamic_channels(%x: tensor<1x6x?xf32>, %w: tensor<3x?x2xf32>, %init: tensor<1x4x2xf32>) -> tensor<1x4x2xf32> {
+  // expected-remark@+1 {{must be static}}
+  %y = linalg.conv_1d_nwc_wcf ins(%x, %w : tensor<1x6x?xf32>, tensor<3x?x2xf32>) outs(%init : tensor<1x4x2xf32>) -> tensor<1x4x2xf32>
+  return %y : tensor<1x4x2xf32>
 }

@@ -1,4 +1,6 @@
 // RUN: relayout-opt %s --convert-linalg-to-nn | FileCheck %s --implicit-check-not=linalg.
+// RUN: mlir-opt %s --linalg-generalize-named-ops | relayout-opt --convert-linalg-to-nn \
+// RUN:   | FileCheck %s --implicit-check-not=linalg.
 // Upstream's tools run the original, and the interpreter runs what is raised.
 // RUN: %run-upstream %s 2
 // RUN: %run-upstream %s 3 --convert-linalg-to-nn --nn-optimize=layout=NCHW4c

@@ -2,6 +2,7 @@
 
 import ctypes
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 import onnx
@@ -10,12 +11,15 @@ from bench.problem import BenchError, Engine, Problem
 from bench.workers.artifacts import compile_once, load_static_model
 from devtool.process import BIN, LLVM
 
-PASSES = [
-    "--linalg-fuse-elementwise-ops",
+BUFFERIZE = [
     "--one-shot-bufferize=bufferize-function-boundaries "
     "function-boundary-type-conversion=identity-layout-map",
     "--buffer-results-to-out-params=modify-public-functions hoist-static-allocs",
     "--buffer-deallocation-pipeline",
+]
+PASSES = [
+    "--linalg-fuse-elementwise-ops",
+    *BUFFERIZE,
     "--convert-linalg-to-loops",
     "--expand-strided-metadata",
     "--lower-affine",
@@ -32,6 +36,15 @@ def run_tool(*command: str | Path, source: bytes = b"") -> bytes:
     if done.returncode != 0:
         raise BenchError(f"{Path(command[0]).name}: {done.stderr.decode(errors='replace')}")
     return done.stdout
+
+
+def build_library(text: bytes, passes: Sequence[str], output: Path) -> None:
+    """`passes` take the IR in `text` to the LLVM dialect."""
+    text = run_tool(LLVM / "bin" / "mlir-opt", *passes, source=text)
+    text = run_tool(LLVM / "bin" / "mlir-translate", "--mlir-to-llvmir", source=text)
+    support = [f"-L{LLVM}/lib", f"-Wl,-rpath,{LLVM}/lib", "-lmlir_c_runner_utils", "-lm"]
+    flags = ["-O3", "-march=native", "-shared", "-fPIC", "-o", str(output)]
+    run_tool(LLVM / "bin" / "clang", *flags, "-xir", "-", *support, source=text)
 
 
 def take_weights(model: onnx.ModelProto) -> list[onnx.TensorProto]:
@@ -59,11 +72,7 @@ class Worker(Engine):
             onnx.save(model, source := output.with_name("model.onnx"))
             text = run_tool(BIN / "relayout", "import", source)
             text = run_tool(BIN / "relayout-opt", "--convert-nn-to-linalg", source=text)
-            text = run_tool(LLVM / "bin" / "mlir-opt", *PASSES, source=text)
-            text = run_tool(LLVM / "bin" / "mlir-translate", "--mlir-to-llvmir", source=text)
-            support = [f"-L{LLVM}/lib", f"-Wl,-rpath,{LLVM}/lib", "-lmlir_c_runner_utils", "-lm"]
-            flags = ["-O3", "-march=native", "-shared", "-fPIC", "-o", str(output)]
-            run_tool(LLVM / "bin" / "clang", *flags, "-xir", "-", *support, source=text)
+            build_library(text, PASSES, output)
 
         self.function = ctypes.CDLL(str(compile_once(problem, str(PASSES), ".so", make))).main
         self.arrays = [*problem.inputs.values(), *weights]
