@@ -70,17 +70,15 @@ static void checkTypes(Draft &draft, Operation *op) {
 static bool writesEachElementOnce(const LoopSpace &space) {
   LinalgOp op = space.op;
   return llvm::all_of(op->getResults(), [&](OpResult result) {
-    AffineMap map = op.getIndexingMapMatchingResult(result);
-    return map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
-           llvm::all_of(llvm::zip(map.getResults(), getShape(result)),
-                        [](auto entry) {
-                          return std::get<0>(entry) != 0 ||
-                                 std::get<1>(entry) == 1;
-                        }) &&
-           llvm::all_of(llvm::seq(space.size()), [&](int64_t loop) {
-             return map.isFunctionOfDim(loop) != space.isReduced(loop) ||
-                    space.extents[loop] == 1;
-           });
+    Shape loops = space.getResultLoops(result.getResultNumber());
+    for (auto [loop, extent] : llvm::zip(loops, getShape(result)))
+      if (loop == LoopTensor::kNoLoop && extent != 1)
+        return false;
+    return llvm::all_of(llvm::seq(space.size()), [&](int64_t loop) {
+      int64_t uses = llvm::count(loops, loop);
+      return uses == (space.isReduced(loop) ? 0 : 1) ||
+             (uses == 0 && space.extents[loop] == 1);
+    });
   });
 }
 

@@ -165,7 +165,8 @@ LogicalResult WindowLoops::read(LoopSpace &space, OpOperand &image,
       int64_t loop = dim.getPosition();
       imageLoops.push_back(loop);
       // A pool has no filter to tell its channels from its batch by.
-      bool isGroup = filter ? isInFilter(loop) : !batch.empty();
+      bool isGroup = filter ? isInFilter(loop)
+                            : !batch.empty() && space.extents[loop] != kDynamic;
       (space.isReduced(loop) ? inputs
        : isGroup             ? groups
                              : batch)

@@ -56,7 +56,7 @@ def make_caller(name: str, types: list[str], results: list[str], inputs: list[np
 def parse_memrefs(printed: str) -> list[np.ndarray]:
     arrays = []
     for memref in printed.split("Unranked Memref")[1:]:
-        shape = [int(size) for size in re.search(r"sizes = \[(.*?)\]", memref)[1].split(",")]
+        shape = list(map(int, re.findall(r"\d+", re.search(r"sizes = \[(.*?)\]", memref)[1])))
         values = re.findall(r"[^\s,\[\]]+", memref.partition("data =")[2])
         arrays.append(np.array(values, np.float32).reshape(shape))
     return arrays

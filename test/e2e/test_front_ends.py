@@ -82,3 +82,18 @@ def test_op_that_nn_lacks(relayout, tmp_path, name, target):
     x, y = np.random.default_rng(0).uniform(-1, 1, (2, 19, 2)).astype(np.float32)
     expected = UNRAISED[name](x, y).sum(1, keepdims=True)
     check_model(relayout, target, model, [x, y], [expected], tmp_path)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("name", ["log1p", "expm1"])
+@pytest.mark.parametrize("x", [[1e-12, -3e-8, 2e-7], [0, -1, -2, 0.5, np.inf, -np.inf, np.nan]])
+def test_function_near_zero(relayout, tmp_path, name, x, target):
+    x = np.array(x, np.float32)
+    tensor, model = f"tensor<{x.size}xf32>", tmp_path / "model.mlir"
+    model.write_text(f"""
+        func.func @main(%x: {tensor}) -> {tensor} {{
+          %y = math.{name} %x : {tensor}
+          return %y : {tensor}
+        }}""")
+    with np.errstate(all="ignore"):
+        check_model(relayout, target, model, [x], [getattr(np, name)(x)], tmp_path)

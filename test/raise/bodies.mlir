@@ -26,7 +26,7 @@ func.func @asserted(%x: !x) -> !x {
 // Half of the roots are NaN.
 // CHECK-LABEL: @composite_ops
 func.func @composite_ops(%x: !x, %y: !x) -> (!x, !x, !x, !x, !x, !x, !x, !x, !x, !x) {
-  %small = arith.constant dense<1.0e-7> : !x
+  %small = arith.constant dense<0.25> : !x
   %halves = arith.constant dense<[[0.5, 1.5, 2.5, -0.5], [-1.5, -2.5, 0.4, 0.6], [-0.6, 3.0, 1.0e9, -7.2]]> : !x
   %three = arith.constant dense<3> : tensor<3x4xi32>
   %minus = arith.constant dense<-5> : tensor<3x4xi32>
