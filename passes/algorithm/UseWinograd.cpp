@@ -225,6 +225,8 @@ struct UseWinograd : ExplainedPattern<ConvOp> {
       return decisions.declined(rewriter, op, costs);
     if (std::optional<std::string> reason = findReasonToKeepRounding(op))
       return decisions.declined(rewriter, op, *reason);
+    if (std::optional<std::string> reason = findReasonToKeepSmallErrors(op))
+      return decisions.declined(rewriter, op, *reason);
     decisions.made(op.getLoc(), costs);
     PlainBuilder graph(rewriter, op);
     graph.replace(best->build(graph));

@@ -37,8 +37,10 @@ ScaleMotion::ScaleMotion(const Factor &scale, Direction direction,
       maxGrowth(maxGrowth) {
   // This keeps the pass linear in a long run of sums.
   constexpr int kMaxSteps = 64;
-  if (const char *reason = scale.findObstacle())
+  if (const char *reason = scale.findObstacle()) {
     decline(reason);
+    return;
+  }
   // Its product with the weights must neither overflow nor vanish.
   double largest = scale.getLargestSize();
   double square = roundTo(scale.values.type(), largest * largest);

@@ -159,7 +159,11 @@ static bool passesRoundingOn(Operation *op) {
               WinogradInputOp>(op);
 }
 
-std::optional<std::string> relayout::findReasonToKeepRounding(Value value) {
+/// Follows `value` through the users that `passesOn` accepts, to the first use
+/// that `isMagnifier` does.
+static std::optional<std::string>
+findMagnifier(Value value, function_ref<bool(OpOperand &)> isMagnifier,
+              function_ref<bool(Operation *)> passesOn) {
   // This keeps a pass linear in the graph. The longest run of residual sums in
   // a ResNet of 1001 layers has a quarter as many.
   constexpr size_t kMaxValues = 2048;
@@ -170,13 +174,39 @@ std::optional<std::string> relayout::findReasonToKeepRounding(Value value) {
       return "its rounding reaches too many ops to check";
     for (OpOperand &use : reached[i].getUses()) {
       Operation *user = use.getOwner();
-      if (magnifies(use))
+      if (isMagnifier(use))
         return "it would change the last bit, which " +
                user->getName().getStringRef().str() + " (" +
                getNodeName(user->getLoc()) + ") magnifies";
-      if (passesRoundingOn(user))
+      if (passesOn(user))
         reached.insert(user->getResult(0));
     }
   }
   return std::nullopt;
+}
+
+std::optional<std::string> relayout::findReasonToKeepRounding(Value value) {
+  return findMagnifier(value, magnifies, passesRoundingOn);
+}
+
+std::optional<std::string> relayout::findReasonToKeepSmallErrors(ConvOp conv) {
+  // Winograd's error is up to 1e-5 of a result's size. Trained filters have
+  // norms near 1.
+  constexpr double kLargeNorm = 100;
+  auto isExponential = [](OpOperand &use) {
+    return isa<CosOp, ExpOp, SigmoidOp, SinOp, SoftmaxOp, TanhOp>(
+        use.getOwner());
+  };
+  std::optional<std::string> reason =
+      findMagnifier(conv, isExponential, isNNOp);
+  if (!reason || !isConstant(conv.getKernel()))
+    return std::nullopt;
+  FailureOr<Tensor> weights = evaluate(conv.getKernel());
+  double squares = 0;
+  for (int64_t i = 0; succeeded(weights) && i < weights->size(); ++i)
+    squares += weights->get(i) * weights->get(i);
+  auto filters = static_cast<double>(getResultShape(conv)[kChannelAxis]);
+  return std::sqrt(squares / filters) > kLargeNorm
+             ? std::optional("its weights are large, and " + *reason)
+             : std::nullopt;
 }

@@ -14,7 +14,7 @@
 #ifndef RELAYOUT_PASSES_SUPPORT_ROUNDING_H
 #define RELAYOUT_PASSES_SUPPORT_ROUNDING_H
 
-#include "mlir/IR/Value.h"
+#include "relayout/dialects/nn/NN.h"
 
 #include <optional>
 #include <string>
@@ -28,6 +28,12 @@ namespace relayout {
 /// only pool them. A comparison does not count if it steers selects that are
 /// continuous, nor do the last three if their operand stays clear of zero.
 std::optional<std::string> findReasonToKeepRounding(mlir::Value value);
+
+/// Why errors in the last bits of `conv` matter more than usual, or nothing.
+/// They do if its weights are so large that those bits are worth a thousandth,
+/// and its result reaches an exponential, which makes a relative error of an
+/// absolute one.
+std::optional<std::string> findReasonToKeepSmallErrors(nn::ConvOp conv);
 
 } // namespace relayout
 

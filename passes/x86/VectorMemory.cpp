@@ -213,6 +213,42 @@ Value VectorMemory::loadPossible(const Place &place, const Shape &offsets,
   return b.createOrFold<vector::ShuffleOp>(wide, wide, order);
 }
 
+/// LLVM 22 splits a masked load that is wider than a register. If it then finds
+/// a part's mask to be all false, it loads that part whole. So no part of 256
+/// bits without a `possible` lane is left to it.
+Value VectorMemory::loadMasked(const Place &place,
+                               const std::vector<bool> &possible, Value mask,
+                               Value passThrough) {
+  constexpr int64_t kPartBits = 256;
+  if (!llvm::is_contained(possible, true))
+    return passThrough;
+  auto type = cast<VectorType>(passThrough.getType());
+  int64_t count = type.getNumElements(), half = count / 2;
+  int64_t part = kPartBits / type.getElementTypeBitWidth();
+  bool hasEmptyPart = false;
+  for (int64_t first = 0; first + part <= count; first += part)
+    hasEmptyPart |= std::count(possible.begin() + first,
+                               possible.begin() + first + part, true) == 0;
+  if (!hasEmptyPart)
+    return vector::MaskedLoadOp::create(b, type, place.buffer,
+                                        getAddress(place), mask, passThrough);
+
+  auto loadHalf = [&](int64_t first) {
+    auto take = [&](Value whole) {
+      return b.createOrFold<vector::ShuffleOp>(
+          whole, whole, llvm::to_vector(llvm::seq(first, first + half)));
+    };
+    Value ownMask = take(mask);
+    return loadMasked(
+        {place.buffer, place.base, place.offset + first},
+        {possible.begin() + first, possible.begin() + first + half}, ownMask,
+        take(passThrough));
+  };
+  Value low = loadHalf(0);
+  return vector::ShuffleOp::create(b, low, loadHalf(half),
+                                   llvm::to_vector(llvm::seq(count)));
+}
+
 Value VectorMemory::load(const Access &access, const Shape &point,
                          Attribute fill, Value computed) {
   Place place = locate(access, point);
@@ -267,9 +303,7 @@ Value VectorMemory::load(const Access &access, const Shape &point,
   }
   Value passThrough = toVector(getFill());
   if (!isGather && isContiguous(offsets))
-    return vector::MaskedLoadOp::create(b, passThrough.getType(), place.buffer,
-                                        getAddress(place), materialize(mask),
-                                        passThrough);
+    return loadMasked(place, mask.possible, materialize(mask), passThrough);
   Value distances = getOffsetVector(offsets, b.getI32Type());
   if (isGather)
     distances = arith::AddIOp::create(

@@ -75,6 +75,8 @@ private:
   mlir::Value read(const Place &place, int64_t count);
   void write(const Place &place, mlir::Value value, int64_t first,
              int64_t count);
+  mlir::Value loadMasked(const Place &place, const std::vector<bool> &possible,
+                         mlir::Value mask, mlir::Value passThrough);
   mlir::Value loadPossible(const Place &place, const Shape &offsets,
                            const std::vector<bool> &possible,
                            Interval readable);

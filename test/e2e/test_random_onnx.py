@@ -11,9 +11,11 @@ from running import check_model
 from support import ROOT
 
 FIRST, COUNT = map(int, os.environ.get("RELAYOUT_ONNX_SEEDS", "0:150").split(":"))
+# A scale that enlarges its tensor, a masked load with an empty half, and Winograd before a softmax.
+RARE = {271, 2185, 4298}
 
 
-@pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
+@pytest.mark.parametrize("seed", sorted(RARE.union(range(FIRST, FIRST + COUNT))))
 def test_graph(relayout, tmp_path, seed):
     model, inputs, expected = generate(seed)
     path = save(model, tmp_path)
@@ -28,7 +30,9 @@ def test_graph(relayout, tmp_path, seed):
 
 def test_every_op_in_the_manual_is_generated():
     table = (ROOT / "docs" / "onnx.md").read_text().split("## Ops")[1].split("\n\n")[1]
-    supported = {op for row in table.splitlines()[2:] for op in re.findall(r"\w+", row.split("|")[2])}
+    supported = {
+        op for row in table.splitlines()[2:] for op in re.findall(r"\w+", row.split("|")[2])
+    }
     for seed in range(3000):
         supported -= {node.op_type for node in generate(seed)[0].graph.node}
         if not supported:

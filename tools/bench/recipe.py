@@ -76,7 +76,9 @@ def main() -> None:
         problem = make_problem(Path(scratch))
         flags = ["--target=x86-avx2", "--winograd=false"]
         engines: dict[str, Engine] = {
-            "Relayout": Compiled(problem, 1, compile_library(BIN / "relayout", problem.path, flags)),
+            "Relayout": Compiled(
+                problem, 1, compile_library(BIN / "relayout", problem.path, flags)
+            ),
             "stock, scheduled": Stock(problem, SCHEDULE, "scheduled"),
             "stock, plain loops": Stock(problem, [], "plain"),
         }

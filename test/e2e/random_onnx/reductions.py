@@ -82,7 +82,9 @@ def norm(g, op):
         attributes["num_groups"] = g.choose([n for n in range(1, 9) if x.shape[1] % n == 0])
     # ONNX Runtime takes a variance as a difference of squares, which a large mean spoils.
     if np.abs(x.data).max() < 5:
-        g.add(op, [x, g.weight(shape), g.weight(shape)], Rounding.NEAR_ONE, epsilon=0.1, **attributes)
+        g.add(
+            op, [x, g.weight(shape), g.weight(shape)], Rounding.NEAR_ONE, epsilon=0.1, **attributes
+        )
 
 
 @rule("LRN")
