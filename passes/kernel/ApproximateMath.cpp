@@ -180,9 +180,8 @@ LogicalResult relayout::approximateMath(Operation *root, bool hasCLibrary) {
   });
   for (Operation *op : ops)
     if (!hasCLibrary && getElementTypeOrSelf(op->getResult(0)).isF64())
-      return emitError(
-          op->getLoc(),
-          "a GPU kernel cannot compute powers of integers or in f64");
+      return emitError(op->getLoc(), "a GPU kernel cannot compute in f64, as a "
+                                     "float power of an integer does");
   GreedyRewriteConfig config;
   config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
   return applyOpPatternsGreedily(ops, std::move(patterns), config);

@@ -37,9 +37,12 @@ ScaleMotion::ScaleMotion(const Factor &scale, Direction direction,
       maxGrowth(maxGrowth) {
   // This keeps the pass linear in a long run of sums.
   constexpr int kMaxSteps = 64;
+  // A scale that cannot move has no axis to follow. It is traced all the same,
+  // as the reason is worth a remark only if there are weights in reach.
+  Axis start = scale.axis;
   if (const char *reason = scale.findObstacle()) {
     decline(reason);
-    return;
+    start.reset();
   }
   // Its product with the weights must neither overflow nor vanish.
   double largest = scale.getLargestSize();
@@ -48,7 +51,7 @@ ScaleMotion::ScaleMotion(const Factor &scale, Direction direction,
     decline("the scale is too large or too small for the weights");
 
   pending.emplace_back(isForward ? scale.op->getResult(0) : scale.getData(),
-                       scale.axis);
+                       start);
   for (int steps = 0; !pending.empty(); ++steps) {
     auto [value, axis] = pending.pop_back_val();
     if (steps >= kMaxSteps)

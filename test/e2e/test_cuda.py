@@ -47,10 +47,10 @@ def test_one_output_channel_fills_the_device(relayout: Program, tmp_path: Path) 
     assert int(re.search(r"(\d+) blocks", conv["schedule"])[1]) >= 100
 
 
-def test_integer_power_is_refused(relayout: Program, tmp_path: Path) -> None:
-    model = save(make_model("int64[3] x, int64[3] p", "y = Pow(x, p)"), tmp_path)
+def test_fractional_power_of_integers_is_refused(relayout: Program, tmp_path: Path) -> None:
+    model = save(make_model("int64[3] x, float[3] p", "y = Pow(x, p)"), tmp_path)
     done = relayout("compile", model, "--target=cuda", "-o", tmp_path / "model.so", status=1)
-    assert "node 'y': a GPU kernel cannot compute powers of integers" in done.stderr
+    assert "node 'y': a GPU kernel cannot compute in f64" in done.stderr
 
 
 def test_unknown_architecture(relayout: Program, tmp_path: Path) -> None:
