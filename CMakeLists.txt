@@ -3,8 +3,11 @@ project(Relayout VERSION 0.1.0 LANGUAGES C CXX)
 
 include(CMakeDependentOption)
 option(RELAYOUT_BUILD_ONNX "Build the ONNX importer and the relayout program" ON)
+# The dialects and the passes build for any processor.
+cmake_dependent_option(RELAYOUT_BUILD_COMPILE "Build what emits and runs machine code" ON
+                       "CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64" OFF)
 cmake_dependent_option(RELAYOUT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
-                       RELAYOUT_BUILD_ONNX OFF)
+                       "RELAYOUT_BUILD_ONNX;RELAYOUT_BUILD_COMPILE" OFF)
 option(RELAYOUT_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -79,9 +82,6 @@ function(relayout_program name)
   add_dependencies(${name} RelayoutGenerated)
 endfunction()
 
-# The files of lib/runtime, which the driver links into compiled models.
-set(RELAYOUT_RUNTIME_PARTS Runtime ThreadPool Gpu CudaLauncher OpenClLauncher)
-
 add_subdirectory(include/relayout)
 add_subdirectory(lib)
 add_subdirectory(dialects)
@@ -92,7 +92,8 @@ include(tools/cmake/Install.cmake)
 if(RELAYOUT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
-  # The tests build it against the installed package. It is here to be linted.
+  # The tests build these against the installed package. They are here to be linted.
   add_subdirectory(docs/examples/compiler EXCLUDE_FROM_ALL)
+  add_subdirectory(docs/examples/embed EXCLUDE_FROM_ALL)
   add_dependencies(RelayoutGenerated NpuGenerated)
 endif()

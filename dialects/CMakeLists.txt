@@ -20,6 +20,7 @@ relayout_library(RelayoutInterpreter
   interpreter/WinogradSemantics.cpp
   LINK RelayoutDialect)
 
+add_subdirectory(kernel)
 if(RELAYOUT_BUILD_ONNX)
   add_subdirectory(onnx)
 endif()

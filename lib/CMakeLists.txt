@@ -5,11 +5,12 @@ add_library(RelayoutLib STATIC
   schedule/GpuSchedule.cpp
   schedule/LoopNest.cpp
   schedule/Schedule.cpp
+  schedule/SimplifyNest.cpp
   schedule/TileCost.cpp
   schedule/Workspace.cpp
   solver/Pbqp.cpp
   target/GpuTarget.cpp
-  target/Peak.cpp
+  target/Host.cpp
   target/Targets.cpp
   target/X86Machine.cpp
   target/X86Target.cpp
@@ -27,11 +28,17 @@ add_library(RelayoutLib STATIC
 target_link_libraries(RelayoutLib PUBLIC RelayoutHeaders absl::span
                       absl::statusor absl::strings)
 
-# Compiled models carry these objects, so they must not need the C++ library,
-# nor the run time of a sanitizer.
-foreach(part IN LISTS RELAYOUT_RUNTIME_PARTS)
-  add_library(RelayoutSupport${part} OBJECT runtime/${part}.cpp)
-  target_link_libraries(RelayoutSupport${part} PRIVATE RelayoutHeaders)
-  target_compile_options(RelayoutSupport${part} PRIVATE -O2 -g0 -fno-exceptions
-                         -fno-rtti -fno-sanitize=all -U_GLIBCXX_ASSERTIONS)
-endforeach()
+if(RELAYOUT_BUILD_COMPILE)
+  # Compiled models carry this code, so it must not need the C++ library, nor the
+  # run time of a sanitizer.
+  add_library(RelayoutRuntime STATIC
+    runtime/CudaLauncher.cpp
+    runtime/Gpu.cpp
+    runtime/OpenClLauncher.cpp
+    runtime/Runtime.cpp
+    runtime/ThreadPool.cpp)
+  target_link_libraries(RelayoutRuntime PUBLIC RelayoutHeaders
+                        INTERFACE -pthread m ${CMAKE_DL_LIBS})
+  target_compile_options(RelayoutRuntime PRIVATE -O2 -g0 -fno-exceptions -fno-rtti
+                         -fno-sanitize=all -U_GLIBCXX_ASSERTIONS)
+endif()

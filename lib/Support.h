@@ -73,6 +73,20 @@ inline std::string toString(const Shape &shape) {
   return text + "]";
 }
 
+/// Fails unless a tensor can have this shape.
+inline absl::Status checkShape(const Shape &shape) {
+  if (shape.size() > Layout::kMaxRank)
+    return invalid("a shape of ", shape.size(), " axes is past the limit of ",
+                   Layout::kMaxRank);
+  if (std::ranges::any_of(shape,
+                          [](int64_t n) { return n < 0 && n != kDynamic; }))
+    return invalid("shape ", toString(shape), " has a negative size");
+  if (!isWithinLimit(shape))
+    return invalid("shape ", toString(shape), " is past the limit of ",
+                   kMaxElements, " elements");
+  return absl::OkStatus();
+}
+
 /// Calls `visit` with each index of `shape`, in row-major order.
 template <typename Visitor>
 void forEachIndex(const Shape &shape, const Visitor &visit) {

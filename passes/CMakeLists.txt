@@ -44,30 +44,39 @@ relayout_library(RelayoutPasses
 
 relayout_library(RelayoutKernels
   kernel/ApproximateMath.cpp
-  kernel/Caller.cpp
-  kernel/FunctionReader.cpp
-  kernel/Kernel.cpp
-  kernel/Piece.cpp
-  kernel/ProgramBuilder.cpp
-  kernel/ReadComputation.cpp
-  kernel/ReadMovement.cpp
-  kernel/View.cpp
-  LINK RelayoutPasses)
+  kernel/Description.cpp
+  kernel/FormKernels.cpp
+  kernel/Functions.cpp
+  kernel/Pipeline.cpp
+  kernel/PlanMemory.cpp
+  kernel/Schedules.cpp
+  kernel/ShareKernels.cpp
+  kernel/SimplifyKernels.cpp
+  kernel/fusion/BufferBuilder.cpp
+  kernel/fusion/Domain.cpp
+  kernel/fusion/FuseKernels.cpp
+  kernel/fusion/FuseMovement.cpp
+  kernel/fusion/FuseStages.cpp
+  kernel/fusion/PendingStage.cpp
+  kernel/fusion/View.cpp
+  LINK RelayoutKernelDialect RelayoutPasses)
 
 relayout_library(RelayoutX86
-  x86/ConvertKernelsToLLVM.cpp
-  x86/GenerateX86Kernels.cpp
-  x86/KernelEmitter.cpp
-  x86/Pipelines.cpp
-  x86/RecordFile.cpp
-  x86/TileEmitter.cpp
-  x86/VectorMemory.cpp
+  cpu/ConvertKernelsToLLVM.cpp
+  cpu/KernelEmitter.cpp
+  cpu/LowerX86Kernels.cpp
+  cpu/Pipelines.cpp
+  cpu/RecordFile.cpp
+  cpu/ScheduleX86.cpp
+  cpu/TileEmitter.cpp
+  cpu/VectorMemory.cpp
   LINK RelayoutKernels)
 
 relayout_library(RelayoutGpu
-  gpu/GenerateGpuKernels.cpp
+  gpu/LowerGpuKernels.cpp
   gpu/Pipelines.cpp
   gpu/ProductKernel.cpp
+  gpu/ScheduleGpu.cpp
   gpu/SplitReductions.cpp
   gpu/TeamKernel.cpp
   gpu/ThreadBuilder.cpp
@@ -75,6 +84,10 @@ relayout_library(RelayoutGpu
   gpu/TranslateToPtx.cpp
   gpu/WindowKernel.cpp
   LINK RelayoutKernels)
+
+if(RELAYOUT_BUILD_COMPILE)
+  add_subdirectory(emit)
+endif()
 
 # Every weight passes through these loops, so they are optimized in any build.
 set_source_files_properties(support/Evaluator.cpp PROPERTIES

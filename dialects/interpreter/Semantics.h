@@ -4,7 +4,7 @@
 #define RELAYOUT_DIALECTS_INTERPRETER_SEMANTICS_H
 
 #include "dialects/nn/OpSupport.h"
-#include "lib/tensor/Tensor.h"
+#include "relayout/lib/Tensor.h"
 
 namespace relayout::nn::reference {
 

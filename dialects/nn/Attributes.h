@@ -32,6 +32,10 @@ private:
   llvm::DenseSet<std::pair<mlir::Location, mlir::StringAttr>> warned;
 };
 
+/// On an `arith.addf` that must not be fused with the product before it, as
+/// that would skip the product's rounding.
+inline constexpr llvm::StringLiteral kUnfusedAttr = "nn.unfused";
+
 } // namespace relayout::nn
 
 #endif // RELAYOUT_DIALECTS_NN_ATTRIBUTES_H

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_DIALECTS_NN_CONSTANTS_H
 #define RELAYOUT_DIALECTS_NN_CONSTANTS_H
 
-#include "lib/tensor/Tensor.h"
+#include "relayout/lib/Tensor.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Value.h"

@@ -44,18 +44,6 @@ absl::StatusOr<ElementType> importer::decodeElementType(int64_t code) {
                  " is not supported");
 }
 
-absl::Status importer::checkShape(const Shape &shape) {
-  if (shape.size() > Layout::kMaxRank)
-    return invalid("a shape of ", shape.size(), " axes is past the limit of ",
-                   Layout::kMaxRank);
-  if (any_of(shape, [](int64_t n) { return n < 0 && n != kDynamic; }))
-    return invalid("shape ", toString(shape), " has a negative size");
-  if (!isWithinLimit(shape))
-    return invalid("shape ", toString(shape), " is past the limit of ",
-                   kMaxElements, " elements");
-  return absl::OkStatus();
-}
-
 /// Whether `path` is below `folder`. Both are real paths.
 static bool isBelow(StringRef path, StringRef folder) {
   return std::mismatch(sys::path::begin(folder), sys::path::end(folder),

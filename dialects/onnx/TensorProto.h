@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_DIALECTS_ONNX_TENSORPROTO_H
 #define RELAYOUT_DIALECTS_ONNX_TENSORPROTO_H
 
-#include "lib/tensor/Tensor.h"
+#include "relayout/lib/Tensor.h"
 
 #include "llvm/ADT/StringRef.h"
 
@@ -15,9 +15,6 @@ namespace relayout::nn::importer {
 
 /// Reads one of ONNX's `TensorProto.DataType` codes.
 absl::StatusOr<ElementType> decodeElementType(int64_t code);
-
-/// Fails if no tensor may have `shape`. It may be empty or dynamic.
-absl::Status checkShape(const Shape &shape);
 
 /// External data must be in or below the folder of `modelPath`, and is refused
 /// if that is empty.

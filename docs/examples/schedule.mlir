@@ -1,9 +1,9 @@
 // A schedule with which stock mlir-opt tiles and vectorizes the blocked 2-D convolutions that
-// --convert-nn-to-linalg writes. docs/embedding.md has the commands.
+// --convert-nn-to-linalg writes. docs/front-ends.md has the commands.
 //
 // Their loops are (n, O, h, w, o) and then the reduced ones, where O counts blocks of output
-// channels and o is the lane. Each tile of 2 blocks by 6 positions keeps its 12 vectors of sums in
-// registers. Any other op is left as it is.
+// channels and o is the lane. Each tile of 2 blocks by 4 positions keeps its 8 vectors of sums in
+// registers, beside the inputs that LLVM holds there. Any other op is left as it is.
 
 !op = !transform.any_op
 !for = !transform.op<"scf.for">
@@ -42,7 +42,7 @@ module attributes {transform.with_named_sequence} {
     transform.annotate %convs "register_tile" : !op
 
     // A last, shorter tile gets code of its own, so that all sizes are static.
-    %tiles, %n, %blocks, %h, %w = transform.structured.tile_using_for %convs tile_sizes [1, 2, 1, 6]
+    %tiles, %n, %blocks, %h, %w = transform.structured.tile_using_for %convs tile_sizes [1, 2, 1, 4]
         : (!op) -> (!op, !op, !for, !op, !for)
     %ragged = transform.merge_handles %w, %blocks : !for
     transform.foreach %ragged : !for {
@@ -54,7 +54,7 @@ module attributes {transform.with_named_sequence} {
     }
     transform.include @simplify failures(propagate) (%functions) : (!op) -> ()
 
-    // One step of the reduction is an outer product of 6 inputs and 2 vectors of weights.
+    // One step of the reduction is an outer product of 4 inputs and 2 vectors of weights.
     %static = transform.structured.match attributes {register_tile} in %module : (!op) -> !op
     %steps, %reduced:4 = transform.structured.tile_using_for %static
         tile_sizes [0, 0, 0, 0, 0, 1, 1, 1, 1] : (!op) -> (!op, !op, !op, !op, !op)

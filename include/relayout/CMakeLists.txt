@@ -5,7 +5,8 @@ file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/dialects/nn
 macro(relayout_tablegen source output)
   set(LLVM_TARGET_DEFINITIONS ${source})
   tablegen(MLIR ${output} ${ARGN}
-           EXTRA_INCLUDES ${PROJECT_SOURCE_DIR}/include ${MLIR_INCLUDE_DIRS})
+           EXTRA_INCLUDES ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include
+                          ${MLIR_INCLUDE_DIRS})
 endmacro()
 
 macro(relayout_tablegen_pair source stem generator)
@@ -20,6 +21,7 @@ relayout_tablegen_pair(${nn}/NNBase.td ${nn}/NNEnums enum)
 relayout_tablegen_pair(${nn}/LayoutInterface.td ${nn}/LayoutInterface op-interface)
 relayout_tablegen_pair(${nn}/NNOps.td ${nn}/NNOps op)
 relayout_tablegen(passes/Passes.td passes/Passes.h.inc -gen-pass-decls -name Graph)
+relayout_tablegen(passes/Kernels.td passes/Kernels.h.inc -gen-pass-decls -name SharedKernel)
 relayout_tablegen(passes/X86.td passes/X86.h.inc -gen-pass-decls -name X86Kernel)
 relayout_tablegen(passes/Gpu.td passes/Gpu.h.inc -gen-pass-decls -name GpuKernel)
 add_custom_target(RelayoutGenerated DEPENDS ${TABLEGEN_OUTPUT})

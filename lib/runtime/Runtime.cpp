@@ -20,7 +20,7 @@ struct Model {
   double *profile;
 };
 
-struct Team {
+struct Run {
   const Program *program;
   int threads;
   int64_t batch;
@@ -33,14 +33,14 @@ struct Team {
 };
 
 static void runShare(void *shared, int thread) {
-  Team &team = *static_cast<Team *>(shared);
+  Run &run = *static_cast<Run *>(shared);
   // Denormals are read and written as zero, since they can be far slower.
   constexpr unsigned kMaskedExceptionsAndNoDenormals = 0x9fc0;
   unsigned callersMode = _mm_getcsr();
   _mm_setcsr(kMaskedExceptionsAndNoDenormals);
-  for (int64_t sample = 0; sample < team.batch; ++sample)
-    team.program->run(team.inputs, team.outputs, sample, team.workspace, &team,
-                      thread, team.threads);
+  for (int64_t sample = 0; sample < run.batch; ++sample)
+    run.program->run(run.inputs, run.outputs, sample, run.workspace, &run,
+                     thread, run.threads);
   _mm_setcsr(callersMode);
 }
 
@@ -90,16 +90,16 @@ RELAYOUT_SUPPORT int relayoutRun(Model *handle, size_t batch,
       reinterpret_cast<uintptr_t>(workspace) % kWorkspaceAlignment != 0)
     return kInvalidArgument;
 
-  Team team{program,
-            handle->pool.getSize(),
-            static_cast<int64_t>(batch),
-            inputs,
-            outputs,
-            workspace,
-            handle->profile,
-            handle->profile ? now() : 0,
-            0};
-  return handle->pool.run(runShare, &team) ? kSuccess : kNoThreads;
+  Run run{program,
+          handle->pool.getSize(),
+          static_cast<int64_t>(batch),
+          inputs,
+          outputs,
+          workspace,
+          handle->profile,
+          handle->profile ? now() : 0,
+          0};
+  return handle->pool.run(runShare, &run) ? kSuccess : kNoThreads;
 }
 
 RELAYOUT_SUPPORT void relayoutDestroy(Model *handle) {
@@ -112,18 +112,18 @@ RELAYOUT_SUPPORT void relayoutProfile(Model *handle, double *seconds) {
   handle->profile = seconds;
 }
 
-RELAYOUT_SUPPORT void relayoutBarrier(Team *team, int64_t thread,
+RELAYOUT_SUPPORT void relayoutBarrier(Run *run, int64_t thread,
                                       int64_t threads) {
   // Kernels can take microseconds, which is less than sleeping and waking do.
   // The count only grows, so needs no reset.
-  int64_t arrival = team->arrivals.fetch_add(1, std::memory_order_acq_rel);
+  int64_t arrival = run->arrivals.fetch_add(1, std::memory_order_acq_rel);
   int64_t goal = (arrival / threads + 1) * threads;
   spinUntil(
-      [&] { return team->arrivals.load(std::memory_order_acquire) >= goal; });
-  if (thread == 0 && team->profile) {
+      [&] { return run->arrivals.load(std::memory_order_acquire) >= goal; });
+  if (thread == 0 && run->profile) {
     double time = now();
-    *team->profile++ += time - team->lapStart;
-    team->lapStart = time;
+    *run->profile++ += time - run->lapStart;
+    run->lapStart = time;
   }
 }
 

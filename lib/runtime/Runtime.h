@@ -1,7 +1,8 @@
 //===- Runtime.h - Run-time support of compiled models ----------*- C++ -*-===//
 //
-// These functions are linked into each model for x86. They
-// need only the C library. Generated code calls them by name.
+// These functions are linked into each model for x86, and are installed as
+// Relayout::Runtime. They need only the C library. Generated code calls them by
+// name, so docs/embedding.md states them as an interface.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,15 +30,15 @@ inline constexpr int64_t kWorkspaceAlignment = 64;
 inline constexpr int64_t kSlackBytes = 256;
 inline constexpr int kMaxThreads = 1024;
 
-/// The threads that work on one call.
-struct Team;
+/// What the threads share during one call of `relayoutRun`.
+struct Run;
 
 /// What the compiler records about a model. Every field takes 8 bytes.
 struct Program {
   /// Runs one thread's share of each kernel for one sample of the batch, with a
   /// barrier after each.
   void (*run)(const void *const *inputs, void *const *outputs, int64_t sample,
-              void *workspace, Team *team, int64_t thread, int64_t threads);
+              void *workspace, Run *run, int64_t thread, int64_t threads);
   int64_t isa;
   int64_t inputs;
   int64_t outputs;
@@ -55,7 +56,7 @@ void relayoutDestroy(Model *handle);
 /// Makes later runs of one sample add the seconds of kernel `i` to
 /// `seconds[i]`.
 void relayoutProfile(Model *handle, double *seconds);
-void relayoutBarrier(Team *team, int64_t thread, int64_t threads);
+void relayoutBarrier(Run *run, int64_t thread, int64_t threads);
 }
 
 } // namespace relayout::runtime

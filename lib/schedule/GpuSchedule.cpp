@@ -6,6 +6,7 @@
 #include "lib/target/GpuMachine.h"
 
 #include <bit>
+#include <span>
 
 using namespace relayout;
 using namespace relayout::gpu_machine;
@@ -57,12 +58,6 @@ static double estimateLaunch(const GpuSchedule &schedule, int64_t registers,
          static_cast<double>(rounds) * std::max(throughput, latency);
 }
 
-static bool variesAlong(const Access &access, size_t loop) {
-  auto uses = [&](const Bound &bound) { return bound.index[loop] != 0; };
-  return access.dependsOn(loop) || std::ranges::any_of(access.bounds, uses) ||
-         std::ranges::any_of(access.guards, uses);
-}
-
 /// Sorts the loops into those of a matrix product. Fails if no factor would be
 /// reused enough to be worth copying to shared memory.
 static std::optional<ProductSchedule> groupLoops(const LoopNest &nest,
@@ -75,8 +70,8 @@ static std::optional<ProductSchedule> groupLoops(const LoopNest &nest,
   x.access = (*factors)[0];
   y.access = (*factors)[1];
   for (size_t loop = 0; loop < nest.extents.size(); ++loop) {
-    bool isInX = variesAlong(nest.accesses[x.access], loop);
-    bool isInY = variesAlong(nest.accesses[y.access], loop);
+    bool isInX = nest.accesses[x.access].variesAlong(loop);
+    bool isInY = nest.accesses[y.access].variesAlong(loop);
     (loop >= nest.parallelLoops ? tiled.depth
      : isInX == isInY           ? tiled.batch
      : isInX                    ? x.group
@@ -177,19 +172,20 @@ static std::optional<size_t> findSlidingLoop(const LoopNest &nest,
   return found;
 }
 
-static GpuSchedule scheduleWindow(const LoopNest &nest) {
-  constexpr int64_t kMaxUnrolled = 49, kThreads = 128, kRegistersEach = 64;
-  WindowSchedule window{.firstUnrolled = nest.extents.size()};
-  int64_t unrolled = 1, threads = countResults(nest);
-  while (window.firstUnrolled > nest.parallelLoops &&
-         unrolled * nest.extents[window.firstUnrolled - 1] <= kMaxUnrolled)
-    unrolled *= nest.extents[--window.firstUnrolled];
-  if (std::optional<size_t> loop =
-          findSlidingLoop(nest, window.firstUnrolled)) {
-    int64_t extent = nest.extents[*loop];
-    window.loop = *loop;
-    window.tile =
-        std::min<int64_t>(threads >= 4 * kEnoughThreads ? 4 : 2, extent);
+/// The taps that a thread's code may hold for each result.
+static constexpr int64_t kMaxUnrolled = 49;
+
+static int64_t countUnrolled(const LoopNest &nest, size_t firstUnrolled) {
+  return product(std::span(nest.extents).subspan(firstUnrolled));
+}
+
+static GpuSchedule priceWindow(const LoopNest &nest,
+                               const WindowSchedule &window) {
+  constexpr int64_t kThreads = 128, kRegistersEach = 64;
+  int64_t unrolled = countUnrolled(nest, window.firstUnrolled);
+  int64_t threads = countResults(nest);
+  if (window.tile > 1) {
+    int64_t extent = nest.extents[window.loop];
     threads = threads / extent * divCeil(extent, window.tile);
   }
   GpuSchedule schedule{window, divCeil(threads, kThreads), kThreads};
@@ -199,18 +195,24 @@ static GpuSchedule scheduleWindow(const LoopNest &nest) {
   return schedule;
 }
 
-static GpuSchedule scheduleTeams(const LoopNest &nest, int64_t members) {
+static GpuSchedule scheduleWindow(const LoopNest &nest) {
+  WindowSchedule window{.firstUnrolled = nest.extents.size()};
+  while (window.firstUnrolled > nest.parallelLoops &&
+         countUnrolled(nest, window.firstUnrolled - 1) <= kMaxUnrolled)
+    --window.firstUnrolled;
+  if (std::optional<size_t> loop =
+          findSlidingLoop(nest, window.firstUnrolled)) {
+    window.loop = *loop;
+    window.tile = std::min<int64_t>(
+        countResults(nest) >= 4 * kEnoughThreads ? 4 : 2, nest.extents[*loop]);
+  }
+  return priceWindow(nest, window);
+}
+
+static GpuSchedule priceTeams(const LoopNest &nest, const TeamSchedule &team) {
   constexpr int64_t kRegistersEach = 32, kInstructionsPerStep = 12;
   // Loads do not depend on each other, so several are in flight at once.
   constexpr int64_t kStepsInFlight = 4;
-  const Access *operand = findLargestOperand(nest);
-  TeamSchedule team{members};
-  if (operand && nest.parallelLoops)
-    team.areMembersAdjacent =
-        std::abs(operand->address[nest.extents.size() - 1]) <
-        std::abs(operand->address[nest.parallelLoops - 1]);
-  if (!team.areMembersAdjacent)
-    team.members = std::min(members, kMaxThreads / kSectorElements);
   GpuSchedule schedule{team,
                        divCeil(countResults(nest) * team.members, kMaxThreads),
                        kMaxThreads};
@@ -219,6 +221,76 @@ static GpuSchedule scheduleTeams(const LoopNest &nest, int64_t members) {
       divCeil(countSteps(nest), team.members * kStepsInFlight) + 1,
       kStepsInFlight * kInstructionsPerStep);
   return schedule;
+}
+
+static GpuSchedule scheduleTeams(const LoopNest &nest, int64_t members) {
+  const Access *operand = findLargestOperand(nest);
+  TeamSchedule team{members};
+  if (operand && nest.parallelLoops)
+    team.areMembersAdjacent =
+        std::abs(operand->address[nest.extents.size() - 1]) <
+        std::abs(operand->address[nest.parallelLoops - 1]);
+  if (!team.areMembersAdjacent)
+    team.members = std::min(members, kMaxThreads / kSectorElements);
+  return priceTeams(nest, team);
+}
+
+static bool isPowerOfTwoIn(int64_t value, int64_t least, int64_t most) {
+  return value >= least && value <= most &&
+         std::has_single_bit<uint64_t>(value);
+}
+
+absl::StatusOr<GpuSchedule>
+relayout::makeProductSchedule(const LoopNest &nest, const Factors &factors,
+                              const Shape &threads, const Shape &tile,
+                              int64_t depth) {
+  constexpr int64_t kVector = ProductSchedule::kVector;
+  std::optional<ProductSchedule> tiled = groupLoops(nest, factors);
+  if (!tiled)
+    return invalid("the stage is no sum of products that reuses both factors");
+  if (threads.size() != 2 || tile.size() != 2)
+    return invalid("threads and tile must each have 2 entries");
+  bool isValid = isPowerOfTwoIn(depth, kVector, 4 * kVector);
+  for (size_t i : {0, 1}) {
+    isValid &= isPowerOfTwoIn(threads[i], 1, kMaxThreads) &&
+               isPowerOfTwoIn(tile[i], kVector, 2 * kVector);
+    tiled->sides[i].threads = threads[i];
+    tiled->sides[i].tile = tile[i];
+  }
+  tiled->slab = depth;
+  if (!isValid)
+    return invalid("threads must be powers of 2, a tile 4 or 8, and the depth "
+                   "4, 8 or 16");
+  if (std::optional<GpuSchedule> schedule = priceProduct(*tiled))
+    return *schedule;
+  return invalid("a block must have ", kWarpThreads, " to ", kMaxThreads,
+                 " threads, and room in registers for what each copies");
+}
+
+absl::StatusOr<GpuSchedule>
+relayout::makeWindowSchedule(const LoopNest &nest,
+                             const WindowSchedule &window) {
+  constexpr int64_t kMaxTile = 16;
+  if (window.tile < 1 || window.tile > kMaxTile ||
+      (window.tile > 1 && (window.loop >= nest.parallelLoops ||
+                           window.tile > nest.extents[window.loop])))
+    return invalid("the tile must lie along a parallel loop, and be from 1 to ",
+                   kMaxTile);
+  if (window.firstUnrolled < nest.parallelLoops ||
+      window.firstUnrolled > nest.extents.size() ||
+      countUnrolled(nest, window.firstUnrolled) > kMaxUnrolled)
+    return invalid("only the reduction can be unrolled, and at most ",
+                   kMaxUnrolled, " steps of it");
+  return priceWindow(nest, window);
+}
+
+absl::StatusOr<GpuSchedule>
+relayout::makeTeamSchedule(const LoopNest &nest, const TeamSchedule &team) {
+  if (!nest.isReassociable)
+    return invalid("the stage has no reduction that can be split");
+  if (!isPowerOfTwoIn(team.members, 1, kMaxThreads))
+    return invalid("members must be a power of 2 up to ", kMaxThreads);
+  return priceTeams(nest, team);
 }
 
 GpuSchedule relayout::chooseGpuSchedule(const LoopNest &nest,
@@ -237,8 +309,7 @@ GpuSchedule relayout::chooseGpuSchedule(const LoopNest &nest,
   return teams.cycles < window.cycles ? teams : window;
 }
 
-std::vector<Linear> relayout::splitExtents(LoopNest &nest,
-                                           ReductionSplit split) {
+void relayout::splitReduction(LoopNest &nest, ReductionSplit split) {
   std::vector<Linear> oldLoops(nest.extents.size());
   for (size_t loop = 0; loop < nest.extents.size(); ++loop)
     oldLoops[loop] = Linear::variable(loop + 1);
@@ -247,7 +318,7 @@ std::vector<Linear> relayout::splitExtents(LoopNest &nest,
   oldLoops[split.loop].set(0, extent);
   nest.extents.insert(nest.extents.begin(), split.parts);
   ++nest.parallelLoops;
-  return oldLoops;
+  nest.substituteLoops(oldLoops);
 }
 
 std::optional<ReductionSplit> relayout::chooseSplit(const LoopNest &nest,
@@ -256,7 +327,7 @@ std::optional<ReductionSplit> relayout::chooseSplit(const LoopNest &nest,
   // The parts need room, and an estimate is no measurement.
   constexpr int64_t kMaxPartialResults = int64_t{1} << 22;
   constexpr double kMargin = 0.8;
-  if (!nest.isReassociable)
+  if (!nest.isReassociable || nest.accumulators > 1)
     return std::nullopt;
   double least = kMargin * chooseGpuSchedule(nest, factors).cycles;
   std::optional<ReductionSplit> best;
@@ -273,9 +344,7 @@ std::optional<ReductionSplit> relayout::chooseSplit(const LoopNest &nest,
           joining + kLaunchCycles >= least)
         continue;
       LoopNest trial = nest;
-      std::vector<Linear> oldLoops = splitExtents(trial, {loop, parts});
-      for (Access &access : trial.accesses)
-        access.substituteLoops(oldLoops);
+      splitReduction(trial, {loop, parts});
       double cycles = joining + chooseGpuSchedule(trial, factors).cycles;
       if (cycles < least) {
         least = cycles;

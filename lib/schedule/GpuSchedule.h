@@ -87,14 +87,23 @@ using Factors = std::optional<std::array<unsigned, 2>>;
 
 GpuSchedule chooseGpuSchedule(const LoopNest &nest, const Factors &factors);
 
+/// Each completes and prices the given choices, or says why they do not suit
+/// `nest`.
+absl::StatusOr<GpuSchedule>
+makeProductSchedule(const LoopNest &nest, const Factors &factors,
+                    const Shape &threads, const Shape &tile, int64_t depth);
+absl::StatusOr<GpuSchedule> makeWindowSchedule(const LoopNest &nest,
+                                               const WindowSchedule &window);
+absl::StatusOr<GpuSchedule> makeTeamSchedule(const LoopNest &nest,
+                                             const TeamSchedule &team);
+
 /// The split that pays for its second kernel, where the results alone are too
 /// few to fill the device.
 std::optional<ReductionSplit> chooseSplit(const LoopNest &nest,
                                           const Factors &factors);
 
-/// Applies `split`, whose parts become the outermost loop. Returns the old
-/// loops in terms of the new ones, and leaves the accesses to the caller.
-std::vector<Linear> splitExtents(LoopNest &nest, ReductionSplit split);
+/// Applies `split`, whose parts become the outermost loop.
+void splitReduction(LoopNest &nest, ReductionSplit split);
 
 } // namespace relayout
 

@@ -66,6 +66,13 @@ std::string Linear::str() const {
   return text;
 }
 
+std::vector<Linear> relayout::getVariables(size_t count) {
+  std::vector<Linear> variables(count);
+  for (size_t i = 0; i < count; ++i)
+    variables[i] = Linear::variable(i);
+  return variables;
+}
+
 Truth Bound::holdsFor(Interval values) const {
   if (values.most < 0 || values.least >= limit)
     return Truth::False;
@@ -88,4 +95,17 @@ void Access::substituteLoops(const std::vector<Linear> &oldLoops) {
       varies[loop] = varies[loop] || (strides[loop] && (*indirect)[old]);
   }
   indirect = std::move(varies);
+}
+
+bool Access::variesAlong(size_t loop) const {
+  auto uses = [&](const Bound &bound) { return bound.index[loop] != 0; };
+  return dependsOn(loop) || std::ranges::any_of(bounds, uses) ||
+         std::ranges::any_of(guards, uses);
+}
+
+void LoopNest::substituteLoops(const std::vector<Linear> &oldLoops) {
+  for (Access &access : accesses)
+    access.substituteLoops(oldLoops);
+  for (Linear &index : indices)
+    index = index.compose(oldLoops);
 }

@@ -49,6 +49,9 @@ struct Linear {
   std::string str() const;
 };
 
+/// The variables from 0 to `count`.
+std::vector<Linear> getVariables(size_t count);
+
 enum class Truth : uint8_t { False, True, Unknown };
 
 /// The condition `0 <= index < limit`.
@@ -90,14 +93,20 @@ struct Access {
     return address[loop] != 0 ||
            (indirect && loop < indirect->size() && (*indirect)[loop]);
   }
+  /// As `dependsOn`, but a bound or guard counts too.
+  bool variesAlong(size_t loop) const;
 };
 
-/// What a scheduler needs to know of a kernel. Parallel loops come first, in
+/// What a scheduler needs to know of a stage. Parallel loops come first, in
 /// the order of the result in memory; the others reduce.
 struct LoopNest {
   Shape extents;
   size_t parallelLoops = 0;
   std::vector<Access> accesses;
+  /// The linear expressions that are used as values.
+  std::vector<Linear> indices;
+  /// The values that the reduction carries for each result.
+  int64_t accumulators = 1;
   /// Vector instructions for each step of the reduction and for each result.
   double stepWork = 0;
   double finishWork = 0;
@@ -105,6 +114,12 @@ struct LoopNest {
   bool isReassociable = false;
 
   bool reduces() const { return extents.size() > parallelLoops; }
+  /// Rewrites every expression, given the old loops in terms of the new ones.
+  void substituteLoops(const std::vector<Linear> &oldLoops);
+  /// Brings the nest to the form that is scheduled and compared: no needless
+  /// bounds or loops, parallel loops in the order of the first store, and
+  /// neighbouring loops merged.
+  void simplify();
 };
 
 } // namespace relayout

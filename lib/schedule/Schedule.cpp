@@ -31,8 +31,7 @@ std::vector<Shape> relayout::getLaneSteps(const Shape &lanes) {
   return steps;
 }
 
-/// The ways to fill a vector: from one loop, or from a short one and another.
-static std::vector<Shape> listLanes(const LoopNest &nest, int64_t width) {
+std::vector<Shape> relayout::listLanes(const LoopNest &nest, int64_t width) {
   auto fit = [&](size_t loop, int64_t room) {
     return std::min<int64_t>(room, static_cast<int64_t>(std::bit_ceil<uint64_t>(
                                        nest.extents[loop])));

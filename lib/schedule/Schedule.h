@@ -83,6 +83,9 @@ const Access *findSlidingOperand(const LoopNest &nest,
 double estimateCycles(const LoopNest &nest, const Schedule &schedule,
                       const X86Machine &machine);
 
+/// The ways to fill a vector: from one loop, or from a short one and another.
+std::vector<Shape> listLanes(const LoopNest &nest, int64_t width);
+
 /// The choices of lanes and register tile that fit, each with its cycles.
 std::vector<Schedule> listRegisterTiles(const LoopNest &nest,
                                         const X86Machine &machine);

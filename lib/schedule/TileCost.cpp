@@ -130,7 +130,7 @@ static double estimateTile(const LoopNest &nest, const Schedule &schedule,
     held *= nest.extents.back();
     stepLoads /= 1.5;
   }
-  if (points + held + 1 > machine.registers)
+  if (points * nest.accumulators + held + 1 > machine.registers)
     return kInfinity;
   for (size_t loop = nest.parallelLoops; loop < nest.extents.size(); ++loop) {
     steps *= divCeil(nest.extents[loop], schedule.lanes[loop]);

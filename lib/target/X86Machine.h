@@ -22,10 +22,16 @@ struct X86Machine {
 
   bool hasAvx512() const { return lanes == 16; }
 
+  /// The machine `x86-avx512`, or else `x86-avx2`.
+  static X86Machine withVectors(bool hasAvx512);
   /// `x86-avx2` and `x86-avx512` are the same everywhere. `host` is the better
   /// of them that this processor runs, with its own cache sizes.
   static absl::StatusOr<X86Machine> get(std::string_view name);
 };
+
+/// This processor. It is the only code outside the x86 back end that depends on
+/// what it is built for.
+absl::StatusOr<X86Machine> probeHost();
 
 } // namespace relayout
 

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_LIB_TENSOR_NPY_H
 #define RELAYOUT_LIB_TENSOR_NPY_H
 
-#include "lib/tensor/Tensor.h"
+#include "relayout/lib/Tensor.h"
 
 namespace relayout {
 

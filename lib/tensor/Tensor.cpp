@@ -1,6 +1,6 @@
 //===- Tensor.cpp - Dense tensors in host memory --------------------------===//
 
-#include "lib/tensor/Tensor.h"
+#include "relayout/lib/Tensor.h"
 
 #include "lib/Support.h"
 

@@ -44,8 +44,8 @@ static absl::Status checkLanes(const LoopNest &nest, const Shape &lanes,
   if (!std::has_single_bit<uint64_t>(product(lanes)))
     return invalid("lanes ", text, " are not powers of two");
   // The scheduler alone knows which loops may share a vector.
-  std::vector<Schedule> known = listRegisterTiles(nest, machine);
-  if (std::ranges::find(known, lanes, &Schedule::lanes) == known.end())
+  std::vector<Shape> known = listLanes(nest, machine.lanes);
+  if (std::ranges::find(known, lanes) == known.end())
     return invalid("lanes ", text, " are no way to vectorize loops ",
                    toString(nest.extents));
   return absl::OkStatus();

@@ -1,11 +1,18 @@
 //===- Pipelines.cpp - The order of the GPU passes ------------------------===//
 
+#include "passes/kernel/Pipeline.h"
 #include "passes/support/ModulePipeline.h"
 #include "relayout/passes/Gpu.h"
+#include "relayout/passes/Kernels.h"
 #include "relayout/passes/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+
+namespace relayout {
+#define GEN_PASS_DEF_GENERATEGPUKERNELSPASS
+#include "relayout/passes/Gpu.h.inc"
+} // namespace relayout
 
 using namespace mlir;
 using namespace relayout;
@@ -13,20 +20,56 @@ using namespace relayout;
 namespace {
 #define GEN_PASS_REGISTRATION
 #include "relayout/passes/Gpu.h.inc"
+
+struct GenerateGpuKernelsPass
+    : relayout::impl::GenerateGpuKernelsPassBase<GenerateGpuKernelsPass> {
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    getSteps().getDependentDialects(registry);
+  }
+
+protected:
+  void runOnOperation() override {
+    OpPassManager steps = getSteps();
+    if (failed(runPipeline(steps, getOperation())))
+      signalPassFailure();
+  }
+
+private:
+  static OpPassManager getSteps() {
+    OpPassManager pm(ModuleOp::getOperationName());
+    buildScheduleGpuPipeline(pm);
+    pm.addPass(createLowerGpuKernelsPass());
+    return pm;
+  }
+};
 } // namespace
 
-void relayout::buildLowerToGpuPipeline(OpPassManager &pm) {
-  if (!checkRunsOnModule(pm, "nn-lower-to-gpu"))
-    return;
-  pm.addPass(createConvertNNToLinalgPass());
-  pm.addPass(createGenerateGpuKernelsPass());
+void relayout::buildScheduleGpuPipeline(OpPassManager &pm) {
+  kernel::addFusionPasses(pm);
+  pm.addPass(createSplitReductionsPass());
+  kernel::addPlanningPasses(pm);
+  pm.addPass(createScheduleGpuPass());
+}
+
+void relayout::buildLowerGpuKernelsPipeline(OpPassManager &pm) {
+  pm.addPass(createLowerGpuKernelsPass());
   // This is what makes overlapping windows share their loads.
   OpPassManager &kernels = pm.nest<gpu::GPUModuleOp>().nest<gpu::GPUFuncOp>();
   kernels.addPass(createLoopInvariantCodeMotionPass());
   kernels.addPass(createCSEPass());
 }
 
+void relayout::buildLowerToGpuPipeline(OpPassManager &pm) {
+  if (!checkRunsOnModule(pm, "nn-lower-to-gpu"))
+    return;
+  pm.addPass(createConvertNNToLinalgPass());
+  buildScheduleGpuPipeline(pm);
+  buildLowerGpuKernelsPipeline(pm);
+}
+
 void relayout::registerGpuPasses() {
+  registerKernelPasses();
   registerGpuKernelPasses();
   static const PassPipelineRegistration<> toKernels(
       "nn-lower-to-gpu", "Lower nn or linalg to kernels in the gpu dialect",

@@ -202,8 +202,7 @@ void ProductEmitter::finish(ValueRange sums) {
     }
     Value sum = sums[results[0] * factors[0].tile + results[1]];
     if (!b.nest.isReassociable)
-      sum = arith::AddFOp::create(b, sum,
-                                  b.evaluate(b.kernel.reduction->init, point));
+      sum = arith::AddFOp::create(b, sum, b.start(point)[0]);
     b.finish(point, sum, isInside);
   });
 }

@@ -1,103 +1,76 @@
 //===- SplitReductions.cpp - Spreading reductions over blocks -------------===//
 
-#include "passes/gpu/SplitReductions.h"
-
 #include "lib/Support.h"
+#include "passes/kernel/Functions.h"
+#include "passes/kernel/Schedules.h"
+#include "relayout/passes/Gpu.h"
 
-#include "mlir/IR/Matchers.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace relayout {
+#define GEN_PASS_DEF_SPLITREDUCTIONSPASS
+#include "relayout/passes/Gpu.h.inc"
+} // namespace relayout
 
 using namespace mlir;
 using namespace relayout;
-using Kind = Scalar::Kind;
+using namespace relayout::kernel;
 
-Factors relayout::findFactors(const Kernel &kernel) {
-  if (!kernel.reduction || !kernel.nest.reduces())
-    return std::nullopt;
-  auto operands =
-      kernel.matchMultiplyAdd(kernel.scalars[kernel.reduction->update]);
-  if (!operands || kernel.scalars[operands->back()].kind != Kind::Accumulator)
-    return std::nullopt;
-  std::array<unsigned, 2> accesses{};
-  for (auto [access, id] : llvm::zip(accesses, *operands)) {
-    const Scalar &factor = kernel.scalars[id];
-    if (factor.kind != Kind::Load || !factor.operands.empty() ||
-        (factor.attr && !matchPattern(factor.attr, m_AnyZeroFloat())))
-      return std::nullopt;
-    access = factor.access;
+/// Makes `op` store the parts of its reduction, as `[parts, results]`.
+static void computeParts(StageOp op, ReductionSplit split, Value parts) {
+  StageAnalysis stage(op);
+  LoopNest &nest = stage.nest;
+  auto b = ImplicitLocOpBuilder::atBlockTerminator(op.getLoc(), op.getBody());
+  if (int64_t extent = nest.extents[split.loop]; extent % split.parts) {
+    stage.reduction.walk([&](LoadOp load) {
+      nest.accesses[stage.getNumber(load)].bounds.push_back(
+          {Linear::variable(split.loop), extent});
+      load.setFillAttr(b.getZeroAttr(load.getType()));
+    });
   }
-  return accesses;
+  splitReduction(nest, split);
+  stage.writeBack();
+  for (StoreOp store : stage.stores)
+    store.erase();
+  StoreOp::create(b, stage.reduction.getResult(0), parts,
+                  Linear{0, rowMajorStrides(op.getExtents())});
+  eraseDeadOps(op);
 }
 
-/// Adds an access to the last parameter of `kernel`.
-static unsigned addAccess(Kernel &kernel, Access::Role role, Shape strides) {
-  kernel.nest.accesses.push_back(
-      {.role = role,
-       .buffer = static_cast<int>(kernel.parameters.size()) - 1,
-       .address = {0, std::move(strides)}});
-  return kernel.nest.accesses.size() - 1;
+/// Makes `op` reduce those parts, in place of its own operands.
+static void joinParts(StageOp op, int64_t count, Value parts) {
+  ReduceOp reduction = op.getReduction();
+  reduction.setExtents(count);
+  Shape strides = rowMajorStrides(op.getExtents());
+  strides.push_back(product(op.getExtents()));
+  Operation *update = reduction.getUpdates()[0].getDefiningOp();
+  ImplicitLocOpBuilder b(op.getLoc(), update);
+  update->setOperands({reduction.getBody()->getArgument(0),
+                       LoadOp::create(b, parts, Linear{0, strides})});
+  eraseDeadOps(op);
 }
 
-/// Makes `kernel` store its parts in its last parameter, as `[parts, results]`.
-static void computeParts(Kernel &kernel, ReductionSplit split) {
-  LoopNest &nest = kernel.nest;
-  if (int64_t extent = nest.extents[split.loop]; extent % split.parts)
-    for (Access &access : nest.accesses)
-      if (access.role == Access::Role::Step)
-        access.bounds.push_back({Linear::variable(split.loop), extent});
-  kernel.substituteLoops(splitExtents(nest, split));
-  Shape strides =
-      rowMajorStrides(ArrayRef(nest.extents).take_front(nest.parallelLoops));
-  Type type = kernel.parameters.back().elementType;
-  kernel.stores = {{addAccess(kernel, Access::Role::Store, strides),
-                    kernel.add({.kind = Kind::Accumulator, .type = type})}};
-  nest.finishWork = 0;
+static void splitIfFaster(StageOp op) {
+  StageAnalysis stage(op);
+  std::optional<ReductionSplit> split =
+      chooseSplit(stage.nest, findFactors(stage));
+  if (!split || op.getSchedule())
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value parts = memref::AllocOp::create(
+      b, MemRefType::get(split->parts * product(op.getExtents()),
+                         stage.reduction.getType(0)));
+  computeParts(cast<StageOp>(b.clone(*op)), *split, parts);
+  joinParts(op, split->parts, parts);
 }
 
-/// Makes `kernel` reduce those parts, in place of its own operands.
-static void joinParts(Kernel &kernel, int64_t parts) {
-  LoopNest &nest = kernel.nest;
-  std::vector<Linear> oldLoops(nest.extents.size());
-  for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
-    oldLoops[loop] = Linear::variable(loop);
-  kernel.substituteLoops(oldLoops);
-  nest.extents.resize(nest.parallelLoops);
-  Shape strides = rowMajorStrides(nest.extents);
-  strides.push_back(product(nest.extents));
-  nest.extents.push_back(parts);
-
-  for (Access &access : nest.accesses)
-    if (access.role == Access::Role::Step)
-      access.role = Access::Role::Finish;
-  Scalar join = kernel.scalars[kernel.reduction->update];
-  join.operands = {
-      kernel.add({.kind = Kind::Accumulator, .type = join.type}),
-      kernel.add({.kind = Kind::Load,
-                  .type = join.type,
-                  .access = addAccess(kernel, Access::Role::Step, strides)})};
-  kernel.reduction->update = kernel.add(std::move(join));
-}
-
-void relayout::splitReductions(Program &program) {
-  int64_t start = program.workspaceBytes;
-  for (Stage &stage : std::exchange(program.stages, {})) {
-    Kernel &kernel = stage.kernel;
-    const LoopNest &nest = kernel.nest;
-    if (auto split = chooseSplit(nest, findFactors(kernel))) {
-      Buffer parts{
-          .kind = Buffer::Kind::Workspace,
-          .elementType = kernel.scalars[kernel.reduction->update].type,
-          .size =
-              split->parts *
-              product(ArrayRef(nest.extents).take_front(nest.parallelLoops)),
-          .byteOffset = start};
-      program.workspaceBytes =
-          std::max(program.workspaceBytes, start + parts.getByteSize());
-      stage.buffers.push_back(static_cast<int>(program.buffers.size()));
-      program.buffers.push_back(parts);
-      kernel.parameters.push_back({parts.elementType, parts.size});
-      computeParts(program.stages.emplace_back(stage).kernel, *split);
-      joinParts(kernel, split->parts);
-    }
-    program.stages.push_back(std::move(stage));
+namespace {
+struct SplitReductionsPass
+    : relayout::impl::SplitReductionsPassBase<SplitReductionsPass> {
+protected:
+  void runOnOperation() override {
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      llvm::for_each(findBufferStages(function), splitIfFaster);
   }
-}
+};
+} // namespace

@@ -27,31 +27,38 @@ void relayout::emitBody(ThreadBuilder &b, const TeamSchedule &team,
   // Teams past the end repeat the last result, as they must reach the barriers.
   Point point = b.getOrigin();
   b.place(point, results.loops, b.min(result, results.extent - 1));
-  const Kernel::Reduction &reduction = *b.kernel.reduction;
-  Value partial = b.loop(member, steps.extent, team.members,
-                         b.evaluate(reduction.init, point),
-                         [&](Value step, ValueRange carried) {
-                           Point inner = point;
-                           b.place(inner, steps.loops, step);
-                           return SmallVector<Value>{
-                               b.evaluate(reduction.update, inner, carried[0])};
-                         })[0];
+  SmallVector<Value> partials =
+      b.loop(member, steps.extent, team.members, b.start(point),
+             [&](Value step, ValueRange carried) {
+               Point inner = point;
+               b.place(inner, steps.loops, step);
+               return b.step(inner, carried);
+             });
 
-  Value shared = b.addShared(threads, partial.getType());
+  SmallVector<Value> arrays;
   Value own = b.toIndex(b.thread);
-  memref::StoreOp::create(b, partial, shared, own);
+  for (Value partial : partials) {
+    arrays.push_back(b.addShared(threads, partial.getType()));
+    memref::StoreOp::create(b, partial, arrays.back(), own);
+  }
+  ValueRange updates = kernel::ReduceOp(b.stage.reduction).getUpdates();
   for (int64_t half = team.members / 2; half > 0; half /= 2) {
     gpu::BarrierOp::create(b);
     b.when(b.isBelow(member, half), [&] {
       Value other = b.toIndex(b.add(b.thread, half * memberStride));
-      SmallVector<Value> parts{memref::LoadOp::create(b, shared, own),
-                               memref::LoadOp::create(b, shared, other)};
-      OperationState join(b.getLoc(), *b.kernel.scalars[reduction.update].op,
-                          parts, partial.getType());
-      memref::StoreOp::create(b, b.OpBuilder::create(join)->getResult(0),
-                              shared, own);
+      for (auto [shared, update] : llvm::zip(arrays, updates)) {
+        SmallVector<Value> parts{memref::LoadOp::create(b, shared, own),
+                                 memref::LoadOp::create(b, shared, other)};
+        OperationState join(b.getLoc(), update.getDefiningOp()->getName(),
+                            parts, update.getType());
+        memref::StoreOp::create(b, b.OpBuilder::create(join)->getResult(0),
+                                shared, own);
+      }
     });
   }
-  b.when(b.both(b.isBelow(member, 1), b.isBelow(result, results.extent)),
-         [&] { b.finish(point, memref::LoadOp::create(b, shared, own), {}); });
+  b.when(b.both(b.isBelow(member, 1), b.isBelow(result, results.extent)), [&] {
+    for (auto [total, shared] : llvm::zip(partials, arrays))
+      total = memref::LoadOp::create(b, shared, own);
+    b.finish(point, partials, {});
+  });
 }

@@ -8,10 +8,12 @@
 
 using namespace mlir;
 using namespace relayout;
+using namespace relayout::kernel;
 
-ThreadBuilder::ThreadBuilder(gpu::GPUFuncOp function, const Kernel &kernel)
+ThreadBuilder::ThreadBuilder(gpu::GPUFuncOp function,
+                             const StageAnalysis &stage)
     : ImplicitLocOpBuilder(function.getLoc(), function.getContext()),
-      kernel(kernel), nest(kernel.nest), function(function) {
+      stage(stage), nest(stage.nest), function(function) {
   setInsertionPointToStart(&function.getBody().front());
   thread = arith::IndexCastOp::create(
       *this, getI32Type(), gpu::ThreadIdOp::create(*this, gpu::Dimension::x));
@@ -120,10 +122,15 @@ Value ThreadBuilder::test(ArrayRef<Bound> bounds, const Point &point) {
   return holds;
 }
 
+Value ThreadBuilder::getBuffer(const Access &access) {
+  return function.getArgument(
+      cast<BlockArgument>(stage.buffers[access.buffer]).getArgNumber());
+}
+
 Value ThreadBuilder::load(unsigned number, const Point &point, Attribute fill,
                           Value condition, Value computed) {
   const Access &access = nest.accesses[number];
-  Value buffer = function.getArgument(access.buffer);
+  Value buffer = getBuffer(access);
   Value address = compute(access.address, point);
   if (computed)
     address =
@@ -142,58 +149,63 @@ Value ThreadBuilder::load(unsigned number, const Point &point, Attribute fill,
                                             : getZeroAttr(element.getType())));
 }
 
-Value ThreadBuilder::evaluate(unsigned id, const Point &point,
-                              Value accumulator, Known &known) {
-  if (Value value = known.lookup(id))
+Value ThreadBuilder::evaluate(Value scalar, const Point &point,
+                              ValueRange accumulators, Known &known) {
+  if (std::optional<unsigned> number = findAccumulator(scalar))
+    return accumulators[*number];
+  if (Value value = known.lookup(scalar))
     return value;
-  const Scalar &scalar = kernel.scalars[id];
-  std::optional<SmallVector<unsigned, 3>> fused =
-      kernel.matchMultiplyAdd(scalar);
+  Operation *op = scalar.getDefiningOp();
+  auto read = dyn_cast<LoadOp>(op);
+  std::optional<SmallVector<Value, 3>> fused = matchMultiplyAdd(scalar);
   SmallVector<Value> operands = llvm::map_to_vector(
-      fused.value_or(scalar.operands), [&](unsigned operand) {
-        return evaluate(operand, point, accumulator, known);
+      fused ? ValueRange(*fused) : op->getOperands().drop_front(read ? 1 : 0),
+      [&](Value operand) {
+        return evaluate(operand, point, accumulators, known);
       });
 
-  Value &value = known[id];
-  switch (scalar.kind) {
-  case Scalar::Kind::Constant:
-    return value =
-               arith::ConstantOp::create(*this, cast<TypedAttr>(scalar.attr));
-  case Scalar::Kind::Index:
-    return value = toIndex(compute(scalar.index, point));
-  case Scalar::Kind::Load:
-    return value = load(scalar.access, point, scalar.attr, {},
+  Value &value = known[scalar];
+  if (auto index = dyn_cast<IndexOp>(op))
+    return value = toIndex(compute(index.getIndex().getValue(), point));
+  if (read)
+    return value = load(stage.getNumber(read), point, read.getFillAttr(), {},
                         operands.empty() ? Value() : operands[0]);
-  case Scalar::Kind::Accumulator:
-    return value = accumulator;
-  case Scalar::Kind::Apply:
-    break;
-  }
   if (fused)
     return value = math::FmaOp::create(*this, operands[0], operands[1],
                                        operands[2]);
-  OperationState state(getLoc(), *scalar.op, operands, scalar.type);
-  if (scalar.attr)
-    state.addAttributes(cast<DictionaryAttr>(scalar.attr).getValue());
+  OperationState state(getLoc(), op->getName(), operands, scalar.getType(),
+                       op->getAttrDictionary().getValue());
   return value = OpBuilder::create(state)->getResult(0);
 }
 
-Value ThreadBuilder::evaluate(unsigned id, const Point &point,
-                              Value accumulator) {
+SmallVector<Value> ThreadBuilder::evaluate(ValueRange scalars,
+                                           const Point &point,
+                                           ValueRange accumulators) {
   Known known;
-  return evaluate(id, point, accumulator, known);
+  return llvm::map_to_vector(scalars, [&](Value scalar) {
+    return evaluate(scalar, point, accumulators, known);
+  });
 }
 
-void ThreadBuilder::finish(const Point &point, Value accumulator,
+SmallVector<Value> ThreadBuilder::start(const Point &point) {
+  ReduceOp reduction = stage.reduction;
+  return evaluate(reduction ? reduction.getInits() : ValueRange(), point);
+}
+
+SmallVector<Value> ThreadBuilder::step(const Point &point,
+                                       ValueRange accumulators) {
+  return evaluate(ReduceOp(stage.reduction).getUpdates(), point, accumulators);
+}
+
+void ThreadBuilder::finish(const Point &point, ValueRange accumulators,
                            Value condition) {
   Known known;
-  for (const Kernel::Store &store : kernel.stores) {
-    const Access &access = nest.accesses[store.access];
-    Value value = evaluate(store.value, point, accumulator, known);
+  for (StoreOp store : stage.stores) {
+    const Access &access = stage.getAccess(store);
+    Value value = evaluate(store.getValue(), point, accumulators, known);
     Value address = toIndex(compute(access.address, point));
     when(both(condition, test(access.guards, point)), [&] {
-      memref::StoreOp::create(*this, value, function.getArgument(access.buffer),
-                              address);
+      memref::StoreOp::create(*this, value, getBuffer(access), address);
     });
   }
 }

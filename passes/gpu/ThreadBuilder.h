@@ -3,8 +3,8 @@
 #ifndef RELAYOUT_PASSES_GPU_THREADBUILDER_H
 #define RELAYOUT_PASSES_GPU_THREADBUILDER_H
 
+#include "dialects/kernel/StageAnalysis.h"
 #include "lib/schedule/GpuSchedule.h"
-#include "passes/kernel/Kernel.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
@@ -21,7 +21,8 @@ struct Point {
 /// what a GPU computes in. It repeats equal ops freely, and leaves them to CSE.
 class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  ThreadBuilder(mlir::gpu::GPUFuncOp function, const Kernel &kernel);
+  ThreadBuilder(mlir::gpu::GPUFuncOp function,
+                const kernel::StageAnalysis &stage);
 
   mlir::Value integer(int64_t value);
   /// In these, the first operand is not negative.
@@ -55,23 +56,30 @@ public:
   /// Reads `access`, or gives `fill` where its bounds or `condition` fail.
   mlir::Value load(unsigned access, const Point &point, mlir::Attribute fill,
                    mlir::Value condition = {}, mlir::Value computed = {});
-  /// Computes a scalar, given the reduction so far.
-  mlir::Value evaluate(unsigned id, const Point &point,
-                       mlir::Value accumulator = {});
+  /// Computes scalars of the stage, given the accumulators so far.
+  llvm::SmallVector<mlir::Value> evaluate(mlir::ValueRange scalars,
+                                          const Point &point,
+                                          mlir::ValueRange accumulators = {});
+  /// The accumulators before the reduction. There are none without one.
+  llvm::SmallVector<mlir::Value> start(const Point &point);
+  /// The accumulators after one more step.
+  llvm::SmallVector<mlir::Value> step(const Point &point,
+                                      mlir::ValueRange accumulators);
   /// Computes and stores the results at `point`, if `condition` holds. The
   /// point must lie within the loops even if it does not.
-  void finish(const Point &point, mlir::Value accumulator,
+  void finish(const Point &point, mlir::ValueRange accumulators,
               mlir::Value condition);
 
-  const Kernel &kernel;
+  const kernel::StageAnalysis &stage;
   const LoopNest &nest;
   /// The number of this thread in its block, and that of the block.
   mlir::Value thread, block;
 
 private:
-  using Known = llvm::DenseMap<unsigned, mlir::Value>;
-  mlir::Value evaluate(unsigned id, const Point &point, mlir::Value accumulator,
-                       Known &known);
+  using Known = llvm::DenseMap<mlir::Value, mlir::Value>;
+  mlir::Value evaluate(mlir::Value scalar, const Point &point,
+                       mlir::ValueRange accumulators, Known &known);
+  mlir::Value getBuffer(const Access &access);
   mlir::Value compute(const Linear &linear, const Point &point);
   mlir::Value test(llvm::ArrayRef<Bound> bounds, const Point &point);
 

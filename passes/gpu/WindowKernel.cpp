@@ -27,12 +27,14 @@ static SmallVector<Value> emitReduction(ThreadBuilder &b,
                   });
   SmallVector<Value> results = accumulators;
   forEachIndex(ArrayRef(extents).drop_front(loop), [&](const Shape &tap) {
-    for (auto [offset, result] : llvm::enumerate(results)) {
+    for (int64_t offset = 0; offset < window.tile; ++offset) {
       Point point = origin;
       llvm::copy(tap, point.shift.begin() + loop);
       if (offset)
         point.shift[window.loop] = offset;
-      result = b.evaluate(b.kernel.reduction->update, point, result);
+      int64_t count = b.nest.accumulators;
+      auto own = MutableArrayRef(results).slice(offset * count, count);
+      llvm::copy(b.step(point, own), own.begin());
     }
   });
   return results;
@@ -67,14 +69,14 @@ void relayout::emitBody(ThreadBuilder &b, const WindowSchedule &window,
     for (int64_t offset = 1; offset < window.tile; ++offset)
       points[offset].shift[window.loop] = offset;
 
-    SmallVector<Value> results(window.tile);
-    if (const auto &reduction = b.kernel.reduction) {
-      for (auto [point, result] : llvm::zip(points, results))
-        result = b.evaluate(reduction->init, point);
+    SmallVector<Value> results;
+    for (const Point &point : points)
+      results.append(b.start(point));
+    if (!results.empty())
       results = emitReduction(b, window, origin, nest.parallelLoops, results);
-    }
+    size_t count = results.size() / points.size();
     for (auto [offset, point] : llvm::enumerate(points))
-      b.finish(point, results[offset],
+      b.finish(point, ArrayRef(results).slice(offset * count, count),
                repeated ? b.isBelow(repeated, offset + 1) : Value());
   });
 }

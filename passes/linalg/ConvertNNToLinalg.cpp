@@ -1,14 +1,15 @@
 //===- ConvertNNToLinalg.cpp - Lowering nn to linalg on tensors -----------===//
 
-#include "passes/layout/LogicalGraph.h"
+#include "dialects/nn/Attributes.h"
 #include "passes/linalg/Lowering.h"
+#include "passes/support/Decisions.h"
 #include "passes/support/Expand.h"
 #include "passes/support/Rounding.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "mlir/Transforms/DialectConversion.h"
 
 namespace relayout {
 #define GEN_PASS_DEF_CONVERTNNTOLINALGPASS
@@ -25,35 +26,6 @@ Value relayout::tag(Value value, StringRef kind, const Layout &layout) {
   op->setDiscardableAttr("nn.kind", builder.getStringAttr(kind));
   op->setDiscardableAttr("nn.layout", builder.getStringAttr(layout.name()));
   return value;
-}
-
-Location ReorderNote::attachTo(Location loc) const {
-  return FusedLoc::get(
-      loc.getContext(), {loc},
-      Builder(loc.getContext()).getStrArrayAttr({"reorder", from, to, reason}));
-}
-
-std::optional<ReorderNote> ReorderNote::find(Location loc) {
-  auto fused = dyn_cast<FusedLocWith<ArrayAttr>>(loc);
-  if (!fused || fused.getMetadata().size() != 4 ||
-      !llvm::all_of(fused.getMetadata(), llvm::IsaPred<StringAttr>))
-    return std::nullopt;
-  auto parts =
-      llvm::to_vector(fused.getMetadata().getAsValueRange<StringAttr>());
-  return ReorderNote{parts[1].str(), parts[2].str(), parts[3].str()};
-}
-
-/// Records why an op reorders data, while its neighbours can still be asked.
-static void noteReorder(Operation *op) {
-  if (!isa<LayoutTransformOp, TransposeOp, ShuffleOp, ConcatOp, SliceOp, PadOp,
-           GatherOp, OverlapAddOp, ReshapeOp, ResizeOp, BroadcastOp>(op))
-    return;
-  auto transform = dyn_cast<LayoutTransformOp>(op);
-  ReorderNote note{getOperandLayout(op).name(), getResultLayout(op).name(),
-                   transform ? explainTransform(transform)
-                             : op->getName().getStringRef().str() + " (" +
-                                   getNodeName(op->getLoc()) + ")"};
-  op->setLoc(note.attachTo(op->getLoc()));
 }
 
 /// Marks a sum that kernels must not fuse with its product, while its users are
@@ -120,7 +92,8 @@ struct LowerElementwise : RewritePattern {
   }
 };
 
-/// Applies another pattern to the ops that are not kept.
+/// Applies another pattern to the ops that are not kept, for drivers that have
+/// no conversion target.
 struct UnlessKept : RewritePattern {
   template <typename Root>
   UnlessKept(Root root, std::unique_ptr<RewritePattern> inner, OpFilter keep)
@@ -129,7 +102,7 @@ struct UnlessKept : RewritePattern {
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
-    if (isNNOp(op) && keep && keep(op))
+    if (isNNOp(op) && keep(op))
       return rewriter.notifyMatchFailure(op, "is kept");
     return inner->matchAndRewrite(op, rewriter);
   }
@@ -149,34 +122,21 @@ struct UnlessKept : RewritePattern {
 };
 } // namespace
 
-/// The patterns from composite ops to simpler nn ops.
-static RewritePatternSet getExpansions(MLIRContext *context,
-                                       const OpFilter &keep) {
-  RewritePatternSet patterns(context);
-  populateExpandNormPatterns(patterns);
-  populateDecomposeConvTransposePatterns(patterns);
-  UnlessKept::wrap(patterns, keep);
-  return patterns;
-}
-
-/// The patterns from those to linalg.
-static RewritePatternSet getLowerings(MLIRContext *context,
-                                      const OpFilter &keep) {
-  RewritePatternSet patterns(context);
-  patterns.add<LowerElementwise>(context);
+void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
+                                          const OpFilter &keep) {
+  RewritePatternSet own(patterns.getContext());
+  // Composite ops become simpler nn ops first.
+  populateExpandNormPatterns(own);
+  populateDecomposeConvTransposePatterns(own);
+  own.add<LowerElementwise>(own.getContext());
   addLowerings<ConvOp, MatMulOp, PoolOp, ReduceOp, ArgMaxOp, OverlapAddOp,
                ResizeOp, GatherOp, LayoutTransformOp, ReshapeOp, TransposeOp,
                ShuffleOp, ConcatOp, SliceOp, PadOp, WinogradInputOp,
-               WinogradOutputOp>(patterns);
-  UnlessKept::wrap(patterns, keep);
-  return patterns;
-}
-
-void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
-                                          const OpFilter &keep) {
-  for (auto *get : {getExpansions, getLowerings})
-    llvm::move(get(patterns.getContext(), keep).getNativePatterns(),
-               std::back_inserter(patterns.getNativePatterns()));
+               WinogradOutputOp>(own);
+  if (keep)
+    UnlessKept::wrap(own, keep);
+  llvm::move(own.getNativePatterns(),
+             std::back_inserter(patterns.getNativePatterns()));
 }
 
 /// Upstream declines only tiles of dynamic size, which no layout has.
@@ -208,18 +168,28 @@ protected:
     // The sums within an expanded op have no rounding that is specified.
     Decisions decisions(getArgument());
     root->walk([&](AddOp op) { noteUnfused(op, decisions); });
-    walkAndApplyPatterns(root, getExpansions(&getContext(), isKept));
-    root->walk(noteReorder);
-    walkAndApplyPatterns(root, getLowerings(&getContext(), isKept));
-    if (lowerPacks)
-      root->walk(lowerPackOrUnPack);
 
-    root->walk([&](Operation *op) {
-      if (!isNNOp(op) || isKept(op))
-        return;
+    // Other dialects' ops stay as they are, and are not even folded.
+    ConversionTarget target(getContext());
+    target.markUnknownOpDynamicallyLegal([&](Operation *op) {
+      return isNNOp(op) && !isKept(op) ? std::nullopt : std::optional(true);
+    });
+    RewritePatternSet patterns(&getContext());
+    populateNNToLinalgPatterns(patterns);
+    DenseSet<Operation *> left;
+    ConversionConfig config;
+    config.allowPatternRollback = false;
+    config.foldingMode = DialectConversionFoldingMode::Never;
+    config.unlegalizedOps = &left;
+    if (failed(
+            applyPartialConversion(root, target, std::move(patterns), config)))
+      return signalPassFailure();
+    for (Operation *op : left) {
       op->emitOpError("is too large to be lowered");
       signalPassFailure();
-    });
+    }
+    if (lowerPacks)
+      root->walk(lowerPackOrUnPack);
   }
 };
 } // namespace

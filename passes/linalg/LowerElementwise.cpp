@@ -2,6 +2,8 @@
 
 #include "passes/linalg/Lowering.h"
 
+#include "dialects/nn/Attributes.h"
+
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"

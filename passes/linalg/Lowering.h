@@ -7,10 +7,6 @@
 
 namespace relayout {
 
-/// On an `arith.addf` that must not be fused with the product before it, as
-/// that would skip the product's rounding.
-inline constexpr llvm::StringLiteral kUnfusedAttr = "nn.unfused";
-
 /// Each returns the value that replaces the result of `op`.
 mlir::Value lowerElementwise(TensorBuilder &b, mlir::Operation *op);
 mlir::Value lower(TensorBuilder &b, nn::ConvOp op);
@@ -48,14 +44,6 @@ mlir::OpFoldResult countPositions(TensorBuilder &b, const WindowAxis &axis,
 
 /// Tags the generic op behind `value`, and returns `value`.
 mlir::Value tag(mlir::Value value, llvm::StringRef kind, const Layout &layout);
-
-/// What the ops that came from one reordering of data have in their location.
-struct ReorderNote {
-  std::string from, to, reason;
-
-  mlir::Location attachTo(mlir::Location loc) const;
-  static std::optional<ReorderNote> find(mlir::Location loc);
-};
 
 } // namespace relayout
 

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_PASSES_SUPPORT_EVALUATOR_H
 #define RELAYOUT_PASSES_SUPPORT_EVALUATOR_H
 
-#include "lib/tensor/Tensor.h"
+#include "relayout/lib/Tensor.h"
 #include "relayout/passes/Passes.h"
 
 namespace relayout {

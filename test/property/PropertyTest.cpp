@@ -6,9 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "dialects/interpreter/Interpreter.h"
+#include "passes/emit/LoadedModel.h"
 #include "relayout/dialects/nn/NN.h"
 #include "test/property/RandomGraph.h"
-#include "tools/driver/Executable.h"
 #include "tools/driver/TensorFile.h"
 #include "tools/driver/Verify.h"
 
@@ -100,7 +100,7 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
   VerifyOptions options;
   options.compile.target = seed % 2 ? "x86-avx512" : "x86-avx2";
   options.compile.limitToAvx2 = !X86Machine::get("host")->hasAvx512();
-  options.threads = seed % 5 ? 1 : 3;
+  options.compile.threads = seed % 5 ? 1 : 3;
   options.checksCode = compiled >= kLayouts.size();
   expectRight(options, "nn-optimize");
 
@@ -142,7 +142,7 @@ TEST_P(RandomGraph, IsRaisedAgainFromLinalg) {
   // What is left, such as a tensor of more than 8 axes, must still compile.
   FailureOr<std::vector<Tensor>> results;
   if (nn::findForeignOp(raised.entry)) {
-    auto code = Executable::compile(cloneModel(raised), {}, /*threads=*/1);
+    auto code = compileInMemory(*raised.module);
     ASSERT_TRUE(succeeded(code)) << print(*raised.module);
     results = (*code)->run(inputs)->vec();
   } else {

@@ -2,3 +2,7 @@
 # would bring a second, static copy of MLIR.
 get_target_property(upstreamCApi MLIRCAPIIR LOCATION)
 relayout_library(RelayoutCApi CApi.cpp LINK RelayoutX86 RelayoutGpu ${upstreamCApi})
+if(RELAYOUT_BUILD_COMPILE)
+  target_sources(RelayoutCApi PRIVATE Compile.cpp)
+  target_link_libraries(RelayoutCApi PUBLIC RelayoutCompile)
+endif()

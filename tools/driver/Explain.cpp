@@ -2,8 +2,11 @@
 
 #include "tools/driver/Explain.h"
 
-#include "passes/linalg/Lowering.h"
+#include "dialects/nn/OpSupport.h"
+#include "passes/layout/LogicalGraph.h"
+#include "passes/support/Decisions.h"
 #include "passes/support/Expand.h"
+#include "relayout/lib/Target.h"
 #include "tools/driver/Diagnostics.h"
 
 #include "mlir/IR/Remarks.h"
@@ -84,6 +87,29 @@ static void distinguishConvs(func::FuncOp function) {
   });
 }
 
+/// Says why each op moves data, while its neighbours can still be asked. Each
+/// gets a location of its own, by which a kernel that copies is traced to it.
+static DenseMap<Location, Explanation::Transform>
+explainMoves(func::FuncOp function) {
+  DenseMap<Location, Explanation::Transform> moves;
+  function.walk([&](Operation *op) {
+    if (!isa<LayoutTransformOp, TransposeOp, ShuffleOp, ConcatOp, SliceOp,
+             PadOp, GatherOp, OverlapAddOp, ReshapeOp, ResizeOp, BroadcastOp>(
+            op))
+      return;
+    MLIRContext *context = op->getContext();
+    op->setLoc(FusedLoc::get(context, op->getLoc(),
+                             DistinctAttr::create(UnitAttr::get(context))));
+    auto transform = dyn_cast<LayoutTransformOp>(op);
+    moves[op->getLoc()] = {
+        getOperandLayout(op).name(), getResultLayout(op).name(), 0,
+        transform ? explainTransform(transform)
+                  : op->getName().getStringRef().str() + " (" +
+                        getNodeName(op->getLoc()) + ")"};
+  });
+  return moves;
+}
+
 FailureOr<Explanation> Explanation::of(Model model,
                                        const CompileOptions &options) {
   distinguishConvs(model.entry);
@@ -117,31 +143,31 @@ FailureOr<Explanation> Explanation::of(Model model,
         }))
       explanation.convs[entry->second].algorithm = "overlap-add";
   });
-  FailureOr<LoweredModel> lowered = lower(std::move(model), options);
-  if (failed(lowered))
+  DenseMap<Location, Transform> moves = explainMoves(model.entry);
+  FailureOr<PlannedModel> planned = plan(std::move(model), options);
+  if (failed(planned))
     return failure();
 
-  for (const StageInfo &stage : lowered->stages) {
-    explanation.calls.push_back({getNodeName(stage.loc), stage.workload,
-                                 stage.schedule, stage.cycles, stage.isTuned});
-    if (auto entry = entries.find(stage.loc); entry != entries.end()) {
+  for (const KernelCall &call : planned->calls) {
+    explanation.calls.push_back({getNodeName(call.loc), call.workload,
+                                 call.schedule, call.cycles, call.isTuned});
+    if (auto entry = entries.find(call.loc); entry != entries.end()) {
       Conv &conv = explanation.convs[entry->second];
-      conv.cycles += stage.cycles;
-      if (stage.flops || conv.schedule.empty()) {
-        conv.schedule = stage.schedule;
-        conv.isTuned = stage.isTuned;
+      conv.cycles += call.cycles;
+      if (call.flops || conv.schedule.empty()) {
+        conv.schedule = call.schedule;
+        conv.isTuned = call.isTuned;
       }
     }
-    if (!stage.copies)
+    if (!call.copies)
       continue;
-    ReorderNote note = ReorderNote::find(stage.loc).value_or(
-        ReorderNote{"", "", "a copy for " + getNodeName(stage.loc)});
-    explanation.transforms.push_back(
-        {note.from, note.to, *stage.copies, note.reason});
+    Transform &transform = explanation.transforms.emplace_back(moves.lookup_or(
+        call.loc, Transform{"", "", 0, "a copy for " + getNodeName(call.loc)}));
+    transform.bytes = *call.copies;
   }
   explanation.target = (*getTarget(options.target))->name();
   explanation.decisions = *decisions;
-  explanation.workspaceBytes = lowered->workspaceBytes;
+  explanation.workspaceBytes = planned->workspaceBytes;
   return explanation;
 }
 

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_TOOLS_DRIVER_EXPLAIN_H
 #define RELAYOUT_TOOLS_DRIVER_EXPLAIN_H
 
-#include "tools/driver/Compiler.h"
+#include "passes/emit/Compiler.h"
 
 namespace relayout {
 

@@ -2,21 +2,12 @@
 
 #include "tools/driver/ModelFile.h"
 
-#include "dialects/interpreter/Interpreter.h"
-#include "dialects/nn/Constants.h"
-#include "dialects/nn/OpSupport.h"
-#include "dialects/onnx/TensorProto.h"
+#include "lib/Support.h"
 #include "lib/text/Nesting.h"
-#include "relayout/passes/Passes.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Matchers.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
-#include "mlir/Pass/PassManager.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
@@ -24,14 +15,6 @@
 using namespace mlir;
 using namespace relayout;
 using llvm::MemoryBuffer;
-
-std::string relayout::listNames(ArrayRef<TensorInfo> tensors) {
-  return llvm::join(llvm::map_range(tensors,
-                                    [](const TensorInfo &info) {
-                                      return "'" + info.name + "'";
-                                    }),
-                    ", ");
-}
 
 absl::StatusOr<std::pair<std::string, Shape>>
 relayout::parseInputShape(StringRef text) {
@@ -46,166 +29,6 @@ relayout::parseInputShape(StringRef text) {
         "' must be a name and positive sizes, as in NAME=1x3x224x224");
   return std::pair(name.str(), shape);
 }
-
-//===----------------------------------------------------------------------===//
-// The entry function
-//===----------------------------------------------------------------------===//
-
-static FailureOr<func::FuncOp> findEntry(ModuleOp module) {
-  SmallVector<func::FuncOp> candidates;
-  for (auto function : module.getOps<func::FuncOp>()) {
-    if (function.isExternal())
-      continue;
-    if (function.getName() == "main")
-      return function;
-    if (function.isPublic())
-      candidates.push_back(function);
-  }
-  if (candidates.size() == 1)
-    return candidates.front();
-  return emitError(module.getLoc())
-         << "the model must have a function @main or one public function, but "
-            "it has "
-         << candidates.size();
-}
-
-/// `role` is `input` or `output`.
-static FailureOr<std::vector<TensorInfo>> describeTensors(Location loc,
-                                                          StringRef role,
-                                                          TypeRange types,
-                                                          ArrayAttr attrs) {
-  std::vector<TensorInfo> tensors;
-  for (auto [index, type] : llvm::enumerate(types)) {
-    std::string name = (role + Twine(index)).str();
-    if (attrs)
-      if (auto given = cast<DictionaryAttr>(attrs[index])
-                           .getAs<StringAttr>(nn::kNameAttr))
-        name = given.str();
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    std::optional<ElementType> element = nn::getElementType(type);
-    if (!tensor || !element)
-      return emitError(loc) << role << " '" << name << "' has type " << type
-                            << ", which is not supported";
-    Shape shape = tensor.getShape().vec();
-    if (absl::Status status = nn::importer::checkShape(shape); !status.ok())
-      return emitError(loc)
-             << role << " '" << name << "': " << messageOf(status);
-    tensors.push_back({name, *element, shape});
-  }
-  return tensors;
-}
-
-static LogicalResult describeSignature(Model &model) {
-  func::FuncOp entry = model.entry;
-  auto inputs =
-      describeTensors(entry.getLoc(), "input", entry.getArgumentTypes(),
-                      entry.getArgAttrsAttr());
-  if (failed(inputs))
-    return failure();
-  auto outputs =
-      describeTensors(entry.getLoc(), "output", entry.getResultTypes(),
-                      entry.getResAttrsAttr());
-  if (failed(outputs))
-    return failure();
-  model.inputs = *std::move(inputs);
-  model.outputs = *std::move(outputs);
-  return success();
-}
-
-static bool takesAnyShape(Operation *op) {
-  return nn::isNNOp(op) ||
-         (isa<func::ReturnOp>(op) && op->getBlock()->isEntryBlock());
-}
-
-/// Narrows the type of `value`. Users that cannot infer their types again see
-/// the old one through a cast.
-static void refineType(Value value, Type type) {
-  Type old = value.getType();
-  if (old == type)
-    return;
-  value.setType(type);
-  for (OpOperand &use : llvm::make_early_inc_range(value.getUses())) {
-    Operation *user = use.getOwner();
-    if (takesAnyShape(user))
-      continue;
-    OpBuilder builder(user);
-    use.set(tensor::CastOp::create(builder, user->getLoc(), old, value));
-  }
-}
-
-static LogicalResult inferTypes(func::FuncOp function) {
-  for (Operation &step : llvm::make_early_inc_range(function.front())) {
-    if (auto cast = dyn_cast<tensor::CastOp>(step);
-        cast && tensor::canFoldIntoConsumerOp(cast)) {
-      cast.getResult().replaceUsesWithIf(cast.getSource(), [](OpOperand &use) {
-        return takesAnyShape(use.getOwner());
-      });
-      if (cast.use_empty())
-        cast.erase();
-      continue;
-    }
-    if (!nn::isNNOp(&step))
-      continue;
-    auto op = cast<InferTypeOpInterface>(step);
-    SmallVector<Type, 1> types;
-    if (failed(op.inferReturnTypes(
-            op->getContext(), op->getLoc(), op->getOperands(),
-            op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
-            op->getRegions(), types)))
-      return failure();
-    refineType(op->getResult(0), types[0]);
-  }
-  Block &body = function.front();
-  TypeRange results = function.getResultTypes();
-  if (isa<func::ReturnOp>(body.getTerminator()))
-    results = TypeRange(body.getTerminator()->getOperands());
-  function.setType(FunctionType::get(function.getContext(),
-                                     body.getArgumentTypes(), results));
-  return verify(function->getParentOp());
-}
-
-/// Raises what a front end wrote, as far as the known sizes allow.
-static LogicalResult raise(Model &model) {
-  if (!nn::findForeignOp(model.entry))
-    return success();
-  model.entry.setPublic();
-  PassManager pm(model.module->getContext());
-  buildRaisePipeline(pm);
-  if (failed(pm.run(*model.module)))
-    return failure();
-  for (auto check : model.entry.front().getOps<cf::AssertOp>())
-    if (matchPattern(check.getArg(), m_Zero()))
-      return emitError(check.getLoc(), "an assertion of the model fails: ")
-             << check.getMsg();
-  return inferTypes(model.entry);
-}
-
-LogicalResult
-relayout::setInputShapes(Model &model,
-                         const std::map<std::string, Shape> &shapes) {
-  Location loc = model.entry.getLoc();
-  for (const auto &[name, shape] : shapes) {
-    auto input = std::ranges::find(model.inputs, name, &TensorInfo::name);
-    if (input == model.inputs.end())
-      return emitError(loc)
-             << "--input-shape names '" << name << "', but the inputs are "
-             << listNames(model.inputs);
-    if (failed(verifyCompatibleShape(shape, input->shape)))
-      return emitError(loc)
-             << "input '" << name << "': --input-shape " << toString(shape)
-             << " contradicts the model's " << toString(input->shape);
-    Value argument = model.entry.getArgument(input - model.inputs.begin());
-    refineType(argument, cast<ShapedType>(argument.getType()).clone(shape));
-  }
-  if ((!shapes.empty() && failed(inferTypes(model.entry))) ||
-      failed(raise(model)))
-    return failure();
-  return describeSignature(model);
-}
-
-//===----------------------------------------------------------------------===//
-// Loading
-//===----------------------------------------------------------------------===//
 
 /// MLIR's parser reads UTF-8 without a byte-order mark.
 static std::unique_ptr<MemoryBuffer>
@@ -224,9 +47,8 @@ decodeText(std::unique_ptr<MemoryBuffer> buffer) {
 static OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<MemoryBuffer> buffer,
                                        MLIRContext *context) {
   DialectRegistry registry;
-  registerFrontEndDialects(registry);
+  registerCompilerDialects(registry);
   context->appendDialectRegistry(registry);
-  context->loadDialect<nn::NNDialect, func::FuncDialect>();
   buffer = decodeText(std::move(buffer));
   if (absl::Status status = isBytecode(*buffer)
                                 ? absl::OkStatus()
@@ -254,18 +76,15 @@ FailureOr<Model> relayout::loadModel(StringRef path, MLIRContext *context,
   if (isMlir && (!options.cutInputs.empty() || !options.cutOutputs.empty()))
     return emitError(loc) << "only an ONNX model can be cut";
 
-  Model model;
-  model.module = isMlir ? parseMlir(std::move(*buffer), context)
-                        : nn::importOnnx(**buffer, context, options);
-  if (!model.module)
+  OwningOpRef<ModuleOp> module =
+      isMlir ? parseMlir(std::move(*buffer), context)
+             : nn::importOnnx(**buffer, context, options);
+  if (!module)
     return failure();
-  FailureOr<func::FuncOp> entry = findEntry(*model.module);
-  if (failed(entry))
-    return failure();
-  model.entry = *entry;
-  if (failed(describeSignature(model)) ||
-      failed(isMlir ? setInputShapes(model, options.inputShapes)
-                    : verify(*model.module)))
+  FailureOr<Model> model = makeModel(std::move(module));
+  if (failed(model) ||
+      failed(isMlir ? setInputShapes(*model, options.inputShapes)
+                    : verify(*model->module)))
     return failure();
   return model;
 }

@@ -5,8 +5,8 @@
 #include "dialects/onnx/TensorProto.h"
 #include "lib/Support.h"
 #include "lib/tensor/Npy.h"
+#include "passes/emit/OutputFile.h"
 #include "tools/driver/Diagnostics.h"
-#include "tools/driver/OutputFile.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"

@@ -10,10 +10,10 @@
 
 #include "lib/Support.h"
 #include "lib/tuning/Search.h"
+#include "passes/cpu/RecordFile.h"
+#include "passes/emit/LoadedModel.h"
+#include "passes/emit/ScratchFiles.h"
 #include "passes/support/Decisions.h"
-#include "passes/x86/RecordFile.h"
-#include "tools/driver/Executable.h"
-#include "tools/driver/ScratchFiles.h"
 
 #include <chrono>
 
@@ -28,20 +28,23 @@ static constexpr size_t kMinTurns = 9, kMaxTurns = 101;
 
 FailureOr<std::vector<TuningTask>>
 relayout::listTuningTasks(const Model &model, const CompileOptions &options) {
-  FailureOr<std::vector<Stage>> stages = describeStages(model, options);
-  if (failed(stages))
+  FailureOr<PlannedModel> planned = plan(cloneModel(model), options);
+  if (failed(planned))
     return failure();
+  SymbolTable symbols(*planned->model.module);
   std::vector<TuningTask> tasks;
   llvm::StringMap<size_t> numbers;
-  for (const Stage &stage : *stages) {
-    const LoopNest &nest = stage.kernel.nest;
-    std::string workload = getWorkloadKey(stage.kernel.str());
-    auto [entry, isNew] = numbers.try_emplace(workload, tasks.size());
-    if (isNew)
+  for (auto [op, call] : llvm::zip(
+           planned->model.entry.getOps<kernel::CallOp>(), planned->calls)) {
+    auto [entry, isNew] = numbers.try_emplace(call.workload, tasks.size());
+    if (isNew) {
+      auto group = symbols.lookup<kernel::GroupOp>(op.getCallee());
+      LoopNest nest = kernel::StageAnalysis(group.getStage()).nest;
       tasks.push_back(
-          {workload,
-           "loops " + toString(nest.extents) + " of " + getNodeName(stage.loc),
+          {call.workload,
+           "loops " + toString(nest.extents) + " of " + getNodeName(call.loc),
            nest});
+    }
     ++tasks[entry->second].calls;
   }
   return tasks;
@@ -79,10 +82,10 @@ private:
   using Samples = llvm::StringMap<std::vector<double>>;
 
   Record makeRecord(const Job &job, const Search::Trial &trial) const;
-  FailureOr<std::unique_ptr<Executable>> compileCandidates() const;
-  std::vector<Samples> timeInTurns(ArrayRef<Executable *> builds) const;
-  bool agreesWithAnalytic(Executable &build) const;
-  void plan(ArrayRef<TuningTask> tasks);
+  FailureOr<std::unique_ptr<LoadedModel>> compileCandidates() const;
+  std::vector<Samples> timeInTurns(ArrayRef<LoadedModel *> builds) const;
+  bool agreesWithAnalytic(LoadedModel &build) const;
+  void allotTrials(ArrayRef<TuningTask> tasks);
   LogicalResult runRound();
   LogicalResult retireFinished();
 
@@ -94,7 +97,7 @@ private:
   double start = now();
   /// How long the last round took, and how many there may be.
   double roundSeconds = 0, plannedRounds = 0;
-  std::unique_ptr<Executable> analytic;
+  std::unique_ptr<LoadedModel> analytic;
   std::vector<Job> jobs;
   std::vector<Record> finished;
 };
@@ -113,7 +116,7 @@ Record Tuner::makeRecord(const Job &job, const Search::Trial &trial) const {
 
 /// Candidates reach the generator as records, so that what is measured is what
 /// `compile` later builds.
-FailureOr<std::unique_ptr<Executable>> Tuner::compileCandidates() const {
+FailureOr<std::unique_ptr<LoadedModel>> Tuner::compileCandidates() const {
   std::vector<Record> records = finished;
   for (const Job &job : jobs)
     records.push_back(makeRecord(job, {job.search.getCandidate(), 1}));
@@ -126,11 +129,11 @@ FailureOr<std::unique_ptr<Executable>> Tuner::compileCandidates() const {
   if (absl::Status status = appendRecords(compile.records, records);
       !status.ok())
     return emitError(loc, messageOf(status));
-  return Executable::compileAsIs(cloneModel(model), compile, compile.threads);
+  return LoadedModel::compile(cloneModel(model), compile);
 }
 
 std::vector<Tuner::Samples>
-Tuner::timeInTurns(ArrayRef<Executable *> builds) const {
+Tuner::timeInTurns(ArrayRef<LoadedModel *> builds) const {
   std::vector<Samples> all(builds.size());
   double end = now() + kRoundSeconds;
   for (size_t turn = 0; turn < kMinTurns || (turn < kMaxTurns && now() < end);
@@ -138,9 +141,9 @@ Tuner::timeInTurns(ArrayRef<Executable *> builds) const {
     for (auto [build, samples] : llvm::zip(builds, all)) {
       // This leaves the caches as repeated use of one build does.
       std::ignore = build->run(inputs);
-      for (auto [stage, seconds] :
-           llvm::zip(build->getStages(), build->profile(inputs).value())) {
-        std::vector<double> &turns = samples[stage.workload];
+      for (auto [call, seconds] :
+           llvm::zip(build->getCalls(), build->profile(inputs).value())) {
+        std::vector<double> &turns = samples[call.workload];
         turns.resize(turn + 1);
         turns.back() += seconds;
       }
@@ -149,7 +152,7 @@ Tuner::timeInTurns(ArrayRef<Executable *> builds) const {
   return all;
 }
 
-bool Tuner::agreesWithAnalytic(Executable &build) const {
+bool Tuner::agreesWithAnalytic(LoadedModel &build) const {
   for (auto [result, reference] :
        llvm::zip(build.run(inputs).value(), analytic->run(inputs).value())) {
     if (absl::Status status = checkClose(result, reference); !status.ok()) {
@@ -162,7 +165,7 @@ bool Tuner::agreesWithAnalytic(Executable &build) const {
 }
 
 /// Gives each task trials by its share of the time, within the budget.
-void Tuner::plan(ArrayRef<TuningTask> tasks) {
+void Tuner::allotTrials(ArrayRef<TuningTask> tasks) {
   Samples samples = timeInTurns(analytic.get()).front();
   roundSeconds = now() - start;
   double affordableRounds = options.budget / roundSeconds - 1;
@@ -182,7 +185,7 @@ void Tuner::plan(ArrayRef<TuningTask> tasks) {
 
 LogicalResult Tuner::runRound() {
   double roundStart = now();
-  FailureOr<std::unique_ptr<Executable>> build = compileCandidates();
+  FailureOr<std::unique_ptr<LoadedModel>> build = compileCandidates();
   if (failed(build))
     return failure();
   std::vector<Samples> samples = timeInTurns({analytic.get(), build->get()});
@@ -214,12 +217,12 @@ LogicalResult Tuner::retireFinished() {
 
 LogicalResult Tuner::run(ArrayRef<TuningTask> tasks) {
   options.onProgress(0);
-  FailureOr<std::unique_ptr<Executable>> build = Executable::compileAsIs(
-      cloneModel(model), options.compile, options.compile.threads);
+  FailureOr<std::unique_ptr<LoadedModel>> build =
+      LoadedModel::compile(cloneModel(model), options.compile);
   if (failed(build))
     return failure();
   analytic = std::move(*build);
-  plan(tasks);
+  allotTrials(tasks);
 
   // A trial is of use only if there is time to confirm it.
   auto hasTimeToExplore = [&] {

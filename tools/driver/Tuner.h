@@ -4,7 +4,7 @@
 #define RELAYOUT_TOOLS_DRIVER_TUNER_H
 
 #include "lib/tuning/Records.h"
-#include "tools/driver/Compiler.h"
+#include "passes/emit/Compiler.h"
 
 namespace relayout {
 
@@ -18,7 +18,7 @@ struct TuningTask {
   int64_t calls = 0;
 };
 
-/// What `lower` looks up for an optimized model, in the order of first use.
+/// What `plan` looks up for an optimized model, in the order of first use.
 mlir::FailureOr<std::vector<TuningTask>>
 listTuningTasks(const Model &model, const CompileOptions &options);
 

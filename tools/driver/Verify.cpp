@@ -4,9 +4,9 @@
 
 #include "dialects/interpreter/Interpreter.h"
 #include "dialects/nn/GraphBuilder.h"
+#include "passes/emit/LoadedModel.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
-#include "tools/driver/Executable.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Pass/PassManager.h"
@@ -180,8 +180,7 @@ listSteps(MLIRContext *context, const VerifyOptions &options) {
     steps.emplace_back(
         "compiled code",
         [&](Model &model, ArrayRef<Tensor> inputs) -> FailureOr<Tensors> {
-          auto code = Executable::compileAsIs(cloneModel(model),
-                                              options.compile, options.threads);
+          auto code = LoadedModel::compile(cloneModel(model), options.compile);
           if (failed(code))
             return failure();
           auto outputs = (*code)->run(inputs);

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_TOOLS_DRIVER_VERIFY_H
 #define RELAYOUT_TOOLS_DRIVER_VERIFY_H
 
-#include "tools/driver/Compiler.h"
+#include "passes/emit/Compiler.h"
 
 namespace relayout {
 
@@ -14,7 +14,6 @@ struct VerifyOptions {
   std::function<mlir::LogicalResult(mlir::OpPassManager &)> addPasses;
   /// Whether to check the compiled code after the passes.
   bool checksCode = true;
-  int threads = 0;
   /// Told the name of each step that is right.
   std::function<void(llvm::StringRef)> onRight;
 };

@@ -2,6 +2,7 @@
 
 #include "relayout/dialects/nn/NN.h"
 #include "relayout/passes/Gpu.h"
+#include "relayout/passes/Kernels.h"
 #include "relayout/passes/Passes.h"
 #include "relayout/passes/X86.h"
 
@@ -20,6 +21,7 @@ extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "Relayout", RELAYOUT_VERSION,
           [](DialectRegistry *registry) {
             registry->insert<relayout::nn::NNDialect>();
+            relayout::registerKernelDialect(*registry);
             registerOwnPasses();
           }};
 }

@@ -1,1 +1,1 @@
-relayout_program(relayout-lsp-server Main.cpp LINK RelayoutDialect)
+relayout_program(relayout-lsp-server Main.cpp LINK RelayoutKernels)

@@ -1,6 +1,7 @@
 //===- Main.cpp - A language server that knows the nn dialect -------------===//
 
 #include "relayout/dialects/nn/NN.h"
+#include "relayout/passes/Kernels.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
@@ -9,5 +10,6 @@ int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   mlir::registerAllDialects(registry);
   registry.insert<relayout::nn::NNDialect>();
+  relayout::registerKernelDialect(registry);
   return mlir::failed(mlir::MlirLspServerMain(argc, argv, registry));
 }

@@ -3,6 +3,7 @@
 #include "lib/text/Nesting.h"
 #include "relayout/dialects/nn/NN.h"
 #include "relayout/passes/Gpu.h"
+#include "relayout/passes/Kernels.h"
 #include "relayout/passes/Passes.h"
 #include "relayout/passes/X86.h"
 
@@ -27,6 +28,7 @@ int main(int argc, char **argv) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registry.insert<relayout::nn::NNDialect>();
+  relayout::registerKernelDialect(registry);
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "Relayout optimizer driver\n", registry);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();

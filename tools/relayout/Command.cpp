@@ -2,8 +2,8 @@
 
 #include "tools/relayout/Command.h"
 
+#include "passes/emit/OutputFile.h"
 #include "tools/driver/Diagnostics.h"
-#include "tools/driver/OutputFile.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"

@@ -4,6 +4,7 @@
 
 #include "lib/runtime/CpuCount.h"
 #include "lib/runtime/Runtime.h"
+#include "relayout/lib/Target.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/TensorFile.h"
 
@@ -62,10 +63,9 @@ CompilingCommand::getOptions(bool mayInterpret) const {
                        Twine(runtime::kMaxThreads));
   CompileOptions options;
   options.target = isInterpreted() ? "x86-avx2" : target.getValue();
-  absl::StatusOr<Backend> backend = getBackend(options);
-  if (failed(report(backend.status())))
+  if (failed(report(getTarget(options.target).status())))
     return failure();
-  if (isGpu(*backend) && !records.empty())
+  if (getBackend(options)->usesDevice() && !records.empty())
     return reportError("tuning records are for x86 targets, not '" + target +
                        "'");
   options.gpuArchitecture = gpuArchitecture;

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_TOOLS_RELAYOUT_COMPILINGCOMMAND_H
 #define RELAYOUT_TOOLS_RELAYOUT_COMPILINGCOMMAND_H
 
-#include "tools/driver/Compiler.h"
+#include "passes/emit/Compiler.h"
 #include "tools/relayout/Command.h"
 
 namespace relayout {
@@ -18,6 +18,12 @@ protected:
   const std::string &getRecordsPath() const { return records; }
   /// Reports a target that is unknown, or is the interpreter if that is no use.
   mlir::FailureOr<CompileOptions> getOptions(bool mayInterpret = false) const;
+
+  /// That of options that `getOptions` gave.
+  static std::shared_ptr<const Backend>
+  getBackend(const CompileOptions &options) {
+    return *Backend::getBuiltIn(options.target);
+  }
 
   /// Reads a file for each input, and fixes the model's shapes to theirs.
   static mlir::FailureOr<std::vector<Tensor>>

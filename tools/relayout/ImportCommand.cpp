@@ -1,7 +1,7 @@
 //===- ImportCommand.cpp - relayout import --------------------------------===//
 
+#include "passes/emit/OutputFile.h"
 #include "tools/driver/Diagnostics.h"
-#include "tools/driver/OutputFile.h"
 #include "tools/relayout/Command.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"

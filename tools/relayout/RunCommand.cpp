@@ -2,10 +2,9 @@
 
 #include "dialects/interpreter/Interpreter.h"
 #include "lib/Support.h"
-#include "lib/target/Peak.h"
+#include "passes/emit/LoadedModel.h"
 #include "passes/support/Decisions.h"
 #include "tools/driver/Diagnostics.h"
-#include "tools/driver/Executable.h"
 #include "tools/driver/Explain.h"
 #include "tools/driver/TensorFile.h"
 #include "tools/relayout/CompilingCommand.h"
@@ -76,10 +75,11 @@ static void printTimes(MutableArrayRef<double> milliseconds) {
 }
 
 /// Prints each kernel's median time over `runs`.
-static LogicalResult printProfile(Executable &code, ArrayRef<Tensor> inputs,
-                                  unsigned runs, int threads) {
-  const std::vector<StageInfo> &stages = code.getStages();
-  std::vector<std::vector<double>> samples(stages.size());
+static LogicalResult printProfile(LoadedModel &code, ArrayRef<Tensor> inputs,
+                                  unsigned runs,
+                                  const CompileOptions &options) {
+  const std::vector<KernelCall> &calls = code.getCalls();
+  std::vector<std::vector<double>> samples(calls.size());
   for (unsigned run = 0; run < runs; ++run) {
     FailureOr<std::vector<double>> profile = code.profile(inputs);
     if (failed(profile))
@@ -88,26 +88,24 @@ static LogicalResult printProfile(Executable &code, ArrayRef<Tensor> inputs,
       times.push_back(seconds);
   }
 
-  bool hasPeak = !isGpu(code.getBackend());
-  double peak =
-      hasPeak ? measurePeakFlops(code.getBackend() == Backend::Avx512) * threads
-              : 0;
+  double peak = code.getBackend().measurePeakFlops(options) * options.threads;
+  bool hasPeak = peak > 0;
   if (hasPeak)
     llvm::outs() << llvm::format(
         "Measured FMA peak: %.1f GFLOP/s on %d thread(s)\n", peak * 1e-9,
-        threads);
+        options.threads);
   std::vector<std::vector<std::string>> rows{
       {"ms", "GFLOP/s", "of peak", "cycles", "node", "schedule"}};
-  for (auto [stage, times] : llvm::zip(stages, samples)) {
+  for (auto [call, times] : llvm::zip(calls, samples)) {
     llvm::sort(times);
     double seconds = times[times.size() / 2];
-    double rate = static_cast<double>(stage.flops) / seconds;
+    double rate = static_cast<double>(call.flops) / seconds;
     rows.push_back(
         {llvm::formatv("{0,8:f3}", seconds * 1e3),
-         stage.flops ? llvm::formatv("{0,7:f1}", rate * 1e-9).str() : "",
-         stage.flops && hasPeak ? llvm::formatv("{0,7:p0}", rate / peak).str()
-                                : "",
-         std::to_string(stage.cycles), getNodeName(stage.loc), stage.schedule});
+         call.flops ? llvm::formatv("{0,7:f1}", rate * 1e-9).str() : "",
+         call.flops && hasPeak ? llvm::formatv("{0,7:p0}", rate / peak).str()
+                               : "",
+         std::to_string(call.cycles), getNodeName(call.loc), call.schedule});
   }
   printColumns(llvm::outs(), rows);
   return success();
@@ -128,9 +126,11 @@ LogicalResult RunCommand::run(Model &model) {
 
   std::vector<TensorInfo> infos = model.outputs;
   func::FuncOp entry = model.entry;
-  FailureOr<std::unique_ptr<Executable>> code;
+  FailureOr<std::unique_ptr<LoadedModel>> code;
   if (!isInterpreted()) {
-    code = Executable::compile(std::move(model), *options, options->threads);
+    if (failed(optimize(model, *options)))
+      return failure();
+    code = LoadedModel::compile(std::move(model), *options);
     if (failed(code))
       return failure();
   }
@@ -163,8 +163,7 @@ LogicalResult RunCommand::run(Model &model) {
     printSummary(info, tensor);
   if (repeat.getNumOccurrences() > 0)
     printTimes(milliseconds);
-  return profile ? printProfile(**code, *inputs, repeat, options->threads)
-                 : success();
+  return profile ? printProfile(**code, *inputs, repeat, *options) : success();
 }
 
 std::unique_ptr<Command> relayout::createRunCommand() {

@@ -1,7 +1,7 @@
 //===- TuneCommand.cpp - relayout tune ------------------------------------===//
 
 #include "lib/Support.h"
-#include "passes/x86/RecordFile.h"
+#include "passes/cpu/RecordFile.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/Tuner.h"
 #include "tools/relayout/CompilingCommand.h"
@@ -141,7 +141,7 @@ LogicalResult TuneCommand::run(Model &model) {
   FailureOr<Shard> shard = parseShard(shardText);
   if (failed(options) || failed(shard))
     return failure();
-  if (isGpu(*getBackend(*options)))
+  if (getBackend(*options)->usesDevice())
     return reportError("only x86 targets can be tuned");
   std::string path = std::exchange(options->records, "");
   if (path.empty() && !list)

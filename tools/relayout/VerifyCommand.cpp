@@ -1,7 +1,7 @@
 //===- VerifyCommand.cpp - relayout verify --------------------------------===//
 
+#include "passes/emit/OutputFile.h"
 #include "tools/driver/Diagnostics.h"
-#include "tools/driver/OutputFile.h"
 #include "tools/driver/Verify.h"
 #include "tools/relayout/CompilingCommand.h"
 
@@ -52,7 +52,6 @@ LogicalResult VerifyCommand::run(Model &model) {
   // Each step is compared with a copy of the model, which shares its blobs.
   options.compile.optimize.freeBlobs = false;
   options.checksCode = !isInterpreted();
-  options.threads = compile->threads;
   options.onRight = [](StringRef step) {
     llvm::outs() << "right: " << step << '\n';
   };

@@ -10,6 +10,8 @@
 
 namespace relayout {
 
+class Backend;
+
 /// An op as a target sees it: logical shapes, and no IR.
 struct Workload {
   enum class Kind : uint8_t {
@@ -66,6 +68,10 @@ public:
 
   virtual double transformCost(const Shape &logical, const Layout &from,
                                const Layout &to) const = 0;
+
+  /// What generates this target's code for `Relayout::Compile`. Null stands for
+  /// the built-in back end of the same name, if there is one.
+  virtual std::shared_ptr<const Backend> backend() const { return nullptr; }
 };
 
 /// The built-in target `x86-avx2`, `x86-avx512`, `host`, `cuda` or `opencl`.

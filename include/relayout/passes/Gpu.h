@@ -14,6 +14,11 @@ namespace relayout {
 /// `--nn-lower-to-gpu`: from nn or linalg to a `gpu.module` and its launches.
 void buildLowerToGpuPipeline(mlir::OpPassManager &pm);
 
+/// Its halves after `--convert-nn-to-linalg`: to the kernel dialect with a
+/// schedule for each stage, and on from there.
+void buildScheduleGpuPipeline(mlir::OpPassManager &pm);
+void buildLowerGpuKernelsPipeline(mlir::OpPassManager &pm);
+
 /// PTX for the kernels that the pipeline made, which take a pointer for each
 /// buffer. It loads dialects, so it cannot be called from a pass.
 mlir::FailureOr<std::string>
@@ -24,7 +29,7 @@ translateToPtx(mlir::gpu::GPUModuleOp kernels,
 /// offset of each buffer within it.
 mlir::FailureOr<std::string> translateToOpenCl(mlir::gpu::GPUModuleOp kernels);
 
-/// Makes this pass and pipeline known to MLIR's pipeline parser.
+/// Makes these passes and the pipeline known to MLIR's pipeline parser.
 void registerGpuPasses();
 
 } // namespace relayout

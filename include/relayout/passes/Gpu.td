@@ -8,14 +8,34 @@ include "mlir/Pass/PassBase.td"
 def GenerateGpuKernelsPass : Pass<"nn-generate-gpu-kernels", "::mlir::ModuleOp"> {
   let summary = "Turn linalg on tensors into tiled GPU kernels";
   let description = [{
-    Reads each function into the same fused kernel descriptions as the x86 back
-    end. Each distinct one becomes a `gpu.func`: an implicit matrix product
-    through shared memory, a sliding window, or a reduction that threads share.
-    A reduction with too few results to fill the device is split over blocks.
-    Transcendental functions become polynomials, so no device library is needed.
+    Runs every step from `--nn-form-kernels` to `--nn-lower-gpu-kernels`.
+  }];
+}
 
-    The function itself takes its inputs, its outputs and the workspace as bytes
-    on the device, and launches the kernels in order. Shapes must be static.
+def SplitReductionsPass : Pass<"nn-split-reductions", "::mlir::ModuleOp"> {
+  let summary = "Spread long reductions with few results over the device";
+  let description = [{
+    Where that is estimated to be faster, a stage on buffers becomes two: one that
+    computes parts of its reduction, and one that joins them and finishes.
+  }];
+  let dependentDialects = ["::mlir::memref::MemRefDialect"];
+}
+
+def ScheduleGpuPass : Pass<"nn-schedule-gpu", "::mlir::ModuleOp"> {
+  let summary = "Choose blocks, threads and tiles for each stage";
+  let description = [{
+    A stage in a group becomes an implicit matrix product through shared memory, a
+    sliding window, or a reduction that a team of threads shares. One that has a
+    schedule keeps it, and it is an error if that cannot work.
+  }];
+}
+
+def LowerGpuKernelsPass : Pass<"nn-lower-gpu-kernels", "::mlir::ModuleOp"> {
+  let summary = "Lower scheduled groups to the `gpu` dialect";
+  let description = [{
+    Each group becomes a `gpu.func`, and each call a launch, on buffers that are on
+    the device. Transcendental functions become polynomials, so no device library
+    is needed.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::gpu::GPUDialect",

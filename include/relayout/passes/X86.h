@@ -10,6 +10,11 @@ namespace relayout {
 #define GEN_PASS_DECL
 #include "relayout/passes/X86.h.inc"
 
+/// From linalg to the kernel dialect, with a schedule for each stage. What is
+/// left of `--nn-lower-to-x86` is `--nn-lower-x86-kernels`.
+void buildScheduleX86Pipeline(
+    mlir::OpPassManager &pm, const GenerateX86KernelsPassOptions &options = {});
+
 /// `--nn-lower-to-x86`: from nn or linalg to kernels in affine and vector.
 void buildLowerToX86Pipeline(mlir::OpPassManager &pm,
                              const GenerateX86KernelsPassOptions &options = {});

@@ -5,27 +5,50 @@
 
 include "mlir/Pass/PassBase.td"
 
+defvar TargetOption = Option<"target", "target", "std::string", "\"x86-avx2\"",
+                             "x86-avx2, x86-avx512 or host">;
+defvar RecordOptions = [
+  TargetOption,
+  Option<"records", "records", "std::string", "",
+         "A file of tuning records to take schedules from">,
+  Option<"threads", "threads", "unsigned", "1",
+         "The thread count whose records to use">,
+];
+
 def GenerateX86KernelsPass : Pass<"nn-generate-x86-kernels", "::mlir::ModuleOp"> {
   let summary = "Turn linalg on tensors into register-tiled x86 kernels";
   let description = [{
-    Reads each function into fused kernel descriptions, in which pads, slices
-    and reshapes are views. Each distinct description is scheduled and becomes a
-    function of `affine` loops around `vector` ops. Every intermediate value
-    gets a place in one workspace.
-
-    The function itself becomes one thread's share of the work. It takes its
-    inputs, its outputs, the workspace, the team, its thread's number and the
-    number of threads, and calls the kernels with a barrier after each. Shapes
-    must be static.
+    Runs every step from `--nn-form-kernels` to `--nn-lower-x86-kernels`.
   }];
-  let options = [
-    Option<"target", "target", "std::string", "\"x86-avx2\"",
-           "x86-avx2, x86-avx512 or host">,
-    Option<"records", "records", "std::string", "",
-           "A file of tuning records to take schedules from">,
-    Option<"threads", "threads", "unsigned", "1",
-           "The thread count whose records to use">,
-  ];
+  let options = RecordOptions;
+}
+
+def ApplyRecordsPass : Pass<"nn-apply-records", "::mlir::ModuleOp"> {
+  let summary = "Give stages the schedules that were measured for them";
+  let description = [{
+    A stage in a group that has no schedule yet takes that of the last record for
+    its workload, target and thread count, and is marked `tuned`.
+  }];
+  let options = RecordOptions;
+}
+
+def ScheduleX86Pass : Pass<"nn-schedule-x86", "::mlir::ModuleOp"> {
+  let summary = "Choose lanes, a register tile and tasks for each stage";
+  let description = [{
+    A stage in a group takes the schedule with the fewest estimated cycles. One
+    that has a schedule keeps it, and it is an error if that cannot work.
+  }];
+  let options = [TargetOption];
+}
+
+def LowerX86KernelsPass : Pass<"nn-lower-x86-kernels", "::mlir::ModuleOp"> {
+  let summary = "Lower scheduled groups to `affine` loops around `vector` ops";
+  let description = [{
+    Each group becomes a function that runs one thread's share of it. A function
+    that calls groups becomes one thread's share too. It also takes the state of
+    the run, its thread's number and the number of threads, and calls
+    `relayoutBarrier` of the run-time support after each kernel.
+  }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",

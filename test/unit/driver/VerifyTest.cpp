@@ -19,20 +19,6 @@ using testing::HasSubstr;
 using testing::Not;
 
 /// A model of one function, whose tensors are all float32.
-static Model makeModel(OwningOpRef<ModuleOp> module) {
-  Model model;
-  model.entry = module->lookupSymbol<func::FuncOp>("main");
-  model.module = std::move(module);
-  auto describe = [](StringRef name, Type type) {
-    return TensorInfo{name.str(), ElementType::F32,
-                      cast<ShapedType>(type).getShape().vec()};
-  };
-  for (Type type : model.entry.getArgumentTypes())
-    model.inputs.push_back(describe("x", type));
-  model.outputs.push_back(describe("y", model.entry.getResultTypes()[0]));
-  return model;
-}
-
 namespace {
 /// Swaps the operands of a difference with a product. That shows only on two
 /// ops together.
@@ -76,7 +62,7 @@ protected:
     OwningOpRef<ModuleOp> module =
         parseSourceString<ModuleOp>(kModel, &context);
     ASSERT_TRUE(module);
-    model = makeModel(std::move(module));
+    model = *makeModel(std::move(module));
   }
 
   /// The mismatch that `pipeline` causes, which has no step if there is none.
@@ -116,7 +102,7 @@ TEST_F(Verify, NamesTheWrongPassAndTheFirstNode) {
 TEST_F(Verify, GivesASmallReproducerThatShowsTheFault) {
   Mismatch mismatch = findMismatch(model, "test-wrong");
   ASSERT_TRUE(mismatch.reproducer);
-  Model reproducer = makeModel(std::move(mismatch.reproducer));
+  Model reproducer = *makeModel(std::move(mismatch.reproducer));
   std::vector<std::string> names;
   for (Operation &op : reproducer.entry.getOps())
     names.push_back(op.getName().getStringRef().str());

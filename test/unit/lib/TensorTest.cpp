@@ -1,6 +1,6 @@
 //===- TensorTest.cpp - Element types, random data and closeness ----------===//
 
-#include "lib/tensor/Tensor.h"
+#include "relayout/lib/Tensor.h"
 #include "test/unit/Matchers.h"
 
 #include <cmath>

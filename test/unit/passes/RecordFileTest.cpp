@@ -1,6 +1,7 @@
 //===- RecordFileTest.cpp - Reading and writing tuning records ------------===//
 
-#include "passes/x86/RecordFile.h"
+#include "passes/cpu/RecordFile.h"
+#include "passes/kernel/Description.h"
 
 #include "test/unit/Matchers.h"
 
@@ -48,7 +49,7 @@ TEST_F(RecordFile, Version1AlwaysOpens) {
 }
 
 TEST_F(RecordFile, KeysAreTheDigestThatXxh3Specifies) {
-  EXPECT_EQ(getWorkloadKey(""), "2d06800538d394c2");
+  EXPECT_EQ(kernel::getWorkloadKey(""), "2d06800538d394c2");
 }
 
 TEST_F(RecordFile, AcceptsWhatEditorsAndConcatenationDo) {

@@ -1,0 +1,50 @@
+//===- Kernel.h - The kernel dialect ----------------------------*- C++ -*-===//
+
+#ifndef RELAYOUT_DIALECTS_KERNEL_KERNEL_H
+#define RELAYOUT_DIALECTS_KERNEL_KERNEL_H
+
+#include "lib/schedule/LoopNest.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "dialects/kernel/KernelDialect.h.inc"
+#include "dialects/kernel/KernelEnums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "dialects/kernel/KernelAttrs.h.inc"
+
+#define GET_OP_CLASSES
+#include "dialects/kernel/KernelOps.h.inc"
+
+namespace relayout::kernel {
+
+/// Nothing if `expr` has a symbol, a division or a product of loops.
+std::optional<Linear> toLinear(mlir::AffineExpr expr);
+
+/// Between lists and the attributes that hold them. No bounds are a null one.
+std::vector<Linear> getLinears(mlir::ArrayAttr attr);
+std::vector<Bound> getBounds(mlir::ArrayAttr attr);
+mlir::ArrayAttr toAttr(mlir::MLIRContext *context,
+                       llvm::ArrayRef<Linear> indices);
+mlir::ArrayAttr toAttr(mlir::MLIRContext *context,
+                       llvm::ArrayRef<Bound> bounds);
+
+/// The bytes of each element of a buffer.
+inline int64_t getElementBytes(mlir::Value buffer) {
+  return mlir::cast<mlir::ShapedType>(buffer.getType())
+             .getElementTypeBitWidth() /
+         8;
+}
+
+inline int64_t countElements(mlir::Value buffer) {
+  return mlir::cast<mlir::ShapedType>(buffer.getType()).getNumElements();
+}
+
+} // namespace relayout::kernel
+
+#endif // RELAYOUT_DIALECTS_KERNEL_KERNEL_H

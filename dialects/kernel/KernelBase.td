@@ -1,0 +1,144 @@
+//===- KernelBase.td - The dialect and its attributes ------*- tablegen -*-===//
+
+#ifndef RELAYOUT_DIALECTS_KERNEL_KERNELBASE_TD
+#define RELAYOUT_DIALECTS_KERNEL_KERNELBASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+
+def Kernel_Dialect : Dialect {
+  let name = "kernel";
+  let cppNamespace = "::relayout::kernel";
+  let summary = "Fused loop nests between linalg and a back end";
+  let description = [{
+    A *stage* is an iteration domain, with a region of `arith` and `math` that
+    says what happens at each of its points. Its loops are `i0`, `i1` and so on:
+    first the parallel ones, then those of its reduction. Every index is linear
+    in them, so a back end can decide most bounds while it compiles.
+
+    A stage starts on tensors, with one index for each axis. Fusion moves it to
+    flat buffers, with one address. There it says *what* is computed, and its
+    schedule says *how*.
+
+    ```mlir
+    // y[x] = max(x[x - 1] + x[x] + x[x + 1], 0), with zeros past both ends.
+    kernel.stage [64] {
+      %zero = arith.constant 0.0 : f32
+      %sum = kernel.reduce [3] with (%part = %zero) -> f32 {
+        %term = kernel.load %x[i0 + i1 - 1] where [0 <= i0 + i1 - 1 < 64] else 0.0 : f32 from memref<64xf32>
+        %next = arith.addf %part, %term : f32
+        kernel.yield %next : f32
+      }
+      %result = arith.maximumf %sum, %zero : f32
+      kernel.store %result, %y[i0] : memref<64xf32>
+    }
+    ```
+
+    The dialect is a step within the compiler. Unlike `nn`, its text may change
+    between releases.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let useDefaultAttributePrinterParser = 1;
+}
+
+class Kernel_Attr<string name, string keyword>
+    : AttrDef<Kernel_Dialect, name> {
+  let mnemonic = keyword;
+}
+
+def Kernel_LinearAttr : Kernel_Attr<"Linear", "linear"> {
+  let summary = "A constant plus a multiple of each loop, as in `<8 * i0 + i1 - 1>`";
+  let parameters = (ins "int64_t":$offset, ArrayRefParameter<"int64_t">:$strides);
+  let builders = [AttrBuilder<(ins "const ::relayout::Linear &":$linear)>];
+  let extraClassDeclaration = "Linear getValue() const;";
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Kernel_BoundAttr : Kernel_Attr<"Bound", "bound"> {
+  let summary = "A range for a linear index, which ops write as `0 <= i0 - 1 < 56`";
+  let parameters = (ins "LinearAttr":$index, "int64_t":$limit);
+  let builders = [AttrBuilder<(ins "const ::relayout::Bound &":$bound)>];
+  let extraClassDeclaration = "Bound getValue() const;";
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Kernel_Linears : TypedArrayAttrBase<Kernel_LinearAttr, "linear indices">;
+def Kernel_Bounds : TypedArrayAttrBase<Kernel_BoundAttr, "bounds">;
+
+def Kernel_List : ArrayRefParameter<"int64_t", "a list of integers">;
+
+def Kernel_X86Isa : I32EnumAttr<"X86Isa", "x86 instruction set", [
+    I32EnumAttrCase<"Avx2", 0, "avx2">,
+    I32EnumAttrCase<"Avx512", 1, "avx512">]> {
+  let cppNamespace = "::relayout::kernel";
+}
+
+def Kernel_X86ScheduleAttr : Kernel_Attr<"X86Schedule", "x86"> {
+  let summary = "A register tile, and the tasks that threads take";
+  let description = [{
+    `lanes`, `tile` and `chunk` have an entry for each loop: its share of a
+    vector, the vectors along it that are unrolled, and the tiles along it in a
+    task. `order` lists the parallel loops from the outermost.
+
+    ```mlir
+    #kernel.x86<avx2, lanes [1, 8, 1], tile [6, 2, 1], chunk [4, 1, 1], order [0, 1]>
+    ```
+  }];
+  let parameters = (ins EnumParameter<Kernel_X86Isa>:$isa, Kernel_List:$lanes,
+                        Kernel_List:$tile, Kernel_List:$chunk, Kernel_List:$order);
+  let assemblyFormat = [{
+    `<` $isa `,` `lanes` custom<List>($lanes) `,` `tile` custom<List>($tile) `,`
+    `chunk` custom<List>($chunk) `,` `order` custom<List>($order) `>`
+  }];
+}
+
+def Kernel_GpuProductAttr : Kernel_Attr<"GpuProduct", "gpu_product"> {
+  let summary = "A sum of products as a matrix product through shared memory";
+  let description = [{
+    `threads` and `tile` give the threads of a block, and the results of each
+    thread, along the two sides of the product. `depth` steps of the sum are in
+    shared memory at once.
+
+    ```mlir
+    #kernel.gpu_product<threads [16, 8], tile [4, 8], depth 8>
+    ```
+  }];
+  let parameters = (ins Kernel_List:$threads, Kernel_List:$tile, "int64_t":$depth);
+  let assemblyFormat = [{
+    `<` `threads` custom<List>($threads) `,` `tile` custom<List>($tile) `,`
+    `depth` $depth `>`
+  }];
+}
+
+def Kernel_GpuWindowAttr : Kernel_Attr<"GpuWindow", "gpu_window"> {
+  let summary = "Threads that each compute a few neighbouring results alone";
+  let description = [{
+    A thread takes `tile` results along `loop`. The reduction is unrolled from
+    loop `unroll` inwards.
+
+    ```mlir
+    #kernel.gpu_window<loop 1, tile 2, unroll 3>
+    ```
+  }];
+  let parameters = (ins "unsigned":$loop, "int64_t":$tile, "unsigned":$firstUnrolled);
+  let assemblyFormat = "`<` `loop` $loop `,` `tile` $tile `,` `unroll` $firstUnrolled `>`";
+}
+
+def Kernel_GpuTeamAttr : Kernel_Attr<"GpuTeam", "gpu_team"> {
+  let summary = "Teams of threads that each share one long reduction";
+  let description = [{
+    With `adjacent`, neighbouring threads are in the same team.
+
+    ```mlir
+    #kernel.gpu_team<members 32, adjacent true>
+    ```
+  }];
+  let parameters = (ins "int64_t":$members, "bool":$adjacent);
+  let assemblyFormat = "`<` `members` $members `,` `adjacent` $adjacent `>`";
+}
+
+def Kernel_Schedule : AnyAttrOf<[Kernel_X86ScheduleAttr, Kernel_GpuProductAttr,
+                                 Kernel_GpuWindowAttr, Kernel_GpuTeamAttr]>;
+
+#endif // RELAYOUT_DIALECTS_KERNEL_KERNELBASE_TD

@@ -1,0 +1,219 @@
+//===- KernelOps.td - The ops of the kernel dialect --------*- tablegen -*-===//
+
+#ifndef RELAYOUT_DIALECTS_KERNEL_KERNELOPS_TD
+#define RELAYOUT_DIALECTS_KERNEL_KERNELOPS_TD
+
+include "dialects/kernel/KernelBase.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/FunctionInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+class Kernel_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Kernel_Dialect, mnemonic, traits>;
+
+def Kernel_Scalar : AnyTypeOf<[AnyFloat, AnySignlessInteger, Index]>;
+def Kernel_Buffer : ConfinedType<StaticShapeMemRefOf<[AnyFloat, AnySignlessInteger]>,
+    [HasAnyRankOfPred<[1]>,
+     CPred<"::llvm::cast<::mlir::MemRefType>($_self).getLayout().isIdentity()">],
+    "flat buffer", "::mlir::MemRefType">;
+def Kernel_Source : AnyTypeOf<[AnyStaticShapeTensor, Kernel_Buffer], "",
+                              "::mlir::ShapedType">;
+
+def Kernel_StageOp : Kernel_Op<"stage",
+    [RecursiveMemoryEffects, SingleBlockImplicitTerminator<"YieldOp">]> {
+  let summary = "A loop nest, and the scalar work at each of its points";
+  let description = [{
+    `extents` are those of the parallel loops, whose points may run in any order.
+    So a stage must not read an element that it writes.
+
+    On tensors, it yields the element of each result at the current point. On
+    buffers it has no results, and stores.
+
+    A `schedule` that is given is kept. `tuned` says that it was measured, and
+    `cycles` is its estimated time. A `deferred` stage is run just before its
+    reader, so that its result is still in the cache.
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$extents, UnitAttr:$deferred,
+                       OptionalAttr<Kernel_Schedule>:$schedule, UnitAttr:$tuned,
+                       OptionalAttr<I64Attr>:$cycles);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $extents oilist(`deferred` $deferred | `schedule` $schedule | `tuned` $tuned | `cycles` $cycles)
+    (`->` type($results)^)? $region attr-dict
+  }];
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::llvm::ArrayRef<int64_t>":$extents,
+                                 CArg<"::mlir::TypeRange", "{}">:$results)>];
+  let extraClassDeclaration = [{
+    /// Null if it has none.
+    ReduceOp getReduction();
+    /// The extents of the parallel loops, then those of the reduction.
+    Shape getAllExtents();
+    /// What it yields, which is nothing on buffers.
+    ::mlir::OperandRange getYielded();
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Kernel_ReduceOp : Kernel_Op<"reduce",
+    [HasParent<"StageOp">, RecursiveMemoryEffects, SingleBlock,
+     AllTypesMatch<["inits", "results"]>]> {
+  let summary = "The inner loops of a stage, which carry accumulators";
+  let description = [{
+    It has any number of accumulators, and a stage has at most one reduction. A
+    sum that starts at 0, a minimum or a maximum may be split between lanes or
+    threads. Any other takes its steps in order.
+
+    ```mlir
+    %sum, %most = kernel.reduce [768] with (%s = %zero, %m = %least) -> f32, f32 {
+      ...
+      kernel.yield %nextSum, %nextMost : f32, f32
+    }
+    ```
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$extents, Variadic<Kernel_Scalar>:$inits);
+  let results = (outs Variadic<Kernel_Scalar>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::llvm::ArrayRef<int64_t>":$extents,
+                                 "::mlir::ValueRange":$inits)>];
+  let extraClassDeclaration = [{
+    /// The values of the accumulators after a step.
+    ::mlir::OperandRange getUpdates();
+  }];
+  let hasCustomAssemblyFormat = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Kernel_YieldOp : Kernel_Op<"yield",
+    [Pure, Terminator, ParentOneOf<["StageOp", "ReduceOp"]>]> {
+  let summary = "Ends a point of a stage, or a step of a reduction";
+  let arguments = (ins Variadic<Kernel_Scalar>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+  let builders = [OpBuilder<(ins), [{ /* It yields nothing. */ }]>];
+}
+
+def Kernel_IndexOp : Kernel_Op<"index",
+    [Pure, ParentOneOf<["StageOp", "ReduceOp"]>]> {
+  let summary = "The value of a linear index at the current point";
+  let arguments = (ins Kernel_LinearAttr:$index);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$index attr-dict";
+  let builders = [OpBuilder<(ins "const Linear &":$index), [{
+    build($_builder, $_state, $_builder.getIndexType(), $_builder.getAttr<LinearAttr>(index));
+  }]>];
+  let hasVerifier = 1;
+}
+
+def Kernel_LoadOp : Kernel_Op<"load", [ParentOneOf<["StageOp", "ReduceOp"]>]> {
+  let summary = "Reads an element of a tensor or buffer";
+  let description = [{
+    Outside its `where` bounds, it reads nothing and gives the value after
+    `else`: that is padding. Outside its `if` guards, nothing that is stored
+    depends on it. A value after `+` is added to the address, as in a gather.
+    Only a load from a buffer has any of these.
+
+    ```mlir
+    %a = kernel.load %tensor[i0, 2 * i1 + i2] : f32 from tensor<8x17xf32>
+    %b = kernel.load %buffer[i0 - 1] where [0 <= i0 - 1 < 16] else 0.0 : f32 from memref<16xf32>
+    ```
+  }];
+  let arguments = (ins Arg<Kernel_Source, "", [MemRead]>:$source,
+                       Kernel_Linears:$indices, Optional<Index>:$offset,
+                       OptionalAttr<Kernel_Bounds>:$bounds,
+                       OptionalAttr<TypedAttrInterface>:$fill,
+                       OptionalAttr<Kernel_Bounds>:$guards);
+  let results = (outs Kernel_Scalar:$result);
+  let assemblyFormat = [{
+    $source `` custom<Indices>($indices) (`+` $offset^)?
+    (`if` custom<Bounds>($guards)^)? (`where` custom<Bounds>($bounds)^)?
+    custom<FillAndType>($fill, type($result)) `from` type($source) attr-dict
+  }];
+  let builders = [OpBuilder<(ins "::mlir::Value":$source,
+                                 "::llvm::ArrayRef<Linear>":$indices)>];
+  let hasVerifier = 1;
+}
+
+def Kernel_StoreOp : Kernel_Op<"store", [HasParent<"StageOp">,
+    TypesMatchWith<"the value is an element of the buffer", "buffer", "value",
+                   "::llvm::cast<::mlir::MemRefType>($_self).getElementType()">]> {
+  let summary = "Writes an element of a buffer";
+  let description = [{
+    Outside its `if` guards, it writes nothing. No two points write one element.
+  }];
+  let arguments = (ins Kernel_Scalar:$value,
+                       Arg<Kernel_Buffer, "", [MemWrite]>:$buffer,
+                       Kernel_Linears:$indices, OptionalAttr<Kernel_Bounds>:$guards);
+  let assemblyFormat = [{
+    $value `,` $buffer `` custom<Indices>($indices) (`if` custom<Bounds>($guards)^)?
+    attr-dict `:` type($buffer)
+  }];
+  let builders = [OpBuilder<(ins "::mlir::Value":$value, "::mlir::Value":$buffer,
+                                 "const Linear &":$address)>];
+  let hasVerifier = 1;
+}
+
+def Kernel_ReorderOp : Kernel_Op<"reorder", [Pure, SameOperandsAndResultElementType]> {
+  let summary = "Transposes or repeats a tensor in memory";
+  let description = [{
+    Axis `i` of the result is axis `axes[i]` of the source, or repeats the source
+    if that is -1. Fusion has the source's producer store the result directly.
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$source, DenseI64ArrayAttr:$axes);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "$source $axes attr-dict `:` type($source) `to` type($result)";
+  let hasVerifier = 1;
+}
+
+def Kernel_ViewOp : Kernel_Op<"view", [Pure, SameOperandsAndResultElementType]> {
+  let summary = "A run of a buffer's elements, as a buffer";
+  let description = [{
+    It places one value within another, as a part of a concat, until memory is
+    planned.
+  }];
+  let arguments = (ins Kernel_Buffer:$source, I64Attr:$start);
+  let results = (outs Kernel_Buffer:$result);
+  let assemblyFormat = "$source `[` $start `]` attr-dict `:` type($source) `to` type($result)";
+  let hasVerifier = 1;
+}
+
+def Kernel_GroupOp : Kernel_Op<"group",
+    [FunctionOpInterface, IsolatedFromAbove, NoTerminator, SingleBlock]> {
+  let summary = "The work between two barriers, which becomes one kernel";
+  let description = [{
+    It takes its buffers as arguments, so that equal groups can share their code.
+    No element is written through one argument and used through another. Past the
+    end of one that is marked `kernel.slack`, 256 more bytes may be read.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, TypeAttrOf<FunctionType>:$function_type,
+                       OptionalAttr<DictArrayAttr>:$arg_attrs,
+                       OptionalAttr<DictArrayAttr>:$res_attrs);
+  let regions = (region SizedRegion<1>:$region);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::llvm::StringRef":$name, "::mlir::TypeRange":$buffers)>];
+  let extraClassDeclaration = [{
+    static constexpr ::llvm::StringLiteral kSlackAttr = "kernel.slack";
+
+    StageOp getStage();
+
+    ::llvm::ArrayRef<::mlir::Type> getArgumentTypes() {
+      return getFunctionType().getInputs();
+    }
+    ::llvm::ArrayRef<::mlir::Type> getResultTypes() {
+      return getFunctionType().getResults();
+    }
+    ::mlir::Region *getCallableRegion() { return &getRegion(); }
+  }];
+  let hasCustomAssemblyFormat = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Kernel_CallOp : Kernel_Op<"call", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs a group on all threads, and waits for them";
+  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<Kernel_Buffer>:$buffers);
+  let assemblyFormat = "$callee `(` $buffers `)` attr-dict `:` type($buffers)";
+}
+
+#endif // RELAYOUT_DIALECTS_KERNEL_KERNELOPS_TD

@@ -1,0 +1,327 @@
+//===- Ops.cpp - Building and verifying kernel ops ------------------------===//
+
+#include "dialects/kernel/Syntax.h"
+#include "lib/Support.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionImplementation.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::kernel;
+
+#define GET_OP_CLASSES
+#include "dialects/kernel/KernelOps.cpp.inc"
+
+static LogicalResult verifyExtents(Operation *op, ArrayRef<int64_t> extents) {
+  if (llvm::any_of(extents, [](int64_t extent) { return extent < 1; }) ||
+      !isWithinLimit(extents))
+    return op->emitOpError(
+               "must have positive extents with a product of at most ")
+           << kMaxElements << ", not " << extents;
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Stages and reductions
+//===----------------------------------------------------------------------===//
+
+void StageOp::build(OpBuilder &builder, OperationState &state,
+                    ArrayRef<int64_t> extents, TypeRange results) {
+  state.getOrAddProperties<Properties>().extents =
+      builder.getDenseI64ArrayAttr(extents);
+  state.addTypes(results);
+  ensureTerminator(*state.addRegion(), builder, state.location);
+}
+
+ReduceOp StageOp::getReduction() {
+  auto reductions = getOps<ReduceOp>();
+  return reductions.empty() ? nullptr : *reductions.begin();
+}
+
+Shape StageOp::getAllExtents() {
+  Shape extents = getExtents();
+  if (ReduceOp reduction = getReduction())
+    llvm::append_range(extents, reduction.getExtents());
+  return extents;
+}
+
+OperandRange StageOp::getYielded() {
+  return getBody()->getTerminator()->getOperands();
+}
+
+/// Checks an op within `stage`.
+static LogicalResult verifyStep(StageOp stage, Operation *op) {
+  bool isOnTensors = stage.getNumResults() > 0;
+  bool isScalar =
+      op->getNumResults() == 1 &&
+      op->getResult(0).getType().isIntOrIndexOrFloat() &&
+      (op->hasTrait<OpTrait::Vectorizable>() || matchPattern(op, m_Constant()));
+  if (!isScalar && !isa<ReduceOp, YieldOp, IndexOp, LoadOp>(op) &&
+      !(isOnTensors ? isa<tensor::ExtractOp>(op) : isa<StoreOp>(op)))
+    return op->emitOpError("cannot be part of a stage on ")
+           << (isOnTensors ? "tensors" : "buffers");
+  if (auto load = dyn_cast<LoadOp>(op);
+      load && isa<TensorType>(load.getSource().getType()) != isOnTensors)
+    return load.emitOpError("must read a ")
+           << (isOnTensors ? "tensor, as its stage has results"
+                           : "buffer, as its stage has no results");
+  for (Value operand : op->getOperands())
+    if (!isa<ShapedType>(operand.getType()) &&
+        !stage.getRegion().isAncestor(operand.getParentRegion()) &&
+        !matchPattern(operand, m_Constant()))
+      return op->emitOpError("uses a scalar from outside its stage that is no "
+                             "constant");
+  return success();
+}
+
+LogicalResult StageOp::verifyRegions() {
+  if (failed(verifyExtents(*this, getExtents())))
+    return failure();
+  if (llvm::range_size(getOps<ReduceOp>()) > 1)
+    return emitOpError("must have at most one reduction");
+  if (getNumResults() == 0 && getOps<StoreOp>().empty())
+    return emitOpError("must have a result or a store");
+  if (getNumResults() > 0 && getSchedule())
+    return emitOpError("can have a schedule only once it is on buffers");
+  auto expected = llvm::map_to_vector(getYielded(), [&](Value value) -> Type {
+    return RankedTensorType::get(getExtents(), value.getType());
+  });
+  if (getResultTypes() != TypeRange(expected))
+    return emitOpError("has the results (")
+           << getResultTypes() << "), but yields (" << expected << ")";
+  return failure(getBody()
+                     ->walk([&](Operation *op) -> WalkResult {
+                       return verifyStep(*this, op);
+                     })
+                     .wasInterrupted());
+}
+
+void ReduceOp::build(OpBuilder &builder, OperationState &state,
+                     ArrayRef<int64_t> extents, ValueRange inits) {
+  state.getOrAddProperties<Properties>().extents =
+      builder.getDenseI64ArrayAttr(extents);
+  state.addOperands(inits);
+  state.addTypes(inits.getTypes());
+  Block &body = state.addRegion()->emplaceBlock();
+  for (Value init : inits)
+    body.addArgument(init.getType(), state.location);
+}
+
+OperandRange ReduceOp::getUpdates() {
+  return getBody()->getTerminator()->getOperands();
+}
+
+ParseResult ReduceOp::parse(OpAsmParser &parser, OperationState &state) {
+  SmallVector<OpAsmParser::Argument> accumulators;
+  SmallVector<OpAsmParser::UnresolvedOperand> inits;
+  if (parser.parseCustomAttributeWithFallback(
+          state.getOrAddProperties<Properties>().extents) ||
+      parser.parseKeyword("with") ||
+      parser.parseAssignmentList(accumulators, inits) || parser.parseArrow() ||
+      parser.parseTypeList(state.types) ||
+      parser.resolveOperands(inits, state.types, parser.getNameLoc(),
+                             state.operands))
+    return failure();
+  for (auto [accumulator, type] : llvm::zip(accumulators, state.types))
+    accumulator.type = type;
+  return failure(parser.parseRegion(*state.addRegion(), accumulators) ||
+                 parser.parseOptionalAttrDict(state.attributes));
+}
+
+void ReduceOp::print(OpAsmPrinter &printer) {
+  printer << ' ';
+  printer.printStrippedAttrOrType(getExtentsAttr());
+  printer << " with (";
+  llvm::interleaveComma(llvm::zip(getBody()->getArguments(), getInits()),
+                        printer, [&](auto pair) {
+                          printer << std::get<0>(pair) << " = "
+                                  << std::get<1>(pair);
+                        });
+  printer << ") -> " << getResultTypes() << ' ';
+  printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false);
+  printer.printOptionalAttrDict((*this)->getAttrs(), {getExtentsAttrName()});
+}
+
+LogicalResult ReduceOp::verifyRegions() {
+  if (!isa<YieldOp>(getBody()->back()) || getNumResults() == 0 ||
+      getBody()->getArgumentTypes() != getResultTypes() ||
+      getUpdates().getTypes() != getResultTypes())
+    return emitOpError("must take and yield its accumulators, of types (")
+           << getResultTypes() << ")";
+  return verifyExtents(*this, getExtents());
+}
+
+//===----------------------------------------------------------------------===//
+// Accesses
+//===----------------------------------------------------------------------===//
+
+/// The extents of the loops that enclose `op`.
+static Shape getEnclosingExtents(Operation *op) {
+  auto stage = op->getParentOfType<StageOp>();
+  return op->getParentOp() == stage ? stage.getExtents().vec()
+                                    : stage.getAllExtents();
+}
+
+static LogicalResult verifyLoops(Operation *op, const Linear &index,
+                                 const Shape &extents) {
+  if (index.strides.size() > extents.size())
+    return op->emitOpError("uses loop i")
+           << index.strides.size() - 1 << ", but is within " << extents.size()
+           << " loop(s)";
+  return success();
+}
+
+/// An access that nothing limits must stay within `source` at every point.
+static LogicalResult verifyAccess(Operation *op, Value source,
+                                  ArrayAttr indices, ArrayRef<ArrayAttr> limits,
+                                  bool isIndirect) {
+  ArrayRef<int64_t> shape = cast<ShapedType>(source.getType()).getShape();
+  if (indices.size() != shape.size())
+    return op->emitOpError("has ")
+           << indices.size() << " indices for " << source.getType();
+  Shape extents = getEnclosingExtents(op);
+  bool isLimited = isIndirect;
+  for (ArrayAttr list : limits) {
+    for (const Bound &bound : getBounds(list)) {
+      isLimited = true;
+      if (failed(verifyLoops(op, bound.index, extents)))
+        return failure();
+    }
+  }
+  if (isLimited && isa<TensorType>(source.getType()))
+    return op->emitOpError("of a tensor cannot have bounds or an offset");
+  for (auto [index, extent] : llvm::zip(getLinears(indices), shape)) {
+    if (failed(verifyLoops(op, index, extents)))
+      return failure();
+    Interval range = index.range(extents);
+    if (!isLimited && Bound{index, extent}.holdsFor(range) != Truth::True)
+      return op->emitOpError("reaches from ")
+             << range.least << " to " << range.most << " along an axis of "
+             << extent << " elements";
+  }
+  return success();
+}
+
+LogicalResult IndexOp::verify() {
+  return verifyLoops(*this, getIndex().getValue(), getEnclosingExtents(*this));
+}
+
+void LoadOp::build(OpBuilder &builder, OperationState &state, Value source,
+                   ArrayRef<Linear> indices) {
+  build(builder, state, getElementTypeOrSelf(source), source,
+        toAttr(builder.getContext(), indices), /*offset=*/{}, /*bounds=*/{},
+        /*fill=*/{}, /*guards=*/{});
+}
+
+LogicalResult LoadOp::verify() {
+  if (getType() != getElementTypeOrSelf(getSource()) ||
+      (getFill() && getFillAttr().getType() != getType()))
+    return emitOpError("must give an element of ") << getSource().getType();
+  if (getBounds() && !getFill())
+    return emitOpError("has bounds, so needs a value after 'else'");
+  return verifyAccess(*this, getSource(), getIndices(),
+                      {getBoundsAttr(), getGuardsAttr()},
+                      /*isIndirect=*/getOffset() != nullptr);
+}
+
+void StoreOp::build(OpBuilder &builder, OperationState &state, Value value,
+                    Value buffer, const Linear &address) {
+  build(builder, state, value, buffer, toAttr(builder.getContext(), address),
+        /*guards=*/{});
+}
+
+LogicalResult StoreOp::verify() {
+  return verifyAccess(*this, getBuffer(), getIndices(), getGuardsAttr(),
+                      /*isIndirect=*/false);
+}
+
+//===----------------------------------------------------------------------===//
+// Tensors and buffers
+//===----------------------------------------------------------------------===//
+
+LogicalResult ReorderOp::verify() {
+  ArrayRef<int64_t> from = getSource().getType().getShape(),
+                    to = getType().getShape();
+  auto kept = llvm::filter_to_vector(getAxes(),
+                                     [](int64_t axis) { return axis != -1; });
+  if (getAxes().size() != to.size() || kept.size() != from.size() ||
+      !isPermutationVector(kept))
+    return emitOpError(
+               "must have an entry for each axis of its result, and name "
+               "each axis of its source once, not ")
+           << getAxes();
+  for (auto [axis, extent] : llvm::zip(getAxes(), to))
+    if (axis != -1 && from[axis] != extent)
+      return emitOpError("turns an axis of ")
+             << from[axis] << " elements into one of " << extent;
+  return success();
+}
+
+LogicalResult ViewOp::verify() {
+  int64_t start = getStartAttr().getInt(), size = countElements(getResult());
+  if (start < 0 || start > countElements(getSource()) - size)
+    return emitOpError("takes ")
+           << size << " elements from " << start << ", past the end of "
+           << getSource().getType();
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Groups
+//===----------------------------------------------------------------------===//
+
+void GroupOp::build(OpBuilder &builder, OperationState &state, StringRef name,
+                    TypeRange buffers) {
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.sym_name = builder.getStringAttr(name);
+  properties.function_type =
+      TypeAttr::get(builder.getFunctionType(buffers, {}));
+  Block &body = state.addRegion()->emplaceBlock();
+  for (Type type : buffers)
+    body.addArgument(type, state.location);
+}
+
+StageOp GroupOp::getStage() {
+  return cast<StageOp>(getRegion().front().back());
+}
+
+ParseResult GroupOp::parse(OpAsmParser &parser, OperationState &state) {
+  return function_interface_impl::parseFunctionOp(
+      parser, state, /*allowVariadic=*/false,
+      getFunctionTypeAttrName(state.name),
+      [](Builder &builder, ArrayRef<Type> arguments, ArrayRef<Type> results,
+         auto &&...) { return builder.getFunctionType(arguments, results); },
+      getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name));
+}
+
+void GroupOp::print(OpAsmPrinter &printer) {
+  function_interface_impl::printFunctionOp(
+      printer, *this, /*isVariadic=*/false, getFunctionTypeAttrName(),
+      getArgAttrsAttrName(), getResAttrsAttrName());
+}
+
+LogicalResult GroupOp::verifyRegions() {
+  Block &body = getRegion().front();
+  if (!getResultTypes().empty() ||
+      !llvm::all_of(getArgumentTypes(), llvm::IsaPred<MemRefType>))
+    return emitOpError("must take buffers, and return nothing");
+  if (!llvm::hasSingleElement(body) || !isa<StageOp>(body.front()) ||
+      body.front().getNumResults() > 0)
+    return emitOpError("must hold one stage on buffers, and nothing else");
+  return success();
+}
+
+LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto group = symbols.lookupNearestSymbolFrom<GroupOp>(*this, getCalleeAttr());
+  if (!group)
+    return emitOpError("calls ") << getCalleeAttr() << ", which is no group";
+  if (getBuffers().getTypes() != TypeRange(group.getArgumentTypes()))
+    return emitOpError("passes (")
+           << getBuffers().getTypes() << ") to a group that takes ("
+           << group.getArgumentTypes() << ")";
+  return success();
+}

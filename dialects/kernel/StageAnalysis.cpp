@@ -1,0 +1,228 @@
+//===- StageAnalysis.cpp - A stage as a scheduler sees it -----------------===//
+
+#include "dialects/kernel/StageAnalysis.h"
+
+#include "dialects/nn/Attributes.h"
+#include "lib/Support.h"
+#include "lib/runtime/Runtime.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::kernel;
+
+std::optional<SmallVector<Value, 3>> kernel::matchMultiplyAdd(Value sum) {
+  auto add = sum.getDefiningOp<arith::AddFOp>();
+  if (!add || add->hasAttr(nn::kUnfusedAttr))
+    return std::nullopt;
+  for (unsigned side : {0, 1})
+    if (auto product = add->getOperand(side).getDefiningOp<arith::MulFOp>())
+      return {{product.getLhs(), product.getRhs(), add->getOperand(1 - side)}};
+  return std::nullopt;
+}
+
+/// The elements that may be read from the start of `buffer`.
+static int64_t countReadable(Value buffer) {
+  auto argument = dyn_cast<BlockArgument>(buffer);
+  auto group =
+      argument
+          ? dyn_cast_if_present<GroupOp>(argument.getOwner()->getParentOp())
+          : nullptr;
+  bool hasSlack =
+      group && group.getArgAttr(argument.getArgNumber(), GroupOp::kSlackAttr);
+  return countElements(buffer) +
+         (hasSlack ? runtime::kSlackBytes / getElementBytes(buffer) : 0);
+}
+
+StageAnalysis::StageAnalysis(StageOp op)
+    : stage(op), reduction(op.getReduction()) {
+  nest.extents = stage.getAllExtents();
+  nest.parallelLoops = stage.getExtents().size();
+  auto addAccess = [&](auto access, Value buffer) -> Access & {
+    buffers.insert(buffer);
+    accessNumbers[access] = nest.accesses.size();
+    return nest.accesses.emplace_back(Access{
+        .buffer =
+            static_cast<int>(llvm::find(buffers, buffer) - buffers.begin()),
+        .address = getLinears(access.getIndices()).front(),
+        .guards = getBounds(access.getGuardsAttr()),
+        .readable = countReadable(buffer)});
+  };
+  stage.getBody()->walk<WalkOrder::PreOrder>([&](Operation *step) {
+    ops.push_back(step);
+    if (auto load = dyn_cast<LoadOp>(step)) {
+      addAccess(load, load.getSource()).bounds =
+          getBounds(load.getBoundsAttr());
+    } else if (auto store = dyn_cast<StoreOp>(step)) {
+      addAccess(store, store.getBuffer()).role = Access::Role::Store;
+      stores.push_back(store);
+    } else if (auto index = dyn_cast<IndexOp>(step)) {
+      nest.indices.push_back(index.getIndex().getValue());
+    }
+  });
+  summarize();
+}
+
+void StageAnalysis::writeBack() {
+  MLIRContext *context = stage.getContext();
+  ArrayRef<int64_t> extents = nest.extents;
+  stage.setExtents(extents.take_front(nest.parallelLoops));
+  if (reduction)
+    reduction.setExtents(extents.drop_front(nest.parallelLoops));
+  auto index = nest.indices.begin();
+  for (Operation *op : ops) {
+    auto update = [&](auto access) {
+      access.setIndicesAttr(toAttr(context, getAccess(op).address));
+      access.setGuardsAttr(toAttr(context, getAccess(op).guards));
+    };
+    if (auto load = dyn_cast<LoadOp>(op)) {
+      update(load);
+      load.setBoundsAttr(toAttr(context, getAccess(op).bounds));
+    } else if (auto store = dyn_cast<StoreOp>(op)) {
+      update(store);
+    } else if (auto position = dyn_cast<IndexOp>(op)) {
+      position.setIndexAttr(LinearAttr::get(context, *index++));
+    }
+  }
+}
+
+std::optional<unsigned> kernel::findAccumulator(Value value) {
+  if (auto argument = dyn_cast<BlockArgument>(value))
+    return argument.getArgNumber();
+  if (value.getDefiningOp<ReduceOp>())
+    return cast<OpResult>(value).getResultNumber();
+  return std::nullopt;
+}
+
+DenseMap<Value, std::vector<bool>> StageAnalysis::getDependences() const {
+  DenseMap<Value, std::vector<bool>> all;
+  size_t loops = nest.extents.size();
+  for (Operation *op : ops) {
+    std::vector<bool> varies(loops);
+    if (auto reduce = dyn_cast<ReduceOp>(op)) {
+      std::fill_n(varies.begin(), nest.parallelLoops, true);
+      for (Value accumulator : reduce.getBody()->getArguments())
+        all[accumulator] = varies;
+    }
+    auto index = dyn_cast<IndexOp>(op);
+    Linear position = index ? index.getIndex().getValue() : Linear();
+    const Access *access = isa<LoadOp>(op) ? &getAccess(op) : nullptr;
+    for (size_t loop = 0; loop < loops; ++loop)
+      if (position[loop] || (access && access->variesAlong(loop)))
+        varies[loop] = true;
+    for (Value operand : op->getOperands())
+      if (auto found = all.find(operand); found != all.end())
+        for (size_t loop = 0; loop < loops; ++loop)
+          varies[loop] = varies[loop] || found->second[loop];
+    for (Value result : op->getResults())
+      all[result] = varies;
+  }
+  return all;
+}
+
+/// Whether `load` having its padding value makes the step of `accumulator`
+/// change nothing.
+static bool isIdentityWhenPadded(LoadOp load, Value accumulator, Value next) {
+  auto fill = dyn_cast_if_present<FloatAttr>(load.getFillAttr());
+  Operation *update = next.getDefiningOp();
+  if (!fill || !update || update->getNumOperands() != 2 ||
+      !llvm::is_contained(update->getOperands(), accumulator))
+    return false;
+  Value term = update->getOperand(update->getOperand(0) == accumulator);
+  auto product = term.getDefiningOp<arith::MulFOp>();
+  if (isa<arith::AddFOp>(update))
+    return fill.getValue().isZero() &&
+           (term == load ||
+            (product &&
+             llvm::is_contained(product->getOperands(), load.getResult())));
+  return term == load && fill.getValue().isInfinity() &&
+         (fill.getValue().isNegative() ? isa<arith::MaximumFOp>(update)
+                                       : isa<arith::MinimumFOp>(update));
+}
+
+/// Whether the steps of `accumulator` can be taken in parts, and those joined.
+static bool isReassociable(Value init, Value accumulator, Value next) {
+  Operation *update = next.getDefiningOp();
+  // Every part starts from the initial value, so repeating it must not matter.
+  return matchPattern(init, m_Constant()) && accumulator.hasOneUse() &&
+         *accumulator.user_begin() == update && next.hasOneUse() &&
+         (isa<arith::MaximumFOp, arith::MinimumFOp>(update) ||
+          (isa<arith::AddFOp>(update) && matchPattern(init, m_AnyZeroFloat())));
+}
+
+/// A rough count of the vector instructions that `op` takes.
+static double estimateWork(Operation *op) {
+  if (isa<KernelDialect>(op->getDialect()) || matchPattern(op, m_Constant()))
+    return 0;
+  if (isa<math::MathDialect>(op->getDialect()))
+    return 16;
+  if (isa<arith::DivFOp>(op))
+    return 6;
+  if (isa<arith::MaximumFOp, arith::MinimumFOp>(op))
+    return 2;
+  return matchMultiplyAdd(op->getResult(0)) ? 0 : 1;
+}
+
+void StageAnalysis::summarize() {
+  DenseSet<Value> inStep;
+  // The initial value of each accumulator, and those before and after a step.
+  SmallVector<std::tuple<Value, Value, Value>> sums;
+  if (reduction) {
+    inStep.insert_range(reduction.getUpdates());
+    llvm::append_range(sums, llvm::zip(reduction.getInits(),
+                                       reduction.getBody()->getArguments(),
+                                       reduction.getUpdates()));
+    nest.accumulators = std::ssize(sums);
+    nest.isReassociable = llvm::all_of(
+        sums, [](const auto &sum) { return std::apply(isReassociable, sum); });
+  }
+  DenseMap<Value, std::vector<bool>> dependences;
+  for (Operation *op : llvm::reverse(ops)) {
+    bool isInStep =
+        op->getNumResults() == 1 && inStep.contains(op->getResult(0));
+    (isInStep ? nest.stepWork : nest.finishWork) += estimateWork(op);
+    if (isInStep)
+      inStep.insert_range(op->getOperands());
+    auto load = dyn_cast<LoadOp>(op);
+    if (!load)
+      continue;
+    Access &access = nest.accesses[getNumber(load)];
+    access.role = isInStep ? Access::Role::Step : Access::Role::Finish;
+    access.isSkippable =
+        isInStep && llvm::all_of(sums, [&](const auto &sum) {
+          return isIdentityWhenPadded(load, std::get<1>(sum), std::get<2>(sum));
+        });
+    if (!load.getOffset())
+      continue;
+    if (dependences.empty())
+      dependences = getDependences();
+    access.indirect = dependences.lookup(load.getOffset());
+    access.indirect->resize(nest.extents.size());
+  }
+}
+
+bool StageAnalysis::isCopy() const {
+  return !reduction && llvm::all_of(stores, [](StoreOp store) {
+    return store.getValue().getDefiningOp<LoadOp>();
+  });
+}
+
+int64_t StageAnalysis::countFlops() const {
+  if (!reduction)
+    return 0;
+  return 2 * product(nest.extents) *
+         llvm::count_if(ReduceOp(reduction).getUpdates(), [](Value update) {
+           return matchMultiplyAdd(update).has_value();
+         });
+}
+
+void kernel::eraseDeadOps(StageOp stage) {
+  stage.getBody()->walk<WalkOrder::PostOrder, ReverseIterator>(
+      [](Operation *op) {
+        if (isOpTriviallyDead(op))
+          op->erase();
+      });
+}

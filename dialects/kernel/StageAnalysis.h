@@ -1,0 +1,65 @@
+//===- StageAnalysis.h - A stage as a scheduler sees it ---------*- C++ -*-===//
+
+#ifndef RELAYOUT_DIALECTS_KERNEL_STAGEANALYSIS_H
+#define RELAYOUT_DIALECTS_KERNEL_STAGEANALYSIS_H
+
+#include "dialects/kernel/Kernel.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace relayout::kernel {
+
+/// The operands `a`, `b` and `c` if `sum` is `a * b + c`, which is computed as
+/// one fused instruction.
+std::optional<llvm::SmallVector<mlir::Value, 3>>
+matchMultiplyAdd(mlir::Value sum);
+
+/// Which accumulator the scalar `value` is, during its reduction or after it.
+std::optional<unsigned> findAccumulator(mlir::Value value);
+
+/// The loops and accesses of a stage on buffers, without its arithmetic. That
+/// is all that the schedulers in `lib/` need, and all that a change of loops
+/// touches.
+class StageAnalysis {
+public:
+  explicit StageAnalysis(StageOp stage);
+
+  /// Makes the stage's loops, indices and bounds those of `nest`.
+  void writeBack();
+
+  /// The place in `nest.accesses` of a load or store.
+  unsigned getNumber(mlir::Operation *access) const {
+    return accessNumbers.at(access);
+  }
+  const Access &getAccess(mlir::Operation *access) const {
+    return nest.accesses[getNumber(access)];
+  }
+  /// For each scalar of the stage, the loops along which it varies.
+  llvm::DenseMap<mlir::Value, std::vector<bool>> getDependences() const;
+  /// Whether it only moves elements, or writes padding.
+  bool isCopy() const;
+  /// Two for each fused multiply-add of the reduction, padding included.
+  int64_t countFlops() const;
+
+  StageOp stage;
+  /// Null if it has none.
+  ReduceOp reduction;
+  llvm::SmallVector<StoreOp> stores;
+  /// In the order of first use, which `Access::buffer` counts.
+  llvm::SetVector<mlir::Value> buffers;
+  LoopNest nest;
+
+private:
+  void summarize();
+
+  /// In order, so that operands come before their users.
+  llvm::SmallVector<mlir::Operation *> ops;
+  llvm::DenseMap<mlir::Operation *, unsigned> accessNumbers;
+};
+
+/// Erases the ops of `stage` that nothing stored depends on.
+void eraseDeadOps(StageOp stage);
+
+} // namespace relayout::kernel
+
+#endif // RELAYOUT_DIALECTS_KERNEL_STAGEANALYSIS_H

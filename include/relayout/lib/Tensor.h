@@ -1,0 +1,66 @@
+//===- Tensor.h - Dense tensors in host memory ------------------*- C++ -*-===//
+
+#ifndef RELAYOUT_LIB_TENSOR_H
+#define RELAYOUT_LIB_TENSOR_H
+
+#include "relayout/lib/Layout.h"
+
+namespace relayout {
+
+enum class ElementType : uint8_t { Bool, U8, I32, I64, F16, BF16, F32, F64 };
+
+int64_t byteWidth(ElementType type);
+bool isFloat(ElementType type);
+/// NumPy's name for the type, such as `float32`.
+const char *toString(ElementType type);
+/// The value that storing `value` as `type` keeps. Integers truncate and
+/// saturate, except that 8-bit ones wrap.
+double roundTo(ElementType type, double value);
+
+/// A row-major tensor that owns its elements.
+class Tensor {
+public:
+  /// A tensor of zeros. The shape must be static and within the size limit.
+  Tensor(ElementType type, Shape shape);
+
+  /// Copies `size` bytes, if that is what the type and shape call for.
+  static absl::StatusOr<Tensor> fromBytes(ElementType type, const Shape &shape,
+                                          const char *bytes, size_t size);
+  /// Normally distributed floats, or small integers, that depend only on
+  /// `seed`.
+  static Tensor random(ElementType type, const Shape &shape, uint64_t seed);
+
+  ElementType type() const { return elementType; }
+  const Shape &shape() const { return extents; }
+  int64_t size() const { return byteSize() / byteWidth(elementType); }
+  int64_t byteSize() const { return std::ssize(storage); }
+  char *data() { return storage.data(); }
+  const char *data() const { return storage.data(); }
+
+  double get(int64_t offset) const;
+  /// As `get`, but exact for 64-bit integers.
+  int64_t getInteger(int64_t offset) const;
+  /// Rounds as `roundTo` does.
+  void set(int64_t offset, double value);
+  /// An integer that does not fit wraps, and a float is rounded once.
+  void setInteger(int64_t offset, int64_t value);
+
+  /// Converts as `nn.cast` does.
+  Tensor convertedTo(ElementType type) const;
+  /// Requires a shape with as many elements.
+  void reshape(Shape shape);
+
+private:
+  ElementType elementType;
+  Shape extents;
+  std::vector<char> storage;
+};
+
+/// Succeeds if `result` is right: its error is at most 1e-4 of the norm of
+/// `reference`, no element is off by more than 1e-3 of the largest one plus
+/// 1e-6, and NaNs and infinities are in the same places. Integers are equal.
+absl::Status checkClose(const Tensor &result, const Tensor &reference);
+
+} // namespace relayout
+
+#endif // RELAYOUT_LIB_TENSOR_H

@@ -1,0 +1,83 @@
+//===- Compile.h - From a module to machine code ----------------*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_COMPILE_H
+#define RELAYOUT_PASSES_COMPILE_H
+
+#include "relayout/lib/Tensor.h"
+#include "relayout/passes/Passes.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+#include <map>
+
+namespace relayout {
+
+struct CompileOptions {
+  /// A built-in target, or a registered one that has a back end.
+  std::string target = "host";
+  /// Its targets are taken from `target`.
+  OptimizeOptions optimize;
+  /// The prefix of the entry points, which must be a C identifier.
+  std::string name = "model";
+  /// Sizes for inputs that the module leaves open, by name.
+  std::map<std::string, Shape> inputShapes;
+  /// A file of tuning records, if any.
+  std::string records;
+  /// The threads that code in memory runs on, and whose records are used.
+  unsigned threads = 1;
+  /// What PTX is generated for.
+  std::string gpuArchitecture = "sm_80";
+  /// Keeps the schedules of an x86 target, but uses only AVX2 instructions.
+  /// That lets any machine test them.
+  bool limitToAvx2 = false;
+};
+
+/// An input or output of a model.
+struct TensorInfo {
+  /// Whether its first axis takes any number of samples.
+  bool isBatched() const { return !shape.empty() && shape[0] == kDynamic; }
+
+  /// Its `nn.name`, or else one like `input0` or `output1`.
+  std::string name;
+  ElementType type;
+  Shape shape;
+};
+
+/// A model whose code is in this process. Its context must outlive it, and gets
+/// its errors. It runs one call at a time.
+class Executable {
+public:
+  virtual ~Executable() = default;
+
+  virtual llvm::ArrayRef<TensorInfo> getInputs() const = 0;
+  virtual llvm::ArrayRef<TensorInfo> getOutputs() const = 0;
+
+  /// The results stay valid until the next run.
+  virtual mlir::FailureOr<llvm::ArrayRef<Tensor>>
+  run(llvm::ArrayRef<Tensor> inputs) = 0;
+  /// The same on the caller's memory, with a pointer for each dense tensor.
+  virtual mlir::LogicalResult run(const void *const *inputs,
+                                  void *const *outputs, size_t batch) = 0;
+};
+
+enum class EmitKind : uint8_t { Shared, Object, Assembly, Llvm, Ptx, OpenCl };
+
+/// Adds the dialects that a module to compile may be written in.
+void registerCompilerDialects(mlir::DialectRegistry &registry);
+
+/// Compiles `@main`, or else the only public function of `module`, which may be
+/// in nn, linalg or TOSA and is not changed. It needs no linker and writes no
+/// file. Errors are diagnostics.
+mlir::FailureOr<std::unique_ptr<Executable>>
+compileInMemory(mlir::ModuleOp module, const CompileOptions &options = {});
+
+/// The same to a file, with its C header if `headerPath` is not empty. Both are
+/// written, or neither. A library or an object is linked by `$CC` or `cc`.
+mlir::LogicalResult compileToFile(mlir::ModuleOp module,
+                                  const CompileOptions &options, EmitKind kind,
+                                  llvm::StringRef path,
+                                  llvm::StringRef headerPath = {});
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_COMPILE_H

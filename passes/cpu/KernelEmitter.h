@@ -1,0 +1,20 @@
+//===- KernelEmitter.h - A stage as x86 loops -------------------*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_CPU_KERNELEMITTER_H
+#define RELAYOUT_PASSES_CPU_KERNELEMITTER_H
+
+#include "dialects/kernel/StageAnalysis.h"
+#include "lib/schedule/Schedule.h"
+
+namespace relayout {
+
+/// Emits the share of `stage` that thread number `thread` of `threads` runs.
+/// `buffers` stand for those of the stage.
+void emitStage(mlir::ImplicitLocOpBuilder &b,
+               const kernel::StageAnalysis &stage, const Schedule &schedule,
+               mlir::ValueRange buffers, mlir::Value thread,
+               mlir::Value threads);
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_CPU_KERNELEMITTER_H

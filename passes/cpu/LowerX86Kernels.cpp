@@ -1,0 +1,109 @@
+//===- LowerX86Kernels.cpp - From groups to functions for x86 -------------===//
+
+#include "passes/cpu/KernelEmitter.h"
+#include "passes/kernel/Functions.h"
+#include "passes/kernel/Schedules.h"
+#include "relayout/passes/X86.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Threading.h"
+
+namespace relayout {
+#define GEN_PASS_DEF_LOWERX86KERNELSPASS
+#include "relayout/passes/X86.h.inc"
+} // namespace relayout
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::kernel;
+
+/// A function, not yet in any module, that runs one thread's share of `group`.
+/// It takes the group's buffers, the thread's number and their count.
+static OwningOpRef<func::FuncOp> lowerGroup(GroupOp group) {
+  StageAnalysis stage(group.getStage());
+  FailureOr<Schedule> schedule = getX86Schedule(stage);
+  if (failed(schedule))
+    return nullptr;
+  ImplicitLocOpBuilder b(group.getLoc(), group.getContext());
+  SmallVector<Type> types(group.getArgumentTypes());
+  types.append(2, b.getIndexType());
+  auto function =
+      func::FuncOp::create(b, group.getName(), b.getFunctionType(types, {}));
+  function.setPrivate();
+  for (unsigned i = 0; i < group.getNumArguments(); ++i)
+    function.setArgAttr(i, "llvm.noalias", b.getUnitAttr());
+  KernelInfo::of(group).annotate(function);
+
+  b.setInsertionPointToStart(function.addEntryBlock());
+  ValueRange arguments = function.getArguments();
+  auto buffers = llvm::map_to_vector(stage.buffers, [&](Value buffer) {
+    return arguments[cast<BlockArgument>(buffer).getArgNumber()];
+  });
+  emitStage(b, stage, *schedule, buffers, arguments.take_back(2)[0],
+            arguments.back());
+  func::ReturnOp::create(b);
+  return function;
+}
+
+/// Makes `function` one thread's share of the work, with a barrier after each
+/// call.
+static void lowerCalls(func::FuncOp function, SymbolTable &symbols) {
+  constexpr StringLiteral kBarrierFunction = "relayoutBarrier";
+  ImplicitLocOpBuilder b(function.getLoc(), function);
+  SmallVector<Type> types{b.getType<LLVM::LLVMPointerType>(), b.getIndexType(),
+                          b.getIndexType()};
+  auto barrier = symbols.lookup<func::FuncOp>(kBarrierFunction);
+  if (!barrier) {
+    barrier = func::FuncOp::create(function.getLoc(), kBarrierFunction,
+                                   b.getFunctionType(types, {}));
+    barrier.setPrivate();
+    symbols.insert(barrier, function->getIterator());
+  }
+  for (Type type : types)
+    std::ignore = function.insertArgument(function.getNumArguments(), type, {},
+                                          function.getLoc());
+  ValueRange thread = function.getArguments().take_back(types.size());
+  for (CallOp call : llvm::make_early_inc_range(function.getOps<CallOp>())) {
+    b.setInsertionPoint(call);
+    b.setLoc(call.getLoc());
+    SmallVector<Value> operands = call.getBuffers();
+    llvm::append_range(operands, thread.drop_front());
+    func::CallOp::create(b, call.getCallee(), TypeRange(), operands);
+    func::CallOp::create(b, barrier, thread);
+    call.erase();
+  }
+}
+
+namespace {
+struct LowerX86KernelsPass
+    : relayout::impl::LowerX86KernelsPassBase<LowerX86KernelsPass> {
+protected:
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    FailureOr<SmallVector<func::FuncOp>> callers = findCallers(module);
+    if (failed(callers))
+      return signalPassFailure();
+    auto groups = llvm::to_vector(module.getOps<GroupOp>());
+    std::vector<OwningOpRef<func::FuncOp>> functions(groups.size());
+    if (failed(failableParallelForEachN(
+            &getContext(), 0, groups.size(), [&](size_t i) {
+              functions[i] = lowerGroup(groups[i]);
+              return success(functions[i].get() != nullptr);
+            })))
+      return signalPassFailure();
+    for (auto [group, function] : llvm::zip(groups, functions)) {
+      OpBuilder(group).insert(function.release());
+      group.erase();
+    }
+    SymbolTable symbols(module);
+    for (func::FuncOp caller : *callers)
+      lowerCalls(caller, symbols);
+  }
+};
+} // namespace

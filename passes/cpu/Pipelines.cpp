@@ -1,0 +1,107 @@
+//===- Pipelines.cpp - The order of the x86 passes ------------------------===//
+
+#include "passes/kernel/Pipeline.h"
+#include "passes/support/ModulePipeline.h"
+#include "relayout/passes/Kernels.h"
+#include "relayout/passes/Passes.h"
+#include "relayout/passes/X86.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace relayout {
+#define GEN_PASS_DEF_GENERATEX86KERNELSPASS
+#include "relayout/passes/X86.h.inc"
+} // namespace relayout
+
+using namespace mlir;
+using namespace relayout;
+
+void relayout::buildScheduleX86Pipeline(
+    OpPassManager &pm, const GenerateX86KernelsPassOptions &options) {
+  kernel::addFusionPasses(pm);
+  kernel::addPlanningPasses(pm);
+  if (!options.records.empty())
+    pm.addPass(createApplyRecordsPass(
+        {options.target, options.records, options.threads}));
+  pm.addPass(createScheduleX86Pass({options.target}));
+}
+
+void relayout::buildLowerToX86Pipeline(
+    OpPassManager &pm, const GenerateX86KernelsPassOptions &options) {
+  if (!checkRunsOnModule(pm, "nn-lower-to-x86"))
+    return;
+  pm.addPass(createConvertNNToLinalgPass());
+  buildScheduleX86Pipeline(pm, options);
+  pm.addPass(createLowerX86KernelsPass());
+}
+
+void relayout::buildLowerX86ToLLVMPipeline(OpPassManager &pm) {
+  if (!checkRunsOnModule(pm, "nn-lower-x86-to-llvm"))
+    return;
+  OpPassManager &functions = pm.nest<func::FuncOp>();
+  functions.addPass(createApproximateMathPass());
+  functions.addPass(createLowerAffinePass());
+  functions.addPass(createCSEPass());
+  functions.addPass(createSCFToControlFlowPass());
+  pm.addPass(createConvertKernelsToLLVMPass());
+}
+
+namespace {
+#define GEN_PASS_REGISTRATION
+#include "relayout/passes/X86.h.inc"
+
+struct GenerateX86KernelsPass
+    : relayout::impl::GenerateX86KernelsPassBase<GenerateX86KernelsPass> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    getSteps().getDependentDialects(registry);
+  }
+
+protected:
+  void runOnOperation() override {
+    OpPassManager steps = getSteps();
+    if (failed(runPipeline(steps, getOperation())))
+      signalPassFailure();
+  }
+
+private:
+  OpPassManager getSteps() const {
+    OpPassManager pm(ModuleOp::getOperationName());
+    buildScheduleX86Pipeline(pm, {target, records, threads});
+    pm.addPass(createLowerX86KernelsPass());
+    return pm;
+  }
+};
+
+struct LowerFlags : PassPipelineOptions<LowerFlags> {
+  Option<std::string> records{*this, "records",
+                              llvm::cl::desc("A file of tuning records")};
+  Option<unsigned> threads{
+      *this, "threads", llvm::cl::desc("The thread count whose records to use"),
+      llvm::cl::init(1)};
+  Option<std::string> target{*this, "target",
+                             llvm::cl::desc("x86-avx2, x86-avx512 or host"),
+                             llvm::cl::init("x86-avx2")};
+};
+
+} // namespace
+
+void relayout::registerX86Passes() {
+  registerKernelPasses();
+  registerX86KernelPasses();
+  static const PassPipelineRegistration<LowerFlags> toKernels(
+      "nn-lower-to-x86",
+      "Lower nn or linalg to x86 kernels in affine and vector",
+      [](OpPassManager &pm, const LowerFlags &flags) {
+        buildLowerToX86Pipeline(pm,
+                                {flags.target, flags.records, flags.threads});
+      });
+  static const PassPipelineRegistration<> toLLVM(
+      "nn-lower-x86-to-llvm", "Lower x86 kernels to the LLVM dialect",
+      buildLowerX86ToLLVMPipeline);
+}

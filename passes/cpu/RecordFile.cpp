@@ -1,0 +1,172 @@
+//===- RecordFile.cpp - Tuning records as JSON Lines ----------------------===//
+
+#include "passes/cpu/RecordFile.h"
+
+#include "lib/Support.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm;
+using namespace relayout;
+
+/// How every record is written to start. No JSON string can hold it.
+static constexpr StringLiteral kRecordStart = R"({"version")";
+static constexpr StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
+/// The JSON parser recurses for each bracket.
+static constexpr size_t kMaxBrackets = 256;
+
+std::string relayout::formatRecord(const Record &record) {
+  std::string line;
+  raw_string_ostream os(line);
+  json::OStream json(os);
+  auto writeSeconds = [&](StringRef key, double seconds) {
+    json.attributeBegin(key);
+    json.rawValue(formatv("{0:e3}", seconds).str());
+    json.attributeEnd();
+  };
+  json.object([&] {
+    json.attribute("version", kRecordVersion);
+    json.attribute("workload", record.workload);
+    json.attribute("target", record.target);
+    json.attribute("threads", record.threads);
+    json.attribute("lanes", record.schedule.lanes);
+    json.attribute("tile", record.schedule.tile);
+    json.attribute("chunk", record.schedule.chunk);
+    json.attribute("order", record.schedule.order);
+    writeSeconds("seconds", record.seconds);
+    writeSeconds("analytic_seconds", record.analyticSeconds);
+    json.attribute("summary", json::isUTF8(record.summary)
+                                  ? record.summary
+                                  : json::fixUTF8(record.summary));
+  });
+  return line + '\n';
+}
+
+static StringRef trim(StringRef text) {
+  text = text.trim();
+  text.consume_front(kByteOrderMark);
+  text.consume_back(kByteOrderMark);
+  return text.trim();
+}
+
+static std::optional<json::Value> parseJson(StringRef text) {
+  if (text.count('[') + text.count('{') > kMaxBrackets)
+    return std::nullopt;
+  return expectedToOptional(json::parse(trim(text)));
+}
+
+/// The values on a line, with nothing for each torn one. There are several if a
+/// file that was concatenated with another lacked the end of its last line.
+static std::vector<std::optional<json::Value>> parseLine(StringRef line) {
+  std::vector<std::optional<json::Value>> values;
+  if (std::optional<json::Value> whole = parseJson(line)) {
+    values.push_back(std::move(whole));
+    return values;
+  }
+  for (line = trim(line); !line.empty();) {
+    StringRef piece = line.take_front(line.find(kRecordStart, 1));
+    values.push_back(parseJson(piece));
+    line = line.drop_front(piece.size());
+  }
+  return values;
+}
+
+static absl::StatusOr<Record> toRecord(const json::Value &value) {
+  Record record;
+  Schedule &schedule = record.schedule;
+  int64_t version = 0;
+  json::Path::Root root("record");
+  json::ObjectMapper fields(value, root);
+  if (!fields || !fields.map("version", version) ||
+      !fields.map("workload", record.workload) ||
+      !fields.map("target", record.target) ||
+      !fields.map("threads", record.threads) ||
+      !fields.map("lanes", schedule.lanes) ||
+      !fields.map("tile", schedule.tile) ||
+      !fields.map("chunk", schedule.chunk) ||
+      !fields.map("order", schedule.order) ||
+      !fields.mapOptional("seconds", record.seconds) ||
+      !fields.mapOptional("analytic_seconds", record.analyticSeconds) ||
+      !fields.mapOptional("summary", record.summary))
+    return invalid(llvm::toString(root.getError()));
+  if (version != kRecordVersion)
+    return invalid("there is no format version ", version);
+  return record;
+}
+
+absl::StatusOr<std::vector<Record>>
+relayout::parseRecords(StringRef text, const std::string &name,
+                       const WarningHandler &warn) {
+  std::vector<Record> records;
+  std::vector<std::string> warnings;
+  // The only record may be torn at any point.
+  bool isRecognized =
+      kRecordStart.starts_with(trim(text).take_front(kRecordStart.size()));
+  size_t number = 0;
+  for (StringRef line : split(text, '\n')) {
+    std::string origin = absl::StrCat(name, ":", ++number);
+    for (const std::optional<json::Value> &value : parseLine(line)) {
+      if (!value) {
+        warnings.push_back(origin +
+                           ": skipping a torn line, which is not JSON");
+        continue;
+      }
+      const json::Object *object = value->getAsObject();
+      std::optional<int64_t> version =
+          object ? object->getInteger("version") : std::nullopt;
+      isRecognized |= version.has_value();
+      if (version > kRecordVersion)
+        return invalid(origin, ": format version ", *version,
+                       " needs a newer Relayout; this one reads version ",
+                       kRecordVersion);
+      if (absl::StatusOr<Record> record = toRecord(*value); record.ok())
+        records.emplace_back(*std::move(record)).origin = origin;
+      else
+        warnings.push_back(origin + ": skipping a malformed record: " +
+                           messageOf(record.status()));
+    }
+  }
+  if (!isRecognized)
+    return invalid(name, ": not a file of tuning records");
+  for_each(warnings, warn);
+  return records;
+}
+
+absl::StatusOr<std::vector<Record>>
+relayout::readRecords(const std::string &path, const WarningHandler &warn) {
+  auto file = MemoryBuffer::getFileAsStream(path);
+  if (!file)
+    return invalid(path, ": ", file.getError().message());
+  return parseRecords((*file)->getBuffer(), path, warn);
+}
+
+static bool endsWithinLine(const std::string &path) {
+  uint64_t size = 0;
+  if (sys::fs::file_size(path, size) || size == 0)
+    return false;
+  auto last = MemoryBuffer::getFileSlice(path, 1, size - 1);
+  return last && (*last)->getBuffer() != "\n";
+}
+
+absl::Status relayout::appendRecords(const std::string &path,
+                                     const std::vector<Record> &records) {
+  std::string text = !records.empty() && endsWithinLine(path) ? "\n" : "";
+  for (const Record &record : records)
+    text += formatRecord(record);
+
+  int descriptor = -1;
+  std::error_code error = sys::fs::openFileForWrite(
+      path, descriptor, sys::fs::CD_OpenAlways, sys::fs::OF_Append);
+  if (!error) {
+    raw_fd_ostream file(descriptor, /*shouldClose=*/true, /*unbuffered=*/true);
+    file << text;
+    file.close();
+    error = file.error();
+    file.clear_error();
+  }
+  return error ? invalid(path, ": ", error.message()) : absl::OkStatus();
+}

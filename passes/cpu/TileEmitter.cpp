@@ -1,0 +1,228 @@
+//===- TileEmitter.cpp - The arithmetic of one register tile --------------===//
+
+#include "passes/cpu/TileEmitter.h"
+
+#include "lib/Support.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::kernel;
+
+ScheduledStage::ScheduledStage(StageAnalysis original, Schedule chosen)
+    : stage(std::move(original)), schedule(std::move(chosen)),
+      lanes(getLaneSteps(schedule.lanes)),
+      prefetch(planPrefetch(stage.nest, schedule)) {
+  LoopNest &nest = stage.nest;
+  for (auto [loop, extent] : llvm::enumerate(nest.extents)) {
+    bool isReduction = loop >= nest.parallelLoops;
+    reducesAcrossLanes |= isReduction && schedule.lanes[loop] > 1;
+    if (extent % schedule.lanes[loop] == 0)
+      continue;
+    Bound end{Linear::variable(loop), extent};
+    if (isReduction)
+      reductionGuards.push_back(end);
+    for (Access &access : nest.accesses)
+      if (access.dependsOn(loop))
+        access.guards.push_back(end);
+  }
+  dependences = stage.getDependences();
+  stage.stage.walk([&](Operation *op) {
+    if (llvm::any_of(op->getOperands(), [&](Value operand) {
+          return !isa<MemRefType>(operand.getType()) &&
+                 (findAccumulator(operand) ||
+                  readingAccumulators.contains(operand));
+        }))
+      readingAccumulators.insert_range(op->getResults());
+  });
+  for (const Access &access : nest.accesses)
+    if (access.isSkippable)
+      skippable.append(listBounds(access.bounds));
+}
+
+std::vector<Shape> ScheduledStage::getPoints(const LoopScope &scope) const {
+  // The loop with the most steps is outermost. Its operand is then loaded just
+  // before use, while the fewer values of the other stay in registers.
+  auto order = llvm::to_vector(llvm::seq(stage.nest.parallelLoops));
+  llvm::sort(order, [&](size_t a, size_t b) {
+    return std::pair(-scope.loops[a].steps, a) <
+           std::pair(-scope.loops[b].steps, b);
+  });
+  Shape counts;
+  for (size_t loop : order)
+    counts.push_back(scope.loops[loop].steps);
+  std::vector<Shape> points;
+  forEachIndex(counts, [&](const Shape &index) {
+    Shape &point = points.emplace_back(scope.loops.size());
+    for (auto [loop, step] : llvm::zip(order, index))
+      point[loop] = step * schedule.lanes[loop];
+  });
+  return points;
+}
+
+Value TileEmitter::evaluate(Value scalar, const Shape &point) {
+  if (std::optional<unsigned> number = findAccumulator(scalar))
+    return accumulators[*number];
+  Shape key = point;
+  for (auto [index, varies] : llvm::zip(key, plan.dependences.at(scalar)))
+    index = varies ? index : 0;
+  Emitted &emitted =
+      plan.readingAccumulators.contains(scalar) ? untilNextStep : lasting;
+  Value &value = emitted[{scalar.getAsOpaquePointer(), key}];
+  if (!value)
+    value = compute(scalar.getDefiningOp(), key);
+  return value;
+}
+
+Value TileEmitter::compute(Operation *op, const Shape &point) {
+  if (TypedAttr constant; matchPattern(op, m_Constant(&constant)))
+    return arith::ConstantOp::create(b, constant);
+  if (auto index = dyn_cast<IndexOp>(op))
+    return memory.getIndex(index.getIndex().getValue(), point);
+  if (auto load = dyn_cast<LoadOp>(op))
+    return memory.load(plan.stage.getAccess(load), point, load.getFillAttr(),
+                       load.getOffset() ? evaluate(load.getOffset(), point)
+                                        : Value());
+  return apply(op, point);
+}
+
+static Value flushDenormal(ImplicitLocOpBuilder &b, Value x) {
+  auto constant = [&](const APFloat &value) {
+    return createScalarOrSplatConstant(b, b.getLoc(), x.getType(), value);
+  };
+  const llvm::fltSemantics &format =
+      cast<FloatType>(getElementTypeOrSelf(x)).getFloatSemantics();
+  Value isTiny = arith::CmpFOp::create(
+      b, arith::CmpFPredicate::OLT, math::AbsFOp::create(b, x),
+      constant(APFloat::getSmallestNormalized(format)));
+  Value zero =
+      math::CopySignOp::create(b, constant(APFloat::getZero(format)), x);
+  return arith::SelectOp::create(b, isTiny, zero, x);
+}
+
+Value TileEmitter::apply(Operation *op, const Shape &point) {
+  auto fused = matchMultiplyAdd(op->getResult(0));
+  SmallVector<Value> operands = llvm::map_to_vector(
+      fused ? ValueRange(*fused) : op->getOperands(),
+      [&](Value operand) { return evaluate(operand, point); });
+  Type type = op->getResult(0).getType();
+  bool isVector =
+      llvm::any_of(ValueRange(operands).getTypes(), llvm::IsaPred<VectorType>);
+  if (isVector) {
+    type = VectorType::get(std::ssize(plan.lanes), type);
+    for (Value &operand : operands)
+      operand = memory.toVector(operand);
+  }
+  if (fused && isVector)
+    return vector::FMAOp::create(b, operands[0], operands[1], operands[2]);
+  if (fused)
+    return math::FmaOp::create(b, operands[0], operands[1], operands[2]);
+
+  // The C library's pow would half ignore a denormal, so it is made zero first.
+  if (isa<math::PowFOp>(op))
+    for (auto [operand, scalar] : llvm::zip(operands, op->getOperands()))
+      if (!matchPattern(scalar, m_Constant()))
+        operand = flushDenormal(b, operand);
+
+  OperationState state(b.getLoc(), op->getName(), operands, type,
+                       op->getAttrDictionary().getValue());
+  // Ordering the two zeros would double the cost of a minimum or maximum.
+  if (isa<arith::MaximumFOp, arith::MinimumFOp>(op))
+    state.attributes.set(
+        "fastmath", arith::FastMathFlagsAttr::get(b.getContext(),
+                                                  arith::FastMathFlags::nsz));
+  return b.OpBuilder::create(state)->getResult(0);
+}
+
+SmallVector<Value> TileEmitter::start() {
+  SmallVector<Value> values;
+  for (const Shape &point : points)
+    for (Value init : ReduceOp(plan.stage.reduction).getInits())
+      values.push_back(memory.toVector(evaluate(init, point)));
+  return values;
+}
+
+SmallVector<Value> TileEmitter::step(ValueRange carried) {
+  const LoopNest &nest = plan.stage.nest;
+  Shape unrolled;
+  for (const LoopScope::Position &loop :
+       ArrayRef(scope.loops).drop_front(nest.parallelLoops))
+    unrolled.push_back(loop.steps);
+
+  if (const std::optional<Prefetch> &prefetch = plan.prefetch)
+    for (int64_t line = 0; line < prefetch->lines; ++line)
+      memory.prefetch(prefetch->buffer,
+                      prefetch->address + line * kLineElements);
+
+  // Each update is a point in all the loops, and the accumulator that it feeds.
+  std::vector<std::pair<Shape, size_t>> updates;
+  forEachIndex(unrolled, [&](const Shape &steps) {
+    for (auto [index, origin] : llvm::enumerate(points)) {
+      Shape &point = updates.emplace_back(origin, index).first;
+      for (auto [loop, step] :
+           llvm::zip(llvm::seq(nest.parallelLoops, point.size()), steps))
+        point[loop] = step * plan.schedule.lanes[loop];
+    }
+  });
+  const Access *sliding = findSlidingOperand(nest, plan.schedule);
+  if (sliding)
+    std::ranges::sort(updates, {}, [&](const auto &update) {
+      return std::pair(sliding->address.change(update.first), update.second);
+    });
+
+  SmallVector<Value> results = carried;
+  ValueRange scalars = ReduceOp(plan.stage.reduction).getUpdates();
+  for (const auto &[point, index] : updates) {
+    if (memory.getMask(plan.skippable, point).isEmpty())
+      continue;
+    auto own =
+        MutableArrayRef(results).slice(index * scalars.size(), scalars.size());
+    accumulators.assign(own.begin(), own.end());
+    untilNextStep.clear();
+    for (auto [result, scalar] : llvm::zip(own, scalars))
+      result = memory.toVector(evaluate(scalar, point));
+    VectorMemory::Mask inside =
+        memory.getMask(listBounds(plan.reductionGuards), point);
+    if (!inside.isFull())
+      for (auto [result, before] : llvm::zip(own, accumulators))
+        result = arith::SelectOp::create(b, memory.materialize(inside), result,
+                                         before);
+  }
+  return results;
+}
+
+/// Joins the lanes of an accumulator whose step is `update`.
+static Value reduceLanes(ImplicitLocOpBuilder &b, Value partial, Value update) {
+  using enum vector::CombiningKind;
+  Operation *op = update.getDefiningOp();
+  vector::CombiningKind kind = isa<arith::AddFOp>(op)       ? ADD
+                               : isa<arith::MaximumFOp>(op) ? MAXIMUMF
+                                                            : MINIMUMF;
+  return vector::ReductionOp::create(b, kind, partial,
+                                     arith::FastMathFlags::reassoc);
+}
+
+void TileEmitter::finish(ValueRange carried) {
+  SmallVector<Value> results = carried;
+  size_t count = results.size() / points.size();
+  std::vector<Shape> oneLane{plan.lanes[0]};
+  VectorMemory scalarMemory(b, scope, buffers, oneLane);
+  if (plan.reducesAcrossLanes)
+    for (auto [index, result] : llvm::enumerate(results))
+      result = reduceLanes(
+          b, result,
+          ReduceOp(plan.stage.reduction).getUpdates()[index % count]);
+
+  VectorMemory &target = plan.reducesAcrossLanes ? scalarMemory : memory;
+  for (auto [index, point] : llvm::enumerate(points)) {
+    accumulators.assign(ArrayRef(results).slice(index * count, count));
+    for (StoreOp store : plan.stage.stores)
+      target.store(plan.stage.getAccess(store), point,
+                   evaluate(store.getValue(), point));
+  }
+  target.flush();
+}

@@ -1,0 +1,462 @@
+//===- VectorMemory.cpp - Loading and storing the lanes of a tile ---------===//
+//
+// An access has a linear address, so the distance of each lane from the first
+// is known while compiling. Those offsets choose the instructions:
+//
+//   0 1 2 3 ...     one vector load or store
+//   0 0 0 0 ...     one scalar load, broadcast where it is used
+//   0 2 4 6 ...     wider loads and a shuffle, while they span few registers
+//   0 64 128 ...    a load for each lane; stores wait for their neighbours
+//   along
+//                   the tile, and are transposed with them into short runs
+//
+// Lanes that a bound excludes are read anyway where the memory is sure to
+// exist, and then replaced. Masked loads, gathers and scatters are the last
+// resort.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/cpu/VectorMemory.h"
+
+#include "lib/schedule/Schedule.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <bit>
+
+using namespace mlir;
+using namespace relayout;
+
+static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
+
+static bool isContiguous(const Shape &offsets) {
+  return llvm::equal(offsets, llvm::seq(std::ssize(offsets)));
+}
+
+static Value getConstantMask(ImplicitLocOpBuilder &b,
+                             const std::vector<bool> &bits) {
+  return arith::ConstantOp::create(
+      b, b.getBoolVectorAttr(SmallVector<bool>(bits.begin(), bits.end())));
+}
+
+Value VectorMemory::getVariablePart(const Linear &linear) {
+  AffineExpr expr = scope.getVariablePart(linear, b.getContext());
+  Value &value = variableParts[expr];
+  if (!value) {
+    AffineMap map = AffineMap::get(scope.dims.size(), 0, expr);
+    SmallVector<Value> operands = scope.dims;
+    affine::canonicalizeMapAndOperands(&map, &operands);
+    value = affine::AffineApplyOp::create(b, map, operands);
+  }
+  return value;
+}
+
+Shape VectorMemory::getLaneOffsets(const Linear &linear) const {
+  Shape offsets;
+  for (const Shape &lane : lanes)
+    offsets.push_back(linear.change(lane));
+  return offsets;
+}
+
+Value VectorMemory::getOffsetVector(const Shape &offsets, Type type) {
+  auto elements =
+      llvm::map_to_vector(offsets, [&](int64_t offset) -> Attribute {
+        return b.getIntegerAttr(type, offset);
+      });
+  return arith::ConstantOp::create(
+      b, DenseElementsAttr::get(VectorType::get(std::ssize(offsets), type),
+                                elements));
+}
+
+Value VectorMemory::toVector(Value value) {
+  if (isVector(value) || lanes.size() == 1)
+    return value;
+  Value &vector = broadcasts[value];
+  if (!vector)
+    vector = vector::BroadcastOp::create(
+        b, VectorType::get(std::ssize(lanes), value.getType()), value);
+  return vector;
+}
+
+Value VectorMemory::getAddress(const Place &place) {
+  if (!place.offset)
+    return place.base;
+  return arith::AddIOp::create(b, place.base,
+                               arith::ConstantIndexOp::create(b, place.offset));
+}
+
+Value VectorMemory::getIndex(const Linear &index, const Shape &point) {
+  Value first = getAddress(
+      {{}, getVariablePart(index), index.offset + index.change(point)});
+  Shape offsets = getLaneOffsets(index);
+  if (llvm::all_equal(offsets))
+    return first;
+  return arith::AddIOp::create(b, toVector(first),
+                               getOffsetVector(offsets, b.getIndexType()));
+}
+
+VectorMemory::Mask VectorMemory::getMask(ArrayRef<const Bound *> bounds,
+                                         const Shape &point) {
+  Mask mask{std::vector<bool>(lanes.size(), true), {}};
+  SmallVector<const Bound *> open;
+  for (const Bound *bound : bounds) {
+    for (auto [lane, step] : llvm::enumerate(lanes)) {
+      int64_t shift = bound->index.change(point) + bound->index.change(step);
+      Truth truth = scope.decide(*bound, {shift, shift});
+      mask.possible[lane] = mask.possible[lane] && truth != Truth::False;
+      if (truth == Truth::Unknown && !llvm::is_contained(open, bound))
+        open.push_back(bound);
+    }
+  }
+  if (mask.isEmpty())
+    return mask;
+
+  // As unsigned numbers, negative indices are past the limit too.
+  for (const Bound *bound : open) {
+    const Linear &index = bound->index;
+    Value value = arith::IndexCastOp::create(
+        b, b.getI32Type(),
+        getAddress(
+            {{}, getVariablePart(index), index.offset + index.change(point)}));
+    Value limit = arith::ConstantIntOp::create(b, bound->limit, 32);
+    if (Shape offsets = getLaneOffsets(index); !llvm::all_equal(offsets)) {
+      value = arith::AddIOp::create(b, toVector(value),
+                                    getOffsetVector(offsets, b.getI32Type()));
+      limit = toVector(limit);
+    }
+    Value holds =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::ult, value, limit);
+    if (mask.test && isVector(mask.test) != isVector(holds))
+      std::tie(mask.test, holds) =
+          std::pair(toVector(mask.test), toVector(holds));
+    mask.test = mask.test ? arith::AndIOp::create(b, mask.test, holds) : holds;
+  }
+  return mask;
+}
+
+Value VectorMemory::materialize(const Mask &mask) {
+  Value possible = getConstantMask(b, mask.possible);
+  if (!mask.test)
+    return possible;
+  Value test =
+      b.createOrFold<vector::BroadcastOp>(possible.getType(), mask.test);
+  return b.createOrFold<arith::AndIOp>(test, possible);
+}
+
+VectorMemory::Place VectorMemory::locate(const Access &access,
+                                         const Shape &point) {
+  return {buffers[access.buffer], getVariablePart(access.address),
+          access.address.offset + access.address.change(point)};
+}
+
+Value VectorMemory::read(const Place &place, int64_t count) {
+  Type type = getElementTypeOrSelf(place.buffer);
+  if (!place.base.getDefiningOp<affine::AffineApplyOp>()) {
+    if (count == 1)
+      return memref::LoadOp::create(b, place.buffer, getAddress(place));
+    return vector::LoadOp::create(b, VectorType::get(count, type), place.buffer,
+                                  getAddress(place));
+  }
+  AffineMap map = b.getSingleDimShiftAffineMap(place.offset);
+  if (count == 1)
+    return affine::AffineLoadOp::create(b, place.buffer, map, place.base);
+  return affine::AffineVectorLoadOp::create(b, VectorType::get(count, type),
+                                            place.buffer, map, place.base);
+}
+
+/// Writes `count` lanes of `value`, from lane `first`.
+void VectorMemory::write(const Place &place, Value value, int64_t first,
+                         int64_t count) {
+  AffineMap map = b.getSingleDimShiftAffineMap(place.offset);
+  if (count == 1) {
+    if (isVector(value))
+      value = vector::ExtractOp::create(b, value, first);
+    affine::AffineStoreOp::create(b, value, place.buffer, map, place.base);
+    return;
+  }
+  value = b.createOrFold<vector::ShuffleOp>(
+      value, value, llvm::to_vector(llvm::seq(first, first + count)));
+  affine::AffineVectorStoreOp::create(b, value, place.buffer, map, place.base);
+}
+
+/// Loads the lanes that are `possible`, and anything into the others. Offsets
+/// in `readable` are sure to exist.
+Value VectorMemory::loadPossible(const Place &place, const Shape &offsets,
+                                 const std::vector<bool> &possible,
+                                 Interval readable) {
+  int64_t count = std::ssize(offsets);
+  Shape needed;
+  for (int64_t lane = 0; lane < count; ++lane)
+    if (possible[lane])
+      needed.push_back(offsets[lane]);
+  auto [least, most] = std::ranges::minmax(needed);
+  auto at = [&](int64_t offset) {
+    return Place{place.buffer, place.base, place.offset + offset};
+  };
+  if (least == most)
+    return read(at(least), 1);
+
+  if (!isWorthShuffling(most - least + 1, count)) {
+    SmallVector<Value> elements;
+    for (int64_t lane = 0; lane < count; ++lane)
+      elements.push_back(read(at(possible[lane] ? offsets[lane] : least), 1));
+    return vector::FromElementsOp::create(
+        b, VectorType::get(count, elements[0].getType()), elements);
+  }
+
+  int64_t first = isContiguous(offsets) ? 0 : least;
+  auto width = static_cast<int64_t>(
+      std::bit_ceil<uint64_t>(std::max(most - first + 1, count)));
+  Value wide;
+  if (first >= readable.least && first + width - 1 <= readable.most) {
+    wide = read(at(first), width);
+  } else {
+    std::vector<bool> exists(width);
+    for (int64_t offset : needed)
+      exists[offset - first] = true;
+    auto type = VectorType::get(width, getElementTypeOrSelf(place.buffer));
+    wide = vector::MaskedLoadOp::create(
+        b, type, place.buffer, getAddress(at(first)),
+        getConstantMask(b, exists),
+        arith::ConstantOp::create(b, b.getZeroAttr(type)));
+  }
+  Shape order;
+  for (int64_t offset : offsets)
+    order.push_back(std::clamp<int64_t>(offset - first, 0, width - 1));
+  return b.createOrFold<vector::ShuffleOp>(wide, wide, order);
+}
+
+/// LLVM 22 splits a masked load that is wider than a register. If it then finds
+/// a part's mask to be all false, it loads that part whole. So no part of 256
+/// bits without a `possible` lane is left to it.
+Value VectorMemory::loadMasked(const Place &place,
+                               const std::vector<bool> &possible, Value mask,
+                               Value passThrough) {
+  constexpr int64_t kPartBits = 256;
+  if (!llvm::is_contained(possible, true))
+    return passThrough;
+  auto type = cast<VectorType>(passThrough.getType());
+  int64_t count = type.getNumElements(), half = count / 2;
+  int64_t part = kPartBits / type.getElementTypeBitWidth();
+  bool hasEmptyPart = false;
+  for (int64_t first = 0; first + part <= count; first += part)
+    hasEmptyPart |= std::count(possible.begin() + first,
+                               possible.begin() + first + part, true) == 0;
+  if (!hasEmptyPart)
+    return vector::MaskedLoadOp::create(b, type, place.buffer,
+                                        getAddress(place), mask, passThrough);
+
+  auto loadHalf = [&](int64_t first) {
+    auto take = [&](Value whole) {
+      return b.createOrFold<vector::ShuffleOp>(
+          whole, whole, llvm::to_vector(llvm::seq(first, first + half)));
+    };
+    Value ownMask = take(mask);
+    return loadMasked(
+        {place.buffer, place.base, place.offset + first},
+        {possible.begin() + first, possible.begin() + first + half}, ownMask,
+        take(passThrough));
+  };
+  Value low = loadHalf(0);
+  return vector::ShuffleOp::create(b, low, loadHalf(half),
+                                   llvm::to_vector(llvm::seq(count)));
+}
+
+Value VectorMemory::load(const Access &access, const Shape &point,
+                         Attribute fill, Value computed) {
+  Place place = locate(access, point);
+  Shape offsets = getLaneOffsets(access.address);
+  Type type = getElementTypeOrSelf(place.buffer);
+  auto getFill = [&]() -> Value {
+    return arith::ConstantOp::create(b, fill ? cast<TypedAttr>(fill)
+                                             : b.getZeroAttr(type));
+  };
+
+  // Guards may be ignored where the memory exists anyway, unless what is read
+  // could become an address.
+  Interval start =
+      scope.getRange(access.address) + access.address.change(point);
+  Interval readable{-start.least, access.readable - 1 - start.most};
+  if (computed)
+    readable = {0, -1};
+  auto [least, most] = std::ranges::minmax(offsets);
+  bool exists = least >= readable.least && most <= readable.most;
+  Mask mask = exists && isa<FloatType>(type)
+                  ? getMask(listBounds(access.bounds), point)
+                  : getMask(listBounds(access.bounds, access.guards), point);
+  if (mask.isEmpty())
+    return getFill();
+  if (computed && !isVector(computed))
+    place.base = arith::AddIOp::create(b, place.base, computed);
+  if (mask.isFull() && !(computed && isVector(computed)) &&
+      isContiguous(offsets))
+    return read(place, std::ssize(offsets));
+
+  bool isGather = computed && isVector(computed);
+  if (!isGather && (!mask.test || exists)) {
+    Value value = loadPossible(place, offsets, mask.possible, readable);
+    if (mask.isFull())
+      return value;
+    if (mask.test && !isVector(mask.test) &&
+        !llvm::is_contained(mask.possible, false))
+      return arith::SelectOp::create(b, mask.test, value,
+                                     isVector(value) ? toVector(getFill())
+                                                     : getFill());
+    return arith::SelectOp::create(b, materialize(mask), toVector(value),
+                                   toVector(getFill()));
+  }
+
+  if (!isGather && least == most && !isVector(mask.test) &&
+      !llvm::is_contained(mask.possible, false)) {
+    Value address = arith::SelectOp::create(
+        b, mask.test, getAddress(place), arith::ConstantIndexOp::create(b, 0));
+    return arith::SelectOp::create(
+        b, mask.test, memref::LoadOp::create(b, place.buffer, address),
+        getFill());
+  }
+  Value passThrough = toVector(getFill());
+  if (!isGather && isContiguous(offsets))
+    return loadMasked(place, mask.possible, materialize(mask), passThrough);
+  Value distances = getOffsetVector(offsets, b.getI32Type());
+  if (isGather)
+    distances = arith::AddIOp::create(
+        b, distances,
+        arith::IndexCastOp::create(b, distances.getType(), computed));
+  return vector::GatherOp::create(b, cast<VectorType>(passThrough.getType()),
+                                  place.buffer, getAddress(place), distances,
+                                  materialize(mask), passThrough);
+}
+
+/// Stores runs of neighbouring lanes. Masked stores are slow on some
+/// processors.
+void VectorMemory::storePossible(const Place &place, const Shape &offsets,
+                                 const std::vector<bool> &possible,
+                                 Value value) {
+  for (int64_t lane = 0, count = 1; lane < std::ssize(offsets); lane += count) {
+    count = 1;
+    if (!possible[lane])
+      continue;
+    while (lane + count < std::ssize(offsets) && possible[lane + count] &&
+           offsets[lane + count] == offsets[lane] + count)
+      ++count;
+    count = static_cast<int64_t>(std::bit_floor<uint64_t>(count));
+    write({place.buffer, place.base, place.offset + offsets[lane]}, value, lane,
+          count);
+  }
+}
+
+/// Interleaves runs of `width` lanes from the low or high half of each group of
+/// four, which is one instruction.
+static Value zip(ImplicitLocOpBuilder &b, Value x, Value y, int64_t width,
+                 int64_t half) {
+  int64_t count = cast<VectorType>(x.getType()).getNumElements();
+  Shape order;
+  for (int64_t lane = 0; lane < count; ++lane) {
+    int64_t slot = lane % 4;
+    int64_t source =
+        lane - slot + 2 * half + (width == 1 ? slot / 2 : slot % 2);
+    order.push_back(source + slot / width % 2 * count);
+  }
+  return vector::ShuffleOp::create(b, x, y, order);
+}
+
+/// Adds the runs of 2 or 4 vectors whose matching lanes are neighbours in
+/// memory.
+void VectorMemory::transpose(const WaitingStore &store, ArrayRef<Value> values,
+                             std::vector<Run> &runs) {
+  const auto &[place, offsets, possible, unused] = store;
+  int64_t count = std::ssize(values);
+  SmallVector<Value> zipped;
+  for (int64_t half : {0, 1}) {
+    Value first = zip(b, values[0], values[1], 1, half);
+    if (count == 2) {
+      zipped.push_back(first);
+      continue;
+    }
+    Value second = zip(b, values[2], values[3], 1, half);
+    zipped.append({zip(b, first, second, 2, 0), zip(b, first, second, 2, 1)});
+  }
+  for (int64_t lane = 0; lane < std::ssize(offsets); ++lane) {
+    int64_t slot = lane % 4, start = slot * count;
+    if (possible[lane])
+      runs.push_back({{place.buffer, place.base, place.offset + offsets[lane]},
+                      zipped[start / 4],
+                      lane - slot + start % 4,
+                      count});
+  }
+}
+
+void VectorMemory::store(const Access &access, const Shape &point,
+                         Value value) {
+  Mask mask = getMask(listBounds(access.guards), point);
+  if (mask.isEmpty())
+    return;
+  Shape offsets = getLaneOffsets(access.address);
+  Place place = locate(access, point);
+  value = toVector(value);
+  if (mask.test && isVector(mask.test)) {
+    vector::ScatterOp::create(b, Type(), place.buffer, getAddress(place),
+                              getOffsetVector(offsets, b.getI32Type()),
+                              materialize(mask), value);
+  } else if (!mask.test && offsets.size() >= 4 && offsets[1] != 1) {
+    waiting.push_back({place, offsets, mask.possible, value});
+  } else {
+    OpBuilder::InsertionGuard guard(b);
+    if (mask.test)
+      b.setInsertionPointToStart(scf::IfOp::create(b, mask.test).thenBlock());
+    storePossible(place, offsets, mask.possible, value);
+  }
+}
+
+void VectorMemory::flush() {
+  std::vector<WaitingStore> all = std::exchange(waiting, {});
+  llvm::sort(all, [](const WaitingStore &x, const WaitingStore &y) {
+    return x.place.offset < y.place.offset;
+  });
+  std::vector<Run> runs;
+  for (ArrayRef<WaitingStore> rest = all; !rest.empty();) {
+    const WaitingStore &first = rest.front();
+    SmallVector<Value> run;
+    for (const WaitingStore &next : rest.take_front(4)) {
+      if (next.place.base != first.place.base ||
+          next.place.offset != first.place.offset + std::ssize(run) ||
+          next.offsets != first.offsets || next.possible != first.possible)
+        break;
+      run.push_back(next.value);
+    }
+    run.resize(std::bit_floor(run.size()));
+    if (run.size() == 1) {
+      storePossible(first.place, first.offsets, first.possible, first.value);
+    } else if (run.size() == 2 && first.offsets[1] == 2) {
+      // The two vectors fill each other's gaps.
+      Shape offsets;
+      std::vector<bool> possible;
+      for (auto [lane, offset] : llvm::enumerate(first.offsets)) {
+        offsets.insert(offsets.end(), {offset, offset + 1});
+        possible.insert(possible.end(), 2, first.possible[lane]);
+      }
+      storePossible(first.place, offsets, possible,
+                    vector::InterleaveOp::create(b, run[0], run[1]));
+    } else {
+      transpose(first, run, runs);
+    }
+    rest = rest.drop_front(run.size());
+  }
+  // Planes often share a set of the cache, so each line is filled in one go.
+  llvm::sort(runs, [](const Run &x, const Run &y) {
+    return x.place.offset < y.place.offset;
+  });
+  for (const Run &run : runs)
+    write(run.place, run.value, run.first, run.count);
+}
+
+void VectorMemory::prefetch(int buffer, const Linear &address) {
+  constexpr unsigned kSecondLevel = 2;
+  affine::AffinePrefetchOp::create(
+      b, buffers[buffer], b.getSingleDimShiftAffineMap(address.offset),
+      ArrayRef<Value>(getVariablePart(address)), /*isWrite=*/false,
+      kSecondLevel, /*isDataCache=*/true);
+}

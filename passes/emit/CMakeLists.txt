@@ -1,0 +1,24 @@
+relayout_library(RelayoutCompile
+  Batch.cpp
+  Compiler.cpp
+  EntryPoints.cpp
+  GpuBackend.cpp
+  Header.cpp
+  HostCode.cpp
+  Linker.cpp
+  LoadedModel.cpp
+  Model.cpp
+  OutputFile.cpp
+  Peak.cpp
+  PinTiles.cpp
+  ScratchFiles.cpp
+  Weights.cpp
+  X86Backend.cpp
+  LINK RelayoutX86 RelayoutGpu RelayoutRuntime)
+
+# Linker.cpp includes the bytes of the run-time support.
+set(archive ${CMAKE_CURRENT_BINARY_DIR}/Runtime.a)
+add_custom_command(OUTPUT ${archive} DEPENDS RelayoutRuntime
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:RelayoutRuntime> ${archive})
+set_source_files_properties(Linker.cpp PROPERTIES OBJECT_DEPENDS ${archive}
+                            COMPILE_DEFINITIONS RELAYOUT_RUNTIME_ARCHIVE="${archive}")

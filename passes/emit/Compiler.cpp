@@ -1,0 +1,185 @@
+//===- Compiler.cpp - The steps from a model to machine code --------------===//
+
+#include "passes/emit/Compiler.h"
+
+#include "lib/Support.h"
+#include "passes/emit/BuiltInBackends.h"
+#include "passes/emit/Header.h"
+#include "passes/emit/Linker.h"
+#include "passes/emit/LoadedModel.h"
+#include "passes/emit/OutputFile.h"
+#include "passes/kernel/Functions.h"
+#include "relayout/dialects/nn/NN.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace relayout;
+
+absl::StatusOr<std::shared_ptr<const Backend>>
+Backend::getBuiltIn(StringRef target) {
+  if (target == "cuda")
+    return createCudaBackend();
+  if (target == "opencl")
+    return createOpenClBackend();
+  absl::StatusOr<X86Machine> machine = X86Machine::get(target);
+  if (!machine.ok())
+    return invalid("target '", target.str(), "' has no back end");
+  return createX86Backend(target.str(), machine->hasAvx512());
+}
+
+FailureOr<std::shared_ptr<const Backend>>
+relayout::findBackend(MLIRContext *context, StringRef name) {
+  auto target = context->getOrLoadDialect<nn::NNDialect>()->findTarget(name);
+  if (std::shared_ptr<const Backend> own =
+          target.ok() ? (*target)->backend() : nullptr)
+    return own;
+  auto builtIn = target.ok() ? Backend::getBuiltIn(name) : target.status();
+  if (!builtIn.ok())
+    return emitError(UnknownLoc::get(context), messageOf(builtIn.status()));
+  return *builtIn;
+}
+
+void relayout::addOptimizePasses(OpPassManager &pm,
+                                 const CompileOptions &options) {
+  OptimizeOptions optimize = options.optimize;
+  optimize.layout.target = options.target;
+  buildOptimizePipeline(pm, optimize);
+}
+
+LogicalResult relayout::optimize(Model &model, const CompileOptions &options) {
+  if (failed(fixBatch(model)))
+    return failure();
+  PassManager pm(model.module->getContext());
+  addOptimizePasses(pm, options);
+  return pm.run(*model.module);
+}
+
+static std::vector<KernelCall> listCalls(Model &model) {
+  DenseMap<StringAttr, kernel::KernelInfo> infos;
+  for (auto group : model.module->getOps<kernel::GroupOp>())
+    infos[group.getSymNameAttr()] = kernel::KernelInfo::of(group);
+  std::vector<KernelCall> calls;
+  for (auto call : model.entry.getOps<kernel::CallOp>())
+    calls.push_back({infos.at(call.getCalleeAttr().getAttr()), call.getLoc()});
+  return calls;
+}
+
+FailureOr<PlannedModel> relayout::plan(Model model,
+                                       const CompileOptions &options) {
+  MLIRContext *context = model.module->getContext();
+  auto backend = findBackend(context, options.target);
+  if (failed(backend))
+    return failure();
+  if (model.outputs.empty())
+    return model.entry.emitOpError("has no outputs to compute");
+  for (auto function : model.module->getOps<func::FuncOp>())
+    function.setPrivate();
+  // Models that are linked together must not share the names of their parts.
+  model.entry.setName(getGraphName(options));
+  model.entry.setPublic();
+  PassManager pm(context);
+  pm.addPass(createSymbolDCEPass());
+  (*backend)->addPlanningPasses(pm, options);
+  if (failed(pm.run(*model.module)))
+    return failure();
+  auto workspace =
+      model.entry->getAttrOfType<IntegerAttr>(kernel::kWorkspaceAttr);
+  std::vector<KernelCall> calls = listCalls(model);
+  return PlannedModel{std::move(model), options, *backend,
+                      workspace ? workspace.getInt() : 0, std::move(calls)};
+}
+
+FailureOr<Code> relayout::generate(PlannedModel &planned, EmitKind kind) {
+  ModuleOp module = *planned.model.module;
+  if (kind == EmitKind::Shared)
+    kind = EmitKind::Object;
+  if (!planned.backend->canEmit(kind))
+    return emitError(module.getLoc(), "target '")
+           << planned.options.target << "' cannot emit this kind of file";
+  PassManager pm(module.getContext());
+  planned.backend->addLoweringPasses(pm, planned.options);
+  if (failed(pm.run(module)))
+    return failure();
+  FailureOr<Weights> weights = Weights::take(module, planned.options);
+  if (failed(weights))
+    return failure();
+  auto parts = planned.backend->emit(planned.model, planned.options, kind);
+  if (failed(parts))
+    return failure();
+  return Code{std::move(*parts), std::move(*weights)};
+}
+
+LogicalResult relayout::writeCode(Model model, const CompileOptions &options,
+                                  EmitKind kind, StringRef path,
+                                  StringRef headerPath) {
+  Location loc = model.module->getLoc();
+  if (!isValidName(options.name))
+    return emitError(loc, "the name must be a C identifier, not '")
+           << options.name << "'";
+  if (failed(optimize(model, options)))
+    return failure();
+  FailureOr<PlannedModel> planned = plan(std::move(model), options);
+  if (failed(planned))
+    return failure();
+  FailureOr<Code> code = generate(*planned, kind);
+  if (failed(code))
+    return failure();
+
+  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> bytes =
+      kind == EmitKind::Shared || kind == EmitKind::Object
+          ? link(code->parts, code->weights, kind == EmitKind::Shared)
+          : llvm::MemoryBuffer::getMemBuffer(code->parts.front());
+  SmallVector<OutputFile> files{
+      {path.str(), [&](raw_ostream &os) { os << (*bytes)->getBuffer(); }}};
+  files[0].isExecutable = kind == EmitKind::Shared;
+  if (!headerPath.empty())
+    files.emplace_back(headerPath.str(),
+                       makeHeader(planned->model, options, *planned->backend));
+  absl::Status status = bytes.ok() ? writeFiles(files) : bytes.status();
+  return status.ok()
+             ? success()
+             : emitError(UnknownLoc::get(loc.getContext()), messageOf(status));
+}
+
+//===----------------------------------------------------------------------===//
+// The public functions
+//===----------------------------------------------------------------------===//
+
+void relayout::registerCompilerDialects(DialectRegistry &registry) {
+  registerFrontEndDialects(registry);
+  registry.insert<nn::NNDialect, func::FuncDialect>();
+}
+
+static FailureOr<Model> copyModel(ModuleOp module,
+                                  const CompileOptions &options) {
+  DialectRegistry registry;
+  registerCompilerDialects(registry);
+  module.getContext()->appendDialectRegistry(registry);
+  FailureOr<Model> model = makeModel(module.clone());
+  if (failed(model) || failed(setInputShapes(*model, options.inputShapes)))
+    return failure();
+  return model;
+}
+
+FailureOr<std::unique_ptr<Executable>>
+relayout::compileInMemory(ModuleOp module, const CompileOptions &options) {
+  FailureOr<Model> model = copyModel(module, options);
+  if (failed(model) || failed(optimize(*model, options)))
+    return failure();
+  auto loaded = LoadedModel::compile(std::move(*model), options);
+  if (failed(loaded))
+    return failure();
+  return std::unique_ptr<Executable>(std::move(*loaded));
+}
+
+LogicalResult relayout::compileToFile(ModuleOp module,
+                                      const CompileOptions &options,
+                                      EmitKind kind, StringRef path,
+                                      StringRef headerPath) {
+  FailureOr<Model> model = copyModel(module, options);
+  return failed(model)
+             ? failure()
+             : writeCode(std::move(*model), options, kind, path, headerPath);
+}

@@ -1,0 +1,14 @@
+//===- Peak.h - Measuring how fast this processor multiplies ----*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_EMIT_PEAK_H
+#define RELAYOUT_PASSES_EMIT_PEAK_H
+
+namespace relayout {
+
+/// The floating-point operations that one core does in a second when it does
+/// nothing but independent FMAs. The processor must support the instructions.
+double measurePeakFlops(bool useAvx512);
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_EMIT_PEAK_H

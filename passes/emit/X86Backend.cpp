@@ -1,0 +1,198 @@
+//===- X86Backend.cpp - From x86 kernels to machine code ------------------===//
+
+#include "lib/Support.h"
+#include "lib/runtime/Cpu.h"
+#include "passes/emit/BuiltInBackends.h"
+#include "passes/emit/EntryPoints.h"
+#include "passes/emit/HostCode.h"
+#include "passes/emit/Peak.h"
+#include "passes/emit/Weights.h"
+#include "passes/kernel/Functions.h"
+#include "relayout/passes/X86.h"
+
+#include "mlir/IR/Threading.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/IRBuilder.h"
+
+using namespace mlir;
+using namespace relayout;
+
+/// Builds `runtime::Program::run`, which unpacks the arrays of tensors.
+static llvm::Function *
+buildRunShare(llvm::Module &module, llvm::Function *graph, const Model &model) {
+  llvm::IRBuilder<> b(module.getContext());
+  llvm::Type *pointer = b.getPtrTy(), *i64 = b.getInt64Ty();
+  auto *function = llvm::Function::Create(
+      llvm::FunctionType::get(
+          b.getVoidTy(), {pointer, pointer, i64, pointer, pointer, i64, i64},
+          false),
+      llvm::Function::InternalLinkage, graph->getName() + "_share", module);
+  b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", function));
+  SmallVector<llvm::Value *> arguments;
+  for (auto [array, tensors] :
+       llvm::enumerate(std::array{&model.inputs, &model.outputs})) {
+    for (auto [index, tensor] : llvm::enumerate(*tensors)) {
+      llvm::Value *data = b.CreateLoad(
+          pointer,
+          b.CreateConstGEP1_64(pointer, function->getArg(array), index));
+      if (tensor.isBatched()) {
+        int64_t sampleBytes =
+            product(llvm::drop_begin(tensor.shape)) * byteWidth(tensor.type);
+        data = b.CreatePtrAdd(
+            data, b.CreateMul(function->getArg(2), b.getInt64(sampleBytes)));
+      }
+      arguments.push_back(data);
+    }
+  }
+  llvm::append_range(arguments, llvm::make_pointer_range(
+                                    llvm::drop_begin(function->args(), 3)));
+  b.CreateCall(graph, arguments);
+  b.CreateRetVoid();
+  return function;
+}
+
+namespace {
+/// Some of a model's functions, which are compiled apart from the rest.
+struct Part {
+  OwningOpRef<ModuleOp> module;
+  /// Set for the one that has the entry function.
+  std::optional<int64_t> workspaceBytes;
+};
+
+class X86Backend final : public Backend {
+public:
+  X86Backend(std::string target, bool hasAvx512)
+      : target(std::move(target)), hasAvx512(hasAvx512) {}
+
+  void addPlanningPasses(OpPassManager &pm,
+                         const CompileOptions &options) const override {
+    pm.addPass(createConvertNNToLinalgPass());
+    buildScheduleX86Pipeline(pm, {target, options.records, options.threads});
+  }
+  void addLoweringPasses(OpPassManager &pm,
+                         const CompileOptions &) const override {
+    pm.addPass(createLowerX86KernelsPass());
+  }
+  FailureOr<std::vector<std::string>> emit(Model &model,
+                                           const CompileOptions &options,
+                                           EmitKind kind) const override;
+  bool canEmit(EmitKind kind) const override {
+    return kind != EmitKind::Ptx && kind != EmitKind::OpenCl;
+  }
+  std::string getInstructionSet(const CompileOptions &options) const override {
+    return usesAvx512(options) ? "AVX-512 (F, BW, DQ, VL)" : "AVX2, FMA";
+  }
+  double measurePeakFlops(const CompileOptions &options) const override {
+    return relayout::measurePeakFlops(usesAvx512(options));
+  }
+
+private:
+  bool usesAvx512(const CompileOptions &options) const {
+    return hasAvx512 && !options.limitToAvx2;
+  }
+  FailureOr<std::string> emitPart(Part &part, const Model &model,
+                                  const CompileOptions &options,
+                                  EmitKind kind) const;
+
+  std::string target;
+  bool hasAvx512;
+};
+} // namespace
+
+/// Splits the module into parts of about equal size. The first is the module
+/// itself, and keeps the entry function.
+static std::vector<Part> split(Model &model, size_t count) {
+  std::vector<Part> parts(count);
+  std::vector<size_t> sizes(count);
+  for (Part &part : parts)
+    part.module = ModuleOp::create(model.module->getLoc());
+  for (auto function : model.module->getOps<func::FuncOp>()) {
+    size_t lightest = llvm::min_element(sizes) - sizes.begin();
+    function.walk(
+        [&](Operation *) { ++sizes[function == model.entry ? 0 : lightest]; });
+    if (lightest == 0 || function == model.entry || function.isExternal())
+      continue;
+    func::FuncOp moved = function.cloneWithoutRegions();
+    moved.getBody().takeBody(function.getBody());
+    parts[lightest].module->push_back(moved);
+  }
+  parts[0].workspaceBytes =
+      model.entry->getAttrOfType<IntegerAttr>(kernel::kWorkspaceAttr).getInt();
+  parts[0].module = std::move(model.module);
+  return parts;
+}
+
+FailureOr<std::string> X86Backend::emitPart(Part &part, const Model &model,
+                                            const CompileOptions &options,
+                                            EmitKind kind) const {
+  std::string graph = getGraphName(options);
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(
+      *part.module, context, options.name, /*disableVerification=*/false);
+  if (!module)
+    return failure();
+  for (llvm::GlobalValue &value : module->global_values())
+    if (value.getName().starts_with(graph))
+      value.setVisibility(llvm::GlobalValue::HiddenVisibility);
+  // Weights may lie further from the code than a 32-bit offset reaches.
+  for (llvm::GlobalVariable &weight : module->globals())
+    weight.setCodeModel(llvm::CodeModel::Large);
+  for (llvm::Function &function : *module) {
+    if (function.isDeclaration())
+      continue;
+    function.addFnAttr("target-cpu",
+                       usesAvx512(options) ? "x86-64-v4" : "x86-64-v3");
+    function.addFnAttr(llvm::Attribute::NoUnwind);
+  }
+  if (part.workspaceBytes) {
+    llvm::IRBuilder<> b(context);
+    runtime::Isa isa =
+        usesAvx512(options) ? runtime::Isa::Avx512 : runtime::Isa::Avx2;
+    // The value of `runtime::Program`.
+    llvm::Constant *program = llvm::ConstantStruct::getAnon(
+        {buildRunShare(*module, module->getFunction(graph), model),
+         b.getInt64(static_cast<int64_t>(isa)), b.getInt64(model.inputs.size()),
+         b.getInt64(model.outputs.size()), b.getInt64(*part.workspaceBytes)});
+    addEntryPoints(*module, program, model, options.name, /*usesDevice=*/false);
+  }
+  return makeHostCode(*module, kind);
+}
+
+FailureOr<std::vector<std::string>>
+X86Backend::emit(Model &model, const CompileOptions &options,
+                 EmitKind kind) const {
+  // Below this, starting another compiler costs more than it saves.
+  constexpr size_t kKernelsForEachPart = 4;
+  MLIRContext *context = model.module->getContext();
+  size_t kernels = llvm::range_size(model.module->getOps<func::FuncOp>());
+  std::vector<Part> parts =
+      split(model, kind != EmitKind::Object
+                       ? 1
+                       : std::clamp<size_t>(kernels / kKernelsForEachPart, 1,
+                                            context->getNumThreads()));
+  registerBuiltinDialectTranslation(*context);
+  registerLLVMDialectTranslation(*context);
+  PassManager pm(context);
+  pm.enableVerifier(false);
+  buildLowerX86ToLLVMPipeline(pm);
+  for (Part &part : parts)
+    if (failed(pm.run(*part.module)))
+      return failure();
+  std::vector<std::string> codes(parts.size());
+  if (failed(failableParallelForEachN(context, 0, parts.size(), [&](size_t i) {
+        FailureOr<std::string> code = emitPart(parts[i], model, options, kind);
+        codes[i] = code.value_or("");
+        return LogicalResult(code);
+      })))
+    return failure();
+  return codes;
+}
+
+std::shared_ptr<const Backend> relayout::createX86Backend(std::string target,
+                                                          bool hasAvx512) {
+  return std::make_shared<X86Backend>(std::move(target), hasAvx512);
+}

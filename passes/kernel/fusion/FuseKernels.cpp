@@ -1,0 +1,90 @@
+//===- FuseKernels.cpp - Following a function's ops in order --------------===//
+
+#include "dialects/nn/OpSupport.h"
+#include "passes/kernel/Functions.h"
+#include "passes/kernel/fusion/Fuser.h"
+#include "relayout/passes/Kernels.h"
+
+#include "mlir/IR/Matchers.h"
+
+namespace relayout {
+#define GEN_PASS_DEF_FUSEKERNELSPASS
+#include "relayout/passes/Kernels.h.inc"
+} // namespace relayout
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::kernel;
+using nn::getShape;
+
+void Fuser::define(Value value, View view) {
+  define(value,
+         {getShape(value), getElementTypeOrSelf(value), std::move(view), {}});
+}
+
+void Fuser::define(Value value, PendingStage stage) {
+  define(value, {getShape(value), getElementTypeOrSelf(value), {}, {}});
+  stateOf(value).pending.push_back(std::move(stage));
+}
+
+TensorState Fuser::take(Value value) {
+  TensorState &state = stateOf(value);
+  if (value.hasOneUse())
+    return std::move(state);
+  return {state.shape, state.elementType, builder.getView(state), {}};
+}
+
+LogicalResult Fuser::visit(Operation *op) {
+  if (auto stage = dyn_cast<StageOp>(op); stage && stage.getNumResults() > 0) {
+    Operation *last = lastOfChain.lookup(op);
+    if (!last)
+      visitStage(stage);
+    else if (last == op)
+      visitChain(chains[op]);
+    return success();
+  }
+  Value result = op->getNumResults() == 1 ? op->getResult(0) : Value();
+  if (result && states.contains(result.getImpl()))
+    return success();
+  TypedAttr attr;
+  if (!result || !matchPattern(result, m_Constant(&attr)))
+    return visitMovement(op);
+  if (auto splat = dyn_cast<SplatElementsAttr>(attr))
+    define(result, View{.shape = getShape(result),
+                        .fill = splat.getSplatValue<TypedAttr>()});
+  else if (auto elements = dyn_cast<ElementsAttr>(attr))
+    define(result, builder.addConstant(elements));
+  return success();
+}
+
+LogicalResult Fuser::run() {
+  Block &block = function.front();
+  for (BlockArgument input : block.getArguments())
+    define(input, builder.addArgument(cast<ShapedType>(input.getType())));
+  findChains();
+  for (Operation &op : block.without_terminator())
+    if (failed(visit(&op)))
+      return failure();
+  for (Value output : block.getTerminator()->getOperands())
+    builder.storeAt(take(output),
+                    builder.addArgument(cast<ShapedType>(output.getType())),
+                    output.getLoc());
+  states.clear();
+  builder.finish();
+  return success();
+}
+
+namespace {
+struct FuseKernelsPass : relayout::impl::FuseKernelsPassBase<FuseKernelsPass> {
+protected:
+  void runOnOperation() override {
+    auto functions = findTensorFunctions(getOperation());
+    if (failed(functions))
+      return signalPassFailure();
+    SymbolTable symbols(getOperation());
+    for (func::FuncOp function : *functions)
+      if (failed(Fuser(function, symbols).run()))
+        return signalPassFailure();
+  }
+};
+} // namespace

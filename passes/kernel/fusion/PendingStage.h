@@ -1,0 +1,54 @@
+//===- PendingStage.h - A stage with no stores yet --------------*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_KERNEL_FUSION_PENDINGSTAGE_H
+#define RELAYOUT_PASSES_KERNEL_FUSION_PENDINGSTAGE_H
+
+#include "dialects/kernel/Kernel.h"
+#include "passes/kernel/fusion/Domain.h"
+
+#include "mlir/IR/OwningOpRef.h"
+
+namespace relayout::kernel {
+
+/// A stage on buffers that computes all or part of a tensor, and is in no block
+/// yet. Elementwise users add ops to it, and users that move data change the
+/// positions of its outputs.
+class PendingStage {
+public:
+  /// A stage with parallel loops over `shape`, and nothing to compute yet.
+  PendingStage(const Shape &shape, mlir::Location loc);
+  /// A stage that reads all of `view`.
+  static PendingStage copyOf(const View &view, mlir::Type elementType,
+                             mlir::Location loc);
+
+  StageOp getOp() const { return op.get(); }
+  StageOp release() { return op.release(); }
+  /// Adds ops at the end of the stage.
+  mlir::ImplicitLocOpBuilder getBuilder() const;
+  /// The ops that give a value.
+  size_t countScalars() const;
+
+  /// Reads `view` at `indices`, plus the scalar `offset` if there is one.
+  mlir::Value load(mlir::ImplicitLocOpBuilder &b, const View &view,
+                   mlir::Type elementType, const std::vector<Linear> &indices,
+                   const std::vector<Bound> &guards,
+                   mlir::Value offset = {}) const;
+  /// Stores `output` to its place in `destination`.
+  void store(const Output &output, const View &destination) const;
+  /// Stores every output.
+  void store(const View &destination) const;
+
+  Domain getDomain() const;
+  void setDomain(Domain domain);
+
+  std::vector<Output> outputs;
+  /// Whether it runs only just before its reader, to keep its result in cache.
+  bool isDeferred = false;
+
+private:
+  mlir::OwningOpRef<StageOp> op;
+};
+
+} // namespace relayout::kernel
+
+#endif // RELAYOUT_PASSES_KERNEL_FUSION_PENDINGSTAGE_H
