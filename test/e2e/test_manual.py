@@ -35,6 +35,20 @@ def test_mlir(relayout: Program, relayout_opt: Program, tmp_path: Path, page: st
             assert made == relayout_opt(model).stdout
 
 
+def test_walkthrough(relayout_opt: Program) -> None:
+    """Each excerpt names further passes, and has lines that they print, in order."""
+    passes = []
+    for block in find_blocks("docs/architecture.md", "mlir excerpt"):
+        title, *lines = block.splitlines()
+        passes += title.removeprefix("// After").split()
+        made = relayout_opt(ROOT / "docs" / "examples" / "row.mlir", *passes).stdout
+        parts = [part for line in lines for part in line.partition("//")[0].split("...")]
+        for part in map(str.strip, parts):
+            assert part in made
+            made = made[made.index(part) + len(part) :]
+    assert passes[-1] == "--nn-lower-x86-kernels"
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if find_blocks(page, "sh")])
 def test_commands(bin_dir: Path, tmp_path: Path, page: str) -> None:
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
@@ -62,9 +76,8 @@ def check_only(command: re.Match[str]) -> str:
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_code_is_from_the_example_compiler(page: str) -> None:
-    folder = ROOT / "docs" / "examples" / "compiler"
-    sources = ["".join(path.read_text().split()) for path in folder.iterdir()]
+def test_code_is_from_the_examples(page: str) -> None:
+    sources = ["".join(path.read_text().split()) for path in ROOT.glob("docs/examples/*/*")]
     for block in find_blocks(page, "(?:cpp|cmake)"):
         assert any("".join(block.split()) in source for source in sources), block
 

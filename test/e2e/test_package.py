@@ -2,11 +2,13 @@
 
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 from support import CASES, ROOT, Program
 
-EXAMPLE = ROOT / "docs" / "examples" / "compiler"
+EXAMPLES = ROOT / "docs" / "examples"
+EXAMPLE = EXAMPLES / "compiler"
 
 
 def test_installed_package(bin_dir: Path, tmp_path: Path) -> None:
@@ -15,15 +17,24 @@ def test_installed_package(bin_dir: Path, tmp_path: Path) -> None:
     (tmp_path / "first").rename(prefix)
     for file in prefix.glob("lib*/**/cmake/Relayout/*"):
         assert str(ROOT) not in file.read_text(), file
-    Program(prefix / "bin" / "relayout")("verify", CASES / "combine_inception_block/model.onnx")
+
+    def run_alone(*command: str | Path) -> str:
+        """With no program on the path, and no place for temporary files."""
+        bare = {"PATH": str(tmp_path / "none"), "TMPDIR": str(tmp_path / "none")}
+        return subprocess.run(command, env=bare, check=True, stdout=subprocess.PIPE).stdout.decode()
+
+    run_alone(prefix / "bin" / "relayout", "verify", CASES / "combine_inception_block/model.onnx")
 
     cache = (bin_dir.parent / "CMakeCache.txt").read_text()
     compilers = [f"-D{entry}" for entry in re.findall(r"(?m)^CMAKE_C(?:XX)?_COMPILER:.*", cache)]
-    folder = tmp_path / "example"
-    cmake("-GNinja", "-S", EXAMPLE, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}", *compilers)
-    cmake("--build", folder)
-    compile_example = Program(folder / "npu-compile")
+    for name in ("compiler", "embed"):
+        folders = ["-S", EXAMPLES / name, "-B", tmp_path / name]
+        cmake("-GNinja", *folders, f"-DCMAKE_PREFIX_PATH={prefix}", *compilers)
+        cmake("--build", tmp_path / name)
+    sums = run_alone(tmp_path / "embed" / "embed", EXAMPLES / "embed" / "model.mlir")
+    assert sums.split() == ["16", "24", "24", "16"]
 
+    compile_example = Program(tmp_path / "compiler" / "npu-compile")
     fast = compile_example(EXAMPLE / "model.mlir").stdout
     assert re.findall(r"= (nn\.\w+)", fast) == ["nn.conv", "nn.conv"]
     assert re.search(r"npu.quantize .* as <NHWC32c>", fast)

@@ -34,9 +34,10 @@ relayout_unit_test(relayout-driver-tests
   LINK RelayoutDriver)
 
 relayout_unit_test(relayout-pass-tests
+  passes/CompileTest.cpp
   passes/PatternsTest.cpp
   passes/RecordFileTest.cpp
-  LINK RelayoutX86)
+  LINK RelayoutCompile)
 
 add_executable(relayout-capi-tests capi/CApiTest.c)
 target_link_libraries(relayout-capi-tests PRIVATE Relayout::CApi)

@@ -6,14 +6,13 @@ from pathlib import Path
 from devtool import install
 from devtool.process import LLVM, ROOT, run
 
-INCLUDE = ROOT / "include"
-NOTICE = "<!-- Written by `tools/dev docs` from the files in include/relayout. -->"
+PUBLIC = ROOT / "include" / "relayout"
+NOTICE = "<!-- Written by `tools/dev docs` from the TableGen files. -->"
 
 
-def generate(kind: str, file: str) -> str:
-    folders = [f"-I{INCLUDE}", f"-I{LLVM / 'include'}"]
-    tblgen, source = LLVM / "bin" / "mlir-tblgen", INCLUDE / "relayout" / file
-    text = run(tblgen, f"-gen-{kind}-doc", *folders, source, capture=True)
+def generate(kind: str, file: Path) -> str:
+    folders = [f"-I{ROOT}", f"-I{ROOT / 'include'}", f"-I{LLVM / 'include'}"]
+    text = run(LLVM / "bin" / "mlir-tblgen", f"-gen-{kind}-doc", *folders, file, capture=True)
     return text.partition("-->")[2]
 
 
@@ -25,7 +24,7 @@ def shorten_syntax(match: re.Match[str]) -> str:
 
 
 def make_ops() -> str:
-    text = generate("dialect", "dialects/nn/NNOps.td").partition("\n## Enums")[0]
+    text = generate("dialect", PUBLIC / "dialects/nn/NNOps.td").partition("\n## Enums")[0]
     text = re.sub(r"(?s)Syntax:\n\n```\noperation ::= (.*?) attr-dict.*?```", shorten_syntax, text)
     text = re.sub(r"(?ms)^(Traits: |#### Parameters:).*?(?=^##+ [^AOR]|^## |\Z)", "", text)
     text = re.sub(r" \(::relayout::nn::\w+\)", "", text)
@@ -36,19 +35,28 @@ def make_ops() -> str:
     return text.replace("[TOC]", rule)
 
 
+def make_kernel_ops() -> str:
+    """The descriptions have examples, which say more than the grammar and the tables would."""
+    text = generate("dialect", ROOT / "dialects/kernel/KernelOps.td").partition("\n## Enums")[0]
+    text = re.sub(r"(?s)Syntax:\n\n```\n.*?```", "", text)
+    text = re.sub(r"(?ms)^(Traits: |Interfaces: |#### ).*?(?=^###? |\Z)", "", text)
+    return re.sub(r" \(::relayout::kernel::\w+\)|\[TOC\]", "", text)
+
+
 def make_passes() -> str:
-    parts = {"Graph and linalg": "Passes", "x86": "X86", "GPU": "Gpu"}
+    parts = {"Graph and linalg": "Passes", "Kernels": "Kernels", "x86": "X86", "GPU": "Gpu"}
     return "# Passes\n\n[Command line](../command-line.md) lists the pipelines.\n" + "".join(
-        f"\n## {title}{generate('pass', f'passes/{file}.td')}" for title, file in parts.items()
+        f"\n## {title}{generate('pass', PUBLIC / f'passes/{file}.td')}"
+        for title, file in parts.items()
     )
 
 
 def make_references() -> dict[Path, str]:
     folder = ROOT / "docs" / "reference"
-    pages = {folder / "ops.md": make_ops(), folder / "passes.md": make_passes()}
+    pages = {"ops.md": make_ops(), "kernel.md": make_kernel_ops(), "passes.md": make_passes()}
     return {
-        path: re.sub(r"\n{3,}", "\n\n", f"{NOTICE}\n\n{text.strip()}\n")
-        for path, text in pages.items()
+        folder / name: re.sub(r"\n{3,}", "\n\n", f"{NOTICE}\n\n{text.strip()}\n")
+        for name, text in pages.items()
     }
 
 

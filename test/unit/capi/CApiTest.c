@@ -1,5 +1,6 @@
 // The C API, from C.
 
+#include "relayout/c/Compile.h"
 #include "relayout/c/Relayout.h"
 #include "test/e2e/programs/check.h"
 
@@ -59,6 +60,38 @@ static void testPipeline(MlirContext context) {
   mlirModuleDestroy(module);
 }
 
+static void testCompile(void) {
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  relayoutRegisterCompilerDialects(registry);
+  MlirContext context = mlirContextCreateWithRegistry(registry, false);
+  MlirModule module = mlirModuleCreateParse(
+      context, text("func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {\n"
+                    "  %y = nn.neg %x : (tensor<?xf32>) -> tensor<?xf32>\n"
+                    "  return %y : tensor<?xf32>\n}"));
+  RelayoutCompileOptions options = relayoutCompileOptionsCreate();
+  relayoutCompileOptionsSetInputShape(options, text("input0"), 1,
+                                      (int64_t[]){2});
+  RelayoutExecutable code = relayoutCompileInMemory(module, options);
+  CHECK(!relayoutExecutableIsNull(code));
+  float x[] = {1, -2}, y[] = {0, 0};
+  CHECK(mlirLogicalResultIsSuccess(
+      relayoutExecutableRun(code, (const void *[]){x}, (void *[]){y}, 1)));
+  CHECK(y[0] == -1 && y[1] == 2);
+  relayoutExecutableDestroy(code);
+
+  CHECK(mlirLogicalResultIsSuccess(relayoutCompileToFile(
+      module, options, RelayoutObjectFile, text("capi.o"), text(""))));
+  CHECK(remove("capi.o") == 0);
+  mlirContextAttachDiagnosticHandler(context, printError, NULL, NULL);
+  relayoutCompileOptionsSetTarget(options, text("z80"));
+  CHECK(relayoutExecutableIsNull(relayoutCompileInMemory(module, options)));
+  CHECK(strstr(printed, "z80"));
+  relayoutCompileOptionsDestroy(options);
+  mlirModuleDestroy(module);
+  mlirContextDestroy(context);
+  mlirDialectRegistryDestroy(registry);
+}
+
 int main(void) {
   relayoutRegisterAllPasses();
   // Two parts of a program may each do this.
@@ -69,4 +102,5 @@ int main(void) {
   testPipeline(context);
   testLayouts(context);
   mlirContextDestroy(context);
+  testCompile();
 }

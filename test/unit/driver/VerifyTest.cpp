@@ -95,7 +95,7 @@ TEST_F(Verify, NamesTheWrongPassAndTheFirstNode) {
   Mismatch mismatch = findMismatch(model, "cse,test-wrong,canonicalize");
   EXPECT_EQ(mismatch.step, "test-wrong");
   EXPECT_EQ(mismatch.node, "first wrong");
-  EXPECT_THAT(mismatch.detail, HasSubstr("output 'y'"));
+  EXPECT_THAT(mismatch.detail, HasSubstr("output 'output0'"));
   EXPECT_THAT(rightSteps, ElementsAre("cse"));
 }
 

@@ -1,0 +1,69 @@
+// RUN: relayout-opt %s --nn-schedule-gpu --split-input-file --verify-diagnostics | FileCheck %s
+
+// CHECK-LABEL: kernel.group @chosen
+// CHECK: schedule #kernel.gpu_product<threads [{{.*}}], tile [{{.*}}], depth {{[0-9]+}}> cycles
+kernel.group @chosen(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
+  kernel.stage [24, 32] {
+    %zero = arith.constant 0.0 : f32
+    %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
+      %x = kernel.load %a[64 * i0 + i2] : f32 from memref<1536xf32>
+      %w = kernel.load %b[32 * i2 + i1] : f32 from memref<2048xf32>
+      %product = arith.mulf %x, %w : f32
+      %next = arith.addf %part, %product : f32
+      kernel.yield %next : f32
+    }
+    kernel.store %sum, %c[32 * i0 + i1] : memref<768xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: kernel.group @given
+// CHECK: schedule #kernel.gpu_team<members 8, adjacent false> cycles
+kernel.group @given(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
+  kernel.stage [24, 32] schedule #kernel.gpu_team<members 8, adjacent false> {
+    %zero = arith.constant 0.0 : f32
+    %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
+      %x = kernel.load %a[64 * i0 + i2] : f32 from memref<1536xf32>
+      %w = kernel.load %b[32 * i2 + i1] : f32 from memref<2048xf32>
+      %product = arith.mulf %x, %w : f32
+      %next = arith.addf %part, %product : f32
+      kernel.yield %next : f32
+    }
+    kernel.store %sum, %c[32 * i0 + i1] : memref<768xf32>
+  }
+}
+
+// -----
+
+kernel.group @too_many_threads(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
+  // expected-error@+1 {{a block must have 32 to 256 threads}}
+  kernel.stage [24, 32] schedule #kernel.gpu_product<threads [32, 32], tile [4, 4], depth 8> {
+    %zero = arith.constant 0.0 : f32
+    %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
+      %x = kernel.load %a[64 * i0 + i2] : f32 from memref<1536xf32>
+      %w = kernel.load %b[32 * i2 + i1] : f32 from memref<2048xf32>
+      %product = arith.mulf %x, %w : f32
+      %next = arith.addf %part, %product : f32
+      kernel.yield %next : f32
+    }
+    kernel.store %sum, %c[32 * i0 + i1] : memref<768xf32>
+  }
+}
+
+// -----
+
+kernel.group @reduction_as_tile(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
+  // expected-error@+1 {{the tile must lie along a parallel loop}}
+  kernel.stage [24, 32] schedule #kernel.gpu_window<loop 2, tile 2, unroll 3> {
+    %zero = arith.constant 0.0 : f32
+    %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
+      %x = kernel.load %a[64 * i0 + i2] : f32 from memref<1536xf32>
+      %w = kernel.load %b[32 * i2 + i1] : f32 from memref<2048xf32>
+      %product = arith.mulf %x, %w : f32
+      %next = arith.addf %part, %product : f32
+      kernel.yield %next : f32
+    }
+    kernel.store %sum, %c[32 * i0 + i1] : memref<768xf32>
+  }
+}
