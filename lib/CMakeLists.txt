@@ -6,12 +6,13 @@ add_library(RelayoutLib STATIC
   schedule/LoopNest.cpp
   schedule/Schedule.cpp
   schedule/SimplifyNest.cpp
-  schedule/TileCost.cpp
+  schedule/TileModel.cpp
   schedule/Workspace.cpp
   solver/Pbqp.cpp
   target/GpuTarget.cpp
   target/Host.cpp
   target/Targets.cpp
+  target/WorkloadNest.cpp
   target/X86Machine.cpp
   target/X86Target.cpp
   tensor/Npy.cpp
@@ -25,7 +26,7 @@ add_library(RelayoutLib STATIC
   window/Resample.cpp
   window/Window.cpp
   window/Winograd.cpp)
-target_link_libraries(RelayoutLib PUBLIC RelayoutHeaders absl::span
+target_link_libraries(RelayoutLib PUBLIC RelayoutHeaders absl::inlined_vector absl::span
                       absl::statusor absl::strings)
 
 if(RELAYOUT_BUILD_COMPILE)

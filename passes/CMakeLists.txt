@@ -8,6 +8,7 @@ relayout_library(RelayoutPasses
   layout/Candidates.cpp
   layout/Junctions.cpp
   layout/LogicalGraph.cpp
+  layout/Problem.cpp
   linalg/ConvertNNToLinalg.cpp
   linalg/LowerContractions.cpp
   linalg/LowerElementwise.cpp

@@ -1,9 +1,24 @@
 //===- Schedule.cpp - Choosing lanes, tiles and tasks ---------------------===//
+//
+// A schedule is chosen from the inside out. For a 1x1 convolution with loops
+// [64 blocks, 196 pixels, 8 lanes] and a sum over 256 channels:
+//
+// 1. Lanes and the register tile are searched together, and TileModel prices
+//    each: 8 lanes along the last loop, and 2 blocks by 6 pixels.
+// 2. The innermost reduction loop is unrolled where that needs no more
+// registers.
+// 3. Tiles are grouped into tasks. Blocks of output channels all read the same
+//    pixels, so a task takes a band of pixels that fits in the cache, and the
+//    tasks for the other blocks follow it.
+//
+//===----------------------------------------------------------------------===//
 
 #include "lib/schedule/Schedule.h"
 
 #include "lib/Support.h"
+#include "lib/schedule/TileModel.h"
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/str_join.h"
 
 #include <bit>
@@ -54,17 +69,19 @@ std::vector<Shape> relayout::listLanes(const LoopNest &nest, int64_t width) {
 }
 
 /// Tries register tiles over each pair of parallel loops.
-static void searchTiles(const LoopNest &nest, Schedule trial,
-                        const X86Machine &machine,
-                        std::vector<Schedule> &found) {
+static void searchTiles(const LoopNest &nest, const Shape &lanes,
+                        const TileModel &model, const X86Machine &machine,
+                        const std::function<void(const Schedule &)> &onFit) {
+  Shape ones(nest.extents.size(), 1);
+  Schedule trial{lanes, ones, ones, {}};
   // Without a reduction a tile only saves loop overhead, and costs code.
   int64_t maxPoints = machine.registers;
   if (!nest.reduces())
     maxPoints = nest.finishWork > 24 ? 1 : nest.finishWork > 8 ? 2 : 4;
   auto consider = [&] {
-    trial.cycles = estimateCycles(nest, trial, machine);
+    trial.cycles = model.estimate(trial);
     if (std::isfinite(trial.cycles))
-      found.push_back(trial);
+      onFit(trial);
   };
   // Visits each size up to `most` that tiles `loop` differently.
   auto forEachSize = [&](size_t loop, int64_t most, const auto &visit) {
@@ -113,12 +130,13 @@ static void chooseUnrolling(const LoopNest &nest, Schedule &schedule) {
       schedule.tile[last] = factor;
 }
 
-int64_t relayout::estimateFootprint(const Access &access, const Shape &spans) {
+int64_t relayout::estimateFootprint(const Access &access,
+                                    absl::Span<const int64_t> spans) {
   // From the shortest stride up, a loop either extends the touched run or
   // repeats it elsewhere.
-  std::vector<std::pair<int64_t, int64_t>> loops;
+  absl::InlinedVector<std::pair<int64_t, int64_t>, 16> loops;
   for (size_t loop = 0; loop < spans.size(); ++loop)
-    if (access.address[loop])
+    if (access.address[loop] && spans[loop] > 1)
       loops.emplace_back(std::abs(access.address[loop]), spans[loop]);
   std::ranges::sort(loops);
   int64_t reach = 1;
@@ -252,11 +270,43 @@ static void chooseTasks(const LoopNest &nest, const X86Machine &machine,
 
 std::vector<Schedule> relayout::listRegisterTiles(const LoopNest &nest,
                                                   const X86Machine &machine) {
-  Shape ones(nest.extents.size(), 1);
   std::vector<Schedule> found;
   for (const Shape &lanes : listLanes(nest, machine.lanes))
-    searchTiles(nest, {lanes, ones, ones, {}}, machine, found);
+    searchTiles(nest, lanes, TileModel(nest, lanes, machine), machine,
+                [&](const Schedule &trial) { found.push_back(trial); });
   return found;
+}
+
+Schedule relayout::chooseRegisterTile(const LoopNest &nest,
+                                      const X86Machine &machine) {
+  Schedule best{.cycles = std::numeric_limits<double>::infinity()};
+  for (const Shape &lanes : listLanes(nest, machine.lanes)) {
+    TileModel model(nest, lanes, machine);
+    if (model.getLowerBound() < best.cycles)
+      searchTiles(nest, lanes, model, machine, [&](const Schedule &trial) {
+        if (trial.cycles < best.cycles)
+          best = trial;
+      });
+  }
+  return best;
+}
+
+double relayout::addMemoryCycles(const LoopNest &nest, double cycles) {
+  // Fitted to the profiles of the zoo: the cycles for each byte that crosses
+  // the outer caches once, and for each that comes from main memory, and those
+  // to start a kernel and wait for its threads.
+  constexpr double kTrafficCycles = 0.0375, kFetchCycles = 0.225,
+                   kLaunchCycles = 200;
+  double traffic = 0;
+  for (const Access &access : nest.accesses)
+    traffic += kTrafficCycles *
+               static_cast<double>(estimateFootprint(access, nest.extents));
+  // Weights are fetched while the arithmetic goes on.
+  if (const Access *weights = findWeights(nest))
+    cycles =
+        std::max(cycles, kFetchCycles * static_cast<double>(estimateFootprint(
+                                            *weights, nest.extents)));
+  return cycles + traffic + kLaunchCycles;
 }
 
 Schedule relayout::completeSchedule(const LoopNest &nest, Schedule tile,
@@ -268,8 +318,5 @@ Schedule relayout::completeSchedule(const LoopNest &nest, Schedule tile,
 
 Schedule relayout::chooseSchedule(const LoopNest &nest,
                                   const X86Machine &machine) {
-  return completeSchedule(
-      nest,
-      std::ranges::min(listRegisterTiles(nest, machine), {}, &Schedule::cycles),
-      machine);
+  return completeSchedule(nest, chooseRegisterTile(nest, machine), machine);
 }

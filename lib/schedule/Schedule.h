@@ -6,6 +6,8 @@
 #include "lib/schedule/LoopNest.h"
 #include "lib/target/X86Machine.h"
 
+#include "absl/types/span.h"
+
 namespace relayout {
 
 /// A loop advances in *steps* of its lanes. A *tile* is the steps that are
@@ -20,7 +22,7 @@ struct Schedule {
   Shape chunk;
   /// The parallel loops, from the outermost.
   std::vector<size_t> order;
-  /// The estimated time on one core.
+  /// The estimated time of its tiles on one core.
   double cycles = 0;
 
   std::string str() const;
@@ -61,7 +63,8 @@ std::optional<Prefetch> planPrefetch(const LoopNest &nest,
                                      const Schedule &schedule);
 
 /// The bytes that `access` touches while each loop covers `spans` elements.
-int64_t estimateFootprint(const Access &access, const Shape &spans);
+int64_t estimateFootprint(const Access &access,
+                          absl::Span<const int64_t> spans);
 
 /// For each lane of a vector, its distance from the first along each loop.
 std::vector<Shape> getLaneSteps(const Shape &lanes);
@@ -83,12 +86,19 @@ const Access *findSlidingOperand(const LoopNest &nest,
 double estimateCycles(const LoopNest &nest, const Schedule &schedule,
                       const X86Machine &machine);
 
+/// The cycles of a kernel whose tiles take `cycles`, once it is started and its
+/// operands are brought from where they lie within a network.
+double addMemoryCycles(const LoopNest &nest, double cycles);
+
 /// The ways to fill a vector: from one loop, or from a short one and another.
 std::vector<Shape> listLanes(const LoopNest &nest, int64_t width);
 
 /// The choices of lanes and register tile that fit, each with its cycles.
 std::vector<Schedule> listRegisterTiles(const LoopNest &nest,
                                         const X86Machine &machine);
+
+/// The fastest of those.
+Schedule chooseRegisterTile(const LoopNest &nest, const X86Machine &machine);
 
 /// Adds unrolling and tasks to one of those.
 Schedule completeSchedule(const LoopNest &nest, Schedule tile,

@@ -132,27 +132,18 @@ OpOperand *Merger::getConcatUse(const Branch &branch) const {
 }
 
 std::pair<double, double> Merger::estimate(const Target &target) const {
-  double apart = 0, copies = 0;
+  double apart = 0;
   int64_t channels = 0;
-  bool staysWhole = true;
   Workload workload;
   for (const Branch &branch : branches) {
     workload = branch.end.getDefiningOp<LayoutOpInterface>().getWorkload();
     apart += getLeastCost(target, workload);
     channels += branch.channels + branch.gap;
-    // A slice is a view, except that a concat has to copy it. On its own, the
-    // branch would have been written there.
-    OpOperand *use = getConcatUse(branch),
-              *firstUse = getConcatUse(branches[0]);
-    staysWhole &= use && firstUse && use->getOwner() == firstUse->getOwner() &&
-                  use->getOperandNumber() == firstUse->getOperandNumber() +
-                                                 (&branch - branches.data());
-    if (use)
-      copies += getLeastCost(target, {.shapes = {2, workload.shapes[2]}});
   }
+  // The slices cost nothing, as each is stored straight to where it is wanted.
   workload.shapes[1][isa<ConvOp>(first) ? 0 : 1] = workload.shapes[2][axis] =
       channels;
-  return {apart, getLeastCost(target, workload) + (staysWhole ? 0 : copies)};
+  return {apart, getLeastCost(target, workload)};
 }
 
 /// Puts branches in the order of the concat that they end in, and aligns those
@@ -347,10 +338,7 @@ struct CombineParallel : ExplainedPattern<Op> {
     auto [apart, together] = merger.estimate(target);
     std::string costs =
         llvm::formatv("{0:f0} against {1:f0} apart", together, apart);
-    // Merged values live longer, so a gain within the model's error is not
-    // worth it.
-    constexpr double kMargin = 1.05;
-    if (options.policy == CombinePolicy::Cost && together * kMargin >= apart)
+    if (options.policy == CombinePolicy::Cost && together >= apart)
       return decisions.declined(rewriter, op, "merging would cost " + costs);
     decisions.made(
         op.getLoc(),

@@ -31,12 +31,12 @@ static LogicalResult schedule(StageOp op, const X86Machine &machine) {
   if (op.getSchedule()) {
     FailureOr<Schedule> given = getX86Schedule(stage);
     if (succeeded(given) && !op.getCycles())
-      op.setCycles(std::llround(given->cycles));
+      op.setCycles(std::llround(addMemoryCycles(stage.nest, given->cycles)));
     return given;
   }
   if (stage.nest.accumulators + 1 >= machine.registers)
     return op.emitOpError("has more accumulators than fit in registers");
-  setSchedule(op, chooseSchedule(stage.nest, machine), machine);
+  setSchedule(stage, chooseSchedule(stage.nest, machine), machine);
   return success();
 }
 
@@ -67,7 +67,7 @@ protected:
       StageAnalysis stage(op);
       if (auto tuned =
               table.find(getWorkloadKey(describe(stage)), stage.nest)) {
-        setSchedule(op, *tuned, *machine);
+        setSchedule(stage, *tuned, *machine);
         op.setTuned(true);
       }
     }

@@ -14,13 +14,15 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-void kernel::setSchedule(StageOp stage, const Schedule &schedule,
-                         const X86Machine &machine) {
+void kernel::setSchedule(const StageAnalysis &analysis,
+                         const Schedule &schedule, const X86Machine &machine) {
+  StageOp stage = analysis.stage;
   stage.setScheduleAttr(X86ScheduleAttr::get(
       stage.getContext(), machine.hasAvx512() ? X86Isa::Avx512 : X86Isa::Avx2,
       schedule.lanes, schedule.tile, schedule.chunk,
       Shape(schedule.order.begin(), schedule.order.end())));
-  stage.setCycles(std::llround(schedule.cycles));
+  stage.setCycles(
+      std::llround(addMemoryCycles(analysis.nest, schedule.cycles)));
 }
 
 void kernel::setSchedule(StageOp stage, const GpuSchedule &schedule) {

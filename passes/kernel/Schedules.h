@@ -9,7 +9,7 @@
 
 namespace relayout::kernel {
 
-void setSchedule(StageOp stage, const Schedule &schedule,
+void setSchedule(const StageAnalysis &stage, const Schedule &schedule,
                  const X86Machine &machine);
 void setSchedule(StageOp stage, const GpuSchedule &schedule);
 

@@ -1,8 +1,7 @@
 //===- AlterOpLayout.cpp - Choosing and applying layouts ------------------===//
 
 #include "dialects/nn/GraphBuilder.h"
-#include "lib/solver/Pbqp.h"
-#include "passes/layout/Candidates.h"
+#include "passes/layout/Problem.h"
 #include "passes/support/Costs.h"
 #include "passes/support/Evaluator.h"
 
@@ -52,79 +51,7 @@ static void hoistInvariants(Operation *root) {
   });
 }
 
-/// How often the ops of `region` run for each call of their function.
-static double countRuns(Region *region) {
-  constexpr double kTypicalTrips = 8;
-  double runs = 1;
-  for (Operation *op = region->getParentOp(); op; op = op->getParentOp()) {
-    if (auto loop = dyn_cast<LoopLikeOpInterface>(op)) {
-      std::optional<APInt> trips = loop.getStaticTripCount();
-      runs *= trips ? std::max(trips->roundToDouble(/*isSigned=*/false), 1.0)
-                    : kTypicalTrips;
-    }
-  }
-  return runs;
-}
-
-static Pbqp makeProblem(const LogicalGraph &graph, const Target &target,
-                        const LayoutRequest &request) {
-  // Among plans of equal cost, this picks the one with the fewest transforms.
-  constexpr double kTieBreak = 1e-3;
-  // This makes ops follow a requested layout, unless that adds a transform.
-  constexpr double kDisfavour = 2;
-
-  Pbqp problem;
-  for (LogicalGraph::Node node : graph.nodes) {
-    if (!node.op) {
-      problem.addNode(Pbqp::Costs(node.options.size()));
-      continue;
-    }
-    Workload workload = node.op.getWorkload();
-    double runs = countRuns(node.op->getParentRegion());
-    Pbqp::Costs costs;
-    for (Layouts &layouts : node.options) {
-      const Layout &result = layouts.back();
-      std::optional<Layout> asked =
-          request.data ? request.data->withRank(result.rank()) : std::nullopt;
-      bool strays = asked && asked->dims() != result.dims();
-      // A target knows no group axis, and the kernel has no choice then.
-      if (layouts.size() > 1 &&
-          layouts[1].rank() != std::ssize(workload.shapes[1]))
-        layouts[1] = Layout::plain(std::ssize(workload.shapes[1]));
-      costs.push_back(runs * target.cost(workload, layouts) *
-                      (strays ? kDisfavour : 1));
-    }
-    problem.addNode(std::move(costs));
-  }
-
-  for (const LogicalGraph::Edge &edge : graph.edges) {
-    // A junction that hands a value to itself needs no transform.
-    if (edge.isConstant || (edge.from.node && edge.from.node == edge.to.node))
-      continue;
-    // A transform is made where its source is.
-    double runs = countRuns(Value(edge.source).getParentRegion());
-    Shape shape = withTypicalExtents(edge.shape);
-    Pbqp::Matrix costs(graph.countOptions(edge.from));
-    for (auto [i, row] : llvm::enumerate(costs)) {
-      for (size_t j = 0; j < graph.countOptions(edge.to); ++j) {
-        const Layout &from = graph.getLayout(edge.from, i);
-        const Layout &to = graph.getLayout(edge.to, j);
-        row.push_back(from == to ? 0
-                                 : kTieBreak + runs * target.transformCost(
-                                                          shape, from, to));
-        if (edge.from.node && !edge.to.node)
-          problem.addNodeCost(*edge.from.node, i, row.back());
-        if (edge.to.node && !edge.from.node)
-          problem.addNodeCost(*edge.to.node, j, row.back());
-      }
-    }
-    if (edge.from.node && edge.to.node)
-      problem.addEdge(*edge.from.node, *edge.to.node, costs);
-  }
-  return problem;
-}
-
-static void applyPlan(LogicalGraph &graph, const Pbqp::Solution &solution,
+static void applyPlan(LogicalGraph &graph, ArrayRef<size_t> solution,
                       const Decisions &decisions) {
   for (auto [node, option] : llvm::zip(graph.nodes, solution)) {
     const Layouts &layouts = node.options[option];
@@ -247,7 +174,7 @@ protected:
     Decisions decisions(getArgument());
     LogicalGraph graph(root);
     findCandidates(graph, *machine, request, decisions);
-    applyPlan(graph, makeProblem(graph, *machine, request).solve(), decisions);
+    applyPlan(graph, chooseLayouts(graph, *machine, request), decisions);
     warnIfUnused(root, graph, "layout", request.data, /*position=*/0);
     warnIfUnused(root, graph, "kernel-layout", request.kernel, /*position=*/1);
     if (foldWeights && failed(foldConstants(root)))

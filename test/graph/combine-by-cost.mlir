@@ -4,6 +4,7 @@
 !x = tensor<1x64x8x8xf32>
 !w = tensor<8x64x1x1xf32>
 !y = tensor<1x8x8x8xf32>
+!plane = tensor<1x1x62x62xf32>
 
 // Branches of one vector each gain from sharing the loads of their input.
 // CHECK-LABEL: @narrow
@@ -17,15 +18,14 @@ func.func @narrow(%x: !x, %a: !w, %b: !w, %c: !w) -> (!y, !y, !y) {
   return %0, %1, %2 : !y, !y, !y
 }
 
-// Wide ones gain little, and the concat would have to copy a slice.
-// CHECK-LABEL: @wide
-// CHECK-COUNT-3: nn.conv {{.*}} -> tensor<1x64x8x8xf32>
-func.func @wide(%x: !x, %a: tensor<64x64x1x1xf32>, %b: tensor<64x64x1x1xf32>, %c: tensor<64x64x1x1xf32>)
-    -> (tensor<1x128x8x8xf32>, !x, !x) {
+// Single channels would each be padded to a block, which a merged op computes too.
+// CHECK-LABEL: @no_gain
+// CHECK-COUNT-3: nn.conv {{.*}} -> tensor<1x
+func.func @no_gain(%x: tensor<1x64x64x64xf32>, %a: tensor<1x64x3x3xf32>, %b: tensor<1x64x3x3xf32>, %c: tensor<1x64x3x3xf32>)
+    -> (!plane, !plane, !plane) {
   // expected-remark-re@+1 {{merging would cost {{[0-9]+}} against {{[0-9]+}} apart}}
-  %0 = nn.conv %x, %a : (!x, tensor<64x64x1x1xf32>) -> !x
-  %1 = nn.conv %x, %b : (!x, tensor<64x64x1x1xf32>) -> !x
-  %2 = nn.conv %x, %c : (!x, tensor<64x64x1x1xf32>) -> !x
-  %3 = nn.concat %0, %x axis 1 : (!x, !x) -> tensor<1x128x8x8xf32>
-  return %3, %1, %2 : tensor<1x128x8x8xf32>, !x, !x
+  %0 = nn.conv %x, %a : (tensor<1x64x64x64xf32>, tensor<1x64x3x3xf32>) -> !plane
+  %1 = nn.conv %x, %b : (tensor<1x64x64x64xf32>, tensor<1x64x3x3xf32>) -> !plane
+  %2 = nn.conv %x, %c : (tensor<1x64x64x64xf32>, tensor<1x64x3x3xf32>) -> !plane
+  return %0, %1, %2 : !plane, !plane, !plane
 }

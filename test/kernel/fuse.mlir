@@ -53,3 +53,16 @@ func.func @concat(%a: tensor<2x3xf32>, %b: tensor<2x2xf32>) -> tensor<2x5xf32> {
   %y = nn.concat %e, %n axis 1 : (tensor<2x3xf32>, tensor<2x2xf32>) -> tensor<2x5xf32>
   return %y : tensor<2x5xf32>
 }
+
+// The slices of a merged convolution are stored straight to their places.
+// CHECK-LABEL: func.func @merged(
+// CHECK: kernel.stage
+// CHECK:   kernel.reduce
+// CHECK-DAG: kernel.store %{{.*}}, %arg2[{{.*}}] if
+// CHECK-DAG: kernel.store %{{.*}}, %arg3[{{.*}}] if
+func.func @merged(%a: tensor<4x3xf32>, %b: tensor<3x8xf32>) -> (tensor<4x2xf32>, tensor<4x6xf32>) {
+  %p = nn.matmul %a, %b : (tensor<4x3xf32>, tensor<3x8xf32>) -> tensor<4x8xf32>
+  %l = nn.slice %p axis 1 start 0 extent 2 : (tensor<4x8xf32>) -> tensor<4x2xf32>
+  %r = nn.slice %p axis 1 start 2 extent 6 : (tensor<4x8xf32>) -> tensor<4x6xf32>
+  return %l, %r : tensor<4x2xf32>, tensor<4x6xf32>
+}

@@ -175,15 +175,15 @@ func.func @function_that_moves_zero(%x: !x) -> !x {
 
 // CHECK-LABEL: @transposes_only_rename_axes
 // CHECK: nn.pool max
-// CHECK-NEXT: nn.transpose {{.*}} -> tensor<1x2x4x4x8xf32> as <NWCH8w, pad W = 4>
+// CHECK-NEXT: nn.transpose {{.*}} -> tensor<1x2x4x4x8xf32> as <NWCH8w, pad W = 1>
 // CHECK-NEXT: nn.softmax
 // CHECK-NEXT: nn.transpose
 // CHECK-NEXT: nn.pool max
-func.func @transposes_only_rename_axes(%x: !x) -> !x {
-  %in = nn.pool max %x size [1, 1] : (!x) -> !x
-  %0 = nn.transpose %in [0, 2, 3, 1] : (!x) -> tensor<1x4x4x12xf32>
-  %1 = nn.softmax %0 axis 3 : (tensor<1x4x4x12xf32>) -> tensor<1x4x4x12xf32>
-  %2 = nn.transpose %1 [0, 3, 1, 2] : (tensor<1x4x4x12xf32>) -> !x
-  %out = nn.pool max %2 size [1, 1] : (!x) -> !x
-  return %out : !x
+func.func @transposes_only_rename_axes(%x: tensor<1x15x4x4xf32>) -> tensor<1x15x4x4xf32> {
+  %in = nn.pool max %x size [1, 1] : (tensor<1x15x4x4xf32>) -> tensor<1x15x4x4xf32>
+  %0 = nn.transpose %in [0, 2, 3, 1] : (tensor<1x15x4x4xf32>) -> tensor<1x4x4x15xf32>
+  %1 = nn.softmax %0 axis 3 : (tensor<1x4x4x15xf32>) -> tensor<1x4x4x15xf32>
+  %2 = nn.transpose %1 [0, 3, 1, 2] : (tensor<1x4x4x15xf32>) -> tensor<1x15x4x4xf32>
+  %out = nn.pool max %2 size [1, 1] : (tensor<1x15x4x4xf32>) -> tensor<1x15x4x4xf32>
+  return %out : tensor<1x15x4x4xf32>
 }

@@ -72,6 +72,13 @@ public:
   /// What generates this target's code for `Relayout::Compile`. Null stands for
   /// the built-in back end of the same name, if there is one.
   virtual std::shared_ptr<const Backend> backend() const { return nullptr; }
+
+  /// What it adds to an op's cost to store its result in `to`, instead of in
+  /// the `from` that it works in. By default that takes a transform of its own.
+  virtual double storeCost(const Shape &logical, const Layout &from,
+                           const Layout &to) const {
+    return transformCost(logical, from, to);
+  }
 };
 
 /// The built-in target `x86-avx2`, `x86-avx512`, `host`, `cuda` or `opencl`.

@@ -40,23 +40,25 @@ View BufferBuilder::addTemporary(Type elementType, const Shape &shape) {
   return View::dense(addPlaceholder(elementType, product(shape)), shape);
 }
 
-void BufferBuilder::addStage(PendingStage stage) {
+void BufferBuilder::place(PendingStage &stage) {
+  if (stage.isPlaced())
+    return;
   stage.getOp().walk([&](LoadOp load) {
     auto waiting = deferred.find(load.getSource());
     if (waiting == deferred.end())
       return;
     PendingStage producer = std::move(*waiting->second);
     deferred.erase(waiting);
-    addStage(std::move(producer));
+    place(producer);
   });
-  body->push_back(stage.release());
+  stage.place(*body);
 }
 
 void BufferBuilder::emit(std::vector<PendingStage> stages,
                          const View &destination) {
   for (PendingStage &stage : stages) {
     stage.store(destination);
-    addStage(std::move(stage));
+    place(stage);
   }
 }
 

@@ -17,6 +17,10 @@ struct TensorState {
   std::optional<View> view;
   /// Together they compute each element once. Empty if there is a view.
   std::vector<PendingStage> pending;
+
+  bool hasPlacedStage() const {
+    return llvm::any_of(pending, std::mem_fn(&PendingStage::isPlaced));
+  }
 };
 
 /// Builds the body of a function on buffers. It stores tensors as late as
@@ -50,8 +54,9 @@ public:
   bool isMovable(const TensorState &tensor) const;
   /// Puts `tensor` at `destination`, by moving its buffer there if it can.
   void storeAt(TensorState tensor, const View &destination, mlir::Location loc);
-  /// Appends a stage that has its stores.
-  void addStage(PendingStage stage);
+  /// Appends `stage`, after those that wait for it, unless it is placed
+  /// already.
+  void place(PendingStage &stage);
 
   /// Replaces the body and the type of the function.
   void finish();

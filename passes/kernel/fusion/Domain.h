@@ -29,6 +29,7 @@ struct Domain {
   /// Follows the tensor into an expanded shape, splitting loops where it must.
   /// Fails if a position is then not linear, and leaves the domain unusable.
   bool expand(Groups groups, const Shape &newShape);
+  bool hasNewLoops() const { return extents.size() > stageLoops.size(); }
 
   Shape extents;
   size_t parallelLoops;

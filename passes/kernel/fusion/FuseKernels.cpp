@@ -27,11 +27,37 @@ void Fuser::define(Value value, PendingStage stage) {
   stateOf(value).pending.push_back(std::move(stage));
 }
 
+/// Whether `user` takes a run of a tensor.
+static bool isSlice(Operation *user) {
+  auto slice = dyn_cast<tensor::ExtractSliceOp>(user);
+  return slice && slice.hasUnitStride();
+}
+
+/// Whether `slice` would be copied, if it were a view of what is stored.
+static bool isBoundElsewhere(Operation *slice) {
+  Operation *op = slice;
+  while (op->hasOneUse() && isa<tensor::ExtractSliceOp, tensor::ExpandShapeOp,
+                                tensor::CollapseShapeOp>(op))
+    op = *op->user_begin();
+  return isa<tensor::ConcatOp, ReorderOp, func::ReturnOp>(op);
+}
+
 TensorState Fuser::take(Value value) {
   TensorState &state = stateOf(value);
   if (value.hasOneUse())
     return std::move(state);
-  return {state.shape, state.elementType, builder.getView(state), {}};
+  TensorState own{state.shape, state.elementType, {}, {}};
+  // The slices of a merged convolution each get a store of their own.
+  if (state.pending.size() == 1 && state.pending[0].outputs.size() == 1 &&
+      state.pending[0].getOp().getReduction() &&
+      llvm::all_of(value.getUsers(), isSlice) &&
+      llvm::any_of(value.getUsers(), isBoundElsewhere)) {
+    builder.place(state.pending[0]);
+    own.pending.push_back(state.pending[0].fork());
+  } else {
+    own.view = builder.getView(state);
+  }
+  return own;
 }
 
 LogicalResult Fuser::visit(Operation *op) {

@@ -55,7 +55,9 @@ void Fuser::expand(TensorState &tensor, Groups groups, const Shape &shape) {
   std::vector<Domain> domains;
   if (!tensor.view &&
       llvm::all_of(tensor.pending, [&](const PendingStage &stage) {
-        return domains.emplace_back(stage.getDomain()).expand(groups, shape);
+        Domain &domain = domains.emplace_back(stage.getDomain());
+        return domain.expand(groups, shape) &&
+               !(stage.isPlaced() && domain.hasNewLoops());
       }))
     for (auto [stage, domain] : llvm::zip(tensor.pending, domains))
       stage.setDomain(std::move(domain));
@@ -103,7 +105,7 @@ void Fuser::repeat(TensorState &tensor, ReorderOp op) {
       });
   if (!repeatsStores &&
       llvm::any_of(tensor.pending, [](const PendingStage &stage) {
-        return stage.countScalars() > stage.outputs.size();
+        return stage.isPlaced() || stage.countScalars() > stage.outputs.size();
       }))
     builder.getView(tensor);
   for (PendingStage &stage : builder.getPending(tensor, op.getLoc())) {
@@ -131,7 +133,8 @@ void Fuser::repeat(TensorState &tensor, ReorderOp op) {
 static bool joinHalves(MutableArrayRef<TensorState> halves, size_t dim) {
   size_t stored = halves[0].view ? 0 : 1;
   TensorState &copied = halves[stored], &computed = halves[1 - stored];
-  if (!copied.view || computed.view || copied.shape != computed.shape)
+  if (!copied.view || computed.view || computed.hasPlacedStage() ||
+      copied.shape != computed.shape)
     return false;
   for (PendingStage &stage : computed.pending) {
     ImplicitLocOpBuilder b = stage.getBuilder();

@@ -138,6 +138,7 @@ Value Fuser::findHost(const Chain &chain) {
            input.getDefiningOp()->isBeforeInBlock(host.getDefiningOp())))
         continue;
       if (isReadOnlyBy(input, chain.back()) &&
+          !state->second.hasPlacedStage() &&
           llvm::all_of(state->second.pending, [](const PendingStage &pending) {
             return pending.countScalars() <
                    kMaxFusedScalars * pending.outputs.size();
@@ -206,5 +207,5 @@ void Fuser::visitStage(StageOp stage) {
     target.store({value, position, {}}, view);
     define(result, std::move(view));
   }
-  builder.addStage(std::move(target));
+  builder.place(target);
 }

@@ -12,7 +12,7 @@
 //   conv             pending: a new stage, which loads through that view
 //
 // So five ops become two stages, and no copy. A tensor with several users is
-// stored at the first of them.
+// stored at the first of them, unless all take slices of it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -44,8 +44,8 @@ private:
   }
   void define(mlir::Value value, View view);
   void define(mlir::Value value, PendingStage stage);
-  /// The state of `value` for one user to change. Pending stages are handed
-  /// over only if it has no other.
+  /// The state of `value` for one user to change. A pending stage is handed
+  /// over if it has no other, or forked if all take slices.
   TensorState take(mlir::Value value);
 
   // Ops that move elements.

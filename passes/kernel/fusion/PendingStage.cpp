@@ -10,7 +10,7 @@ using namespace relayout::kernel;
 
 PendingStage::PendingStage(const Shape &shape, Location loc) {
   OpBuilder detached(loc.getContext());
-  op = StageOp::create(detached, loc, shape);
+  owner = op = StageOp::create(detached, loc, shape);
 }
 
 PendingStage PendingStage::copyOf(const View &view, Type elementType,
@@ -88,7 +88,7 @@ Domain PendingStage::getDomain() const {
 
 void PendingStage::setDomain(Domain domain) {
   outputs = std::move(domain.outputs);
-  if (domain.extents.size() == domain.stageLoops.size())
+  if (!domain.hasNewLoops())
     return;
   StageAnalysis stage(getOp());
   stage.nest.substituteLoops(domain.stageLoops);

@@ -10,9 +10,8 @@
 
 namespace relayout::kernel {
 
-/// A stage on buffers that computes all or part of a tensor, and is in no block
-/// yet. Elementwise users add ops to it, and users that move data change the
-/// positions of its outputs.
+/// A stage on buffers that computes all or part of a tensor. Elementwise users
+/// add ops to it, and users that move data change the positions of its outputs.
 class PendingStage {
 public:
   /// A stage with parallel loops over `shape`, and nothing to compute yet.
@@ -21,8 +20,14 @@ public:
   static PendingStage copyOf(const View &view, mlir::Type elementType,
                              mlir::Location loc);
 
-  StageOp getOp() const { return op.get(); }
-  StageOp release() { return op.release(); }
+  StageOp getOp() const { return op; }
+  /// Whether it already has its place in the order of stages. Its outputs can
+  /// then still be moved, but it can gain no loads or loops.
+  bool isPlaced() const { return !owner; }
+  /// Appends it to `block`.
+  void place(mlir::Block &block) { block.push_back(owner.release()); }
+  /// Another handle on a placed stage, whose outputs go their own way.
+  PendingStage fork() const { return {op, outputs}; }
   /// Adds ops at the end of the stage.
   mlir::ImplicitLocOpBuilder getBuilder() const;
   /// The ops that give a value.
@@ -46,7 +51,11 @@ public:
   bool isDeferred = false;
 
 private:
-  mlir::OwningOpRef<StageOp> op;
+  PendingStage(StageOp placed, std::vector<Output> outputs)
+      : outputs(std::move(outputs)), op(placed) {}
+
+  StageOp op;
+  mlir::OwningOpRef<StageOp> owner;
 };
 
 } // namespace relayout::kernel

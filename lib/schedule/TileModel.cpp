@@ -1,0 +1,282 @@
+//===- TileModel.cpp - Estimating the cycles of register tiles ------------===//
+//
+// A core is taken to start two vector operations and two loads in a cycle, or
+// one store. A step of the reduction then takes the longest of its arithmetic,
+// its loads, its instructions and the latency of an FMA. For a 1x1 convolution
+// on AVX2, with the lanes along the output channels:
+//
+//   tile          FMAs  loads  cycles  for each FMA
+//   1 block by 4     4      5       4  1.0, waiting for latency
+//   1 block by 12   12     13     6.5  0.54, waiting for loads
+//   2 blocks by 6   12      8       6  0.5, the peak
+//
+// To that a tile adds its epilogue, its stores, and the wait for outer caches.
+//
+//===----------------------------------------------------------------------===//
+
+#include "lib/schedule/TileModel.h"
+
+#include "lib/Support.h"
+
+#include "absl/container/inlined_vector.h"
+
+#include <bit>
+
+using namespace relayout;
+
+using Extents = absl::InlinedVector<int64_t, 16>;
+
+static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// From the makers' tables for Skylake and Zen, which agree on these.
+static constexpr double kLatency = 4;
+static constexpr double kIssueWidth = 5;
+static constexpr double kLoopInstructions = 3;
+
+// The rest were fitted to the profiles of the zoo, which `tools/dev bench
+// --accuracy` compares with the estimates.
+
+/// The instructions for each element that is loaded alone and inserted, for
+/// each that is extracted and stored alone, and for each register that is
+/// shuffled.
+static constexpr double kInsert = 3, kExtract = 1.5, kShuffle = 1.6;
+/// The cycles for each byte of a tile's operand that are not hidden, if it
+/// comes from the first cache, from the second, or from beyond.
+static constexpr std::array<double, 3> kRefillCycles{0.002, 0.008, 0.02};
+/// The cycles to begin a run of cache lines.
+static constexpr double kStreamCycles = 0.5;
+/// The cycles for each line of a step that no prefetcher has foreseen.
+static constexpr double kFarLineCycles = 2.5;
+/// Loads miss the cache now and then, so fewer are better even when they seem
+/// hidden; and so is a chain of FMAs with time to spare.
+static constexpr double kHiddenLoadCycles = 0.04, kTightChainCycles = 0.25;
+/// How much slower a border tile is with code of its own, and with masks.
+static constexpr double kOwnBorderCost = 0.05, kMaskedBorderCost = 2;
+
+static bool isFar(int64_t stride) {
+  return std::abs(stride) > 4 * kLineElements;
+}
+
+/// The load or store instructions for one vector of `access`, unless its lanes
+/// are stored apart.
+static std::optional<double> countInstructions(const Access &access,
+                                               const Shape &lanes) {
+  int64_t count = product(lanes), span = 1, run = 1;
+  bool isContiguous = true;
+  for (size_t loop = lanes.size(); loop-- > 0;) {
+    if (lanes[loop] == 1)
+      continue;
+    if (access.indirect && (*access.indirect)[loop])
+      return kInsert * static_cast<double>(count);
+    span += std::abs(access.address[loop]) * (lanes[loop] - 1);
+    isContiguous &= access.address[loop] == run;
+    if (isContiguous)
+      run *= lanes[loop];
+  }
+  if (run == count)
+    return 1;
+  if (access.role == Access::Role::Store)
+    return run == 1 ? std::nullopt
+                    : std::optional(kExtract * static_cast<double>(count) /
+                                    static_cast<double>(run));
+  if (span == 1)
+    return 1;
+  return isWorthShuffling(span, count)
+             ? kShuffle * static_cast<double>(divCeil(span, count))
+             : kInsert * static_cast<double>(count);
+}
+
+/// The same for such a store. Vectors that are neighbours in memory are
+/// transposed first, up to four at once.
+static double countScatteredStores(const Access &access,
+                                   const Schedule &schedule) {
+  double alone = kExtract * static_cast<double>(product(schedule.lanes));
+  for (size_t loop = 0; loop < schedule.tile.size(); ++loop)
+    if (access.address[loop] == 1 && schedule.lanes[loop] == 1)
+      return 0.5 + alone / static_cast<double>(std::bit_floor(
+                               std::min<uint64_t>(schedule.tile[loop], 4)));
+  return alone;
+}
+
+const Access *relayout::findSlidingOperand(const LoopNest &nest,
+                                           const Schedule &schedule) {
+  constexpr int64_t kMostTaps = 7;
+  auto operand =
+      std::ranges::find(nest.accesses, Access::Role::Step, &Access::role);
+  if (operand == nest.accesses.end() || operand->indirect || !nest.reduces() ||
+      nest.extents.back() > kMostTaps || schedule.lanes.back() > 1)
+    return nullptr;
+  int64_t tap = operand->address[nest.extents.size() - 1];
+  bool overlaps = false;
+  for (size_t loop = 0; loop < nest.parallelLoops; ++loop) {
+    int64_t stride = operand->address[loop] * schedule.lanes[loop];
+    if (schedule.tile[loop] * schedule.lanes[loop] > 1 && !stride)
+      return nullptr;
+    overlaps |= schedule.tile[loop] > 1 && tap > 0 &&
+                stride < tap * nest.extents.back() &&
+                (stride % tap == 0 || tap % stride == 0);
+  }
+  return overlaps ? &*operand : nullptr;
+}
+
+/// The share of the points of `nest` at which `bound` holds, if it is a
+/// window's: of one position and one tap, neither of which has lanes.
+/// Otherwise 1.
+static double getShareWithin(const Bound &bound, const LoopNest &nest,
+                             const Shape &lanes) {
+  Extents loops;
+  for (size_t loop = 0; loop < nest.extents.size(); ++loop)
+    if (bound.index[loop])
+      loops.push_back(static_cast<int64_t>(loop));
+  if (loops.size() != 2 || bound.index[loops[0]] < 0 ||
+      lanes[loops[0]] * lanes[loops[1]] > 1)
+    return 1;
+  int64_t positions = nest.extents[loops[0]], taps = nest.extents[loops[1]],
+          stride = bound.index[loops[0]], within = 0;
+  for (int64_t tap = 0; tap < taps; ++tap) {
+    int64_t first = bound.index.offset + tap * bound.index[loops[1]];
+    within += std::clamp<int64_t>(divCeil(bound.limit - first, stride), 0,
+                                  positions) -
+              std::clamp<int64_t>(divCeil(-first, stride), 0, positions);
+  }
+  return static_cast<double>(within) / static_cast<double>(positions * taps);
+}
+
+TileModel::TileModel(const LoopNest &nest, const Shape &lanes,
+                     const X86Machine &machine)
+    : nest(nest), lanes(lanes), machine(machine) {
+  for (const Access &access : nest.accesses) {
+    instructions.push_back(countInstructions(access, lanes));
+    for (const Bound &bound : access.bounds)
+      if (access.isSkippable)
+        shareTaken *= getShareWithin(bound, nest, lanes);
+  }
+  for (size_t loop = nest.parallelLoops; loop < nest.extents.size(); ++loop)
+    steps *= divCeil(nest.extents[loop], lanes[loop]);
+}
+
+double TileModel::getLowerBound() const {
+  double results = 1;
+  for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
+    results *= static_cast<double>(divCeil(nest.extents[loop], lanes[loop]));
+  return results *
+         (shareTaken * static_cast<double>(steps) * nest.stepWork +
+          nest.finishWork) /
+         2;
+}
+
+/// The cycles of one tile with the given steps along the parallel loops.
+double TileModel::estimateTile(const Schedule &schedule,
+                               absl::Span<const int64_t> tile,
+                               bool slides) const {
+  int64_t points = product(tile), held = 0, reusedOperands = 0;
+  double stepLoads = 0, finishLoads = 0, stores = 0, streams = 0, refill = 0;
+  Extents spans(nest.extents.begin(), nest.extents.end());
+  for (size_t loop = 0; loop < tile.size(); ++loop)
+    spans[loop] = tile[loop] * lanes[loop];
+  for (size_t i = 0; i < nest.accesses.size(); ++i) {
+    const Access &access = nest.accesses[i];
+    int64_t vectors = 1, runs = 1;
+    for (size_t loop = 0; loop < tile.size(); ++loop) {
+      vectors *= access.dependsOn(loop) ? tile[loop] : 1;
+      runs *= isFar(access.address[loop]) ? spans[loop] : 1;
+    }
+    streams += static_cast<double>(runs);
+    (access.role == Access::Role::Step     ? stepLoads
+     : access.role == Access::Role::Finish ? finishLoads
+                                           : stores) +=
+        static_cast<double>(vectors) *
+        (instructions[i] ? *instructions[i]
+                         : countScatteredStores(access, schedule));
+    if (access.role != Access::Role::Step)
+      continue;
+    int64_t bytes = estimateFootprint(access, spans);
+    refill += static_cast<double>(bytes) *
+              kRefillCycles[(bytes > machine.l1Bytes / 2) +
+                            (bytes > machine.l2Bytes / 2)];
+    if (steps > kLineElements &&
+        std::abs(access.address[nest.extents.size() - 1]) > kLineElements)
+      refill += kFarLineCycles *
+                static_cast<double>(divCeil(bytes, steps * kLineElements * 4) *
+                                    steps);
+    // Of two operands that both feed several results, one stays in registers.
+    if (vectors < points)
+      held = reusedOperands++ ? std::min(held, vectors) : vectors;
+  }
+  auto results = static_cast<double>(points);
+  double work = results * nest.finishWork;
+  double finish = std::max({work / 2, finishLoads / 2, stores,
+                            (work + finishLoads + stores + kLoopInstructions) /
+                                kIssueWidth}) +
+                  kStreamCycles * streams;
+  if (!nest.reduces())
+    return finish;
+
+  if (slides) {
+    held *= nest.extents.back();
+    stepLoads /= 1.5;
+  }
+  if (points * nest.accumulators + held + 1 > machine.registers)
+    return kInfinity;
+  for (size_t loop = nest.parallelLoops; loop < nest.extents.size(); ++loop)
+    if (lanes[loop] > 1)
+      finish += kLatency * results;
+  work = results * nest.stepWork;
+  double step =
+      std::max({work / 2, stepLoads / 2, kLatency,
+                (work + stepLoads + kLoopInstructions) / kIssueWidth});
+  step += kHiddenLoadCycles * stepLoads +
+          kTightChainCycles * std::max(0.0, kLatency + 1 - work / 2);
+  return shareTaken * (static_cast<double>(steps) * step + refill) + finish +
+         4 * kLatency;
+}
+
+/// How much slower borders make tiles that lie along a padded axis.
+double TileModel::estimateBorderFactor(const Schedule &schedule) const {
+  double factor = 1;
+  for (const Access &access : nest.accesses) {
+    for (const Bound &bound : access.bounds) {
+      Interval range = bound.index.range(nest.extents);
+      int64_t overhang = std::max(-range.least, range.most + 1 - bound.limit);
+      for (size_t loop = 0; loop < nest.parallelLoops; ++loop) {
+        int64_t span = schedule.lanes[loop] * schedule.tile[loop];
+        if (span == 1 || !bound.index[loop] ||
+            access.role != Access::Role::Step)
+          continue;
+        int64_t tiles = divCeil(nest.extents[loop], span);
+        int64_t border = divCeil(overhang, span * std::abs(bound.index[loop]));
+        // The two borders are one run of tiles if they meet.
+        int64_t run = 2 * border >= tiles ? tiles : border;
+        factor *=
+            1 + (run > kMaxBorderTiles ? kMaskedBorderCost : kOwnBorderCost) *
+                    static_cast<double>(run) / static_cast<double>(tiles);
+      }
+    }
+  }
+  return factor;
+}
+
+double TileModel::estimate(const Schedule &schedule) const {
+  // Sum over the tiles' shapes: each loop has large tiles and perhaps small
+  // ones.
+  bool slides = findSlidingOperand(nest, schedule) != nullptr;
+  Extents tile(nest.parallelLoops);
+  auto sumFrom = [&](const auto &self, size_t loop) -> double {
+    if (loop == tile.size())
+      return estimateTile(schedule, tile, slides);
+    Tiling tiling(nest.extents[loop], lanes[loop], schedule.tile[loop]);
+    tile[loop] = tiling.steps;
+    double cycles = static_cast<double>(tiling.large) * self(self, loop + 1);
+    if (int64_t small = tiling.count - tiling.large) {
+      tile[loop] = tiling.steps - 1;
+      cycles += static_cast<double>(small) * self(self, loop + 1);
+    }
+    return cycles;
+  };
+  return sumFrom(sumFrom, 0) * estimateBorderFactor(schedule);
+}
+
+double relayout::estimateCycles(const LoopNest &nest, const Schedule &schedule,
+                                const X86Machine &machine) {
+  return TileModel(nest, schedule.lanes, machine).estimate(schedule);
+}

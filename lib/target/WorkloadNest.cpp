@@ -1,0 +1,265 @@
+//===- WorkloadNest.cpp - The loop nest that an op will become ------------===//
+//
+// An op has logical loops, and each of its tensors an index along each logical
+// axis. A layout that blocks an axis splits that axis's loop in two, for all
+// the tensors. A 1x1 convolution from NCW to NCW8c, with 16 channels and 10
+// pixels:
+//
+//   logical   x[i, w]              y[o, w]
+//   nest      x[10 * i + w]        y[80 * O + 8 * w + o]     for O < 2, w, o <
+//   8
+//
+//===----------------------------------------------------------------------===//
+
+#include "lib/target/WorkloadNest.h"
+
+#include "lib/target/Targets.h"
+
+using namespace relayout;
+
+namespace {
+/// A tensor, and its index along each logical axis over the logical loops.
+struct Term {
+  Shape shape;
+  Layout layout;
+  std::vector<Linear> indices;
+
+  /// The loop that alone indexes `axis`, if one does.
+  std::optional<size_t> findLoop(int axis) const {
+    const Shape &strides = indices[axis].strides;
+    if (strides.empty() || indices[axis].offset ||
+        strides != Linear::variable(strides.size() - 1).strides)
+      return std::nullopt;
+    return strides.size() - 1;
+  }
+};
+
+class NestBuilder {
+public:
+  Linear addLoop(int64_t extent) {
+    extents.push_back(extent);
+    return Linear::variable(extents.size() - 1);
+  }
+  /// The loops that do not index the result, which is the last term, reduce.
+  WorkloadNest build(const std::vector<Term> &terms, double stepWork,
+                     double finishWork);
+
+private:
+  void placeLoops(const Term &term);
+  void addAccess(const Term &term, Access::Role role);
+
+  /// For each logical loop.
+  Shape extents, blocks;
+  std::vector<Linear> outer, inner;
+  WorkloadNest built;
+};
+} // namespace
+
+/// Gives the nest a loop for each part of a logical one that `term` uses, in
+/// the order of its dimensions.
+void NestBuilder::placeLoops(const Term &term) {
+  auto place = [&](Linear &part, int64_t extent) {
+    if (!part.isConstant())
+      return;
+    part = Linear::variable(built.nest.extents.size());
+    built.nest.extents.push_back(extent);
+  };
+  for (auto [axis, block] : term.layout.dims()) {
+    const Shape &strides = term.indices[axis].strides;
+    for (size_t loop = 0; loop < strides.size(); ++loop) {
+      if (strides[loop] && !block)
+        place(outer[loop], divCeil(extents[loop], blocks[loop]));
+      if (strides[loop] && (block || !term.layout.isBlocked(axis)))
+        place(inner[loop], blocks[loop]);
+    }
+  }
+}
+
+void NestBuilder::addAccess(const Term &term, Access::Role role) {
+  std::vector<Linear> whole;
+  for (size_t loop = 0; loop < extents.size(); ++loop)
+    whole.push_back(outer[loop] * blocks[loop] + inner[loop]);
+  Layout layout = term.layout;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    std::optional<size_t> loop = term.findLoop(axis);
+    if (!layout.isBlocked(axis) ||
+        (loop && layout.block(axis) == blocks[*loop]))
+      continue;
+    layout = loop ? layout.withBlock(axis, blocks[*loop])
+                  : layout.withoutBlock(axis);
+    if (term.shape[axis] > 1)
+      built.reblocked.push_back(term.shape);
+  }
+  layout = *layout.fitTo(term.shape);
+
+  Access access{.role = role,
+                .buffer = static_cast<int>(built.nest.accesses.size())};
+  Shape strides = rowMajorStrides(layout.physicalShape(term.shape));
+  for (size_t dim = 0; dim < strides.size(); ++dim) {
+    auto [axis, block] = layout.dims()[dim];
+    Linear index = term.indices[axis].compose(whole);
+    if (layout.isBlocked(axis))
+      index = (block ? inner : outer)[*term.findLoop(axis)];
+    else
+      (role == Access::Role::Store ? access.guards : access.bounds)
+          .push_back({index, term.shape[axis]});
+    access.address = access.address + index * strides[dim];
+  }
+  access.isSkippable = role == Access::Role::Step;
+  built.nest.accesses.push_back(std::move(access));
+}
+
+WorkloadNest NestBuilder::build(const std::vector<Term> &terms, double stepWork,
+                                double finishWork) {
+  blocks.assign(extents.size(), 0);
+  outer = inner = std::vector<Linear>(extents.size());
+  for (const Term &term : terms)
+    for (auto [axis, block] : term.layout.dims())
+      if (std::optional<size_t> loop = term.findLoop(axis);
+          loop && !blocks[*loop])
+        blocks[*loop] = block;
+  std::ranges::replace(blocks, 0, 1);
+
+  LoopNest &nest = built.nest;
+  placeLoops(terms.back());
+  nest.parallelLoops = nest.extents.size();
+  // A reduction follows the order of its weights.
+  for (size_t i = terms.size() - 1; i-- > 0;)
+    placeLoops(terms[i]);
+  for (const Term &term : terms)
+    addAccess(term, &term == &terms.back() ? Access::Role::Store
+                    : stepWork > 0         ? Access::Role::Step
+                                           : Access::Role::Finish);
+  nest.stepWork = stepWork;
+  nest.finishWork = finishWork;
+  nest.isReassociable = stepWork > 0;
+  nest.simplify();
+  return std::move(built);
+}
+
+/// Reads `axis` as groups and their members. A block that straddles groups
+/// goes.
+static void splitGroups(Term &term, int axis, int64_t groups) {
+  int64_t members = term.shape[axis] / groups;
+  std::optional<Layout> split = term.layout.splitAxis(axis, members);
+  term.layout =
+      split ? *split : *term.layout.withoutBlock(axis).splitAxis(axis, members);
+  term.shape[axis] = members;
+  term.shape.insert(term.shape.begin() + axis, groups);
+}
+
+/// A bias and an activation.
+static constexpr double kTypicalEpilogue = 3;
+
+static WorkloadNest describeConv(const Workload &conv,
+                                 std::vector<Term> terms) {
+  Term &data = terms[0], &filter = terms[1], &result = terms[2];
+  NestBuilder b;
+  Linear n = b.addLoop(result.shape[0]), i = b.addLoop(filter.shape[1]),
+         o = b.addLoop(filter.shape[0] / conv.groups);
+  data.indices = {n, i};
+  filter.indices = {o, i};
+  result.indices = {n, o};
+  if (conv.groups > 1) {
+    Linear group = b.addLoop(conv.groups);
+    for (Term &term : terms) {
+      int axis = &term == &filter ? 0 : kChannels;
+      splitGroups(term, axis, conv.groups);
+      term.indices.insert(term.indices.begin() + axis, group);
+    }
+  }
+  for (const WindowAxis &axis : conv.window) {
+    Linear position = b.addLoop(result.shape[result.indices.size()]),
+           tap = b.addLoop(axis.size);
+    data.indices.push_back(position * axis.stride + tap * axis.dilation +
+                           -axis.padBefore);
+    filter.indices.push_back(tap);
+    result.indices.push_back(position);
+  }
+  return b.build(terms, /*stepWork=*/1, kTypicalEpilogue);
+}
+
+static WorkloadNest describeProduct(std::vector<Term> terms) {
+  Term &lhs = terms[0], &rhs = terms[1], &result = terms[2];
+  NestBuilder b;
+  for (int64_t extent : result.shape)
+    result.indices.push_back(b.addLoop(extent));
+  for (Term *term : {&lhs, &rhs}) {
+    term->indices.assign(result.indices.end() - std::ssize(term->shape),
+                         result.indices.end());
+    for (size_t axis = 0; axis < term->shape.size(); ++axis)
+      if (term->shape[axis] == 1)
+        term->indices[axis] = {};
+  }
+  lhs.indices.back() = rhs.indices.end()[-2] = b.addLoop(lhs.shape.back());
+  return b.build(terms, /*stepWork=*/1, kTypicalEpilogue);
+}
+
+static WorkloadNest describePool(const Window &window,
+                                 std::vector<Term> terms) {
+  Term &data = terms[0], &result = terms[1];
+  NestBuilder b;
+  for (int64_t extent : result.shape)
+    result.indices.push_back(b.addLoop(extent));
+  data.indices = result.indices;
+  for (size_t i = 0; i < window.size(); ++i) {
+    Linear &index = data.indices[kChannels + 1 + i];
+    index = index * window[i].stride +
+            b.addLoop(window[i].size) * window[i].dilation +
+            -window[i].padBefore;
+  }
+  return b.build(terms, /*stepWork=*/2, /*finishWork=*/0);
+}
+
+/// The real nest has an access for each point of a tile. This has a loop
+/// instead.
+static WorkloadNest describeWinograd(std::vector<Term> terms) {
+  // The sums for a point of a 6x6 tile, and the moves that spill them.
+  constexpr double kWorkForEachPoint = 8;
+  bool isInput = terms[0].shape[kChannels] < terms[1].shape[kChannels];
+  Term &image = terms[isInput ? 0 : 1], &points = terms[isInput ? 1 : 0];
+  NestBuilder b;
+  splitGroups(points, kChannels,
+              points.shape[kChannels] / image.shape[kChannels]);
+  for (int64_t extent : points.shape)
+    points.indices.push_back(b.addLoop(extent));
+  image.indices = points.indices;
+  image.indices.erase(image.indices.begin() + kChannels);
+  for (size_t axis = kChannels + 1; axis < image.shape.size(); ++axis)
+    image.indices[axis] =
+        image.indices[axis] *
+        std::max<int64_t>(image.shape[axis] / points.shape[axis + 1], 1);
+  // The points have all the loops, so they take the place of the result.
+  WorkloadNest built =
+      b.build({image, points}, /*stepWork=*/0, kWorkForEachPoint);
+  if (!isInput)
+    std::swap(built.nest.accesses[0].role, built.nest.accesses[1].role);
+  return built;
+}
+
+WorkloadNest WorkloadNest::of(const Workload &workload,
+                              const Layouts &layouts) {
+  std::vector<Term> terms;
+  for (size_t i = 0; i < layouts.size(); ++i)
+    terms.push_back({workload.shapes[i], layouts[i], {}});
+  switch (workload.kind) {
+  case Workload::Kind::Conv:
+    return describeConv(workload, std::move(terms));
+  case Workload::Kind::MatMul:
+    return describeProduct(std::move(terms));
+  case Workload::Kind::Pool:
+    return describePool(workload.window, std::move(terms));
+  default:
+    return describeWinograd(std::move(terms));
+  }
+}
+
+WorkloadNest WorkloadNest::ofCopy(const Shape &logical, const Layout &from,
+                                  const Layout &to) {
+  NestBuilder b;
+  std::vector<Linear> loops;
+  for (int64_t extent : logical)
+    loops.push_back(b.addLoop(extent));
+  return b.build({{logical, from, loops}, {logical, to, loops}}, /*stepWork=*/0,
+                 /*finishWork=*/0);
+}
