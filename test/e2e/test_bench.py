@@ -3,6 +3,7 @@
 import itertools
 import json
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
@@ -110,3 +111,16 @@ def test_the_zoo_is_listed_without_pytorch():
     names = zoo.network_names()
     assert len(names) == 17
     assert "resnet50" in names
+    assert len(zoo.network_names("hybrid", "others")) == 16
+
+
+def test_each_set_is_compared_with_its_fastest_peer():
+    peers = ["onnxruntime", "openvino", "tvm"]
+    results = [
+        Result(name, 1, seconds=dict(zip([OURS, *peers], seconds, strict=True)))
+        for name, seconds in {"unet": (1, 2, 3, 50), "vit_small": (1, 5, 4, 200)}.items()
+    ]
+    text = " ".join(report.to_markdown(results, replace(SETTINGS, peers=peers)).split())
+    assert "| Geometric mean, zoo | | 2.00 | 3.00 | 2.00 |" in text
+    assert "| Geometric mean, hybrid | | 5.00 | 4.00 | 4.00 |" in text
+    assert "not tuned: TVM 100.00." in text

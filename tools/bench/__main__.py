@@ -23,9 +23,9 @@ DOCS = ROOT / "docs"
 
 
 def network(text: str) -> str:
-    if text not in zoo.network_names() and not Path(text).is_file():
-        names = ", ".join(zoo.network_names())
-        raise argparse.ArgumentTypeError(f"'{text}' is neither a file nor one of {names}")
+    names = [*zoo.SETS, *zoo.network_names(*zoo.SETS)]
+    if text not in names and not Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"'{text}' is neither a file nor one of {', '.join(names)}")
     return text
 
 
@@ -52,7 +52,7 @@ def input_shape(text: str) -> tuple[str, Shape]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
     add = parser.add_argument
-    add("networks", nargs="*", type=network, metavar="NAME|FILE.onnx", help="default: the zoo")
+    add("networks", nargs="*", type=network, metavar="SET|NAME|FILE.onnx", help="default: zoo")
     add("--threads", type=thread_counts, default="1", help="a list such as 1,2; default: 1")
     add("--peers", type=peer_names, default="onnxruntime", help=f"all, or from {','.join(PEERS)}")
     add("--direct", action="store_true", help="also time our code without Winograd's algorithm")
@@ -75,9 +75,13 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def each_path(networks: Sequence[str]) -> Iterator[Path]:
-    """Exports what the zoo lacks, and shows the progress."""
-    known = zoo.network_names()
-    networks = networks or known
+    """Exports what the cache lacks, and shows the progress."""
+    known = zoo.network_names(*zoo.SETS)
+    networks = [
+        name
+        for given in networks or ["zoo"]
+        for name in (zoo.network_names(given) if given in zoo.SETS else [given])
+    ]
     zoo.export_missing([name for name in networks if name in known])
     for count, name in enumerate(networks, 1):
         print(f"[{count}/{len(networks)}] {name}", file=sys.stderr)

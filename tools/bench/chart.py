@@ -8,7 +8,8 @@ from bench.measure import Result, Settings
 from bench.peers import PEERS
 from bench.report import count_threads
 
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#666666"]
+DRAWN = [name for name, peer in PEERS.items() if peer.is_tuned]
+COLOURS = ["#0072b2", "#d55e00", "#009e73"]
 LABELS, PANEL, GAP, ROW, TOP = 130, 360, 30, 22, 60
 # Larger speed-ups are drawn at 2 to this power.
 LAST_POWER = 7
@@ -19,7 +20,7 @@ def text(x: float, y: float, words: str, anchor: str = "middle") -> str:
 
 
 def mark(x: float, y: float, peer: str) -> str:
-    colour = COLOURS[list(PEERS).index(peer)]
+    colour = COLOURS[DRAWN.index(peer)]
     return f'<circle cx="{x:.1f}" cy="{y:.0f}" r="4.5" fill="{colour}" fill-opacity="0.85"/>'
 
 
@@ -38,13 +39,13 @@ def draw_panel(results: Sequence[Result], left: int, powers: range) -> Iterator[
     for row, result in enumerate(results):
         y = TOP + ROW * (row + 0.5)
         yield f'<path d="M{left} {y:.0f}h{PANEL}" stroke="#eee"/>'
-        for peer in reversed(PEERS):
+        for peer in reversed(DRAWN):
             if speedup := result.speedup(peer):
                 yield mark(place(min(math.log2(speedup), LAST_POWER)), y, peer)
 
 
 def draw(results: Sequence[Result], settings: Settings) -> str:
-    logs = [math.log2(s) for each in results for peer in PEERS if (s := each.speedup(peer))]
+    logs = [math.log2(s) for each in results for peer in DRAWN if (s := each.speedup(peer))]
     powers = range(math.floor(min([-1, *logs])), min(math.ceil(max([1, *logs])), LAST_POWER) + 1)
     networks = list(dict.fromkeys(result.network for result in results))
     width = LABELS + (PANEL + GAP) * len(settings.threads)
@@ -55,8 +56,8 @@ def draw(results: Sequence[Result], settings: Settings) -> str:
         '<rect width="100%" height="100%" fill="white"/>',
         text(width / 2, height - 14, "The peer's time over Relayout's. Left of 1, the peer wins."),
     ]
-    for index, peer in enumerate(settings.peers):
-        x = 20 + (width - 20) * index / len(PEERS)
+    for index, peer in enumerate(peer for peer in DRAWN if peer in settings.peers):
+        x = 20 + (width - 20) * index / len(DRAWN)
         parts += [mark(x, 16, peer), text(x + 9, 16, PEERS[peer].title, "start")]
     for row, network in enumerate(networks):
         parts.append(text(LABELS - 15, TOP + ROW * (row + 0.5), network, "end"))

@@ -13,6 +13,8 @@ from bench.timing import time_in_turns
 
 OURS = "relayout"
 DIRECT = "without Winograd"
+# Stands for whichever peer is fastest on a network.
+FASTEST = "fastest"
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Result:
     errors: dict[str, str] = field(default_factory=dict)
 
     def speedup(self, peer: str, ours: str = OURS) -> float | None:
+        if peer == FASTEST:
+            return min(filter(None, (self.speedup(each, ours) for each in PEERS)), default=None)
         if ours in self.seconds and peer in self.seconds:
             return self.seconds[peer] / self.seconds[ours]
         return None

@@ -81,16 +81,20 @@ class Peer:
     load: Callable[[Problem, int], Engine]
     # Gives the Python that has the peer.
     install: Callable[[], Path] = lambda: Path(sys.executable)
+    # False for a compiler that runs here without the tuning that it is built around.
+    is_tuned: bool = True
 
 
-def in_worker(title: str, version: str, module: str, install: Callable[[], Path]) -> Peer:
-    return Peer(title, version, partial(Remote, install=install, module=module), install)
+def in_worker(
+    title: str, version: str, module: str, install: Callable[[], Path], is_tuned: bool = False
+) -> Peer:
+    return Peer(title, version, partial(Remote, install=install, module=module), install, is_tuned)
 
 
 PEERS = {
     "onnxruntime": Peer("ONNX Runtime", onnxruntime.__version__, OnnxRuntime),
     "openvino": Peer("OpenVINO", OPENVINO, OpenVino, install_openvino),
-    "pytorch": in_worker("PyTorch", zoo.TORCH_VERSION, "pytorch", cache(zoo.ensure_torch)),
+    "pytorch": in_worker("PyTorch", zoo.TORCH_VERSION, "pytorch", cache(zoo.ensure_torch), True),
     "iree": in_worker("IREE", IREE, "iree", install_compilers),
     "tvm": in_worker("TVM", TVM, "tvm", install_compilers),
     "mlir": in_worker("Stock MLIR", "22", "stock_mlir", lambda: Path(sys.executable)),

@@ -7,7 +7,8 @@ import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench.measure import DIRECT, OURS, Result, Settings
+from bench import zoo
+from bench.measure import DIRECT, FASTEST, OURS, Result, Settings
 from bench.peers import PEERS
 
 
@@ -66,23 +67,43 @@ def list_failures(results: Sequence[Result]) -> list[str]:
     return [*failures, ""] if failures else []
 
 
+def split_sets(results: Sequence[Result]) -> list[tuple[str, list[Result]]]:
+    """The results of each set of networks, and then those of files."""
+    sets = {name: title for title in zoo.SETS for name in zoo.network_names(title)}
+    parts = [
+        (title, [each for each in results if sets.get(each.network, "files") == title])
+        for title in (*zoo.SETS, "files")
+    ]
+    return [part for part in parts if part[1]]
+
+
 def section(results: Sequence[Result], settings: Settings) -> list[str]:
     """The table for one thread count, and what failed."""
     ours = (
         {OURS: "Relayout", DIRECT: "No Winograd"} if settings.times_direct else {OURS: "Relayout"}
     )
-    titles = [PEERS[peer].title for peer in settings.peers]
+    peers = [peer for peer in settings.peers if PEERS[peer].is_tuned]
+    best = [FASTEST] if len(peers) > 1 else []
+    titles = [*(PEERS[peer].title for peer in peers), *("Over the fastest" for _ in best)]
     rows = [["Network", *ours.values(), *titles, "Compile s", "Workspace MiB"]]
-    for result in results:
-        row = [result.network, *(outcome(result, engine) for engine in ours)]
-        row += [compare(result, peer) for peer in settings.peers]
-        row += [number(result.compile_seconds, 1, 1), number(result.workspace_bytes, 2**-20, 1)]
-        rows.append(row)
-    for engine in ours if settings.peers else []:
-        means = [geometric_mean(results, peer, engine) for peer in settings.peers]
-        title = "Geometric mean" if engine == OURS else "The same, no Winograd"
-        rows.append([title, *[""] * len(ours), *means, "", ""])
-    return [*table(rows), "", *list_failures(results)]
+    parts = split_sets(results)
+    for name, part in parts:
+        for result in part:
+            row = [result.network, *(outcome(result, engine) for engine in ours)]
+            row += [compare(result, peer) for peer in peers]
+            row += [number(result.speedup(peer)) for peer in best]
+            row += [number(result.compile_seconds, 1, 1), number(result.workspace_bytes, 2**-20, 1)]
+            rows.append(row)
+        for engine in ours if peers else []:
+            means = [geometric_mean(part, peer, engine) for peer in (*peers, *best)]
+            title = "Geometric mean" + (f", {name}" if len(parts) > 1 else "")
+            title = title if engine == OURS else "The same, no Winograd"
+            rows.append([title, *[""] * len(ours), *means, "", ""])
+    lines = [*table(rows), ""]
+    if untuned := [peer for peer in settings.peers if peer not in peers]:
+        means = [f"{PEERS[peer].title} {geometric_mean(results, peer)}" for peer in untuned]
+        lines += [f"Geometric means over compilers that are not tuned: {', '.join(means)}.", ""]
+    return [*lines, *list_failures(results)]
 
 
 def to_markdown(results: Sequence[Result], settings: Settings) -> str:

@@ -1,4 +1,4 @@
-"""Finds the zoo's networks in the cache, and exports those that are missing."""
+"""Finds the benchmark's networks in the cache, and exports those that are missing."""
 
 import ast
 import shutil
@@ -11,19 +11,20 @@ from devtool.install import create_venv, pip_install
 from devtool.process import CACHE, run
 
 FOLDER = CACHE / "zoo"
-SCRIPT = Path(__file__).with_name("make_zoo.py")
 TORCH_VERSION = "2.10.0"
+# For each set of networks, the module that exports it. Its table there has the set's name.
+SETS = {"zoo": "make_zoo", "hybrid": "make_deployed", "others": "make_deployed"}
 
 
-def network_names() -> list[str]:
-    """The keys of the script's table. Importing it for them would need PyTorch."""
-    table = next(node for node in ast.parse(SCRIPT.read_text()).body if is_zoo_table(node))
-    keys = next(node for node in ast.walk(table) if isinstance(node, ast.Dict)).keys
-    return [ast.literal_eval(key) for key in keys if key]
-
-
-def is_zoo_table(node: ast.stmt) -> bool:
-    return isinstance(node, ast.AnnAssign) and ast.unparse(node.target) == "ZOO"
+def network_names(*sets: str) -> list[str]:
+    """The keys of the sets' tables, or of the zoo's. Importing them would need PyTorch."""
+    names = []
+    for name in sets or ["zoo"]:
+        for node in ast.parse(Path(__file__).with_name(f"{SETS[name]}.py").read_text()).body:
+            if isinstance(node, ast.AnnAssign) and ast.unparse(node.target) == name.upper():
+                table = next(part for part in ast.walk(node) if isinstance(part, ast.Dict))
+                names += [ast.literal_eval(key) for key in table.keys if key]
+    return names
 
 
 def ensure_torch() -> Path:
@@ -48,14 +49,22 @@ def path_of(name: str) -> Path:
 
 
 def export_missing(names: Sequence[str]) -> None:
-    missing = [name for name in names if not path_of(name).exists()]
-    if not missing:
-        return
+    for title, module in SETS.items():
+        own = network_names(title)
+        if missing := [name for name in names if name in own and not path_of(name).exists()]:
+            export(module, missing)
+
+
+def export(module: str, names: Sequence[str]) -> None:
     python = ensure_torch()
-    print("Exporting", *missing)
+    if module != SETS["zoo"]:
+        # With its dependencies, timm would bring a second PyTorch.
+        pip_install(python, "--no-deps", "timm")
+    print("Exporting", *names)
     FOLDER.mkdir(parents=True, exist_ok=True)
     # An interrupted export must not leave half a file under its final name.
     with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
-        run(python, SCRIPT, scratch, *missing, capture=True)
+        command = [python, "-m", f"bench.{module}", scratch, *names]
+        run("env", f"PYTHONPATH={Path(__file__).parents[1]}", *command, capture=True)
         for file in Path(scratch).iterdir():
             file.replace(FOLDER / file.name)

@@ -1,0 +1,88 @@
+"""Export networks from outside the zoo to ONNX: python -m bench.make_deployed OUT_DIR NAME ...
+
+Needs what make_zoo.py needs, and timm. Weights are seeded random values.
+"""
+
+import sys
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import timm
+import torch
+from torch import Tensor, nn
+from torchvision import models
+
+from bench.make_zoo import IMAGE, Shape, calibrate
+
+Network = tuple[Callable[[], nn.Module], Shape]
+
+
+class SpeechEncoder(nn.Module):
+    """Two convolutions, then attention over a long sequence."""
+
+    def __init__(self, width: int = 384, heads: int = 6, depth: int = 2) -> None:
+        super().__init__()
+        self.stem = nn.Sequential(
+            nn.Conv1d(80, width, 3, padding=1),
+            nn.GELU(),
+            nn.Conv1d(width, width, 3, 2, 1),
+            nn.GELU(),
+        )
+        block = timm.models.vision_transformer.Block
+        self.blocks = nn.Sequential(*(block(width, heads, qkv_bias=True) for _ in range(depth)))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.blocks(self.stem(x).transpose(1, 2))
+
+
+def from_timm(name: str, **options: int) -> Callable[[], nn.Module]:
+    return partial(timm.create_model, name, **options)
+
+
+# Convolutions with attention or wide matrix products.
+HYBRID: dict[str, Network] = {
+    "convnext_tiny": (partial(models.convnext_tiny, layer_scale=0.5), IMAGE),
+    "vit_small": (from_timm("vit_small_patch16_224"), IMAGE),
+    "swin_tiny": (from_timm("swin_tiny_patch4_window7_224"), IMAGE),
+    "mobilevit_s": (from_timm("mobilevit_s"), (1, 3, 256, 256)),
+    "speech_encoder": (SpeechEncoder, (1, 80, 3000)),
+    "video_mc3": (models.video.mc3_18, (1, 3, 8, 64, 64)),
+}
+
+# Other families, sizes and batches.
+OTHERS: dict[str, Network] = {
+    "googlenet": (partial(models.googlenet, init_weights=True), (1, 3, 256, 256)),
+    "mobilenet_v3": (models.mobilenet_v3_large, (1, 3, 320, 320)),
+    "regnet_x_400mf": (models.regnet_x_400mf, (2, 3, 224, 224)),
+    "resnet34": (models.resnet34, (8, 3, 128, 128)),
+    "squeezenet": (models.squeezenet1_1, (4, 3, 192, 192)),
+    "mnasnet": (models.mnasnet1_0, (4, 3, 160, 160)),
+    "deit_tiny": (from_timm("deit_tiny_patch16_224", img_size=320), (2, 3, 320, 320)),
+    "poolformer_s12": (from_timm("poolformer_s12"), (1, 3, 256, 256)),
+    "mixer_s16": (from_timm("mixer_s16_224"), IMAGE),
+    "efficientnet_v2": (from_timm("efficientnetv2_rw_t"), (1, 3, 288, 288)),
+}
+
+
+def export(network: Network, path: Path) -> None:
+    build, shape = network
+    torch.manual_seed(0)
+    net = build()
+    calibrate(net, shape)
+    torch.onnx.export(
+        net,
+        (torch.randn(shape),),
+        str(path),
+        input_names=["input"],
+        output_names=["output"],
+        opset_version=17,
+        dynamo=False,
+    )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for model in sys.argv[2:]:
+        export((HYBRID | OTHERS)[model], Path(sys.argv[1], f"{model}.onnx"))
