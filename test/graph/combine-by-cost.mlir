@@ -18,7 +18,7 @@ func.func @narrow(%x: !x, %a: !w, %b: !w, %c: !w) -> (!y, !y, !y) {
   return %0, %1, %2 : !y, !y, !y
 }
 
-// Single channels would each be padded to a block, which a merged op computes too.
+// Apart, each single channel fills its vectors along the row. Merged, each would take a whole block.
 // CHECK-LABEL: @no_gain
 // CHECK-COUNT-3: nn.conv {{.*}} -> tensor<1x
 func.func @no_gain(%x: tensor<1x64x64x64xf32>, %a: tensor<1x64x3x3xf32>, %b: tensor<1x64x3x3xf32>, %c: tensor<1x64x3x3xf32>)

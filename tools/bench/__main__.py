@@ -25,7 +25,9 @@ DOCS = ROOT / "docs"
 def network(text: str) -> str:
     names = [*zoo.SETS, *zoo.network_names(*zoo.SETS)]
     if text not in names and not Path(text).is_file():
-        raise argparse.ArgumentTypeError(f"'{text}' is neither a file nor one of {', '.join(names)}")
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is neither a file nor one of {', '.join(names)}"
+        )
     return text
 
 

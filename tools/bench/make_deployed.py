@@ -37,6 +37,33 @@ class SpeechEncoder(nn.Module):
         return self.blocks(self.stem(x).transpose(1, 2))
 
 
+class NarrowBranches(nn.Module):
+    """Parallel convolutions of a few channels each, which a concat joins."""
+
+    def __init__(self, width: int = 32, branches: int = 4) -> None:
+        super().__init__()
+        self.branches = nn.ModuleList(
+            nn.Sequential(nn.Conv2d(width, width // branches, 3, padding=1), nn.ReLU())
+            for _ in range(branches)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.cat([branch(x) for branch in self.branches], 1)
+
+
+class WindowAttention(nn.Module):
+    """Attention within short windows, with a layer for each of its three projections."""
+
+    def __init__(self, width: int = 256, inner: int = 16) -> None:
+        super().__init__()
+        self.query, self.key, self.value = (nn.Linear(width, inner) for _ in range(3))
+        self.scale = inner**-0.5
+
+    def forward(self, x: Tensor) -> Tensor:
+        scores = self.query(x) @ self.key(x).transpose(1, 2) * self.scale
+        return scores.softmax(-1) @ self.value(x)
+
+
 def from_timm(name: str, **options: int) -> Callable[[], nn.Module]:
     return partial(timm.create_model, name, **options)
 
@@ -65,6 +92,15 @@ OTHERS: dict[str, Network] = {
     "efficientnet_v2": (from_timm("efficientnetv2_rw_t"), (1, 3, 288, 288)),
 }
 
+# Parallel branches, for the study of merging.
+BRANCHES: dict[str, Network] = {
+    "narrow_branches": (
+        lambda: nn.Sequential(*(NarrowBranches() for _ in range(4))),
+        (1, 32, 56, 56),
+    ),
+    "window_attention": (WindowAttention, (256, 16, 256)),
+}
+
 
 def export(network: Network, path: Path) -> None:
     build, shape = network
@@ -85,4 +121,4 @@ def export(network: Network, path: Path) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for model in sys.argv[2:]:
-        export((HYBRID | OTHERS)[model], Path(sys.argv[1], f"{model}.onnx"))
+        export((HYBRID | OTHERS | BRANCHES)[model], Path(sys.argv[1], f"{model}.onnx"))

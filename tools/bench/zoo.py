@@ -13,7 +13,7 @@ from devtool.process import CACHE, run
 FOLDER = CACHE / "zoo"
 TORCH_VERSION = "2.10.0"
 # For each set of networks, the module that exports it. Its table there has the set's name.
-SETS = {"zoo": "make_zoo", "hybrid": "make_deployed", "others": "make_deployed"}
+SETS = {"zoo": "make_zoo"} | dict.fromkeys(["hybrid", "others", "branches"], "make_deployed")
 
 
 def network_names(*sets: str) -> list[str]:
@@ -64,7 +64,7 @@ def export(module: str, names: Sequence[str]) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     # An interrupted export must not leave half a file under its final name.
     with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
-        command = [python, "-m", f"bench.{module}", scratch, *names]
+        command: list[str | Path] = [python, "-m", f"bench.{module}", scratch, *names]
         run("env", f"PYTHONPATH={Path(__file__).parents[1]}", *command, capture=True)
         for file in Path(scratch).iterdir():
             file.replace(FOLDER / file.name)

@@ -89,7 +89,7 @@ def CombineParallelConvPass : GraphPass<"nn-combine-parallel-conv"> {
     ```
 
     By default, branches merge if there are `min-branches` of them and the
-    target prices the merged op, with any copies of its slices, lower.
+    target prices the merged op lower. Fusion stores each slice in its place.
     Branches that feed one concat keep its order. Otherwise each starts on the
     edge of one of the target's blocks, so that its slice can stay blocked.
     Grouped convolutions stay apart, and so does a branch whose weights may
@@ -175,6 +175,12 @@ def AlterOpLayoutPass : GraphPass<"nn-alter-op-layout"> {
     and a second run changes nothing. The target proposes layouts, each op says
     through `LayoutOpInterface` which are legal for it, and the target prices
     those and the transforms between them. The least total is found as a PBQP.
+    A transform costs what it adds to its producer's store, once for all users.
+
+    ```
+    add(conv(x, w), y)
+      =>  to<NCHW>(add(conv(to<NCHW8c>(x), to<OIHW8i8o>(w)), to<NCHW8c>(y)))
+    ```
 
     Layouts flow through `scf` and `affine` regions, and through calls of private
     functions, whose types change to match. Costs count each trip of a loop, and
