@@ -144,8 +144,11 @@ std::vector<Segment> KernelEmitter::cutParallel(const LoopScope &scope,
       !nest.reduces() && schedule.chunk[loop] > 1 &&
       llvm::all_of(llvm::seq(loop + 1, nest.parallelLoops),
                    [&](size_t inner) { return tilings[inner].count == 1; });
-  if (isFastest || schedule.lanes[loop] * schedule.tile[loop] > 1)
-    for (const Access &access : nest.accesses)
+  bool isWide = isFastest || schedule.lanes[loop] * schedule.tile[loop] > 1;
+  // But the branches of a merged op each get code with their own store alone.
+  bool hasBranches = nest.reduces() && plan.stage.stores.size() > 1;
+  for (const Access &access : nest.accesses)
+    if (isWide || (hasBranches && access.role == Access::Role::Store))
       for (const Bound *bound : listBounds(access.bounds, access.guards))
         if (bound->index[loop])
           bounds.push_back(bound);

@@ -6,8 +6,7 @@
 //   0 1 2 3 ...     one vector load or store
 //   0 0 0 0 ...     one scalar load, broadcast where it is used
 //   0 2 4 6 ...     wider loads and a shuffle, while they span few registers
-//   0 64 128 ...    a load for each lane; stores wait for their neighbours
-//   along
+//   0 64 128 ...    a load for each lane; stores wait for their neighbours in
 //                   the tile, and are transposed with them into short runs
 //
 // Lanes that a bound excludes are read anyway where the memory is sure to
@@ -26,6 +25,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <bit>
+#include <numeric>
 
 using namespace mlir;
 using namespace relayout;
@@ -98,6 +98,15 @@ Value VectorMemory::getIndex(const Linear &index, const Shape &point) {
                                getOffsetVector(offsets, b.getIndexType()));
 }
 
+/// Whether `bound` has one answer for all lanes, because both its ends fall
+/// between vectors. That is so for a slice of whole blocks.
+bool VectorMemory::isUniform(const Bound &bound, const Shape &point) const {
+  auto [least, most] = std::ranges::minmax(getLaneOffsets(bound.index));
+  AffineExpr first = scope.getVariablePart(bound.index, b.getContext()) +
+                     bound.index.offset + bound.index.change(point) + least;
+  return std::gcd(first.getLargestKnownDivisor(), bound.limit) > most - least;
+}
+
 VectorMemory::Mask VectorMemory::getMask(ArrayRef<const Bound *> bounds,
                                          const Shape &point) {
   Mask mask{std::vector<bool>(lanes.size(), true), {}};
@@ -122,9 +131,10 @@ VectorMemory::Mask VectorMemory::getMask(ArrayRef<const Bound *> bounds,
         getAddress(
             {{}, getVariablePart(index), index.offset + index.change(point)}));
     Value limit = arith::ConstantIntOp::create(b, bound->limit, 32);
-    if (Shape offsets = getLaneOffsets(index); !llvm::all_equal(offsets)) {
-      value = arith::AddIOp::create(b, toVector(value),
-                                    getOffsetVector(offsets, b.getI32Type()));
+    if (!isUniform(*bound, point)) {
+      value = arith::AddIOp::create(
+          b, toVector(value),
+          getOffsetVector(getLaneOffsets(index), b.getI32Type()));
       limit = toVector(limit);
     }
     Value holds =
@@ -397,12 +407,16 @@ void VectorMemory::store(const Access &access, const Shape &point,
   Shape offsets = getLaneOffsets(access.address);
   Place place = locate(access, point);
   value = toVector(value);
-  if (mask.test && isVector(mask.test)) {
+  if (mask.test && isVector(mask.test) && isContiguous(offsets)) {
+    vector::MaskedStoreOp::create(b, place.buffer, getAddress(place),
+                                  materialize(mask), value);
+  } else if (mask.test && isVector(mask.test)) {
     vector::ScatterOp::create(b, Type(), place.buffer, getAddress(place),
                               getOffsetVector(offsets, b.getI32Type()),
                               materialize(mask), value);
   } else if (!mask.test && offsets.size() >= 4 && offsets[1] != 1) {
-    waiting.push_back({place, offsets, mask.possible, value});
+    waiting[{place.buffer, place.base}].push_back(
+        {place, offsets, mask.possible, value});
   } else {
     OpBuilder::InsertionGuard guard(b);
     if (mask.test)
@@ -412,7 +426,12 @@ void VectorMemory::store(const Access &access, const Shape &point,
 }
 
 void VectorMemory::flush() {
-  std::vector<WaitingStore> all = std::exchange(waiting, {});
+  for (auto &[start, stores] : std::exchange(waiting, {}))
+    storeTogether(stores);
+}
+
+/// Takes stores whose places differ only in their offsets.
+void VectorMemory::storeTogether(MutableArrayRef<WaitingStore> all) {
   llvm::sort(all, [](const WaitingStore &x, const WaitingStore &y) {
     return x.place.offset < y.place.offset;
   });
@@ -421,8 +440,7 @@ void VectorMemory::flush() {
     const WaitingStore &first = rest.front();
     SmallVector<Value> run;
     for (const WaitingStore &next : rest.take_front(4)) {
-      if (next.place.base != first.place.base ||
-          next.place.offset != first.place.offset + std::ssize(run) ||
+      if (next.place.offset != first.place.offset + std::ssize(run) ||
           next.offsets != first.offsets || next.possible != first.possible)
         break;
       run.push_back(next.value);

@@ -5,6 +5,8 @@
 
 #include "passes/cpu/LoopScope.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace relayout {
 
 /// Emits the accesses of one straight run of code. A *point* is the distance of
@@ -70,6 +72,7 @@ private:
   mlir::Value getVariablePart(const Linear &linear);
   Place locate(const Access &access, const Shape &point);
   mlir::Value getAddress(const Place &place);
+  bool isUniform(const Bound &bound, const Shape &point) const;
   Shape getLaneOffsets(const Linear &linear) const;
   mlir::Value getOffsetVector(const Shape &offsets, mlir::Type type);
   mlir::Value read(const Place &place, int64_t count);
@@ -82,6 +85,7 @@ private:
                            Interval readable);
   void storePossible(const Place &place, const Shape &offsets,
                      const std::vector<bool> &possible, mlir::Value value);
+  void storeTogether(llvm::MutableArrayRef<WaitingStore> all);
   void transpose(const WaitingStore &store, llvm::ArrayRef<mlir::Value> values,
                  std::vector<Run> &runs);
 
@@ -91,7 +95,10 @@ private:
   const std::vector<Shape> &lanes;
   llvm::DenseMap<mlir::AffineExpr, mlir::Value> variableParts;
   llvm::DenseMap<mlir::Value, mlir::Value> broadcasts;
-  std::vector<WaitingStore> waiting;
+  /// By the buffer and the base of their places.
+  llvm::MapVector<std::pair<mlir::Value, mlir::Value>,
+                  std::vector<WaitingStore>>
+      waiting;
 };
 
 /// The addresses of the bounds in each list.

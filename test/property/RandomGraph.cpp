@@ -259,7 +259,7 @@ Value Generator::normalize(Value x) {
 Value Generator::move(Value x) {
   Shape shape = getShape(x), list;
   int64_t rank = std::ssize(shape), axis = pickAxis(x), extent = shape[axis];
-  switch (between(0, 8)) {
+  switch (between(0, 9)) {
   case 0: {
     int64_t start = oneIn(2) && extent > 8 ? 8 : between(0, extent - 1),
             step = oneIn(4) ? 2 : 1;
@@ -303,6 +303,15 @@ Value Generator::move(Value x) {
     if (oneIn(2))
       std::swap(shape[rank - 2], shape.back());
     return graph->reshape(x, shape);
+  case 7: {
+    // One kernel stores two parts of its result, each to its own place.
+    Value y = conv(x, /*isTransposed=*/false);
+    extent = getShape(y)[axis];
+    int64_t cut = oneIn(2) && extent > 8 ? 8 : extent / 2;
+    if (cut)
+      values.push_back(graph->slice(y, axis, 0, cut));
+    return graph->slice(y, axis, cut, extent - cut);
+  }
   default: {
     // Work in another order of axes, as channels-last models do.
     list = Shape(llvm::seq(rank).begin(), llvm::seq(rank).end());
