@@ -45,6 +45,8 @@ static Pbqp::Costs priceOptions(LogicalGraph::Node node, const Target &target,
   // An op in blocks has been planned before, and may have been tuned since. It
   // keeps its layouts unless others are clearly better.
   constexpr double kFavour = 0.8;
+  // Equal options go to the earlier one, and not to how a sum was rounded.
+  constexpr double kOrder = 1e-6;
   if (!node.op)
     return Pbqp::Costs(node.options.size());
   Workload workload = node.op.getWorkload();
@@ -64,7 +66,8 @@ static Pbqp::Costs priceOptions(LogicalGraph::Node node, const Target &target,
         layouts[1].rank() != std::ssize(workload.shapes[1]))
       layouts[1] = Layout::plain(std::ssize(workload.shapes[1]));
     costs.push_back(runs * target.cost(workload, layouts) *
-                    (strays ? kDisfavour : 1) * (isPlanned ? kFavour : 1));
+                        (strays ? kDisfavour : 1) * (isPlanned ? kFavour : 1) +
+                    kOrder * static_cast<double>(costs.size()));
   }
   return costs;
 }
