@@ -6,7 +6,7 @@
 // 1. Lanes and the register tile are searched together, and TileModel prices
 //    each: 8 lanes along the last loop, and 2 blocks by 6 pixels.
 // 2. The innermost reduction loop is unrolled where that needs no more
-// registers.
+//    registers.
 // 3. Tiles are grouped into tasks. Blocks of output channels all read the same
 //    pixels, so a task takes a band of pixels that fits in the cache, and the
 //    tasks for the other blocks follow it.

@@ -146,6 +146,8 @@ TileModel::TileModel(const LoopNest &nest, const Shape &lanes,
                      const X86Machine &machine)
     : nest(nest), lanes(lanes), machine(machine) {
   for (const Access &access : nest.accesses) {
+    if (!data && access.role == Access::Role::Step)
+      data = &access;
     instructions.push_back(countInstructions(access, lanes));
     for (const Bound &bound : access.bounds)
       if (access.isSkippable)
@@ -191,8 +193,11 @@ double TileModel::estimateTile(const Schedule &schedule,
     if (access.role != Access::Role::Step)
       continue;
     int64_t bytes = estimateFootprint(access, spans);
+    // Neighbouring tiles share their weights, but not their data. So data of a
+    // long sum is never still in the first cache, however little it is.
+    bool isStreamed = &access == data && steps > kLineElements;
     refill += static_cast<double>(bytes) *
-              kRefillCycles[(bytes > machine.l1Bytes / 2) +
+              kRefillCycles[(isStreamed || bytes > machine.l1Bytes / 2) +
                             (bytes > machine.l2Bytes / 2)];
     if (steps > kLineElements &&
         std::abs(access.address[nest.extents.size() - 1]) > kLineElements)

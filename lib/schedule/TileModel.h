@@ -28,6 +28,8 @@ private:
   const LoopNest &nest;
   const Shape &lanes;
   const X86Machine &machine;
+  /// The first operand of the reduction, if there is one.
+  const Access *data = nullptr;
   /// For one vector of each access. Nothing if that depends on the tile.
   std::vector<std::optional<double>> instructions;
   /// The vector steps of the reduction, and the share of them that are not

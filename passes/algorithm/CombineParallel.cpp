@@ -33,14 +33,17 @@ class Merger {
 public:
   Merger(ArrayRef<Operation *> heads, PatternRewriter &rewriter);
 
-  void arrange(int64_t block);
-  /// The costs of the branches as they are, and of merging them.
-  std::pair<double, double> estimate(const Target &target) const;
+  /// Orders and aligns the branches. Returns their cost as they are, and that
+  /// of the merged op.
+  std::pair<double, double> arrange(const Target &target);
   /// Returns the number of channels of the merged op.
   int64_t merge();
 
 private:
   OpOperand *getConcatUse(const Branch &branch) const;
+  unsigned getPlace(const Branch &branch) const;
+  void align(int64_t block);
+  Workload getMergedWorkload() const;
   Value join(ArrayRef<Value> parts, int64_t alongAxis);
   bool hasMergeableOperand(const Branch &branch, Operation *follower) const;
   Value readHoisted(Operation *op, unsigned index);
@@ -131,34 +134,15 @@ OpOperand *Merger::getConcatUse(const Branch &branch) const {
   return concat && concat.getAxis() == axis ? &*value.use_begin() : nullptr;
 }
 
-std::pair<double, double> Merger::estimate(const Target &target) const {
-  double apart = 0;
-  int64_t channels = 0;
-  Workload workload;
-  for (const Branch &branch : branches) {
-    workload = branch.end.getDefiningOp<LayoutOpInterface>().getWorkload();
-    apart += getLeastCost(target, workload);
-    channels += branch.channels + branch.gap;
-  }
-  // The slices cost nothing, as each is stored straight to where it is wanted.
-  workload.shapes[1][isa<ConvOp>(first) ? 0 : 1] = workload.shapes[2][axis] =
-      channels;
-  return {apart, getLeastCost(target, workload)};
+/// Which operand of its concat `branch` is. Without one, it comes last.
+unsigned Merger::getPlace(const Branch &branch) const {
+  OpOperand *use = getConcatUse(branch);
+  return use ? use->getOperandNumber() : ~0U;
 }
 
-/// Puts branches in the order of the concat that they end in, and aligns those
-/// that are not neighbours there.
-void Merger::arrange(int64_t block) {
-  auto getPlace = [&](const Branch &branch) {
-    OpOperand *use = getConcatUse(branch);
-    return use ? use->getOperandNumber() : ~0U;
-  };
-  llvm::sort(branches, [&](const Branch &a, const Branch &b) {
-    if (getPlace(a) != getPlace(b))
-      return getPlace(a) < getPlace(b);
-    return a.end.getDefiningOp()->isBeforeInBlock(b.end.getDefiningOp());
-  });
-
+/// Starts each branch on a whole block, unless it follows the one before it in
+/// a concat too.
+void Merger::align(int64_t block) {
   int64_t end = 0;
   for (auto [branch, next] : llvm::zip(branches, llvm::drop_begin(branches))) {
     OpOperand *use = getConcatUse(branch), *nextUse = getConcatUse(next);
@@ -168,6 +152,58 @@ void Merger::arrange(int64_t block) {
       branch.gap = roundUp(end, block) - end;
     end += branch.gap;
   }
+}
+
+Workload Merger::getMergedWorkload() const {
+  int64_t channels = 0;
+  for (const Branch &branch : branches)
+    channels += branch.channels + branch.gap;
+  Workload workload = cast<LayoutOpInterface>(first).getWorkload();
+  workload.shapes[1][isa<ConvOp>(first) ? 0 : 1] = workload.shapes[2][axis] =
+      channels;
+  return workload;
+}
+
+/// The size of the channel block in the layout that `target` likes best.
+static int64_t getChannelBlock(const Target &target, int rank) {
+  for (const Layout &layout : target.dataLayouts(rank))
+    if (layout.isBlocked(kChannelAxis))
+      return layout.block(kChannelAxis);
+  return 1;
+}
+
+std::pair<double, double> Merger::arrange(const Target &target) {
+  llvm::sort(branches, [&](const Branch &a, const Branch &b) {
+    if (getPlace(a) != getPlace(b))
+      return getPlace(a) < getPlace(b);
+    return a.end.getDefiningOp()->isBeforeInBlock(b.end.getDefiningOp());
+  });
+  double apart = 0;
+  for (const Branch &branch : branches)
+    apart += getLeastCost(
+        target, branch.end.getDefiningOp<LayoutOpInterface>().getWorkload());
+
+  // The slices cost nothing, as each is stored straight to where it is wanted.
+  Workload dense = getMergedWorkload();
+  double together = getLeastCost(target, dense);
+  if (!isa<ConvOp>(first))
+    return {apart, together};
+
+  // But one that starts inside a block has to leave the blocks first. Gaps
+  // avoid that, for more arithmetic.
+  Layout own = getResultLayout(first), plain = Layout::plain(own.rank());
+  int64_t block =
+      std::max(getChannelBlock(target, own.rank()), own.block(kChannelAxis));
+  align(block);
+  double aligned = getLeastCost(target, getMergedWorkload());
+  const Shape &shape = dense.shapes[2];
+  together += target.transformCost(
+      shape, *plain.withBlock(kChannelAxis, block).fitTo(shape), plain);
+  if (aligned <= together || own.isBlocked(kChannelAxis))
+    return {apart, aligned};
+  for (Branch &branch : branches)
+    branch.gap = 0;
+  return {apart, together};
 }
 
 /// Concatenates one part for each branch, with zeros in the gaps.
@@ -271,14 +307,6 @@ int64_t Merger::merge() {
   return start;
 }
 
-/// The size of the channel block in the layout that `target` likes best.
-static int64_t getChannelBlock(const Target &target, int rank) {
-  for (const Layout &layout : target.dataLayouts(rank))
-    if (layout.isBlocked(kChannelAxis))
-      return layout.block(kChannelAxis);
-  return 1;
-}
-
 /// Whether the result of `op` is used by anything but dead elementwise ops, as
 /// a branch's is until it has been merged.
 static bool isLive(Operation *op) {
@@ -330,12 +358,7 @@ struct CombineParallel : ExplainedPattern<Op> {
                         heads.size(), needed));
 
     Merger merger(heads, rewriter);
-    Layout layout = getResultLayout(op);
-    merger.arrange(isa<ConvOp>(*op)
-                       ? std::max(getChannelBlock(target, layout.rank()),
-                                  layout.block(kChannelAxis))
-                       : 1);
-    auto [apart, together] = merger.estimate(target);
+    auto [apart, together] = merger.arrange(target);
     std::string costs =
         llvm::formatv("{0:f0} against {1:f0} apart", together, apart);
     if (options.policy == CombinePolicy::Cost && together >= apart)

@@ -4,7 +4,9 @@
 !x = tensor<1x64x8x8xf32>
 !w = tensor<8x64x1x1xf32>
 !y = tensor<1x8x8x8xf32>
+!image = tensor<1x64x64x64xf32>
 !plane = tensor<1x1x62x62xf32>
+!planes = tensor<1x4x62x62xf32>
 
 // Branches of one vector each gain from sharing the loads of their input.
 // CHECK-LABEL: @narrow
@@ -18,14 +20,27 @@ func.func @narrow(%x: !x, %a: !w, %b: !w, %c: !w) -> (!y, !y, !y) {
   return %0, %1, %2 : !y, !y, !y
 }
 
-// Apart, each single channel fills its vectors along the row. Merged, each would take a whole block.
-// CHECK-LABEL: @no_gain
-// CHECK-COUNT-3: nn.conv {{.*}} -> tensor<1x
-func.func @no_gain(%x: tensor<1x64x64x64xf32>, %a: tensor<1x64x3x3xf32>, %b: tensor<1x64x3x3xf32>, %c: tensor<1x64x3x3xf32>)
+// Gaps would give each single channel a whole block, so there are none.
+// CHECK-LABEL: @no_gaps
+// CHECK: nn.conv {{.*}} -> tensor<1x3x62x62xf32>
+// CHECK-NOT: nn.conv
+func.func @no_gaps(%x: !image, %a: tensor<1x64x3x3xf32>, %b: tensor<1x64x3x3xf32>, %c: tensor<1x64x3x3xf32>)
     -> (!plane, !plane, !plane) {
-  // expected-remark-re@+1 {{merging would cost {{[0-9]+}} against {{[0-9]+}} apart}}
-  %0 = nn.conv %x, %a : (tensor<1x64x64x64xf32>, tensor<1x64x3x3xf32>) -> !plane
-  %1 = nn.conv %x, %b : (tensor<1x64x64x64xf32>, tensor<1x64x3x3xf32>) -> !plane
-  %2 = nn.conv %x, %c : (tensor<1x64x64x64xf32>, tensor<1x64x3x3xf32>) -> !plane
+  // expected-remark@+1 {{merged 3 branches into 3 channels}}
+  %0 = nn.conv %x, %a : (!image, tensor<1x64x3x3xf32>) -> !plane
+  %1 = nn.conv %x, %b : (!image, tensor<1x64x3x3xf32>) -> !plane
+  %2 = nn.conv %x, %c : (!image, tensor<1x64x3x3xf32>) -> !plane
   return %0, %1, %2 : !plane, !plane, !plane
+}
+
+// Four channels already fill a register tile, so a wider op shares no more loads.
+// CHECK-LABEL: @no_gain
+// CHECK-COUNT-3: nn.conv {{.*}} -> tensor<1x4x
+func.func @no_gain(%x: !image, %a: tensor<4x64x3x3xf32>, %b: tensor<4x64x3x3xf32>, %c: tensor<4x64x3x3xf32>)
+    -> (!planes, !planes, !planes) {
+  // expected-remark-re@+1 {{merging would cost {{[0-9]+}} against {{[0-9]+}} apart}}
+  %0 = nn.conv %x, %a : (!image, tensor<4x64x3x3xf32>) -> !planes
+  %1 = nn.conv %x, %b : (!image, tensor<4x64x3x3xf32>) -> !planes
+  %2 = nn.conv %x, %c : (!image, tensor<4x64x3x3xf32>) -> !planes
+  return %0, %1, %2 : !planes, !planes, !planes
 }

@@ -91,9 +91,10 @@ def CombineParallelConvPass : GraphPass<"nn-combine-parallel-conv"> {
     By default, branches merge if there are `min-branches` of them and the
     target prices the merged op lower. Fusion stores each slice in its place.
     Branches that feed one concat keep its order. Otherwise each starts on the
-    edge of one of the target's blocks, so that its slice can stay blocked.
-    Grouped convolutions stay apart, and so does a branch whose weights may
-    depend on another one.
+    edge of one of the target's blocks, so that its slice can stay blocked,
+    unless the unused channels would cost more than leaving the blocks. Grouped
+    convolutions stay apart, and so does a branch whose weights may depend on
+    another one.
   }];
   let options = [
     targetOption,
