@@ -98,16 +98,22 @@ static int64_t divide(int64_t a, int64_t b) {
   return b == 0 ? 0 : a / b;
 }
 
-/// Sums and products are taken as unsigned, which wraps.
+/// Takes `Operator` on unsigned integers, which wrap.
+template <typename Operator>
+static int64_t wrap(int64_t a, int64_t b) {
+  return static_cast<int64_t>(
+      Operator()(static_cast<uint64_t>(a), static_cast<uint64_t>(b)));
+}
+
 static Function<int64_t> getIntegerFunction(Operation *op) {
   return TypeSwitch<Operation *, Function<int64_t>>(op)
       .Case([](NegOp) { return unary<int64_t>(negate); })
       .Case([](AbsOp) {
         return unary<int64_t>([](int64_t x) { return x < 0 ? negate(x) : x; });
       })
-      .Case([](AddOp) { return binary<int64_t>(std::plus<uint64_t>()); })
-      .Case([](SubOp) { return binary<int64_t>(std::minus<uint64_t>()); })
-      .Case([](MulOp) { return binary<int64_t>(std::multiplies<uint64_t>()); })
+      .Case([](AddOp) { return binary<int64_t>(wrap<std::plus<>>); })
+      .Case([](SubOp) { return binary<int64_t>(wrap<std::minus<>>); })
+      .Case([](MulOp) { return binary<int64_t>(wrap<std::multiplies<>>); })
       .Case([](DivOp) { return binary<int64_t>(divide); })
       .Default([](auto) { return nullptr; });
 }

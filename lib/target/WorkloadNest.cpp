@@ -77,6 +77,7 @@ void NestBuilder::placeLoops(const Term &term) {
 
 void NestBuilder::addAccess(const Term &term, Access::Role role) {
   std::vector<Linear> whole;
+  whole.reserve(extents.size());
   for (size_t loop = 0; loop < extents.size(); ++loop)
     whole.push_back(outer[loop] * blocks[loop] + inner[loop]);
   Layout layout = term.layout;
@@ -240,6 +241,7 @@ static WorkloadNest describeWinograd(std::vector<Term> terms) {
 WorkloadNest WorkloadNest::of(const Workload &workload,
                               const Layouts &layouts) {
   std::vector<Term> terms;
+  terms.reserve(layouts.size());
   for (size_t i = 0; i < layouts.size(); ++i)
     terms.push_back({workload.shapes[i], layouts[i], {}});
   switch (workload.kind) {

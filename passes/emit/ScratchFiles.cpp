@@ -1,6 +1,7 @@
 //===- ScratchFiles.cpp - Temporary files that never outlive us -----------===//
 
 #include "passes/emit/ScratchFiles.h"
+
 #include "lib/Support.h"
 
 #include "llvm/ADT/SmallString.h"
@@ -37,7 +38,9 @@ ScratchFiles::createIn(StringRef folder, StringRef suffix, unsigned mode) {
   fs::file_t file = fs::kInvalidFile;
   std::error_code error =
       fs::openFileForWrite(path, file, fs::CD_CreateNew, fs::OF_None, mode);
-  if (error || (error = fs::closeFile(file)))
+  if (!error)
+    error = fs::closeFile(file);
+  if (error)
     return invalid(error.message());
   return paths.back();
 }

@@ -254,13 +254,14 @@ static DenseSet<Operation *> findNetworks(Operation *root) {
   });
   auto reach = [&](Operation *op) {
     // A body may read a tensor that is no operand of its op.
-    if (op && isa<tensor::ExtractOp>(op))
+    if (isa_and_present<tensor::ExtractOp>(op))
       op = op->getParentOfType<LinalgOp>();
     if (op && (isCandidate(op) || isa<tensor::CastOp>(op)))
       reached.insert(op);
   };
-  for (size_t next = 0; next < reached.size(); ++next) {
-    Operation *op = reached[next];
+  size_t next = 0;
+  while (next < reached.size()) {
+    Operation *op = reached[next++];
     op->walk([&](Operation *step) {
       for (Value operand : step->getOperands())
         if (isa<TensorType>(operand.getType()))

@@ -1,6 +1,7 @@
 //===- Factor.cpp - A constant scale or shift along one axis --------------===//
 
 #include "passes/simplify/Factor.h"
+
 #include "dialects/interpreter/Interpreter.h"
 #include "passes/support/Evaluator.h"
 

@@ -1,6 +1,7 @@
 //===- ScaleMotion.cpp - Moving a scale into weights ----------------------===//
 
 #include "passes/simplify/ScaleMotion.h"
+
 #include "dialects/nn/Constants.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"

@@ -1,6 +1,7 @@
 //===- PlainBuilder.cpp - Rewriting ops in any layout ---------------------===//
 
 #include "passes/support/PlainBuilder.h"
+
 #include "passes/support/Evaluator.h"
 
 using namespace mlir;

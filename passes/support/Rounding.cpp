@@ -1,6 +1,7 @@
 //===- Rounding.cpp - Where a rewrite may change the last bit -------------===//
 
 #include "passes/support/Rounding.h"
+
 #include "dialects/interpreter/Interpreter.h"
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"

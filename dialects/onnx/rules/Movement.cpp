@@ -178,10 +178,10 @@ static std::optional<double> getPadValue(Node &node) {
   Value input = node.getInput(2);
   if (!node.getEvaluator().isKnown(input) || product(getShape(input)) != 1)
     return std::nullopt;
-  FailureOr<double> value = node.getScalar(2, "padding value");
-  if (failed(value) || (holdsIntegers(input) && std::abs(*value) >= 0x1p53))
+  std::optional<double> value = node.getScalar(2, "padding value");
+  if (value && holdsIntegers(input) && std::abs(*value) >= 0x1p53)
     return std::nullopt;
-  return *value;
+  return value;
 }
 
 /// Joins `count` copies of the padding value to one end of an axis.

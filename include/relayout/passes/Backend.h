@@ -50,7 +50,7 @@ public:
   virtual bool usesDevice() const { return false; }
   /// The most floating-point operations that one thread of this machine does in
   /// a second with such code, or 0 if that is not known.
-  virtual double measurePeakFlops(const CompileOptions &options) const {
+  virtual double measurePeakFlops(const CompileOptions & /*options*/) const {
     return 0;
   }
 };
