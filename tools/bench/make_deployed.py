@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torchvision import models
 
-from bench.make_zoo import IMAGE, Shape, calibrate
+from bench.make_zoo import IMAGE, Shape, build_seeded
 
 Network = tuple[Callable[[], nn.Module], Shape]
 
@@ -102,14 +102,17 @@ BRANCHES: dict[str, Network] = {
 }
 
 
-def export(network: Network, path: Path) -> None:
-    build, shape = network
-    torch.manual_seed(0)
-    net = build()
-    calibrate(net, shape)
+NETWORKS = HYBRID | OTHERS | BRANCHES
+
+
+def make_network(name: str) -> nn.Module:
+    return build_seeded(*NETWORKS[name])
+
+
+def export(name: str, path: Path) -> None:
     torch.onnx.export(
-        net,
-        (torch.randn(shape),),
+        make_network(name),
+        (torch.randn(NETWORKS[name][1]),),
         str(path),
         input_names=["input"],
         output_names=["output"],
@@ -121,4 +124,4 @@ def export(network: Network, path: Path) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for model in sys.argv[2:]:
-        export((HYBRID | OTHERS | BRANCHES)[model], Path(sys.argv[1], f"{model}.onnx"))
+        export(model, Path(sys.argv[1], f"{model}.onnx"))

@@ -24,7 +24,8 @@ def pack(paths: Iterable[Path], folder: Path, settings: Settings, limit: float) 
     if folder.exists() and any(folder.iterdir()):
         raise BenchError(f"{folder} is not empty")
     ignored = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(__file__).parent, folder / "bench", ignore=ignored)
+    for package in ("bench", "devtool"):
+        shutil.copytree(Path(__file__).parents[1] / package, folder / package, ignore=ignored)
     (folder / "__main__.py").write_text(MAIN)
     for path in paths:
         name = path.parent.name if path.stem == "model" else path.stem

@@ -1,16 +1,21 @@
-"""PyTorch, traced, frozen and optimized for inference. It runs the zoo's modules, not ONNX."""
+"""PyTorch, traced, frozen and optimized for inference. It runs modules, not ONNX."""
+
+import importlib
 
 import torch
 
-from bench import make_zoo
+from bench import zoo
 from bench.problem import Array, BenchError, Problem
 from bench.workers.lazy import LazyEngine
 
 
 def make_module(problem: Problem) -> torch.nn.Module:
-    if problem.path.stem not in make_zoo.ZOO:
-        raise BenchError("it has only the zoo's networks")
-    return make_zoo.make_network(problem.path.stem)
+    name = problem.path.stem
+    for title, maker in zoo.SETS.items():
+        if name in zoo.network_names(title):
+            module: torch.nn.Module = importlib.import_module(f"bench.{maker}").make_network(name)
+            return module
+    raise BenchError("it has only the benchmark's own networks")
 
 
 class Worker(LazyEngine):
