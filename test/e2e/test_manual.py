@@ -56,7 +56,7 @@ def test_commands(bin_dir: Path, tmp_path: Path, page: str) -> None:
     environment = os.environ | {"PATH": f"{bin_dir}{os.pathsep}{os.environ['PATH']}"}
     for block in find_blocks(page, "sh"):
         # The shell's -e would overlook a failure on the left of `&&`.
-        script = block.replace(" && ", "\n")
+        script = block.replace("\\\n", "").replace(" && ", "\n")
         # These would build and start the tests again, or take many minutes.
         script = re.sub(r"(tools/dev|test/fuzz/run)( \w+)[^#\n]*", check_only, script)
         subprocess.run(

@@ -68,9 +68,12 @@ def test_percent_in_folders(
 def test_an_interrupt_leaves_nothing(
     relayout: Program, model: Path, tmp_path: Path, number: signal.Signals
 ) -> None:
-    # All scratch files exist by the time that the linker starts.
+    # All scratch files exist by the time that the linker starts. It must not finish first: another
+    # thread may be handling the signal, and the command would go on to write its results.
     linker = tmp_path / "linker"
-    linker.write_text(f"#!/bin/sh\nkill -{number.value} $PPID\n")
+    linker.write_text(
+        f"#!/bin/sh\nkill -{number.value} $PPID\ntail --pid=$PPID -s 0.05 -f /dev/null\n"
+    )
     linker.chmod(0o755)
     before = set(tmp_path.iterdir())
     done = subprocess.run(
