@@ -39,6 +39,7 @@ relayout_library(RelayoutPasses
   support/Decisions.cpp
   support/Evaluator.cpp
   support/ModulePipeline.cpp
+  support/OpOrder.cpp
   support/PlainBuilder.cpp
   support/Rounding.cpp
   LINK RelayoutInterpreter)

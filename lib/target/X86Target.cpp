@@ -34,15 +34,16 @@ public:
                    const Layout &to) const override;
 
 private:
+  template <typename Compute>
+  double remember(std::string key, Compute compute) const;
   double estimate(const LoopNest &nest) const;
   double estimateCopy(const Shape &logical, const Layout &from,
-                      const Layout &to) const {
-    return estimate(WorkloadNest::ofCopy(logical, from, to).nest);
-  }
+                      const Layout &to) const;
+  double estimateOp(const Workload &workload, const Layouts &layouts) const;
 
   X86Machine machine;
-  /// The estimates so far, by their nests. Networks repeat their layers, and
-  /// many choices of layouts give the same nest.
+  /// The estimates so far, of ops, copies and nests. Networks repeat their
+  /// layers, and many choices of layouts give the same nest.
   mutable std::map<std::string, double> known;
   mutable std::mutex mutex;
 };
@@ -93,6 +94,18 @@ std::vector<Layout> X86Target::kernelLayouts(const Workload &workload,
           Layout::ordered(hwio, Layout::Notation::Kernel), oihw};
 }
 
+template <typename Compute>
+double X86Target::remember(std::string key, Compute compute) const {
+  std::unique_lock lock(mutex);
+  if (auto entry = known.find(key); entry != known.end())
+    return entry->second;
+  // One estimate may ask for others.
+  lock.unlock();
+  double cycles = compute();
+  lock.lock();
+  return known[std::move(key)] = cycles;
+}
+
 double X86Target::estimate(const LoopNest &nest) const {
   std::string key =
       absl::StrCat(absl::StrJoin(nest.extents, " "), ";", nest.parallelLoops,
@@ -103,15 +116,37 @@ double X86Target::estimate(const LoopNest &nest) const {
     for (const Bound &bound : access.bounds)
       absl::StrAppend(&key, ",", bound.index.str(), "<", bound.limit);
   }
-  std::scoped_lock lock(mutex);
-  auto [entry, isNew] = known.try_emplace(std::move(key));
-  if (isNew)
-    entry->second =
-        addMemoryCycles(nest, chooseRegisterTile(nest, machine).cycles);
-  return entry->second;
+  return remember(std::move(key), [&] {
+    return addMemoryCycles(nest, chooseRegisterTile(nest, machine).cycles);
+  });
+}
+
+double X86Target::estimateCopy(const Shape &logical, const Layout &from,
+                               const Layout &to) const {
+  return remember(
+      absl::StrCat("copy ", absl::StrJoin(logical, " "), ";", from.str(), ";",
+                   to.str()),
+      [&] { return estimate(WorkloadNest::ofCopy(logical, from, to).nest); });
 }
 
 double X86Target::cost(const Workload &workload, const Layouts &layouts) const {
+  std::string key =
+      absl::StrCat("op ", static_cast<int>(workload.kind), ";", workload.groups,
+                   ";", absl::StrJoin(workload.permutation, " "));
+  for (const WindowAxis &axis : workload.window)
+    absl::StrAppend(&key, ";",
+                    absl::StrJoin({axis.size, axis.stride, axis.dilation,
+                                   axis.padBefore, axis.padAfter},
+                                  " "));
+  for (size_t i = 0; i < layouts.size(); ++i)
+    absl::StrAppend(&key, ";", layouts[i].str(), ":",
+                    absl::StrJoin(workload.shapes[i], " "));
+  return remember(std::move(key),
+                  [&] { return estimateOp(workload, layouts); });
+}
+
+double X86Target::estimateOp(const Workload &workload,
+                             const Layouts &layouts) const {
   // An elementwise op usually runs in the epilogue of its producer.
   constexpr double kEpilogueShare = 0.1;
   // The strides of an unblocked tensor are often powers of two, whose lines

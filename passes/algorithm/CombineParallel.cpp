@@ -4,10 +4,10 @@
 #include "passes/support/Costs.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
+#include "passes/support/OpOrder.h"
 #include "passes/support/PlainBuilder.h"
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
-#include "mlir/IR/Dominance.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace relayout {
@@ -31,7 +31,8 @@ struct Branch {
 /// Builds one op for several branches, before the first of them.
 class Merger {
 public:
-  Merger(ArrayRef<Operation *> heads, PatternRewriter &rewriter);
+  Merger(ArrayRef<Operation *> heads, PatternRewriter &rewriter,
+         const OpOrder &order);
 
   /// Orders and aligns the branches. Returns their cost as they are, and that
   /// of the merged op.
@@ -50,6 +51,7 @@ private:
   bool mergeFollowers();
 
   PatternRewriter &rewriter;
+  const OpOrder &order;
   Operation *first;
   PlainBuilder graph;
   int64_t rank, axis;
@@ -72,14 +74,14 @@ static bool areParallel(Operation *a, Operation *b) {
 
 /// The ops that would have to move above `op`, producers first, for `value` to
 /// be used there. Fails if it may depend on a branch.
-static FailureOr<SetVector<Operation *>> findOpsToHoist(Value value,
-                                                        Operation *op) {
+static FailureOr<SmallVector<Operation *>>
+findOpsToHoist(Value value, Operation *op, const OpOrder &order) {
   // Weights are constants, or arguments that a few ops rearrange.
   constexpr size_t kMaxOps = 256;
   SetVector<Operation *> ops;
   for (SmallVector<Value> pending{value}; !pending.empty();) {
     Value next = pending.pop_back_val();
-    if (DominanceInfo().properlyDominates(next, op))
+    if (order.dominates(next, op))
       continue;
     Operation *producer = next.getDefiningOp();
     bool isCheap = isNNOp(producer) && !isa<ConvOp, MatMulOp>(producer);
@@ -88,11 +90,13 @@ static FailureOr<SetVector<Operation *>> findOpsToHoist(Value value,
     if (ops.insert(producer))
       llvm::append_range(pending, producer->getOperands());
   }
-  return topologicalSort(ops);
+  SmallVector<Operation *> sorted = ops.takeVector();
+  computeTopologicalSorting(sorted);
+  return sorted;
 }
 
-static bool isAvailableAt(Value value, Operation *op) {
-  return succeeded(findOpsToHoist(value, op));
+static bool isAvailableAt(Value value, Operation *op, const OpOrder &order) {
+  return succeeded(findOpsToHoist(value, op, order));
 }
 
 static Location fuseLocations(ArrayRef<Operation *> ops) {
@@ -114,8 +118,9 @@ static Operation *getFollower(Value value) {
   return follows ? user : nullptr;
 }
 
-Merger::Merger(ArrayRef<Operation *> heads, PatternRewriter &rewriter)
-    : rewriter(rewriter), first(heads[0]),
+Merger::Merger(ArrayRef<Operation *> heads, PatternRewriter &rewriter,
+               const OpOrder &order)
+    : rewriter(rewriter), order(order), first(heads[0]),
       graph(rewriter, first, fuseLocations(heads)),
       rank(std::ssize(getResultShape(first))),
       axis(isa<ConvOp>(first) ? kChannelAxis : rank - 1) {
@@ -176,7 +181,7 @@ std::pair<double, double> Merger::arrange(const Target &target) {
   llvm::sort(branches, [&](const Branch &a, const Branch &b) {
     if (getPlace(a) != getPlace(b))
       return getPlace(a) < getPlace(b);
-    return a.end.getDefiningOp()->isBeforeInBlock(b.end.getDefiningOp());
+    return order.isBefore(a.end.getDefiningOp(), b.end.getDefiningOp());
   });
   double apart = 0;
   for (const Branch &branch : branches)
@@ -227,12 +232,12 @@ bool Merger::hasMergeableOperand(const Branch &branch,
   Shape shape = getOperandShape(follower, own);
   shape.insert(shape.begin(), rank - shape.size(), 1);
   return isStatic(shape) && product(shape) == shape[axis] &&
-         isAvailableAt(follower->getOperand(own), first);
+         isAvailableAt(follower->getOperand(own), first, order);
 }
 
 Value Merger::readHoisted(Operation *op, unsigned index) {
-  FailureOr<SetVector<Operation *>> steps =
-      findOpsToHoist(op->getOperand(index), first);
+  FailureOr<SmallVector<Operation *>> steps =
+      findOpsToHoist(op->getOperand(index), first, order);
   for (Operation *step : *steps)
     rewriter.moveOpBefore(step, first);
   return graph.read(op, index);
@@ -319,8 +324,9 @@ namespace {
 template <typename Op>
 struct CombineParallel : ExplainedPattern<Op> {
   CombineParallel(MLIRContext *context, const Decisions &decisions,
-                  const Target &target, CombineParallelConvPassOptions options)
-      : ExplainedPattern<Op>(context, decisions), target(target),
+                  const Target &target, const OpOrder &order,
+                  CombineParallelConvPassOptions options)
+      : ExplainedPattern<Op>(context, decisions), target(target), order(order),
         options(std::move(options)) {}
 
   LogicalResult matchAndRewrite(Op op,
@@ -332,7 +338,9 @@ struct CombineParallel : ExplainedPattern<Op> {
     if (found.size() < 2 || !found.contains(op))
       return rewriter.notifyMatchFailure(op, "has no sibling");
     SmallVector<Operation *> heads = found.takeVector();
-    llvm::sort(heads, std::mem_fn(&Operation::isBeforeInBlock));
+    llvm::sort(heads, [&](Operation *a, Operation *b) {
+      return order.isBefore(a, b);
+    });
     if (heads[0] != op)
       return rewriter.notifyMatchFailure(op, "is not the first branch");
 
@@ -342,7 +350,7 @@ struct CombineParallel : ExplainedPattern<Op> {
     if (auto conv = dyn_cast<ConvOp>(*op); conv && conv.getGroups() > 1)
       return decisions.declined(rewriter, op, "grouped branches stay apart");
     llvm::erase_if(heads, [&](Operation *head) {
-      if (isAvailableAt(head->getOperand(1), op))
+      if (isAvailableAt(head->getOperand(1), op, order))
         return false;
       decisions.declined(head->getLoc(),
                          "its weights may depend on another branch");
@@ -357,7 +365,7 @@ struct CombineParallel : ExplainedPattern<Op> {
           llvm::formatv("{0} branch(es) are fewer than the {1} needed",
                         heads.size(), needed));
 
-    Merger merger(heads, rewriter);
+    Merger merger(heads, rewriter, order);
     auto [apart, together] = merger.arrange(target);
     std::string costs =
         llvm::formatv("{0:f0} against {1:f0} apart", together, apart);
@@ -371,6 +379,7 @@ struct CombineParallel : ExplainedPattern<Op> {
   }
 
   const Target &target;
+  const OpOrder &order;
   CombineParallelConvPassOptions options;
 };
 
@@ -385,13 +394,15 @@ protected:
       return signalPassFailure();
     MLIRContext *context = &getContext();
     Decisions decisions(getArgument());
+    OpOrder order(getOperation());
     RewritePatternSet patterns(context);
     patterns.add<CombineParallel<ConvOp>, CombineParallel<MatMulOp>>(
-        context, decisions, *machine,
+        context, decisions, *machine, order,
         CombineParallelConvPassOptions{target, policy, minBranches});
     // Slices that meet again in a concat need not be taken.
     ConcatOp::getCanonicalizationPatterns(patterns, context);
-    if (failed(applyPatterns(getOperation(), std::move(patterns))))
+    if (failed(applyPatterns(getOperation(), std::move(patterns),
+                             /*isCandidate=*/nullptr, &order)))
       signalPassFailure();
   }
 };

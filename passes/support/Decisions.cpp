@@ -44,11 +44,13 @@ LogicalResult Decisions::declined(RewriterBase &rewriter, Operation *op,
 
 LogicalResult
 relayout::applyPatterns(Operation *root, RewritePatternSet &&patterns,
-                        function_ref<bool(Operation *)> isCandidate) {
+                        function_ref<bool(Operation *)> isCandidate,
+                        RewriterBase::Listener *listener) {
   constexpr int kMaxRounds = 16;
   FrozenRewritePatternSet frozen(std::move(patterns));
   GreedyRewriteConfig config;
   config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
+  config.setListener(listener);
   auto isOurs = [&](Operation *op) {
     return nn::isNNOp(op) || (isCandidate && isCandidate(op));
   };

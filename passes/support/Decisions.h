@@ -40,9 +40,10 @@ protected:
 
 /// Applies patterns until none matches, producers first. Only nn ops, their
 /// constants and the ops that `isCandidate` accepts are folded or erased.
-mlir::LogicalResult applyPatterns(
-    mlir::Operation *root, mlir::RewritePatternSet &&patterns,
-    llvm::function_ref<bool(mlir::Operation *)> isCandidate = nullptr);
+mlir::LogicalResult
+applyPatterns(mlir::Operation *root, mlir::RewritePatternSet &&patterns,
+              llvm::function_ref<bool(mlir::Operation *)> isCandidate = nullptr,
+              mlir::RewriterBase::Listener *listener = nullptr);
 
 /// Copies the discardable attributes that a user put on `from`, unless `to` has
 /// its own.

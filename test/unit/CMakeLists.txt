@@ -35,6 +35,7 @@ relayout_unit_test(relayout-driver-tests
 
 relayout_unit_test(relayout-pass-tests
   passes/CompileTest.cpp
+  passes/OpOrderTest.cpp
   passes/PatternsTest.cpp
   passes/RecordFileTest.cpp
   LINK RelayoutCompile)
