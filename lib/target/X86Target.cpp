@@ -130,17 +130,16 @@ double X86Target::estimateCopy(const Shape &logical, const Layout &from,
 }
 
 double X86Target::cost(const Workload &workload, const Layouts &layouts) const {
-  std::string key =
-      absl::StrCat("op ", static_cast<int>(workload.kind), ";", workload.groups,
-                   ";", absl::StrJoin(workload.permutation, " "));
-  for (const WindowAxis &axis : workload.window)
-    absl::StrAppend(&key, ";",
-                    absl::StrJoin({axis.size, axis.stride, axis.dilation,
-                                   axis.padBefore, axis.padAfter},
-                                  " "));
+  // A field that is missing from the key makes these bindings fail to compile.
+  const auto &[kind, shapes, window, groups, permutation] = workload;
+  std::string key = absl::StrCat("op ", static_cast<int>(kind), ";", groups,
+                                 ";", absl::StrJoin(permutation, " "));
+  for (auto [size, stride, dilation, before, after] : window)
+    absl::StrAppend(
+        &key, ";", absl::StrJoin({size, stride, dilation, before, after}, " "));
   for (size_t i = 0; i < layouts.size(); ++i)
     absl::StrAppend(&key, ";", layouts[i].str(), ":",
-                    absl::StrJoin(workload.shapes[i], " "));
+                    absl::StrJoin(shapes[i], " "));
   return remember(std::move(key),
                   [&] { return estimateOp(workload, layouts); });
 }

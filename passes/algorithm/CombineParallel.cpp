@@ -72,9 +72,9 @@ static bool areParallel(Operation *a, Operation *b) {
   return weights.size() == 2 && isStatic(weights);
 }
 
-/// The ops that would have to move above `op`, producers first, for `value` to
-/// be used there. Fails if it may depend on a branch.
-static FailureOr<SmallVector<Operation *>>
+/// The ops that would have to move above `op` for `value` to be used there.
+/// Fails if it may depend on a branch.
+static FailureOr<SetVector<Operation *>>
 findOpsToHoist(Value value, Operation *op, const OpOrder &order) {
   // Weights are constants, or arguments that a few ops rearrange.
   constexpr size_t kMaxOps = 256;
@@ -90,9 +90,7 @@ findOpsToHoist(Value value, Operation *op, const OpOrder &order) {
     if (ops.insert(producer))
       llvm::append_range(pending, producer->getOperands());
   }
-  SmallVector<Operation *> sorted = ops.takeVector();
-  computeTopologicalSorting(sorted);
-  return sorted;
+  return ops;
 }
 
 static bool isAvailableAt(Value value, Operation *op, const OpOrder &order) {
@@ -236,9 +234,11 @@ bool Merger::hasMergeableOperand(const Branch &branch,
 }
 
 Value Merger::readHoisted(Operation *op, unsigned index) {
-  FailureOr<SmallVector<Operation *>> steps =
+  FailureOr<SetVector<Operation *>> found =
       findOpsToHoist(op->getOperand(index), first, order);
-  for (Operation *step : *steps)
+  SmallVector<Operation *> steps = found->takeVector();
+  computeTopologicalSorting(steps);
+  for (Operation *step : steps)
     rewriter.moveOpBefore(step, first);
   return graph.read(op, index);
 }
