@@ -212,16 +212,17 @@ static WorkloadNest describePool(const Window &window,
   return b.build(terms, /*stepWork=*/2, /*finishWork=*/0);
 }
 
-/// The real nest has an access for each point of a tile. This has a loop
-/// instead.
+/// Like the real nest, this has a load and a store for each point of a tile.
+/// With a loop over the points, one gathered vector would seem to serve all.
 static WorkloadNest describeWinograd(std::vector<Term> terms) {
   // The sums for a point of a 6x6 tile, and the moves that spill them.
   constexpr double kWorkForEachPoint = 8;
   bool isInput = terms[0].shape[kChannels] < terms[1].shape[kChannels];
   Term &image = terms[isInput ? 0 : 1], &points = terms[isInput ? 1 : 0];
   NestBuilder b;
-  splitGroups(points, kChannels,
-              points.shape[kChannels] / image.shape[kChannels]);
+  int64_t count = points.shape[kChannels] / image.shape[kChannels];
+  splitGroups(points, kChannels, count);
+  points.shape[kChannels] = 1;
   for (int64_t extent : points.shape)
     points.indices.push_back(b.addLoop(extent));
   image.indices = points.indices;
@@ -231,10 +232,14 @@ static WorkloadNest describeWinograd(std::vector<Term> terms) {
         image.indices[axis] *
         std::max<int64_t>(image.shape[axis] / points.shape[axis + 1], 1);
   // The points have all the loops, so they take the place of the result.
-  WorkloadNest built =
-      b.build({image, points}, /*stepWork=*/0, kWorkForEachPoint);
+  WorkloadNest built = b.build({image, points}, /*stepWork=*/0,
+                               kWorkForEachPoint * static_cast<double>(count));
+  Access pixel = built.nest.accesses[0], point = built.nest.accesses[1];
   if (!isInput)
-    std::swap(built.nest.accesses[0].role, built.nest.accesses[1].role);
+    std::swap(pixel.role, point.role);
+  built.nest.accesses.clear();
+  for (int64_t i = 0; i < count; ++i)
+    built.nest.accesses.insert(built.nest.accesses.end(), {pixel, point});
   return built;
 }
 
