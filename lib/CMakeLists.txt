@@ -2,10 +2,14 @@ add_library(RelayoutLib STATIC
   layout/Layout.cpp
   layout/LayoutText.cpp
   layout/Reshape.cpp
+  schedule/BufferAxes.cpp
+  schedule/Dataflow.cpp
   schedule/GpuSchedule.cpp
+  schedule/Grouping.cpp
   schedule/LoopNest.cpp
   schedule/Schedule.cpp
   schedule/SimplifyNest.cpp
+  schedule/StageTiling.cpp
   schedule/TileModel.cpp
   schedule/Workspace.cpp
   solver/Pbqp.cpp

@@ -65,7 +65,9 @@ relayout_library(RelayoutKernels
 
 relayout_library(RelayoutX86
   cpu/ConvertKernelsToLLVM.cpp
+  cpu/GroupStages.cpp
   cpu/KernelEmitter.cpp
+  cpu/LowerCalls.cpp
   cpu/LowerX86Kernels.cpp
   cpu/Pipelines.cpp
   cpu/RecordFile.cpp

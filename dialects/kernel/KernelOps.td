@@ -33,14 +33,24 @@ def Kernel_StageOp : Kernel_Op<"stage",
     A `schedule` that is given is kept. `tuned` says that it was measured, and
     `cycles` is its estimated time. A `deferred` stage is run just before its
     reader, so that its result is still in the cache.
+
+    Within `kernel.tiles` it may have *outer* loops, which are numbered after its
+    own. `at` gives their values for this tile, each from 0 to its entry of `below`.
+
+    ```mlir
+    kernel.stage [8, 16] at(%row) below [17] { ... kernel.load %x[16 * i0 + i1 + 16 * i2] ... }
+    ```
   }];
-  let arguments = (ins DenseI64ArrayAttr:$extents, UnitAttr:$deferred,
+  let arguments = (ins DenseI64ArrayAttr:$extents, Variadic<Index>:$origins,
+                       DefaultValuedOptionalAttr<DenseI64ArrayAttr, "{}">:$outerExtents,
+                       UnitAttr:$deferred,
                        OptionalAttr<Kernel_Schedule>:$schedule, UnitAttr:$tuned,
                        OptionalAttr<I64Attr>:$cycles);
   let results = (outs Variadic<AnyStaticShapeTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $extents oilist(`deferred` $deferred | `schedule` $schedule | `tuned` $tuned | `cycles` $cycles)
+    $extents (`at` `(` $origins^ `)` `below` $outerExtents)?
+    oilist(`deferred` $deferred | `schedule` $schedule | `tuned` $tuned | `cycles` $cycles)
     (`->` type($results)^)? $region attr-dict
   }];
   let skipDefaultBuilders = 1;
@@ -179,11 +189,43 @@ def Kernel_ViewOp : Kernel_Op<"view", [Pure, SameOperandsAndResultElementType]> 
   let hasVerifier = 1;
 }
 
+def Kernel_TilesOp : Kernel_Op<"tiles",
+    [HasParent<"::mlir::func::FuncOp">, RecursiveMemoryEffects, NoTerminator, SingleBlock]> {
+  let summary = "Runs some stages together, for one tile after another";
+  let description = [{
+    Its body runs once for each index below `counts`, in any order or at once.
+    Tiles may write the same element, but only with the same value. What the body
+    allocates is *scratch*, which belongs to one tile and so stays in the cache.
+    Tiles that run at once differ in their `slot`, which is below the number of
+    threads and places the scratch.
+
+    ```mlir
+    kernel.tiles (%head, %band) below [6, 25] slot %slot {
+      %scores = memref.alloc() : memref<90000xf32>
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$counts);
+  let regions = (region SizedRegion<1>:$region);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::llvm::ArrayRef<int64_t>":$counts)>];
+  let extraClassDeclaration = [{
+    ::mlir::Block::BlockArgListType getIndices() {
+      return getBody()->getArguments().drop_back();
+    }
+    ::mlir::Value getSlot() { return getBody()->getArguments().back(); }
+  }];
+  let hasCustomAssemblyFormat = 1;
+  let hasRegionVerifier = 1;
+}
+
 def Kernel_GroupOp : Kernel_Op<"group",
     [FunctionOpInterface, IsolatedFromAbove, NoTerminator, SingleBlock]> {
-  let summary = "The work between two barriers, which becomes one kernel";
+  let summary = "A stage as a function, which becomes one kernel";
   let description = [{
-    It takes its buffers as arguments, so that equal groups can share their code.
+    It takes its buffers as arguments, and then the values of its outer loops, so
+    that equal groups can share their code.
     No element is written through one argument and used through another. Past the
     end of one that is marked `kernel.slack`, 256 more bytes may be read.
   }];
@@ -192,7 +234,7 @@ def Kernel_GroupOp : Kernel_Op<"group",
                        OptionalAttr<DictArrayAttr>:$res_attrs);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
-  let builders = [OpBuilder<(ins "::llvm::StringRef":$name, "::mlir::TypeRange":$buffers)>];
+  let builders = [OpBuilder<(ins "::llvm::StringRef":$name, "::mlir::TypeRange":$inputs)>];
   let extraClassDeclaration = [{
     static constexpr ::llvm::StringLiteral kSlackAttr = "kernel.slack";
 
@@ -211,9 +253,10 @@ def Kernel_GroupOp : Kernel_Op<"group",
 }
 
 def Kernel_CallOp : Kernel_Op<"call", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
-  let summary = "Runs a group on all threads, and waits for them";
-  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<Kernel_Buffer>:$buffers);
-  let assemblyFormat = "$callee `(` $buffers `)` attr-dict `:` type($buffers)";
+  let summary = "Runs a group on all threads, or on those of a tile, and waits for them";
+  let arguments = (ins FlatSymbolRefAttr:$callee,
+                       Variadic<AnyTypeOf<[Kernel_Buffer, Index]>>:$inputs);
+  let assemblyFormat = "$callee `(` $inputs `)` attr-dict `:` type($inputs)";
 }
 
 #endif // RELAYOUT_DIALECTS_KERNEL_KERNELOPS_TD

@@ -79,8 +79,13 @@ static LogicalResult verifyStep(StageOp stage, Operation *op) {
 }
 
 LogicalResult StageOp::verifyRegions() {
-  if (failed(verifyExtents(*this, getExtents())))
+  if (failed(verifyExtents(*this, getExtents())) ||
+      failed(verifyExtents(*this, getOuterExtents())))
     return failure();
+  if (getOrigins().size() != getOuterExtents().size())
+    return emitOpError("must have a value for each outer loop");
+  if (!getOrigins().empty() && getNumResults() > 0)
+    return emitOpError("can have outer loops only once it is on buffers");
   if (llvm::range_size(getOps<ReduceOp>()) > 1)
     return emitOpError("must have at most one reduction");
   if (getNumResults() == 0 && getOps<StoreOp>().empty())
@@ -159,19 +164,24 @@ LogicalResult ReduceOp::verifyRegions() {
 // Accesses
 //===----------------------------------------------------------------------===//
 
-/// The extents of the loops that enclose `op`.
+/// The extents of the loops that enclose `op`, with 0 for the others.
 static Shape getEnclosingExtents(Operation *op) {
   auto stage = op->getParentOfType<StageOp>();
-  return op->getParentOp() == stage ? stage.getExtents().vec()
-                                    : stage.getAllExtents();
+  Shape extents = stage.getAllExtents();
+  if (op->getParentOp() == stage)
+    std::fill(extents.begin() + std::ssize(stage.getExtents()), extents.end(),
+              0);
+  llvm::append_range(extents, stage.getOuterExtents());
+  return extents;
 }
 
 static LogicalResult verifyLoops(Operation *op, const Linear &index,
                                  const Shape &extents) {
-  if (index.strides.size() > extents.size())
-    return op->emitOpError("uses loop i")
-           << index.strides.size() - 1 << ", but is within " << extents.size()
-           << " loop(s)";
+  for (size_t loop = index.strides.size(); loop-- > 0;)
+    if (index[loop] && (loop >= extents.size() || !extents[loop]))
+      return op->emitOpError("uses loop i")
+             << loop << ", but is within "
+             << extents.size() - llvm::count(extents, 0) << " loop(s)";
   return success();
 }
 
@@ -271,17 +281,60 @@ LogicalResult ViewOp::verify() {
 }
 
 //===----------------------------------------------------------------------===//
+// Tiles
+//===----------------------------------------------------------------------===//
+
+void TilesOp::build(OpBuilder &builder, OperationState &state,
+                    ArrayRef<int64_t> counts) {
+  state.getOrAddProperties<Properties>().counts =
+      builder.getDenseI64ArrayAttr(counts);
+  Block &body = state.addRegion()->emplaceBlock();
+  for (size_t i = 0; i <= counts.size(); ++i)
+    body.addArgument(builder.getIndexType(), state.location);
+}
+
+ParseResult TilesOp::parse(OpAsmParser &parser, OperationState &state) {
+  SmallVector<OpAsmParser::Argument> arguments;
+  if (parser.parseArgumentList(arguments, OpAsmParser::Delimiter::Paren) ||
+      parser.parseKeyword("below") ||
+      parser.parseCustomAttributeWithFallback(
+          state.getOrAddProperties<Properties>().counts) ||
+      parser.parseKeyword("slot") ||
+      parser.parseArgument(arguments.emplace_back()))
+    return failure();
+  for (OpAsmParser::Argument &argument : arguments)
+    argument.type = parser.getBuilder().getIndexType();
+  return failure(parser.parseRegion(*state.addRegion(), arguments) ||
+                 parser.parseOptionalAttrDict(state.attributes));
+}
+
+void TilesOp::print(OpAsmPrinter &printer) {
+  printer << " (" << ValueRange(getIndices()) << ") below ";
+  printer.printStrippedAttrOrType(getCountsAttr());
+  printer << " slot " << getSlot() << ' ';
+  printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false);
+  printer.printOptionalAttrDict((*this)->getAttrs(), {getCountsAttrName()});
+}
+
+LogicalResult TilesOp::verifyRegions() {
+  if (getBody()->getNumArguments() != getCounts().size() + 1 ||
+      !llvm::all_of(getBody()->getArgumentTypes(), llvm::IsaPred<IndexType>))
+    return emitOpError("must have an index for each count, and a slot");
+  return verifyExtents(*this, getCounts());
+}
+
+//===----------------------------------------------------------------------===//
 // Groups
 //===----------------------------------------------------------------------===//
 
 void GroupOp::build(OpBuilder &builder, OperationState &state, StringRef name,
-                    TypeRange buffers) {
+                    TypeRange inputs) {
   auto &properties = state.getOrAddProperties<Properties>();
   properties.sym_name = builder.getStringAttr(name);
   properties.function_type =
-      TypeAttr::get(builder.getFunctionType(buffers, {}));
+      TypeAttr::get(builder.getFunctionType(inputs, {}));
   Block &body = state.addRegion()->emplaceBlock();
-  for (Type type : buffers)
+  for (Type type : inputs)
     body.addArgument(type, state.location);
 }
 
@@ -307,8 +360,8 @@ void GroupOp::print(OpAsmPrinter &printer) {
 LogicalResult GroupOp::verifyRegions() {
   Block &body = getRegion().front();
   if (!getResultTypes().empty() ||
-      !llvm::all_of(getArgumentTypes(), llvm::IsaPred<MemRefType>))
-    return emitOpError("must take buffers, and return nothing");
+      !llvm::all_of(getArgumentTypes(), llvm::IsaPred<MemRefType, IndexType>))
+    return emitOpError("must take buffers and indices, and return nothing");
   if (!llvm::hasSingleElement(body) || !isa<StageOp>(body.front()) ||
       body.front().getNumResults() > 0)
     return emitOpError("must hold one stage on buffers, and nothing else");
@@ -319,9 +372,9 @@ LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto group = symbols.lookupNearestSymbolFrom<GroupOp>(*this, getCalleeAttr());
   if (!group)
     return emitOpError("calls ") << getCalleeAttr() << ", which is no group";
-  if (getBuffers().getTypes() != TypeRange(group.getArgumentTypes()))
+  if (getInputs().getTypes() != TypeRange(group.getArgumentTypes()))
     return emitOpError("passes (")
-           << getBuffers().getTypes() << ") to a group that takes ("
+           << getInputs().getTypes() << ") to a group that takes ("
            << group.getArgumentTypes() << ")";
   return success();
 }

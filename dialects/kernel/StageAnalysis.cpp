@@ -41,6 +41,7 @@ StageAnalysis::StageAnalysis(StageOp op)
     : stage(op), reduction(op.getReduction()) {
   nest.extents = stage.getAllExtents();
   nest.parallelLoops = stage.getExtents().size();
+  nest.outerExtents = stage.getOuterExtents();
   auto addAccess = [&](auto access, Value buffer) -> Access & {
     buffers.insert(buffer);
     accessNumbers[access] = nest.accesses.size();
@@ -68,6 +69,8 @@ StageAnalysis::StageAnalysis(StageOp op)
 
 void StageAnalysis::writeBack() {
   MLIRContext *context = stage.getContext();
+  if (!nest.outerExtents.empty())
+    stage.setOuterExtents(nest.outerExtents);
   ArrayRef<int64_t> extents = nest.extents;
   stage.setExtents(extents.take_front(nest.parallelLoops));
   if (reduction)

@@ -32,6 +32,7 @@ static constexpr auto kKnown = std::to_array<KnownAttribute>({
     {"nn.kind", is<StringAttr>, "a string"},
     {"nn.layout", is<StringAttr>, "a string; nn.pin asks for a layout"},
     {"nn.schedule", is<StringAttr>, "a string"},
+    {"nn.scratch", is<IntegerAttr>, "an integer"},
     {"nn.transposed", is<DenseI64ArrayAttr>, "an array of i64"},
     {"nn.tuned", is<UnitAttr>, "a unit attribute"},
     {"nn.unfused", is<UnitAttr>, "a unit attribute"},

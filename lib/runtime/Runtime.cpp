@@ -10,12 +10,14 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <utility>
 #include <xmmintrin.h>
 
 namespace relayout::runtime {
 
 struct Model {
   const Program *program;
+  int64_t scratchBytes;
   ThreadPool pool;
   double *profile;
 };
@@ -29,6 +31,8 @@ struct Run {
   void *workspace;
   double *profile;
   double lapStart;
+  /// The kernel of a tile that was last timed, counted from `profile`.
+  int64_t stage;
   std::atomic<int64_t> arrivals;
 };
 
@@ -54,6 +58,12 @@ static int getDefaultThreads() {
 
 RELAYOUT_SUPPORT int relayoutCreate(const Program *program, int threads,
                                     Model **handle) {
+  return relayoutCreateWithScratch(program, 0, threads, handle);
+}
+
+RELAYOUT_SUPPORT int relayoutCreateWithScratch(const Program *program,
+                                               int64_t scratchBytes,
+                                               int threads, Model **handle) {
   if (!handle)
     return kInvalidArgument;
   *handle = nullptr;
@@ -65,7 +75,7 @@ RELAYOUT_SUPPORT int relayoutCreate(const Program *program, int threads,
   if (!memory)
     return kOutOfMemory;
   auto *model = new (memory) Model{
-      program, ThreadPool(threads ? threads : getDefaultThreads()), nullptr};
+      program, scratchBytes, ThreadPool(threads ? threads : getDefaultThreads()), nullptr};
   // Start the threads now, so that the first run does not.
   if (!model->pool.run([](void *, int) {}, nullptr)) {
     relayoutDestroy(model);
@@ -76,7 +86,9 @@ RELAYOUT_SUPPORT int relayoutCreate(const Program *program, int threads,
 }
 
 RELAYOUT_SUPPORT size_t relayoutWorkspaceSize(const Model *handle) {
-  return handle ? handle->program->workspaceBytes : 0;
+  return handle ? handle->program->workspaceBytes +
+                      (handle->pool.getSize() - 1) * handle->scratchBytes
+                : 0;
 }
 
 RELAYOUT_SUPPORT int relayoutRun(Model *handle, size_t batch,
@@ -98,6 +110,7 @@ RELAYOUT_SUPPORT int relayoutRun(Model *handle, size_t batch,
           workspace,
           handle->profile,
           handle->profile ? now() : 0,
+          0,
           0};
   return handle->pool.run(runShare, &run) ? kSuccess : kNoThreads;
 }
@@ -112,18 +125,36 @@ RELAYOUT_SUPPORT void relayoutProfile(Model *handle, double *seconds) {
   handle->profile = seconds;
 }
 
-RELAYOUT_SUPPORT void relayoutBarrier(Run *run, int64_t thread,
-                                      int64_t threads) {
+static void waitForAll(Run &run, int64_t threads) {
   // Kernels can take microseconds, which is less than sleeping and waking do.
   // The count only grows, so needs no reset.
-  int64_t arrival = run->arrivals.fetch_add(1, std::memory_order_acq_rel);
+  int64_t arrival = run.arrivals.fetch_add(1, std::memory_order_acq_rel);
   int64_t goal = (arrival / threads + 1) * threads;
   spinUntil(
-      [&] { return run->arrivals.load(std::memory_order_acquire) >= goal; });
+      [&] { return run.arrivals.load(std::memory_order_acquire) >= goal; });
+}
+
+static void recordLap(Run &run) {
+  double time = now();
+  run.profile[run.stage] += time - std::exchange(run.lapStart, time);
+}
+
+RELAYOUT_SUPPORT void relayoutBarrier(Run *run, int64_t thread,
+                                      int64_t threads) {
+  waitForAll(*run, threads);
   if (thread == 0 && run->profile) {
-    double time = now();
-    *run->profile++ += time - run->lapStart;
-    run->lapStart = time;
+    recordLap(*run);
+    run->profile += std::exchange(run->stage, 0) + 1;
+  }
+}
+
+RELAYOUT_SUPPORT void relayoutFinishStage(Run *run, int64_t thread,
+                                          int64_t team, int64_t stage) {
+  if (team > 1)
+    waitForAll(*run, team);
+  if (thread == 0 && run->profile) {
+    run->stage = stage;
+    recordLap(*run);
   }
 }
 

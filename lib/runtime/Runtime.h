@@ -49,6 +49,10 @@ struct Model;
 
 extern "C" {
 int relayoutCreate(const Program *program, int threads, Model **handle);
+/// The same for a program whose workspace grows by `scratchBytes` for each
+/// thread after the first.
+int relayoutCreateWithScratch(const Program *program, int64_t scratchBytes,
+                              int threads, Model **handle);
 size_t relayoutWorkspaceSize(const Model *handle);
 int relayoutRun(Model *handle, size_t batch, const void *const *inputs,
                 void *const *outputs, void *workspace);
@@ -57,6 +61,9 @@ void relayoutDestroy(Model *handle);
 /// `seconds[i]`.
 void relayoutProfile(Model *handle, double *seconds);
 void relayoutBarrier(Run *run, int64_t thread, int64_t threads);
+/// Follows kernel number `stage` of a tile that `team` threads work on, which
+/// is one or all. A barrier follows the last tile.
+void relayoutFinishStage(Run *run, int64_t thread, int64_t team, int64_t stage);
 }
 
 } // namespace relayout::runtime

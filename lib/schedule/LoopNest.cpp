@@ -103,6 +103,12 @@ bool Access::variesAlong(size_t loop) const {
          std::ranges::any_of(guards, uses);
 }
 
+Interval LoopNest::getRange(const Linear &linear) const {
+  Shape all = extents;
+  all.insert(all.end(), outerExtents.begin(), outerExtents.end());
+  return linear.range(all);
+}
+
 void LoopNest::substituteLoops(const std::vector<Linear> &oldLoops) {
   for (Access &access : accesses)
     access.substituteLoops(oldLoops);

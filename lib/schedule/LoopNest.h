@@ -5,6 +5,8 @@
 
 #include "relayout/lib/Layout.h"
 
+#include <algorithm>
+
 namespace relayout {
 
 /// The integers from `least` to `most`, both included.
@@ -12,6 +14,11 @@ struct Interval {
   int64_t least = 0;
   int64_t most = 0;
 
+  int64_t size() const { return most - least + 1; }
+  /// The smallest that holds both.
+  Interval join(Interval other) const {
+    return {std::min(least, other.least), std::max(most, other.most)};
+  }
   Interval operator+(Interval other) const {
     return {least + other.least, most + other.most};
   }
@@ -112,7 +119,12 @@ struct LoopNest {
   double finishWork = 0;
   /// Whether the reduction may be split between lanes.
   bool isReassociable = false;
+  /// Loops around the nest, of which one run takes a single step. Expressions
+  /// number them after its own.
+  Shape outerExtents;
 
+  /// The values that `linear` takes over all loops, the outer ones included.
+  Interval getRange(const Linear &linear) const;
   bool reduces() const { return extents.size() > parallelLoops; }
   /// Rewrites every expression, given the old loops in terms of the new ones.
   void substituteLoops(const std::vector<Linear> &oldLoops);

@@ -34,6 +34,8 @@ static void selectLoops(LoopNest &nest, const std::vector<size_t> &order) {
     oldLoops[loop] = Linear::variable(extents.size());
     extents.push_back(nest.extents[loop]);
   }
+  for (size_t outer = 0; outer < nest.outerExtents.size(); ++outer)
+    oldLoops.push_back(Linear::variable(extents.size() + outer));
   nest.substituteLoops(oldLoops);
   nest.extents = extents;
   nest.parallelLoops = std::ranges::count_if(
@@ -55,9 +57,10 @@ static void cropLoops(LoopNest &nest) {
     const Shape &strides = guard.index.strides;
     auto found =
         std::ranges::find_if(strides, [](int64_t stride) { return stride; });
-    if (std::ranges::count(strides, 0) + 1 != std::ssize(strides) || *found < 0)
-      continue;
     size_t loop = found - strides.begin();
+    if (std::ranges::count(strides, 0) + 1 != std::ssize(strides) ||
+        *found < 0 || loop >= nest.extents.size())
+      continue;
     int64_t offset = guard.index.offset;
     int64_t first = std::max<int64_t>(divCeil(-offset, *found), 0);
     int64_t end =
@@ -89,7 +92,7 @@ void LoopNest::simplify() {
   for (Access &access : accesses)
     for (std::vector<Bound> *bounds : {&access.bounds, &access.guards})
       std::erase_if(*bounds, [&](const Bound &bound) {
-        return bound.holdsFor(bound.index.range(extents)) == Truth::True;
+        return bound.holdsFor(getRange(bound.index)) == Truth::True;
       });
   dropUnitLoops(*this);
 

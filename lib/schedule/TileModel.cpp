@@ -241,7 +241,9 @@ double TileModel::estimateBorderFactor(const Schedule &schedule) const {
   double factor = 1;
   for (const Access &access : nest.accesses) {
     for (const Bound &bound : access.bounds) {
-      Interval range = bound.index.range(nest.extents);
+      Interval range = nest.getRange(bound.index);
+      // Then the border is in some runs of the nest, and is tested in all.
+      bool moves = range.size() > bound.index.range(nest.extents).size();
       int64_t overhang = std::max(-range.least, range.most + 1 - bound.limit);
       for (size_t loop = 0; loop < nest.parallelLoops; ++loop) {
         int64_t span = schedule.lanes[loop] * schedule.tile[loop];
@@ -253,7 +255,7 @@ double TileModel::estimateBorderFactor(const Schedule &schedule) const {
         // The two borders are one run of tiles if they meet.
         int64_t run = 2 * border >= tiles ? tiles : border;
         factor *=
-            1 + (run > kMaxBorderTiles ? kMaskedBorderCost : kOwnBorderCost) *
+            1 + (moves || run > kMaxBorderTiles ? kMaskedBorderCost : kOwnBorderCost) *
                     static_cast<double>(run) / static_cast<double>(tiles);
       }
     }

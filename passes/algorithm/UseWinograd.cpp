@@ -52,8 +52,8 @@ Tiles::Tiles(ConvOp op, Shape tileSizes)
         divCeil(result[kFirstSpatialAxis + i], tile[i] * axis.dilation) *
         axis.dilation);
   }
-  // A band's points stay in the cache between its three kernels. Each band
-  // reads all the weights, so it is never much smaller than they are.
+  // It is priced as a back end would run it: in bands whose points stay in the
+  // cache. Each reads all the weights, so is never much smaller than they are.
   constexpr int64_t kBandElements = int64_t{1} << 19, kMaxBands = 64;
   int64_t elements = result[0] * points * product(positions) *
                      (input[kChannelAxis] + result[kChannelAxis]);
@@ -123,37 +123,28 @@ Value Tiles::transformKernel(PlainBuilder &graph) {
 
 Value Tiles::build(PlainBuilder &graph) {
   Value weights = transformKernel(graph), data = graph.read(op, 0);
-  int64_t extent = result[kFirstSpatialAxis], step = bandRows * tile[0];
-  SmallVector<Value> bands;
-  for (int64_t start = 0; start < extent; start += step) {
-    // Pads choose the band's rows, and then crop the overhang of its tiles.
-    Window reading = window, writing = window;
-    int64_t rows = std::min(step, extent - start);
-    reading[0].padBefore -= start;
-    reading[0].padAfter -= extent - start - rows;
-    for (auto [i, axis] : llvm::enumerate(writing)) {
-      int64_t outputs = i == 0 ? rows : result[kFirstSpatialAxis + i];
-      axis.padBefore = 0;
-      axis.padAfter = roundUp(outputs, tile[i] * axis.dilation) - outputs;
-    }
-    WindowAttrs from(op.getContext(), reading), to(op.getContext(), writing);
-    Value products = graph.conv(
-        graph.create<WinogradInputOp>(data, from.strides, from.dilations,
-                                      from.pads, from.size.asArrayRef(), tile),
-        weights, Window(window.size()), points * op.getGroups());
-    auto conv = products.getDefiningOp<ConvOp>();
-    conv.setKind(conv.inferKind());
-    conv->setDiscardableAttrs(op->getDiscardableAttrDictionary());
-    conv->setDiscardableAttr(
-        kWinogradAttr,
-        DenseI64ArrayAttr::get(
-            op.getContext(),
-            {input[kChannelAxis], result[kChannelAxis], op.getGroups()}));
-    bands.push_back(graph.create<WinogradOutputOp>(products, to.strides,
-                                                   to.dilations, to.pads,
-                                                   to.size.asArrayRef(), tile));
+  // Pads crop the overhang of the tiles.
+  Window writing = window;
+  for (auto [i, axis] : llvm::enumerate(writing)) {
+    int64_t outputs = result[kFirstSpatialAxis + i];
+    axis.padBefore = 0;
+    axis.padAfter = positions[i] * tile[i] - outputs;
   }
-  return graph.concat(bands, kFirstSpatialAxis);
+  WindowAttrs from(op.getContext(), window), to(op.getContext(), writing);
+  Value products = graph.conv(
+      graph.create<WinogradInputOp>(data, from.strides, from.dilations,
+                                    from.pads, from.size.asArrayRef(), tile),
+      weights, Window(window.size()), points * op.getGroups());
+  auto conv = products.getDefiningOp<ConvOp>();
+  conv.setKind(conv.inferKind());
+  conv->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  conv->setDiscardableAttr(
+      kWinogradAttr,
+      DenseI64ArrayAttr::get(
+          op.getContext(),
+          {input[kChannelAxis], result[kChannelAxis], op.getGroups()}));
+  return graph.create<WinogradOutputOp>(products, to.strides, to.dilations,
+                                        to.pads, to.size.asArrayRef(), tile);
 }
 
 /// The tiles for which there are matrices, with `points` of them on each axis
@@ -204,7 +195,7 @@ struct UseWinograd : ExplainedPattern<ConvOp> {
     double least = std::numeric_limits<double>::infinity();
     for (const Shape &tile : listTiles(window, points)) {
       Tiles tiles(op, tile);
-      if (!llvm::all_of(tiles.getWorkloads(tiles.bandRows)[1].shapes,
+      if (!llvm::all_of(tiles.getWorkloads(tiles.positions[0])[1].shapes,
                         isWithinLimit))
         continue;
       if (double cost = tiles.estimate(target); cost < least) {

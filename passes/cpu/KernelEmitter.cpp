@@ -41,7 +41,7 @@ public:
   KernelEmitter(ImplicitLocOpBuilder &b, const ScheduledStage &plan,
                 ValueRange buffers);
 
-  void emitTasks(Value thread, Value threads);
+  void emitTasks(ValueRange origins, Value thread, Value threads);
 
 private:
   void enter(LoopScope &scope, size_t loop, const Segment &segment,
@@ -346,7 +346,7 @@ void KernelEmitter::emitParallel(const LoopScope &scope,
              });
 }
 
-void KernelEmitter::emitTasks(Value thread, Value threads) {
+void KernelEmitter::emitTasks(ValueRange origins, Value thread, Value threads) {
   Shape counts;
   for (size_t loop : schedule.order)
     counts.push_back(divCeil(tilings[loop].count, schedule.chunk[loop]));
@@ -364,6 +364,8 @@ void KernelEmitter::emitTasks(Value thread, Value threads) {
   LoopScope scope;
   for (int64_t extent : nest.extents)
     scope.loops.push_back({{}, {0, extent - 1}});
+  for (auto [origin, extent] : llvm::zip(origins, nest.outerExtents))
+    scope.outerLoops.push_back({scope.addDim(origin), {0, extent - 1}});
   for (auto [loop, count, stride] :
        llvm::zip(schedule.order, counts, rowMajorStrides(counts))) {
     if (count == 1)
@@ -386,7 +388,7 @@ void KernelEmitter::emitTasks(Value thread, Value threads) {
 void relayout::emitStage(ImplicitLocOpBuilder &b,
                          const kernel::StageAnalysis &stage,
                          const Schedule &schedule, ValueRange buffers,
-                         Value thread, Value threads) {
+                         ValueRange origins, Value thread, Value threads) {
   ScheduledStage plan(stage, schedule);
-  KernelEmitter(b, plan, buffers).emitTasks(thread, threads);
+  KernelEmitter(b, plan, buffers).emitTasks(origins, thread, threads);
 }

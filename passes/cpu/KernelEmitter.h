@@ -9,10 +9,10 @@
 namespace relayout {
 
 /// Emits the share of `stage` that thread number `thread` of `threads` runs.
-/// `buffers` stand for those of the stage.
+/// `buffers` and `origins` stand for those of the stage.
 void emitStage(mlir::ImplicitLocOpBuilder &b,
                const kernel::StageAnalysis &stage, const Schedule &schedule,
-               mlir::ValueRange buffers, mlir::Value thread,
+               mlir::ValueRange buffers, mlir::ValueRange origins, mlir::Value thread,
                mlir::Value threads);
 
 } // namespace relayout

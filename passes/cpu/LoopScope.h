@@ -21,6 +21,10 @@ struct LoopScope {
     int64_t steps = 1;
   };
 
+  auto getAllLoops() const {
+    return llvm::concat<const Position>(loops, outerLoops);
+  }
+
   /// Makes `value` available to expressions, and returns it as one.
   mlir::AffineExpr addDim(mlir::Value value) {
     dims.push_back(value);
@@ -32,7 +36,7 @@ struct LoopScope {
   mlir::AffineExpr getVariablePart(const Linear &linear,
                                    mlir::MLIRContext *context) const {
     mlir::AffineExpr sum = mlir::getAffineConstantExpr(0, context);
-    for (auto [loop, position] : llvm::enumerate(loops))
+    for (auto [loop, position] : llvm::enumerate(getAllLoops()))
       if (linear[loop] && position.start)
         sum = sum + position.start * linear[loop];
     return sum;
@@ -41,7 +45,7 @@ struct LoopScope {
   /// The values of `linear` at the start of the tile.
   Interval getRange(const Linear &linear) const {
     Interval range{linear.offset, linear.offset};
-    for (auto [loop, position] : llvm::enumerate(loops))
+    for (auto [loop, position] : llvm::enumerate(getAllLoops()))
       range = range + position.range * linear[loop];
     return range;
   }
@@ -53,7 +57,7 @@ struct LoopScope {
     return bound.holdsFor(getRange(bound.index) + shift);
   }
 
-  std::vector<Position> loops;
+  std::vector<Position> loops, outerLoops;
   llvm::SmallVector<mlir::Value> dims;
   /// Bounds that the enclosing loops and conditions already ensure.
   llvm::SmallVector<const Bound *> assumed;

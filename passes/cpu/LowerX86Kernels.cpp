@@ -1,6 +1,7 @@
 //===- LowerX86Kernels.cpp - From groups to functions for x86 -------------===//
 
 #include "passes/cpu/KernelEmitter.h"
+#include "passes/cpu/LowerCalls.h"
 #include "passes/kernel/Functions.h"
 #include "passes/kernel/Schedules.h"
 #include "relayout/passes/X86.h"
@@ -24,7 +25,7 @@ using namespace relayout;
 using namespace relayout::kernel;
 
 /// A function, not yet in any module, that runs one thread's share of `group`.
-/// It takes the group's buffers, the thread's number and their count.
+/// It takes the group's arguments, the thread's number and their count.
 static OwningOpRef<func::FuncOp> lowerGroup(GroupOp group) {
   StageAnalysis stage(group.getStage());
   FailureOr<Schedule> schedule = getX86Schedule(stage);
@@ -37,47 +38,22 @@ static OwningOpRef<func::FuncOp> lowerGroup(GroupOp group) {
       func::FuncOp::create(b, group.getName(), b.getFunctionType(types, {}));
   function.setPrivate();
   for (unsigned i = 0; i < group.getNumArguments(); ++i)
-    function.setArgAttr(i, "llvm.noalias", b.getUnitAttr());
+    if (isa<MemRefType>(types[i]))
+      function.setArgAttr(i, "llvm.noalias", b.getUnitAttr());
   KernelInfo::of(group).annotate(function);
 
   b.setInsertionPointToStart(function.addEntryBlock());
   ValueRange arguments = function.getArguments();
-  auto buffers = llvm::map_to_vector(stage.buffers, [&](Value buffer) {
-    return arguments[cast<BlockArgument>(buffer).getArgNumber()];
-  });
-  emitStage(b, stage, *schedule, buffers, arguments.take_back(2)[0],
+  auto lookUp = [&](const auto &values) {
+    return llvm::map_to_vector(values, [&](Value value) {
+      return arguments[cast<BlockArgument>(value).getArgNumber()];
+    });
+  };
+  emitStage(b, stage, *schedule, lookUp(stage.buffers),
+            lookUp(stage.stage.getOrigins()), arguments.take_back(2)[0],
             arguments.back());
   func::ReturnOp::create(b);
   return function;
-}
-
-/// Makes `function` one thread's share of the work, with a barrier after each
-/// call.
-static void lowerCalls(func::FuncOp function, SymbolTable &symbols) {
-  constexpr StringLiteral kBarrierFunction = "relayoutBarrier";
-  ImplicitLocOpBuilder b(function.getLoc(), function);
-  SmallVector<Type> types{b.getType<LLVM::LLVMPointerType>(), b.getIndexType(),
-                          b.getIndexType()};
-  auto barrier = symbols.lookup<func::FuncOp>(kBarrierFunction);
-  if (!barrier) {
-    barrier = func::FuncOp::create(function.getLoc(), kBarrierFunction,
-                                   b.getFunctionType(types, {}));
-    barrier.setPrivate();
-    symbols.insert(barrier, function->getIterator());
-  }
-  for (Type type : types)
-    std::ignore = function.insertArgument(function.getNumArguments(), type, {},
-                                          function.getLoc());
-  ValueRange thread = function.getArguments().take_back(types.size());
-  for (CallOp call : llvm::make_early_inc_range(function.getOps<CallOp>())) {
-    b.setInsertionPoint(call);
-    b.setLoc(call.getLoc());
-    SmallVector<Value> operands = call.getBuffers();
-    llvm::append_range(operands, thread.drop_front());
-    func::CallOp::create(b, call.getCallee(), TypeRange(), operands);
-    func::CallOp::create(b, barrier, thread);
-    call.erase();
-  }
 }
 
 namespace {

@@ -23,6 +23,10 @@ using namespace relayout;
 void relayout::buildScheduleX86Pipeline(
     OpPassManager &pm, const GenerateX86KernelsPassOptions &options) {
   kernel::addFusionPasses(pm);
+  // Loops that are merged could no longer be cut apart.
+  if (options.groupStages)
+    pm.addPass(createGroupStagesPass({options.target, options.groupTiles}));
+  pm.addPass(createSimplifyKernelsPass());
   kernel::addPlanningPasses(pm);
   if (!options.records.empty())
     pm.addPass(createApplyRecordsPass(
@@ -72,7 +76,7 @@ protected:
 private:
   OpPassManager getSteps() const {
     OpPassManager pm(ModuleOp::getOperationName());
-    buildScheduleX86Pipeline(pm, {target, records, threads});
+    buildScheduleX86Pipeline(pm, {target, records, threads, groupStages, groupTiles});
     pm.addPass(createLowerX86KernelsPass());
     return pm;
   }
@@ -87,6 +91,9 @@ struct LowerFlags : PassPipelineOptions<LowerFlags> {
   Option<std::string> target{*this, "target",
                              llvm::cl::desc("x86-avx2, x86-avx512 or host"),
                              llvm::cl::init("x86-avx2")};
+  Option<bool> groupStages{
+      *this, "group-stages",
+      llvm::cl::desc("Run stages together, tile by tile, where that is faster")};
 };
 
 } // namespace
@@ -99,7 +106,7 @@ void relayout::registerX86Passes() {
       "Lower nn or linalg to x86 kernels in affine and vector",
       [](OpPassManager &pm, const LowerFlags &flags) {
         buildLowerToX86Pipeline(pm,
-                                {flags.target, flags.records, flags.threads});
+                                {flags.target, flags.records, flags.threads, flags.groupStages});
       });
   static const PassPipelineRegistration<> toLLVM(
       "nn-lower-x86-to-llvm", "Lower x86 kernels to the LLVM dialect",

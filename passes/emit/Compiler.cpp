@@ -61,8 +61,12 @@ static std::vector<KernelCall> listCalls(Model &model) {
   for (auto group : model.module->getOps<kernel::GroupOp>())
     infos[group.getSymNameAttr()] = kernel::KernelInfo::of(group);
   std::vector<KernelCall> calls;
-  for (auto call : model.entry.getOps<kernel::CallOp>())
-    calls.push_back({infos.at(call.getCalleeAttr().getAttr()), call.getLoc()});
+  for (kernel::CallOp call : kernel::findCalls(model.entry)) {
+    KernelCall &entry = calls.emplace_back(
+        infos.at(call.getCalleeAttr().getAttr()), call.getLoc());
+    if (auto tiles = dyn_cast<kernel::TilesOp>(call->getParentOp()))
+      entry.repeat(product(tiles.getCounts()));
+  }
   return calls;
 }
 

@@ -2,6 +2,7 @@
 
 #include "passes/emit/EntryPoints.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IRBuilder.h"
 
 using namespace llvm;
@@ -9,7 +10,7 @@ using namespace relayout;
 
 void relayout::addEntryPoints(Module &module, Constant *fields,
                               const Model &model, const std::string &name,
-                              bool usesDevice) {
+                              bool usesDevice, int64_t scratchBytes) {
   IRBuilder<> b(module.getContext());
   Type *pointer = b.getPtrTy(), *i32 = b.getInt32Ty(), *i64 = b.getInt64Ty();
   auto *program = new GlobalVariable(
@@ -17,19 +18,17 @@ void relayout::addEntryPoints(Module &module, Constant *fields,
       GlobalValue::InternalLinkage, fields, name + "_program");
   std::string support = usesDevice ? "relayoutGpu" : "relayout";
 
-  // Each entry point passes its arguments on, after `bound` if there is one.
+  // Each entry point passes its arguments on, with `bound` among them.
   auto forward = [&](StringRef suffix, StringRef callee, Type *result,
-                     SmallVector<Type *> parameters, Value *bound = nullptr,
+                     SmallVector<Type *> parameters, ArrayRef<Value *> bound = {},
                      unsigned boundAt = 0) {
     auto *function =
         Function::Create(FunctionType::get(result, parameters, false),
                          Function::ExternalLinkage, name + suffix, module);
     b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", function));
     SmallVector<Value *> arguments(make_pointer_range(function->args()));
-    if (bound) {
-      arguments.insert(arguments.begin() + boundAt, bound);
-      parameters.insert(parameters.begin() + boundAt, bound->getType());
-    }
+    arguments.insert(arguments.begin() + boundAt, bound.begin(), bound.end());
+    parameters = map_to_vector(arguments, std::mem_fn(&Value::getType));
     Value *value =
         b.CreateCall(module.getOrInsertFunction(
                          support + callee.str(),
@@ -37,7 +36,11 @@ void relayout::addEntryPoints(Module &module, Constant *fields,
                      arguments);
     b.CreateRet(result->isVoidTy() ? nullptr : value);
   };
-  forward("_create", "Create", i32, {i32, pointer}, program);
+  if (usesDevice)
+    forward("_create", "Create", i32, {i32, pointer}, program);
+  else
+    forward("_create", "CreateWithScratch", i32, {i32, pointer},
+            {program, b.getInt64(scratchBytes)});
   forward("_workspace_size", "WorkspaceSize", i64, {pointer});
   forward("_run", "Run", i32, {pointer, pointer, pointer, pointer},
           b.getInt64(1), 1);

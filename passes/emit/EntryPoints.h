@@ -14,7 +14,7 @@ namespace relayout {
 /// needs checking for.
 void addEntryPoints(llvm::Module &module, llvm::Constant *fields,
                     const Model &model, const std::string &name,
-                    bool usesDevice);
+                    bool usesDevice, int64_t scratchBytes = 0);
 
 } // namespace relayout
 

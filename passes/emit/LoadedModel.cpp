@@ -38,9 +38,10 @@ static void defineRuntime(orc::LLJIT &jit, orc::SymbolMap &symbols) {
     {}                                                                         \
   }
   RELAYOUT_DEFINE(relayoutBarrier);
-  RELAYOUT_DEFINE(relayoutCreate);
+  RELAYOUT_DEFINE(relayoutCreateWithScratch);
   RELAYOUT_DEFINE(relayoutCudaLauncher);
   RELAYOUT_DEFINE(relayoutDestroy);
+  RELAYOUT_DEFINE(relayoutFinishStage);
   RELAYOUT_DEFINE(relayoutGpuCreate);
   RELAYOUT_DEFINE(relayoutGpuDestroy);
   RELAYOUT_DEFINE(relayoutGpuError);

@@ -60,6 +60,7 @@ struct Part {
   OwningOpRef<ModuleOp> module;
   /// Set for the one that has the entry function.
   std::optional<int64_t> workspaceBytes;
+  int64_t scratchBytes = 0;
 };
 
 class X86Backend final : public Backend {
@@ -70,7 +71,7 @@ public:
   void addPlanningPasses(OpPassManager &pm,
                          const CompileOptions &options) const override {
     pm.addPass(createConvertNNToLinalgPass());
-    buildScheduleX86Pipeline(pm, {target, options.records, options.threads});
+    buildScheduleX86Pipeline(pm, {target, options.records, options.threads, options.groupStages, options.groupTiles});
   }
   void addLoweringPasses(OpPassManager &pm,
                          const CompileOptions &) const override {
@@ -121,6 +122,8 @@ static std::vector<Part> split(Model &model, size_t count) {
   }
   parts[0].workspaceBytes =
       model.entry->getAttrOfType<IntegerAttr>(kernel::kWorkspaceAttr).getInt();
+  if (auto bytes = model.entry->getAttrOfType<IntegerAttr>(kernel::kScratchAttr))
+    parts[0].scratchBytes = bytes.getInt();
   parts[0].module = std::move(model.module);
   return parts;
 }
@@ -157,7 +160,7 @@ FailureOr<std::string> X86Backend::emitPart(Part &part, const Model &model,
         {buildRunShare(*module, module->getFunction(graph), model),
          b.getInt64(static_cast<int64_t>(isa)), b.getInt64(model.inputs.size()),
          b.getInt64(model.outputs.size()), b.getInt64(*part.workspaceBytes)});
-    addEntryPoints(*module, program, model, options.name, /*usesDevice=*/false);
+    addEntryPoints(*module, program, model, options.name, /*usesDevice=*/false, part.scratchBytes);
   }
   return makeHostCode(*module, kind);
 }

@@ -75,7 +75,7 @@ static LogicalResult lowerCalls(func::FuncOp function, SymbolTable &symbols) {
     gpu::KernelDim3 grid = alongX(kernel.getKnownGridSize());
     gpu::LaunchFuncOp::create(
         b, kernel, grid, alongX(kernel.getKnownBlockSize()),
-        /*dynamicSharedMemorySize=*/Value(), call.getBuffers());
+        /*dynamicSharedMemorySize=*/Value(), call.getInputs());
     call.erase();
   }
   return approximateMath(module, /*hasCLibrary=*/false);
@@ -89,6 +89,14 @@ protected:
     ModuleOp module = getOperation();
     FailureOr<SmallVector<func::FuncOp>> callers = findCallers(module);
     if (failed(callers))
+      return signalPassFailure();
+    WalkResult tiled = module.walk([](Operation *op) -> WalkResult {
+      auto stage = dyn_cast<StageOp>(op);
+      if (isa<TilesOp>(op) || (stage && !stage.getOrigins().empty()))
+        return op->emitOpError("runs tile by tile, which is only for x86");
+      return WalkResult::advance();
+    });
+    if (tiled.wasInterrupted())
       return signalPassFailure();
     module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                     UnitAttr::get(&getContext()));

@@ -38,6 +38,13 @@ struct MathBuilder : ImplicitLocOpBuilder {
   Value select(Value condition, Value x, Value y) {
     return arith::SelectOp::create(*this, condition, x, y);
   }
+  /// These keep a NaN.
+  Value atLeast(Value x, double least) {
+    return select(compare(CmpFPredicate::OLT, x, least), constant(x, least), x);
+  }
+  Value atMost(Value x, double most) {
+    return select(compare(CmpFPredicate::OGT, x, most), constant(x, most), x);
+  }
   Value fma(Value x, double y, Value z) {
     return math::FmaOp::create(*this, x, constant(x, y), z);
   }
@@ -61,14 +68,9 @@ static LogicalResult expandExp(math::ExpOp op, PatternRewriter &rewriter) {
   if (!getElementTypeOrSelf(op.getType()).isF32())
     return rewriter.notifyMatchFailure(op, "is not in f32");
   MathBuilder b(op, rewriter);
-  // Here n - 1 has the exponent bits of 0 and of the largest numbers. A NaN
-  // fails both tests, and so stays.
+  // Here n - 1 has the exponent bits of 0 and of the largest numbers.
   constexpr double kLeast = -87.3, kMost = 89;
-  Value x = op.getOperand();
-  x = b.select(b.compare(CmpFPredicate::OLT, x, kLeast), b.constant(x, kLeast),
-               x);
-  x = b.select(b.compare(CmpFPredicate::OGT, x, kMost), b.constant(x, kMost),
-               x);
+  Value x = b.atMost(b.atLeast(op.getOperand(), kLeast), kMost);
 
   // Adding this rounds to an integer, and leaves n - 1 + 127 in the low bits.
   constexpr double kRounder = 0x1.8p23 + 126;
@@ -86,6 +88,26 @@ static LogicalResult expandExp(math::ExpOp op, PatternRewriter &rewriter) {
   Value twice = b.polynomial(
       r, {0.0165805674, 0.0837961982, 0.333352752, 0.999982966, 1.99999941, 2});
   rewriter.replaceOpWithNewOp<arith::MulFOp>(op, twice, halfPower);
+  return success();
+}
+
+/// `x * P(x^2) / Q(x^2)`, within 3 units of the last place. Upstream's takes
+/// twice the instructions to choose between three fits, and GELU needs it.
+static LogicalResult expandErf(math::ErfOp op, PatternRewriter &rewriter) {
+  if (!getElementTypeOrSelf(op.getType()).isF32())
+    return rewriter.notifyMatchFailure(op, "is not in f32");
+  MathBuilder b(op, rewriter);
+  // From here on erf rounds to 1, and the quotient is a line that stays above.
+  constexpr double kEnd = 3.875;
+  Value x = op.getOperand();
+  Value square = b.atMost(arith::MulFOp::create(b, x, x), kEnd * kEnd);
+  Value p = b.polynomial(square, {2.08722395e-6, 0.000285340939, 0.00370551948,
+                                  0.052571699, 0.188769132,
+                                  2 * std::numbers::inv_sqrtpi});
+  Value q = b.polynomial(square, {3.84981577e-5, 0.00115126965, 0.0148482686,
+                                  0.113468133, 0.500625134, 1});
+  Value quotient = arith::DivFOp::create(b, arith::MulFOp::create(b, x, p), q);
+  rewriter.replaceOp(op, b.atMost(b.atLeast(quotient, -1), 1));
   return success();
 }
 
@@ -162,6 +184,7 @@ LogicalResult relayout::approximateMath(Operation *root, bool hasCLibrary) {
   };
   RewritePatternSet patterns(root->getContext());
   patterns.add(expandExp);
+  patterns.add(expandErf, /*benefit=*/2);
   populateMathPolynomialApproximationPatterns(patterns, isUpstreams);
   populateMathAlgebraicSimplificationPatterns(patterns);
   math::populateExpansionPatterns(patterns, {"acosh", "asinh", "atanh"});

@@ -102,6 +102,8 @@ std::string kernel::describe(const StageAnalysis &stage) {
   llvm::raw_string_ostream os(text);
   os << "loops " << toString(stage.nest.extents) << ", parallel "
      << stage.nest.parallelLoops;
+  if (!stage.nest.outerExtents.empty())
+    os << ", outer " << toString(stage.nest.outerExtents);
   describeMemory(stage, os);
   DenseMap<Value, unsigned> numbers = describeScalars(stage, os);
   if (ReduceOp reduction = stage.reduction)

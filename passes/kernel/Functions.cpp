@@ -4,6 +4,7 @@
 
 #include "dialects/nn/Constants.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
 using namespace mlir;
@@ -61,10 +62,79 @@ kernel::findTensorFunctions(ModuleOp module) {
   return functions;
 }
 
+/// The ops that lie directly in `function`, or directly in its tiles.
+static SmallVector<Operation *> listSteps(func::FuncOp function) {
+  SmallVector<Operation *> steps;
+  for (Operation &op : function.getOps()) {
+    if (auto tiles = dyn_cast<TilesOp>(op))
+      llvm::append_range(steps, llvm::make_pointer_range(tiles.getOps()));
+    else
+      steps.push_back(&op);
+  }
+  return steps;
+}
+
 SmallVector<StageOp> kernel::findBufferStages(func::FuncOp function) {
-  return llvm::filter_to_vector(function.getOps<StageOp>(), [](StageOp stage) {
-    return stage.getNumResults() == 0;
-  });
+  SmallVector<StageOp> stages;
+  for (Operation *op : listSteps(function))
+    if (auto stage = dyn_cast<StageOp>(op); stage && op->getNumResults() == 0)
+      stages.push_back(stage);
+  return stages;
+}
+
+SmallVector<CallOp> kernel::findCalls(func::FuncOp function) {
+  SmallVector<CallOp> calls;
+  for (Operation *op : listSteps(function))
+    if (auto call = dyn_cast<CallOp>(op))
+      calls.push_back(call);
+  return calls;
+}
+
+Place kernel::locate(Value buffer) {
+  Place place{buffer};
+  while (auto view = place.whole.getDefiningOp<ViewOp>())
+    place = {view.getSource(), place.start + view.getStartAttr().getInt()};
+  return place;
+}
+
+bool kernel::isPlanned(Value whole) {
+  return isa<BlockArgument>(whole) || whole.getDefiningOp<memref::AllocOp>();
+}
+
+static LogicalResult checkPlannable(func::FuncOp function) {
+  auto isBuffer = [](Type type) {
+    auto memref = dyn_cast<MemRefType>(type);
+    return memref && memref.hasStaticShape() && memref.getRank() == 1 &&
+           memref.getElementType().isIntOrFloat();
+  };
+  if (!function.getBody().hasOneBlock() || function.getNumResults() > 0 ||
+      !llvm::all_of(function.getArgumentTypes(), isBuffer))
+    return function.emitOpError(
+        "must have one block, take flat buffers and return nothing");
+  for (Operation *op : listSteps(function)) {
+    auto view = dyn_cast<ViewOp>(op);
+    if (view ? !isPlanned(locate(view).whole)
+             : !isa<StageOp, memref::AllocOp, memref::GetGlobalOp,
+                    arith::ConstantOp, arith::AddIOp, arith::MulIOp,
+                    arith::MaxSIOp, arith::MinSIOp, func::ReturnOp>(op) &&
+                   !(isa<memref::ReinterpretCastOp>(op) &&
+                     !isPlanned(op->getOperand(0))))
+      return op->emitOpError("cannot be part of a memory plan");
+  }
+  return success();
+}
+
+FailureOr<SmallVector<func::FuncOp>>
+kernel::findUnplannedFunctions(ModuleOp module) {
+  SmallVector<func::FuncOp> functions;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function->hasAttr(kWorkspaceAttr) || findBufferStages(function).empty())
+      continue;
+    if (failed(checkPlannable(function)))
+      return failure();
+    functions.push_back(function);
+  }
+  return functions;
 }
 
 FailureOr<SmallVector<func::FuncOp>> kernel::findCallers(ModuleOp module) {
@@ -72,14 +142,15 @@ FailureOr<SmallVector<func::FuncOp>> kernel::findCallers(ModuleOp module) {
   for (auto function : module.getOps<func::FuncOp>()) {
     WalkResult stray = function.walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (!isa_and_present<KernelDialect>(op->getDialect()) ||
-          (isa<CallOp>(op) && op->getParentOp() == function))
+          isa<TilesOp>(op) ||
+          (isa<CallOp>(op) && isa<func::FuncOp, TilesOp>(op->getParentOp())))
         return WalkResult::advance();
       return WalkResult(op->emitOpError(
           "cannot be lowered; fuse, plan memory and share kernels first"));
     });
     if (stray.wasInterrupted())
       return failure();
-    if (!function.getOps<CallOp>().empty())
+    if (!findCalls(function).empty())
       callers.push_back(function);
   }
   return callers;

@@ -17,7 +17,6 @@ namespace {
 void kernel::addFusionPasses(mlir::OpPassManager &pm) {
   pm.addPass(createFormKernelsPass());
   pm.addPass(createFuseKernelsPass());
-  pm.addPass(createSimplifyKernelsPass());
 }
 
 void kernel::addPlanningPasses(mlir::OpPassManager &pm) {

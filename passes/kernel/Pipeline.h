@@ -7,9 +7,9 @@
 
 namespace relayout::kernel {
 
-/// From linalg to simplified stages on buffers.
+/// From linalg to stages on buffers.
 void addFusionPasses(mlir::OpPassManager &pm);
-/// From those to groups, and calls of them on planned buffers.
+/// From those, once simplified, to groups, and calls of them on planned buffers.
 void addPlanningPasses(mlir::OpPassManager &pm);
 
 } // namespace relayout::kernel

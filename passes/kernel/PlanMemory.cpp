@@ -8,6 +8,7 @@
 #include "relayout/passes/Kernels.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace relayout {
@@ -19,64 +20,25 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-namespace {
-/// Where a buffer starts within another.
-struct Place {
-  Value whole;
-  int64_t byteOffset = 0;
-};
-} // namespace
-
 static int64_t countBytes(Value buffer) {
   return countElements(buffer) * getElementBytes(buffer);
 }
 
-/// Looks through views.
-static Place locate(Value buffer) {
-  Place place{buffer};
-  while (auto view = place.whole.getDefiningOp<ViewOp>())
-    place = {view.getSource(), place.byteOffset + view.getStartAttr().getInt() *
-                                                      getElementBytes(view)};
-  return place;
-}
-
-/// Whether the plan gives `whole` a new place. Weights keep theirs.
-static bool isPlanned(Value whole) {
-  return isa<BlockArgument>(whole) || whole.getDefiningOp<memref::AllocOp>();
-}
-
-static LogicalResult checkPlannable(func::FuncOp function) {
-  auto isBuffer = [](Type type) {
-    auto memref = dyn_cast<MemRefType>(type);
-    return memref && memref.hasStaticShape() && memref.getRank() == 1 &&
-           memref.getElementType().isIntOrFloat();
-  };
-  if (!function.getBody().hasOneBlock() || function.getNumResults() > 0 ||
-      !llvm::all_of(function.getArgumentTypes(), isBuffer))
-    return function.emitOpError(
-        "must have one block, take flat buffers and return nothing");
-  for (Operation &op : function.front()) {
-    auto view = dyn_cast<ViewOp>(op);
-    if (view ? !isPlanned(locate(view).whole)
-             : !isa<StageOp, memref::AllocOp, memref::GetGlobalOp,
-                    arith::ConstantOp, func::ReturnOp>(op) &&
-                   !(isa<memref::ReinterpretCastOp>(op) &&
-                     !isPlanned(op.getOperand(0))))
-      return op.emitOpError("cannot be part of a memory plan");
-  }
-  return success();
-}
-
-/// Gives each allocation its offset, and returns the bytes of the workspace.
-static int64_t placeAllocations(ArrayRef<StageAnalysis> stages,
-                                DenseMap<Value, int64_t> &offsets) {
+/// Gives each allocation of `block` its offset, and returns their bytes. What
+/// one of its ops uses anywhere within is in use throughout that op.
+static int64_t placeAllocations(Block &block, DenseMap<Value, int64_t> &offsets) {
   llvm::MapVector<Value, Lifetime> lifetimes;
-  for (auto [step, stage] : llvm::enumerate(stages))
-    for (Value buffer : stage.buffers)
-      if (Value whole = locate(buffer).whole;
-          whole.getDefiningOp<memref::AllocOp>())
+  for (auto [number, op] : llvm::enumerate(block)) {
+    op.walk([&, step = number](Operation *access) {
+      if (!isa<LoadOp, StoreOp>(access))
+        return;
+      Value whole = locate(access->getOperand(isa<StoreOp>(access))).whole;
+      if (whole.getDefiningOp<memref::AllocOp>() &&
+          whole.getParentBlock() == &block)
         lifetimes.insert({whole, {step, step, countBytes(whole)}})
             .first->second.last = step;
+    });
+  }
   auto values = llvm::make_second_range(lifetimes);
   WorkspacePlan plan = planWorkspace({values.begin(), values.end()},
                                      runtime::kWorkspaceAlignment);
@@ -98,7 +60,7 @@ static Interval narrow(StageAnalysis &stage, int number) {
   Interval part{size - 1, 0};
   for (const Access &access : accesses) {
     Interval used = access.indirect ? Interval{0, size - 1}
-                                    : access.address.range(stage.nest.extents);
+                                    : stage.nest.getRange(access.address);
     part.least = std::clamp<int64_t>(used.least, 0, part.least);
     part.most = std::clamp<int64_t>(used.most, part.most, size - 1);
   }
@@ -112,10 +74,14 @@ static void planMemory(func::FuncOp function) {
   for (StageOp stage : findBufferStages(function))
     stages.emplace_back(stage);
   DenseMap<Value, int64_t> offsets;
-  int64_t workspaceBytes = placeAllocations(stages, offsets);
+  Block &body = function.front();
+  int64_t sharedBytes = placeAllocations(body, offsets), scratchBytes = 0;
+  for (TilesOp tiles : body.getOps<TilesOp>())
+    scratchBytes =
+        std::max(scratchBytes, placeAllocations(*tiles.getBody(), offsets));
+  int64_t workspaceBytes = sharedBytes + scratchBytes;
 
   // The new arguments follow the old ones until those are erased.
-  Block &body = function.front();
   ImplicitLocOpBuilder b(function.getLoc(), function);
   auto addBytes = [&](int64_t bytes) {
     return body.addArgument(MemRefType::get(bytes, b.getI8Type()), b.getLoc());
@@ -125,50 +91,60 @@ static void planMemory(func::FuncOp function) {
     addBytes(countBytes(body.getArgument(i)));
   Value workspace = addBytes(workspaceBytes);
 
+  DenseMap<Block *, Value> scratchStarts;
+  for (TilesOp tiles : body.getOps<TilesOp>()) {
+    b.setInsertionPointToStart(tiles.getBody());
+    scratchStarts[tiles.getBody()] = arith::MulIOp::create(
+        b, tiles.getSlot(), arith::ConstantIndexOp::create(b, scratchBytes));
+  }
+
   for (StageAnalysis &stage : stages) {
     b.setInsertionPoint(stage.stage);
     b.setLoc(stage.stage.getLoc());
     for (auto [number, buffer] : llvm::enumerate(stage.buffers)) {
-      auto [whole, byteOffset] = locate(buffer);
+      auto [whole, start] = locate(buffer);
       if (!isPlanned(whole))
         continue;
       auto argument = dyn_cast<BlockArgument>(whole);
       Interval part = narrow(stage, static_cast<int>(number));
-      byteOffset +=
-          offsets.lookup(whole) + part.least * getElementBytes(buffer);
+      Value scratchStart = scratchStarts.lookup(whole.getParentBlock());
+      Value offset = arith::ConstantIndexOp::create(
+          b, (scratchStart ? sharedBytes : 0) + offsets.lookup(whole) +
+                 (start + part.least) * getElementBytes(buffer));
+      if (scratchStart)
+        offset = arith::AddIOp::create(b, scratchStart, offset);
       Value view = memref::ViewOp::create(
           b,
           MemRefType::get(part.most - part.least + 1,
                           getElementTypeOrSelf(buffer)),
           argument ? body.getArgument(count + argument.getArgNumber())
                    : workspace,
-          arith::ConstantIndexOp::create(b, byteOffset), ValueRange());
+          offset, ValueRange());
       replaceAllUsesInRegionWith(buffer, view, stage.stage.getRegion());
     }
     stage.writeBack();
   }
 
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (isa<ViewOp, memref::AllocOp>(op))
-      op.erase();
+      op->erase();
+  });
   body.eraseArguments(0, count);
   function.removeArgAttrsAttr();
   function.setFunctionType(b.getFunctionType(body.getArgumentTypes(), {}));
   function->setAttr(kWorkspaceAttr, b.getI64IntegerAttr(workspaceBytes));
+  if (scratchBytes)
+    function->setAttr(kScratchAttr, b.getI64IntegerAttr(scratchBytes));
 }
 
 namespace {
 struct PlanMemoryPass : relayout::impl::PlanMemoryPassBase<PlanMemoryPass> {
 protected:
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>()) {
-      if (function->hasAttr(kWorkspaceAttr) ||
-          findBufferStages(function).empty())
-        continue;
-      if (failed(checkPlannable(function)))
-        return signalPassFailure();
-      planMemory(function);
-    }
+    auto functions = findUnplannedFunctions(getOperation());
+    if (failed(functions))
+      return signalPassFailure();
+    llvm::for_each(*functions, planMemory);
   }
 };
 } // namespace

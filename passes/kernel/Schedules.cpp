@@ -122,6 +122,14 @@ KernelInfo KernelInfo::of(GroupOp group) {
   return info;
 }
 
+void KernelInfo::repeat(int64_t tiles) {
+  schedule = absl::StrCat(tiles, " tiles of ", schedule);
+  flops *= tiles;
+  cycles *= tiles;
+  if (copies)
+    *copies *= tiles;
+}
+
 void KernelInfo::annotate(Operation *function) const {
   Builder b(function);
   function->setAttr("nn.schedule", b.getStringAttr(schedule));

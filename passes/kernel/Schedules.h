@@ -27,6 +27,8 @@ struct KernelInfo {
   static KernelInfo of(GroupOp group);
   /// Puts the same on the function that the group is lowered to, for people.
   void annotate(mlir::Operation *function) const;
+  /// Makes it that of a kernel which runs for each of `tiles` tiles.
+  void repeat(int64_t tiles);
 
   /// Its loops and their schedule, as text.
   std::string schedule;

@@ -27,10 +27,12 @@ static bool hasSlack(Value buffer, func::FuncOp function) {
 }
 
 /// Moves `stage` into a new group, which is in no module yet.
-static OwningOpRef<GroupOp> outline(StageOp stage, ValueRange buffers,
+static OwningOpRef<GroupOp> outline(StageOp stage, ValueRange inputs,
                                     func::FuncOp function, StringRef name) {
   OpBuilder b(stage.getContext());
-  auto group = GroupOp::create(b, stage.getLoc(), name, buffers.getTypes());
+  auto group = GroupOp::create(b, stage.getLoc(), name, inputs.getTypes());
+  size_t outerLoops = stage.getOrigins().size();
+  stage.getOriginsMutable().assign(group.getArguments().take_back(outerLoops));
   SetVector<Value> outer;
   getUsedValuesDefinedAbove(stage.getRegion(), stage.getRegion(), outer);
   b.setInsertionPointToStart(stage.getBody());
@@ -39,7 +41,7 @@ static OwningOpRef<GroupOp> outline(StageOp stage, ValueRange buffers,
       replaceAllUsesInRegionWith(value,
                                  b.clone(*value.getDefiningOp())->getResult(0),
                                  stage.getRegion());
-  for (auto [number, buffer] : llvm::enumerate(buffers)) {
+  for (auto [number, buffer] : llvm::enumerate(inputs.drop_back(outerLoops))) {
     replaceAllUsesInRegionWith(buffer, group.getArgument(number),
                                stage.getRegion());
     if (hasSlack(buffer, function))
@@ -53,10 +55,12 @@ static void shareKernels(func::FuncOp function, SymbolTable &symbols) {
   // By their descriptions, and the schedules that they were given.
   DenseMap<std::pair<StringAttr, Attribute>, GroupOp> groups;
   for (StageOp stage : findBufferStages(function)) {
-    SmallVector<Value> buffers = StageAnalysis(stage).buffers.takeVector();
-    ImplicitLocOpBuilder b(stage.getLoc(), stage->getNextNode());
+    SmallVector<Value> inputs = StageAnalysis(stage).buffers.takeVector();
+    llvm::append_range(inputs, stage.getOrigins());
+    ImplicitLocOpBuilder b(stage.getLoc(), stage.getContext());
+    b.setInsertionPointAfter(stage);
     OwningOpRef<GroupOp> own =
-        outline(stage, buffers, function,
+        outline(stage, inputs, function,
                 (function.getName() + "_kernel" + Twine(groups.size())).str());
     GroupOp &group = groups[{b.getStringAttr(describe(StageAnalysis(stage))),
                              stage.getScheduleAttr()}];
@@ -64,7 +68,7 @@ static void shareKernels(func::FuncOp function, SymbolTable &symbols) {
       group = own.release();
       symbols.insert(group, function->getIterator());
     }
-    CallOp::create(b, group.getSymName(), buffers);
+    CallOp::create(b, group.getSymName(), inputs);
   }
 }
 

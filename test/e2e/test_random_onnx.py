@@ -22,6 +22,9 @@ def test_graph(relayout, tmp_path, seed):
     runs = [["interpreter"], ["host" if seed % 2 else "x86-avx2"]]
     if seed % 5 == 0:
         runs.append(["x86-avx512", "--limit-to-avx2"])
+    if seed % 3 == 0:
+        # These graphs are too small for groups to pay.
+        runs.append(["host", f"--group-tiles={2 + seed % 11}", f"--threads={1 + seed % 4}"])
     if seed % 25 == 0:
         runs.append(["opencl"])
     for target, *flags in runs:

@@ -117,7 +117,7 @@ FailureOr<Explanation> Explanation::of(Model model,
   auto decisions = std::make_shared<std::vector<Decision>>();
   remark::RemarkCategories categories;
   categories.passed = categories.missed =
-      "nn-(fold-scales|combine.*|use-winograd|decompose.*)";
+      "nn-(fold-scales|combine.*|use-winograd|decompose.*|group-stages)";
   if (failed(remark::enableOptimizationRemarks(
           *model.module->getContext(),
           std::make_unique<DecisionCollector>(decisions),
@@ -126,7 +126,7 @@ FailureOr<Explanation> Explanation::of(Model model,
     return failure();
 
   Explanation explanation;
-  // The phases or bands of a convolution share its location, and its entry.
+  // The phases of a convolution share its location, and its entry.
   DenseMap<Location, size_t> entries;
   model.entry.walk([&](ConvOp op) {
     bool isNew =

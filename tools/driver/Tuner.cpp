@@ -13,6 +13,7 @@
 #include "passes/cpu/RecordFile.h"
 #include "passes/emit/LoadedModel.h"
 #include "passes/emit/ScratchFiles.h"
+#include "passes/kernel/Functions.h"
 #include "passes/support/Decisions.h"
 
 #include <chrono>
@@ -35,7 +36,7 @@ relayout::listTuningTasks(const Model &model, const CompileOptions &options) {
   std::vector<TuningTask> tasks;
   llvm::StringMap<size_t> numbers;
   for (auto [op, call] : llvm::zip(
-           planned->model.entry.getOps<kernel::CallOp>(), planned->calls)) {
+           kernel::findCalls(planned->model.entry), planned->calls)) {
     auto [entry, isNew] = numbers.try_emplace(call.workload, tasks.size());
     if (isNew) {
       auto group = symbols.lookup<kernel::GroupOp>(op.getCallee());

@@ -48,6 +48,11 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
           this, "winograd", cl::init(true),
           cl::desc(
               "Use Winograd's algorithm where it is faster (default true)")),
+      groupStages(this, "group-stages", cl::init(true),
+                  cl::desc("On x86, run layers together, tile by tile, where "
+                           "that is faster (default true)")),
+      groupTiles(this, "group-tiles", cl::Hidden,
+                 cl::desc("Test such groups, with about this many tiles")),
       limitToAvx2(
           this, "limit-to-avx2", cl::Hidden,
           cl::desc("Test the target's schedules with only AVX2 instructions")) {
@@ -74,6 +79,8 @@ CompilingCommand::getOptions(bool mayInterpret) const {
   options.optimize.winograd = winograd;
   options.optimize.freeBlobs = true;
   options.limitToAvx2 = limitToAvx2;
+  options.groupStages = groupStages;
+  options.groupTiles = groupTiles;
   options.records = records;
   options.threads = threads;
   return options;

@@ -33,7 +33,9 @@ private:
   Option<std::string> target, gpuArchitecture, layout, records;
   Option<unsigned> threads;
   Option<CombinePolicy> combine;
-  Option<bool> winograd, limitToAvx2;
+  Option<bool> winograd, groupStages;
+  Option<unsigned> groupTiles;
+  Option<bool> limitToAvx2;
 };
 
 } // namespace relayout

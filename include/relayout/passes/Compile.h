@@ -30,6 +30,11 @@ struct CompileOptions {
   /// Keeps the schedules of an x86 target, but uses only AVX2 instructions.
   /// That lets any machine test them.
   bool limitToAvx2 = false;
+  /// Whether stages on x86 run together, tile by tile, where that is faster.
+  bool groupStages = true;
+  /// Unless 0, they do so whatever the cost, in about this many tiles. That
+  /// lets small models test it.
+  unsigned groupTiles = 0;
 };
 
 /// An input or output of a model.

@@ -61,6 +61,9 @@ def PlanMemoryPass : Pass<"nn-plan-memory", "::mlir::ModuleOp"> {
     free place. The function then takes its buffers as bytes, followed by the
     workspace, whose size is in `nn.workspace`. Each stage gets a view of just
     the part that it uses, so that stages which differ only in place are equal.
+
+    The scratch of `kernel.tiles` comes last. Each thread after the first adds
+    `nn.scratch` bytes for its own.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::memref::MemRefDialect"];

@@ -19,8 +19,45 @@ def GenerateX86KernelsPass : Pass<"nn-generate-x86-kernels", "::mlir::ModuleOp">
   let summary = "Turn linalg on tensors into register-tiled x86 kernels";
   let description = [{
     Runs every step from `--nn-form-kernels` to `--nn-lower-x86-kernels`.
+    `--nn-group-stages` is among them only if asked for, as its caller must then
+    provide each thread's scratch.
   }];
-  let options = RecordOptions;
+  let options = RecordOptions # [
+    Option<"groupStages", "group-stages", "bool", "false",
+           "Run stages together, tile by tile, where that is faster">,
+    Option<"groupTiles", "group-tiles", "unsigned", "0",
+           "The `tiles` of `--nn-group-stages`">,
+  ];
+}
+
+def GroupStagesPass : Pass<"nn-group-stages", "::mlir::ModuleOp"> {
+  let summary = "Run neighbouring stages together, tile by tile, where that is faster";
+  let description = [{
+    A run of stages on buffers moves into `kernel.tiles`. Its last stage is cut
+    along some of its parallel loops, and each stage before computes just what the
+    later ones read. What only they use shrinks to scratch, which stays in the
+    cache. Runs and tiles are chosen by their estimated cycles.
+
+    ```mlir
+    %t = memref.alloc() : memref<1048576xf32>
+    kernel.stage [1024, 1024] { ... kernel.store %e, %t[1024 * i0 + i1] }
+    kernel.stage [1024] { ... kernel.load %t[1024 * i0 + i1] ... kernel.store %s, %y[i0] }
+    // becomes
+    kernel.tiles (%tile) below [256] slot %slot {
+      %t = memref.alloc() : memref<4096xf32>
+      %row = arith.muli %tile, %c4 : index
+      kernel.stage [4, 1024] at(%row) below [1021] { ... kernel.store %e, %t[1024 * i0 + i1] }
+      kernel.stage [4] at(%row) below [1021] { ... kernel.store %s, %y[i0 + i2] }
+    }
+    ```
+  }];
+  let options = [
+    TargetOption,
+    Option<"tiles", "tiles", "unsigned", "0",
+           "Group whatever the cost, into about this many tiles">,
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::memref::MemRefDialect"];
 }
 
 def ApplyRecordsPass : Pass<"nn-apply-records", "::mlir::ModuleOp"> {
@@ -47,7 +84,8 @@ def LowerX86KernelsPass : Pass<"nn-lower-x86-kernels", "::mlir::ModuleOp"> {
     Each group becomes a function that runs one thread's share of it. A function
     that calls groups becomes one thread's share too. It also takes the state of
     the run, its thread's number and the number of threads, and calls
-    `relayoutBarrier` of the run-time support after each kernel.
+    `relayoutBarrier` of the run-time support after each kernel. Tiles are dealt
+    out to the threads, and `relayoutFinishStage` follows each of their stages.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",

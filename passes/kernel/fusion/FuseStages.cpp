@@ -1,6 +1,7 @@
 //===- FuseStages.cpp - Stages that join their producers ------------------===//
 
 #include "dialects/nn/OpSupport.h"
+#include "lib/Support.h"
 #include "passes/kernel/fusion/Fuser.h"
 
 #include "mlir/IR/Matchers.h"
@@ -55,6 +56,9 @@ Value Fuser::inlineLoad(ImplicitLocOpBuilder &b, LoadOp load,
   std::vector<Linear> indices = getLinears(load.getIndices());
   for (Linear &index : indices)
     index = index.compose(point.position);
+  if (unstored.contains(load.getSource()))
+    return inlineChain(b, chains.at(load.getSource().getDefiningOp()), target,
+                       {{}, indices, point.crop}, {});
   TensorState &state = stateOf(load.getSource());
   bool hasOneReader =
       llvm::all_of(load.getSource().getUsers(), [&](Operation *user) {
@@ -149,8 +153,30 @@ Value Fuser::findHost(const Chain &chain) {
   return host;
 }
 
+Value Fuser::inlineChain(const ImplicitLocOpBuilder &b, const Chain &chain,
+                         PendingStage &target, const Output &point,
+                         IRMapping known) {
+  for (StageOp stage : chain)
+    known.map(stage.getResult(0),
+              inlineBlock(b, *stage.getBody(), target, point, known)[0]);
+  return known.lookup(chain.back()->getResult(0));
+}
+
+/// Whether only a reduction reads `tensor`, and no element of it twice.
+static bool isReducedOnce(Value tensor) {
+  auto load =
+      tensor.hasOneUse() ? dyn_cast<LoadOp>(*tensor.user_begin()) : nullptr;
+  return load && isa<ReduceOp>(load->getParentOp()) &&
+         product(getStageOf(load).getAllExtents()) <= countElements(tensor);
+}
+
 void Fuser::visitChain(const Chain &chain) {
   Value host = findHost(chain), result = chain.back()->getResult(0);
+  // A volume that is broadcast only to be summed then never exists.
+  if (!host && isReducedOnce(result)) {
+    unstored.insert(result);
+    return;
+  }
   TensorState state{getShape(result), getElementTypeOrSelf(result), {}, {}};
   if (host)
     state.pending = std::move(stateOf(host).pending);
@@ -162,11 +188,8 @@ void Fuser::visitChain(const Chain &chain) {
       IRMapping known;
       if (host)
         known.map(host, output.value);
-      for (StageOp stage : chain) {
-        output.value = inlineBlock(target.getBuilder(), *stage.getBody(),
-                                   target, output, known)[0];
-        known.map(stage.getResult(0), output.value);
-      }
+      output.value =
+          inlineChain(target.getBuilder(), chain, target, output, known);
     }
   }
   define(result, std::move(state));

@@ -67,6 +67,10 @@ private:
   bool isReadOnlyBy(mlir::Value tensor, mlir::Operation *lastOfChain) const;
   mlir::Value findHost(const Chain &chain);
   void visitChain(const Chain &chain);
+  /// Adds the ops of `chain` to `target`, and returns its result at `point`.
+  mlir::Value inlineChain(const mlir::ImplicitLocOpBuilder &b,
+                          const Chain &chain, PendingStage &target,
+                          const Output &point, mlir::IRMapping known);
   void visitStage(StageOp stage);
   /// Adds the ops of `block` to `target`, with its loops at `point`, and
   /// returns what it yields. `known` has the scalars of the tensors that are
@@ -90,6 +94,8 @@ private:
   /// Elementwise stages whose results only their chain uses, by its last stage.
   llvm::DenseMap<mlir::Operation *, Chain> chains;
   llvm::DenseMap<mlir::Operation *, mlir::Operation *> lastOfChain;
+  /// Results of chains that the reduction which reads them computes itself.
+  llvm::DenseSet<mlir::Value> unstored;
 };
 
 } // namespace relayout::kernel
