@@ -1,9 +1,12 @@
 relayout_library(RelayoutPasses
   Pipelines.cpp
+  algorithm/AllowStrassen.cpp
   algorithm/CombineParallel.cpp
   algorithm/DecomposeConvTranspose.cpp
   algorithm/DispatchConv.cpp
+  algorithm/Growth.cpp
   algorithm/UseWinograd.cpp
+  algorithm/WinogradTiles.cpp
   layout/AlterOpLayout.cpp
   layout/Candidates.cpp
   layout/Junctions.cpp
@@ -73,6 +76,7 @@ relayout_library(RelayoutX86
   cpu/RecordFile.cpp
   cpu/ScheduleX86.cpp
   cpu/TileEmitter.cpp
+  cpu/UseStrassen.cpp
   cpu/VectorMemory.cpp
   LINK RelayoutKernels)
 

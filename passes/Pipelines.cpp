@@ -33,7 +33,7 @@ void relayout::buildOptimizePipeline(OpPassManager &pm,
   pm.addPass(createDecomposeConvTransposePass());
   // The phases of a transposed convolution may gain from it too.
   if (options.winograd)
-    pm.addPass(createUseWinogradPass({layout.target}));
+    pm.addPass(createUseWinogradPass({layout.target, /*points=*/0, options.weightGrowth}));
   pm.addPass(createAlterOpLayoutPass(layout));
   // Each weight is materialized once, in its final layout.
   pm.addPass(createFoldConstantsPass(folding));
@@ -50,6 +50,9 @@ struct OptimizeFlags : PassPipelineOptions<OptimizeFlags> {
       *this, "winograd",
       llvm::cl::desc("Use Winograd's algorithm where it is faster"),
       llvm::cl::init(true)};
+  Option<double> weightGrowth{
+      *this, "weight-growth",
+      llvm::cl::desc("The factor by which that may enlarge the weights")};
   Option<std::string> kernelLayout{*this, "kernel-layout",
                                    llvm::cl::desc("The kernel layout to use")};
   Option<CombinePolicy> policy{
@@ -81,6 +84,7 @@ void relayout::registerPasses() {
         options.combine.policy = flags.policy;
         options.combine.minBranches = flags.minBranches;
         options.winograd = flags.winograd;
+        options.weightGrowth = flags.weightGrowth;
         buildOptimizePipeline(pm, options);
       });
   static const PassPipelineRegistration<> raise(

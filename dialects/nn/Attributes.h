@@ -13,6 +13,10 @@ namespace relayout::nn {
 /// On an op that has layouts: the one that it must work in.
 inline constexpr llvm::StringLiteral kPinAttr = "nn.pin";
 
+/// On a product that Strassen's algorithm may compute, and then on the sum
+/// within its loops: whether to use it whatever that costs.
+inline constexpr llvm::StringLiteral kStrassenAttr = "nn.strassen";
+
 /// Warns of `nn.*` attributes that no pass will read. They are not errors, as
 /// IR that has them must stay valid.
 class AttributeChecker : public mlir::DialectInterface::Base<AttributeChecker> {

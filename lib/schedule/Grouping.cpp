@@ -39,9 +39,12 @@ static double getByteCycles(double distance, const X86Machine &machine) {
          0.1 * past(kL3Bytes);
 }
 
+/// A line that is written is first read, and later written back.
+static double countTrips(const Use &use) { return use.writes ? 2 : 1; }
+
 /// Arithmetic hides only part of the wait for memory.
 static double overlap(double arithmetic, double memory) {
-  return std::max(arithmetic, memory) + 0.6 * std::min(arithmetic, memory);
+  return std::max(arithmetic, memory) + 0.25 * std::min(arithmetic, memory);
 }
 
 namespace {
@@ -97,14 +100,16 @@ Grouper::Grouper(const Dataflow &flow, const X86Machine &machine,
                  int64_t forcedTiles)
     : flow(flow), machine(machine), forcedTiles(forcedTiles) {
   for (size_t stage = 0; stage < flow.nests.size(); ++stage) {
-    double bytes = 0;
-    for (const Use &use : flow.uses[stage])
+    double bytes = 0, traffic = 0;
+    for (const Use &use : flow.uses[stage]) {
       bytes += static_cast<double>(use.bytes);
+      traffic += static_cast<double>(use.bytes) * countTrips(use);
+    }
     wholeBytes.push_back(bytes);
     wholeCycles.push_back(schedule(flow.nests[stage]));
     sumsApart.push_back(
         sumsApart.back() + kLaunchCycles +
-        overlap(wholeCycles.back(), bytes * getByteCycles(bytes, machine)));
+        overlap(wholeCycles.back(), traffic * getByteCycles(bytes, machine)));
   }
 }
 
@@ -171,8 +176,8 @@ double Grouper::price(const Trial &trial,
   for (size_t stage = first; stage <= last; ++stage) {
     double memory = 0;
     for (const Use &use : flow.uses[stage]) {
-      double all = tiles * getBytes(stage, use);
-      auto once = static_cast<double>(use.bytes);
+      double all = tiles * getBytes(stage, use) * countTrips(use);
+      auto once = static_cast<double>(use.bytes) * countTrips(use);
       if (isWarm(stage, use)) {
         memory +=
             all * getByteCycles(use.writes ? tileBytes : stageBytes, machine);
@@ -319,9 +324,10 @@ Grouping Grouper::run() {
     }
   }
 
-  Grouping grouping;
+  Grouping grouping{.cycles = sumsApart.back()};
   for (size_t end = count, explained = count; end > 0;) {
     if (chosen[end]) {
+      grouping.cycles += chosen[end]->cycles - chosen[end]->cyclesApart;
       end = grouping.chosen.emplace_back(*chosen[end]).run.first;
       continue;
     }

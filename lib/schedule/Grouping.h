@@ -22,6 +22,8 @@ struct Grouping {
   std::vector<StageGroup> chosen;
   /// For runs of the other stages, the best way that was too slow.
   std::vector<StageGroup> declined;
+  /// The estimate for all stages.
+  double cycles;
 };
 
 /// The groups with which the function is estimated to be fastest. With

@@ -301,6 +301,9 @@ double relayout::addMemoryCycles(const LoopNest &nest, double cycles) {
   for (const Access &access : nest.accesses)
     traffic += kTrafficCycles *
                static_cast<double>(estimateFootprint(access, nest.extents));
+  // Within a tile, most of it stays in the second cache.
+  if (!nest.outerExtents.empty())
+    return cycles + traffic / 4;
   // Weights are fetched while the arithmetic goes on.
   if (const Access *weights = findWeights(nest))
     cycles =

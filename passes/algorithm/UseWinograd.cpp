@@ -1,12 +1,13 @@
 //===- UseWinograd.cpp - Convolutions with fewer multiplications ----------===//
 
-#include "lib/window/Winograd.h"
+#include "lib/Support.h"
+#include "passes/algorithm/Growth.h"
+#include "passes/algorithm/WinogradTiles.h"
 #include "passes/support/Costs.h"
 #include "passes/support/Evaluator.h"
 #include "passes/support/Expand.h"
 #include "passes/support/Rounding.h"
 
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace relayout {
@@ -18,232 +19,140 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-/// More points lose too much accuracy, and no longer fit in registers at all.
-static constexpr int64_t kMaxPoints = 36;
-
 namespace {
-/// One way to tile a convolution.
-struct Tiles {
-  Tiles(ConvOp op, Shape tile);
-
-  /// The three ops for a band with `rows` positions along the first axis.
-  std::array<Workload, 3> getWorkloads(int64_t rows) const;
-  double estimate(const Target &target) const;
-  Value transformKernel(PlainBuilder &graph);
-  Value build(PlainBuilder &graph);
-
-  ConvOp op;
-  Window window;
-  Shape tile, input, kernel, result;
-  /// The positions along each axis, and those in a band along the first.
-  Shape positions;
-  int64_t points = 1, bandRows;
+/// A tile, or the direct convolution if that is empty.
+struct Choice {
+  Shape tile;
+  double cost;
+  int64_t growth;
 };
-} // namespace
 
-Tiles::Tiles(ConvOp op, Shape tileSizes)
-    : op(op), window(op.getWindow()), tile(std::move(tileSizes)),
-      input(withTypicalExtents(getOperandShape(op, 0))),
-      kernel(op.getWorkload().shapes[1]),
-      result(withTypicalExtents(getResultShape(op))) {
-  for (auto [i, axis] : llvm::enumerate(window)) {
-    points *= tile[i] + axis.size - 1;
-    positions.push_back(
-        divCeil(result[kFirstSpatialAxis + i], tile[i] * axis.dilation) *
-        axis.dilation);
-  }
-  // It is priced as a back end would run it: in bands whose points stay in the
-  // cache. Each reads all the weights, so is never much smaller than they are.
-  constexpr int64_t kBandElements = int64_t{1} << 19, kMaxBands = 64;
-  int64_t elements = result[0] * points * product(positions) *
-                     (input[kChannelAxis] + result[kChannelAxis]);
-  int64_t weights = points * kernel[0] * kernel[1], step = window[0].dilation;
-  int64_t bands = std::clamp<int64_t>(
-      elements / std::max(kBandElements, 2 * weights), 1, kMaxBands);
-  bandRows = roundUp(divCeil(positions[0], bands), step);
-}
-
-std::array<Workload, 3> Tiles::getWorkloads(int64_t rows) const {
-  auto withRows = [&](Shape shape) {
-    shape[kFirstSpatialAxis] = rows * tile[0];
-    return shape;
-  };
-  auto getPoints = [&](int64_t channels) {
-    Shape shape{result[0], points * channels, rows};
-    llvm::append_range(shape, llvm::drop_begin(positions));
-    return shape;
-  };
-  Shape before = getPoints(input[kChannelAxis]),
-        after = getPoints(result[kChannelAxis]);
-  Shape weights{points * kernel[0], kernel[1]};
-  weights.resize(kernel.size(), 1);
-  return {{{Workload::Kind::Winograd, {withRows(input), before}, window},
-           {Workload::Kind::Conv,
-            {before, weights, after},
-            Window(window.size()),
-            points * ConvOp(op).getGroups()},
-           {Workload::Kind::Winograd, {after, withRows(result)}, window}}};
-}
-
-double Tiles::estimate(const Target &target) const {
-  double cost = 0;
-  for (const Workload &workload : getWorkloads(bandRows))
-    cost += getLeastCost(target, workload);
-  return cost * static_cast<double>(positions[0]) /
-         static_cast<double>(bandRows);
-}
-
-/// From `[O, I, ...]` to `[points * O, I, 1, ...]`.
-Value Tiles::transformKernel(PlainBuilder &graph) {
-  std::vector<Winograd> axes;
-  Shape counts, sizes;
-  for (auto [size, axis] : llvm::zip(tile, window)) {
-    axes.emplace_back(size, axis.size);
-    counts.push_back(size + axis.size - 1);
-    sizes.push_back(axis.size);
-  }
-  Tensor matrix(ElementType::F32, {points, product(sizes)});
-  int64_t next = 0;
-  forEachIndex(counts, [&](const Shape &point) {
-    forEachIndex(sizes, [&](const Shape &tap) {
-      double entry = 1;
-      for (size_t i = 0; i < axes.size(); ++i)
-        entry *= axes[i].kernel[point[i]][tap[i]];
-      matrix.set(next++, entry);
-    });
-  });
-  Value taps = graph.transpose(
-      graph.reshape(graph.read(op, 1), {-1, product(sizes)}), {1, 0});
-  Value weights =
-      graph.create<MatMulOp>(graph.constant(std::move(matrix)), taps);
-  weights.getDefiningOp()->setDiscardableAttr(kWinogradAttr,
-                                              UnitAttr::get(op.getContext()));
-  return graph.reshape(weights, getWorkloads(1)[1].shapes[1]);
-}
-
-Value Tiles::build(PlainBuilder &graph) {
-  Value weights = transformKernel(graph), data = graph.read(op, 0);
-  // Pads crop the overhang of the tiles.
-  Window writing = window;
-  for (auto [i, axis] : llvm::enumerate(writing)) {
-    int64_t outputs = result[kFirstSpatialAxis + i];
-    axis.padBefore = 0;
-    axis.padAfter = positions[i] * tile[i] - outputs;
-  }
-  WindowAttrs from(op.getContext(), window), to(op.getContext(), writing);
-  Value products = graph.conv(
-      graph.create<WinogradInputOp>(data, from.strides, from.dilations,
-                                    from.pads, from.size.asArrayRef(), tile),
-      weights, Window(window.size()), points * op.getGroups());
-  auto conv = products.getDefiningOp<ConvOp>();
-  conv.setKind(conv.inferKind());
-  conv->setDiscardableAttrs(op->getDiscardableAttrDictionary());
-  conv->setDiscardableAttr(
-      kWinogradAttr,
-      DenseI64ArrayAttr::get(
-          op.getContext(),
-          {input[kChannelAxis], result[kChannelAxis], op.getGroups()}));
-  return graph.create<WinogradOutputOp>(products, to.strides, to.dilations,
-                                        to.pads, to.size.asArrayRef(), tile);
-}
-
-/// The tiles for which there are matrices, with `points` of them on each axis
-/// that has a window, or with any number if that is 0.
-static std::vector<Shape> listTiles(const Window &window, int64_t points) {
-  constexpr std::array<int64_t, 4> kPointCounts{1, 4, 6, 8};
-  std::vector<Shape> tiles;
-  forEachIndex(
-      Shape(window.size(), kPointCounts.size()), [&](const Shape &choice) {
-        Shape tile, counts;
-        for (auto [axis, index] : llvm::zip(window, choice)) {
-          counts.push_back(kPointCounts[index]);
-          tile.push_back(counts.back() - axis.size + 1);
-          if (!Winograd::exists(tile.back(), axis.size) ||
-              (points && index && counts.back() != points))
-            return;
-        }
-        // The errors of the axes multiply, so 8 points are for one axis alone.
-        if (product(counts) <= (llvm::is_contained(counts, 8) ? 8 : kMaxPoints))
-          tiles.push_back(tile);
-      });
-  return tiles;
-}
-
-namespace {
-struct UseWinograd : ExplainedPattern<ConvOp> {
-  UseWinograd(MLIRContext *context, const Decisions &decisions,
-              const Target &target, int64_t points)
-      : ExplainedPattern(context, decisions), target(target), points(points) {}
-
-  LogicalResult matchAndRewrite(ConvOp op,
-                                PatternRewriter &rewriter) const override {
-    Window window = op.getWindow();
-    if (llvm::all_of(window,
-                     [](const WindowAxis &axis) { return axis.size == 1; }) ||
-        llvm::any_of(window,
-                     [](const WindowAxis &axis) { return axis.stride > 1; }))
-      return rewriter.notifyMatchFailure(
-          op, "has no overlapping windows of stride 1");
-    if (!op.getType().getElementType().isF32())
-      return decisions.declined(rewriter, op, "its elements are not f32");
-    if (llvm::is_contained(llvm::drop_begin(getOperandShape(op)), kDynamic))
-      return decisions.declined(rewriter, op, "its spatial sizes are dynamic");
-    if (!isConstant(op.getKernel()))
-      return decisions.declined(rewriter, op, "its weights are not constant");
-
-    std::optional<Tiles> best;
-    double least = std::numeric_limits<double>::infinity();
-    for (const Shape &tile : listTiles(window, points)) {
-      Tiles tiles(op, tile);
-      if (!llvm::all_of(tiles.getWorkloads(tiles.positions[0])[1].shapes,
-                        isWithinLimit))
-        continue;
-      if (double cost = tiles.estimate(target); cost < least) {
-        least = cost;
-        best = std::move(tiles);
-      }
-    }
-    if (!best)
-      return decisions.declined(rewriter, op,
-                                "no tile suits its window on this target");
-    // A direct convolution is exact, and has fewer kernels to compile.
-    constexpr double kMargin = 1.1;
-    double direct = getLeastCost(target, op.getWorkload());
-    std::string costs =
-        llvm::formatv("tiles of {0} cost {1:f0} against {2:f0} directly",
-                      toString(best->tile), least, direct);
-    if (!points && least * kMargin >= direct)
-      return decisions.declined(rewriter, op, costs);
-    if (std::optional<std::string> reason = findReasonToKeepRounding(op))
-      return decisions.declined(rewriter, op, *reason);
-    if (std::optional<std::string> reason = findReasonToKeepSmallErrors(op))
-      return decisions.declined(rewriter, op, *reason);
-    decisions.made(op.getLoc(), costs);
-    PlainBuilder graph(rewriter, op);
-    graph.replace(best->build(graph));
-    return success();
-  }
-
-  const Target &target;
-  int64_t points;
+/// A convolution that gains from some tile.
+struct Candidate {
+  ConvOp op;
+  /// From the direct one, each is larger and faster than the one before.
+  std::vector<Choice> choices;
+  size_t chosen = 0;
 };
 
 struct UseWinogradPass : relayout::impl::UseWinogradPassBase<UseWinogradPass> {
   using Base::Base;
 
 protected:
-  void runOnOperation() override {
-    std::shared_ptr<const Target> machine = findTarget(getOperation(), target);
-    if (!machine)
-      return signalPassFailure();
-    if (!llvm::is_contained({0U, 4U, 6U, 8U}, points.getValue()))
-      emitWarning(getOperation()->getLoc())
-          << "points=" << points.getValue()
-          << " allows no tile; it must be 4, 6 or 8";
-    Decisions decisions(getArgument());
-    RewritePatternSet patterns(&getContext());
-    patterns.add<UseWinograd>(&getContext(), decisions, *machine, points);
-    walkAndApplyPatterns(getOperation(), std::move(patterns));
-  }
+  void runOnOperation() override;
+
+private:
+  std::optional<Candidate> consider(ConvOp op, const Target &machine,
+                                    const Decisions &decisions) const;
 };
 } // namespace
+
+static std::string compare(const Choice &tiled, const Choice &direct) {
+  return llvm::formatv("tiles of {0} cost {1:f0} against {2:f0} directly",
+                       toString(tiled.tile), tiled.cost, direct.cost);
+}
+
+std::optional<Candidate>
+UseWinogradPass::consider(ConvOp op, const Target &machine,
+                          const Decisions &decisions) const {
+  auto decline = [&](const Twine &why) {
+    decisions.declined(op.getLoc(), why);
+    return std::nullopt;
+  };
+  if (isPlainProduct(op) || op->hasAttr(kWinogradAttr))
+    return std::nullopt;
+  if (!op.getType().getElementType().isF32())
+    return decline("its elements are not f32");
+  if (llvm::is_contained(llvm::drop_begin(getOperandShape(op)), kDynamic))
+    return decline("its spatial sizes are dynamic");
+  if (!isConstant(op.getKernel()))
+    return decline("its weights are not constant");
+
+  std::vector<Choice> all;
+  for (const Shape &tile : WinogradTiles::list(op.getWindow(), points)) {
+    WinogradTiles tiles(op, tile);
+    std::array<Workload, 3> workloads = tiles.getWorkloads();
+    if (!llvm::all_of(workloads[1].shapes, isWithinLimit))
+      continue;
+    Choice &choice = all.emplace_back(tile, 0, tiles.getGrowth());
+    for (const Workload &workload : workloads)
+      choice.cost += getLeastCost(machine, workload);
+  }
+  if (all.empty())
+    return decline("no tile suits its window on this target");
+  std::ranges::sort(all, {}, [](const Choice &choice) {
+    return std::tie(choice.growth, choice.cost, choice.tile);
+  });
+
+  // A direct convolution is exact, and has fewer kernels to compile.
+  constexpr double kMargin = 1.1;
+  Choice direct{{}, getLeastCost(machine, op.getWorkload()), 0};
+  Candidate candidate{op, {direct}};
+  double toBeat = points ? std::numeric_limits<double>::infinity()
+                         : direct.cost / kMargin;
+  for (const Choice &choice : all)
+    if (choice.cost < toBeat)
+      toBeat = candidate.choices.emplace_back(choice).cost;
+  if (candidate.choices.size() == 1)
+    return decline(compare(std::ranges::min(all, {}, &Choice::cost), direct));
+  if (std::optional<std::string> reason = findReasonToKeepRounding(op))
+    return decline(*reason);
+  if (std::optional<std::string> reason = findReasonToKeepSmallErrors(op))
+    return decline(*reason);
+  return candidate;
+}
+
+/// Starts from the fastest choices, and gives up those that gain least for each
+/// byte until the rest fit in `budget`.
+static void choose(MutableArrayRef<Candidate> candidates, int64_t budget) {
+  for (Candidate &candidate : candidates) {
+    candidate.chosen = candidate.choices.size() - 1;
+    budget -= candidate.choices.back().growth;
+  }
+  auto getGainForEachByte = [](const Candidate &candidate) {
+    if (candidate.chosen == 0)
+      return std::numeric_limits<double>::infinity();
+    const Choice &own = candidate.choices[candidate.chosen],
+                 &smaller = candidate.choices[candidate.chosen - 1];
+    return (smaller.cost - own.cost) /
+           static_cast<double>(own.growth - smaller.growth);
+  };
+  while (budget < 0) {
+    Candidate &worst =
+        *std::ranges::min_element(candidates, {}, getGainForEachByte);
+    budget += worst.choices[worst.chosen].growth;
+    budget -= worst.choices[--worst.chosen].growth;
+  }
+}
+
+void UseWinogradPass::runOnOperation() {
+  Operation *root = getOperation();
+  std::shared_ptr<const Target> machine = findTarget(root, target);
+  if (!machine || failed(checkGrowth(root, weightGrowth)))
+    return signalPassFailure();
+  if (!llvm::is_contained({0U, 4U, 6U, 8U}, points.getValue()))
+    emitWarning(root->getLoc()) << "points=" << points.getValue()
+                                << " allows no tile; it must be 4, 6 or 8";
+  Decisions decisions(getArgument());
+  std::vector<Candidate> candidates;
+  root->walk([&](ConvOp op) {
+    if (std::optional<Candidate> candidate = consider(op, *machine, decisions))
+      candidates.push_back(std::move(*candidate));
+  });
+  choose(candidates, getWinogradBudget(root, weightGrowth));
+
+  IRRewriter rewriter(&getContext());
+  for (auto &[op, choices, chosen] : candidates) {
+    if (chosen + 1 < choices.size())
+      decisions.declined(op.getLoc(),
+                         llvm::formatv("tiles of {0} would add {1} bytes of "
+                                       "weights, more than weight-growth leaves",
+                                       toString(choices.back().tile),
+                                       choices.back().growth));
+    if (chosen == 0)
+      continue;
+    decisions.made(op.getLoc(), compare(choices[chosen], choices[0]));
+    PlainBuilder graph(rewriter, op);
+    graph.replace(WinogradTiles(op, choices[chosen].tile).build(graph));
+  }
+}

@@ -4,6 +4,7 @@
 #include "lib/Support.h"
 #include "lib/schedule/Grouping.h"
 #include "passes/kernel/Functions.h"
+#include "passes/kernel/Schedules.h"
 #include "passes/support/Decisions.h"
 #include "relayout/passes/X86.h"
 
@@ -28,7 +29,6 @@ public:
   void run(const X86Machine &machine, int64_t forcedTiles);
 
 private:
-  Dataflow findDataflow();
   std::string describe(const StageGroup &group) const;
   void build(const StageGroup &group, const TiledRun &tiled);
 
@@ -44,25 +44,6 @@ FunctionGrouper::FunctionGrouper(func::FuncOp function,
     : decisions(decisions) {
   for (StageOp stage : findBufferStages(function))
     stages.emplace_back(stage);
-}
-
-Dataflow FunctionGrouper::findDataflow() {
-  DenseMap<Value, int> numbers;
-  std::vector<bool> areTemporary;
-  std::vector<LoopNest> nests;
-  for (const StageAnalysis &stage : stages) {
-    for (Access &access : nests.emplace_back(stage.nest).accesses) {
-      auto [whole, start] = locate(stage.buffers[access.buffer]);
-      auto [entry, isNew] = numbers.try_emplace(whole, wholes.size());
-      if (isNew) {
-        wholes.push_back(whole);
-        areTemporary.push_back(whole.getDefiningOp<memref::AllocOp>());
-      }
-      access.buffer = entry->second;
-      access.address.offset += start;
-    }
-  }
-  return {std::move(nests), areTemporary};
 }
 
 static Shape countTiles(const StageGroup &group) {
@@ -152,7 +133,7 @@ void FunctionGrouper::build(const StageGroup &group, const TiledRun &tiled) {
 }
 
 void FunctionGrouper::run(const X86Machine &machine, int64_t forcedTiles) {
-  Dataflow flow = findDataflow();
+  Dataflow flow = findDataflow(stages, wholes);
   Grouping grouping = chooseGroups(flow, machine, forcedTiles);
   for (const StageGroup &group : grouping.declined)
     decisions.declined(stages[group.run.first].stage.getLoc(), describe(group));

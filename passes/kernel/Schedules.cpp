@@ -5,7 +5,9 @@
 #include "lib/Support.h"
 #include "lib/tuning/Legality.h"
 #include "passes/kernel/Description.h"
+#include "passes/kernel/Functions.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 
 #include <cmath>
@@ -101,6 +103,25 @@ Factors kernel::findFactors(const StageAnalysis &stage) {
     access = stage.getNumber(load);
   }
   return accesses;
+}
+
+Dataflow kernel::findDataflow(ArrayRef<StageAnalysis> stages, SmallVectorImpl<Value> &wholes) {
+  DenseMap<Value, int> numbers;
+  std::vector<bool> areTemporary;
+  std::vector<LoopNest> nests;
+  for (const StageAnalysis &stage : stages) {
+    for (Access &access : nests.emplace_back(stage.nest).accesses) {
+      auto [whole, start] = locate(stage.buffers[access.buffer]);
+      auto [entry, isNew] = numbers.try_emplace(whole, wholes.size());
+      if (isNew) {
+        wholes.push_back(whole);
+        areTemporary.push_back(whole.getDefiningOp<memref::AllocOp>());
+      }
+      access.buffer = entry->second;
+      access.address.offset += start;
+    }
+  }
+  return {std::move(nests), areTemporary};
 }
 
 KernelInfo KernelInfo::of(GroupOp group) {

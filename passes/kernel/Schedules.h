@@ -4,6 +4,7 @@
 #define RELAYOUT_PASSES_KERNEL_SCHEDULES_H
 
 #include "dialects/kernel/StageAnalysis.h"
+#include "lib/schedule/Dataflow.h"
 #include "lib/schedule/GpuSchedule.h"
 #include "lib/schedule/Schedule.h"
 
@@ -20,6 +21,10 @@ mlir::FailureOr<GpuSchedule> getGpuSchedule(const StageAnalysis &stage);
 
 /// The factors of a stage that sums the products of two loads padded by zeros.
 Factors findFactors(const StageAnalysis &stage);
+
+/// What `stages` read of one another. `wholes` gains the buffers that it counts.
+Dataflow findDataflow(llvm::ArrayRef<StageAnalysis> stages,
+                      llvm::SmallVectorImpl<mlir::Value> &wholes);
 
 /// What is reported of a kernel.
 struct KernelInfo {

@@ -63,6 +63,10 @@ static LogicalResult replace(Operation *op, PatternRewriter &rewriter,
   }
   if (heir)
     inheritAttributes(op, heir);
+  if (Attribute mark = op->getDiscardableAttr(kStrassenAttr); heir && mark)
+    heir->walk([&](arith::AddFOp sum) {
+      sum->setDiscardableAttr(kStrassenAttr, mark);
+    });
   // Upstream ops may know more or fewer extents than the nn op did.
   rewriter.replaceOp(op, builder.createOrFold<tensor::CastOp>(
                              op->getResult(0).getType(), value));

@@ -34,8 +34,9 @@ private:
   Option<unsigned> threads;
   Option<CombinePolicy> combine;
   Option<bool> winograd, groupStages;
+  Option<double> weightGrowth;
   Option<unsigned> groupTiles;
-  Option<bool> limitToAvx2;
+  Option<bool> forceStrassen, limitToAvx2;
 };
 
 } // namespace relayout

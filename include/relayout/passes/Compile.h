@@ -35,6 +35,8 @@ struct CompileOptions {
   /// Unless 0, they do so whatever the cost, in about this many tiles. That
   /// lets small models test it.
   unsigned groupTiles = 0;
+  /// Likewise uses Strassen's algorithm on x86 wherever it is allowed.
+  bool forceStrassen = false;
 };
 
 /// An input or output of a model.

@@ -24,10 +24,13 @@ struct OptimizeOptions {
   AlterOpLayoutPassOptions layout;
   /// Its target is taken from `layout`.
   CombineParallelConvPassOptions combine;
-  /// Whether convolutions may use Winograd's algorithm where it is faster.
+  /// Whether convolutions may use Winograd's algorithm where it is faster, and
+  /// products that are compiled for x86 Strassen's.
   bool winograd = true;
   /// See `FoldConstantsPassOptions`.
   bool freeBlobs = false;
+  /// See `UseWinogradPassOptions`.
+  double weightGrowth = 0;
 };
 
 /// `--nn-optimize`: the graph passes and the layout pass, from nn to nn.

@@ -8,6 +8,10 @@ include "mlir/Pass/PassBase.td"
 defvar targetOption = Option<"target", "target", "std::string", "\"x86-avx2\"",
                              "A built-in or registered target">;
 
+defvar growthOption = Option<"weightGrowth", "weight-growth", "double", "0",
+    "The factor by which faster algorithms may enlarge the weights; by default "
+    "2, or whatever keeps them within 256 MiB">;
+
 class GraphPass<string name> : Pass<name> {
   let dependentDialects = ["::relayout::nn::NNDialect"];
 }
@@ -146,16 +150,18 @@ def DecomposeConvTransposePass : GraphPass<"nn-decompose-conv-transpose"> {
 def UseWinogradPass : GraphPass<"nn-use-winograd"> {
   let summary = "Compute convolutions with fewer multiplications, where that pays";
   let description = [{
-    Rewrites an f32 convolution of stride 1 with constant weights, in any number
-    of dimensions and with any dilation and groups, as
+    Rewrites an f32 convolution with constant weights, in any number of dimensions
+    and with any dilation and groups, as
 
     ```
     winograd_output(conv(winograd_input(x), transformed weights))
     ```
 
-    whose convolution is pointwise, with a group for each point of a tile. The
-    target's costs choose the tile, and whether to rewrite at all. A large
-    tensor is cut into bands, so that the points stay in the cache.
+    whose convolution has a group for each point of a tile. It is pointwise along
+    the axes that are transformed. The others, such as one with a stride or the
+    depth of a video, stay direct. The target's costs choose the tile, and whether
+    to rewrite at all. If the weights would grow too much, the convolutions that
+    gain least for each byte take smaller tiles, or none.
 
     Rounding errors are a few times those of a direct sum. A NaN or infinity in
     the input spreads, as NaN, to the tiles that read it. An exact zero becomes
@@ -166,6 +172,25 @@ def UseWinogradPass : GraphPass<"nn-use-winograd"> {
     targetOption,
     Option<"points", "points", "unsigned", "0",
            "Use 4, 6 or 8 points on each axis, whatever that costs">,
+    growthOption,
+  ];
+}
+
+def AllowStrassenPass : GraphPass<"nn-allow-strassen"> {
+  let summary = "Mark the products that Strassen's algorithm may compute";
+  let description = [{
+    Gives `nn.strassen` to each f32 matrix product, pointwise convolution and
+    strided one that has constant weights and is at least 64 along each of its
+    three sizes. `--nn-use-strassen` decides, once it knows the loops.
+
+    The algorithm adds neighbouring rows of one sample. So a NaN or infinity
+    spreads to the next row, and an exact zero becomes noise. As with Winograd's,
+    a product is not marked if its result reaches an op that magnifies that.
+  }];
+  let options = [
+    growthOption,
+    Option<"always", "always", "bool", "false",
+           "Ask for it at any size, whatever that costs">,
   ];
 }
 
