@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench import ablation, chart, estimates, report, zoo
+from bench import ablation, chart, estimates, report, sweep, zoo
 from bench.measure import Result, Settings, measure
 from bench.pack import pack
 from bench.peers import PEERS
@@ -70,6 +70,7 @@ def parse_arguments() -> argparse.Namespace:
     mode("--check-only", action="store_true", help="check the results, and time nothing")
     mode("--ablation", action="store_true", help="time the default plan against forced ones")
     mode("--accuracy", action="store_true", help="compare kernels' estimates with their times")
+    mode("--sweep", nargs="?", const="", metavar="TEXT", help="time single layers, or those so named")
     mode(
         "--pack", type=Path, metavar="FOLDER", help="compile for `python3 FOLDER` to run elsewhere"
     )
@@ -113,6 +114,9 @@ def main() -> int:
     if options.ablation:
         results = [result for path in paths for result in ablation.ablate(path, settings)]
         section, text = "ablation", ablation.to_markdown(results, settings)
+    elif options.sweep is not None:
+        results = sweep.sweep(options.sweep, settings)
+        section, text = "sweep", sweep.to_markdown(results, settings)
     elif options.accuracy:
         results = [estimates.profile(path, settings) for path in paths]
         section, text = "accuracy", estimates.to_markdown(results, settings)
@@ -123,7 +127,7 @@ def main() -> int:
     if options.write_docs and not options.check_only:
         page = "cost-model.md" if options.accuracy else "performance.md"
         replace_section(DOCS / page, section, text)
-        if needs_peers:
+        if section == "peers":
             (DOCS / "images" / "speed.svg").write_text(chart.draw(results, settings))
     if options.json:
         options.json.write_text(report.to_json(results, settings))
