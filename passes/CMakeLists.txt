@@ -4,6 +4,7 @@ relayout_library(RelayoutPasses
   algorithm/CombineParallel.cpp
   algorithm/DecomposeConvTranspose.cpp
   algorithm/DispatchConv.cpp
+  algorithm/FoldUpsampling.cpp
   algorithm/Growth.cpp
   algorithm/UseWinograd.cpp
   algorithm/WinogradTiles.cpp

@@ -47,6 +47,10 @@ struct Tiling {
 /// share code that tests its bounds at run time.
 inline constexpr int64_t kMaxBorderTiles = 6;
 
+/// The most copies of a tile's code along one reduction loop. Past it, masks
+/// decide.
+inline constexpr int64_t kMaxReductionSegments = 8;
+
 /// The f32 elements of a cache line.
 inline constexpr int64_t kLineElements = 16;
 

@@ -47,11 +47,20 @@ static constexpr std::array<double, 3> kRefillCycles{0.002, 0.008, 0.02};
 static constexpr double kStreamCycles = 0.5;
 /// The cycles for each line of a step that no prefetcher has foreseen.
 static constexpr double kFarLineCycles = 2.5;
+/// The runs that the prefetchers follow at once, which is also about the ways
+/// of the first cache, and the cycles for each load beyond them.
+static constexpr int64_t kMostStreams = 10;
+static constexpr double kLostStreamCycles = 0.5;
 /// Loads miss the cache now and then, so fewer are better even when they seem
 /// hidden; and so is a chain of FMAs with time to spare.
 static constexpr double kHiddenLoadCycles = 0.04, kTightChainCycles = 0.25;
 /// How much slower a border tile is with code of its own, and with masks.
 static constexpr double kOwnBorderCost = 0.05, kMaskedBorderCost = 2;
+/// The updates in a kernel's code from which it counts as large, and how much
+/// slower each as many more make it.
+static constexpr double kLargeCode = 2048, kLargeCodeCost = 0.1;
+
+static constexpr int64_t kPageElements = 1024;
 
 static bool isFar(int64_t stride) {
   return std::abs(stride) > 4 * kLineElements;
@@ -148,7 +157,14 @@ TileModel::TileModel(const LoopNest &nest, const Shape &lanes,
   for (const Access &access : nest.accesses) {
     if (!data && access.role == Access::Role::Step)
       data = &access;
-    instructions.push_back(countInstructions(access, lanes));
+    std::optional<double> &count =
+        instructions.emplace_back(countInstructions(access, lanes));
+    // A window that slides along the lanes makes most vectors straddle a line.
+    for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
+      if (count == 1 && access.role == Access::Role::Step && lanes[loop] > 1 &&
+          access.address[loop] == 1 && access.address[lanes.size() - 1] == 1 &&
+          nest.reduces())
+        *count += static_cast<double>(product(lanes)) / kLineElements;
     for (const Bound &bound : access.bounds)
       if (access.isSkippable)
         shareTaken *= getShareWithin(bound, nest, lanes);
@@ -204,6 +220,16 @@ double TileModel::estimateTile(const Schedule &schedule,
       refill += kFarLineCycles *
                 static_cast<double>(divCeil(bytes, steps * kLineElements * 4) *
                                     steps);
+    // Rows a page apart share one set of the cache. And runs that are each read
+    // once, line after line, all need a prefetcher.
+    int64_t rivals = 1;
+    for (size_t loop = 0; loop < tile.size(); ++loop)
+      if (int64_t stride = std::abs(access.address[loop]); isFar(stride))
+        rivals *= divCeil(spans[loop],
+                          kPageElements / std::gcd(stride, kPageElements));
+    bool isReadOnce = bytes >= vectors * steps * kLineElements * 4;
+    if (steps > kLineElements && (isReadOnce ? runs : rivals) > kMostStreams)
+      refill += kLostStreamCycles * static_cast<double>(vectors * steps);
     // Of two operands that both feed several results, one stays in registers.
     if (vectors < points)
       held = reusedOperands++ ? std::min(held, vectors) : vectors;
@@ -238,7 +264,8 @@ double TileModel::estimateTile(const Schedule &schedule,
 
 /// How much slower borders make tiles that lie along a padded axis.
 double TileModel::estimateBorderFactor(const Schedule &schedule) const {
-  double factor = 1;
+  // The copies of a tile's code multiply over the axes.
+  double factor = 1, code = static_cast<double>(product(schedule.tile));
   for (const Access &access : nest.accesses) {
     for (const Bound &bound : access.bounds) {
       Interval range = nest.getRange(bound.index);
@@ -250,17 +277,30 @@ double TileModel::estimateBorderFactor(const Schedule &schedule) const {
         if (span == 1 || !bound.index[loop] ||
             access.role != Access::Role::Step)
           continue;
+        int64_t reach = span * std::abs(bound.index[loop]);
         int64_t tiles = divCeil(nest.extents[loop], span);
-        int64_t border = divCeil(overhang, span * std::abs(bound.index[loop]));
+        int64_t border = divCeil(overhang, reach);
         // The two borders are one run of tiles if they meet.
         int64_t run = 2 * border >= tiles ? tiles : border;
-        factor *=
-            1 + (moves || run > kMaxBorderTiles ? kMaskedBorderCost : kOwnBorderCost) *
-                    static_cast<double>(run) / static_cast<double>(tiles);
+        // Each tap that leaves out other results of a tile has its own code.
+        int64_t segments = 1;
+        for (size_t tap = nest.parallelLoops; tap < nest.extents.size(); ++tap)
+          if (int64_t step = std::abs(bound.index[tap]))
+            segments += divCeil(std::min(reach, overhang), step) *
+                        (tiles == 1 ? 2 : 1);
+        bool isMasked =
+            moves || run > kMaxBorderTiles || segments > kMaxReductionSegments;
+        factor *= 1 + (isMasked ? kMaskedBorderCost : kOwnBorderCost) *
+                          static_cast<double>(run) / static_cast<double>(tiles);
+        // Masks about treble the code of a tile.
+        if (run <= kMaxBorderTiles)
+          code *= static_cast<double>(
+              std::min(2 * border, tiles) * (isMasked ? 3 : segments) + 1);
       }
     }
   }
-  return factor;
+  // Code that outgrows the processor's caches is slow to run, and to compile.
+  return factor * (1 + kLargeCodeCost * std::max(code / kLargeCode - 1, 0.0));
 }
 
 double TileModel::estimate(const Schedule &schedule) const {

@@ -77,3 +77,13 @@ ResampleTable relayout::makeResampleTable(const Resampling &resampling) {
   }
   return table;
 }
+
+std::optional<int64_t> ResampleTable::getRepeats(int64_t inputExtent) const {
+  int64_t count = std::ssize(indices), repeats = count / inputExtent;
+  if (taps != 1 || count % inputExtent != 0)
+    return std::nullopt;
+  for (int64_t i = 0; i < count; ++i)
+    if (indices[i] != i / repeats)
+      return std::nullopt;
+  return repeats;
+}

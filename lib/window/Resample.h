@@ -4,6 +4,7 @@
 #define RELAYOUT_LIB_WINDOW_RESAMPLE_H
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace relayout {
@@ -39,6 +40,9 @@ struct Resampling {
 /// `output[i]` is the sum over `t < taps` of `weights[i * taps + t] *
 /// input[indices[i * taps + t]]`.
 struct ResampleTable {
+  /// How often it repeats each element, if that is all it does.
+  std::optional<int64_t> getRepeats(int64_t inputExtent) const;
+
   int64_t taps = 1;
   std::vector<int64_t> indices;
   std::vector<double> weights;

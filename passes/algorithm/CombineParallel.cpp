@@ -331,6 +331,12 @@ struct CombineParallel : ExplainedPattern<Op> {
 
   LogicalResult matchAndRewrite(Op op,
                                 PatternRewriter &rewriter) const override {
+    // Uses are mostly listed from the last to the first, so this soon ends.
+    for (OpOperand &use : llvm::make_range(
+             Value::use_iterator(&op->getOpOperand(0)), Value::use_iterator()))
+      if (Operation *user = use.getOwner();
+          areParallel(op, user) && order.isBefore(user, op) && isLive(user))
+        return rewriter.notifyMatchFailure(op, "is not the first branch");
     SetVector<Operation *> found;
     for (Operation *user : op->getOperand(0).getUsers())
       if (areParallel(op, user) && isLive(user))

@@ -59,7 +59,10 @@ UseWinogradPass::consider(ConvOp op, const Target &machine,
     decisions.declined(op.getLoc(), why);
     return std::nullopt;
   };
-  if (isPlainProduct(op) || op->hasAttr(kWinogradAttr))
+  auto overlaps = [&](const WindowAxis &axis) {
+    return axis.size > axis.stride && (axis.stride == 1 || op.getGroups() == 1);
+  };
+  if (llvm::none_of(op.getWindow(), overlaps) || op->hasAttr(kWinogradAttr))
     return std::nullopt;
   if (!op.getType().getElementType().isF32())
     return decline("its elements are not f32");
@@ -69,14 +72,11 @@ UseWinogradPass::consider(ConvOp op, const Target &machine,
     return decline("its weights are not constant");
 
   std::vector<Choice> all;
-  for (const Shape &tile : WinogradTiles::list(op.getWindow(), points)) {
-    WinogradTiles tiles(op, tile);
-    std::array<Workload, 3> workloads = tiles.getWorkloads();
-    if (!llvm::all_of(workloads[1].shapes, isWithinLimit))
-      continue;
-    Choice &choice = all.emplace_back(tile, 0, tiles.getGrowth());
-    for (const Workload &workload : workloads)
-      choice.cost += getLeastCost(machine, workload);
+  Workload conv = op.getWorkload();
+  for (const Shape &tile : WinogradTiles::list(conv, points)) {
+    WinogradTiles tiles(conv, tile);
+    if (double cost = tiles.estimate(machine); std::isfinite(cost))
+      all.emplace_back(tile, cost, tiles.getGrowth());
   }
   if (all.empty())
     return decline("no tile suits its window on this target");
@@ -86,7 +86,7 @@ UseWinogradPass::consider(ConvOp op, const Target &machine,
 
   // A direct convolution is exact, and has fewer kernels to compile.
   constexpr double kMargin = 1.1;
-  Choice direct{{}, getLeastCost(machine, op.getWorkload()), 0};
+  Choice direct{{}, getLeastCost(machine, conv), 0};
   Candidate candidate{op, {direct}};
   double toBeat = points ? std::numeric_limits<double>::infinity()
                          : direct.cost / kMargin;
@@ -153,6 +153,6 @@ void UseWinogradPass::runOnOperation() {
       continue;
     decisions.made(op.getLoc(), compare(choices[chosen], choices[0]));
     PlainBuilder graph(rewriter, op);
-    graph.replace(WinogradTiles(op, choices[chosen].tile).build(graph));
+    graph.replace(WinogradTiles(op.getWorkload(), choices[chosen].tile).build(graph, op));
   }
 }

@@ -5,6 +5,7 @@
 #include "passes/support/Expand.h"
 #include "lib/Support.h"
 #include "lib/window/Winograd.h"
+#include "passes/support/Costs.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -13,30 +14,33 @@ using namespace relayout::nn;
 /// More points lose too much accuracy, and no longer fit in registers at all.
 static constexpr int64_t kMaxPoints = 36;
 
-WinogradTiles::WinogradTiles(ConvOp op, Shape tileSizes)
-    : op(op), tile(std::move(tileSizes)),
-      input(withTypicalExtents(getOperandShape(op, 0))),
-      kernel(op.getWorkload().shapes[1]),
-      result(withTypicalExtents(getResultShape(op))),
-      transformed(op.getWindow()), direct(transformed.size()), before(input),
-      weights(kernel), after(result) {
+WinogradTiles::WinogradTiles(const Workload &conv, Shape tileSizes)
+    : conv(conv), tile(std::move(tileSizes)), phases(tile.size(), 1),
+      transformed(conv.window), direct(tile.size()), before(conv.shapes[0]),
+      weights(conv.shapes[1]), after(conv.shapes[2]) {
   for (auto [i, axis] : llvm::enumerate(transformed)) {
     size_t dim = kFirstSpatialAxis + i;
     if (tile[i] == 1) {
       std::swap(axis, direct[i]);
       continue;
     }
+    if (axis.stride > 1) {
+      phases[i] = axis.stride;
+      axis = {divCeil(axis.size, axis.stride)};
+    }
     points *= tile[i] + axis.size - 1;
     weights[dim] = 1;
     before[dim] = after[dim] =
-        divCeil(result[dim], tile[i] * axis.dilation) * axis.dilation;
+        divCeil(after[dim], tile[i] * axis.dilation) * axis.dilation;
   }
-  before[kChannelAxis] *= points;
+  before[kChannelAxis] *= points * product(phases);
   weights[0] *= points;
+  weights[1] *= product(phases);
   after[kChannelAxis] *= points;
 }
 
-std::vector<Shape> WinogradTiles::list(const Window &window, int64_t points) {
+std::vector<Shape> WinogradTiles::list(const Workload &conv, int64_t points) {
+  const Window &window = conv.window;
   constexpr std::array<int64_t, 4> kPointCounts{1, 4, 6, 8};
   std::vector<Shape> tiles;
   forEachIndex(
@@ -44,9 +48,11 @@ std::vector<Shape> WinogradTiles::list(const Window &window, int64_t points) {
         Shape tile, counts;
         for (auto [axis, index] : llvm::zip(window, choice)) {
           int64_t count = counts.emplace_back(kPointCounts[index]);
-          tile.push_back(index ? count - axis.size + 1 : 1);
-          if (index && (axis.stride > 1 || (points && count != points) ||
-                        !Winograd::exists(tile.back(), axis.size)))
+          int64_t size = divCeil(axis.size, axis.stride);
+          tile.push_back(index ? count - size + 1 : 1);
+          if (index && ((axis.stride > 1 && axis.dilation * conv.groups > 1) ||
+                        (points && count != points) ||
+                        !Winograd::exists(tile.back(), size)))
             return;
         }
         // The errors of the axes multiply, so 8 points are for one axis alone.
@@ -63,7 +69,9 @@ std::vector<Shape> WinogradTiles::list(const Window &window, int64_t points) {
   return tiles;
 }
 
-std::array<Workload, 3> WinogradTiles::getWorkloads() const {
+double WinogradTiles::estimate(const Target &target) const {
+  if (!llvm::all_of(std::array{before, weights, after}, isWithinLimit))
+    return std::numeric_limits<double>::infinity();
   // The image that the tiles cover, with no regard for its borders.
   auto cover = [&](Shape shape) {
     shape[kChannelAxis] /= points;
@@ -71,20 +79,54 @@ std::array<Workload, 3> WinogradTiles::getWorkloads() const {
       shape[kFirstSpatialAxis + i] *= size;
     return shape;
   };
-  return {{{Workload::Kind::Winograd, {cover(before), before}, transformed},
-           {Workload::Kind::Conv,
-            {before, weights, after},
-            direct,
-            points * ConvOp(op).getGroups()},
-           {Workload::Kind::Winograd, {after, cover(after)}, transformed}}};
+  using Kind = Workload::Kind;
+  std::vector<Workload> steps{
+      {Kind::Conv, {before, weights, after}, direct, points * conv.groups},
+      {Kind::Winograd, {cover(before), before}, transformed},
+      {Kind::Winograd, {after, cover(after)}, transformed}};
+  // Each phase reads every line of the image, and writes its share.
+  if (product(phases) > 1)
+    steps.insert(steps.end(), 2, {Kind::Stream, {conv.shapes[0], cover(before)}});
+  double cost = 0;
+  for (const Workload &step : steps)
+    cost += getLeastCost(target, step);
+  return cost;
 }
 
 int64_t WinogradTiles::getGrowth() const {
-  return (product(weights) - product(kernel)) * int64_t{sizeof(float)};
+  return (product(weights) - product(conv.shapes[1])) * int64_t{sizeof(float)};
+}
+
+/// Pads the data or the filter, and joins its phases along the channels.
+Value WinogradTiles::splitPhases(PlainBuilder &graph, Value value,
+                                 bool isKernel) const {
+  if (product(phases) == 1)
+    return value;
+  Shape shape = getShape(value), pads(2 * shape.size()), extents(tile.size());
+  for (auto [i, count] : llvm::enumerate(phases)) {
+    size_t dim = kFirstSpatialAxis + i;
+    if (count == 1)
+      continue;
+    extents[i] = transformed[i].size + (isKernel ? 0 : conv.shapes[2][dim] - 1);
+    pads[dim] = isKernel ? 0 : conv.window[i].padBefore;
+    pads[shape.size() + dim] =
+        std::max<int64_t>(extents[i] * count - shape[dim] - pads[dim], 0);
+  }
+  if (llvm::any_of(pads, std::identity()))
+    value = graph.create<PadOp>(value, pads, 0.0);
+  SmallVector<Value> parts;
+  forEachIndex(phases, [&](const Shape &phase) {
+    Value &part = parts.emplace_back(value);
+    for (auto [i, count] : llvm::enumerate(phases))
+      if (count > 1)
+        part = graph.slice(part, kFirstSpatialAxis + static_cast<int64_t>(i),
+                           phase[i], extents[i], count);
+  });
+  return graph.concat(parts, kChannelAxis);
 }
 
 /// From `[O, I, taps...]` to `[points * O, I, direct taps...]`.
-Value WinogradTiles::transformKernel(PlainBuilder &graph) {
+Value WinogradTiles::transformKernel(PlainBuilder &graph, Value kernel) const {
   std::vector<Winograd> axes;
   // The transformed axes go first, where one matrix product reaches them all.
   Shape counts, sizes, order, others{0, 1};
@@ -106,16 +148,19 @@ Value WinogradTiles::transformKernel(PlainBuilder &graph) {
       matrix.set(next++, entry);
     });
   });
-  Value taps = graph.reshape(graph.transpose(graph.read(op, 1), order),
+  Value taps = graph.reshape(graph.transpose(kernel, order),
                              {product(sizes), -1});
   Value sums = graph.create<MatMulOp>(graph.constant(std::move(matrix)), taps);
   sums.getDefiningOp()->setDiscardableAttr(kWinogradAttr,
-                                           UnitAttr::get(op.getContext()));
+                                           UnitAttr::get(graph.getContext()));
   return graph.reshape(sums, weights);
 }
 
-Value WinogradTiles::build(PlainBuilder &graph) {
-  Value filter = transformKernel(graph), data = graph.read(op, 0);
+Value WinogradTiles::build(PlainBuilder &graph, ConvOp op) const {
+  const Shape &input = conv.shapes[0], &result = conv.shapes[2];
+  Value filter = transformKernel(
+      graph, splitPhases(graph, graph.read(op, 1), /*isKernel=*/true));
+  Value data = splitPhases(graph, graph.read(op, 0), /*isKernel=*/false);
   // Pads crop the overhang of the tiles.
   Window writing = transformed;
   for (auto [i, axis] : llvm::enumerate(writing)) {
@@ -128,10 +173,10 @@ Value WinogradTiles::build(PlainBuilder &graph) {
       graph.create<WinogradInputOp>(data, from.strides, from.dilations,
                                     from.pads, from.size.asArrayRef(), tile),
       filter, direct, points * op.getGroups());
-  auto conv = products.getDefiningOp<ConvOp>();
-  conv.setKind(conv.inferKind());
-  conv->setDiscardableAttrs(op->getDiscardableAttrDictionary());
-  conv->setDiscardableAttr(
+  auto heir = products.getDefiningOp<ConvOp>();
+  heir.setKind(heir.inferKind());
+  heir->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  heir->setDiscardableAttr(
       kWinogradAttr,
       DenseI64ArrayAttr::get(
           op.getContext(),

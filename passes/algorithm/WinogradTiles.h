@@ -7,28 +7,31 @@
 
 namespace relayout {
 
-/// Winograd's algorithm for `op`, with `tile` outputs along each axis. An axis
-/// with a tile of 1 stays *direct*: its taps join the sum over the channels.
+/// Winograd's algorithm for a convolution, with `tile` outputs along each axis.
+/// An axis with a tile of 1 stays *direct*: its taps join the sum over the
+/// channels. Any other that has a stride is first split into its *phases*,
+/// which become channels.
 class WinogradTiles {
 public:
-  WinogradTiles(nn::ConvOp op, Shape tile);
+  WinogradTiles(const Workload &conv, Shape tile);
 
   /// The tiles for which there are matrices. Unless `points` is 0, each axis
   /// has that many or is direct, and as few as possible are.
-  static std::vector<Shape> list(const Window &window, int64_t points);
+  static std::vector<Shape> list(const Workload &conv, int64_t points);
 
-  const Shape &getTile() const { return tile; }
-  /// The transform of the input, the products, and the transform of those.
-  std::array<Workload, 3> getWorkloads() const;
+  /// Infinity if a tensor would be too large.
+  double estimate(const Target &target) const;
   /// The bytes by which the transformed weights exceed the filter's.
   int64_t getGrowth() const;
-  mlir::Value build(PlainBuilder &graph);
+  mlir::Value build(PlainBuilder &graph, nn::ConvOp op) const;
 
 private:
-  mlir::Value transformKernel(PlainBuilder &graph);
+  mlir::Value splitPhases(PlainBuilder &graph, mlir::Value value,
+                          bool isKernel) const;
+  mlir::Value transformKernel(PlainBuilder &graph, mlir::Value kernel) const;
 
-  nn::ConvOp op;
-  Shape tile, input, kernel, result;
+  Workload conv;
+  Shape tile, phases;
   /// The window's axes are divided between the transforms and the products.
   Window transformed, direct;
   int64_t points = 1;

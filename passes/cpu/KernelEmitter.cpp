@@ -24,9 +24,6 @@
 using namespace mlir;
 using namespace relayout;
 
-/// A limit on the copies of a tile's code. Past it, masks decide.
-static constexpr size_t kMaxReductionSegments = 8;
-
 namespace {
 /// The tiles from `first` to before `end`, which share their code.
 struct Segment {
@@ -199,7 +196,7 @@ std::vector<Segment> KernelEmitter::cutReduction(const LoopScope &scope,
     return truths;
   };
   std::vector<Segment> segments = cut(scope, loop, getTruths);
-  if (segments.size() <= kMaxReductionSegments)
+  if (std::ssize(segments) <= kMaxReductionSegments)
     return segments;
   bounds.clear();
   return cut(scope, loop, getTruths);

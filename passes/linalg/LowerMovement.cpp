@@ -95,15 +95,14 @@ static Value extractAt(TensorBuilder &b, Value tensor, int64_t dim,
   return tensor::ExtractOp::create(b, tensor, indices);
 }
 
-Value relayout::lower(TensorBuilder &b, GatherOp op) {
-  int dim = getResultLayout(op).outerDim(op.getAxis());
-  TensorBuilder::Sizes sizes = b.getSizes(op.getInput());
+static Value buildGather(TensorBuilder &b, Value input, int dim, Value indices) {
+  TensorBuilder::Sizes sizes = b.getSizes(input);
   Value extent = getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[dim]);
   Value last = b.createOrFold<arith::SubIOp>(extent, b.index(1));
-  sizes[dim] = b.getSize(op.getIndices(), 0);
+  sizes[dim] = b.getSize(indices, 0);
   return b.generic(
-      {{op.getIndices(), {b.getAffineDimExpr(dim)}}},
-      b.empty(sizes, op.getType().getElementType()),
+      {{indices, {b.getAffineDimExpr(dim)}}},
+      b.empty(sizes, getElementTypeOrSelf(input)),
       [&](TensorBuilder &body, ValueRange elements) {
         Value zero = body.index(0);
         Value index =
@@ -113,20 +112,49 @@ Value relayout::lower(TensorBuilder &b, GatherOp op) {
             body, isFromEnd, arith::AddIOp::create(body, index, extent), index);
         index = arith::MinSIOp::create(
             body, arith::MaxSIOp::create(body, index, zero), last);
-        return extractAt(body, op.getInput(), dim, index);
+        return extractAt(body, input, dim, index);
       });
 }
 
-/// How often `table` repeats each element, if that is all it does.
-static std::optional<int64_t> getRepeats(const ResampleTable &table,
-                                         int64_t inputExtent) {
-  int64_t count = std::ssize(table.indices), repeats = count / inputExtent;
-  if (table.taps != 1 || count % inputExtent != 0)
-    return std::nullopt;
-  for (int64_t i = 0; i < count; ++i)
-    if (table.indices[i] != i / repeats)
-      return std::nullopt;
-  return repeats;
+/// The start and length of the longest run of `list` that counts up by 1 within
+/// `[0, extent)`.
+static std::pair<int64_t, int64_t> findLongestRun(const Tensor &list,
+                                                  int64_t extent) {
+  std::pair<int64_t, int64_t> longest;
+  for (int64_t i = 0, length = 0; i < list.size(); ++i) {
+    int64_t index = list.getInteger(i);
+    bool follows = length > 0 && index == list.getInteger(i - 1) + 1;
+    length = index < 0 || index >= extent ? 0 : follows ? length + 1 : 1;
+    if (length > longest.second)
+      longest = {i + 1 - length, length};
+  }
+  return longest;
+}
+
+Value relayout::lower(TensorBuilder &b, GatherOp op) {
+  int dim = getResultLayout(op).outerDim(op.getAxis());
+  Value input = op.getInput(), indices = op.getIndices();
+  // Along the lanes, a gather takes each element alone. So what is mostly one
+  // run, as a reflecting pad is, copies that.
+  constexpr int64_t kShortestRun = 16;
+  ElementsAttr known = getConstantAttr(indices);
+  if (!known || dim + 1 < op.getType().getRank())
+    return buildGather(b, input, dim, indices);
+  absl::StatusOr<Tensor> list = toTensor(known);
+  auto [start, length] = list.ok() ? findLongestRun(*list, getShape(input)[dim])
+                                   : std::pair<int64_t, int64_t>();
+  if (length < kShortestRun || 2 * length < list->size())
+    return buildGather(b, input, dim, indices);
+  SmallVector<Value> parts;
+  auto gather = [&](int64_t first, int64_t count) {
+    if (count > 0)
+      parts.push_back(
+          buildGather(b, input, dim, b.sliceDim(indices, 0, first, count)));
+  };
+  gather(0, start);
+  parts.push_back(b.sliceDim(input, dim, list->getInteger(start), length));
+  gather(start + length, list->size() - start - length);
+  return tensor::ConcatOp::create(b, op.getType(), dim, parts);
 }
 
 template <typename T>
@@ -146,7 +174,7 @@ Value relayout::lower(TensorBuilder &b, ResizeOp op) {
   Type type = op.getType().getElementType();
   TensorBuilder::Sizes sizes = b.getSizes(input);
   ResampleTable table = getResampleTable(op);
-  if (auto repeats = getRepeats(table, getShape(input)[dim])) {
+  if (auto repeats = table.getRepeats(getShape(input)[dim])) {
     sizes.insert(sizes.begin() + dim + 1, b.getIndexAttr(*repeats));
     auto copies =
         linalg::BroadcastOp::create(b, input, b.empty(sizes, type), dim + 1);

@@ -64,36 +64,97 @@ static Value divideByTaps(TensorBuilder &b, PoolOp op, Value sums) {
   });
 }
 
+/// Windows that together do what `window` does, with fewer loads for each of
+/// its results. They have no padding, unless the only one is `window` itself.
+static std::vector<Window> splitWindow(const Window &window) {
+  // What storing a result and starting again is worth, in taps.
+  constexpr double kPassTaps = 12;
+  // The loads for each result of the last pass.
+  auto price = [&](const std::vector<Window> &passes) {
+    double cost = 0, results = 1;
+    for (const Window &pass : llvm::reverse(passes)) {
+      double taps = 1, strides = 1;
+      for (const WindowAxis &axis : pass) {
+        taps *= static_cast<double>(axis.size);
+        strides *= static_cast<double>(axis.stride);
+      }
+      cost += results * (taps + kPassTaps);
+      results *= strides;
+    }
+    return cost;
+  };
+  // One axis after another, and a long one as runs and then runs of those.
+  std::vector<Window> passes;
+  for (auto [slot, axis] : llvm::enumerate(window)) {
+    auto along = [&, at = slot](WindowAxis own) {
+      Window pass(window.size());
+      pass[at] = own;
+      return pass;
+    };
+    std::vector<Window> best{along({axis.size, axis.stride, axis.dilation})};
+    for (int64_t run = 2; run * run <= axis.size; ++run) {
+      int64_t stride = std::gcd(axis.stride, run * axis.dilation);
+      std::vector<Window> two{along({run, stride, axis.dilation}),
+                              along({axis.size / run, axis.stride / stride,
+                                     run * axis.dilation / stride})};
+      if (axis.size % run == 0 && price(two) < price(best))
+        best = two;
+    }
+    if (axis.size > 1 || axis.stride > 1)
+      llvm::append_range(passes, best);
+  }
+  return !passes.empty() && price(passes) < price({window})
+             ? passes
+             : std::vector(1, window);
+}
+
+/// Combines each window of `input`, which is already padded.
+static Value buildPool(TensorBuilder &b, ReduceKind kind, Value input,
+                       const Layout &layout, const Window &window,
+                       const TensorBuilder::Sizes &sizes) {
+  // The second input only gives the taps' loops their extents.
+  Type type = getElementTypeOrSelf(input);
+  TensorBuilder::Indexed data{input, b.getLoops(layout.physicalRank())}, taps;
+  TensorBuilder::Sizes counts;
+  for (auto [slot, axis] : llvm::enumerate(window)) {
+    counts.push_back(b.getIndexAttr(axis.size));
+    taps.indices.push_back(b.getAffineDimExpr(layout.physicalRank() + slot));
+    AffineExpr &index = data.indices[layout.outerDim(kFirstSpatialAxis + slot)];
+    index = index * axis.stride + taps.indices.back() * axis.dilation;
+  }
+  taps.value = b.empty(counts, type);
+  return b.generic({data, taps},
+                   b.filled(sizes, b.scalar(type, getIdentity(kind, type))),
+                   [&](TensorBuilder &body, ValueRange elements) {
+                     return buildCombine(body, kind, elements[2], elements[0]);
+                   });
+}
+
 Value relayout::lower(TensorBuilder &b, PoolOp op) {
   Layout layout = getResultLayout(op);
   Window window = op.getWindow(), padded = window;
-  Type type = op.getType().getElementType();
   TensorBuilder::Sizes sizes = b.getSizes(op.getType(), [&](int64_t dim) {
     OpFoldResult extent = b.getSize(op.getInput(), dim);
     int slot = layout.dims()[dim].axis - kFirstSpatialAxis;
     return slot < 0 ? extent
                     : countPositions(b, window[slot], extent, op.getCeilMode());
   });
+  for (WindowAxis &axis : padded)
+    axis.padAfter += op.getCeilMode() ? axis.stride - 1 : 0;
+  Value result =
+      b.padWindow(op.getInput(), layout, padded,
+                  getIdentity(op.getKind(), op.getType().getElementType()));
 
-  // The second input only gives the taps' loops their extents.
-  TensorBuilder::Indexed input{{}, b.getLoops(layout.physicalRank())};
-  TensorBuilder::Indexed taps{
-      b.empty(getAsIndexOpFoldResult(b.getContext(), op.getSize()), type), {}};
-  for (auto [slot, axis] : llvm::enumerate(padded)) {
-    taps.indices.push_back(b.getAffineDimExpr(layout.physicalRank() + slot));
-    AffineExpr &index =
-        input.indices[layout.outerDim(kFirstSpatialAxis + slot)];
-    index = index * axis.stride + taps.indices.back() * axis.dilation;
-    if (op.getCeilMode())
-      axis.padAfter += axis.stride - 1;
+  std::vector<Window> passes = splitWindow(window);
+  for (const Window &pass : ArrayRef(passes).drop_back()) {
+    TensorBuilder::Sizes own = b.getSizes(result);
+    for (auto [slot, axis] : llvm::enumerate(pass)) {
+      OpFoldResult &size = own[layout.outerDim(kFirstSpatialAxis + slot)];
+      size = countPositions(b, axis, size);
+    }
+    result = buildPool(b, op.getKind(), result, layout, pass, own);
   }
-  double identity = getIdentity(op.getKind(), type);
-  input.value = b.padWindow(op.getInput(), layout, padded, identity);
-  Value result = b.generic(
-      {input, taps}, b.filled(sizes, b.scalar(type, identity)),
-      [&](TensorBuilder &body, ValueRange elements) {
-        return buildCombine(body, op.getKind(), elements[2], elements[0]);
-      });
+  result = buildPool(b, op.getKind(), result, layout, passes.back(), sizes);
   tag(result, "pool", layout);
   if (op.getKind() == ReduceKind::Mean)
     result = divideByTaps(b, op, result);

@@ -52,8 +52,11 @@ static Value expandSoftmax(PlainBuilder &graph, SoftmaxOp op) {
       graph.sub(x, graph.create<ReduceOp>(ReduceKind::Max, x, axes));
   Value powers = graph.create<ExpOp>(shifted);
   Value sum = graph.create<ReduceOp>(ReduceKind::Sum, powers, axes);
-  return op.getLog() ? graph.sub(shifted, graph.create<LogOp>(sum))
-                     : graph.div(powers, sum);
+  if (op.getLog())
+    return graph.sub(shifted, graph.create<LogOp>(sum));
+  return findReasonToKeepRounding(op)
+             ? graph.div(powers, sum)
+             : graph.mul(powers, graph.div(graph.splat(x, 1), sum));
 }
 
 /// The mean of each channel's group, as `[N, C, 1, ...]`. Only the means of the

@@ -140,12 +140,12 @@ void ScaleMotion::editConstant(Operation *op, unsigned operand, Axis axis) {
           getElementBytes(op->getResult(0)) >
       maxGrowth)
     decline("scaling a broadcast shift would exceed max-growth");
-  if (isa<AddOp, SubOp>(op) && !isForward &&
-      constant->getLargestSize() > kLargestMovableShift)
+  double largest = constant->getLargestSize();
+  if (isa<AddOp, SubOp>(op) && !isForward && largest > kLargestMovableShift)
     decline("it follows a large shift, which may cancel");
   if (isForward && !scale.allElements([&](double x) {
         return std::isfinite(roundTo(
-            scale.values.type(), std::pow(constant->getLargestSize() / x, 2)));
+            scale.values.type(), std::pow(largest / x, 2)));
       }))
     decline("a shift cannot be divided by so small a scale");
   edits.push_back({op, operand, axis});

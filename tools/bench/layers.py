@@ -130,7 +130,8 @@ def norms() -> Iterator[Layer]:
         yield Layer("norm", "instance", "InstanceNormalization", inputs)
         for axis in (1, 3):
             yield Layer("softmax", f"axis{axis}", "Softmax", [shape], {"axis": axis})
-        yield Layer("norm", "all", "LayerNormalization", [shape, weights(*shape[1:])], {"axis": 1})
+        inputs = [shape, weights(*shape[2:])]
+        yield Layer("norm", "plane", "LayerNormalization", inputs, {"axis": 2})
     for rows in [(1, 197, 768), (1, 16384, 48), (1, 8, 50000)]:
         yield Layer("norm", "layer", "LayerNormalization", [rows, *[weights(rows[2])] * 2])
         yield Layer("softmax", "axis2", "Softmax", [rows])

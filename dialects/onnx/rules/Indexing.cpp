@@ -123,6 +123,44 @@ static FailureOr<Value> replaceRows(Node &node, GraphBuilder &graph, Value data,
               [&](int64_t row) { return sources.lookup_or(row, row); });
 }
 
+/// Where `offsets` start along axes with `extents`, and how far they go, if they
+/// list a box in row-major order. Exporters so write an assignment to a slice.
+static std::optional<std::pair<Shape, Shape>>
+findBox(ArrayRef<int64_t> offsets, const Shape &extents) {
+  Shape strides = rowMajorStrides(extents), starts, sizes;
+  for (auto [extent, stride] : llvm::zip(extents, strides)) {
+    starts.push_back(offsets.front() / stride % extent);
+    sizes.push_back(offsets.back() / stride % extent - starts.back() + 1);
+  }
+  if (*llvm::min_element(sizes) < 1 || product(sizes) != std::ssize(offsets))
+    return std::nullopt;
+  bool matches = true;
+  const int64_t *next = offsets.begin();
+  forEachIndex(sizes, [&](const Shape &index) {
+    matches &= *next++ == std::inner_product(index.begin(), index.end(),
+                                             strides.begin(), offsets.front());
+  });
+  return matches ? std::optional(std::pair(starts, sizes)) : std::nullopt;
+}
+
+/// `data` with `box` in place of its elements from `starts`, along the axes from
+/// `axis` on.
+static Value paste(GraphBuilder &graph, Value data, Value box,
+                   ArrayRef<int64_t> starts, int64_t axis = 0) {
+  if (axis == std::ssize(starts) || graph.failed())
+    return box;
+  int64_t start = starts[axis], size = getShape(box)[axis],
+          rest = getShape(data)[axis] - start - size;
+  SmallVector<Value> parts;
+  if (start > 0)
+    parts.push_back(graph.slice(data, axis, 0, start));
+  parts.push_back(
+      paste(graph, graph.slice(data, axis, start, size), box, starts, axis + 1));
+  if (rest > 0)
+    parts.push_back(graph.slice(data, axis, start + size, rest));
+  return graph.concat(parts, axis);
+}
+
 static Value combine(GraphBuilder &graph, StringRef reduction, Value lhs,
                      Value rhs) {
   if (reduction == "max")
@@ -178,6 +216,15 @@ static LogicalResult importScatterND(Node &node, GraphBuilder &graph) {
                             << " must have shape " << toString(rows->shape);
   if (rows->offsets.empty())
     return node.yield(data);
+
+  Shape whole = getShape(data);
+  auto end = whole.begin() + getShape(node.getInput(1)).back();
+  if (auto box = findBox(rows->offsets, {whole.begin(), end});
+      box && *reduction == "none") {
+    llvm::copy(box->second, whole.begin());
+    return node.yield(
+        paste(graph, data, graph.reshape(updates, whole), box->first));
+  }
 
   Shape shape = getShape(rows->data);
   shape[0] = std::ssize(rows->offsets);

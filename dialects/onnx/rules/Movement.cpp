@@ -252,6 +252,21 @@ static LogicalResult importExpand(Node &node, GraphBuilder &graph) {
   return node.yieldOrFail(expand(node, graph, node.getInput(0), *extents));
 }
 
+/// Joins `count` copies of `input` along a static axis.
+static FailureOr<Value> repeatAxis(Node &node, GraphBuilder &graph, Value input,
+                                   int64_t axis, int64_t count) {
+  Shape shape = getShape(input);
+  ArrayRef<int64_t> extents = shape;
+  Shape split{mergeExtents(extents.take_front(axis)), 1,
+              mergeExtents(extents.drop_front(axis))};
+  shape[axis] *= count;
+  if (absl::Status status = checkShape(shape); !status.ok())
+    return node.emitError() << messageOf(status);
+  Value copies =
+      graph.create<BroadcastOp>(graph.reshape(input, split), Shape{count, 1});
+  return graph.reshape(copies, shape);
+}
+
 static LogicalResult importTile(Node &node, GraphBuilder &graph) {
   Shape shape = getShape(node.getInput(0));
   FailureOr<Extents> repeats = node.getExtents(1, "repeats");
@@ -276,8 +291,7 @@ static LogicalResult importTile(Node &node, GraphBuilder &graph) {
       continue;
     if (repeat.isBatched || shape[axis] == kDynamic)
       return refuseSymbolicBatch(node.getLoc());
-    result = take(node, graph, *result, axis, shape[axis] * repeat.count,
-                  [&](int64_t i) { return i % shape[axis]; });
+    result = repeatAxis(node, graph, *result, axis, repeat.count);
   }
   return node.yieldOrFail(result);
 }

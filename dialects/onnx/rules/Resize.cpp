@@ -152,7 +152,7 @@ static FailureOr<Resampling::Filter> getFilter(Node &node) {
       .Default(Filter::Cubic);
 }
 
-/// The axes that change, last first.
+/// The axes that change, in the order to resize them.
 static FailureOr<ResizedAxes> getResizedAxes(Node &node) {
   int64_t rank = getRank(node.getInput(0));
   FailureOr<Shape> axes = node.resolveAxes(
@@ -166,8 +166,12 @@ static FailureOr<ResizedAxes> getResizedAxes(Node &node) {
   FailureOr<ResizedAxes> resized = node.hasInput(2)
                                        ? readScales(node, *axes, 2)
                                        : readSizes(node, *axes, *policy);
+  // The innermost axis is the slowest to resize, so takes its turn while the
+  // image is smallest.
   if (succeeded(resized))
-    std::ranges::sort(*resized, std::greater<>(), &ResizedAxis::axis);
+    std::ranges::sort(*resized, {}, [&](const ResizedAxis &axis) {
+      return axis.to < axis.from ? axis.axis : 2 * rank - axis.axis;
+    });
   return resized;
 }
 

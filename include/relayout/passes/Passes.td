@@ -147,6 +147,22 @@ def DecomposeConvTransposePass : GraphPass<"nn-decompose-conv-transpose"> {
   ];
 }
 
+def FoldUpsamplingPass : GraphPass<"nn-fold-upsampling"> {
+  let summary = "Fold the repeating of pixels into the convolution after it";
+  let description = [{
+    A convolution of stride 1 with constant weights, after resizes that repeat
+    each pixel and have no other user, becomes one transposed convolution of the
+    small image, where the target's costs say that this is faster. A 3x3 window
+    after doubling then takes 4 multiplications for each result, and not 9.
+  }];
+  let options = [
+    targetOption,
+    Option<"winograd", "winograd", "bool", "true",
+           "Expect Winograd's algorithm to be used afterwards">,
+    Option<"always", "always", "bool", "false", "Fold whatever that costs">,
+  ];
+}
+
 def UseWinogradPass : GraphPass<"nn-use-winograd"> {
   let summary = "Compute convolutions with fewer multiplications, where that pays";
   let description = [{
@@ -158,8 +174,8 @@ def UseWinogradPass : GraphPass<"nn-use-winograd"> {
     ```
 
     whose convolution has a group for each point of a tile. It is pointwise along
-    the axes that are transformed. The others, such as one with a stride or the
-    depth of a video, stay direct. The target's costs choose the tile, and whether
+    the axes that are transformed. The others, such as the depth of a video, stay
+    direct. A stride is first folded into the channels, by slices. The target's costs choose the tile, and whether
     to rewrite at all. If the weights would grow too much, the convolutions that
     gain least for each byte take smaller tiles, or none.
 
