@@ -28,9 +28,8 @@ void relayout::buildOptimizePipeline(OpPassManager &pm,
   // Branches then end in a bias at most, so that their followers merge.
   pm.addPass(createFoldScalesPass());
   pm.addPass(createDispatchConvPass());
-  // This adds weights, which no bound of the user's would then cover.
-  if (options.weightGrowth == 0)
-    pm.addPass(createFoldUpsamplingPass({layout.target, options.winograd}));
+  pm.addPass(createFoldUpsamplingPass(
+      {layout.target, options.winograd, options.weightGrowth}));
   // Merging comes before decomposing, whose phases must stay as they are.
   pm.addPass(createCombineParallelConvPass(combining));
   pm.addPass(createDecomposeConvTransposePass());

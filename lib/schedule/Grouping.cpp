@@ -24,7 +24,7 @@ static constexpr size_t kMaxStages = 12, kMaxScheduled = 4;
 static constexpr int64_t kMaxTiles = 4096;
 /// The share of their time that stages must gain by being grouped.
 static constexpr double kMargin = 0.02;
-/// The cycles to call a kernel for one tile, and to run one on all threads.
+/// The cycles to call a kernel for one tile, and to start any.
 static constexpr double kCallCycles = 60, kLaunchCycles = 200;
 
 /// The cycles for each byte that was last used `distance` bytes ago. They rise
@@ -172,7 +172,7 @@ double Grouper::price(const Trial &trial,
   double tileBytes = scratchBytes + outerBytes;
 
   auto tiles = static_cast<double>(trial.countTiles());
-  double cycles = kLaunchCycles;
+  double cycles = 0;
   for (size_t stage = first; stage <= last; ++stage) {
     double memory = 0;
     for (const Use &use : flow.uses[stage]) {
@@ -190,7 +190,7 @@ double Grouper::price(const Trial &trial,
                 (all - once) *
                     getByteCycles(tileBytes + (moves ? once : 0), machine);
     }
-    cycles += overlap(tiles * (arithmetic[stage - first] + kCallCycles), memory);
+    cycles += kLaunchCycles + overlap(tiles * (arithmetic[stage - first] + kCallCycles), memory);
   }
   return cycles;
 }

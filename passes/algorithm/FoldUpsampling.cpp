@@ -51,6 +51,9 @@ protected:
 private:
   double getBestCost(const Target &machine, const Workload &conv) const;
   void tryToFold(ConvOp op, const Target &machine, const Decisions &decisions);
+
+  /// The bytes that may still be added to the weights.
+  int64_t budget = 0;
 };
 } // namespace
 
@@ -142,6 +145,14 @@ void FoldUpsamplingPass::tryToFold(ConvOp op, const Target &machine,
   if (std::optional<std::string> reason = findReasonToKeepRounding(op))
     return decline(*reason);
 
+  int64_t growth =
+      (phases * product(phase.shapes[1]) - product(whole.shapes[1])) *
+      int64_t{sizeof(float)};
+  if (growth > budget)
+    return decline("it would add " + Twine(growth) +
+                   " bytes of weights, more than weight-growth leaves");
+
+  budget -= growth;
   decisions.made(op.getLoc(), costs);
   IRRewriter rewriter(op.getContext());
   PlainBuilder graph(rewriter, op);
@@ -156,8 +167,9 @@ void FoldUpsamplingPass::tryToFold(ConvOp op, const Target &machine,
 
 void FoldUpsamplingPass::runOnOperation() {
   std::shared_ptr<const Target> machine = findTarget(getOperation(), target);
-  if (!machine)
+  if (!machine || failed(checkGrowth(getOperation(), weightGrowth)))
     return signalPassFailure();
+  budget = getFilterBudget(getOperation(), weightGrowth);
   SmallVector<ConvOp> convs;
   getOperation()->walk([&](ConvOp op) { convs.push_back(op); });
   Decisions decisions(getArgument());

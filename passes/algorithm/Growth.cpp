@@ -20,25 +20,34 @@ bool relayout::isPlainProduct(Operation *op) {
               : isa<MatMulOp>(op);
 }
 
-int64_t relayout::getWinogradBudget(Operation *root, double factor) {
+static double countBytes(Value constant) {
+  auto type = cast<ShapedType>(constant.getType());
+  return static_cast<double>(type.getNumElements()) *
+         type.getElementTypeBitWidth() / 8;
+}
+
+int64_t relayout::getFilterBudget(Operation *root, double factor) {
   constexpr double kSmallModelBytes = 256 << 20, kUnlimited = 0x1p62;
   // A weight counts as its user sees it, after any chain of ops on constants.
   DenseSet<Value> seen;
-  double all = 0, ofProducts = 0;
+  double now = 0, added = 0, ofProducts = 0;
   root->walk([&](Operation *op) {
+    if (isa<MatMulOp>(op) && op->hasAttr(kWinogradAttr))
+      added += countBytes(op->getResult(0)) -
+               std::max(countBytes(op->getOperand(0)),
+                        countBytes(op->getOperand(1)));
     if (!isa<ConvOp, ConvTransposeOp, MatMulOp>(op) ||
-        !isConstant(op->getOperand(1)) || !seen.insert(op->getOperand(1)).second)
+        isConstant(op->getOperand(0)) || !isConstant(op->getOperand(1)) ||
+        !seen.insert(op->getOperand(1)).second)
       return;
-    auto type = cast<ShapedType>(op->getOperand(1).getType());
-    double bytes = static_cast<double>(type.getNumElements()) *
-                   type.getElementTypeBitWidth() / 8;
-    all += bytes;
-    ofProducts += isPlainProduct(op) ? bytes : 0;
+    now += countBytes(op->getOperand(1));
+    ofProducts += isPlainProduct(op) ? countBytes(op->getOperand(1)) : 0;
   });
+  double all = now - added;
   double limit = factor ? factor * all : std::max(2 * all, kSmallModelBytes);
   if (!factor || factor >= kStrassenGrowth)
     limit -= (kStrassenGrowth - 1) * ofProducts;
-  return static_cast<int64_t>(std::min(limit - all, kUnlimited));
+  return static_cast<int64_t>(std::clamp(limit - now, 0.0, kUnlimited));
 }
 
 LogicalResult relayout::checkGrowth(Operation *root, double factor) {

@@ -1,7 +1,7 @@
 //===- Growth.h - How much larger the weights may become --------*- C++ -*-===//
 //
-// Fewer multiplications take more weights. Strassen's algorithm and Winograd's
-// suit different ops, so each has the growth of its own ops' weights to spend.
+// Fewer multiplications take more weights. Strassen's algorithm is chosen last,
+// so its share is set aside, and the rewrites of filters have the rest.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,14 +15,14 @@ namespace relayout {
 /// Strassen's algorithm keeps seven quarters of a matrix.
 inline constexpr double kStrassenGrowth = 1.75;
 
-/// Whether `op` is a matrix product, or a convolution that is too sparse along
-/// every axis for Winograd's algorithm.
+/// Whether `op` is a matrix product, or a convolution whose data would not grow
+/// much if it were written as one: each axis has one tap, or a stride.
 bool isPlainProduct(mlir::Operation *op);
 
-/// The bytes that Winograd's algorithm may add to the constants in `root`, for
-/// all of them to grow by at most `factor`. A factor of 0 is the default: 2, or
-/// whatever keeps a small model within 256 MiB.
-int64_t getWinogradBudget(mlir::Operation *root, double factor);
+/// The bytes that may still be added to the filters in `root`, for all weights
+/// to grow by at most `factor`. A factor of 0 is the default: 2, or whatever
+/// keeps a small model within 256 MiB.
+int64_t getFilterBudget(mlir::Operation *root, double factor);
 
 /// Fails, with an error, unless `factor` is 0 or at least 1.
 llvm::LogicalResult checkGrowth(mlir::Operation *root, double factor);

@@ -139,7 +139,7 @@ void UseWinogradPass::runOnOperation() {
     if (std::optional<Candidate> candidate = consider(op, *machine, decisions))
       candidates.push_back(std::move(*candidate));
   });
-  choose(candidates, getWinogradBudget(root, weightGrowth));
+  choose(candidates, getFilterBudget(root, weightGrowth));
 
   IRRewriter rewriter(&getContext());
   for (auto &[op, choices, chosen] : candidates) {

@@ -14,8 +14,8 @@ namespace relayout {
 inline constexpr llvm::StringLiteral kTransposedAttr = "nn.transposed";
 
 /// Marks the convolutions that stand for another under Winograd's algorithm,
-/// with the same three numbers. It also marks the op that transforms their
-/// weights, which is always folded.
+/// with the same three numbers. It also marks the op that transforms a
+/// filter for a faster algorithm, which is always folded.
 inline constexpr llvm::StringLiteral kWinogradAttr = "nn.winograd";
 
 /// `op` as arithmetic: one product and one sum, unless a large mean would

@@ -122,7 +122,7 @@ BAD_MODELS = {
         "node 'y': shape [1048576, 1048576] is past the limit of 2147483647 elements",
     ),
     "huge_range": (make_model(X, "y = Range(a, b, a)", a=1, b=2**40), "limit of 16777216"),
-    "huge_tile": (make_model(X, "y = Tile(x, r)", r=[1, 1, 1, 2**23]), "limit of 16777216"),
+    "huge_tile": (make_model(X, "y = Tile(x, r)", r=[1, 1, 1, 2**30]), "limit of 2147483647"),
     "endless_loop": (
         make_model(X, 'y = Loop<body = b (i, c, v) => (c, v) {}>("", "", x)'),
         "node 'y': loops and branches unroll past the limit of 65536 nodes",

@@ -1,11 +1,11 @@
-"""The ablation and the accuracy of estimates. Nothing here depends on how long anything takes."""
+"""The ablation, the sweep and the accuracy of estimates. Nothing here depends on any time."""
 
 from pathlib import Path
 
-from bench import ablation, estimates
+from bench import ablation, estimates, sweep
 from bench.ablation import DEFAULT, Ablation
 from bench.estimates import Kernel, Profile
-from bench.measure import Settings
+from bench.measure import OURS, Settings
 from support import CASES
 
 MODEL = CASES / "broadcast_noise_plane" / "model.onnx"
@@ -57,3 +57,13 @@ def test_errors_are_taken_after_one_scale():
     assert "2.00 GHz" in text
     assert "| All | 3 | 25% | 45% | 0.500 |" in squeeze(text)
     assert list(estimates.rank([5, 1, 5])) == [2.5, 1, 2.5]
+
+
+def test_the_sweep_checks_its_layers_and_names_the_slow_ones(relayout):
+    settings = settings_for(relayout.path)
+    [result] = sweep.sweep("pool-1x2048x7x7-GlobalMaxPool", settings)
+    assert result.errors == {}
+    result.seconds = {OURS: 2, "onnxruntime": 3, "openvino": 1}
+    lines = squeeze(sweep.to_markdown([result], settings))
+    assert any(line.startswith("| pool | 1 | 0.50 | 0.50 |") for line in lines)
+    assert "Below 0.85 on 1 thread: `pool-1x2048x7x7-GlobalMaxPool` 0.50." in lines

@@ -29,16 +29,17 @@ func.func @dilated_1d(%x: tensor<2x128x100xf32>) -> tensor<2x128x100xf32> {
   return %0 : tensor<2x128x100xf32>
 }
 
-// CHECK-LABEL: @bands
-// CHECK: nn.winograd_input %arg0 {{.*}} pads [1, 1, -61, 1]
-// CHECK: nn.winograd_input %arg0 {{.*}} pads [-63, 1, 1, 1]
-// CHECK: nn.concat %{{.*}}, %{{.*}} axis 2
-func.func @bands(%x: tensor<1x16x126x128xf32>) -> tensor<1x16x126x128xf32> {
+// Three axes would have too many points, so one stays direct.
+// CHECK-LABEL: @video
+// CHECK: nn.winograd_input %arg0 size [1, 3, 3] tile [1, 4, 4] pads [0, 1, 1, 0, 1, 1]
+// CHECK: nn.conv {{.*}} pads [1, 0, 0, 1, 0, 0] groups 36
+func.func @video(%x: tensor<1x32x5x16x16xf32>) -> tensor<1x32x5x16x16xf32> {
   %taps = arith.constant dense<[[1.0, -2.0, 3.0], [0.5, 4.0, -1.0], [2.0, 0.25, -3.0]]> : tensor<3x3xf32>
-  %w = nn.broadcast %taps to [16, 16, 3, 3] : (tensor<3x3xf32>) -> tensor<16x16x3x3xf32>
-  // expected-remark-re@+1 {{[Passed]{{.*}}tiles of [4, 4] cost}}
-  %0 = nn.conv %x, %w pads [1, 1, 1, 1] : (tensor<1x16x126x128xf32>, tensor<16x16x3x3xf32>) -> tensor<1x16x126x128xf32>
-  return %0 : tensor<1x16x126x128xf32>
+  %w = nn.broadcast %taps to [32, 32, 3, 3, 3] : (tensor<3x3xf32>) -> tensor<32x32x3x3x3xf32>
+  // expected-remark-re@+1 {{[Passed]{{.*}}tiles of [1, 4, 4] cost}}
+  %0 = nn.conv %x, %w pads [1, 1, 1, 1, 1, 1]
+      : (tensor<1x32x5x16x16xf32>, tensor<32x32x3x3x3xf32>) -> tensor<1x32x5x16x16xf32>
+  return %0 : tensor<1x32x5x16x16xf32>
 }
 
 // CHECK-LABEL: @declined

@@ -31,7 +31,10 @@ func.func @dilation_and_groups(%x: !x) -> !x {
   return %0 : !x
 }
 
+// The four phases become channels, under a window of 2 by 2.
 // CHECK-LABEL: @strided
+// CHECK: %[[PHASES:.*]] = nn.concat {{.*}} -> tensor<1x8x4x5xf32>
+// CHECK: nn.winograd_input %[[PHASES]] size [2, 2] tile [5, 5]
 func.func @strided(%x: !x) -> tensor<1x1x3x4xf32> {
   %w = arith.constant #weights
   %0 = nn.conv %x, %w strides [2, 2] : (!x, !w) -> tensor<1x1x3x4xf32>

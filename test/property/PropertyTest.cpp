@@ -108,7 +108,8 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
   expectRight(options, "nn-optimize");
 
   // Each layout re-blocks the one before, so the last is the one compiled.
-  std::string pipeline = "nn-combine-parallel-conv{policy=always}";
+  std::string pipeline = "nn-fold-upsampling{always=true},"
+"nn-combine-parallel-conv{policy=always}";
   if (seed % 3)
     pipeline += seed % 3 == 1
                     ? ",nn-decompose-conv-transpose{algorithm=phases}"

@@ -107,6 +107,13 @@ Window Generator::makeWindow(Value x, bool isTransposed, bool isPool) {
 }
 
 Value Generator::conv(Value x, bool isTransposed) {
+  if (!isTransposed && oneIn(8)) {
+    Shape from = getShape(x);
+    int64_t axis = between(kFirstSpatialAxis, std::ssize(from) - 1);
+    x = graph->create<ResizeOp>(x, axis, 2 * from[axis], Filter::Floor, 0, 0.5,
+                                -0.75, /*excludeOutside=*/false,
+                                /*antialias=*/false);
+  }
   int64_t channels = getShape(x)[kChannelAxis];
   auto groups = pick<int64_t>({1, 1, 1, channels, pickDivisor(channels)});
   int64_t outputs =

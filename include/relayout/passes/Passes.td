@@ -159,6 +159,7 @@ def FoldUpsamplingPass : GraphPass<"nn-fold-upsampling"> {
     targetOption,
     Option<"winograd", "winograd", "bool", "true",
            "Expect Winograd's algorithm to be used afterwards">,
+    growthOption,
     Option<"always", "always", "bool", "false", "Fold whatever that costs">,
   ];
 }
