@@ -35,7 +35,8 @@ void relayout::buildOptimizePipeline(OpPassManager &pm,
   pm.addPass(createDecomposeConvTransposePass());
   // The phases of a transposed convolution may gain from it too.
   if (options.winograd)
-    pm.addPass(createUseWinogradPass({layout.target, /*points=*/0, options.weightGrowth}));
+    pm.addPass(createUseWinogradPass(
+        {layout.target, /*points=*/0, options.weightGrowth}));
   pm.addPass(createAlterOpLayoutPass(layout));
   // Each weight is materialized once, in its final layout.
   pm.addPass(createFoldConstantsPass(folding));

@@ -331,8 +331,7 @@ void GroupOp::build(OpBuilder &builder, OperationState &state, StringRef name,
                     TypeRange inputs) {
   auto &properties = state.getOrAddProperties<Properties>();
   properties.sym_name = builder.getStringAttr(name);
-  properties.function_type =
-      TypeAttr::get(builder.getFunctionType(inputs, {}));
+  properties.function_type = TypeAttr::get(builder.getFunctionType(inputs, {}));
   Block &body = state.addRegion()->emplaceBlock();
   for (Type type : inputs)
     body.addArgument(type, state.location);

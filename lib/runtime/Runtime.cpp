@@ -74,8 +74,9 @@ RELAYOUT_SUPPORT int relayoutCreateWithScratch(const Program *program,
   void *memory = std::malloc(sizeof(Model));
   if (!memory)
     return kOutOfMemory;
-  auto *model = new (memory) Model{
-      program, scratchBytes, ThreadPool(threads ? threads : getDefaultThreads()), nullptr};
+  auto *model = new (memory)
+      Model{program, scratchBytes,
+            ThreadPool(threads ? threads : getDefaultThreads()), nullptr};
   // Start the threads now, so that the first run does not.
   if (!model->pool.run([](void *, int) {}, nullptr)) {
     relayoutDestroy(model);

@@ -117,9 +117,9 @@ Grouper::Grouper(const Dataflow &flow, const X86Machine &machine,
 double Grouper::schedule(LoopNest nest) {
   nest.simplify();
   Shape key = nest.extents;
-  key.insert(key.end(), {static_cast<int64_t>(nest.parallelLoops),
-                         std::llround(nest.stepWork),
-                         std::llround(nest.finishWork)});
+  key.insert(key.end(),
+             {static_cast<int64_t>(nest.parallelLoops),
+              std::llround(nest.stepWork), std::llround(nest.finishWork)});
   for (const Access &access : nest.accesses) {
     key.push_back(std::ssize(access.bounds));
     for (size_t loop = 0; loop < nest.extents.size(); ++loop)
@@ -186,11 +186,13 @@ double Grouper::price(const Trial &trial,
       // The next tile reads it again only if the innermost cut leaves it alone.
       const std::optional<Span> &span = trial.cuts.back()->spans[last - stage];
       bool moves = span && use.loops[span->loop];
-      memory += once * getByteCycles(wholeBytes[stage], machine) +
-                (all - once) *
-                    getByteCycles(tileBytes + (moves ? once : 0), machine);
+      memory +=
+          once * getByteCycles(wholeBytes[stage], machine) +
+          (all - once) * getByteCycles(tileBytes + (moves ? once : 0), machine);
     }
-    cycles += kLaunchCycles + overlap(tiles * (arithmetic[stage - first] + kCallCycles), memory);
+    cycles +=
+        kLaunchCycles +
+        overlap(tiles * (arithmetic[stage - first] + kCallCycles), memory);
   }
   return cycles;
 }

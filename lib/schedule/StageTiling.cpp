@@ -159,9 +159,10 @@ bool RunTiler::follow(Cut &cut, size_t stage) const {
   auto [loop, step] = *loopAndStep;
   std::optional<Span> span = fitSpan(loop, step, needs);
   // What outlives the run must be computed whole.
-  if (!span || (isKept && (span->start.limits.least > 0 || step > span->extent ||
-                           span->start.at(cut.tiles - 1) + span->extent <
-                               nest.extents[loop])))
+  if (!span ||
+      (isKept &&
+       (span->start.limits.least > 0 || step > span->extent ||
+        span->start.at(cut.tiles - 1) + span->extent < nest.extents[loop])))
     return false;
   cut.spans.push_back(span);
   return true;
@@ -270,7 +271,8 @@ TiledRun::TiledRun(const Dataflow &flow, Run run, absl::Span<const Cut> cuts) {
     LoopNest &nest = stage.nest;
     std::vector<Linear> oldLoops = getVariables(nest.extents.size());
     for (size_t cut = 0; cut < cuts.size(); ++cut) {
-      if (const std::optional<Span> &span = cuts[cut].spans[run.last - number]) {
+      if (const std::optional<Span> &span =
+              cuts[cut].spans[run.last - number]) {
         nest.extents[span->loop] = span->extent;
         oldLoops[span->loop] =
             oldLoops[span->loop] +

@@ -52,7 +52,8 @@ static std::vector<size_t> orderByStride(const Linear &address,
   return order;
 }
 
-absl::StatusOr<Strassen> Strassen::plan(const LoopNest &nest, const Access &data,
+absl::StatusOr<Strassen> Strassen::plan(const LoopNest &nest,
+                                        const Access &data,
                                         const Access &weights, int64_t lanes) {
   if (!weights.bounds.empty() || !weights.guards.empty())
     return invalid("its weights are padded");
@@ -195,7 +196,8 @@ absl::Status Strassen::checkWeights(absl::Span<const float> values) const {
   for (const std::vector<double> &squares : norms) {
     for (size_t i = 0, half = squares.size() / 2; i < half; ++i) {
       auto [small, large] = std::minmax(squares[i], squares[half + i]);
-      if (!std::isfinite(small + large) || large > kMaxRatio * kMaxRatio * small)
+      if (!std::isfinite(small + large) ||
+          large > kMaxRatio * kMaxRatio * small)
         return invalid("its weights differ too much in size to be added");
     }
   }

@@ -286,8 +286,8 @@ double TileModel::estimateBorderFactor(const Schedule &schedule) const {
         int64_t segments = 1;
         for (size_t tap = nest.parallelLoops; tap < nest.extents.size(); ++tap)
           if (int64_t step = std::abs(bound.index[tap]))
-            segments += divCeil(std::min(reach, overhang), step) *
-                        (tiles == 1 ? 2 : 1);
+            segments +=
+                divCeil(std::min(reach, overhang), step) * (tiles == 1 ? 2 : 1);
         bool isMasked =
             moves || run > kMaxBorderTiles || segments > kMaxReductionSegments;
         factor *= 1 + (isMasked ? kMaskedBorderCost : kOwnBorderCost) *

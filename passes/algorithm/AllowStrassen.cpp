@@ -28,7 +28,8 @@ static bool hasOneSample(Operation *op) {
   auto function = op->getParentOfType<FunctionOpInterface>();
   return function && llvm::all_of(function.getArgumentTypes(), [](Type type) {
            auto tensor = dyn_cast<RankedTensorType>(type);
-           return tensor && (tensor.getRank() == 0 || tensor.getDimSize(0) == 1);
+           return tensor &&
+                  (tensor.getRank() == 0 || tensor.getDimSize(0) == 1);
          });
 }
 
@@ -67,7 +68,8 @@ protected:
       else if (auto reason = findReasonToKeepRounding(op->getResult(0)))
         decisions.declined(op->getLoc(), *reason);
       else
-        op->setDiscardableAttr(kStrassenAttr, BoolAttr::get(&getContext(), always));
+        op->setDiscardableAttr(kStrassenAttr,
+                               BoolAttr::get(&getContext(), always));
     });
   }
 };

@@ -72,7 +72,8 @@ Upsampling::Upsampling(ConvOp conv) : factors(conv.getWindow().size(), 1) {
 }
 
 /// From `[O, I, taps...]` to the transposed convolution's `[I, O, taps...]`.
-static Value spreadKernel(PlainBuilder &graph, ConvOp op, const Window &spread) {
+static Value spreadKernel(PlainBuilder &graph, ConvOp op,
+                          const Window &spread) {
   Value kernel = graph.read(op, 1);
   Shape shape = getShape(kernel), sizes(shape.begin() + 2, shape.end()), wider;
   for (const WindowAxis &axis : spread)
@@ -88,8 +89,8 @@ static Value spreadKernel(PlainBuilder &graph, ConvOp op, const Window &spread) 
     });
   });
   int64_t groups = op.getGroups(), outputs = shape[0] / groups;
-  kernel = graph.transpose(graph.reshape(kernel, {groups, outputs, shape[1], -1}),
-                           {0, 2, 1, 3});
+  kernel = graph.transpose(
+      graph.reshape(kernel, {groups, outputs, shape[1], -1}), {0, 2, 1, 3});
   kernel = graph.create<MatMulOp>(graph.reshape(kernel, {-1, product(sizes)}),
                                   graph.constant(std::move(matrix)));
   kernel.getDefiningOp()->setDiscardableAttr(kWinogradAttr,
@@ -113,7 +114,9 @@ void FoldUpsamplingPass::tryToFold(ConvOp op, const Target &machine,
   int64_t phases = product(upsampling.factors);
   if (phases == 1 || isPlainProduct(op))
     return;
-  auto decline = [&](const Twine &why) { decisions.declined(op.getLoc(), why); };
+  auto decline = [&](const Twine &why) {
+    decisions.declined(op.getLoc(), why);
+  };
   if (!op.getType().getElementType().isF32() || !isConstant(op.getKernel()))
     return decline("its weights are no constant in f32");
 

@@ -2,8 +2,8 @@
 
 #include "passes/algorithm/Growth.h"
 
-#include "passes/support/Expand.h"
 #include "passes/support/Evaluator.h"
+#include "passes/support/Expand.h"
 #include "relayout/dialects/nn/NN.h"
 
 using namespace mlir;

@@ -88,8 +88,8 @@ UseWinogradPass::consider(ConvOp op, const Target &machine,
   constexpr double kMargin = 1.1;
   Choice direct{{}, getLeastCost(machine, conv), 0};
   Candidate candidate{op, {direct}};
-  double toBeat = points ? std::numeric_limits<double>::infinity()
-                         : direct.cost / kMargin;
+  double toBeat =
+      points ? std::numeric_limits<double>::infinity() : direct.cost / kMargin;
   for (const Choice &choice : all)
     if (choice.cost < toBeat)
       toBeat = candidate.choices.emplace_back(choice).cost;
@@ -144,15 +144,16 @@ void UseWinogradPass::runOnOperation() {
   IRRewriter rewriter(&getContext());
   for (auto &[op, choices, chosen] : candidates) {
     if (chosen + 1 < choices.size())
-      decisions.declined(op.getLoc(),
-                         llvm::formatv("tiles of {0} would add {1} bytes of "
-                                       "weights, more than weight-growth leaves",
-                                       toString(choices.back().tile),
-                                       choices.back().growth));
+      decisions.declined(
+          op.getLoc(),
+          llvm::formatv("tiles of {0} would add {1} bytes of "
+                        "weights, more than weight-growth leaves",
+                        toString(choices.back().tile), choices.back().growth));
     if (chosen == 0)
       continue;
     decisions.made(op.getLoc(), compare(choices[chosen], choices[0]));
     PlainBuilder graph(rewriter, op);
-    graph.replace(WinogradTiles(op.getWorkload(), choices[chosen].tile).build(graph, op));
+    graph.replace(
+        WinogradTiles(op.getWorkload(), choices[chosen].tile).build(graph, op));
   }
 }

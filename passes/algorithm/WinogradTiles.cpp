@@ -2,10 +2,10 @@
 
 #include "passes/algorithm/WinogradTiles.h"
 
-#include "passes/support/Expand.h"
 #include "lib/Support.h"
 #include "lib/window/Winograd.h"
 #include "passes/support/Costs.h"
+#include "passes/support/Expand.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -86,7 +86,8 @@ double WinogradTiles::estimate(const Target &target) const {
       {Kind::Winograd, {after, cover(after)}, transformed}};
   // Each phase reads every line of the image, and writes its share.
   if (product(phases) > 1)
-    steps.insert(steps.end(), 2, {Kind::Stream, {conv.shapes[0], cover(before)}});
+    steps.insert(steps.end(), 2,
+                 {Kind::Stream, {conv.shapes[0], cover(before)}});
   double cost = 0;
   for (const Workload &step : steps)
     cost += getLeastCost(target, step);
@@ -148,8 +149,8 @@ Value WinogradTiles::transformKernel(PlainBuilder &graph, Value kernel) const {
       matrix.set(next++, entry);
     });
   });
-  Value taps = graph.reshape(graph.transpose(kernel, order),
-                             {product(sizes), -1});
+  Value taps =
+      graph.reshape(graph.transpose(kernel, order), {product(sizes), -1});
   Value sums = graph.create<MatMulOp>(graph.constant(std::move(matrix)), taps);
   sums.getDefiningOp()->setDiscardableAttr(kWinogradAttr,
                                            UnitAttr::get(graph.getContext()));

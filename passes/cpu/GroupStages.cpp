@@ -69,8 +69,8 @@ static Value buildOrigin(ImplicitLocOpBuilder &b, Value tile, int64_t tiles,
   };
   Value sum;
   for (const auto &[factor, ramp] : origin.terms) {
-    Value value = apply(arith::AddIOp(), apply(arith::MulIOp(), tile, ramp.step),
-                        ramp.offset);
+    Value value = apply(arith::AddIOp(),
+                        apply(arith::MulIOp(), tile, ramp.step), ramp.offset);
     if (ramp.offset < ramp.limits.least)
       value = apply(arith::MaxSIOp(), value, ramp.limits.least);
     if (ramp.step * (tiles - 1) + ramp.offset > ramp.limits.most)

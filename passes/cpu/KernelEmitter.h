@@ -12,8 +12,8 @@ namespace relayout {
 /// `buffers` and `origins` stand for those of the stage.
 void emitStage(mlir::ImplicitLocOpBuilder &b,
                const kernel::StageAnalysis &stage, const Schedule &schedule,
-               mlir::ValueRange buffers, mlir::ValueRange origins, mlir::Value thread,
-               mlir::Value threads);
+               mlir::ValueRange buffers, mlir::ValueRange origins,
+               mlir::Value thread, mlir::Value threads);
 
 } // namespace relayout
 

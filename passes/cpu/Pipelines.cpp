@@ -77,7 +77,8 @@ protected:
 private:
   OpPassManager getSteps() const {
     OpPassManager pm(ModuleOp::getOperationName());
-    buildScheduleX86Pipeline(pm, {target, records, threads, groupStages, groupTiles});
+    buildScheduleX86Pipeline(
+        pm, {target, records, threads, groupStages, groupTiles});
     pm.addPass(createLowerX86KernelsPass());
     return pm;
   }
@@ -94,7 +95,8 @@ struct LowerFlags : PassPipelineOptions<LowerFlags> {
                              llvm::cl::init("x86-avx2")};
   Option<bool> groupStages{
       *this, "group-stages",
-      llvm::cl::desc("Run stages together, tile by tile, where that is faster")};
+      llvm::cl::desc(
+          "Run stages together, tile by tile, where that is faster")};
 };
 
 } // namespace
@@ -106,8 +108,8 @@ void relayout::registerX86Passes() {
       "nn-lower-to-x86",
       "Lower nn or linalg to x86 kernels in affine and vector",
       [](OpPassManager &pm, const LowerFlags &flags) {
-        buildLowerToX86Pipeline(pm,
-                                {flags.target, flags.records, flags.threads, flags.groupStages});
+        buildLowerToX86Pipeline(pm, {flags.target, flags.records, flags.threads,
+                                     flags.groupStages});
       });
   static const PassPipelineRegistration<> toLLVM(
       "nn-lower-x86-to-llvm", "Lower x86 kernels to the LLVM dialect",

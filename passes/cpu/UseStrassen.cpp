@@ -130,8 +130,8 @@ void StrassenBuilder::multiply(Value weights) {
   };
   startStage(ArrayRef(extents).take_front(parallelLoops + 1));
   Value zero = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
-  auto sum =
-      ReduceOp::create(b, ArrayRef(extents).drop_front(parallelLoops + 1), zero);
+  auto sum = ReduceOp::create(
+      b, ArrayRef(extents).drop_front(parallelLoops + 1), zero);
   StoreOp::create(b, sum.getResult(0), products, locate(plan.products));
   b.setInsertionPointToStart(sum.getBody());
   Value x = LoadOp::create(b, dataSums, locate(plan.dataSums));
@@ -246,8 +246,8 @@ absl::Status StrassenRewriter::rewrite(StageOp op, bool isForced) {
   if (!global)
     return invalid("its weights are shared, or are no constant in memory");
   absl::StatusOr<Strassen> plan =
-      Strassen::plan(stage.nest, stage.getAccess(data), stage.getAccess(weights),
-                     machine.lanes);
+      Strassen::plan(stage.nest, stage.getAccess(data),
+                     stage.getAccess(weights), machine.lanes);
   if (!plan.ok())
     return plan.status();
 

@@ -20,8 +20,8 @@ void relayout::addEntryPoints(Module &module, Constant *fields,
 
   // Each entry point passes its arguments on, with `bound` among them.
   auto forward = [&](StringRef suffix, StringRef callee, Type *result,
-                     SmallVector<Type *> parameters, ArrayRef<Value *> bound = {},
-                     unsigned boundAt = 0) {
+                     SmallVector<Type *> parameters,
+                     ArrayRef<Value *> bound = {}, unsigned boundAt = 0) {
     auto *function =
         Function::Create(FunctionType::get(result, parameters, false),
                          Function::ExternalLinkage, name + suffix, module);

@@ -74,7 +74,8 @@ public:
       pm.addPass(createAllowStrassenPass(
           {options.optimize.weightGrowth, options.forceStrassen}));
     pm.addPass(createConvertNNToLinalgPass());
-    buildScheduleX86Pipeline(pm, {target, options.records, options.threads, options.groupStages, options.groupTiles});
+    buildScheduleX86Pipeline(pm, {target, options.records, options.threads,
+                                  options.groupStages, options.groupTiles});
   }
   void addLoweringPasses(OpPassManager &pm,
                          const CompileOptions &) const override {
@@ -125,7 +126,8 @@ static std::vector<Part> split(Model &model, size_t count) {
   }
   parts[0].workspaceBytes =
       model.entry->getAttrOfType<IntegerAttr>(kernel::kWorkspaceAttr).getInt();
-  if (auto bytes = model.entry->getAttrOfType<IntegerAttr>(kernel::kScratchAttr))
+  if (auto bytes =
+          model.entry->getAttrOfType<IntegerAttr>(kernel::kScratchAttr))
     parts[0].scratchBytes = bytes.getInt();
   parts[0].module = std::move(model.module);
   return parts;
@@ -163,7 +165,8 @@ FailureOr<std::string> X86Backend::emitPart(Part &part, const Model &model,
         {buildRunShare(*module, module->getFunction(graph), model),
          b.getInt64(static_cast<int64_t>(isa)), b.getInt64(model.inputs.size()),
          b.getInt64(model.outputs.size()), b.getInt64(*part.workspaceBytes)});
-    addEntryPoints(*module, program, model, options.name, /*usesDevice=*/false, part.scratchBytes);
+    addEntryPoints(*module, program, model, options.name, /*usesDevice=*/false,
+                   part.scratchBytes);
   }
   return makeHostCode(*module, kind);
 }

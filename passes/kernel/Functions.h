@@ -19,7 +19,8 @@ inline constexpr llvm::StringLiteral kScratchAttr = "nn.scratch";
 mlir::FailureOr<llvm::SmallVector<mlir::func::FuncOp>>
 findTensorFunctions(mlir::ModuleOp module);
 
-/// The stages on buffers, and the calls, that lie in `function` or in its tiles.
+/// The stages on buffers, and the calls, that lie in `function` or in its
+/// tiles.
 llvm::SmallVector<StageOp> findBufferStages(mlir::func::FuncOp function);
 llvm::SmallVector<CallOp> findCalls(mlir::func::FuncOp function);
 

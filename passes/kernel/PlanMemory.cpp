@@ -26,7 +26,8 @@ static int64_t countBytes(Value buffer) {
 
 /// Gives each allocation of `block` its offset, and returns their bytes. What
 /// one of its ops uses anywhere within is in use throughout that op.
-static int64_t placeAllocations(Block &block, DenseMap<Value, int64_t> &offsets) {
+static int64_t placeAllocations(Block &block,
+                                DenseMap<Value, int64_t> &offsets) {
   llvm::MapVector<Value, Lifetime> lifetimes;
   for (auto [number, op] : llvm::enumerate(block)) {
     op.walk([&, step = number](Operation *access) {

@@ -105,7 +105,8 @@ Factors kernel::findFactors(const StageAnalysis &stage) {
   return accesses;
 }
 
-Dataflow kernel::findDataflow(ArrayRef<StageAnalysis> stages, SmallVectorImpl<Value> &wholes) {
+Dataflow kernel::findDataflow(ArrayRef<StageAnalysis> stages,
+                              SmallVectorImpl<Value> &wholes) {
   DenseMap<Value, int> numbers;
   std::vector<bool> areTemporary;
   std::vector<LoopNest> nests;

@@ -22,7 +22,8 @@ mlir::FailureOr<GpuSchedule> getGpuSchedule(const StageAnalysis &stage);
 /// The factors of a stage that sums the products of two loads padded by zeros.
 Factors findFactors(const StageAnalysis &stage);
 
-/// What `stages` read of one another. `wholes` gains the buffers that it counts.
+/// What `stages` read of one another. `wholes` gains the buffers that it
+/// counts.
 Dataflow findDataflow(llvm::ArrayRef<StageAnalysis> stages,
                       llvm::SmallVectorImpl<mlir::Value> &wholes);
 

@@ -95,7 +95,8 @@ static Value extractAt(TensorBuilder &b, Value tensor, int64_t dim,
   return tensor::ExtractOp::create(b, tensor, indices);
 }
 
-static Value buildGather(TensorBuilder &b, Value input, int dim, Value indices) {
+static Value buildGather(TensorBuilder &b, Value input, int dim,
+                         Value indices) {
   TensorBuilder::Sizes sizes = b.getSizes(input);
   Value extent = getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[dim]);
   Value last = b.createOrFold<arith::SubIOp>(extent, b.index(1));

@@ -144,8 +144,8 @@ void ScaleMotion::editConstant(Operation *op, unsigned operand, Axis axis) {
   if (isa<AddOp, SubOp>(op) && !isForward && largest > kLargestMovableShift)
     decline("it follows a large shift, which may cancel");
   if (isForward && !scale.allElements([&](double x) {
-        return std::isfinite(roundTo(
-            scale.values.type(), std::pow(largest / x, 2)));
+        return std::isfinite(
+            roundTo(scale.values.type(), std::pow(largest / x, 2)));
       }))
     decline("a shift cannot be divided by so small a scale");
   edits.push_back({op, operand, axis});

@@ -13,7 +13,9 @@ from support import read_tensor
 def decisions(relayout, path, name, *flags):
     """Whether each decision of a pass was made, and its message."""
     explained = json.loads(relayout("explain", path, "--json", "--target=x86-avx2", *flags).stdout)
-    return [(each["made"], each["message"]) for each in explained["decisions"] if name in each["pass"]]
+    return [
+        (each["made"], each["message"]) for each in explained["decisions"] if name in each["pass"]
+    ]
 
 
 def check(relayout, path, scratch, *flags):

@@ -74,7 +74,9 @@ def test_a_long_window_is_pooled_in_passes(relayout, tmp_path, op, shape, attrib
         make_model("float[N, 3, 5] x", "y = Tile(x, n)", n=[1, 2, 3]),
         make_model("float[1, 6, 48, 50] x, float[1, 3, 32, 3] u", "y = ScatterND(x, i, u)", i=BOX),
         make_model(
-            "float[1, 6, 48, 50] x, float[1, 3, 32, 50] u", "y = ScatterND(x, i, u)", i=BOX[..., 0, :3]
+            "float[1, 6, 48, 50] x, float[1, 3, 32, 50] u",
+            "y = ScatterND(x, i, u)",
+            i=BOX[..., 0, :3],
         ),
     ],
 )
@@ -109,7 +111,9 @@ def test_wide_borders_take_little_code(relayout, tmp_path, shape, attributes, we
 
 
 def test_erf_is_accurate_and_saturates(relayout, tmp_path):
-    x = np.concatenate([np.linspace(-6, 6, 20001), [1e-20, 1e30, -np.inf, np.nan]], dtype=np.float32)
+    x = np.concatenate(
+        [np.linspace(-6, 6, 20001), [1e-20, 1e30, -np.inf, np.nan]], dtype=np.float32
+    )
     path = save(make_model(f"float[{x.size}] x", "y = Erf(x)"), tmp_path)
     np.save(tmp_path / "x.npy", x)
     relayout("run", path, f"--input={tmp_path}/x.npy", f"--output={tmp_path}/y.npy")

@@ -103,13 +103,14 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
   options.compile.threads = seed % 5 ? 1 : 3;
   // These graphs are too small for groups or Strassen's algorithm to pay.
   options.compile.forceStrassen = seed % 3;
-  options.compile.groupTiles = std::array{0, 2, 5, 0, 3, 12, 40, 0, 7, 0, 4}[seed % 11];
+  options.compile.groupTiles =
+      std::array{0, 2, 5, 0, 3, 12, 40, 0, 7, 0, 4}[seed % 11];
   options.checksCode = compiled >= kLayouts.size();
   expectRight(options, "nn-optimize");
 
   // Each layout re-blocks the one before, so the last is the one compiled.
   std::string pipeline = "nn-fold-upsampling{always=true},"
-"nn-combine-parallel-conv{policy=always}";
+                         "nn-combine-parallel-conv{policy=always}";
   if (seed % 3)
     pipeline += seed % 3 == 1
                     ? ",nn-decompose-conv-transpose{algorithm=phases}"

@@ -70,7 +70,9 @@ def parse_arguments() -> argparse.Namespace:
     mode("--check-only", action="store_true", help="check the results, and time nothing")
     mode("--ablation", action="store_true", help="time the default plan against forced ones")
     mode("--accuracy", action="store_true", help="compare kernels' estimates with their times")
-    mode("--sweep", nargs="?", const="", metavar="TEXT", help="time single layers, or those so named")
+    mode(
+        "--sweep", nargs="?", const="", metavar="TEXT", help="time single layers, or those so named"
+    )
     mode(
         "--pack", type=Path, metavar="FOLDER", help="compile for `python3 FOLDER` to run elsewhere"
     )

@@ -50,7 +50,13 @@ def weights(*shape: int) -> Array:
 
 
 def conv(
-    family: str, shape: Shape, out: int, size: int, stride: int = 1, dilation: int = 1, groups: int = 1
+    family: str,
+    shape: Shape,
+    out: int,
+    size: int,
+    stride: int = 1,
+    dilation: int = 1,
+    groups: int = 1,
 ) -> Layer:
     rank = len(shape) - 2
     attributes = {
@@ -64,7 +70,13 @@ def conv(
 
 
 def convolutions() -> Iterator[Layer]:
-    images = [(1, 16, 256, 256), (1, 72, 57, 57), (1, 256, 14, 14), (1, 1024, 7, 7), (8, 96, 28, 28)]
+    images = [
+        (1, 16, 256, 256),
+        (1, 72, 57, 57),
+        (1, 256, 14, 14),
+        (1, 1024, 7, 7),
+        (8, 96, 28, 28),
+    ]
     for shape in images:
         channels = shape[1]
         for size, stride in [(1, 1), (1, 2), (3, 1), (3, 2), (5, 1)]:
@@ -159,7 +171,9 @@ def moves() -> Iterator[Layer]:
     box = np.moveaxis(np.mgrid[:1, 16:48, 8:88, 8:88], 0, -1)
     few = np.stack(np.unravel_index(np.arange(100) * 5801, image), -1)
     for detail, indices in [("box", box), ("few", few)]:
-        yield Layer("move", f"ScatterND-{detail}", "ScatterND", [image, indices, indices.shape[:-1]])
+        yield Layer(
+            "move", f"ScatterND-{detail}", "ScatterND", [image, indices, indices.shape[:-1]]
+        )
 
 
 def all_layers() -> Iterator[Layer]:

@@ -117,7 +117,8 @@ FailureOr<Explanation> Explanation::of(Model model,
   auto decisions = std::make_shared<std::vector<Decision>>();
   remark::RemarkCategories categories;
   categories.passed = categories.missed =
-      "nn-(fold-scales|fold-upsampling|combine.*|use-winograd|decompose.*|.*strassen|group-stages)";
+      "nn-(fold-scales|fold-upsampling|combine.*|use-winograd|decompose.*|.*"
+      "strassen|group-stages)";
   if (failed(remark::enableOptimizationRemarks(
           *model.module->getContext(),
           std::make_unique<DecisionCollector>(decisions),

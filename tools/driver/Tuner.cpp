@@ -35,8 +35,8 @@ relayout::listTuningTasks(const Model &model, const CompileOptions &options) {
   SymbolTable symbols(*planned->model.module);
   std::vector<TuningTask> tasks;
   llvm::StringMap<size_t> numbers;
-  for (auto [op, call] : llvm::zip(
-           kernel::findCalls(planned->model.entry), planned->calls)) {
+  for (auto [op, call] :
+       llvm::zip(kernel::findCalls(planned->model.entry), planned->calls)) {
     auto [entry, isNew] = numbers.try_emplace(call.workload, tasks.size());
     if (isNew) {
       auto group = symbols.lookup<kernel::GroupOp>(op.getCallee());

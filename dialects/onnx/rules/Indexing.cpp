@@ -123,10 +123,11 @@ static FailureOr<Value> replaceRows(Node &node, GraphBuilder &graph, Value data,
               [&](int64_t row) { return sources.lookup_or(row, row); });
 }
 
-/// Where `offsets` start along axes with `extents`, and how far they go, if they
-/// list a box in row-major order. Exporters so write an assignment to a slice.
-static std::optional<std::pair<Shape, Shape>>
-findBox(ArrayRef<int64_t> offsets, const Shape &extents) {
+/// Where `offsets` start along axes with `extents`, and how far they go, if
+/// they list a box in row-major order. Exporters so write an assignment to a
+/// slice.
+static std::optional<std::pair<Shape, Shape>> findBox(ArrayRef<int64_t> offsets,
+                                                      const Shape &extents) {
   Shape strides = rowMajorStrides(extents), starts, sizes;
   for (auto [extent, stride] : llvm::zip(extents, strides)) {
     starts.push_back(offsets.front() / stride % extent);
@@ -143,8 +144,8 @@ findBox(ArrayRef<int64_t> offsets, const Shape &extents) {
   return matches ? std::optional(std::pair(starts, sizes)) : std::nullopt;
 }
 
-/// `data` with `box` in place of its elements from `starts`, along the axes from
-/// `axis` on.
+/// `data` with `box` in place of its elements from `starts`, along the axes
+/// from `axis` on.
 static Value paste(GraphBuilder &graph, Value data, Value box,
                    ArrayRef<int64_t> starts, int64_t axis = 0) {
   if (axis == std::ssize(starts) || graph.failed())
@@ -154,8 +155,8 @@ static Value paste(GraphBuilder &graph, Value data, Value box,
   SmallVector<Value> parts;
   if (start > 0)
     parts.push_back(graph.slice(data, axis, 0, start));
-  parts.push_back(
-      paste(graph, graph.slice(data, axis, start, size), box, starts, axis + 1));
+  parts.push_back(paste(graph, graph.slice(data, axis, start, size), box,
+                        starts, axis + 1));
   if (rest > 0)
     parts.push_back(graph.slice(data, axis, start + size, rest));
   return graph.concat(parts, axis);
