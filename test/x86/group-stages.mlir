@@ -21,7 +21,7 @@
 // LOWERED-LABEL: func.func @attention(
 // LOWERED-SAME: nn.scratch =
 // LOWERED: scf.for
-// LOWERED-COUNT-6: call @relayoutFinishStage
+// LOWERED-COUNT-7: call @relayoutFinishStage
 // LOWERED-NEXT: }
 // LOWERED-NEXT: call @relayoutBarrier
 func.func @attention(%q: tensor<8x1000x32xf32>, %k: tensor<8x32x1000xf32>, %v: tensor<8x1000x32xf32>)
