@@ -1,4 +1,5 @@
 relayout_library(RelayoutDialect
+  nn/AffineSizes.cpp
   nn/Attributes.cpp
   nn/Constants.cpp
   nn/Dialect.cpp
@@ -9,12 +10,18 @@ relayout_library(RelayoutDialect
   nn/Ops.cpp
   nn/ReductionOps.cpp
   nn/Simplify.cpp
+  nn/SizeAnalysis.cpp
+  nn/SizedBuilder.cpp
+  nn/SizedOps.cpp
+  nn/SizeRules.cpp
+  nn/TypicalShapes.cpp
   nn/WindowOps.cpp)
 
 relayout_library(RelayoutInterpreter
   interpreter/ElementwiseSemantics.cpp
   interpreter/Interpreter.cpp
   interpreter/MovementSemantics.cpp
+  interpreter/RecurrenceSemantics.cpp
   interpreter/ReductionSemantics.cpp
   interpreter/WindowSemantics.cpp
   interpreter/WinogradSemantics.cpp

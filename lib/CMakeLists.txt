@@ -13,6 +13,7 @@ add_library(RelayoutLib STATIC
   schedule/Strassen.cpp
   schedule/TileModel.cpp
   schedule/Workspace.cpp
+  size/Size.cpp
   solver/Pbqp.cpp
   target/GpuTarget.cpp
   target/Host.cpp
@@ -38,6 +39,7 @@ if(RELAYOUT_BUILD_COMPILE)
   # Compiled models carry this code, so it must not need the C++ library, nor the
   # run time of a sanitizer.
   add_library(RelayoutRuntime STATIC
+    runtime/Binding.cpp
     runtime/CudaLauncher.cpp
     runtime/Gpu.cpp
     runtime/OpenClLauncher.cpp

@@ -39,8 +39,9 @@ inline bool isStatic(const Shape &shape) {
 }
 
 template <typename Range>
-int64_t product(const Range &extents) {
-  return std::accumulate(extents.begin(), extents.end(), int64_t{1},
+auto product(const Range &extents) {
+  using Number = std::common_type_t<decltype(*extents.begin()), int64_t>;
+  return std::accumulate(extents.begin(), extents.end(), Number{1},
                          std::multiplies<>());
 }
 
@@ -57,8 +58,9 @@ inline bool isWithinLimit(const Shape &shape) {
   return true;
 }
 
-inline Shape rowMajorStrides(const Shape &shape) {
-  Shape strides(shape.size(), 1);
+template <typename T>
+std::vector<T> rowMajorStrides(const std::vector<T> &shape) {
+  std::vector<T> strides(shape.size(), 1);
   for (size_t i = shape.size(); i > 1; --i)
     strides[i - 2] = strides[i - 1] * shape[i - 1];
   return strides;

@@ -17,7 +17,9 @@ relayout_library(RelayoutPasses
   linalg/LowerContractions.cpp
   linalg/LowerElementwise.cpp
   linalg/LowerMovement.cpp
+  linalg/LowerRecurrence.cpp
   linalg/LowerReductions.cpp
+  linalg/LowerSized.cpp
   linalg/LowerWinograd.cpp
   linalg/Relayout.cpp
   linalg/TensorBuilder.cpp
@@ -31,7 +33,7 @@ relayout_library(RelayoutPasses
   raise/RaiseMovement.cpp
   raise/ScalarOps.cpp
   raise/SinkMoves.cpp
-  raise/Sizes.cpp
+  raise/SizeProver.cpp
   raise/UnrollLoops.cpp
   simplify/ExpandNorms.cpp
   simplify/Factor.cpp
@@ -52,6 +54,8 @@ relayout_library(RelayoutKernels
   kernel/ApproximateMath.cpp
   kernel/Description.cpp
   kernel/FormKernels.cpp
+  kernel/FormMovement.cpp
+  kernel/FunctionSizes.cpp
   kernel/Functions.cpp
   kernel/Pipeline.cpp
   kernel/PlanMemory.cpp
@@ -61,6 +65,7 @@ relayout_library(RelayoutKernels
   kernel/fusion/BufferBuilder.cpp
   kernel/fusion/Domain.cpp
   kernel/fusion/FuseKernels.cpp
+  kernel/fusion/FuseLoops.cpp
   kernel/fusion/FuseMovement.cpp
   kernel/fusion/FuseStages.cpp
   kernel/fusion/PendingStage.cpp
@@ -71,8 +76,10 @@ relayout_library(RelayoutX86
   cpu/ConvertKernelsToLLVM.cpp
   cpu/GroupStages.cpp
   cpu/KernelEmitter.cpp
+  cpu/LoopScope.cpp
   cpu/LowerCalls.cpp
   cpu/LowerX86Kernels.cpp
+  cpu/OpenTiling.cpp
   cpu/Pipelines.cpp
   cpu/RecordFile.cpp
   cpu/ScheduleX86.cpp
@@ -91,6 +98,7 @@ relayout_library(RelayoutGpu
   gpu/ThreadBuilder.cpp
   gpu/TranslateToOpenCl.cpp
   gpu/TranslateToPtx.cpp
+  gpu/UnrollSteps.cpp
   gpu/WindowKernel.cpp
   LINK RelayoutKernels)
 

@@ -74,6 +74,7 @@ static Function<double> getFloatFunction(Operation *op) {
       .Case([](SqrtOp) { return unary(std::sqrt); })
       .Case([](ErfOp) { return unary(std::erf); })
       .Case([](SinOp) { return unary(std::sin); })
+      .Case([](AtanOp) { return unary(std::atan); })
       .Case([](CosOp) { return unary(std::cos); })
       .Case([](TanhOp) { return unary(std::tanh); })
       .Case([](SigmoidOp) { return unary(sigmoid); })

@@ -72,10 +72,12 @@ template <typename T>
 static FailureOr<Tensor> compute(Operation *op, ArrayRef<Tensor> operands,
                                  const Shape &shape) {
   SmallVector<BasicArray<T>, 2> arrays;
-  for (const Tensor &operand : operands)
-    for (auto [i, element] :
-         llvm::enumerate(arrays.emplace_back(operand.shape()).data))
-      element = reference::read<T>(operand, i);
+  for (const Tensor &operand : operands) {
+    std::vector<T> &data = arrays.emplace_back(operand.shape()).data;
+    if (arrays.size() <= getDataOperands(op).size())
+      for (auto [i, element] : llvm::enumerate(data))
+        element = reference::read<T>(operand, i);
+  }
 
   BasicArray<T> result(shape);
   bool isHandled = reference::runElementwise<T>(op, arrays, result) ||
@@ -84,6 +86,7 @@ static FailureOr<Tensor> compute(Operation *op, ArrayRef<Tensor> operands,
   if constexpr (!std::is_integral_v<T>)
     isHandled = isHandled || reference::runNorm(op, arrays, result) ||
                 reference::runWindow(op, arrays, result) ||
+                reference::runRecurrence(op, arrays, result) ||
                 reference::runWinograd(op, arrays[0], result);
   if (!isHandled)
     return op->emitOpError("cannot be interpreted");
@@ -118,8 +121,9 @@ FailureOr<Tensor> nn::interpret(Operation *op,
     return failure();
 
   // A condition or an index beside floats is exact enough as a double.
-  bool hasFloats = llvm::any_of(
-      tensors, [](const Tensor &tensor) { return isFloat(tensor.type()); });
+  bool hasFloats =
+      llvm::any_of(ArrayRef(tensors).take_front(getDataOperands(op).size()),
+                   [](const Tensor &tensor) { return isFloat(tensor.type()); });
   return hasFloats ? compute<double>(op, tensors, *shape)
                    : compute<int64_t>(op, tensors, *shape);
 }

@@ -46,13 +46,37 @@ static void transpose(TransposeOp op, const BasicArray<T> &input,
   });
 }
 
+/// The element of an axis that `index` names.
+template <typename T>
+static int64_t resolveIndex(T index, int64_t extent) {
+  auto real = static_cast<double>(index), end = static_cast<double>(extent);
+  return static_cast<int64_t>(
+      std::clamp(real < 0 ? real + end : real, 0.0, end - 1));
+}
+
+template <typename T>
+static void pad(const BasicArray<T> &input, ArrayRef<int64_t> corner, Type type,
+                double value, BasicArray<T> &result) {
+  Tensor element(*getElementType(type), {});
+  element.set(0, value);
+  llvm::fill(result.data, reference::read<T>(element, 0));
+  place(input, corner, result);
+}
+
+template <typename T>
+static int64_t getFirstSize(Operation *op, ArrayRef<BasicArray<T>> operands) {
+  auto sizes = llvm::map_to_vector(
+      operands, [](const BasicArray<T> &x) { return toSizes(x.shape); });
+  return computeSizes(op, sizes).front().getConstantPart();
+}
+
 template <typename T>
 bool reference::runMovement(Operation *op, ArrayRef<BasicArray<T>> operands,
                             BasicArray<T> &result) {
   const BasicArray<T> &input = operands[0];
   bool isHandled = true;
   TypeSwitch<Operation *>(op)
-      .template Case<LayoutTransformOp, ReshapeOp>(
+      .template Case<LayoutTransformOp, ReshapeOp, DynamicReshapeOp>(
           [&](auto) { result.data = input.data; })
       .Case([&](TransposeOp move) { transpose(move, input, result); })
       .Case([&](ShuffleOp shuffle) {
@@ -66,13 +90,31 @@ bool reference::runMovement(Operation *op, ArrayRef<BasicArray<T>> operands,
         pick(input, slice.getAxis(), result,
              [&](int64_t i) { return start + i * step; });
       })
+      .Case([&](DynamicSliceOp slice) {
+        int64_t start = getFirstSize(op, operands), step = slice.getStep();
+        pick(input, slice.getAxis(), result,
+             [&](int64_t i) { return start + i * step; });
+      })
       .Case([&](GatherOp gather) {
-        auto extent = static_cast<double>(input.shape[gather.getAxis()]);
         pick(input, gather.getAxis(), result, [&](int64_t i) {
-          auto index = static_cast<double>(operands[1].data[i]);
-          return static_cast<int64_t>(
-              std::clamp(index < 0 ? index + extent : index, 0.0, extent - 1));
+          return resolveIndex(operands[1].data[i],
+                              input.shape[gather.getAxis()]);
         });
+      })
+      .Case([&](TakeAlongOp take) {
+        result.generate([&](Shape index) {
+          index[take.getAxis()] = resolveIndex(operands[1].broadcastAt(index),
+                                               input.shape[take.getAxis()]);
+          return input.broadcastAt(index);
+        });
+      })
+      .Case([&](DynamicBroadcastOp) {
+        result.generate(
+            [&](const Shape &index) { return input.broadcastAt(index); });
+      })
+      .Case([&](IotaOp) {
+        std::iota(result.data.begin(), result.data.end(),
+                  static_cast<T>(getFirstSize(op, operands)));
       })
       .Case([&](ConcatOp concat) {
         Shape corner(result.shape.size());
@@ -81,11 +123,14 @@ bool reference::runMovement(Operation *op, ArrayRef<BasicArray<T>> operands,
           corner[concat.getAxis()] += part.shape[concat.getAxis()];
         }
       })
-      .Case([&](PadOp pad) {
-        Tensor value(*getElementType(pad.getType()), {});
-        value.set(0, pad.getValue());
-        llvm::fill(result.data, reference::read<T>(value, 0));
-        place(input, pad.getPads().take_front(input.shape.size()), result);
+      .Case([&](PadOp border) {
+        pad(input, border.getPads().take_front(input.shape.size()),
+            border.getType(), border.getValue(), result);
+      })
+      .Case([&](DynamicPadOp border) {
+        Shape corner(input.shape.size());
+        corner[border.getAxis()] = getFirstSize(op, operands);
+        pad(input, corner, border.getType(), border.getValue(), result);
       })
       .Default([&](auto) { isHandled = false; });
   return isHandled;

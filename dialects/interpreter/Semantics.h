@@ -82,6 +82,8 @@ bool runNorm(mlir::Operation *op, llvm::ArrayRef<Array> operands,
              Array &result);
 bool runWindow(mlir::Operation *op, llvm::ArrayRef<Array> operands,
                Array &result);
+bool runRecurrence(mlir::Operation *op, llvm::ArrayRef<Array> operands,
+                   Array &result);
 bool runWinograd(mlir::Operation *op, const Array &input, Array &result);
 
 } // namespace relayout::nn::reference

@@ -7,6 +7,7 @@ relayout_tablegen_pair(KernelOps.td KernelOps op)
 add_custom_target(RelayoutKernelGenerated DEPENDS ${TABLEGEN_OUTPUT})
 add_dependencies(RelayoutGenerated RelayoutKernelGenerated)
 
-relayout_library(RelayoutKernelDialect Dialect.cpp Ops.cpp StageAnalysis.cpp)
+relayout_library(RelayoutKernelDialect Dialect.cpp Ops.cpp StageAnalysis.cpp
+                 LINK RelayoutDialect)
 target_include_directories(RelayoutKernelDialect SYSTEM PUBLIC
                            $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}>)

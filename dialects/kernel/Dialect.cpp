@@ -1,6 +1,7 @@
 //===- Dialect.cpp - The kernel dialect and its attributes ----------------===//
 
 #include "dialects/kernel/Syntax.h"
+#include "dialects/nn/AffineSizes.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FoldInterfaces.h"
@@ -53,14 +54,38 @@ void KernelDialect::initialize() {
 // Linear indices and bounds
 //===----------------------------------------------------------------------===//
 
-std::optional<Linear> kernel::toLinear(AffineExpr expr) {
+/// More than any tensor's axes give, even when all are blocked and windowed,
+/// and more than the open sizes of a model's inputs.
+static constexpr unsigned kMaxLoops = 64, kMaxSymbols = 256;
+
+llvm::hash_code relayout::hash_value(const Size &size) {
+  return llvm::hash_value(llvm::bit_cast<int64_t>(getMagnitude(size)));
+}
+
+llvm::hash_code relayout::hash_value(const Sizes &sizes) {
+  return llvm::hash_combine_range(sizes);
+}
+
+llvm::hash_code relayout::hash_value(const OpenLinear &linear) {
+  return llvm::hash_combine(linear.offset, linear.strides);
+}
+
+llvm::hash_code relayout::hash_value(const OpenBound &bound) {
+  return llvm::hash_combine(bound.index, bound.limit);
+}
+
+std::optional<OpenLinear> kernel::toLinear(AffineExpr expr) {
   if (auto constant = dyn_cast<AffineConstantExpr>(expr))
-    return Linear{constant.getValue(), {}};
+    return OpenLinear{constant.getValue(), {}};
+  if (expr.isSymbolicOrConstant()) {
+    std::optional<Size> size = toSize(expr, getSymbols(kMaxSymbols));
+    return size ? std::optional(OpenLinear{*size, {}}) : std::nullopt;
+  }
   if (auto dim = dyn_cast<AffineDimExpr>(expr))
-    return Linear::variable(dim.getPosition());
-  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
-  std::optional<Linear> lhs = binary ? toLinear(binary.getLHS()) : std::nullopt;
-  std::optional<Linear> rhs = binary ? toLinear(binary.getRHS()) : std::nullopt;
+    return OpenLinear::variable(dim.getPosition());
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  std::optional<OpenLinear> lhs = toLinear(binary.getLHS());
+  std::optional<OpenLinear> rhs = toLinear(binary.getRHS());
   if (lhs && rhs && expr.getKind() == AffineExprKind::Add)
     return *lhs + *rhs;
   if (lhs && rhs && expr.getKind() == AffineExprKind::Mul && rhs->isConstant())
@@ -68,26 +93,24 @@ std::optional<Linear> kernel::toLinear(AffineExpr expr) {
   return std::nullopt;
 }
 
-LinearAttr LinearAttr::get(MLIRContext *context, const Linear &linear) {
-  ArrayRef<int64_t> strides = linear.strides;
-  while (!strides.empty() && strides.back() == 0)
-    strides = strides.drop_back();
-  return get(context, linear.offset, strides);
+static OpenLinear trim(OpenLinear linear) {
+  while (!linear.strides.empty() && linear.strides.back() == 0)
+    linear.strides.pop_back();
+  return linear;
 }
 
-Linear LinearAttr::getValue() const { return {getOffset(), getStrides()}; }
-
-BoundAttr BoundAttr::get(MLIRContext *context, const Bound &bound) {
-  return get(context, LinearAttr::get(context, bound.index), bound.limit);
+LinearAttr LinearAttr::get(MLIRContext *context, OpenLinear linear) {
+  return Base::get(context, trim(std::move(linear)));
 }
 
-Bound BoundAttr::getValue() const {
-  return {getIndex().getValue(), getLimit()};
+BoundAttr BoundAttr::get(MLIRContext *context, OpenBound bound) {
+  return Base::get(context,
+                   OpenBound{trim(std::move(bound.index)), bound.limit});
 }
 
 template <typename Attr>
 static auto getValues(ArrayAttr list) {
-  std::vector<decltype(Attr().getValue())> values;
+  std::vector<std::remove_cvref_t<decltype(Attr().getValue())>> values;
   if (list)
     for (Attr attr : list.getAsRange<Attr>())
       values.push_back(attr.getValue());
@@ -102,19 +125,19 @@ static ArrayAttr makeList(MLIRContext *context, ArrayRef<T> values) {
       }));
 }
 
-std::vector<Linear> kernel::getLinears(ArrayAttr attr) {
+std::vector<OpenLinear> kernel::getLinears(ArrayAttr attr) {
   return getValues<LinearAttr>(attr);
 }
 
-std::vector<Bound> kernel::getBounds(ArrayAttr attr) {
+std::vector<OpenBound> kernel::getBounds(ArrayAttr attr) {
   return getValues<BoundAttr>(attr);
 }
 
-ArrayAttr kernel::toAttr(MLIRContext *context, ArrayRef<Linear> indices) {
+ArrayAttr kernel::toAttr(MLIRContext *context, ArrayRef<OpenLinear> indices) {
   return makeList<LinearAttr>(context, indices);
 }
 
-ArrayAttr kernel::toAttr(MLIRContext *context, ArrayRef<Bound> bounds) {
+ArrayAttr kernel::toAttr(MLIRContext *context, ArrayRef<OpenBound> bounds) {
   return bounds.empty() ? ArrayAttr() : makeList<BoundAttr>(context, bounds);
 }
 
@@ -122,48 +145,67 @@ ArrayAttr kernel::toAttr(MLIRContext *context, ArrayRef<Bound> bounds) {
 // Their assembly
 //===----------------------------------------------------------------------===//
 
-static ParseResult parseLinear(AsmParser &parser, Linear &linear) {
-  // More than any tensor's axes give, even when all are blocked and windowed.
-  constexpr unsigned kMaxLoops = 64;
-  SmallVector<std::pair<StringRef, AffineExpr>> loops;
+static ParseResult parseLinear(AsmParser &parser, OpenLinear &linear) {
+  SmallVector<std::pair<StringRef, AffineExpr>> names;
   Builder &builder = parser.getBuilder();
   for (unsigned loop = 0; loop < kMaxLoops; ++loop)
-    loops.emplace_back(builder.getStringAttr("i" + Twine(loop)),
+    names.emplace_back(builder.getStringAttr("i" + Twine(loop)),
                        builder.getAffineDimExpr(loop));
+  for (unsigned symbol = 0; symbol < kMaxSymbols; ++symbol)
+    names.emplace_back(builder.getStringAttr("s" + Twine(symbol)),
+                       builder.getAffineSymbolExpr(symbol));
   SMLoc loc = parser.getCurrentLocation();
   AffineExpr expr;
-  if (parser.parseAffineExpr(loops, expr))
+  if (parser.parseAffineExpr(names, expr))
     return failure();
-  std::optional<Linear> parsed = toLinear(expr);
+  std::optional<OpenLinear> parsed = toLinear(expr);
   if (!parsed)
     return parser.emitError(loc, "an index must be linear in the loops");
   linear = *parsed;
   return success();
 }
 
-static void printLinear(AsmPrinter &printer, const Linear &linear) {
+static ParseResult parseSize(AsmParser &parser, Size &size) {
+  SMLoc loc = parser.getCurrentLocation();
+  OpenLinear linear;
+  if (parseLinear(parser, linear))
+    return failure();
+  if (!linear.isConstant())
+    return parser.emitError(loc, "a size must not depend on a loop");
+  size = linear.offset;
+  return success();
+}
+
+static void printLinear(AsmPrinter &printer, const OpenLinear &linear) {
   bool isFirst = true;
-  auto printSign = [&](int64_t value) {
+  // Prints the sign, and returns the rest.
+  auto printSign = [&](const Size &value) {
+    bool isNegative = getMagnitude(value) < 0;
     if (std::exchange(isFirst, false))
-      printer << (value < 0 ? "-" : "");
+      printer << (isNegative ? "-" : "");
     else
-      printer << (value < 0 ? " - " : " + ");
+      printer << (isNegative ? " - " : " + ");
+    std::string text = (isNegative ? -value : value).str();
+    bool isProduct = !StringRef(text).contains("floordiv") &&
+                     text.find_first_of("+-") == std::string::npos;
+    return isProduct ? text : "(" + text + ")";
   };
   for (auto [loop, stride] : llvm::enumerate(linear.strides)) {
-    if (!stride)
+    if (stride == 0)
       continue;
-    printSign(stride);
-    if (std::abs(stride) != 1)
-      printer << std::abs(stride) << " * ";
+    if (std::string factor = printSign(stride); factor != "1")
+      printer << factor << " * ";
     printer << 'i' << loop;
   }
-  if (linear.offset || isFirst) {
-    printSign(linear.offset);
-    printer << std::abs(linear.offset);
+  if (isFirst) {
+    printer << linear.offset.str();
+  } else if (linear.offset != 0) {
+    std::string rest = printSign(linear.offset);
+    printer << rest;
   }
 }
 
-static ParseResult parseBound(AsmParser &parser, Bound &bound) {
+static ParseResult parseBound(AsmParser &parser, OpenBound &bound) {
   SMLoc loc = parser.getCurrentLocation();
   int64_t least = 0;
   if (parser.parseInteger(least))
@@ -172,17 +214,17 @@ static ParseResult parseBound(AsmParser &parser, Bound &bound) {
     return parser.emitError(loc, "a bound must start with '0 <='");
   return failure(parser.parseLess() || parser.parseEqual() ||
                  parseLinear(parser, bound.index) || parser.parseLess() ||
-                 parser.parseInteger(bound.limit));
+                 parseSize(parser, bound.limit));
 }
 
-static void printBound(AsmPrinter &printer, const Bound &bound) {
+static void printBound(AsmPrinter &printer, const OpenBound &bound) {
   printer << "0 <= ";
   printLinear(printer, bound.index);
-  printer << " < " << bound.limit;
+  printer << " < " << bound.limit.str();
 }
 
 Attribute LinearAttr::parse(AsmParser &parser, Type) {
-  Linear linear;
+  OpenLinear linear;
   if (parser.parseLess() || parseLinear(parser, linear) ||
       parser.parseGreater())
     return {};
@@ -198,9 +240,9 @@ void LinearAttr::print(AsmPrinter &printer) const {
 // MLIR matches the angle brackets within a dialect's attribute, so one that
 // stands alone cannot be written as an op writes it.
 Attribute BoundAttr::parse(AsmParser &parser, Type) {
-  Bound bound{};
+  OpenBound bound;
   if (parser.parseLess() || parseLinear(parser, bound.index) ||
-      parser.parseKeyword("below") || parser.parseInteger(bound.limit) ||
+      parser.parseKeyword("below") || parseSize(parser, bound.limit) ||
       parser.parseGreater())
     return {};
   return get(parser.getContext(), bound);
@@ -208,8 +250,35 @@ Attribute BoundAttr::parse(AsmParser &parser, Type) {
 
 void BoundAttr::print(AsmPrinter &printer) const {
   printer << '<';
-  printLinear(printer, getIndex().getValue());
-  printer << " below " << getLimit() << '>';
+  printLinear(printer, getValue().index);
+  printer << " below " << getValue().limit.str() << '>';
+}
+
+ParseResult kernel::parseExtents(AsmParser &parser, ExtentsAttr &extents) {
+  Sizes sizes;
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+        return parseSize(parser, sizes.emplace_back());
+      }))
+    return failure();
+  extents = ExtentsAttr::get(parser.getContext(), sizes);
+  return success();
+}
+
+void kernel::printExtents(AsmPrinter &printer, Operation *,
+                          ExtentsAttr extents) {
+  printer << toString(extents.getValue());
+}
+
+Attribute ExtentsAttr::parse(AsmParser &parser, Type) {
+  ExtentsAttr extents;
+  if (parser.parseLess() || parseExtents(parser, extents) ||
+      parser.parseGreater())
+    return {};
+  return extents;
+}
+
+void ExtentsAttr::print(AsmPrinter &printer) const {
+  printer << '<' << toString(getValue()) << '>';
 }
 
 template <typename T>

@@ -13,6 +13,13 @@
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
+namespace relayout {
+llvm::hash_code hash_value(const Size &size);
+llvm::hash_code hash_value(const Sizes &sizes);
+llvm::hash_code hash_value(const OpenLinear &linear);
+llvm::hash_code hash_value(const OpenBound &bound);
+} // namespace relayout
+
 #include "dialects/kernel/KernelDialect.h.inc"
 #include "dialects/kernel/KernelEnums.h.inc"
 
@@ -24,16 +31,16 @@
 
 namespace relayout::kernel {
 
-/// Nothing if `expr` has a symbol, a division or a product of loops.
-std::optional<Linear> toLinear(mlir::AffineExpr expr);
+/// Nothing if `expr` has a division or a product of loops.
+std::optional<OpenLinear> toLinear(mlir::AffineExpr expr);
 
 /// Between lists and the attributes that hold them. No bounds are a null one.
-std::vector<Linear> getLinears(mlir::ArrayAttr attr);
-std::vector<Bound> getBounds(mlir::ArrayAttr attr);
+std::vector<OpenLinear> getLinears(mlir::ArrayAttr attr);
+std::vector<OpenBound> getBounds(mlir::ArrayAttr attr);
 mlir::ArrayAttr toAttr(mlir::MLIRContext *context,
-                       llvm::ArrayRef<Linear> indices);
+                       llvm::ArrayRef<OpenLinear> indices);
 mlir::ArrayAttr toAttr(mlir::MLIRContext *context,
-                       llvm::ArrayRef<Bound> bounds);
+                       llvm::ArrayRef<OpenBound> bounds);
 
 /// The bytes of each element of a buffer.
 inline int64_t getElementBytes(mlir::Value buffer) {
@@ -42,8 +49,10 @@ inline int64_t getElementBytes(mlir::Value buffer) {
          8;
 }
 
+/// `kDynamic` if its size is open.
 inline int64_t countElements(mlir::Value buffer) {
-  return mlir::cast<mlir::ShapedType>(buffer.getType()).getNumElements();
+  auto type = mlir::cast<mlir::ShapedType>(buffer.getType());
+  return type.hasStaticShape() ? type.getNumElements() : kDynamic;
 }
 
 } // namespace relayout::kernel

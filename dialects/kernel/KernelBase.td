@@ -35,6 +35,9 @@ def Kernel_Dialect : Dialect {
     }
     ```
 
+    Extents, strides and limits may be *open*: expressions of the symbols `s0`,
+    `s1` and so on, whose values a stage takes when it runs.
+
     The dialect is a step within the compiler. Unlike `nn`, its text may change
     between releases.
   }];
@@ -47,20 +50,30 @@ class Kernel_Attr<string name, string keyword>
   let mnemonic = keyword;
 }
 
-def Kernel_LinearAttr : Kernel_Attr<"Linear", "linear"> {
-  let summary = "A constant plus a multiple of each loop, as in `<8 * i0 + i1 - 1>`";
-  let parameters = (ins "int64_t":$offset, ArrayRefParameter<"int64_t">:$strides);
-  let builders = [AttrBuilder<(ins "const ::relayout::Linear &":$linear)>];
-  let extraClassDeclaration = "Linear getValue() const;";
+class Kernel_ValueAttr<string name, string keyword, string type>
+    : Kernel_Attr<name, keyword> {
+  let parameters = (ins AttrParameter<"::relayout::" # type, "",
+                                      "const ::relayout::" # type # " &">:$value);
   let hasCustomAssemblyFormat = 1;
 }
 
-def Kernel_BoundAttr : Kernel_Attr<"Bound", "bound"> {
+def Kernel_LinearAttr : Kernel_ValueAttr<"Linear", "linear", "OpenLinear"> {
+  let summary = "A size plus a multiple of each loop, as in `<8 * i0 + i1 - 1>`";
+  let skipDefaultBuilders = 1;
+  let builders = [AttrBuilder<(ins "::relayout::OpenLinear":$linear)>];
+}
+
+def Kernel_BoundAttr : Kernel_ValueAttr<"Bound", "bound", "OpenBound"> {
   let summary = "A range for a linear index, which ops write as `0 <= i0 - 1 < 56`";
-  let parameters = (ins "LinearAttr":$index, "int64_t":$limit);
-  let builders = [AttrBuilder<(ins "const ::relayout::Bound &":$bound)>];
-  let extraClassDeclaration = "Bound getValue() const;";
-  let hasCustomAssemblyFormat = 1;
+  let skipDefaultBuilders = 1;
+  let builders = [AttrBuilder<(ins "::relayout::OpenBound":$bound)>];
+}
+
+def Kernel_ExtentsAttr : Kernel_ValueAttr<"Extents", "extents", "Sizes"> {
+  let summary = "The extents of some loops, which ops write as `[4, s0 * s1]`";
+  let returnType = "const ::relayout::Sizes &";
+  let convertFromStorage = "$_self.getValue()";
+  let constBuilderCall = "$_builder.getAttr<::relayout::kernel::ExtentsAttr>($0)";
 }
 
 def Kernel_Linears : TypedArrayAttrBase<Kernel_LinearAttr, "linear indices">;

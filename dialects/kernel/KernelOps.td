@@ -13,15 +13,15 @@ class Kernel_Op<string mnemonic, list<Trait> traits = []>
     : Op<Kernel_Dialect, mnemonic, traits>;
 
 def Kernel_Scalar : AnyTypeOf<[AnyFloat, AnySignlessInteger, Index]>;
-def Kernel_Buffer : ConfinedType<StaticShapeMemRefOf<[AnyFloat, AnySignlessInteger]>,
+def Kernel_Buffer : ConfinedType<MemRefOf<[AnyFloat, AnySignlessInteger]>,
     [HasAnyRankOfPred<[1]>,
      CPred<"::llvm::cast<::mlir::MemRefType>($_self).getLayout().isIdentity()">],
     "flat buffer", "::mlir::MemRefType">;
-def Kernel_Source : AnyTypeOf<[AnyStaticShapeTensor, Kernel_Buffer], "",
+def Kernel_Source : AnyTypeOf<[AnyRankedTensor, Kernel_Buffer], "",
                               "::mlir::ShapedType">;
 
 def Kernel_StageOp : Kernel_Op<"stage",
-    [RecursiveMemoryEffects, SingleBlockImplicitTerminator<"YieldOp">]> {
+    [AttrSizedOperandSegments, RecursiveMemoryEffects, SingleBlockImplicitTerminator<"YieldOp">]> {
   let summary = "A loop nest, and the scalar work at each of its points";
   let description = [{
     `extents` are those of the parallel loops, whose points may run in any order.
@@ -40,27 +40,38 @@ def Kernel_StageOp : Kernel_Op<"stage",
     ```mlir
     kernel.stage [8, 16] at(%row) below [17] { ... kernel.load %x[16 * i0 + i1 + 16 * i2] ... }
     ```
+
+    `sizes` gives the values of its symbols, each of which is at least 1. Its
+    schedule is chosen for the `typical` ones, and is right for any.
+
+    ```mlir
+    kernel.stage [s0, 16] sizes(%length) typical [512] { ... kernel.load %x[i0 + s0 * i1] ... }
+    ```
   }];
-  let arguments = (ins DenseI64ArrayAttr:$extents, Variadic<Index>:$origins,
+  let arguments = (ins Kernel_ExtentsAttr:$extents, Variadic<Index>:$origins, Variadic<Index>:$sizes,
+                       DefaultValuedOptionalAttr<DenseI64ArrayAttr, "{}">:$typical,
                        DefaultValuedOptionalAttr<DenseI64ArrayAttr, "{}">:$outerExtents,
                        UnitAttr:$deferred,
                        OptionalAttr<Kernel_Schedule>:$schedule, UnitAttr:$tuned,
                        OptionalAttr<I64Attr>:$cycles);
-  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $extents (`at` `(` $origins^ `)` `below` $outerExtents)?
+    custom<Extents>($extents) (`at` `(` $origins^ `)` `below` $outerExtents)?
+    (`sizes` `(` $sizes^ `)` `typical` $typical)?
     oilist(`deferred` $deferred | `schedule` $schedule | `tuned` $tuned | `cycles` $cycles)
     (`->` type($results)^)? $region attr-dict
   }];
   let skipDefaultBuilders = 1;
-  let builders = [OpBuilder<(ins "::llvm::ArrayRef<int64_t>":$extents,
+  let builders = [OpBuilder<(ins "const Sizes &":$extents,
                                  CArg<"::mlir::TypeRange", "{}">:$results)>];
   let extraClassDeclaration = [{
     /// Null if it has none.
     ReduceOp getReduction();
     /// The extents of the parallel loops, then those of the reduction.
-    Shape getAllExtents();
+    Sizes getAllExtents();
+    bool isOpen() { return !getSizes().empty(); }
+    void setSymbols(::mlir::ValueRange values, ::llvm::ArrayRef<int64_t> typical);
     /// What it yields, which is nothing on buffers.
     ::mlir::OperandRange getYielded();
   }];
@@ -83,11 +94,11 @@ def Kernel_ReduceOp : Kernel_Op<"reduce",
     }
     ```
   }];
-  let arguments = (ins DenseI64ArrayAttr:$extents, Variadic<Kernel_Scalar>:$inits);
+  let arguments = (ins Kernel_ExtentsAttr:$extents, Variadic<Kernel_Scalar>:$inits);
   let results = (outs Variadic<Kernel_Scalar>:$results);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
-  let builders = [OpBuilder<(ins "::llvm::ArrayRef<int64_t>":$extents,
+  let builders = [OpBuilder<(ins "const Sizes &":$extents,
                                  "::mlir::ValueRange":$inits)>];
   let extraClassDeclaration = [{
     /// The values of the accumulators after a step.
@@ -111,7 +122,7 @@ def Kernel_IndexOp : Kernel_Op<"index",
   let arguments = (ins Kernel_LinearAttr:$index);
   let results = (outs Index:$result);
   let assemblyFormat = "$index attr-dict";
-  let builders = [OpBuilder<(ins "const Linear &":$index), [{
+  let builders = [OpBuilder<(ins "const OpenLinear &":$index), [{
     build($_builder, $_state, $_builder.getIndexType(), $_builder.getAttr<LinearAttr>(index));
   }]>];
   let hasVerifier = 1;
@@ -142,7 +153,7 @@ def Kernel_LoadOp : Kernel_Op<"load", [ParentOneOf<["StageOp", "ReduceOp"]>]> {
     custom<FillAndType>($fill, type($result)) `from` type($source) attr-dict
   }];
   let builders = [OpBuilder<(ins "::mlir::Value":$source,
-                                 "::llvm::ArrayRef<Linear>":$indices)>];
+                                 "::llvm::ArrayRef<OpenLinear>":$indices)>];
   let hasVerifier = 1;
 }
 
@@ -161,31 +172,37 @@ def Kernel_StoreOp : Kernel_Op<"store", [HasParent<"StageOp">,
     attr-dict `:` type($buffer)
   }];
   let builders = [OpBuilder<(ins "::mlir::Value":$value, "::mlir::Value":$buffer,
-                                 "const Linear &":$address)>];
+                                 "const OpenLinear &":$address)>];
   let hasVerifier = 1;
 }
 
-def Kernel_ReorderOp : Kernel_Op<"reorder", [Pure, SameOperandsAndResultElementType]> {
+def Kernel_ReorderOp : Kernel_Op<"reorder", [Pure, AllElementTypesMatch<["source", "result"]>]> {
   let summary = "Transposes or repeats a tensor in memory";
   let description = [{
     Axis `i` of the result is axis `axes[i]` of the source, or repeats the source
     if that is -1. Fusion has the source's producer store the result directly.
+    `repeats` has the extents of the new axes that are dynamic.
   }];
-  let arguments = (ins AnyStaticShapeTensor:$source, DenseI64ArrayAttr:$axes);
-  let results = (outs AnyStaticShapeTensor:$result);
-  let assemblyFormat = "$source $axes attr-dict `:` type($source) `to` type($result)";
+  let arguments = (ins AnyRankedTensor:$source, DenseI64ArrayAttr:$axes,
+                       Variadic<Index>:$repeats);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = [{
+    $source $axes (`repeats` `(` $repeats^ `)`)? attr-dict `:` type($source) `to` type($result)
+  }];
   let hasVerifier = 1;
 }
 
-def Kernel_ViewOp : Kernel_Op<"view", [Pure, SameOperandsAndResultElementType]> {
+def Kernel_ViewOp : Kernel_Op<"view", [Pure, AllElementTypesMatch<["source", "result"]>]> {
   let summary = "A run of a buffer's elements, as a buffer";
   let description = [{
     It places one value within another, as a part of a concat, until memory is
-    planned.
+    planned. A value after `+` is added to the start.
   }];
-  let arguments = (ins Kernel_Buffer:$source, I64Attr:$start);
+  let arguments = (ins Kernel_Buffer:$source, I64Attr:$start, Optional<Index>:$shift);
   let results = (outs Kernel_Buffer:$result);
-  let assemblyFormat = "$source `[` $start `]` attr-dict `:` type($source) `to` type($result)";
+  let assemblyFormat = [{
+    $source `[` $start (`+` $shift^)? `]` attr-dict `:` type($source) `to` type($result)
+  }];
   let hasVerifier = 1;
 }
 
@@ -224,8 +241,8 @@ def Kernel_GroupOp : Kernel_Op<"group",
     [FunctionOpInterface, IsolatedFromAbove, NoTerminator, SingleBlock]> {
   let summary = "A stage as a function, which becomes one kernel";
   let description = [{
-    It takes its buffers as arguments, and then the values of its outer loops, so
-    that equal groups can share their code.
+    It takes its buffers as arguments, and then the values of its outer loops and
+    its symbols, so that equal groups can share their code.
     No element is written through one argument and used through another. Past the
     end of one that is marked `kernel.slack`, 256 more bytes may be read.
   }];

@@ -16,12 +16,25 @@ using namespace relayout::kernel;
 #define GET_OP_CLASSES
 #include "dialects/kernel/KernelOps.cpp.inc"
 
-static LogicalResult verifyExtents(Operation *op, ArrayRef<int64_t> extents) {
-  if (llvm::any_of(extents, [](int64_t extent) { return extent < 1; }) ||
-      !isWithinLimit(extents))
+static LogicalResult verifyExtents(Operation *op, const Sizes &extents) {
+  if (llvm::any_of(extents,
+                   [](const Size &extent) { return isAtMost(extent, 0); }) ||
+      !isWithinLimit(toShape(extents)))
     return op->emitOpError(
                "must have positive extents with a product of at most ")
-           << kMaxElements << ", not " << extents;
+           << kMaxElements << ", not "
+           << StringRef(toString(extents)).drop_front().drop_back().str();
+  return success();
+}
+
+/// Checks that `stage` gives a value to each symbol in `sizes`, of `op`.
+static LogicalResult verifySymbols(Operation *op, StageOp stage,
+                                   ArrayRef<Size> sizes) {
+  for (const Size &size : sizes)
+    if (size.countSymbols() > stage.getSizes().size())
+      return op->emitOpError("uses symbol s")
+             << size.countSymbols() - 1 << ", but its stage has "
+             << stage.getSizes().size() << " size(s)";
   return success();
 }
 
@@ -30,9 +43,9 @@ static LogicalResult verifyExtents(Operation *op, ArrayRef<int64_t> extents) {
 //===----------------------------------------------------------------------===//
 
 void StageOp::build(OpBuilder &builder, OperationState &state,
-                    ArrayRef<int64_t> extents, TypeRange results) {
+                    const Sizes &extents, TypeRange results) {
   state.getOrAddProperties<Properties>().extents =
-      builder.getDenseI64ArrayAttr(extents);
+      builder.getAttr<ExtentsAttr>(extents);
   state.addTypes(results);
   ensureTerminator(*state.addRegion(), builder, state.location);
 }
@@ -42,8 +55,14 @@ ReduceOp StageOp::getReduction() {
   return reductions.empty() ? nullptr : *reductions.begin();
 }
 
-Shape StageOp::getAllExtents() {
-  Shape extents = getExtents();
+void StageOp::setSymbols(ValueRange values, ArrayRef<int64_t> typical) {
+  getSizesMutable().assign(values);
+  setTypicalAttr(
+      values.empty() ? nullptr : DenseI64ArrayAttr::get(getContext(), typical));
+}
+
+Sizes StageOp::getAllExtents() {
+  Sizes extents = getExtents();
   if (ReduceOp reduction = getReduction())
     llvm::append_range(extents, reduction.getExtents());
   return extents;
@@ -80,8 +99,13 @@ static LogicalResult verifyStep(StageOp stage, Operation *op) {
 
 LogicalResult StageOp::verifyRegions() {
   if (failed(verifyExtents(*this, getExtents())) ||
-      failed(verifyExtents(*this, getOuterExtents())))
+      failed(verifyExtents(*this, toSizes(getOuterExtents()))) ||
+      failed(verifySymbols(*this, *this, getAllExtents())))
     return failure();
+  if (getTypical().size() != getSizes().size() ||
+      llvm::any_of(getTypical(),
+                   [](int64_t n) { return n < 1 || n > kMaxElements; }))
+    return emitOpError("must have a positive typical value for each size");
   if (getOrigins().size() != getOuterExtents().size())
     return emitOpError("must have a value for each outer loop");
   if (!getOrigins().empty() && getNumResults() > 0)
@@ -93,9 +117,12 @@ LogicalResult StageOp::verifyRegions() {
   if (getNumResults() > 0 && getSchedule())
     return emitOpError("can have a schedule only once it is on buffers");
   auto expected = llvm::map_to_vector(getYielded(), [&](Value value) -> Type {
-    return RankedTensorType::get(getExtents(), value.getType());
+    return RankedTensorType::get(toShape(getExtents()), value.getType());
   });
-  if (getResultTypes() != TypeRange(expected))
+  if (failed(verifyCompatibleShapes(getResultTypes(), expected)) ||
+      !llvm::all_of_zip(getResultTypes(), expected, [](Type a, Type b) {
+        return getElementTypeOrSelf(a) == getElementTypeOrSelf(b);
+      }))
     return emitOpError("has the results (")
            << getResultTypes() << "), but yields (" << expected << ")";
   return failure(getBody()
@@ -106,9 +133,9 @@ LogicalResult StageOp::verifyRegions() {
 }
 
 void ReduceOp::build(OpBuilder &builder, OperationState &state,
-                     ArrayRef<int64_t> extents, ValueRange inits) {
+                     const Sizes &extents, ValueRange inits) {
   state.getOrAddProperties<Properties>().extents =
-      builder.getDenseI64ArrayAttr(extents);
+      builder.getAttr<ExtentsAttr>(extents);
   state.addOperands(inits);
   state.addTypes(inits.getTypes());
   Block &body = state.addRegion()->emplaceBlock();
@@ -123,8 +150,7 @@ OperandRange ReduceOp::getUpdates() {
 ParseResult ReduceOp::parse(OpAsmParser &parser, OperationState &state) {
   SmallVector<OpAsmParser::Argument> accumulators;
   SmallVector<OpAsmParser::UnresolvedOperand> inits;
-  if (parser.parseCustomAttributeWithFallback(
-          state.getOrAddProperties<Properties>().extents) ||
+  if (parseExtents(parser, state.getOrAddProperties<Properties>().extents) ||
       parser.parseKeyword("with") ||
       parser.parseAssignmentList(accumulators, inits) || parser.parseArrow() ||
       parser.parseTypeList(state.types) ||
@@ -139,7 +165,7 @@ ParseResult ReduceOp::parse(OpAsmParser &parser, OperationState &state) {
 
 void ReduceOp::print(OpAsmPrinter &printer) {
   printer << ' ';
-  printer.printStrippedAttrOrType(getExtentsAttr());
+  printExtents(printer, *this, getExtentsAttr());
   printer << " with (";
   llvm::interleaveComma(llvm::zip(getBody()->getArguments(), getInits()),
                         printer, [&](auto pair) {
@@ -165,9 +191,9 @@ LogicalResult ReduceOp::verifyRegions() {
 //===----------------------------------------------------------------------===//
 
 /// The extents of the loops that enclose `op`, with 0 for the others.
-static Shape getEnclosingExtents(Operation *op) {
+static Sizes getEnclosingExtents(Operation *op) {
   auto stage = op->getParentOfType<StageOp>();
-  Shape extents = stage.getAllExtents();
+  Sizes extents = stage.getAllExtents();
   if (op->getParentOp() == stage)
     std::fill(extents.begin() + std::ssize(stage.getExtents()), extents.end(),
               0);
@@ -175,17 +201,20 @@ static Shape getEnclosingExtents(Operation *op) {
   return extents;
 }
 
-static LogicalResult verifyLoops(Operation *op, const Linear &index,
-                                 const Shape &extents) {
+static LogicalResult verifyLoops(Operation *op, const OpenLinear &index,
+                                 const Sizes &extents) {
   for (size_t loop = index.strides.size(); loop-- > 0;)
-    if (index[loop] && (loop >= extents.size() || !extents[loop]))
+    if (index[loop] != 0 && (loop >= extents.size() || extents[loop] == 0))
       return op->emitOpError("uses loop i")
              << loop << ", but is within "
              << extents.size() - llvm::count(extents, 0) << " loop(s)";
-  return success();
+  auto stage = op->getParentOfType<StageOp>();
+  return success(succeeded(verifySymbols(op, stage, index.offset)) &&
+                 succeeded(verifySymbols(op, stage, index.strides)));
 }
 
 /// An access that nothing limits must stay within `source` at every point.
+/// That is checked where the sizes are static.
 static LogicalResult verifyAccess(Operation *op, Value source,
                                   ArrayAttr indices, ArrayRef<ArrayAttr> limits,
                                   bool isIndirect) {
@@ -193,12 +222,14 @@ static LogicalResult verifyAccess(Operation *op, Value source,
   if (indices.size() != shape.size())
     return op->emitOpError("has ")
            << indices.size() << " indices for " << source.getType();
-  Shape extents = getEnclosingExtents(op);
+  Sizes extents = getEnclosingExtents(op);
   bool isLimited = isIndirect;
   for (ArrayAttr list : limits) {
-    for (const Bound &bound : getBounds(list)) {
+    for (const OpenBound &bound : getBounds(list)) {
       isLimited = true;
-      if (failed(verifyLoops(op, bound.index, extents)))
+      if (failed(verifyLoops(op, bound.index, extents)) ||
+          failed(
+              verifySymbols(op, op->getParentOfType<StageOp>(), bound.limit)))
         return failure();
     }
   }
@@ -207,11 +238,13 @@ static LogicalResult verifyAccess(Operation *op, Value source,
   for (auto [index, extent] : llvm::zip(getLinears(indices), shape)) {
     if (failed(verifyLoops(op, index, extents)))
       return failure();
-    Interval range = index.range(extents);
-    if (!isLimited && Bound{index, extent}.holdsFor(range) != Truth::True)
+    OpenInterval range = index.range(extents);
+    if (!isLimited && extent != kDynamic && range.least.isConstant() &&
+        range.most.isConstant() &&
+        OpenBound{index, extent}.holdsFor(range) != Truth::True)
       return op->emitOpError("reaches from ")
-             << range.least << " to " << range.most << " along an axis of "
-             << extent << " elements";
+             << range.least.str() << " to " << range.most.str()
+             << " along an axis of " << extent << " elements";
   }
   return success();
 }
@@ -221,7 +254,7 @@ LogicalResult IndexOp::verify() {
 }
 
 void LoadOp::build(OpBuilder &builder, OperationState &state, Value source,
-                   ArrayRef<Linear> indices) {
+                   ArrayRef<OpenLinear> indices) {
   build(builder, state, getElementTypeOrSelf(source), source,
         toAttr(builder.getContext(), indices), /*offset=*/{}, /*bounds=*/{},
         /*fill=*/{}, /*guards=*/{});
@@ -239,7 +272,7 @@ LogicalResult LoadOp::verify() {
 }
 
 void StoreOp::build(OpBuilder &builder, OperationState &state, Value value,
-                    Value buffer, const Linear &address) {
+                    Value buffer, const OpenLinear &address) {
   build(builder, state, value, buffer, toAttr(builder.getContext(), address),
         /*guards=*/{});
 }
@@ -264,15 +297,22 @@ LogicalResult ReorderOp::verify() {
                "must have an entry for each axis of its result, and name "
                "each axis of its source once, not ")
            << getAxes();
-  for (auto [axis, extent] : llvm::zip(getAxes(), to))
-    if (axis != -1 && from[axis] != extent)
+  size_t dynamic = 0;
+  for (auto [axis, extent] : llvm::zip(getAxes(), to)) {
+    dynamic += axis == -1 && extent == kDynamic;
+    if (axis != -1 && failed(verifyCompatibleDims({from[axis], extent})))
       return emitOpError("turns an axis of ")
              << from[axis] << " elements into one of " << extent;
+  }
+  if (getRepeats().size() != dynamic)
+    return emitOpError("must have a value for each new dynamic axis");
   return success();
 }
 
 LogicalResult ViewOp::verify() {
   int64_t start = getStartAttr().getInt(), size = countElements(getResult());
+  if (getShift() || size == kDynamic || countElements(getSource()) == kDynamic)
+    return success();
   if (start < 0 || start > countElements(getSource()) - size)
     return emitOpError("takes ")
            << size << " elements from " << start << ", past the end of "
@@ -320,7 +360,7 @@ LogicalResult TilesOp::verifyRegions() {
   if (getBody()->getNumArguments() != getCounts().size() + 1 ||
       !llvm::all_of(getBody()->getArgumentTypes(), llvm::IsaPred<IndexType>))
     return emitOpError("must have an index for each count, and a slot");
-  return verifyExtents(*this, getCounts());
+  return verifyExtents(*this, toSizes(getCounts()));
 }
 
 //===----------------------------------------------------------------------===//

@@ -26,6 +26,8 @@ std::optional<SmallVector<Value, 3>> kernel::matchMultiplyAdd(Value sum) {
 
 /// The elements that may be read from the start of `buffer`.
 static int64_t countReadable(Value buffer) {
+  if (countElements(buffer) == kDynamic)
+    return 0;
   auto argument = dyn_cast<BlockArgument>(buffer);
   auto group =
       argument
@@ -39,13 +41,13 @@ static int64_t countReadable(Value buffer) {
 
 StageAnalysis::StageAnalysis(StageOp op)
     : stage(op), reduction(op.getReduction()) {
-  nest.extents = stage.getAllExtents();
-  nest.parallelLoops = stage.getExtents().size();
-  nest.outerExtents = stage.getOuterExtents();
-  auto addAccess = [&](auto access, Value buffer) -> Access & {
+  open.extents = stage.getAllExtents();
+  open.parallelLoops = stage.getExtents().size();
+  open.outerExtents = stage.getOuterExtents();
+  auto addAccess = [&](auto access, Value buffer) -> OpenAccess & {
     buffers.insert(buffer);
-    accessNumbers[access] = nest.accesses.size();
-    return nest.accesses.emplace_back(Access{
+    accessNumbers[access] = open.accesses.size();
+    return open.accesses.emplace_back(OpenAccess{
         .buffer =
             static_cast<int>(llvm::find(buffers, buffer) - buffers.begin()),
         .address = getLinears(access.getIndices()).front(),
@@ -61,35 +63,50 @@ StageAnalysis::StageAnalysis(StageOp op)
       addAccess(store, store.getBuffer()).role = Access::Role::Store;
       stores.push_back(store);
     } else if (auto index = dyn_cast<IndexOp>(step)) {
-      nest.indices.push_back(index.getIndex().getValue());
+      open.indices.push_back(index.getIndex().getValue());
     }
   });
   summarize();
+  nest = toPlain(open, stage.getTypical());
+  for (int64_t &extent : nest.extents)
+    extent = std::clamp<int64_t>(extent, 1, kMaxElements);
 }
 
 void StageAnalysis::writeBack() {
   MLIRContext *context = stage.getContext();
-  if (!nest.outerExtents.empty())
-    stage.setOuterExtents(nest.outerExtents);
-  ArrayRef<int64_t> extents = nest.extents;
-  stage.setExtents(extents.take_front(nest.parallelLoops));
+  if (!open.outerExtents.empty())
+    stage.setOuterExtents(open.outerExtents);
+  ArrayRef<Size> extents = open.extents;
+  stage.setExtents(extents.take_front(open.parallelLoops).vec());
   if (reduction)
-    reduction.setExtents(extents.drop_front(nest.parallelLoops));
-  auto index = nest.indices.begin();
+    reduction.setExtents(extents.drop_front(open.parallelLoops).vec());
+  auto index = open.indices.begin();
   for (Operation *op : ops) {
     auto update = [&](auto access) {
-      access.setIndicesAttr(toAttr(context, getAccess(op).address));
-      access.setGuardsAttr(toAttr(context, getAccess(op).guards));
+      access.setIndicesAttr(toAttr(context, getOpenAccess(op).address));
+      access.setGuardsAttr(toAttr(context, getOpenAccess(op).guards));
     };
     if (auto load = dyn_cast<LoadOp>(op)) {
       update(load);
-      load.setBoundsAttr(toAttr(context, getAccess(op).bounds));
+      load.setBoundsAttr(toAttr(context, getOpenAccess(op).bounds));
     } else if (auto store = dyn_cast<StoreOp>(op)) {
       update(store);
     } else if (auto position = dyn_cast<IndexOp>(op)) {
       position.setIndexAttr(LinearAttr::get(context, *index++));
     }
   }
+}
+
+void StageAnalysis::writeBackPlain() {
+  assert(!stage.isOpen() && "the typical sizes are not the only ones");
+  open = toOpen(nest);
+  writeBack();
+}
+
+void kernel::changeSizes(StageOp op, function_ref<Size(const Size &)> change) {
+  StageAnalysis stage(op);
+  stage.open = mapSizes(stage.open, change);
+  stage.writeBack();
 }
 
 std::optional<unsigned> kernel::findAccumulator(Value value) {
@@ -102,19 +119,19 @@ std::optional<unsigned> kernel::findAccumulator(Value value) {
 
 DenseMap<Value, std::vector<bool>> StageAnalysis::getDependences() const {
   DenseMap<Value, std::vector<bool>> all;
-  size_t loops = nest.extents.size();
+  size_t loops = open.extents.size();
   for (Operation *op : ops) {
     std::vector<bool> varies(loops);
     if (auto reduce = dyn_cast<ReduceOp>(op)) {
-      std::fill_n(varies.begin(), nest.parallelLoops, true);
+      std::fill_n(varies.begin(), open.parallelLoops, true);
       for (Value accumulator : reduce.getBody()->getArguments())
         all[accumulator] = varies;
     }
     auto index = dyn_cast<IndexOp>(op);
-    Linear position = index ? index.getIndex().getValue() : Linear();
-    const Access *access = isa<LoadOp>(op) ? &getAccess(op) : nullptr;
+    OpenLinear position = index ? index.getIndex().getValue() : OpenLinear();
+    const OpenAccess *access = isa<LoadOp>(op) ? &getOpenAccess(op) : nullptr;
     for (size_t loop = 0; loop < loops; ++loop)
-      if (position[loop] || (access && access->variesAlong(loop)))
+      if (position[loop] != 0 || (access && access->variesAlong(loop)))
         varies[loop] = true;
     for (Value operand : op->getOperands())
       if (auto found = all.find(operand); found != all.end())
@@ -178,21 +195,21 @@ void StageAnalysis::summarize() {
     llvm::append_range(sums, llvm::zip(reduction.getInits(),
                                        reduction.getBody()->getArguments(),
                                        reduction.getUpdates()));
-    nest.accumulators = std::ssize(sums);
-    nest.isReassociable = llvm::all_of(
+    open.accumulators = std::ssize(sums);
+    open.isReassociable = llvm::all_of(
         sums, [](const auto &sum) { return std::apply(isReassociable, sum); });
   }
   DenseMap<Value, std::vector<bool>> dependences;
   for (Operation *op : llvm::reverse(ops)) {
     bool isInStep =
         op->getNumResults() == 1 && inStep.contains(op->getResult(0));
-    (isInStep ? nest.stepWork : nest.finishWork) += estimateWork(op);
+    (isInStep ? open.stepWork : open.finishWork) += estimateWork(op);
     if (isInStep)
       inStep.insert_range(op->getOperands());
     auto load = dyn_cast<LoadOp>(op);
     if (!load)
       continue;
-    Access &access = nest.accesses[getNumber(load)];
+    OpenAccess &access = open.accesses[getNumber(load)];
     access.role = isInStep ? Access::Role::Step : Access::Role::Finish;
     access.isSkippable =
         isInStep && llvm::all_of(sums, [&](const auto &sum) {
@@ -203,7 +220,7 @@ void StageAnalysis::summarize() {
     if (dependences.empty())
       dependences = getDependences();
     access.indirect = dependences.lookup(load.getOffset());
-    access.indirect->resize(nest.extents.size());
+    access.indirect->resize(open.extents.size());
   }
 }
 

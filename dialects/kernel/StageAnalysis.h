@@ -24,8 +24,10 @@ class StageAnalysis {
 public:
   explicit StageAnalysis(StageOp stage);
 
-  /// Makes the stage's loops, indices and bounds those of `nest`.
+  /// Makes the stage's loops, indices and bounds those of `open`.
   void writeBack();
+  /// The same from `nest`, for a stage that is not open.
+  void writeBackPlain();
 
   /// The place in `nest.accesses` of a load or store.
   unsigned getNumber(mlir::Operation *access) const {
@@ -33,6 +35,9 @@ public:
   }
   const Access &getAccess(mlir::Operation *access) const {
     return nest.accesses[getNumber(access)];
+  }
+  const OpenAccess &getOpenAccess(mlir::Operation *access) const {
+    return open.accesses[getNumber(access)];
   }
   /// For each scalar of the stage, the loops along which it varies.
   llvm::DenseMap<mlir::Value, std::vector<bool>> getDependences() const;
@@ -47,6 +52,8 @@ public:
   llvm::SmallVector<StoreOp> stores;
   /// In the order of first use, which `Access::buffer` counts.
   llvm::SetVector<mlir::Value> buffers;
+  OpenNest open;
+  /// The same at the typical sizes.
   LoopNest nest;
 
 private:
@@ -56,6 +63,9 @@ private:
   llvm::SmallVector<mlir::Operation *> ops;
   llvm::DenseMap<mlir::Operation *, unsigned> accessNumbers;
 };
+
+/// Puts `change(n)` in place of each size `n` of a stage on buffers.
+void changeSizes(StageOp stage, llvm::function_ref<Size(const Size &)> change);
 
 /// Erases the ops of `stage` that nothing stored depends on.
 void eraseDeadOps(StageOp stage);

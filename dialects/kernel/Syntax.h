@@ -7,6 +7,11 @@
 
 namespace relayout::kernel {
 
+/// `[4, s0 * s1]`.
+mlir::ParseResult parseExtents(mlir::AsmParser &parser, ExtentsAttr &extents);
+void printExtents(mlir::AsmPrinter &printer, mlir::Operation *op,
+                  ExtentsAttr extents);
+
 /// `[i0, 2 * i1 + i2]`.
 mlir::ParseResult parseIndices(mlir::AsmParser &parser,
                                mlir::ArrayAttr &indices);

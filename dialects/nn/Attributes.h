@@ -13,6 +13,13 @@ namespace relayout::nn {
 /// On an op that has layouts: the one that it must work in.
 inline constexpr llvm::StringLiteral kPinAttr = "nn.pin";
 
+/// On a function's argument: the shape that plans are made for.
+inline constexpr llvm::StringLiteral kTypicalAttr = "nn.typical";
+
+/// On a function's argument: a name for each axis, or an empty one. Dynamic
+/// axes of one name are equal.
+inline constexpr llvm::StringLiteral kAxesAttr = "nn.axes";
+
 /// On a product that Strassen's algorithm may compute, and then on the sum
 /// within its loops: whether to use it whatever that costs.
 inline constexpr llvm::StringLiteral kStrassenAttr = "nn.strassen";

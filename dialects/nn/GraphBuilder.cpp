@@ -2,6 +2,9 @@
 
 #include "dialects/nn/GraphBuilder.h"
 
+#include "dialects/nn/AffineSizes.h"
+#include "dialects/nn/SizeAnalysis.h"
+
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include <cstring>
@@ -35,6 +38,34 @@ Value GraphBuilder::finish(OperationState &state, Operation *prototype) {
   op->destroy();
   hasFailed = true;
   return state.operands[0];
+}
+
+std::pair<SmallVector<Value>, AffineMap>
+GraphBuilder::referToArguments(Value input, const Sizes &sizes) const {
+  SmallVector<Value> operands;
+  unsigned extents = 0, start = 0;
+  auto append = [&](Value operand) {
+    operands.push_back(operand);
+    start = std::exchange(extents, extents + getShape(operand).size());
+  };
+  if (input)
+    append(input);
+  Sizes symbols;
+  for (auto [argument, axis] :
+       findOpenAxes(builder.getBlock()
+                        ->getParent()
+                        ->getParentOfType<FunctionOpInterface>())) {
+    if (!llvm::is_contained(ArrayRef(operands).take_back(), argument) &&
+        llvm::any_of(sizes, [&](const Size &size) {
+          return size.dependsOn(symbols.size());
+        }))
+      append(argument);
+    symbols.push_back(Size::symbol(start + axis));
+  }
+  auto results = llvm::map_to_vector(sizes, [&](const Size &size) {
+    return toAffine(size.substitute(symbols), getContext());
+  });
+  return {operands, AffineMap::get(0, extents, results, getContext())};
 }
 
 Value GraphBuilder::cloneWith(Operation *prototype, ValueRange operands) {

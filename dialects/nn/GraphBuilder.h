@@ -32,6 +32,16 @@ public:
     return finish(state, nullptr);
   }
 
+  /// Builds an op with the trait `Sized`. The symbols of `sizes` are the
+  /// dynamic extents of the function's arguments, which become its other
+  /// operands.
+  template <typename Op, typename... Args>
+  mlir::Value createSized(mlir::Value input, const Sizes &sizes,
+                          Args &&...args) {
+    auto [operands, map] = referToArguments(input, sizes);
+    return create<Op>(operands, map, std::forward<Args>(args)...);
+  }
+
   /// Builds an op like `prototype`, in plain layouts, on other operands.
   mlir::Value cloneWith(mlir::Operation *prototype, mlir::ValueRange operands);
 
@@ -67,7 +77,16 @@ public:
   mlir::Value pool(ReduceKind kind, mlir::Value input, const Window &window,
                    bool ceilMode = false, bool countPads = false);
 
+protected:
+  /// Reports a fault as that of an invalid op is.
+  void fail(const llvm::Twine &message) {
+    if (!std::exchange(hasFailed, true))
+      mlir::emitError(loc, message);
+  }
+
 private:
+  std::pair<llvm::SmallVector<mlir::Value>, mlir::AffineMap>
+  referToArguments(mlir::Value input, const Sizes &sizes) const;
   mlir::Value finish(mlir::OperationState &state, mlir::Operation *prototype);
   mlir::IntegerAttr getGroupsAttr(int64_t groups) {
     return groups == 1 ? nullptr : builder.getI64IntegerAttr(groups);

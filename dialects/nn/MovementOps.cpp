@@ -57,12 +57,33 @@ absl::StatusOr<Shape> ReshapeOp::inferShape(Adaptor op,
 std::optional<Layouts> ReshapeOp::inferLayouts(unsigned position,
                                                const Layout &layout) {
   std::vector<Shape> shapes = getLogicalShapes(*this);
-  // A batch that stays first and outermost has no say.
-  if (layout.rank() > 0 && layout.dims()[0] == Layout::Dim{0, 0} &&
-      !layout.isBlocked(0) && llvm::all_of(shapes, [](const Shape &shape) {
-        return !shape.empty() && shape[0] == kDynamic;
-      }))
-    shapes[0][0] = shapes[1][0] = 2;
+  // Numbers that share no factor with the rest behave as any dynamic ones do.
+  if (!isStatic(shapes[0]) && !layout.isPlain()) {
+    static constexpr std::array<int64_t, 4> kPrimes{101, 103, 107, 109};
+    auto countFixed = [](Shape shape) {
+      llvm::erase(shape, kDynamic);
+      return product(shape);
+    };
+    // What an axis gives to the static ones after a split must divide it.
+    int64_t fixed = countFixed(shapes[1]) /
+                    std::gcd(countFixed(shapes[0]), countFixed(shapes[1]));
+    if (llvm::count(shapes[0], kDynamic) > std::ssize(kPrimes) ||
+        countFixed(shapes[0]) * fixed > kMaxElements)
+      return std::nullopt;
+    const int64_t *prime = kPrimes.begin();
+    ArrayRef<int64_t> spec = getShape();
+    for (auto [axis, extent] : llvm::enumerate(shapes[0])) {
+      bool isCopied = axis < spec.size() && spec[axis] == 0;
+      if (extent == kDynamic)
+        extent = *prime++ * (isCopied ? 1 : std::exchange(fixed, 1));
+    }
+    Shape result = spec;
+    for (auto [axis, extent] : llvm::enumerate(result))
+      extent = extent == 0 ? shapes[0][axis] : extent;
+    if (auto rest = llvm::find(result, -1); rest != result.end())
+      *rest = product(shapes[0]) / -product(result);
+    shapes[1] = result;
+  }
   std::optional<Layout> other =
       reshapeLayout(layout, shapes[position], shapes[1 - position]);
   if (!other)
@@ -214,4 +235,21 @@ std::optional<Layouts> GatherOp::inferLayouts(unsigned position,
   if (position == 1 || !input || layout.isBlocked(getAxis()))
     return std::nullopt;
   return Layouts{*input, Layout::plain(1), *input};
+}
+
+absl::StatusOr<Shape> TakeAlongOp::inferShape(Adaptor op,
+                                              ArrayRef<Shape> shapes) {
+  Shape input = shapes[0];
+  if (absl::Status status = checkAxis(op.getAxis(), input); !status.ok())
+    return status;
+  if (shapes[1].size() != input.size())
+    return invalid("indices ", toString(shapes[1]), " must have the rank of ",
+                   toString(input));
+  input[op.getAxis()] = 1;
+  return broadcastShapes({input, shapes[1]});
+}
+
+std::optional<Layouts> TakeAlongOp::inferLayouts(unsigned,
+                                                 const Layout &layout) {
+  return inferPlainLayouts(*this, layout);
 }

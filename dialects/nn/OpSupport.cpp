@@ -2,6 +2,8 @@
 
 #include "dialects/nn/OpSupport.h"
 
+#include "dialects/nn/TypicalShapes.h"
+
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -61,19 +63,23 @@ bool nn::hasPlainLayouts(Operation *op) {
   return llvm::all_of(cast<LayoutOpInterface>(op).getLayouts(), isImplied);
 }
 
-Shape nn::withTypicalExtents(Shape shape) {
-  constexpr int64_t kTypicalBatch = 1, kTypicalExtent = 32;
-  for (auto [axis, extent] : llvm::enumerate(shape))
-    if (extent == kDynamic)
-      extent = axis == 0 ? kTypicalBatch : kTypicalExtent;
-  return shape;
+OperandRange nn::getDataOperands(Operation *op) {
+  return op->hasTrait<Sized>() ? op->getOperands().take_front(!isa<IotaOp>(op))
+                               : op->getOperands();
 }
 
 Workload nn::makeWorkload(Operation *op, Workload::Kind kind) {
   Workload workload;
   workload.kind = kind;
-  for (const Shape &shape : getLogicalShapes(op))
-    workload.shapes.push_back(withTypicalExtents(shape));
+  for (const Layout &layout : cast<LayoutOpInterface>(op).getLayouts())
+    workload.shapes.push_back(*layout.logicalShape(
+        getTypicalShape(getValueAt(op, workload.shapes.size()))));
+  // What only gives sizes costs nothing.
+  if (op->hasTrait<Sized>())
+    for (Shape &shape : MutableArrayRef(workload.shapes)
+                            .drop_front(getDataOperands(op).size())
+                            .drop_back())
+      llvm::fill(shape, 1);
   return workload;
 }
 
@@ -173,10 +179,10 @@ LogicalResult nn::inferResultType(
 
 static LogicalResult verifyElementTypes(Operation *op) {
   // A condition and a list of indices have types of their own.
-  OperandRange data = op->getOperands();
+  OperandRange data = getDataOperands(op);
   if (isa<SelectOp>(op))
     data = data.drop_front();
-  if (isa<GatherOp>(op))
+  if (isa<GatherOp, TakeAlongOp>(op))
     data = data.drop_back();
   for (Value operand : data)
     if (getElementTypeOrSelf(operand) != getElementTypeOrSelf(data.front()))
@@ -248,6 +254,16 @@ nn::inferLayoutsKeeping(Operation *op, const Layout &layout, int64_t axis) {
   if (layout.isBlocked(axis))
     return std::nullopt;
   return inferUniformLayouts(op, layout);
+}
+
+std::optional<Layouts> nn::inferPlainLayouts(Operation *op,
+                                             const Layout &layout) {
+  if (!layout.isPlain())
+    return std::nullopt;
+  Layouts layouts;
+  for (const Shape &shape : getLogicalShapes(op))
+    layouts.push_back(Layout::plain(std::ssize(shape)));
+  return layouts;
 }
 
 bool nn::blocksOnlyChannels(const Layout &layout) {

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_DIALECTS_NN_OPSUPPORT_H
 #define RELAYOUT_DIALECTS_NN_OPSUPPORT_H
 
-#include "lib/Support.h"
+#include "lib/size/Size.h"
 #include "lib/window/Resample.h"
 #include "relayout/dialects/nn/NN.h"
 
@@ -73,8 +73,14 @@ inline bool mayEqual(int64_t a, int64_t b) {
   return a == b || a == kDynamic || b == kDynamic;
 }
 
-/// Replaces dynamic extents by ones that costs can be estimated for.
-Shape withTypicalExtents(Shape shape);
+/// The operands whose elements `op` reads.
+mlir::OperandRange getDataOperands(mlir::Operation *op);
+/// The sizes of an op with the trait `Sized`, from the logical ones of its
+/// operands.
+Sizes computeSizes(mlir::Operation *op, llvm::ArrayRef<Sizes> operands);
+/// For an op that works only in plain layouts.
+std::optional<Layouts> inferPlainLayouts(mlir::Operation *op,
+                                         const Layout &layout);
 
 /// The layout in which `operand` meets a `result` that is in `layout`.
 std::optional<Layout> getBroadcastLayout(const Layout &layout,

@@ -138,3 +138,32 @@ std::optional<Layouts> GroupNormOp::inferLayouts(unsigned,
     return std::nullopt;
   return inferUniformLayouts(*this, layout);
 }
+
+int64_t RecurrenceOp::countGates(Cell cell) {
+  if (cell == Cell::Lstm)
+    return 4;
+  return cell == Cell::Gru || cell == Cell::GruResetAfter ? 3 : 1;
+}
+
+absl::StatusOr<Shape> RecurrenceOp::inferShape(Adaptor op,
+                                               ArrayRef<Shape> shapes) {
+  const Shape &input = shapes[0], &weights = shapes[1], &state = shapes[3];
+  int64_t gates = countGates(op.getCell());
+  if (weights.size() != 2 || !isStatic(weights) ||
+      weights[1] != gates * weights[0] || shapes[2] != Shape{weights[1]})
+    return invalid("weights ", toString(weights), " and bias ",
+                   toString(shapes[2]), " must be static, with ", gates,
+                   " column(s) for each row");
+  int64_t width = weights[0] * (op.getCell() == Cell::Lstm ? 2 : 1);
+  if (input.size() != 3 || state.size() != 2 || input[2] != weights[1] ||
+      state[1] != width || !mayEqual(input[1], state[0]))
+    return invalid("input ", toString(input), " and state ", toString(state),
+                   " must have one batch, of ", weights[1], " and ", width,
+                   " elements");
+  return Shape{input[0], std::max(input[1], state[0]), width};
+}
+
+std::optional<Layouts> RecurrenceOp::inferLayouts(unsigned,
+                                                  const Layout &layout) {
+  return inferPlainLayouts(*this, layout);
+}

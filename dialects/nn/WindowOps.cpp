@@ -324,8 +324,8 @@ static absl::StatusOr<int64_t> countPoints(Op op, const Shape &input) {
   absl::StatusOr<Window> window = readWindow(op, op.getSize(), input);
   if (!window.ok())
     return window.status();
-  if (op.getStrides() || llvm::is_contained(llvm::drop_begin(input), kDynamic))
-    return invalid("needs strides of 1 and static spatial sizes");
+  if (op.getStrides())
+    return invalid("needs strides of 1");
   if (op.getTile().size() != window->size() ||
       !llvm::all_of_zip(op.getTile(), op.getSize(), Winograd::exists))
     return invalid("tile ", toString(op.getTile().vec()), " and window ",
@@ -346,8 +346,10 @@ absl::StatusOr<Shape> WinogradInputOp::inferShape(Adaptor op,
   return slide(
       readWindow(op, op.getSize(), shapes[0]), shapes[0],
       shapes[0][kChannelAxis] * *points, [&](WindowAxis axis, int64_t extent) {
-        return divCeil(axis.positions(extent), *tile++ * axis.dilation) *
-               axis.dilation;
+        int64_t outputs = *tile++ * axis.dilation;
+        return extent == kDynamic
+                   ? kDynamic
+                   : divCeil(axis.positions(extent), outputs) * axis.dilation;
       });
 }
 
@@ -362,13 +364,16 @@ absl::StatusOr<Shape> WinogradOutputOp::inferShape(Adaptor op,
   Window window = *readWindow(op, op.getSize(), shapes[0]);
   for (auto [axis, extent] :
        llvm::zip(window, llvm::drop_begin(shapes[0], kFirstSpatialAxis)))
-    if (axis.padBefore != 0 || axis.padAfter < 0 || extent % axis.dilation != 0)
+    if (axis.padBefore != 0 || axis.padAfter < 0 ||
+        (extent != kDynamic && extent % axis.dilation != 0))
       return invalid(
           "needs whole tiles of each phase, and can only crop their end");
   const int64_t *tile = op.getTile().begin();
   return slide(window, shapes[0], shapes[0][kChannelAxis] / *points,
                [&](WindowAxis axis, int64_t extent) {
-                 return extent * *tile++ - axis.padAfter;
+                 int64_t size = *tile++;
+                 return extent == kDynamic ? kDynamic
+                                           : extent * size - axis.padAfter;
                });
 }
 

@@ -2,26 +2,35 @@ find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 
 relayout_library(RelayoutOnnx
-  BatchTracker.cpp
   Evaluator.cpp
+  Functions.cpp
   GraphImporter.cpp
   Import.cpp
   Inputs.cpp
   Node.cpp
+  SizeArithmetic.cpp
   Subgraph.cpp
   TensorProto.cpp
   Unsupported.cpp
   rules/Activation.cpp
   rules/Arithmetic.cpp
+  rules/Attention.cpp
   rules/Constant.cpp
   rules/ControlFlow.cpp
+  rules/Einsum.cpp
+  rules/Elements.cpp
   rules/Indexing.cpp
   rules/Movement.cpp
   rules/Normalization.cpp
+  rules/OpenResize.cpp
+  rules/Pad.cpp
+  rules/Recurrence.cpp
   rules/Reduction.cpp
   rules/Reshape.cpp
   rules/Resize.cpp
   rules/Rules.cpp
+  rules/Sampling.cpp
+  rules/Selection.cpp
   rules/Window.cpp
   LINK RelayoutInterpreter)
 target_link_libraries(RelayoutOnnx PRIVATE onnx_proto)

@@ -4,161 +4,160 @@
 
 #include "dialects/interpreter/Interpreter.h"
 
-#include "llvm/ADT/TypeSwitch.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 using namespace relayout::nn::importer;
 
-static constexpr std::array<double, 3> kProbedBatches{1, 2, 1 << 20};
-
-/// Whether the probes decide the result of `op` for every batch size.
-static bool canBeProbed(Operation *op, function_ref<bool(Value)> varies) {
-  return TypeSwitch<Operation *, bool>(op)
-      .Case<ReshapeOp, TransposeOp, SliceOp, ConcatOp, PadOp, BroadcastOp,
-            SelectOp, NegOp, AbsOp, FloorOp, CeilOp, AddOp, SubOp, MulOp, DivOp,
-            MinOp, MaxOp>([](auto) { return true; })
-      .Case([&](GatherOp gather) { return !varies(gather.getIndices()); })
-      .Case(
-          [](CastOp cast) { return cast.getTo().getIntOrFloatBitWidth() > 8; })
-      .Case([](CompareOp compare) {
-        return compare.getPredicate() != Predicate::Equal;
-      })
-      .Default([](auto) { return false; });
+LogicalResult importer::refuseOpenSize(Location loc) {
+  return emitError(loc, "this needs a fixed size where the model leaves one "
+                        "open; pass --input-shape");
 }
 
-static bool isAffineInBatch(ArrayRef<Tensor> samples) {
-  return llvm::all_of(llvm::seq(samples[0].size()), [&](int64_t i) {
-    double first = samples[0].get(i), slope = samples[1].get(i) - first;
-    return samples[2].get(i) == first + slope * (kProbedBatches[2] - 1);
-  });
+/// Whether `value` is no larger than the lists in which exporters hold shapes.
+static bool isSmall(Value value) {
+  constexpr int64_t kMaxElements = 64;
+  Shape shape = getShape(value);
+  return isStatic(shape) && product(shape) <= kMaxElements;
 }
 
-/// Keeps one of the samples of an affine function if it is constant.
-static void dropRepeats(std::vector<Tensor> &samples) {
-  auto getBytes = [](const Tensor &tensor) {
-    return StringRef(tensor.data(), tensor.byteSize());
-  };
-  if (getBytes(samples.front()) == getBytes(samples.back()))
-    samples.erase(samples.begin() + 1, samples.end());
+FailureOr<Ratios> Evaluator::follow(Operation *op, SizeAnalysis &analysis) {
+  Ratios result(product(getShape(op->getResult(0))));
+  if (isa<IotaOp>(op)) {
+    auto inputs = llvm::map_to_vector(
+        op->getOperands(), [&](Value input) { return *analysis.find(input); });
+    Size start = computeSizes(op, inputs).front();
+    for (auto [i, element] : llvm::enumerate(result))
+      element = Ratio{start + static_cast<int64_t>(i)};
+    return result;
+  }
+  SmallVector<Ratios> operands;
+  for (Value operand : op->getOperands()) {
+    if (!isSmall(operand))
+      return result;
+    FailureOr<const Tensor *> tensor =
+        isKnown(operand) ? evaluate(operand) : nullptr;
+    if (failed(tensor))
+      return failure();
+    operands.push_back(*tensor ? toRatios(**tensor) : fromSizes.at(operand));
+  }
+  if (op->hasTrait<nn::Elementwise>())
+    return computeElements(op, operands, analysis);
+
+  // The interpreter shows where elements move, given their numbers.
+  auto gather = dyn_cast<GatherOp>(op);
+  ElementType type = *getElementType(op->getResult(0).getType());
+  if (byteWidth(type) < 4 ||
+      (gather ? !isKnown(gather.getIndices())
+              : !isa<ConcatOp, ReshapeOp, SliceOp, TransposeOp>(op)))
+    return result;
+  Ratios all;
+  std::vector<Tensor> numbers;
+  for (auto [operand, elements] : llvm::zip(op->getOperands(), operands)) {
+    Tensor &own = numbers.emplace_back(type, getShape(operand));
+    for (int64_t i = 0; i < own.size(); ++i)
+      own.set(i, static_cast<double>(std::ssize(all) + i));
+    llvm::append_range(all, elements);
+  }
+  if (gather)
+    numbers.back() = **evaluate(gather.getIndices());
+  FailureOr<Tensor> moved = interpret(
+      op,
+      llvm::to_vector_of<const Tensor *>(llvm::make_pointer_range(numbers)));
+  if (failed(moved))
+    return failure();
+  for (auto [i, element] : llvm::enumerate(result))
+    element = all[static_cast<size_t>(moved->get(static_cast<int64_t>(i)))];
+  return result;
 }
 
-LogicalResult Evaluator::record(Operation *op) {
+LogicalResult Evaluator::record(Operation *op, SizeAnalysis &analysis) {
   Value result = op->getResult(0);
-  bool usesBatch = llvm::any_of(
-      op->getOperands(), [&](Value value) { return dependsOnBatch(value); });
-  if (!llvm::all_of(op->getOperands(),
-                    [&](Value value) { return isKnown(value); }) ||
-      product(getShape(result)) > kMaxEvaluatedElements)
-    return usesBatch ? refuseSymbolicBatch(op->getLoc()) : success();
+  OperandRange data = getDataOperands(op);
+  if (llvm::all_of(op->getOperands(), [&](Value x) { return isKnown(x); })) {
+    if (product(getShape(result)) <= kMaxEvaluatedElements)
+      known.insert(result);
+    return success();
+  }
+  if (!llvm::all_of(data,
+                    [&](Value x) { return isKnown(x) || comesFromSizes(x); }))
+    return success();
+  FailureOr<Ratios> elements =
+      isSmall(result) ? follow(op, analysis) : Ratios();
+  if (failed(elements))
+    return failure();
+  fromSizes[result] = *elements;
+  if (elements->empty() || !llvm::all_of(*elements, [](const auto &element) {
+        return element && element->top.isConstant();
+      }))
+    return success();
+
+  Tensor tensor(*getElementType(result.getType()), getShape(result));
+  for (auto [i, element] : llvm::enumerate(*elements)) {
+    auto at = static_cast<int64_t>(i);
+    int64_t top = element->top.getConstantPart();
+    if (isFloat(tensor.type()))
+      tensor.set(at, static_cast<double>(top) /
+                         static_cast<double>(element->bottom));
+    else
+      tensor.setInteger(at, top);
+  }
   known.insert(result);
-  if (usesBatch)
-    batched.insert(result);
+  tensors.emplace(result.getImpl(), std::move(tensor));
   return success();
 }
 
-FailureOr<Evaluator::Samples> Evaluator::run(Operation *op) const {
-  if (ElementsAttr attr = getConstantAttr(op->getResult(0))) {
+FailureOr<const Tensor *> Evaluator::evaluate(Value value) {
+  assert(isKnown(value) && "only known values can be evaluated");
+  bool hasFailed = false;
+  auto run = [&](Operation *op) -> FailureOr<Tensor> {
+    ElementsAttr attr = getConstantAttr(op->getResult(0));
+    if (!attr)
+      return interpret(op, llvm::map_to_vector(op->getOperands(), [&](Value x) {
+                         return &std::as_const(tensors).at(x.getImpl());
+                       }));
     absl::StatusOr<Tensor> tensor = toTensor(attr);
     if (!tensor.ok())
       return emitError(op->getLoc(), messageOf(tensor.status()));
-    return Samples{*std::move(tensor)};
-  }
-
-  auto varies = [&](Value value) { return cache.at(value).size() > 1; };
-  bool isProbed = llvm::any_of(op->getOperands(), varies);
-  if (isProbed && !canBeProbed(op, varies))
-    return refuseSymbolicBatch(op->getLoc());
-  Samples samples;
-  for (size_t probe : llvm::seq(isProbed ? kProbedBatches.size() : 1)) {
-    FailureOr<Tensor> result = interpret(
-        op, llvm::map_to_vector(op->getOperands(), [&](Value operand) {
-          return &cache.at(operand)[varies(operand) ? probe : 0];
-        }));
-    if (failed(result))
-      return failure();
-    samples.push_back(*std::move(result));
-  }
-  if (isProbed && !isAffineInBatch(samples))
-    return refuseSymbolicBatch(op->getLoc());
-  dropRepeats(samples);
-  return samples;
-}
-
-FailureOr<ArrayRef<Tensor>> Evaluator::getSamples(Value value) {
-  assert(isKnown(value) && "only known values can be evaluated");
-  SmallVector<Value> pending{value};
-  while (!pending.empty()) {
-    Value next = pending.back();
-    if (cache.contains(next)) {
-      pending.pop_back();
-      continue;
-    }
-    Operation *op = next.getDefiningOp();
-    llvm::copy_if(op->getOperands(), std::back_inserter(pending),
-                  [&](Value operand) { return !cache.contains(operand); });
-    if (pending.back() != next)
-      continue;
-    FailureOr<Samples> samples = run(op);
-    if (failed(samples))
-      return failure();
-    cache.try_emplace(next, *std::move(samples));
-  }
-  return ArrayRef(cache.at(value));
-}
-
-FailureOr<const Tensor *> Evaluator::evaluate(Value value) {
-  assert(!dependsOnBatch(value) && "the value has no single tensor");
-  FailureOr<ArrayRef<Tensor>> samples = getSamples(value);
-  if (failed(samples))
+    return *std::move(tensor);
+  };
+  visitProducers(
+      value,
+      [&](Value next) { return hasFailed || tensors.contains(next.getImpl()); },
+      [&](Operation *op) {
+        FailureOr<Tensor> tensor = run(op);
+        hasFailed = failed(tensor);
+        if (!hasFailed)
+          tensors.emplace(Value(op->getResult(0)).getImpl(),
+                          *std::move(tensor));
+      });
+  if (hasFailed)
     return failure();
-  return &samples->front();
+  return &tensors.at(value.getImpl());
 }
 
-FailureOr<Extents> Evaluator::evaluateExtents(Value value, Location loc) {
-  FailureOr<ArrayRef<Tensor>> samples = getSamples(value);
-  if (failed(samples))
-    return failure();
-  Extents extents;
-  for (int64_t i : llvm::seq(samples->front().size())) {
-    int64_t first = samples->front().getInteger(i);
-    bool isBatched = first != samples->back().getInteger(i);
-    if (isBatched &&
-        (first < 1 || (*samples)[1].get(i) != 2 * samples->front().get(i)))
-      return refuseSymbolicBatch(loc);
-    extents.push_back({first, isBatched});
+std::optional<Sizes> Evaluator::findSizes(Value value) const {
+  if (!isSmall(value))
+    return std::nullopt;
+  Sizes sizes;
+  for (const std::optional<Ratio> &element : fromSizes.at(value)) {
+    if (!element || element->bottom != 1 ||
+        !(element->top.isConstant() || element->top.isModest()))
+      return std::nullopt;
+    sizes.push_back(element->top);
   }
-  return extents;
-}
-
-Value Evaluator::define(GraphBuilder &graph, Samples samples) {
-  Value constant = graph.constant(samples.front());
-  if (samples.size() > 1)
-    batched.insert(constant);
-  known.insert(constant);
-  cache.try_emplace(constant, std::move(samples));
-  return constant;
+  return sizes;
 }
 
 FailureOr<Value> Evaluator::fold(GraphBuilder &graph, Value value) {
   if (getConstantAttr(value))
     return value;
-  FailureOr<ArrayRef<Tensor>> samples = getSamples(value);
-  if (failed(samples))
+  FailureOr<const Tensor *> tensor = evaluate(value);
+  if (failed(tensor))
     return failure();
-  return define(graph, samples->vec());
-}
-
-Value Evaluator::materialize(GraphBuilder &graph, ArrayRef<Extent> extents) {
-  Samples samples;
-  for (double batch : kProbedBatches) {
-    Tensor &list =
-        samples.emplace_back(ElementType::I64, Shape{std::ssize(extents)});
-    for (auto [index, extent] : llvm::enumerate(extents))
-      list.set(static_cast<int64_t>(index), static_cast<double>(extent.count) *
-                                                (extent.isBatched ? batch : 1));
-  }
-  dropRepeats(samples);
-  return define(graph, std::move(samples));
+  Value constant = graph.constant(**tensor);
+  known.insert(constant);
+  return constant;
 }

@@ -2,6 +2,7 @@
 
 #include "dialects/onnx/GraphImporter.h"
 
+#include "dialects/nn/Attributes.h"
 #include "dialects/nn/Constants.h"
 #include "dialects/onnx/TensorProto.h"
 #include "dialects/onnx/rules/Rules.h"
@@ -60,9 +61,19 @@ LogicalResult GraphImporter::recordNewOps() {
     lastRecorded = &op;
     if (isSequence(op.getResult(0)))
       continue;
-    if (failed(batch.record(&op)) || failed(evaluator.record(&op)))
+    if (!sizes->find(op.getResult(0)))
+      return emitError(op.getLoc(), "an open size grows too large to follow; "
+                                    "pass --input-shape");
+    if (failed(evaluator.record(&op, *sizes)))
       return failure();
   }
+  ArrayRef<SizeAnalysis::Condition> conditions = sizes->getConditions();
+  for (const SizeAnalysis::Condition &condition :
+       conditions.drop_front(std::exchange(checked, conditions.size())))
+    if (isImpossible(condition))
+      return emitError(condition.loc, "this ")
+             << condition.cause << ", so " << sizes->describe(condition)
+             << ", which it never is";
   return success();
 }
 
@@ -127,7 +138,7 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
                                      return restate(diagnostic, proto, inputs);
                                    });
   Node node(proto, loc, inputs, *this);
-  GraphBuilder graph(builder, loc);
+  SizedBuilder graph(builder, loc, *sizes);
   if (failed(recordNewOps()) || failed(checkInputs(*rule, inputs, loc)) ||
       failed(rule->import(node, graph)) || graph.failed())
     return failure();
@@ -144,7 +155,7 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
     FailureOr<Value> result = (*results)[index];
     if (evaluator.isKnown(*result) &&
         (getElementTypeOrSelf(*result).isInteger() ||
-         evaluator.dependsOnBatch(*result)))
+         evaluator.comesFromSizes(*result)))
       result = evaluator.fold(graph, *result);
     if (failed(result))
       return failure();
@@ -200,8 +211,6 @@ LogicalResult GraphImporter::addReturn(ArrayRef<StringRef> outputs,
     FailureOr<Value> result = lookUp(name, function.getLoc());
     if (failed(result))
       return failure();
-    if (evaluator.dependsOnBatch(*result))
-      return refuseSymbolicBatch(result->getLoc());
     if (isSequence(*result) || isEmpty(*result))
       return emitError(result->getLoc())
              << "output '" << name << "' "
@@ -215,30 +224,30 @@ LogicalResult GraphImporter::addReturn(ArrayRef<StringRef> outputs,
 }
 
 LogicalResult GraphImporter::import(const Subgraph &subgraph,
-                                    TypeRange inputTypes, ModuleOp module) {
+                                    ArrayRef<Input> inputs, ModuleOp module) {
   builder.setInsertionPointToEnd(module.getBody());
-  auto function = func::FuncOp::create(builder, module.getLoc(), "main",
-                                       builder.getFunctionType(inputTypes, {}));
+  auto function = func::FuncOp::create(
+      builder, module.getLoc(), "main",
+      builder.getFunctionType(
+          llvm::map_to_vector(inputs, std::mem_fn(&Input::type)), {}));
   Block *body = function.addEntryBlock();
   builder.setInsertionPointToEnd(body);
-  for (auto [name, input] : llvm::zip(subgraph.inputs, body->getArguments())) {
-    scopes.front().values[name] = input;
-    batch.recordInput(input);
+  for (auto [number, name, input] : llvm::enumerate(subgraph.inputs, inputs)) {
+    scopes.front().values[name] = body->getArgument(number);
+    function.setArgAttr(number, kNameAttr, builder.getStringAttr(name));
+    if (llvm::any_of(input.axes, std::not_fn(&StringRef::empty)))
+      function.setArgAttr(number, kAxesAttr,
+                          builder.getStrArrayAttr(input.axes));
   }
+  sizes.emplace(function);
   for (const onnx::NodeProto *node : subgraph.nodes)
     if (failed(importNode(*node)))
       return failure();
   if (failed(addReturn(subgraph.outputs, function)))
     return failure();
 
-  auto toAttrs = [&](ArrayRef<StringRef> names) {
-    return llvm::map_to_vector(names, [&](StringRef name) {
-      return builder.getDictionaryAttr(
-          builder.getNamedAttr(kNameAttr, builder.getStringAttr(name)));
-    });
-  };
-  function.setAllArgAttrs(toAttrs(subgraph.inputs));
-  function.setAllResultAttrs(toAttrs(subgraph.outputs));
+  for (auto [number, name] : llvm::enumerate(subgraph.outputs))
+    function.setResultAttr(number, kNameAttr, builder.getStringAttr(name));
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*body)))
     if (isOpTriviallyDead(&op))
       op.erase();

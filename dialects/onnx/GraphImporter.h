@@ -3,6 +3,7 @@
 #ifndef RELAYOUT_DIALECTS_ONNX_GRAPHIMPORTER_H
 #define RELAYOUT_DIALECTS_ONNX_GRAPHIMPORTER_H
 
+#include "dialects/onnx/Inputs.h"
 #include "dialects/onnx/Node.h"
 #include "dialects/onnx/Subgraph.h"
 
@@ -22,7 +23,8 @@ public:
 
   /// Adds `@main` to `module`. Requires a subgraph that passed `checkSupport`.
   mlir::LogicalResult import(const Subgraph &subgraph,
-                             mlir::TypeRange inputTypes, mlir::ModuleOp module);
+                             llvm::ArrayRef<Input> inputs,
+                             mlir::ModuleOp module);
 
 private:
   /// The names that the graph, or one nested in it, has defined so far.
@@ -49,6 +51,8 @@ private:
   std::vector<Scope> scopes;
   int64_t inlinedNodes = 0;
   mlir::Operation *lastRecorded = nullptr;
+  /// The conditions on sizes that are known to be possible.
+  size_t checked = 0;
 };
 
 } // namespace relayout::nn::importer

@@ -2,6 +2,7 @@
 
 #include "relayout/dialects/onnx/Import.h"
 
+#include "dialects/onnx/Functions.h"
 #include "dialects/onnx/GraphImporter.h"
 #include "dialects/onnx/Inputs.h"
 #include "dialects/onnx/rules/Rules.h"
@@ -72,6 +73,33 @@ static absl::StatusOr<int64_t> getOpset(const onnx::ModelProto &model) {
   return version;
 }
 
+/// Takes the weights out of `graph`, unless it has an op without a rule.
+static OwningOpRef<ModuleOp> importGraph(onnx::GraphProto &graph,
+                                         StringRef path, int64_t opset,
+                                         const ImportOptions &options,
+                                         MLIRContext *context) {
+  auto tryCut = [&](ArrayRef<StringRef> outputs) {
+    onnx::GraphProto copy = graph;
+    ImportOptions cut = options;
+    cut.cutOutputs = {outputs.begin(), outputs.end()};
+    return success(!!importGraph(copy, path, opset, cut, context));
+  };
+  FailureOr<Subgraph> subgraph = selectSubgraph(graph, options, context);
+  if (failed(subgraph) ||
+      failed(checkSupport(*subgraph, opset, tryCut, context)))
+    return nullptr;
+  FailureOr<SmallVector<Input>> inputs =
+      describeInputs(graph, subgraph->inputs, options, context);
+  if (failed(inputs))
+    return nullptr;
+
+  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
+  GraphImporter importer(graph, path, opset, context);
+  if (failed(importer.import(*subgraph, *inputs, *module)))
+    return nullptr;
+  return module;
+}
+
 OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
                                      MLIRContext *context,
                                      const ImportOptions &options) {
@@ -87,6 +115,10 @@ OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
   Location loc = UnknownLoc::get(context);
   onnx::ModelProto model;
   absl::Status status = parseModel(buffer.getBuffer(), model);
+  if (status.ok())
+    status = inlineFunctions(model);
+  if (status.ok())
+    status = fixInputValues(*model.mutable_graph(), options);
   absl::StatusOr<int64_t> opset = status.ok() ? getOpset(model) : status;
   if (!opset.ok()) {
     emitError(loc, messageOf(opset.status()));
@@ -99,21 +131,8 @@ OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
         if (entry.key() == "location")
           options.onExternalData(entry.value());
 
-  FailureOr<Subgraph> subgraph =
-      selectSubgraph(model.graph(), options, context);
-  if (failed(subgraph) || failed(checkSupport(*subgraph, *opset, context)))
-    return nullptr;
-  FailureOr<SmallVector<Type>> inputTypes =
-      getInputTypes(model.graph(), subgraph->inputs, options, context);
-  if (failed(inputTypes))
-    return nullptr;
-
-  OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
-  GraphImporter importer(*model.mutable_graph(), buffer.getBufferIdentifier(),
-                         *opset, context);
-  if (failed(importer.import(*subgraph, *inputTypes, *module)))
-    return nullptr;
-  return module;
+  return importGraph(*model.mutable_graph(), buffer.getBufferIdentifier(),
+                     *opset, options, context);
 }
 
 OwningOpRef<ModuleOp> nn::importOnnx(StringRef path, MLIRContext *context,

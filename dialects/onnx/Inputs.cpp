@@ -6,6 +6,7 @@
 #include "dialects/onnx/TensorProto.h"
 #include "lib/Support.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "onnx/onnx_pb.h"
 
 using namespace mlir;
@@ -16,6 +17,13 @@ using Dimension = onnx::TensorShapeProto::Dimension;
 
 /// The sizes that the options give to symbols such as `height`.
 using Bindings = DenseMap<StringRef, int64_t>;
+
+/// Some exporters call every open size `?` or `None`, which ties it to no
+/// other.
+static StringRef getName(const Dimension &dim) {
+  StringRef name = dim.dim_param();
+  return llvm::is_contained({"?", "None", "-1", "*"}, name) ? "" : name;
+}
 
 /// Some exporters write -1 for a size that they leave open.
 static bool isFixed(const Dimension &dim) {
@@ -42,7 +50,7 @@ static absl::Status bindSymbols(const onnx::TensorShapeProto &declared,
   for (auto [dim, extent] : llvm::zip(declared.dim(), given)) {
     if (isFixed(dim) && dim.dim_value() != extent)
       return contradiction();
-    if (!dim.dim_param().empty())
+    if (!getName(dim).empty() && extent != kDynamic)
       bindings.try_emplace(dim.dim_param(), extent);
   }
   return absl::OkStatus();
@@ -50,29 +58,27 @@ static absl::Status bindSymbols(const onnx::TensorShapeProto &declared,
 
 static absl::StatusOr<Shape> resolveShape(const std::string &name,
                                           const onnx::TypeProto::Tensor &type,
+                                          const ImportOptions &options,
                                           const Bindings &bindings) {
-  if (!type.has_shape())
+  auto given = options.inputShapes.find(name);
+  bool isGiven = given != options.inputShapes.end();
+  if (!isGiven && !type.has_shape())
     return invalid("the model stores no shape; pass one, as in --input-shape=",
                    name, "=1x3x224x224");
-  Shape shape;
-  for (const Dimension &dim : type.shape().dim()) {
-    shape.push_back(isFixed(dim)
-                        ? dim.dim_value()
-                        : bindings.lookup_or(dim.dim_param(), kDynamic));
-    if (shape.back() == kDynamic && shape.size() > 1)
-      return invalid(
-          "axis ", shape.size() - 1, " of ", describeShape(type.shape()),
-          " has no size; pass the whole shape, as in --input-shape=", name,
-          "=1x3x224x224");
-  }
+  Shape shape =
+      isGiven ? given->second : Shape(type.shape().dim_size(), kDynamic);
+  for (auto [extent, dim] : llvm::zip(shape, type.shape().dim()))
+    if (extent == kDynamic)
+      extent = isFixed(dim) ? dim.dim_value()
+                            : bindings.lookup_or(getName(dim), kDynamic);
   return shape;
 }
 
-static absl::StatusOr<Type> resolveType(const std::string &name,
-                                        const onnx::TypeProto &declared,
-                                        const ImportOptions &options,
-                                        const Bindings &bindings,
-                                        MLIRContext *context) {
+static absl::StatusOr<Input> resolveInput(const std::string &name,
+                                          const onnx::TypeProto &declared,
+                                          const ImportOptions &options,
+                                          const Bindings &bindings,
+                                          MLIRContext *context) {
   if (!declared.has_tensor_type() &&
       declared.value_case() != onnx::TypeProto::VALUE_NOT_SET)
     return invalid("only dense tensors are supported");
@@ -83,24 +89,39 @@ static absl::StatusOr<Type> resolveType(const std::string &name,
   if (!element.ok())
     return element.status();
 
-  auto given = options.inputShapes.find(name);
   absl::StatusOr<Shape> shape =
-      given != options.inputShapes.end()
-          ? given->second
-          : resolveShape(name, declared.tensor_type(), bindings);
+      resolveShape(name, declared.tensor_type(), options, bindings);
   if (!shape.ok())
     return shape.status();
   if (absl::Status status = checkShape(*shape); !status.ok())
     return status;
   if (llvm::is_contained(*shape, 0))
     return invalid("shape ", toString(*shape), " has no elements");
-  return RankedTensorType::get(*shape, toMlirType(context, *element));
+  Input input{RankedTensorType::get(*shape, toMlirType(context, *element)), {}};
+  for (auto [extent, dim] :
+       llvm::zip(*shape, declared.tensor_type().shape().dim()))
+    input.axes.push_back(extent == kDynamic ? getName(dim) : "");
+  return input;
 }
 
-FailureOr<SmallVector<Type>>
-importer::getInputTypes(const onnx::GraphProto &graph,
-                        ArrayRef<StringRef> inputs,
-                        const ImportOptions &options, MLIRContext *context) {
+/// Exporters also give one name, such as `dynamic`, to sizes that differ. So a
+/// name that one input has twice ties nothing.
+static void untieAmbiguous(MutableArrayRef<Input> inputs) {
+  DenseSet<StringRef> repeated;
+  for (const Input &input : inputs)
+    for (StringRef name : input.axes)
+      if (llvm::count(input.axes, name) > 1)
+        repeated.insert(name);
+  for (Input &input : inputs)
+    for (StringRef &name : input.axes)
+      if (repeated.contains(name))
+        name = "";
+}
+
+FailureOr<SmallVector<Input>>
+importer::describeInputs(const onnx::GraphProto &graph,
+                         ArrayRef<StringRef> inputs,
+                         const ImportOptions &options, MLIRContext *context) {
   auto refuse = [&](StringRef name, const absl::Status &status) {
     return emitError(UnknownLoc::get(context))
            << "input '" << name << "': " << messageOf(status);
@@ -120,8 +141,6 @@ importer::getInputTypes(const onnx::GraphProto &graph,
       return emitError(UnknownLoc::get(context))
              << "--input-shape names '" << name << "', but the inputs are '"
              << llvm::join(inputs, "', '") << "'";
-    if (!isStatic(shape))
-      return refuse(name, invalid("--input-shape must give every size"));
     const onnx::TypeProto::Tensor &declared = getDeclared(name).tensor_type();
     if (!declared.has_shape())
       continue;
@@ -130,13 +149,61 @@ importer::getInputTypes(const onnx::GraphProto &graph,
       return refuse(name, status);
   }
 
-  SmallVector<Type> types;
+  SmallVector<Input> described;
   for (StringRef name : inputs) {
-    absl::StatusOr<Type> type =
-        resolveType(name.str(), getDeclared(name), options, bindings, context);
-    if (!type.ok())
-      return refuse(name, type.status());
-    types.push_back(*type);
+    absl::StatusOr<Input> input =
+        resolveInput(name.str(), getDeclared(name), options, bindings, context);
+    if (!input.ok())
+      return refuse(name, input.status());
+    described.push_back(*input);
   }
-  return types;
+  untieAmbiguous(described);
+  return described;
+}
+
+/// `values` in the type of `declared`, and in its shape if that suits them.
+static absl::StatusOr<Tensor> conform(const Tensor &values,
+                                      const onnx::TypeProto::Tensor &declared) {
+  absl::StatusOr<ElementType> type = decodeElementType(declared.elem_type());
+  if (!type.ok())
+    return type.status();
+  Tensor tensor = values.convertedTo(*type);
+  for (int64_t i = 0; !isFloat(*type) && i < values.size(); ++i)
+    if (tensor.get(i) != values.get(i))
+      return invalid("it is ", toString(*type), ", which cannot hold ",
+                     values.get(i));
+  if (!declared.has_shape())
+    return tensor;
+  Shape shape;
+  for (const Dimension &dim : declared.shape().dim())
+    shape.push_back(isFixed(dim) ? dim.dim_value() : kDynamic);
+  if (values.shape().size() == 1 && isStatic(shape) && isWithinLimit(shape) &&
+      product(shape) == values.size())
+    tensor.reshape(shape);
+  if (failed(verifyCompatibleShape(tensor.shape(), shape)))
+    return invalid("its value of shape ", toString(values.shape()),
+                   " contradicts the model's ",
+                   describeShape(declared.shape()));
+  return tensor;
+}
+
+absl::Status importer::fixInputValues(onnx::GraphProto &graph,
+                                      const ImportOptions &options) {
+  for (const auto &[name, values] : options.inputValues) {
+    auto input =
+        std::ranges::find(graph.input(), name, &onnx::ValueInfoProto::name);
+    if (input == graph.input().end())
+      return invalid("--input-value names '", name, "', which is no input");
+    absl::StatusOr<Tensor> tensor =
+        conform(values, input->type().tensor_type());
+    absl::StatusOr<std::string> bytes =
+        tensor.ok() ? serializeTensorProto(*tensor, name) : tensor.status();
+    if (!bytes.ok())
+      return invalid("input '", name, "': ", bytes.status().message());
+    // It takes the place of a default value.
+    auto &weights = *graph.mutable_initializer();
+    auto old = std::ranges::find(weights, name, &onnx::TensorProto::name);
+    (old == weights.end() ? *weights.Add() : *old).ParseFromString(*bytes);
+  }
+  return absl::OkStatus();
 }

@@ -7,12 +7,21 @@
 
 namespace relayout::nn::importer {
 
-/// The type of each of `inputs`, from what the graph declares and `options`
-/// adds. Only the first axis can be dynamic.
-mlir::FailureOr<llvm::SmallVector<mlir::Type>>
-getInputTypes(const onnx::GraphProto &graph,
-              llvm::ArrayRef<llvm::StringRef> inputs,
-              const ImportOptions &options, mlir::MLIRContext *context);
+struct Input {
+  mlir::Type type;
+  /// The model's name for each open axis. The others' are empty.
+  llvm::SmallVector<llvm::StringRef> axes;
+};
+
+/// What the graph declares of each of `inputs`, with the options' sizes.
+mlir::FailureOr<llvm::SmallVector<Input>>
+describeInputs(const onnx::GraphProto &graph,
+               llvm::ArrayRef<llvm::StringRef> inputs,
+               const ImportOptions &options, mlir::MLIRContext *context);
+
+/// Makes weights of the inputs to which the options give values.
+absl::Status fixInputValues(onnx::GraphProto &graph,
+                            const ImportOptions &options);
 
 } // namespace relayout::nn::importer
 

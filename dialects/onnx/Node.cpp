@@ -43,6 +43,9 @@ bool Node::hasInput(unsigned index) {
 
 FailureOr<Value> Node::getKnownInput(unsigned index, StringRef role) {
   Value input = getInput(index);
+  if (input && !model.evaluator.isKnown(input) &&
+      model.evaluator.comesFromSizes(input))
+    return refuseOpenSize(loc);
   if (!input || !model.evaluator.isKnown(input))
     return emitError() << "the " << role << " of " << proto.op_type()
                        << " must be a constant of at most "
@@ -54,8 +57,6 @@ FailureOr<const Tensor *> Node::getConstant(unsigned index, StringRef role) {
   FailureOr<Value> input = getKnownInput(index, role);
   if (failed(input))
     return failure();
-  if (model.evaluator.dependsOnBatch(*input))
-    return refuseSymbolicBatch(loc);
   return model.evaluator.evaluate(*input);
 }
 
@@ -69,29 +70,39 @@ FailureOr<double> Node::getScalar(unsigned index, StringRef role) {
   return (*tensor)->get(0);
 }
 
-FailureOr<Extents> Node::getExtents(unsigned index, StringRef role) {
+FailureOr<Shape> Node::getIntegers(unsigned index, StringRef role) {
   if (!hasInput(index))
-    return Extents();
-  FailureOr<Value> input = getKnownInput(index, role);
-  if (failed(input))
+    return Shape();
+  FailureOr<const Tensor *> tensor = getConstant(index, role);
+  if (failed(tensor))
     return failure();
-  if (!getElementTypeOrSelf(*input).isInteger())
+  if (isFloat((*tensor)->type()))
     return emitError() << "the " << role << " must be integers, not "
-                       << input->getType();
-  return model.evaluator.evaluateExtents(*input, loc);
+                       << getInput(index).getType();
+  Shape integers;
+  for (int64_t i : llvm::seq((*tensor)->size()))
+    integers.push_back((*tensor)->getInteger(i));
+  return integers;
 }
 
-FailureOr<Shape> Node::getIntegers(unsigned index, StringRef role) {
-  FailureOr<Extents> extents = getExtents(index, role);
-  if (failed(extents))
+FailureOr<Sizes> Node::getSizes(unsigned index, StringRef role) {
+  if (Value input = getInput(index);
+      input && model.evaluator.comesFromSizes(input))
+    if (std::optional<Sizes> sizes = model.evaluator.findSizes(input))
+      return *sizes;
+  FailureOr<Shape> integers = getIntegers(index, role);
+  if (failed(integers))
     return failure();
-  Shape integers;
-  for (Extent extent : *extents) {
-    if (extent.isBatched)
-      return refuseSymbolicBatch(loc);
-    integers.push_back(extent.count);
-  }
-  return integers;
+  // The least integer would pass for a dynamic extent.
+  llvm::replace(*integers, kDynamic, kDynamic + 1);
+  return toSizes(*integers);
+}
+
+FailureOr<Sizes> Node::getSizeList(StringRef name, unsigned index,
+                                   int64_t inputOpset) {
+  if (getOpset() >= inputOpset)
+    return getSizes(index, name);
+  return toSizes(getInts(name).value_or(Shape()));
 }
 
 FailureOr<Shape> Node::getList(StringRef name, unsigned index,
@@ -102,7 +113,7 @@ FailureOr<Shape> Node::getList(StringRef name, unsigned index,
 }
 
 bool Node::isFilledWith(Value value, double element) {
-  if (!model.evaluator.isKnown(value) || model.evaluator.dependsOnBatch(value))
+  if (!model.evaluator.isKnown(value))
     return false;
   FailureOr<const Tensor *> tensor = model.evaluator.evaluate(value);
   return succeeded(tensor) &&
@@ -155,6 +166,19 @@ std::optional<Shape> Node::getInts(StringRef name) {
 std::optional<std::vector<float>> Node::getFloats(StringRef name) {
   if (const AttributeProto *attribute = find(name, AttributeProto::FLOATS))
     return std::vector(attribute->floats().begin(), attribute->floats().end());
+  return std::nullopt;
+}
+
+std::optional<std::string> Node::getString(StringRef name) {
+  if (const AttributeProto *attribute = find(name, AttributeProto::STRING))
+    return attribute->s();
+  return std::nullopt;
+}
+
+std::optional<std::vector<std::string>> Node::getStrings(StringRef name) {
+  if (const AttributeProto *attribute = find(name, AttributeProto::STRINGS))
+    return std::vector(attribute->strings().begin(),
+                       attribute->strings().end());
   return std::nullopt;
 }
 

@@ -35,7 +35,8 @@ public:
   int64_t opset;
   mlir::OpBuilder builder;
   Evaluator evaluator;
-  BatchTracker batch;
+  /// Those of the function that is being built.
+  std::optional<SizeAnalysis> sizes;
 };
 
 /// Gives a rule a node's inputs and attributes, and takes its results.
@@ -53,7 +54,6 @@ public:
   mlir::Location getLoc() const { return loc; }
   mlir::InFlightDiagnostic emitError() const { return mlir::emitError(loc); }
   Evaluator &getEvaluator() const { return model.evaluator; }
-  const BatchTracker &getBatch() const { return model.batch; }
 
   /// Null if the input is absent.
   mlir::Value getInput(unsigned index);
@@ -68,11 +68,14 @@ public:
                                               llvm::StringRef role);
   mlir::FailureOr<double> getScalar(unsigned index, llvm::StringRef role);
   mlir::FailureOr<Shape> getIntegers(unsigned index, llvm::StringRef role);
-  mlir::FailureOr<Extents> getExtents(unsigned index, llvm::StringRef role);
+  /// This one may also follow from open sizes.
+  mlir::FailureOr<Sizes> getSizes(unsigned index, llvm::StringRef role);
   /// Reads a list that is attribute `name` until `inputOpset`, and input
   /// `index` from then on.
   mlir::FailureOr<Shape> getList(llvm::StringRef name, unsigned index,
                                  int64_t inputOpset);
+  mlir::FailureOr<Sizes> getSizeList(llvm::StringRef name, unsigned index,
+                                     int64_t inputOpset);
   /// Whether `value` is a constant whose elements all equal `element`.
   bool isFilledWith(mlir::Value value, double element);
 
@@ -81,6 +84,8 @@ public:
   std::optional<double> getFloat(llvm::StringRef name);
   std::optional<Shape> getInts(llvm::StringRef name);
   std::optional<std::vector<float>> getFloats(llvm::StringRef name);
+  std::optional<std::string> getString(llvm::StringRef name);
+  std::optional<std::vector<std::string>> getStrings(llvm::StringRef name);
   std::optional<absl::StatusOr<Tensor>> getTensor(llvm::StringRef name);
   /// A string attribute that must be one of `choices`, by default the first.
   mlir::FailureOr<llvm::StringRef>

@@ -28,9 +28,13 @@ mlir::FailureOr<Subgraph> selectSubgraph(const onnx::GraphProto &graph,
                                          const ImportOptions &options,
                                          mlir::MLIRContext *context);
 
+/// Imports the graph up to some values, and keeps nothing.
+using TryCut =
+    llvm::function_ref<mlir::LogicalResult(llvm::ArrayRef<llvm::StringRef>)>;
+
 /// Emits one error for all the ops that have no rule, and suggests a cut.
 mlir::LogicalResult checkSupport(const Subgraph &subgraph, int64_t opset,
-                                 mlir::MLIRContext *context);
+                                 TryCut tryCut, mlir::MLIRContext *context);
 
 /// The node's name, or else that of its first output.
 mlir::NameLoc getNodeLoc(const onnx::NodeProto &node,

@@ -55,42 +55,126 @@ static std::string formatFlags(StringRef flag, ArrayRef<StringRef> names) {
   return text;
 }
 
-/// Names the last activations before the unsupported nodes or, if there are
-/// none, the results of those nodes.
-static std::string suggestCut(const Subgraph &subgraph, const Survey &found) {
-  DenseSet<StringRef> inputs(llvm::from_range, subgraph.inputs);
-  DenseSet<StringRef> blocked, refused;
-  SetVector<StringRef> before, after;
-  auto isActivation = [&](StringRef name) {
-    return found.data.contains(name) && !inputs.contains(name) &&
-           !blocked.contains(name);
+namespace {
+/// Finds where to end a graph so that what is left imports.
+class Cutter {
+public:
+  Cutter(const Subgraph &subgraph, const Survey &found)
+      : subgraph(subgraph), data(found.data),
+        refused(llvm::from_range, found.unsupported) {}
+
+  /// The last activations before the nodes that are refused, as few as can be
+  /// had without leaving out a product.
+  SmallVector<StringRef> findOutputs() const;
+  /// Also refuses the node at `loc`. False if there is none that is new.
+  bool refuse(Location loc);
+
+private:
+  const Subgraph &subgraph;
+  const DenseSet<StringRef> &data;
+  DenseSet<const NodeProto *> refused;
+};
+} // namespace
+
+/// The most names that a message lists, and as many as are no trouble.
+static constexpr size_t kMaxNames = 12, kFewNames = 3;
+
+static bool hasProducts(const NodeProto &node) {
+  return llvm::is_contained({"Conv", "ConvTranspose", "Gemm", "MatMul"},
+                            node.op_type());
+}
+
+SmallVector<StringRef> Cutter::findOutputs() const {
+  DenseSet<StringRef> inputs(llvm::from_range, subgraph.inputs), blocked;
+  SetVector<StringRef> edge;
+  auto expose = [&](ArrayRef<StringRef> names) {
+    for (StringRef name : names)
+      if (data.contains(name) && !inputs.contains(name) &&
+          !blocked.contains(name))
+        edge.insert(name);
   };
+  SmallVector<const NodeProto *> kept;
   for (const NodeProto *node : subgraph.nodes) {
-    bool hasRule = !found.unsupported.contains(node);
-    if (hasRule && !readsAny(*node, blocked))
+    if (!refused.contains(node) && !readsAny(*node, blocked)) {
+      kept.push_back(node);
       continue;
-    for (StringRef name : getReads(*node)) {
-      if (isActivation(name))
-        before.insert(name);
-      if (hasRule && refused.contains(name))
-        after.insert(name);
     }
+    expose(getReads(*node));
     blocked.insert_range(node->output());
-    if (!hasRule)
-      refused.insert_range(node->output());
   }
-  before.insert_range(llvm::make_filter_range(subgraph.outputs, isActivation));
-  if (!before.empty())
-    return "; to take the part before them, pass" +
-           formatFlags("--cut-output", before.getArrayRef());
-  if (!after.empty())
-    return "; to take the part after them, pass" +
-           formatFlags("--cut-input", after.getArrayRef());
-  return "";
+  expose(subgraph.outputs);
+
+  SmallVector<StringRef> best(edge.getArrayRef());
+  for (const NodeProto *node : llvm::reverse(kept)) {
+    if (best.size() <= kFewNames)
+      break;
+    // Products stay, unless the list is too long to print.
+    if (hasProducts(*node) && best.size() <= kMaxNames)
+      break;
+    if (llvm::count_if(node->output(),
+                       [&](StringRef name) { return edge.remove(name); }) > 0)
+      expose(getReads(*node));
+    if (!edge.empty() && edge.size() < best.size())
+      best.assign(edge.begin(), edge.end());
+  }
+  return best;
+}
+
+bool Cutter::refuse(Location loc) {
+  return llvm::any_of(subgraph.nodes, [&](const NodeProto *node) {
+    return getNodeLoc(*node, loc.getContext()) == loc &&
+           refused.insert(node).second;
+  });
+}
+
+/// The results of unsupported nodes that others read.
+static SmallVector<StringRef> findInputs(const Subgraph &subgraph,
+                                         const Survey &found) {
+  DenseSet<StringRef> refused;
+  SetVector<StringRef> read;
+  for (const NodeProto *node : subgraph.nodes) {
+    if (found.unsupported.contains(node))
+      refused.insert_range(node->output());
+    else
+      for (StringRef name : getReads(*node))
+        if (refused.contains(name))
+          read.insert(name);
+  }
+  return SmallVector<StringRef>(read.getArrayRef());
+}
+
+/// Names the last activations before the unsupported nodes or, if there are
+/// none, the results of those nodes. An op that has a rule may yet be refused,
+/// so each cut is tried, and moves before the node that fails.
+static std::string suggestCut(const Subgraph &subgraph, const Survey &found,
+                              TryCut tryCut, MLIRContext *context) {
+  constexpr int kMaxTrials = 32;
+  Location cause = UnknownLoc::get(context);
+  bool hasCause = false;
+  ScopedDiagnosticHandler listener(context, [&](Diagnostic &diagnostic) {
+    if (!std::exchange(hasCause, true))
+      cause = diagnostic.getLocation();
+  });
+  Cutter cutter(subgraph, found);
+  for (int trial = 0; trial < kMaxTrials; ++trial) {
+    SmallVector<StringRef> outputs = cutter.findOutputs();
+    if (outputs.empty() || outputs.size() > kMaxNames)
+      break;
+    hasCause = false;
+    // What no node is to blame for, such as a missing shape, no cut avoids.
+    if (succeeded(tryCut(outputs)) || !cutter.refuse(cause))
+      return "; to take the part before them, pass" +
+             formatFlags("--cut-output", outputs);
+  }
+  SmallVector<StringRef> inputs = findInputs(subgraph, found);
+  if (inputs.empty() || inputs.size() > kMaxNames)
+    return "";
+  return "; to take the part after them, pass" +
+         formatFlags("--cut-input", inputs);
 }
 
 LogicalResult importer::checkSupport(const Subgraph &subgraph, int64_t opset,
-                                     MLIRContext *context) {
+                                     TryCut tryCut, MLIRContext *context) {
   llvm::MapVector<std::pair<StringRef, StringRef>,
                   SmallVector<const NodeProto *>>
       unsupported;
@@ -100,9 +184,11 @@ LogicalResult importer::checkSupport(const Subgraph &subgraph, int64_t opset,
   if (unsupported.empty())
     return success();
 
+  std::string suggestion = suggestCut(subgraph, found, tryCut, context);
   InFlightDiagnostic error = emitError(UnknownLoc::get(context));
   error << "unsupported ops in opset " << opset << ": ";
-  llvm::interleaveComma(unsupported, error, [&](const auto &entry) {
+  auto listed = unsupported.getArrayRef().take_front(kMaxNames);
+  llvm::interleaveComma(listed, error, [&](const auto &entry) {
     const auto &[op, nodes] = entry;
     if (!isStandardDomain(op.first))
       error << op.first << ".";
@@ -112,5 +198,7 @@ LogicalResult importer::checkSupport(const Subgraph &subgraph, int64_t opset,
       error << " and " << nodes.size() - 1 << " more";
     error << ")";
   });
-  return error << suggestCut(subgraph, found);
+  if (listed.size() < unsupported.size())
+    error << " and " << unsupported.size() - listed.size() << " others";
+  return error << suggestion;
 }

@@ -4,7 +4,6 @@
 
 #include "lib/runtime/Common.h"
 
-#include <array>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -15,9 +14,10 @@ struct GpuModel {
   const GpuProgram *program;
   void *device;
   double *profile;
+  Binding binding;
 };
 
-static thread_local std::array<char, 2048> lastError;
+static thread_local Message lastError;
 
 RELAYOUT_SUPPORT const char *relayoutGpuError() { return lastError.data(); }
 
@@ -31,15 +31,24 @@ RELAYOUT_SUPPORT Status relayoutGpuFail(Status status, const char *format,
   return status;
 }
 
-RELAYOUT_SUPPORT int relayoutGpuCreate(const GpuProgram *program, int,
+RELAYOUT_SUPPORT int relayoutGpuCreate(const GpuProgram *program, int threads,
                                        GpuModel **handle) {
+  return relayoutGpuSizedCreate(program, nullptr, threads, handle);
+}
+
+RELAYOUT_SUPPORT int relayoutGpuSizedCreate(const GpuProgram *program,
+                                            const SizeTable *sizes, int,
+                                            GpuModel **handle) {
   if (!handle)
     return relayoutGpuFail(kInvalidArgument, "the handle is null");
   *handle = nullptr;
-  auto *model = static_cast<GpuModel *>(std::malloc(sizeof(GpuModel)));
+  auto *model = static_cast<GpuModel *>(std::malloc(
+      sizeof(GpuModel) + (sizes ? Binding::countBytes(*sizes) : 0)));
   if (!model)
     return relayoutGpuFail(kOutOfMemory, "out of memory");
-  *model = {program, nullptr, nullptr};
+  *model = {program, nullptr, nullptr, {}};
+  if (sizes)
+    model->binding.start(sizes, model + 1);
   const Launcher &launcher = *program->launcher;
   Status status = launcher.open(*program, &model->device);
   if (status == kSuccess && program->weightBytes)
@@ -114,6 +123,40 @@ RELAYOUT_SUPPORT int relayoutGpuRun(GpuModel *handle, size_t batch,
   handle->program->launcher->wait(handle->device);
   lastError = firstError;
   return status;
+}
+
+/// Passes on the outcome of what `act` does with the handle's binding.
+template <typename Handle, typename Action>
+static int withBinding(Handle *handle, const Action &act) {
+  Message error{"the handle is null"};
+  int status = handle ? act(handle->binding, error) : kInvalidArgument;
+  return status == kSuccess
+             ? kSuccess
+             : relayoutGpuFail(kInvalidArgument, "%s", error.data());
+}
+
+RELAYOUT_SUPPORT int relayoutGpuSizedBind(GpuModel *handle,
+                                          const int64_t *const *shapes) {
+  return withBinding(handle, [&](Binding &binding, Message &error) {
+    return binding.bind(shapes, error);
+  });
+}
+
+RELAYOUT_SUPPORT int relayoutGpuSizedOutputShape(const GpuModel *handle,
+                                                 size_t output,
+                                                 int64_t *shape) {
+  return withBinding(handle, [&](const Binding &binding, Message &error) {
+    return binding.getOutputShape(output, shape, error);
+  });
+}
+
+RELAYOUT_SUPPORT int relayoutGpuSizedRun(GpuModel *handle,
+                                         const void *const *inputs,
+                                         void *const *outputs,
+                                         void *workspace) {
+  int64_t samples =
+      handle ? handle->binding.values[handle->binding.table->samples] : 0;
+  return relayoutGpuRun(handle, samples, inputs, outputs, workspace);
 }
 
 RELAYOUT_SUPPORT void relayoutGpuDestroy(GpuModel *handle) {

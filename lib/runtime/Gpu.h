@@ -75,6 +75,14 @@ int relayoutGpuRun(GpuModel *handle, size_t batch, const void *const *inputs,
 void relayoutGpuDestroy(GpuModel *handle);
 /// As `relayoutProfile`. The times include waiting for each launch.
 void relayoutGpuProfile(GpuModel *handle, double *seconds);
+// As the functions of a `SizedProgram`.
+int relayoutGpuSizedCreate(const GpuProgram *program, const SizeTable *sizes,
+                           int threads, GpuModel **handle);
+int relayoutGpuSizedBind(GpuModel *handle, const int64_t *const *shapes);
+int relayoutGpuSizedOutputShape(const GpuModel *handle, size_t output,
+                                int64_t *shape);
+int relayoutGpuSizedRun(GpuModel *handle, const void *const *inputs,
+                        void *const *outputs, void *workspace);
 /// The cause of this thread's last failure.
 const char *relayoutGpuError();
 /// Records such a cause, and returns `status`.

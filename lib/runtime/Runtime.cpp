@@ -8,6 +8,7 @@
 #include "lib/runtime/ThreadPool.h"
 
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <new>
 #include <utility>
@@ -17,9 +18,11 @@ namespace relayout::runtime {
 
 struct Model {
   const Program *program;
-  int64_t scratchBytes;
   ThreadPool pool;
   double *profile;
+  /// Null unless `relayoutSizedCreate` made it.
+  const SizedProgram *sized;
+  Binding binding;
 };
 
 struct Run {
@@ -31,10 +34,18 @@ struct Run {
   void *workspace;
   double *profile;
   double lapStart;
+  std::atomic<int64_t> arrivals;
   /// The kernel of a tile that was last timed, counted from `profile`.
   int64_t stage;
-  std::atomic<int64_t> arrivals;
+  const int64_t *sizes;
 };
+
+static thread_local Message lastError;
+
+static int fail(Status status, const char *cause) {
+  std::snprintf(lastError.data(), lastError.size(), "%s", cause);
+  return status;
+}
 
 static void runShare(void *shared, int thread) {
   Run &run = *static_cast<Run *>(shared);
@@ -56,52 +67,48 @@ static int getDefaultThreads() {
       std::min<int64_t>(count > 0 ? count : countUsableCpus(), kMaxThreads));
 }
 
-RELAYOUT_SUPPORT int relayoutCreate(const Program *program, int threads,
-                                    Model **handle) {
-  return relayoutCreateWithScratch(program, 0, threads, handle);
-}
-
-RELAYOUT_SUPPORT int relayoutCreateWithScratch(const Program *program,
-                                               int64_t scratchBytes,
-                                               int threads, Model **handle) {
+static int create(const Program *program, const SizedProgram *sized,
+                  int threads, Model **handle) {
   if (!handle)
-    return kInvalidArgument;
+    return fail(kInvalidArgument, "the handle is null");
   *handle = nullptr;
   if (threads < 0 || threads > kMaxThreads)
-    return kInvalidArgument;
+    return fail(kInvalidArgument, "the number of threads is out of range");
   if (!cpuSupports(static_cast<Isa>(program->isa)))
-    return kUnsupportedCpu;
-  void *memory = std::malloc(sizeof(Model));
+    return fail(kUnsupportedCpu, "this processor lacks the instruction set");
+  void *memory = std::malloc(sizeof(Model) +
+                             (sized ? Binding::countBytes(sized->sizes) : 0));
   if (!memory)
-    return kOutOfMemory;
-  auto *model = new (memory)
-      Model{program, scratchBytes,
-            ThreadPool(threads ? threads : getDefaultThreads()), nullptr};
+    return fail(kOutOfMemory, "out of memory");
+  auto *model =
+      new (memory) Model{program,
+                         ThreadPool(threads ? threads : getDefaultThreads()),
+                         nullptr,
+                         sized,
+                         {}};
+  if (sized)
+    model->binding.start(&sized->sizes, model + 1);
   // Start the threads now, so that the first run does not.
   if (!model->pool.run([](void *, int) {}, nullptr)) {
     relayoutDestroy(model);
-    return kNoThreads;
+    return fail(kNoThreads, "the system refused to start the threads");
   }
   *handle = model;
   return kSuccess;
 }
 
-RELAYOUT_SUPPORT size_t relayoutWorkspaceSize(const Model *handle) {
-  return handle ? handle->program->workspaceBytes +
-                      (handle->pool.getSize() - 1) * handle->scratchBytes
-                : 0;
-}
-
-RELAYOUT_SUPPORT int relayoutRun(Model *handle, size_t batch,
-                                 const void *const *inputs,
-                                 void *const *outputs, void *workspace) {
+static int runSamples(Model *handle, size_t batch, const void *const *inputs,
+                      void *const *outputs, void *workspace, size_t bytes,
+                      const int64_t *sizes) {
   if (!handle || batch > INT32_MAX)
-    return kInvalidArgument;
+    return fail(kInvalidArgument,
+                "the handle is null, or the batch is too large");
   const Program *program = handle->program;
-  if (hasNull(inputs, program->inputs) || hasNull(outputs, program->outputs) ||
-      (program->workspaceBytes && !workspace) ||
+  if (hasNull(inputs, program->inputs) || hasNull(outputs, program->outputs))
+    return fail(kInvalidArgument, "a tensor is null");
+  if ((bytes && !workspace) ||
       reinterpret_cast<uintptr_t>(workspace) % kWorkspaceAlignment != 0)
-    return kInvalidArgument;
+    return fail(kInvalidArgument, "the workspace is null or misaligned");
 
   Run run{program,
           handle->pool.getSize(),
@@ -112,8 +119,83 @@ RELAYOUT_SUPPORT int relayoutRun(Model *handle, size_t batch,
           handle->profile,
           handle->profile ? now() : 0,
           0,
-          0};
-  return handle->pool.run(runShare, &run) ? kSuccess : kNoThreads;
+          0,
+          sizes};
+  return handle->pool.run(runShare, &run)
+             ? kSuccess
+             : fail(kNoThreads, "the system refused to start the threads");
+}
+
+RELAYOUT_SUPPORT int relayoutCreate(const Program *program, int threads,
+                                    Model **handle) {
+  return create(program, nullptr, threads, handle);
+}
+
+RELAYOUT_SUPPORT size_t relayoutWorkspaceSize(const Model *handle) {
+  return handle ? handle->program->workspaceBytes : 0;
+}
+
+RELAYOUT_SUPPORT int relayoutRun(Model *handle, size_t batch,
+                                 const void *const *inputs,
+                                 void *const *outputs, void *workspace) {
+  return runSamples(handle, batch, inputs, outputs, workspace,
+                    relayoutWorkspaceSize(handle), nullptr);
+}
+
+RELAYOUT_SUPPORT int relayoutSizedCreate(const SizedProgram *program,
+                                         int threads, Model **handle) {
+  return create(&program->program, program, threads, handle);
+}
+
+static int checkBound(const Model *handle) {
+  return handle ? handle->binding.checkBound(lastError)
+                : fail(kInvalidArgument, "the handle is null");
+}
+
+RELAYOUT_SUPPORT int relayoutSizedBind(Model *handle,
+                                       const int64_t *const *shapes) {
+  return handle ? handle->binding.bind(shapes, lastError) : checkBound(handle);
+}
+
+RELAYOUT_SUPPORT int relayoutSizedOutputShape(const Model *handle,
+                                              size_t output, int64_t *shape) {
+  return handle ? handle->binding.getOutputShape(output, shape, lastError)
+                : checkBound(handle);
+}
+
+RELAYOUT_SUPPORT size_t relayoutSizedWorkspaceSize(const Model *handle) {
+  if (!handle || !handle->binding.isBound)
+    return 0;
+  const SizedProgram &sized = *handle->sized;
+  return (sized.countWorkspaceBytes
+              ? sized.countWorkspaceBytes(handle->binding.values)
+              : sized.program.workspaceBytes) +
+         (handle->pool.getSize() - 1) * sized.scratchBytes;
+}
+
+RELAYOUT_SUPPORT int relayoutSizedRunBatch(Model *handle, size_t batch,
+                                           const void *const *inputs,
+                                           void *const *outputs,
+                                           void *workspace) {
+  if (int status = checkBound(handle))
+    return status;
+  return runSamples(handle, batch, inputs, outputs, workspace,
+                    handle->program->workspaceBytes, handle->binding.values);
+}
+
+RELAYOUT_SUPPORT int relayoutSizedRun(Model *handle, const void *const *inputs,
+                                      void *const *outputs, void *workspace) {
+  if (int status = checkBound(handle))
+    return status;
+  return relayoutSizedRunBatch(
+      handle, handle->binding.values[handle->sized->sizes.samples], inputs,
+      outputs, workspace);
+}
+
+RELAYOUT_SUPPORT const char *relayoutSizedError() { return lastError.data(); }
+
+RELAYOUT_SUPPORT const int64_t *relayoutGetSizes(const Run *run) {
+  return run->sizes;
 }
 
 RELAYOUT_SUPPORT void relayoutDestroy(Model *handle) {

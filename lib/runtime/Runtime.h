@@ -4,13 +4,15 @@
 // Relayout::Runtime. They need only the C library. Generated code calls them by
 // name, so docs/embedding.md states them as an interface.
 //
+// Models from several releases may share one copy of each function. So one that
+// has been released keeps its meaning, and structures grow only at their ends.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef RELAYOUT_LIB_RUNTIME_RUNTIME_H
 #define RELAYOUT_LIB_RUNTIME_RUNTIME_H
 
-#include <cstddef>
-#include <cstdint>
+#include "lib/runtime/Binding.h"
 
 namespace relayout::runtime {
 
@@ -45,14 +47,21 @@ struct Program {
   int64_t workspaceBytes;
 };
 
+/// What it records beside that, about sizes.
+struct SizedProgram {
+  Program program;
+  SizeTable sizes;
+  /// The workspace on one thread for the values of the table's steps. If this
+  /// is null, it is that of `program`.
+  int64_t (*countWorkspaceBytes)(const int64_t *values);
+  /// What each further thread adds.
+  int64_t scratchBytes;
+};
+
 struct Model;
 
 extern "C" {
 int relayoutCreate(const Program *program, int threads, Model **handle);
-/// The same for a program whose workspace grows by `scratchBytes` for each
-/// thread after the first.
-int relayoutCreateWithScratch(const Program *program, int64_t scratchBytes,
-                              int threads, Model **handle);
 size_t relayoutWorkspaceSize(const Model *handle);
 int relayoutRun(Model *handle, size_t batch, const void *const *inputs,
                 void *const *outputs, void *workspace);
@@ -62,8 +71,25 @@ void relayoutDestroy(Model *handle);
 void relayoutProfile(Model *handle, double *seconds);
 void relayoutBarrier(Run *run, int64_t thread, int64_t threads);
 /// Follows kernel number `stage` of a tile that `team` threads work on, which
-/// is one or all. A barrier follows the last tile.
+/// is one or all, or of a step of a loop. A barrier follows the last of those.
 void relayoutFinishStage(Run *run, int64_t thread, int64_t team, int64_t stage);
+
+// These are for a `SizedProgram`.
+int relayoutSizedCreate(const SizedProgram *program, int threads,
+                        Model **handle);
+int relayoutSizedBind(Model *handle, const int64_t *const *shapes);
+int relayoutSizedOutputShape(const Model *handle, size_t output,
+                             int64_t *shape);
+size_t relayoutSizedWorkspaceSize(const Model *handle);
+int relayoutSizedRun(Model *handle, const void *const *inputs,
+                     void *const *outputs, void *workspace);
+int relayoutSizedRunBatch(Model *handle, size_t batch,
+                          const void *const *inputs, void *const *outputs,
+                          void *workspace);
+/// The cause of this thread's last failure in one of them.
+const char *relayoutSizedError();
+/// The values of the table's steps, during a run.
+const int64_t *relayoutGetSizes(const Run *run);
 }
 
 } // namespace relayout::runtime

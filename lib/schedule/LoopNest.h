@@ -1,101 +1,117 @@
 //===- LoopNest.h - The loops and memory accesses of a kernel ---*- C++ -*-===//
+//
+// Each type has two forms. The *open* one holds sizes that may be known only at
+// run time, and says what a kernel does. The plain one holds numbers, for
+// schedulers: those of a typical run, if the sizes are open.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef RELAYOUT_LIB_SCHEDULE_LOOPNEST_H
 #define RELAYOUT_LIB_SCHEDULE_LOOPNEST_H
 
-#include "relayout/lib/Layout.h"
-
-#include <algorithm>
+#include "lib/size/Size.h"
 
 namespace relayout {
 
 /// The integers from `least` to `most`, both included.
-struct Interval {
-  int64_t least = 0;
-  int64_t most = 0;
+template <typename T>
+struct BasicInterval {
+  T least = 0;
+  T most = 0;
 
-  int64_t size() const { return most - least + 1; }
+  T size() const { return most - least + 1; }
   /// The smallest that holds both.
-  Interval join(Interval other) const {
+  BasicInterval join(BasicInterval other) const {
     return {std::min(least, other.least), std::max(most, other.most)};
   }
-  Interval operator+(Interval other) const {
+  BasicInterval operator+(const BasicInterval &other) const {
     return {least + other.least, most + other.most};
   }
-  Interval operator+(int64_t shift) const {
+  BasicInterval operator+(const T &shift) const {
     return {least + shift, most + shift};
   }
-  Interval operator*(int64_t factor) const {
-    return factor < 0 ? Interval{most * factor, least * factor}
-                      : Interval{least * factor, most * factor};
+  /// An open factor is a product of extents, or else the negative of one.
+  BasicInterval operator*(const T &factor) const {
+    return isAtMost(factor, T(0))
+               ? BasicInterval{most * factor, least * factor}
+               : BasicInterval{least * factor, most * factor};
   }
 };
 
 /// `offset + sum of strides[i] * x[i]`. Strides past the end are zero.
-struct Linear {
-  int64_t offset = 0;
-  Shape strides;
+template <typename T>
+struct BasicLinear {
+  T offset = 0;
+  std::vector<T> strides;
 
-  static Linear variable(size_t index);
+  static BasicLinear variable(size_t index);
+  /// The variables from 0 to `count`.
+  static std::vector<BasicLinear> variables(size_t count);
 
-  int64_t operator[](size_t index) const {
+  T operator[](size_t index) const {
     return index < strides.size() ? strides[index] : 0;
   }
-  void set(size_t index, int64_t stride);
+  void set(size_t index, const T &stride);
   bool isConstant() const;
 
-  Linear operator+(const Linear &other) const;
-  Linear operator+(int64_t shift) const { return {offset + shift, strides}; }
-  Linear operator*(int64_t factor) const;
+  bool operator==(const BasicLinear &) const = default;
+  BasicLinear operator+(const BasicLinear &other) const;
+  BasicLinear operator+(const T &shift) const {
+    return {offset + shift, strides};
+  }
+  BasicLinear operator*(const T &factor) const;
   /// Substitutes `values[i]` for variable `i`.
-  Linear compose(const std::vector<Linear> &values) const;
+  BasicLinear compose(const std::vector<BasicLinear> &values) const;
   /// The change of the value when the variables change by `step`.
-  int64_t change(const Shape &step) const;
+  T change(const Shape &step) const;
   /// The values when each variable runs from 0 to its extent.
-  Interval range(const Shape &extents) const;
+  BasicInterval<T> range(const std::vector<T> &extents) const;
   std::string str() const;
 };
-
-/// The variables from 0 to `count`.
-std::vector<Linear> getVariables(size_t count);
 
 enum class Truth : uint8_t { False, True, Unknown };
 
 /// The condition `0 <= index < limit`.
-struct Bound {
-  Linear index;
-  int64_t limit;
+template <typename T>
+struct BasicBound {
+  BasicLinear<T> index;
+  T limit;
 
-  Truth holdsFor(Interval values) const;
+  bool operator==(const BasicBound &) const = default;
+  Truth holdsFor(const BasicInterval<T> &values) const;
+};
+
+enum class AccessRole : uint8_t {
+  /// Read in each step of the reduction.
+  Step,
+  /// Read once for each result.
+  Finish,
+  Store,
 };
 
 /// One way in which a kernel reads or writes a buffer.
-struct Access {
-  enum class Role : uint8_t {
-    /// Read in each step of the reduction.
-    Step,
-    /// Read once for each result.
-    Finish,
-    Store,
-  };
+template <typename T>
+struct BasicAccess {
+  using Role = AccessRole;
 
   Role role = Role::Finish;
   /// Which of the kernel's buffers it is, and the element of that.
   int buffer = 0;
-  Linear address;
+  BasicLinear<T> address;
   /// Outside these, a load gives its padding value.
-  std::vector<Bound> bounds;
+  std::vector<BasicBound<T>> bounds;
   /// Outside these, a store does not happen and a load's value is not used.
-  std::vector<Bound> guards;
+  std::vector<BasicBound<T>> guards;
   /// Whether a step of the reduction changes nothing outside `bounds`.
   bool isSkippable = false;
   /// The loops on which a computed part of the address depends, if it has one.
   std::optional<std::vector<bool>> indirect;
-  /// The elements that exist from address 0, which may exceed the tensor's.
+  /// The elements that are sure to exist from address 0, which may exceed the
+  /// tensor's.
   int64_t readable = 0;
 
   /// Rewrites its expressions, given the old loops in terms of the new ones.
-  void substituteLoops(const std::vector<Linear> &oldLoops);
+  void substituteLoops(const std::vector<BasicLinear<T>> &oldLoops);
   bool dependsOn(size_t loop) const {
     return address[loop] != 0 ||
            (indirect && loop < indirect->size() && (*indirect)[loop]);
@@ -106,12 +122,13 @@ struct Access {
 
 /// What a scheduler needs to know of a stage. Parallel loops come first, in
 /// the order of the result in memory; the others reduce.
-struct LoopNest {
-  Shape extents;
+template <typename T>
+struct BasicLoopNest {
+  std::vector<T> extents;
   size_t parallelLoops = 0;
-  std::vector<Access> accesses;
+  std::vector<BasicAccess<T>> accesses;
   /// The linear expressions that are used as values.
-  std::vector<Linear> indices;
+  std::vector<BasicLinear<T>> indices;
   /// The values that the reduction carries for each result.
   int64_t accumulators = 1;
   /// Vector instructions for each step of the reduction and for each result.
@@ -124,15 +141,98 @@ struct LoopNest {
   Shape outerExtents;
 
   /// The values that `linear` takes over all loops, the outer ones included.
-  Interval getRange(const Linear &linear) const;
+  BasicInterval<T> getRange(const BasicLinear<T> &linear) const;
   bool reduces() const { return extents.size() > parallelLoops; }
   /// Rewrites every expression, given the old loops in terms of the new ones.
-  void substituteLoops(const std::vector<Linear> &oldLoops);
+  void substituteLoops(const std::vector<BasicLinear<T>> &oldLoops);
   /// Brings the nest to the form that is scheduled and compared: no needless
   /// bounds or loops, parallel loops in the order of the first store, and
   /// neighbouring loops merged.
   void simplify();
 };
+
+using Interval = BasicInterval<int64_t>;
+using Linear = BasicLinear<int64_t>;
+using Bound = BasicBound<int64_t>;
+using Access = BasicAccess<int64_t>;
+using LoopNest = BasicLoopNest<int64_t>;
+
+using OpenInterval = BasicInterval<Size>;
+using OpenLinear = BasicLinear<Size>;
+using OpenBound = BasicBound<Size>;
+using OpenAccess = BasicAccess<Size>;
+using OpenNest = BasicLoopNest<Size>;
+
+inline std::vector<Linear> getVariables(size_t count) {
+  return Linear::variables(count);
+}
+
+/// Each gives the same thing with `change(n)` in place of each size `n`.
+template <typename T, typename Change>
+auto mapSizes(const T &size, const Change &change) -> decltype(change(size)) {
+  return change(size);
+}
+
+template <typename T, typename Change>
+auto mapSizes(const BasicLinear<T> &linear, const Change &change) {
+  BasicLinear<decltype(change(T()))> mapped{change(linear.offset), {}};
+  mapped.strides.reserve(linear.strides.size());
+  for (const T &stride : linear.strides)
+    mapped.strides.push_back(change(stride));
+  return mapped;
+}
+
+template <typename T, typename Change>
+auto mapSizes(const BasicBound<T> &bound, const Change &change) {
+  return BasicBound<decltype(change(T()))>{mapSizes(bound.index, change),
+                                           change(bound.limit)};
+}
+
+template <typename T, typename Change>
+auto mapSizes(const std::vector<T> &list, const Change &change) {
+  std::vector<decltype(mapSizes(list.front(), change))> mapped;
+  mapped.reserve(list.size());
+  for (const T &item : list)
+    mapped.push_back(mapSizes(item, change));
+  return mapped;
+}
+
+template <typename T, typename Change>
+auto mapSizes(const BasicAccess<T> &access, const Change &change) {
+  return BasicAccess<decltype(change(T()))>{access.role,
+                                            access.buffer,
+                                            mapSizes(access.address, change),
+                                            mapSizes(access.bounds, change),
+                                            mapSizes(access.guards, change),
+                                            access.isSkippable,
+                                            access.indirect,
+                                            access.readable};
+}
+
+template <typename T, typename Change>
+auto mapSizes(const BasicLoopNest<T> &nest, const Change &change) {
+  return BasicLoopNest<decltype(change(T()))>{mapSizes(nest.extents, change),
+                                              nest.parallelLoops,
+                                              mapSizes(nest.accesses, change),
+                                              mapSizes(nest.indices, change),
+                                              nest.accumulators,
+                                              nest.stepWork,
+                                              nest.finishWork,
+                                              nest.isReassociable,
+                                              nest.outerExtents};
+}
+
+template <typename Plain>
+auto toOpen(const Plain &plain) {
+  return mapSizes(plain, [](int64_t size) { return Size(size); });
+}
+
+/// The plain form for some values of the symbols.
+template <typename Open>
+auto toPlain(const Open &open, absl::Span<const int64_t> symbols = {}) {
+  return mapSizes(open,
+                  [&](const Size &size) { return size.evaluate(symbols); });
+}
 
 } // namespace relayout
 

@@ -35,3 +35,16 @@ WorkspacePlan relayout::planWorkspace(const std::vector<Lifetime> &buffers,
   }
   return plan;
 }
+
+std::vector<std::vector<size_t>>
+relayout::findLower(const std::vector<Lifetime> &buffers,
+                    const WorkspacePlan &plan) {
+  std::vector<std::vector<size_t>> lower(buffers.size());
+  for (size_t i = 0; i < buffers.size(); ++i)
+    for (size_t j = 0; j < buffers.size(); ++j)
+      if (plan.offsets[j] < plan.offsets[i] &&
+          buffers[j].first <= buffers[i].last &&
+          buffers[i].first <= buffers[j].last)
+        lower[i].push_back(j);
+  return lower;
+}

@@ -26,6 +26,11 @@ struct WorkspacePlan {
 WorkspacePlan planWorkspace(const std::vector<Lifetime> &buffers,
                             int64_t alignment);
 
+/// For each buffer, those that `plan` puts below it while it is in use. At
+/// other sizes, it can start at the highest of their ends.
+std::vector<std::vector<size_t>> findLower(const std::vector<Lifetime> &buffers,
+                                           const WorkspacePlan &plan);
+
 } // namespace relayout
 
 #endif // RELAYOUT_LIB_SCHEDULE_WORKSPACE_H

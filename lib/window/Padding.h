@@ -3,6 +3,7 @@
 #ifndef RELAYOUT_LIB_WINDOW_PADDING_H
 #define RELAYOUT_LIB_WINDOW_PADDING_H
 
+#include "lib/size/Size.h"
 #include "relayout/lib/Layout.h"
 #include "relayout/lib/Window.h"
 
@@ -22,6 +23,10 @@ enum class OddPad : uint8_t { After, Before };
 
 /// Pads so that there are `ceil(extent / stride)` positions.
 void padToSame(WindowAxis &axis, int64_t extent, OddPad odd);
+/// The same pads, for an extent that may be open if the window spans its
+/// stride.
+std::pair<Size, Size> getSamePads(const WindowAxis &axis, const Size &extent,
+                                  OddPad odd);
 
 /// Pads so that `positions` cover `extent` elements, of which the last
 /// `outputPadding` are added after the pads are split between the ends.

@@ -1,6 +1,5 @@
 //===- Window.cpp - The geometry of sliding windows -----------------------===//
 
-#include "lib/Support.h"
 #include "lib/window/Padding.h"
 
 using namespace relayout;
@@ -59,22 +58,30 @@ absl::StatusOr<Window> relayout::makeWindow(absl::Span<const int64_t> sizes,
   return window;
 }
 
-static void splitPadding(WindowAxis &axis, int64_t total, OddPad odd) {
-  axis.padBefore =
-      odd == OddPad::After ? divFloor(total, 2) : divCeil(total, 2);
-  axis.padAfter = total - axis.padBefore;
+static std::pair<Size, Size> splitPadding(const Size &total, OddPad odd) {
+  Size before = odd == OddPad::After ? divFloor(total, 2) : divCeil(total, 2);
+  return {before, total - before};
+}
+
+std::pair<Size, Size> relayout::getSamePads(const WindowAxis &axis,
+                                            const Size &extent, OddPad odd) {
+  Size total =
+      (divCeil(extent, axis.stride) - 1) * axis.stride + axis.span() - extent;
+  return splitPadding(isAtMost(total, 0) ? 0 : total, odd);
 }
 
 void relayout::padToSame(WindowAxis &axis, int64_t extent, OddPad odd) {
-  int64_t needed =
-      (divCeil(extent, axis.stride) - 1) * axis.stride + axis.span();
-  splitPadding(axis, std::max<int64_t>(needed - extent, 0), odd);
+  auto [before, after] = getSamePads(axis, extent, odd);
+  axis.padBefore = before.getConstantPart();
+  axis.padAfter = after.getConstantPart();
 }
 
 void relayout::padToCover(WindowAxis &axis, int64_t positions, int64_t extent,
                           int64_t outputPadding, OddPad odd) {
   int64_t full = (positions - 1) * axis.stride + axis.span();
-  splitPadding(axis, std::max<int64_t>(full + outputPadding - extent, 0), odd);
+  axis.padBefore =
+      splitPadding(std::max<int64_t>(full + outputPadding - extent, 0), odd)
+          .first.getConstantPart();
   axis.padAfter = full - axis.padBefore - extent;
 }
 

@@ -2,6 +2,7 @@
 
 #include "dialects/nn/Attributes.h"
 #include "dialects/nn/OpSupport.h"
+#include "dialects/nn/TypicalShapes.h"
 #include "lib/Support.h"
 #include "passes/algorithm/Growth.h"
 #include "passes/support/Decisions.h"
@@ -56,10 +57,12 @@ protected:
     if (failed(checkGrowth(getOperation(), weightGrowth)))
       return signalPassFailure();
     Decisions decisions(getArgument());
+    TypicalShapesScope typical(getOperation());
     getOperation()->walk([&](Operation *op) {
       if (!isPlainProduct(op) ||
           !getElementTypeOrSelf(op->getResult(0)).isF32() ||
           !isConstant(op->getOperand(1)) ||
+          llvm::is_contained(llvm::drop_begin(getResultShape(op)), kDynamic) ||
           getLeastSize(op) < (always ? 2 : kLeastSize))
         return;
       if (weightGrowth && weightGrowth < kStrassenGrowth)

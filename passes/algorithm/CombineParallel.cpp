@@ -1,6 +1,7 @@
 //===- CombineParallel.cpp - Merging sibling convolutions and products ----===//
 
 #include "dialects/nn/GraphBuilder.h"
+#include "dialects/nn/TypicalShapes.h"
 #include "passes/support/Costs.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
@@ -400,6 +401,7 @@ protected:
       return signalPassFailure();
     MLIRContext *context = &getContext();
     Decisions decisions(getArgument());
+    TypicalShapesScope typical(getOperation());
     OpOrder order(getOperation());
     RewritePatternSet patterns(context);
     patterns.add<CombineParallel<ConvOp>, CombineParallel<MatMulOp>>(

@@ -1,5 +1,7 @@
 //===- UseWinograd.cpp - Convolutions with fewer multiplications ----------===//
 
+#include "dialects/nn/SizeAnalysis.h"
+#include "dialects/nn/TypicalShapes.h"
 #include "lib/Support.h"
 #include "passes/algorithm/Growth.h"
 #include "passes/algorithm/WinogradTiles.h"
@@ -32,6 +34,8 @@ struct Candidate {
   ConvOp op;
   /// From the direct one, each is larger and faster than the one before.
   std::vector<Choice> choices;
+  /// The logical sizes of its result.
+  Sizes result;
   size_t chosen = 0;
 };
 
@@ -43,6 +47,7 @@ protected:
 
 private:
   std::optional<Candidate> consider(ConvOp op, const Target &machine,
+                                    SizeAnalysis *sizes,
                                     const Decisions &decisions) const;
 };
 } // namespace
@@ -53,7 +58,7 @@ static std::string compare(const Choice &tiled, const Choice &direct) {
 }
 
 std::optional<Candidate>
-UseWinogradPass::consider(ConvOp op, const Target &machine,
+UseWinogradPass::consider(ConvOp op, const Target &machine, SizeAnalysis *sizes,
                           const Decisions &decisions) const {
   auto decline = [&](const Twine &why) {
     decisions.declined(op.getLoc(), why);
@@ -66,8 +71,12 @@ UseWinogradPass::consider(ConvOp op, const Target &machine,
     return std::nullopt;
   if (!op.getType().getElementType().isF32())
     return decline("its elements are not f32");
-  if (llvm::is_contained(llvm::drop_begin(getOperandShape(op)), kDynamic))
-    return decline("its spatial sizes are dynamic");
+  Shape shape = getResultShape(op);
+  std::optional<Sizes> result = toSizes(getShape(op));
+  if (llvm::is_contained(llvm::drop_begin(shape), kDynamic))
+    result = sizes ? sizes->find(op) : std::nullopt;
+  if (!result)
+    return decline("its spatial sizes do not follow from its function's");
   if (!isConstant(op.getKernel()))
     return decline("its weights are not constant");
 
@@ -87,7 +96,8 @@ UseWinogradPass::consider(ConvOp op, const Target &machine,
   // A direct convolution is exact, and has fewer kernels to compile.
   constexpr double kMargin = 1.1;
   Choice direct{{}, getLeastCost(machine, conv), 0};
-  Candidate candidate{op, {direct}};
+  Candidate candidate{
+      op, {direct}, toLogical(*result, getResultLayout(op), shape)};
   double toBeat =
       points ? std::numeric_limits<double>::infinity() : direct.cost / kMargin;
   for (const Choice &choice : all)
@@ -135,14 +145,21 @@ void UseWinogradPass::runOnOperation() {
                                 << " allows no tile; it must be 4, 6 or 8";
   Decisions decisions(getArgument());
   std::vector<Candidate> candidates;
+  TypicalShapesScope typical(root);
+  DenseMap<Operation *, SizeAnalysis> analyses;
   root->walk([&](ConvOp op) {
-    if (std::optional<Candidate> candidate = consider(op, *machine, decisions))
+    auto function = op->getParentOfType<FunctionOpInterface>();
+    SizeAnalysis *sizes =
+        function ? &analyses.try_emplace(function, function).first->second
+                 : nullptr;
+    if (std::optional<Candidate> candidate =
+            consider(op, *machine, sizes, decisions))
       candidates.push_back(std::move(*candidate));
   });
   choose(candidates, getFilterBudget(root, weightGrowth));
 
   IRRewriter rewriter(&getContext());
-  for (auto &[op, choices, chosen] : candidates) {
+  for (auto &[op, choices, result, chosen] : candidates) {
     if (chosen + 1 < choices.size())
       decisions.declined(
           op.getLoc(),
@@ -153,7 +170,7 @@ void UseWinogradPass::runOnOperation() {
       continue;
     decisions.made(op.getLoc(), compare(choices[chosen], choices[0]));
     PlainBuilder graph(rewriter, op);
-    graph.replace(
-        WinogradTiles(op.getWorkload(), choices[chosen].tile).build(graph, op));
+    graph.replace(WinogradTiles(op.getWorkload(), choices[chosen].tile)
+                      .build(graph, op, result));
   }
 }

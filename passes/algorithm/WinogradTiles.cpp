@@ -2,6 +2,7 @@
 
 #include "passes/algorithm/WinogradTiles.h"
 
+#include "dialects/nn/Attributes.h"
 #include "lib/Support.h"
 #include "lib/window/Winograd.h"
 #include "passes/support/Costs.h"
@@ -98,20 +99,35 @@ int64_t WinogradTiles::getGrowth() const {
   return (product(weights) - product(conv.shapes[1])) * int64_t{sizeof(float)};
 }
 
+static Value slice(GraphBuilder &graph, Value value, int64_t axis,
+                   int64_t start, const Size &extent, int64_t step) {
+  if (extent.isConstant())
+    return graph.slice(value, axis, start, extent.getConstantPart(), step);
+  return graph.createSized<DynamicSliceOp>(value, {start, extent}, axis, step);
+}
+
 /// Pads the data or the filter, and joins its phases along the channels.
+/// `positions` has the sizes of the result for the data, and none for a filter.
 Value WinogradTiles::splitPhases(PlainBuilder &graph, Value value,
-                                 bool isKernel) const {
+                                 const Sizes &positions) const {
   if (product(phases) == 1)
     return value;
-  Shape shape = getShape(value), pads(2 * shape.size()), extents(tile.size());
+  Shape shape = getShape(value), pads(2 * shape.size());
+  Sizes extents(tile.size());
   for (auto [i, count] : llvm::enumerate(phases)) {
     size_t dim = kFirstSpatialAxis + i;
     if (count == 1)
       continue;
-    extents[i] = transformed[i].size + (isKernel ? 0 : conv.shapes[2][dim] - 1);
-    pads[dim] = isKernel ? 0 : conv.window[i].padBefore;
-    pads[shape.size() + dim] =
-        std::max<int64_t>(extents[i] * count - shape[dim] - pads[dim], 0);
+    const WindowAxis &axis = conv.window[i];
+    extents[i] =
+        transformed[i].size + (positions.empty() ? 0 : positions[dim] - 1);
+    pads[dim] = positions.empty() ? 0 : axis.padBefore;
+    // The last window ends within the pad, and whole phases a little later.
+    pads[shape.size() + dim] = std::max<int64_t>(
+        extents[i].isConstant()
+            ? extents[i].getConstantPart() * count - shape[dim] - pads[dim]
+            : axis.padAfter + transformed[i].size * count - axis.size,
+        0);
   }
   if (llvm::any_of(pads, std::identity()))
     value = graph.create<PadOp>(value, pads, 0.0);
@@ -120,8 +136,8 @@ Value WinogradTiles::splitPhases(PlainBuilder &graph, Value value,
     Value &part = parts.emplace_back(value);
     for (auto [i, count] : llvm::enumerate(phases))
       if (count > 1)
-        part = graph.slice(part, kFirstSpatialAxis + static_cast<int64_t>(i),
-                           phase[i], extents[i], count);
+        part = slice(graph, part, kFirstSpatialAxis + static_cast<int64_t>(i),
+                     phase[i], extents[i], count);
   });
   return graph.concat(parts, kChannelAxis);
 }
@@ -157,17 +173,19 @@ Value WinogradTiles::transformKernel(PlainBuilder &graph, Value kernel) const {
   return graph.reshape(sums, weights);
 }
 
-Value WinogradTiles::build(PlainBuilder &graph, ConvOp op) const {
+Value WinogradTiles::build(PlainBuilder &graph, ConvOp op,
+                           const Sizes &sizes) const {
   const Shape &input = conv.shapes[0], &result = conv.shapes[2];
   Value filter = transformKernel(
-      graph, splitPhases(graph, graph.read(op, 1), /*isKernel=*/true));
-  Value data = splitPhases(graph, graph.read(op, 0), /*isKernel=*/false);
-  // Pads crop the overhang of the tiles.
+      graph, splitPhases(graph, graph.read(op, 1), /*positions=*/{}));
+  Value data = splitPhases(graph, graph.read(op, 0), sizes);
+  // Pads crop the overhang of the tiles, or slices do where it is open.
   Window writing = transformed;
   for (auto [i, axis] : llvm::enumerate(writing)) {
     size_t dim = kFirstSpatialAxis + i;
     axis.padBefore = 0;
-    axis.padAfter = after[dim] * tile[i] - result[dim];
+    axis.padAfter =
+        sizes[dim].isConstant() ? after[dim] * tile[i] - result[dim] : 0;
   }
   WindowAttrs from(op.getContext(), transformed), to(op.getContext(), writing);
   Value products = graph.conv(
@@ -177,11 +195,17 @@ Value WinogradTiles::build(PlainBuilder &graph, ConvOp op) const {
   auto heir = products.getDefiningOp<ConvOp>();
   heir.setKind(heir.inferKind());
   heir->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  heir->removeDiscardableAttr(kTypicalAttr);
   heir->setDiscardableAttr(
       kWinogradAttr,
       DenseI64ArrayAttr::get(
           op.getContext(),
           {input[kChannelAxis], result[kChannelAxis], op.getGroups()}));
-  return graph.create<WinogradOutputOp>(products, to.strides, to.dilations,
-                                        to.pads, to.size.asArrayRef(), tile);
+  Value whole = graph.create<WinogradOutputOp>(
+      products, to.strides, to.dilations, to.pads, to.size.asArrayRef(), tile);
+  for (auto [i, outputs] : llvm::enumerate(tile))
+    if (auto dim = static_cast<int64_t>(kFirstSpatialAxis + i);
+        outputs > 1 && !sizes[dim].isConstant())
+      whole = slice(graph, whole, dim, 0, sizes[dim], 1);
+  return whole;
 }

@@ -23,11 +23,12 @@ public:
   double estimate(const Target &target) const;
   /// The bytes by which the transformed weights exceed the filter's.
   int64_t getGrowth() const;
-  mlir::Value build(PlainBuilder &graph, nn::ConvOp op) const;
+  mlir::Value build(PlainBuilder &graph, nn::ConvOp op,
+                    const Sizes &sizes) const;
 
 private:
   mlir::Value splitPhases(PlainBuilder &graph, mlir::Value value,
-                          bool isKernel) const;
+                          const Sizes &positions) const;
   mlir::Value transformKernel(PlainBuilder &graph, mlir::Value kernel) const;
 
   Workload conv;

@@ -12,8 +12,10 @@
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 
@@ -25,6 +27,40 @@ namespace relayout {
 
 using namespace mlir;
 using namespace relayout;
+
+/// A bare pointer has no size, so upstream takes only static ones. No code
+/// reads the size of an open buffer, which may therefore cross a call as an
+/// empty one.
+static Type forgetSize(Type type) {
+  auto buffer = dyn_cast<MemRefType>(type);
+  return buffer && !buffer.hasStaticShape()
+             ? Type(buffer.clone(SmallVector<int64_t>(buffer.getRank())))
+             : type;
+}
+
+static void forgetSizes(func::FuncOp function) {
+  ImplicitLocOpBuilder b(function.getLoc(), function.getContext());
+  function.walk([&](func::CallOp call) {
+    b.setInsertionPoint(call);
+    for (OpOperand &use : call->getOpOperands())
+      if (Type bare = forgetSize(use.get().getType());
+          bare != use.get().getType())
+        use.set(memref::CastOp::create(b, bare, use.get()));
+  });
+  function.setType(b.getFunctionType(
+      llvm::map_to_vector(function.getArgumentTypes(), forgetSize),
+      function.getResultTypes()));
+  for (auto [argument, bare] :
+       llvm::zip(function.getArguments(), function.getArgumentTypes())) {
+    Type open = argument.getType();
+    if (open == bare)
+      continue;
+    argument.setType(bare);
+    b.setInsertionPointToStart(&function.front());
+    auto cast = memref::CastOp::create(b, open, argument);
+    argument.replaceAllUsesExcept(cast, cast);
+  }
+}
 
 namespace {
 struct ApproximateMathPass
@@ -40,6 +76,7 @@ struct ConvertKernelsToLLVMPass
     : relayout::impl::ConvertKernelsToLLVMPassBase<ConvertKernelsToLLVMPass> {
 protected:
   void runOnOperation() override {
+    getOperation().walk(forgetSizes);
     LowerToLLVMOptions options(&getContext());
     options.useBarePtrCallConv = true;
     LLVMTypeConverter converter(&getContext(), options);

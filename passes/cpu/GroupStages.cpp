@@ -24,7 +24,9 @@ using namespace relayout::kernel;
 namespace {
 class FunctionGrouper {
 public:
-  FunctionGrouper(func::FuncOp function, const Decisions &decisions);
+  FunctionGrouper(ArrayRef<StageOp> ops, const FunctionSizes &sizes,
+                  const Decisions &decisions)
+      : sizes(sizes), decisions(decisions), stages(ops.begin(), ops.end()) {}
 
   void run(const X86Machine &machine, int64_t forcedTiles);
 
@@ -32,19 +34,13 @@ private:
   std::string describe(const StageGroup &group) const;
   void build(const StageGroup &group, const TiledRun &tiled);
 
+  const FunctionSizes &sizes;
   const Decisions &decisions;
   std::vector<StageAnalysis> stages;
   /// The buffers that are no views, by their numbers in the dataflow.
   SmallVector<Value> wholes;
 };
 } // namespace
-
-FunctionGrouper::FunctionGrouper(func::FuncOp function,
-                                 const Decisions &decisions)
-    : decisions(decisions) {
-  for (StageOp stage : findBufferStages(function))
-    stages.emplace_back(stage);
-}
 
 static Shape countTiles(const StageGroup &group) {
   Shape counts;
@@ -117,10 +113,10 @@ void FunctionGrouper::build(const StageGroup &group, const TiledRun &tiled) {
       if (Value own = scratch.lookup(access.buffer))
         replacements[buffer] = own;
       else
-        access.address.offset -= locate(buffer).start;
+        access.address.offset -= locate(buffer, sizes).start.getConstantPart();
     }
     stage.nest = std::move(nest);
-    stage.writeBack();
+    stage.writeBackPlain();
     for (auto [buffer, own] : replacements) {
       replaceAllUsesInRegionWith(buffer, own, stage.stage.getRegion());
       eraseIfUnused(buffer);
@@ -133,7 +129,7 @@ void FunctionGrouper::build(const StageGroup &group, const TiledRun &tiled) {
 }
 
 void FunctionGrouper::run(const X86Machine &machine, int64_t forcedTiles) {
-  Dataflow flow = findDataflow(stages, wholes);
+  Dataflow flow = findDataflow(stages, sizes, wholes);
   Grouping grouping = chooseGroups(flow, machine, forcedTiles);
   for (const StageGroup &group : grouping.declined)
     decisions.declined(stages[group.run.first].stage.getLoc(), describe(group));
@@ -141,6 +137,23 @@ void FunctionGrouper::run(const X86Machine &machine, int64_t forcedTiles) {
     decisions.made(stages[group.run.first].stage.getLoc(), describe(group));
     build(group, TiledRun(flow, group.run, group.cuts));
   }
+}
+
+/// The runs of neighbouring stages whose sizes and places are all static.
+static std::vector<SmallVector<StageOp>>
+findStaticRuns(func::FuncOp function, const FunctionSizes &sizes) {
+  std::vector<SmallVector<StageOp>> runs(1);
+  for (StageOp stage : findBufferStages(function)) {
+    if (!stage.isOpen() && stage->getParentOp() == function &&
+        llvm::all_of(StageAnalysis(stage).buffers, [&](Value buffer) {
+          return locate(buffer, sizes).start.isConstant();
+        }))
+      runs.back().push_back(stage);
+    else
+      runs.emplace_back();
+  }
+  llvm::erase_if(runs, [](ArrayRef<StageOp> run) { return run.empty(); });
+  return runs;
 }
 
 namespace {
@@ -163,12 +176,15 @@ protected:
       // A schedule names the loops as they are.
       if (llvm::any_of(findBufferStages(function), [&](StageOp stage) {
             return stage.getSchedule() || !stage.getOrigins().empty() ||
-                   stage->getParentOp() != function;
-          }))
+                   isa<TilesOp>(stage->getParentOp());
+          })) {
         decisions.declined(function.getLoc(),
                            "it has stages that are scheduled or grouped");
-      else
-        FunctionGrouper(function, decisions).run(*machine, tiles);
+        continue;
+      }
+      FunctionSizes sizes = *FunctionSizes::of(function);
+      for (ArrayRef<StageOp> run : findStaticRuns(function, sizes))
+        FunctionGrouper(run, sizes, decisions).run(*machine, tiles);
     }
   }
 };

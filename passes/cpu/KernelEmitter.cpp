@@ -11,11 +11,13 @@
 // A bound that is the same for a whole tile, as that of the rows is, limits the
 // reduction loop at run time instead. Only what is left over becomes a mask.
 //
+// A loop whose extent is open is cut at run time, as `OpenTiling` describes.
+//
 //===----------------------------------------------------------------------===//
 
 #include "passes/cpu/KernelEmitter.h"
 
-#include "lib/Support.h"
+#include "passes/cpu/OpenTiling.h"
 #include "passes/cpu/TileEmitter.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -32,54 +34,79 @@ struct Segment {
 };
 
 using Limits = SmallVector<AffineExpr>;
+using Bounds = SmallVector<const OpenBound *>;
+/// Emits code for one tile, from the values that a loop carries to the next.
+using Body = function_ref<SmallVector<Value>(const LoopScope &, ValueRange)>;
 
 class KernelEmitter {
 public:
   KernelEmitter(ImplicitLocOpBuilder &b, const ScheduledStage &plan,
-                ValueRange buffers);
+                ValueRange buffers, Invariants &invariants);
 
   void emitTasks(ValueRange origins, Value thread, Value threads);
 
 private:
   void enter(LoopScope &scope, size_t loop, const Segment &segment,
              AffineExpr tile) const;
-  Interval getSpread(const LoopScope &scope, const Linear &linear) const;
+  OpenInterval getSpread(const LoopScope &scope,
+                         const OpenLinear &linear) const;
   std::vector<Segment>
   cut(const LoopScope &scope, size_t loop,
       function_ref<std::vector<Truth>(const LoopScope &)> getTruths) const;
+  bool isOpen(size_t loop) const { return !nest.extents[loop].isConstant(); }
+  Bounds findBoundsToCutAt(size_t loop) const;
+  OpenTiling cutOpen(size_t loop) const;
   std::vector<Segment> cutParallel(const LoopScope &scope, size_t loop) const;
   std::vector<Segment> cutReduction(const LoopScope &scope, size_t loop) const;
   void limitReduction(LoopScope &scope, size_t loop, Limits &lower,
                       Limits &upper) const;
 
-  SmallVector<Value> emitLoop(
-      LoopScope scope, size_t loop, const Segment &segment, Limits lower,
-      Limits upper, ValueRange carried,
-      function_ref<SmallVector<Value>(const LoopScope &, ValueRange)> body);
+  SmallVector<Value>
+  emitFor(LoopScope scope, const Limits &lower, const Limits &upper,
+          ValueRange carried,
+          function_ref<void(LoopScope &, AffineExpr tile)> enterTile,
+          Body body);
+  SmallVector<Value> emitLoop(LoopScope scope, size_t loop,
+                              const Segment &segment, Limits lower,
+                              Limits upper, ValueRange carried, Body body);
+  SmallVector<Value> emitOpenLoop(const LoopScope &scope, size_t loop,
+                                  const Limits &lower, const Limits &upper,
+                                  ValueRange carried, Body body);
   void emitParallel(const LoopScope &scope, ArrayRef<size_t> loops);
   SmallVector<Value> emitReduction(LoopScope scope, size_t loop,
                                    ValueRange accumulators);
   void emitTile(LoopScope scope);
+  Value countTasks(size_t loop);
 
   ImplicitLocOpBuilder &b;
   const ScheduledStage &plan;
-  const LoopNest &nest;
+  const OpenNest &nest;
   const Schedule &schedule;
   ValueRange buffers;
+  Invariants &invariants;
+  /// For an open loop, this is at its typical extent.
   std::vector<Tiling> tilings;
+  std::map<size_t, OpenTiling> openTilings;
   /// For each parallel loop, the first tile of the task. Null if it has them
   /// all.
   SmallVector<AffineExpr> taskStarts;
+  /// The tiles of a task along each of those loops.
+  SmallVector<AffineExpr> chunks;
 };
 } // namespace
 
 KernelEmitter::KernelEmitter(ImplicitLocOpBuilder &b,
-                             const ScheduledStage &plan, ValueRange buffers)
-    : b(b), plan(plan), nest(plan.stage.nest), schedule(plan.schedule),
-      buffers(buffers), taskStarts(nest.parallelLoops) {
+                             const ScheduledStage &plan, ValueRange buffers,
+                             Invariants &invariants)
+    : b(b), plan(plan), nest(plan.stage.open), schedule(plan.schedule),
+      buffers(buffers), invariants(invariants), taskStarts(nest.parallelLoops),
+      chunks(nest.parallelLoops) {
   for (auto [extent, lanes, tile] :
-       llvm::zip(nest.extents, schedule.lanes, schedule.tile))
+       llvm::zip(plan.stage.nest.extents, schedule.lanes, schedule.tile))
     tilings.emplace_back(extent, lanes, tile);
+  for (size_t loop = 0; loop < nest.extents.size(); ++loop)
+    if (isOpen(loop))
+      openTilings.emplace(loop, cutOpen(loop));
 }
 
 void KernelEmitter::enter(LoopScope &scope, size_t loop, const Segment &segment,
@@ -92,18 +119,19 @@ void KernelEmitter::enter(LoopScope &scope, size_t loop, const Segment &segment,
   AffineExpr start = b.getAffineConstantExpr(range.least);
   if (tile && range.most > range.least)
     start = start + (tile - segment.first) * (steps * lanes);
-  scope.loops[loop] = {start, range, steps};
+  scope.loops[loop] = {start, {range.least, range.most}, steps};
 }
 
 /// How far `linear` moves from the start of a tile, in the loops entered so
 /// far.
-Interval KernelEmitter::getSpread(const LoopScope &scope,
-                                  const Linear &linear) const {
-  Interval spread;
+OpenInterval KernelEmitter::getSpread(const LoopScope &scope,
+                                      const OpenLinear &linear) const {
+  OpenInterval spread;
   for (auto [loop, position] : llvm::enumerate(scope.loops))
     if (position.start)
-      spread = spread + Interval{0, position.steps * schedule.lanes[loop] - 1} *
-                            linear[loop];
+      spread =
+          spread + OpenInterval{0, position.steps * schedule.lanes[loop] - 1} *
+                       linear[loop];
   return spread;
 }
 
@@ -133,28 +161,49 @@ std::vector<Segment> KernelEmitter::cut(
   return segments;
 }
 
-std::vector<Segment> KernelEmitter::cutParallel(const LoopScope &scope,
-                                                size_t loop) const {
-  SmallVector<const Bound *> bounds;
+Bounds KernelEmitter::findBoundsToCutAt(size_t loop) const {
+  Bounds bounds;
   // Where one step is a whole tile, only the loop that moves fastest is cut.
   bool isFastest =
       !nest.reduces() && schedule.chunk[loop] > 1 &&
-      llvm::all_of(llvm::seq(loop + 1, nest.parallelLoops),
-                   [&](size_t inner) { return tilings[inner].count == 1; });
+      llvm::all_of(llvm::seq(loop + 1, nest.parallelLoops), [&](size_t inner) {
+        return tilings[inner].count == 1 && !isOpen(inner);
+      });
   bool isWide = isFastest || schedule.lanes[loop] * schedule.tile[loop] > 1;
   // But the branches of a merged op each get code with their own store alone.
   bool hasBranches = nest.reduces() && plan.stage.stores.size() > 1;
-  for (const Access &access : nest.accesses)
-    if (isWide || (hasBranches && access.role == Access::Role::Store))
-      for (const Bound *bound : listBounds(access.bounds, access.guards))
-        if (bound->index[loop])
+  for (const OpenAccess &access : nest.accesses)
+    if (isWide || (hasBranches && access.role == OpenAccess::Role::Store))
+      for (const OpenBound *bound : listBounds(access.bounds, access.guards))
+        if (bound->index[loop] != 0)
           bounds.push_back(bound);
+  return bounds;
+}
 
+OpenTiling KernelEmitter::cutOpen(size_t loop) const {
+  Shape steps{tilings[loop].steps};
+  Bounds bounds;
+  if (loop < nest.parallelLoops) {
+    bounds = findBoundsToCutAt(loop);
+    // Each size of tile costs its share of code, and saves a pass over weights.
+    while (nest.reduces() && steps.back() >= 4)
+      steps.push_back(steps.back() / 2);
+  } else if (schedule.lanes[loop] * schedule.tile[loop] > 1) {
+    bounds = listBounds(plan.reductionGuards);
+    for (const OpenAccess &access : nest.accesses)
+      bounds.append(listBounds(access.bounds, access.guards));
+  }
+  return {invariants, nest, loop, schedule.lanes[loop], steps, bounds};
+}
+
+std::vector<Segment> KernelEmitter::cutParallel(const LoopScope &scope,
+                                                size_t loop) const {
+  Bounds bounds = findBoundsToCutAt(loop);
   // A border tile whose position is a constant needs no test.
   std::vector<Segment> segments;
   for (const Segment &segment : cut(scope, loop, [&](const LoopScope &trial) {
          std::vector<Truth> truths;
-         for (const Bound *bound : bounds)
+         for (const OpenBound *bound : bounds)
            truths.push_back(
                trial.decide(*bound, getSpread(trial, bound->index)));
          return truths;
@@ -172,21 +221,21 @@ std::vector<Segment> KernelEmitter::cutParallel(const LoopScope &scope,
 std::vector<Segment> KernelEmitter::cutReduction(const LoopScope &scope,
                                                  size_t loop) const {
   // A bound helps only if this is the last of its loops to be fixed.
-  SmallVector<const Bound *> bounds = listBounds(plan.reductionGuards);
+  SmallVector<const OpenBound *> bounds = listBounds(plan.reductionGuards);
   bounds.append(plan.skippable);
-  llvm::erase_if(bounds, [&](const Bound *bound) {
-    Linear others = bound->index;
+  llvm::erase_if(bounds, [&](const OpenBound *bound) {
+    OpenLinear others = bound->index;
     others.set(loop, 0);
-    Interval range = scope.getRange(others);
-    return !bound->index[loop] || range.least != range.most;
+    OpenInterval range = scope.getRange(others);
+    return bound->index[loop] == 0 || range.least != range.most;
   });
   std::vector<Shape> points = plan.getPoints(scope);
   auto getTruths = [&](const LoopScope &trial) {
     std::vector<Truth> truths;
-    for (const Bound *bound : bounds) {
-      Interval unrolled =
-          Interval{0, (trial.loops[loop].steps - 1) * schedule.lanes[loop]} *
-          bound->index[loop];
+    for (const OpenBound *bound : bounds) {
+      OpenInterval unrolled = OpenInterval{0, (trial.loops[loop].steps - 1) *
+                                                  schedule.lanes[loop]} *
+                              bound->index[loop];
       for (const Shape &point : points)
         for (const Shape &lane : plan.lanes)
           truths.push_back(trial.decide(*bound, unrolled +
@@ -207,18 +256,20 @@ void KernelEmitter::limitReduction(LoopScope &scope, size_t loop, Limits &lower,
                                    Limits &upper) const {
   if (schedule.lanes[loop] * schedule.tile[loop] > 1)
     return;
-  for (const Bound *bound : plan.skippable) {
-    int64_t stride = bound->index[loop];
-    Interval spread = getSpread(scope, bound->index);
-    if (!stride || scope.decide(*bound, spread) == Truth::True ||
+  for (const OpenBound *bound : plan.skippable) {
+    int64_t stride = bound->index[loop].getConstantPart();
+    OpenInterval spread = getSpread(scope, bound->index);
+    if (!stride || !bound->index[loop].isConstant() ||
+        scope.decide(*bound, spread) == Truth::True ||
         llvm::any_of(llvm::seq(loop + 1, nest.extents.size()),
                      [&](size_t inner) { return bound->index[inner] != 0; }))
       continue;
     // Some element of the tile has least <= stride * step <= most.
-    AffineExpr rest = scope.getVariablePart(bound->index, b.getContext()) +
-                      bound->index.offset;
-    AffineExpr least = -(rest + spread.most),
-               most = bound->limit - 1 - (rest + spread.least);
+    AffineExpr rest = scope.getVariablePart(bound->index);
+    Size offset = bound->index.offset;
+    AffineExpr least = -(rest + scope.getExpr(offset + spread.most)),
+               most = scope.getExpr(bound->limit - 1) -
+                      (rest + scope.getExpr(offset + spread.least));
     if (stride < 0)
       std::tie(least, most) = std::pair(-most, -least);
     lower.push_back(least.ceilDiv(std::abs(stride)));
@@ -228,11 +279,28 @@ void KernelEmitter::limitReduction(LoopScope &scope, size_t loop, Limits &lower,
   }
 }
 
+SmallVector<Value>
+KernelEmitter::emitFor(LoopScope scope, const Limits &lower,
+                       const Limits &upper, ValueRange carried,
+                       function_ref<void(LoopScope &, AffineExpr)> enterTile,
+                       Body body) {
+  auto [lowerMap, lowerOperands] = scope.getMap(lower);
+  auto [upperMap, upperOperands] = scope.getMap(upper);
+  // The builder is this emitter's own, moved into the loop.
+  return affine::AffineForOp::create(
+             b, lowerOperands, lowerMap, upperOperands, upperMap, 1, carried,
+             [&](OpBuilder &, Location, Value tile, ValueRange values) {
+               enterTile(scope, scope.addDim(tile));
+               affine::AffineYieldOp::create(b, body(scope, values));
+             })
+      .getResults();
+}
+
 /// Emits `body` for the tiles of `segment` that are within the limits.
-SmallVector<Value> KernelEmitter::emitLoop(
-    LoopScope scope, size_t loop, const Segment &segment, Limits lower,
-    Limits upper, ValueRange carried,
-    function_ref<SmallVector<Value>(const LoopScope &, ValueRange)> body) {
+SmallVector<Value> KernelEmitter::emitLoop(LoopScope scope, size_t loop,
+                                           const Segment &segment, Limits lower,
+                                           Limits upper, ValueRange carried,
+                                           Body body) {
   Segment live = segment;
   auto absorbConstants = [](Limits &limits, int64_t &limit, bool isLower) {
     llvm::erase_if(limits, [&](AffineExpr expr) {
@@ -251,24 +319,39 @@ SmallVector<Value> KernelEmitter::emitLoop(
     return body(scope, carried);
   }
 
-  auto getBound = [&](Limits &limits, int64_t constant) {
-    limits.push_back(b.getAffineConstantExpr(constant));
-    AffineMap map =
-        AffineMap::get(scope.dims.size(), 0, limits, b.getContext());
-    SmallVector<Value> operands = scope.dims;
-    affine::canonicalizeMapAndOperands(&map, &operands);
-    return std::pair(operands, map);
-  };
-  auto [lowerOperands, lowerMap] = getBound(lower, live.first);
-  auto [upperOperands, upperMap] = getBound(upper, live.end);
-  // The builder is this emitter's own, moved into the loop.
-  return affine::AffineForOp::create(
-             b, lowerOperands, lowerMap, upperOperands, upperMap, 1, carried,
-             [&](OpBuilder &, Location, Value tile, ValueRange values) {
-               enter(scope, loop, live, scope.addDim(tile));
-               affine::AffineYieldOp::create(b, body(scope, values));
-             })
-      .getResults();
+  lower.push_back(b.getAffineConstantExpr(live.first));
+  upper.push_back(b.getAffineConstantExpr(live.end));
+  return emitFor(
+      scope, lower, upper, carried,
+      [&](LoopScope &inner, AffineExpr tile) {
+        enter(inner, loop, live, tile);
+      },
+      body);
+}
+
+/// The same for all tiles of an open loop.
+SmallVector<Value> KernelEmitter::emitOpenLoop(const LoopScope &scope,
+                                               size_t loop, const Limits &lower,
+                                               const Limits &upper,
+                                               ValueRange carried, Body body) {
+  const OpenTiling &tiling = openTilings.at(loop);
+  int64_t lanes = schedule.lanes[loop];
+  SmallVector<Value> values = carried;
+  for (const OpenTiling::Run &run : tiling.runs) {
+    Limits from = lower, to = upper;
+    from.push_back(run.first);
+    to.push_back(run.end);
+    auto enterTile = [&](LoopScope &inner, AffineExpr tile) {
+      inner.loops[loop] = {
+          ((tile - run.first) * run.steps + run.firstStep) * lanes,
+          {0, nest.extents[loop] - (run.isInterior ? run.steps * lanes : 1)},
+          run.steps};
+      if (run.isInterior)
+        inner.assumed.append(tiling.bounds);
+    };
+    values = emitFor(scope, from, to, values, enterTile, body);
+  }
+  return values;
 }
 
 SmallVector<Value> KernelEmitter::emitReduction(LoopScope scope, size_t loop,
@@ -277,12 +360,14 @@ SmallVector<Value> KernelEmitter::emitReduction(LoopScope scope, size_t loop,
     return TileEmitter(b, plan, scope, buffers).step(accumulators);
   Limits lower, upper;
   limitReduction(scope, loop, lower, upper);
+  auto body = [&](const LoopScope &inner, ValueRange carried) {
+    return emitReduction(inner, loop + 1, carried);
+  };
+  if (isOpen(loop))
+    return emitOpenLoop(scope, loop, lower, upper, accumulators, body);
   SmallVector<Value> values = accumulators;
   for (const Segment &segment : cutReduction(scope, loop))
-    values = emitLoop(scope, loop, segment, lower, upper, values,
-                      [&](const LoopScope &inner, ValueRange carried) {
-                        return emitReduction(inner, loop + 1, carried);
-                      });
+    values = emitLoop(scope, loop, segment, lower, upper, values, body);
   return values;
 }
 
@@ -291,8 +376,8 @@ void KernelEmitter::emitTile(LoopScope scope) {
   OpBuilder::InsertionGuard restore(b);
   ArrayRef<kernel::StoreOp> stores = plan.stage.stores;
   Limits conditions;
-  for (const Bound &guard : plan.stage.getAccess(stores[0]).guards) {
-    Interval spread = getSpread(scope, guard.index);
+  for (const OpenBound &guard : plan.stage.getOpenAccess(stores[0]).guards) {
+    OpenInterval spread = getSpread(scope, guard.index);
     Truth truth = scope.decide(guard, spread);
     if (stores.size() == 1 && truth == Truth::False)
       return;
@@ -300,15 +385,17 @@ void KernelEmitter::emitTile(LoopScope scope) {
         spread.least != spread.most)
       continue;
     AffineExpr index =
-        scope.getVariablePart(guard.index, b.getContext()) + guard.index.offset;
-    conditions.append({index, guard.limit - 1 - index});
+        scope.getVariablePart(guard.index) + scope.getExpr(guard.index.offset);
+    conditions.append({index, scope.getExpr(guard.limit - 1) - index});
     scope.assumed.push_back(&guard);
   }
   if (!conditions.empty()) {
-    IntegerSet set = IntegerSet::get(scope.dims.size(), 0, conditions,
-                                     SmallVector<bool>(conditions.size()));
+    IntegerSet set =
+        IntegerSet::get(scope.dims.size(), invariants.getAll().size(),
+                        conditions, SmallVector<bool>(conditions.size()));
     b.setInsertionPointToStart(
-        affine::AffineIfOp::create(b, set, scope.dims, false).getThenBlock());
+        affine::AffineIfOp::create(b, set, scope.getOperands(), false)
+            .getThenBlock());
   }
 
   SmallVector<Value> accumulators;
@@ -324,31 +411,58 @@ void KernelEmitter::emitParallel(const LoopScope &scope,
     return emitTile(scope);
   size_t loop = loops.front();
   AffineExpr start = taskStarts[loop];
+  Limits lower, upper;
+  if (start) {
+    lower.push_back(start);
+    upper.push_back(start + chunks[loop]);
+  }
+  auto body = [&](const LoopScope &inner, ValueRange) {
+    emitParallel(inner, loops.drop_front());
+    return SmallVector<Value>();
+  };
+  if (isOpen(loop)) {
+    emitOpenLoop(scope, loop, lower, upper, {}, body);
+    return;
+  }
   std::vector<Segment> segments = cutParallel(scope, loop);
   if (start && schedule.chunk[loop] == 1 && segments.size() == 1) {
     LoopScope inner = scope;
     enter(inner, loop, segments[0], start);
     return emitParallel(inner, loops.drop_front());
   }
-  Limits lower, upper;
-  if (start) {
-    lower.push_back(start);
-    upper.push_back(start + schedule.chunk[loop]);
-  }
   for (const Segment &segment : segments)
-    emitLoop(scope, loop, segment, lower, upper, {},
-             [&](const LoopScope &inner, ValueRange) {
-               emitParallel(inner, loops.drop_front());
-               return SmallVector<Value>();
-             });
+    emitLoop(scope, loop, segment, lower, upper, {}, body);
+}
+
+/// Returns the tasks along a parallel loop, and sets its chunk.
+Value KernelEmitter::countTasks(size_t loop) {
+  int64_t chunk = schedule.chunk[loop];
+  chunks[loop] = b.getAffineConstantExpr(chunk);
+  if (!isOpen(loop))
+    return invariants.getValue(divCeil(tilings[loop].count, chunk));
+  Value tiles = openTilings.at(loop).count;
+  if (chunk == 1 && tilings[loop].count > 1)
+    return tiles;
+  // Tasks are about equal, and the small tiles at the ends make no new one.
+  ImplicitLocOpBuilder &top = invariants.b;
+  int64_t size = chunk * tilings[loop].steps * schedule.lanes[loop];
+  Value tasks = invariants.getValue(divCeil(nest.extents[loop], size));
+  Value others = arith::SubIOp::create(top, tasks, invariants.getValue(1));
+  chunks[loop] = invariants.getExpr(arith::DivUIOp::create(
+      top, arith::AddIOp::create(top, tiles, others), tasks));
+  return tasks;
 }
 
 void KernelEmitter::emitTasks(ValueRange origins, Value thread, Value threads) {
-  Shape counts;
-  for (size_t loop : schedule.order)
-    counts.push_back(divCeil(tilings[loop].count, schedule.chunk[loop]));
+  // The tasks along each loop, and those of all loops within it.
+  SmallVector<std::pair<AffineExpr, AffineExpr>> counts(nest.parallelLoops);
+  Value total = invariants.getValue(1);
+  for (size_t loop : llvm::reverse(schedule.order)) {
+    Value count = countTasks(loop);
+    counts[loop] = {invariants.getExpr(count), invariants.getExpr(total)};
+    total = invariants.b.createOrFold<arith::MulIOp>(total, count);
+  }
   // Each thread takes one run of tasks, so it tends to read what it wrote.
-  Value total = arith::ConstantIndexOp::create(b, product(counts));
   Value before = arith::MulIOp::create(b, thread, total);
   Value first = arith::DivUIOp::create(b, before, threads);
   Value end = arith::DivUIOp::create(b, arith::AddIOp::create(b, before, total),
@@ -358,19 +472,20 @@ void KernelEmitter::emitTasks(ValueRange origins, Value thread, Value threads) {
   OpBuilder::InsertionGuard restore(b);
   b.setInsertionPointToStart(tasks.getBody());
 
-  LoopScope scope;
-  for (int64_t extent : nest.extents)
+  LoopScope scope{&invariants};
+  for (const Size &extent : nest.extents)
     scope.loops.push_back({{}, {0, extent - 1}});
   for (auto [origin, extent] : llvm::zip(origins, nest.outerExtents))
     scope.outerLoops.push_back({scope.addDim(origin), {0, extent - 1}});
-  for (auto [loop, count, stride] :
-       llvm::zip(schedule.order, counts, rowMajorStrides(counts))) {
+  AffineExpr task = scope.addDim(tasks.getInductionVar());
+  for (size_t loop : schedule.order) {
+    auto [count, stride] = counts[loop];
     if (count == 1)
       continue;
-    AffineExpr index = b.getAffineDimExpr(0).floorDiv(stride) % count;
-    taskStarts[loop] = scope.addDim(affine::AffineApplyOp::create(
-        b, AffineMap::get(1, 0, index * schedule.chunk[loop]),
-        tasks.getInductionVar()));
+    auto [map, operands] =
+        scope.getMap(task.floorDiv(stride) % count * chunks[loop]);
+    taskStarts[loop] =
+        scope.addDim(affine::AffineApplyOp::create(b, map, operands));
   }
 
   // Loops that stand still within a task go outermost.
@@ -385,7 +500,16 @@ void KernelEmitter::emitTasks(ValueRange origins, Value thread, Value threads) {
 void relayout::emitStage(ImplicitLocOpBuilder &b,
                          const kernel::StageAnalysis &stage,
                          const Schedule &schedule, ValueRange buffers,
-                         ValueRange origins, Value thread, Value threads) {
+                         ValueRange origins, ValueRange sizes, Value thread,
+                         Value threads) {
   ScheduledStage plan(stage, schedule);
-  KernelEmitter(b, plan, buffers).emitTasks(origins, thread, threads);
+  // This only marks the place before the loops.
+  auto mark = arith::ConstantIndexOp::create(b, 0);
+  Invariants invariants({b.getLoc(), mark}, sizes);
+  KernelEmitter(b, plan, buffers, invariants)
+      .emitTasks(origins, thread, threads);
+  for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
+           mark->getReverseIterator(), mark->getBlock()->rend())))
+    if (op.use_empty())
+      op.erase();
 }

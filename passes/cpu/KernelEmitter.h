@@ -13,7 +13,7 @@ namespace relayout {
 void emitStage(mlir::ImplicitLocOpBuilder &b,
                const kernel::StageAnalysis &stage, const Schedule &schedule,
                mlir::ValueRange buffers, mlir::ValueRange origins,
-               mlir::Value thread, mlir::Value threads);
+               mlir::ValueRange sizes, mlir::Value thread, mlir::Value threads);
 
 } // namespace relayout
 

@@ -3,11 +3,32 @@
 #ifndef RELAYOUT_PASSES_CPU_LOOPSCOPE_H
 #define RELAYOUT_PASSES_CPU_LOOPSCOPE_H
 
-#include "lib/schedule/LoopNest.h"
+#include "passes/kernel/FunctionSizes.h"
 
-#include "mlir/IR/Builders.h"
+#include <map>
 
 namespace relayout {
+
+/// The values that stay the same throughout a kernel, as the symbols of its
+/// affine expressions. They are computed before its loops.
+class Invariants {
+public:
+  /// `b` must stay before the loops.
+  Invariants(const mlir::ImplicitLocOpBuilder &b, mlir::ValueRange sizes)
+      : b(b), symbols{sizes, {}} {}
+
+  mlir::AffineExpr getExpr(const Size &size);
+  mlir::AffineExpr getExpr(mlir::Value value);
+  mlir::Value getValue(const Size &size);
+  llvm::ArrayRef<mlir::Value> getAll() const { return values.getArrayRef(); }
+
+  mlir::ImplicitLocOpBuilder b;
+
+private:
+  kernel::Symbols symbols;
+  std::map<Size, mlir::Value, Size::Order> known;
+  llvm::SetVector<mlir::Value> values;
+};
 
 /// The state of a kernel's loops at one place in its code. It lets most bounds
 /// be decided while compiling, by the range that each loop can still take.
@@ -16,51 +37,35 @@ struct LoopScope {
     /// The first index of the current tile, over `dims`. Null outside the loop.
     mlir::AffineExpr start;
     /// The values that `start` can have. Outside the loop, all its indices.
-    Interval range;
+    OpenInterval range;
     /// The steps in the current tile.
     int64_t steps = 1;
   };
 
-  auto getAllLoops() const {
-    return llvm::concat<const Position>(loops, outerLoops);
-  }
-
   /// Makes `value` available to expressions, and returns it as one.
-  mlir::AffineExpr addDim(mlir::Value value) {
-    dims.push_back(value);
-    return mlir::getAffineDimExpr(dims.size() - 1, value.getContext());
+  mlir::AffineExpr addDim(mlir::Value value);
+  mlir::AffineExpr getExpr(const Size &size) const {
+    return invariants->getExpr(size);
   }
+  /// The operands of any expression: `dims`, and then the invariants.
+  llvm::SmallVector<mlir::Value> getOperands() const;
+  /// A map to `results`, and just the operands that it needs.
+  std::pair<mlir::AffineMap, llvm::SmallVector<mlir::Value>>
+  getMap(llvm::ArrayRef<mlir::AffineExpr> results) const;
 
   /// `linear` at the start of the tile, less its offset. Loops that are not yet
   /// entered count as 0.
-  mlir::AffineExpr getVariablePart(const Linear &linear,
-                                   mlir::MLIRContext *context) const {
-    mlir::AffineExpr sum = mlir::getAffineConstantExpr(0, context);
-    for (auto [loop, position] : llvm::enumerate(getAllLoops()))
-      if (linear[loop] && position.start)
-        sum = sum + position.start * linear[loop];
-    return sum;
-  }
-
+  mlir::AffineExpr getVariablePart(const OpenLinear &linear) const;
   /// The values of `linear` at the start of the tile.
-  Interval getRange(const Linear &linear) const {
-    Interval range{linear.offset, linear.offset};
-    for (auto [loop, position] : llvm::enumerate(getAllLoops()))
-      range = range + position.range * linear[loop];
-    return range;
-  }
-
+  OpenInterval getRange(const OpenLinear &linear) const;
   /// Whether `bound` holds where its index is `shift` past the tile's start.
-  Truth decide(const Bound &bound, Interval shift) const {
-    if (llvm::is_contained(assumed, &bound))
-      return Truth::True;
-    return bound.holdsFor(getRange(bound.index) + shift);
-  }
+  Truth decide(const OpenBound &bound, const OpenInterval &shift) const;
 
+  Invariants *invariants;
   std::vector<Position> loops, outerLoops;
   llvm::SmallVector<mlir::Value> dims;
   /// Bounds that the enclosing loops and conditions already ensure.
-  llvm::SmallVector<const Bound *> assumed;
+  llvm::SmallVector<const OpenBound *> assumed;
 };
 
 } // namespace relayout

@@ -35,6 +35,7 @@ private:
   }
   void callRuntime(StringRef name, ValueRange operands);
   void lower(CallOp call, Value member, Value team);
+  void lowerStages(scf::ForOp loop, Value member, Value team);
   void lower(TilesOp tiles);
 
   func::FuncOp function;
@@ -77,6 +78,17 @@ void CallLowering::lower(CallOp call, Value member, Value team) {
   call.erase();
 }
 
+/// Leaves the builder after the loop.
+void CallLowering::lowerStages(scf::ForOp loop, Value member, Value team) {
+  for (auto [number, call] :
+       llvm::enumerate(llvm::to_vector(loop.getOps<CallOp>()))) {
+    lower(call, member, team);
+    callRuntime("relayoutFinishStage",
+                {state, thread, team, constant(static_cast<int64_t>(number))});
+  }
+  b.setInsertionPointAfter(loop);
+}
+
 /// Leaves the builder after the new loop.
 void CallLowering::lower(TilesOp tiles) {
   b.setInsertionPoint(tiles);
@@ -109,13 +121,7 @@ void CallLowering::lower(TilesOp tiles) {
   loop.getBody()->getOperations().splice(b.getInsertionPoint(),
                                          tiles.getBody()->getOperations());
   tiles.erase();
-  for (auto [number, call] :
-       llvm::enumerate(llvm::to_vector(loop.getOps<CallOp>()))) {
-    lower(call, member, team);
-    callRuntime("relayoutFinishStage",
-                {state, thread, team, constant(static_cast<int64_t>(number))});
-  }
-  b.setInsertionPointAfter(loop);
+  lowerStages(loop, member, team);
 }
 
 void CallLowering::run() {
@@ -124,6 +130,8 @@ void CallLowering::run() {
       lower(call, thread, threads);
     else if (auto tiles = dyn_cast<TilesOp>(op))
       lower(tiles);
+    else if (auto steps = dyn_cast<scf::ForOp>(op))
+      lowerStages(steps, thread, threads);
     else
       continue;
     callRuntime("relayoutBarrier", {state, thread, threads});

@@ -50,8 +50,8 @@ static OwningOpRef<func::FuncOp> lowerGroup(GroupOp group) {
     });
   };
   emitStage(b, stage, *schedule, lookUp(stage.buffers),
-            lookUp(stage.stage.getOrigins()), arguments.take_back(2)[0],
-            arguments.back());
+            lookUp(stage.stage.getOrigins()), lookUp(stage.stage.getSizes()),
+            arguments.take_back(2)[0], arguments.back());
   func::ReturnOp::create(b);
   return function;
 }

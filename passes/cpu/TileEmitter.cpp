@@ -17,16 +17,16 @@ ScheduledStage::ScheduledStage(StageAnalysis original, Schedule chosen)
     : stage(std::move(original)), schedule(std::move(chosen)),
       lanes(getLaneSteps(schedule.lanes)),
       prefetch(planPrefetch(stage.nest, schedule)) {
-  LoopNest &nest = stage.nest;
+  OpenNest &nest = stage.open;
   for (auto [loop, extent] : llvm::enumerate(nest.extents)) {
     bool isReduction = loop >= nest.parallelLoops;
     reducesAcrossLanes |= isReduction && schedule.lanes[loop] > 1;
-    if (extent % schedule.lanes[loop] == 0)
+    if (divideExactly(extent, schedule.lanes[loop]))
       continue;
-    Bound end{Linear::variable(loop), extent};
+    OpenBound end{OpenLinear::variable(loop), extent};
     if (isReduction)
       reductionGuards.push_back(end);
-    for (Access &access : nest.accesses)
+    for (OpenAccess &access : nest.accesses)
       if (access.dependsOn(loop))
         access.guards.push_back(end);
   }
@@ -39,7 +39,7 @@ ScheduledStage::ScheduledStage(StageAnalysis original, Schedule chosen)
         }))
       readingAccumulators.insert_range(op->getResults());
   });
-  for (const Access &access : nest.accesses)
+  for (const OpenAccess &access : nest.accesses)
     if (access.isSkippable)
       skippable.append(listBounds(access.bounds));
 }
@@ -84,9 +84,9 @@ Value TileEmitter::compute(Operation *op, const Shape &point) {
   if (auto index = dyn_cast<IndexOp>(op))
     return memory.getIndex(index.getIndex().getValue(), point);
   if (auto load = dyn_cast<LoadOp>(op))
-    return memory.load(plan.stage.getAccess(load), point, load.getFillAttr(),
-                       load.getOffset() ? evaluate(load.getOffset(), point)
-                                        : Value());
+    return memory.load(
+        plan.stage.getOpenAccess(load), point, load.getFillAttr(),
+        load.getOffset() ? evaluate(load.getOffset(), point) : Value());
   return apply(op, point);
 }
 
@@ -156,7 +156,7 @@ SmallVector<Value> TileEmitter::step(ValueRange carried) {
   if (const std::optional<Prefetch> &prefetch = plan.prefetch)
     for (int64_t line = 0; line < prefetch->lines; ++line)
       memory.prefetch(prefetch->buffer,
-                      prefetch->address + line * kLineElements);
+                      toOpen(prefetch->address + line * kLineElements));
 
   // Each update is a point in all the loops, and the accumulator that it feeds.
   std::vector<std::pair<Shape, size_t>> updates;
@@ -221,7 +221,7 @@ void TileEmitter::finish(ValueRange carried) {
   for (auto [index, point] : llvm::enumerate(points)) {
     accumulators.assign(ArrayRef(results).slice(index * count, count));
     for (StoreOp store : plan.stage.stores)
-      target.store(plan.stage.getAccess(store), point,
+      target.store(plan.stage.getOpenAccess(store), point,
                    evaluate(store.getValue(), point));
   }
   target.flush();

@@ -27,9 +27,9 @@ struct ScheduledStage {
   llvm::DenseMap<mlir::Value, std::vector<bool>> dependences;
   llvm::DenseSet<mlir::Value> readingAccumulators;
   /// The guard of the reduction loop whose last vector is partial, if any.
-  std::vector<Bound> reductionGuards;
+  std::vector<OpenBound> reductionGuards;
   /// The bounds outside which a step of the reduction can be skipped.
-  llvm::SmallVector<const Bound *> skippable;
+  llvm::SmallVector<const OpenBound *> skippable;
   bool reducesAcrossLanes = false;
 };
 

@@ -74,7 +74,7 @@ StrassenBuilder::StrassenBuilder(const StageAnalysis &original,
 /// Leaves the builder within the stage.
 StageOp StrassenBuilder::startStage(ArrayRef<int64_t> extents) {
   b.setInsertionPointToEnd(&block);
-  auto stage = StageOp::create(b, extents);
+  auto stage = StageOp::create(b, toSizes(extents));
   b.setInsertionPoint(stage.getBody()->getTerminator());
   return stage;
 }
@@ -106,16 +106,16 @@ void StrassenBuilder::sumData(LoadOp data) {
     if (quarter / 2)
       access.bounds.push_back(plan.getRowBound());
     access.substituteLoops(loops);
-    auto load = LoadOp::create(b, data.getSource(), access.address);
+    auto load = LoadOp::create(b, data.getSource(), toOpen(access.address));
     if (!access.bounds.empty()) {
-      load.setBoundsAttr(toAttr(b.getContext(), access.bounds));
+      load.setBoundsAttr(toAttr(b.getContext(), toOpen(access.bounds)));
       load.setFillAttr(b.getF32FloatAttr(0));
     }
     quarters.push_back(load);
   }
   Linear address = plan.dataSums.address.compose(loops);
   for (const std::array<int, 4> &signs : Strassen::kData) {
-    StoreOp::create(b, combine(quarters, signs), dataSums, address);
+    StoreOp::create(b, combine(quarters, signs), dataSums, toOpen(address));
     address.offset += plan.dataSums.stride;
   }
 }
@@ -126,12 +126,12 @@ void StrassenBuilder::multiply(Value weights) {
   auto locate = [](const Strassen::Planes &planes) {
     Linear address = planes.address;
     address.strides.insert(address.strides.begin(), planes.stride);
-    return address;
+    return toOpen(address);
   };
   startStage(ArrayRef(extents).take_front(parallelLoops + 1));
   Value zero = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
   auto sum = ReduceOp::create(
-      b, ArrayRef(extents).drop_front(parallelLoops + 1), zero);
+      b, toSizes(ArrayRef(extents).drop_front(parallelLoops + 1)), zero);
   StoreOp::create(b, sum.getResult(0), products, locate(plan.products));
   b.setInsertionPointToStart(sum.getBody());
   Value x = LoadOp::create(b, dataSums, locate(plan.dataSums));
@@ -149,7 +149,7 @@ void StrassenBuilder::finishQuarter(size_t quarter, Value sum) {
   if (quarter / 2)
     for (Access &access : copy.nest.accesses)
       access.guards.push_back(plan.getRowBound());
-  copy.writeBack();
+  copy.writeBackPlain();
   if (Value init = copy.reduction.getInits()[0];
       !matchPattern(init, m_AnyZeroFloat())) {
     OpBuilder before(copy.reduction);
@@ -168,7 +168,8 @@ void StrassenBuilder::finish() {
   SmallVector<Value> terms;
   for (int64_t product = 0; product < Strassen::kProducts; ++product)
     terms.push_back(LoadOp::create(
-        b, products, plan.products.address + product * plan.products.stride));
+        b, products,
+        toOpen(plan.products.address + product * plan.products.stride)));
   for (size_t quarter = 0; quarter < 4; ++quarter)
     finishQuarter(
         quarter,
@@ -184,10 +185,10 @@ public:
   StrassenRewriter(ModuleOp module, X86Machine machine, Decisions decisions);
 
   /// Fails with the reason for leaving `op` as it is.
-  absl::Status rewrite(StageOp op, bool isForced);
+  absl::Status rewrite(StageOp op, const FunctionSizes &sizes, bool isForced);
 
 private:
-  double estimate(ArrayRef<StageOp> ops);
+  double estimate(ArrayRef<StageOp> ops, const FunctionSizes &sizes);
   memref::GlobalOp findOwnWeights(LoadOp load) const;
 
   SymbolTable symbols;
@@ -209,14 +210,16 @@ StrassenRewriter::StrassenRewriter(ModuleOp module, X86Machine machine,
 }
 
 /// The cycles of some stages, once they are grouped.
-double StrassenRewriter::estimate(ArrayRef<StageOp> ops) {
+double StrassenRewriter::estimate(ArrayRef<StageOp> ops,
+                                  const FunctionSizes &sizes) {
   std::vector<StageAnalysis> stages;
   std::string key;
   for (StageOp op : ops)
     key += describe(stages.emplace_back(op));
   auto [entry, isNew] = estimates.try_emplace(key);
   if (SmallVector<Value> wholes; isNew)
-    entry->second = chooseGroups(findDataflow(stages, wholes), machine).cycles;
+    entry->second =
+        chooseGroups(findDataflow(stages, sizes, wholes), machine).cycles;
   return entry->second;
 }
 
@@ -235,8 +238,11 @@ memref::GlobalOp StrassenRewriter::findOwnWeights(LoadOp load) const {
              : nullptr;
 }
 
-absl::Status StrassenRewriter::rewrite(StageOp op, bool isForced) {
+absl::Status StrassenRewriter::rewrite(StageOp op, const FunctionSizes &sizes,
+                                       bool isForced) {
   StageAnalysis stage(op);
+  if (op.isOpen())
+    return invalid("its sizes are open");
   if (!findFactors(stage) || op.getSchedule() || !op.getOrigins().empty())
     return invalid("it is no plain sum of products");
   auto factors = *matchMultiplyAdd(stage.reduction.getUpdates()[0]);
@@ -259,8 +265,8 @@ absl::Status StrassenRewriter::rewrite(StageOp op, bool isForced) {
       memref::ReinterpretCastOp::create(b, type, *get, 0, type.getNumElements(),
                                         1);
   StrassenBuilder built(stage, *plan, data, *flat);
-  double direct = estimate(op),
-         cost = estimate(llvm::to_vector(built.block.getOps<StageOp>()));
+  double direct = estimate(op, sizes),
+         cost = estimate(llvm::to_vector(built.block.getOps<StageOp>()), sizes);
   std::string costs = llvm::formatv(
       "seven products cost {0:f0} against {1:f0} directly", cost, direct);
   if (!isForced && cost >= direct)
@@ -304,7 +310,7 @@ protected:
       return signalPassFailure();
     }
     // The mark goes in any case, as it would make equal kernels differ.
-    llvm::MapVector<StageOp, bool> allowed;
+    DenseMap<StageOp, bool> allowed;
     module.walk([&](arith::AddFOp sum) {
       auto stage = sum->getParentOfType<StageOp>();
       auto mark = sum->getAttrOfType<BoolAttr>(nn::kStrassenAttr);
@@ -315,9 +321,17 @@ protected:
     });
     Decisions decisions(getArgument());
     StrassenRewriter rewriter(module, *machine, decisions);
-    for (auto [stage, isForced] : allowed)
-      if (absl::Status status = rewriter.rewrite(stage, isForced); !status.ok())
-        decisions.declined(stage.getLoc(), messageOf(status));
+    for (auto function : module.getOps<func::FuncOp>()) {
+      FailureOr<FunctionSizes> sizes = FunctionSizes::of(function);
+      if (failed(sizes))
+        return signalPassFailure();
+      for (StageOp stage : findBufferStages(function))
+        if (auto mark = allowed.find(stage); mark != allowed.end())
+          if (absl::Status status =
+                  rewriter.rewrite(stage, *sizes, mark->second);
+              !status.ok())
+            decisions.declined(stage.getLoc(), messageOf(status));
+    }
   }
 };
 } // namespace

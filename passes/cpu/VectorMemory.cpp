@@ -9,6 +9,8 @@
 //   0 64 128 ...    a load for each lane; stores wait for their neighbours in
 //                   the tile, and are transposed with them into short runs
 //
+// Offsets that are open count as far apart.
+//
 // Lanes that a bound excludes are read anyway where the memory is sure to
 // exist, and then replaced. Masked loads, gathers and scatters are the last
 // resort.
@@ -20,6 +22,7 @@
 #include "lib/schedule/Schedule.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -32,8 +35,17 @@ using namespace relayout;
 
 static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
 
-static bool isContiguous(const Shape &offsets) {
+static bool isContiguous(const Sizes &offsets) {
   return llvm::equal(offsets, llvm::seq(std::ssize(offsets)));
+}
+
+/// The least and the largest offset, unless one is open.
+static std::optional<Interval> getSpan(const Sizes &offsets) {
+  Shape numbers = toShape(offsets);
+  if (!isStatic(numbers))
+    return std::nullopt;
+  auto [least, most] = std::ranges::minmax(numbers);
+  return Interval{least, most};
 }
 
 static Value getConstantMask(ImplicitLocOpBuilder &b,
@@ -42,28 +54,35 @@ static Value getConstantMask(ImplicitLocOpBuilder &b,
       b, b.getBoolVectorAttr(SmallVector<bool>(bits.begin(), bits.end())));
 }
 
-Value VectorMemory::getVariablePart(const Linear &linear) {
-  AffineExpr expr = scope.getVariablePart(linear, b.getContext());
+Value VectorMemory::getVariablePart(const OpenLinear &linear) {
+  AffineExpr expr = scope.getVariablePart(linear);
   Value &value = variableParts[expr];
   if (!value) {
-    AffineMap map = AffineMap::get(scope.dims.size(), 0, expr);
-    SmallVector<Value> operands = scope.dims;
-    affine::canonicalizeMapAndOperands(&map, &operands);
+    auto [map, operands] = scope.getMap(expr);
     value = affine::AffineApplyOp::create(b, map, operands);
   }
   return value;
 }
 
-Shape VectorMemory::getLaneOffsets(const Linear &linear) const {
-  Shape offsets;
+Sizes VectorMemory::getLaneOffsets(const OpenLinear &linear) const {
+  Sizes offsets;
   for (const Shape &lane : lanes)
     offsets.push_back(linear.change(lane));
   return offsets;
 }
 
-Value VectorMemory::getOffsetVector(const Shape &offsets, Type type) {
+Value VectorMemory::getOffsetVector(const Sizes &offsets, Type type) {
+  if (!getSpan(offsets)) {
+    ImplicitLocOpBuilder &top = scope.invariants->b;
+    return vector::FromElementsOp::create(
+        top, VectorType::get(std::ssize(offsets), type),
+        llvm::map_to_vector(offsets, [&](const Size &offset) {
+          return getValueOrCreateCastToIndexLike(
+              top, top.getLoc(), type, scope.invariants->getValue(offset));
+        }));
+  }
   auto elements =
-      llvm::map_to_vector(offsets, [&](int64_t offset) -> Attribute {
+      llvm::map_to_vector(toShape(offsets), [&](int64_t offset) -> Attribute {
         return b.getIntegerAttr(type, offset);
       });
   return arith::ConstantOp::create(
@@ -81,17 +100,32 @@ Value VectorMemory::toVector(Value value) {
   return vector;
 }
 
-Value VectorMemory::getAddress(const Place &place) {
-  if (!place.offset)
-    return place.base;
-  return arith::AddIOp::create(b, place.base,
-                               arith::ConstantIndexOp::create(b, place.offset));
+std::pair<AffineMap, SmallVector<Value, 2>>
+VectorMemory::getMap(const Place &place) {
+  int64_t constant = place.offset.getConstantPart();
+  if (place.offset.isConstant())
+    return {b.getSingleDimShiftAffineMap(constant), {place.base}};
+  return {AffineMap::get(1, 1,
+                         b.getAffineDimExpr(0) + b.getAffineSymbolExpr(0) +
+                             constant),
+          {place.base, scope.invariants->getValue(place.offset.getOpenPart())}};
 }
 
-Value VectorMemory::getIndex(const Linear &index, const Shape &point) {
+Value VectorMemory::getAddress(const Place &place) {
+  Value address = place.base;
+  if (!place.offset.isConstant())
+    address = arith::AddIOp::create(
+        b, address, scope.invariants->getValue(place.offset.getOpenPart()));
+  if (int64_t constant = place.offset.getConstantPart())
+    address = arith::AddIOp::create(
+        b, address, arith::ConstantIndexOp::create(b, constant));
+  return address;
+}
+
+Value VectorMemory::getIndex(const OpenLinear &index, const Shape &point) {
   Value first = getAddress(
       {{}, getVariablePart(index), index.offset + index.change(point)});
-  Shape offsets = getLaneOffsets(index);
+  Sizes offsets = getLaneOffsets(index);
   if (llvm::all_equal(offsets))
     return first;
   return arith::AddIOp::create(b, toVector(first),
@@ -100,21 +134,29 @@ Value VectorMemory::getIndex(const Linear &index, const Shape &point) {
 
 /// Whether `bound` has one answer for all lanes, because both its ends fall
 /// between vectors. That is so for a slice of whole blocks.
-bool VectorMemory::isUniform(const Bound &bound, const Shape &point) const {
-  auto [least, most] = std::ranges::minmax(getLaneOffsets(bound.index));
-  AffineExpr first = scope.getVariablePart(bound.index, b.getContext()) +
-                     bound.index.offset + bound.index.change(point) + least;
-  return std::gcd(first.getLargestKnownDivisor(), bound.limit) > most - least;
+bool VectorMemory::isUniform(const OpenBound &bound, const Shape &point) const {
+  std::optional<Interval> span = getSpan(getLaneOffsets(bound.index));
+  if (!span)
+    return false;
+  AffineExpr first = scope.getVariablePart(bound.index) +
+                     scope.getExpr(bound.index.offset +
+                                   bound.index.change(point) + span->least);
+  return std::gcd(first.getLargestKnownDivisor(),
+                  bound.limit.getKnownDivisor()) >= span->size();
 }
 
-VectorMemory::Mask VectorMemory::getMask(ArrayRef<const Bound *> bounds,
+VectorMemory::Mask VectorMemory::getMask(ArrayRef<const OpenBound *> bounds,
                                          const Shape &point) {
   Mask mask{std::vector<bool>(lanes.size(), true), {}};
-  SmallVector<const Bound *> open;
-  for (const Bound *bound : bounds) {
-    for (auto [lane, step] : llvm::enumerate(lanes)) {
-      int64_t shift = bound->index.change(point) + bound->index.change(step);
-      Truth truth = scope.decide(*bound, {shift, shift});
+  SmallVector<const OpenBound *> open;
+  for (const OpenBound *bound : bounds) {
+    Truth truth = Truth::Unknown;
+    Sizes offsets = getLaneOffsets(bound->index);
+    for (auto [lane, offset] : llvm::enumerate(offsets)) {
+      if (lane == 0 || offset != offsets[lane - 1]) {
+        Size shift = bound->index.change(point) + offset;
+        truth = scope.decide(*bound, {shift, shift});
+      }
       mask.possible[lane] = mask.possible[lane] && truth != Truth::False;
       if (truth == Truth::Unknown && !llvm::is_contained(open, bound))
         open.push_back(bound);
@@ -124,13 +166,18 @@ VectorMemory::Mask VectorMemory::getMask(ArrayRef<const Bound *> bounds,
     return mask;
 
   // As unsigned numbers, negative indices are past the limit too.
-  for (const Bound *bound : open) {
-    const Linear &index = bound->index;
+  for (const OpenBound *bound : open) {
+    const OpenLinear &index = bound->index;
     Value value = arith::IndexCastOp::create(
         b, b.getI32Type(),
         getAddress(
             {{}, getVariablePart(index), index.offset + index.change(point)}));
-    Value limit = arith::ConstantIntOp::create(b, bound->limit, 32);
+    Value limit =
+        bound->limit.isConstant()
+            ? arith::ConstantIntOp::create(b, bound->limit.getConstantPart(),
+                                           32)
+            : Value(arith::IndexCastOp::create(
+                  b, b.getI32Type(), scope.invariants->getValue(bound->limit)));
     if (!isUniform(*bound, point)) {
       value = arith::AddIOp::create(
           b, toVector(value),
@@ -156,7 +203,7 @@ Value VectorMemory::materialize(const Mask &mask) {
   return b.createOrFold<arith::AndIOp>(test, possible);
 }
 
-VectorMemory::Place VectorMemory::locate(const Access &access,
+VectorMemory::Place VectorMemory::locate(const OpenAccess &access,
                                          const Shape &point) {
   return {buffers[access.buffer], getVariablePart(access.address),
           access.address.offset + access.address.change(point)};
@@ -170,53 +217,55 @@ Value VectorMemory::read(const Place &place, int64_t count) {
     return vector::LoadOp::create(b, VectorType::get(count, type), place.buffer,
                                   getAddress(place));
   }
-  AffineMap map = b.getSingleDimShiftAffineMap(place.offset);
+  auto [map, operands] = getMap(place);
   if (count == 1)
-    return affine::AffineLoadOp::create(b, place.buffer, map, place.base);
+    return affine::AffineLoadOp::create(b, place.buffer, map, operands);
   return affine::AffineVectorLoadOp::create(b, VectorType::get(count, type),
-                                            place.buffer, map, place.base);
+                                            place.buffer, map, operands);
 }
 
 /// Writes `count` lanes of `value`, from lane `first`.
 void VectorMemory::write(const Place &place, Value value, int64_t first,
                          int64_t count) {
-  AffineMap map = b.getSingleDimShiftAffineMap(place.offset);
+  auto [map, operands] = getMap(place);
   if (count == 1) {
     if (isVector(value))
       value = vector::ExtractOp::create(b, value, first);
-    affine::AffineStoreOp::create(b, value, place.buffer, map, place.base);
+    affine::AffineStoreOp::create(b, value, place.buffer, map, operands);
     return;
   }
   value = b.createOrFold<vector::ShuffleOp>(
       value, value, llvm::to_vector(llvm::seq(first, first + count)));
-  affine::AffineVectorStoreOp::create(b, value, place.buffer, map, place.base);
+  affine::AffineVectorStoreOp::create(b, value, place.buffer, map, operands);
 }
 
 /// Loads the lanes that are `possible`, and anything into the others. Offsets
 /// in `readable` are sure to exist.
-Value VectorMemory::loadPossible(const Place &place, const Shape &offsets,
+Value VectorMemory::loadPossible(const Place &place, const Sizes &offsets,
                                  const std::vector<bool> &possible,
                                  Interval readable) {
   int64_t count = std::ssize(offsets);
-  Shape needed;
+  Sizes needed;
   for (int64_t lane = 0; lane < count; ++lane)
     if (possible[lane])
       needed.push_back(offsets[lane]);
-  auto [least, most] = std::ranges::minmax(needed);
-  auto at = [&](int64_t offset) {
+  auto at = [&](const Size &offset) {
     return Place{place.buffer, place.base, place.offset + offset};
   };
-  if (least == most)
-    return read(at(least), 1);
+  if (llvm::all_equal(needed))
+    return read(at(needed.front()), 1);
 
-  if (!isWorthShuffling(most - least + 1, count)) {
+  std::optional<Interval> span = getSpan(needed);
+  if (!span || !isWorthShuffling(span->size(), count)) {
     SmallVector<Value> elements;
     for (int64_t lane = 0; lane < count; ++lane)
-      elements.push_back(read(at(possible[lane] ? offsets[lane] : least), 1));
+      elements.push_back(
+          read(at(possible[lane] ? offsets[lane] : needed.front()), 1));
     return vector::FromElementsOp::create(
         b, VectorType::get(count, elements[0].getType()), elements);
   }
 
+  auto [least, most] = *span;
   int64_t first = isContiguous(offsets) ? 0 : least;
   auto width = static_cast<int64_t>(
       std::bit_ceil<uint64_t>(std::max(most - first + 1, count)));
@@ -225,7 +274,7 @@ Value VectorMemory::loadPossible(const Place &place, const Shape &offsets,
     wide = read(at(first), width);
   } else {
     std::vector<bool> exists(width);
-    for (int64_t offset : needed)
+    for (int64_t offset : toShape(needed))
       exists[offset - first] = true;
     auto type = VectorType::get(width, getElementTypeOrSelf(place.buffer));
     wide = vector::MaskedLoadOp::create(
@@ -234,8 +283,9 @@ Value VectorMemory::loadPossible(const Place &place, const Shape &offsets,
         arith::ConstantOp::create(b, b.getZeroAttr(type)));
   }
   Shape order;
-  for (int64_t offset : offsets)
-    order.push_back(std::clamp<int64_t>(offset - first, 0, width - 1));
+  for (const Size &offset : offsets)
+    order.push_back(
+        std::clamp<int64_t>(offset.getConstantPart() - first, 0, width - 1));
   return b.createOrFold<vector::ShuffleOp>(wide, wide, order);
 }
 
@@ -275,10 +325,10 @@ Value VectorMemory::loadMasked(const Place &place,
                                    llvm::to_vector(llvm::seq(count)));
 }
 
-Value VectorMemory::load(const Access &access, const Shape &point,
+Value VectorMemory::load(const OpenAccess &access, const Shape &point,
                          Attribute fill, Value computed) {
   Place place = locate(access, point);
-  Shape offsets = getLaneOffsets(access.address);
+  Sizes offsets = getLaneOffsets(access.address);
   Type type = getElementTypeOrSelf(place.buffer);
   auto getFill = [&]() -> Value {
     return arith::ConstantOp::create(b, fill ? cast<TypedAttr>(fill)
@@ -287,13 +337,16 @@ Value VectorMemory::load(const Access &access, const Shape &point,
 
   // Guards may be ignored where the memory exists anyway, unless what is read
   // could become an address.
-  Interval start =
-      scope.getRange(access.address) + access.address.change(point);
-  Interval readable{-start.least, access.readable - 1 - start.most};
-  if (computed)
-    readable = {0, -1};
-  auto [least, most] = std::ranges::minmax(offsets);
-  bool exists = least >= readable.least && most <= readable.most;
+  Interval readable{0, -1};
+  if (access.readable && !computed) {
+    auto [least, most] =
+        scope.getRange(access.address) + access.address.change(point);
+    if (std::optional<Interval> start = getSpan({least, most}))
+      readable = {-start->least, access.readable - 1 - start->most};
+  }
+  std::optional<Interval> span = getSpan(offsets);
+  bool exists =
+      span && span->least >= readable.least && span->most <= readable.most;
   Mask mask = exists && isa<FloatType>(type)
                   ? getMask(listBounds(access.bounds), point)
                   : getMask(listBounds(access.bounds, access.guards), point);
@@ -319,7 +372,7 @@ Value VectorMemory::load(const Access &access, const Shape &point,
                                    toVector(getFill()));
   }
 
-  if (!isGather && least == most && !isVector(mask.test) &&
+  if (!isGather && llvm::all_equal(offsets) && !isVector(mask.test) &&
       !llvm::is_contained(mask.possible, false)) {
     Value address = arith::SelectOp::create(
         b, mask.test, getAddress(place), arith::ConstantIndexOp::create(b, 0));
@@ -342,7 +395,7 @@ Value VectorMemory::load(const Access &access, const Shape &point,
 
 /// Stores runs of neighbouring lanes. Masked stores are slow on some
 /// processors.
-void VectorMemory::storePossible(const Place &place, const Shape &offsets,
+void VectorMemory::storePossible(const Place &place, const Sizes &offsets,
                                  const std::vector<bool> &possible,
                                  Value value) {
   for (int64_t lane = 0, count = 1; lane < std::ssize(offsets); lane += count) {
@@ -399,12 +452,12 @@ void VectorMemory::transpose(const WaitingStore &store, ArrayRef<Value> values,
   }
 }
 
-void VectorMemory::store(const Access &access, const Shape &point,
+void VectorMemory::store(const OpenAccess &access, const Shape &point,
                          Value value) {
   Mask mask = getMask(listBounds(access.guards), point);
   if (mask.isEmpty())
     return;
-  Shape offsets = getLaneOffsets(access.address);
+  Sizes offsets = getLaneOffsets(access.address);
   Place place = locate(access, point);
   value = toVector(value);
   if (mask.test && isVector(mask.test) && isContiguous(offsets)) {
@@ -433,7 +486,7 @@ void VectorMemory::flush() {
 /// Takes stores whose places differ only in their offsets.
 void VectorMemory::storeTogether(MutableArrayRef<WaitingStore> all) {
   llvm::sort(all, [](const WaitingStore &x, const WaitingStore &y) {
-    return x.place.offset < y.place.offset;
+    return Size::Order()(x.place.offset, y.place.offset);
   });
   std::vector<Run> runs;
   for (ArrayRef<WaitingStore> rest = all; !rest.empty();) {
@@ -450,7 +503,7 @@ void VectorMemory::storeTogether(MutableArrayRef<WaitingStore> all) {
       storePossible(first.place, first.offsets, first.possible, first.value);
     } else if (run.size() == 2 && first.offsets[1] == 2) {
       // The two vectors fill each other's gaps.
-      Shape offsets;
+      Sizes offsets;
       std::vector<bool> possible;
       for (auto [lane, offset] : llvm::enumerate(first.offsets)) {
         offsets.insert(offsets.end(), {offset, offset + 1});
@@ -465,16 +518,17 @@ void VectorMemory::storeTogether(MutableArrayRef<WaitingStore> all) {
   }
   // Planes often share a set of the cache, so each line is filled in one go.
   llvm::sort(runs, [](const Run &x, const Run &y) {
-    return x.place.offset < y.place.offset;
+    return Size::Order()(x.place.offset, y.place.offset);
   });
   for (const Run &run : runs)
     write(run.place, run.value, run.first, run.count);
 }
 
-void VectorMemory::prefetch(int buffer, const Linear &address) {
+void VectorMemory::prefetch(int buffer, const OpenLinear &address) {
   constexpr unsigned kSecondLevel = 2;
   affine::AffinePrefetchOp::create(
-      b, buffers[buffer], b.getSingleDimShiftAffineMap(address.offset),
+      b, buffers[buffer],
+      b.getSingleDimShiftAffineMap(address.offset.getConstantPart()),
       ArrayRef<Value>(getVariablePart(address)), /*isWrite=*/false,
       kSecondLevel, /*isDataCache=*/true);
 }

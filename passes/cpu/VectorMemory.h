@@ -31,33 +31,33 @@ public:
     }
   };
 
-  Mask getMask(llvm::ArrayRef<const Bound *> bounds, const Shape &point);
+  Mask getMask(llvm::ArrayRef<const OpenBound *> bounds, const Shape &point);
   /// The mask as a vector of `i1`.
   mlir::Value materialize(const Mask &mask);
-  mlir::Value getIndex(const Linear &index, const Shape &point);
+  mlir::Value getIndex(const OpenLinear &index, const Shape &point);
   mlir::Value toVector(mlir::Value value);
 
   /// `fill` is the value outside the access's bounds, if it has any, and
   /// `computed` is the part of the address that is not linear, if there is one.
-  mlir::Value load(const Access &access, const Shape &point,
+  mlir::Value load(const OpenAccess &access, const Shape &point,
                    mlir::Attribute fill, mlir::Value computed);
   /// A vector whose lanes are far apart waits for `flush`, so that it can be
   /// transposed with its neighbours.
-  void store(const Access &access, const Shape &point, mlir::Value value);
+  void store(const OpenAccess &access, const Shape &point, mlir::Value value);
   void flush();
   /// Asks for the cache line at `address` of a buffer.
-  void prefetch(int buffer, const Linear &address);
+  void prefetch(int buffer, const OpenLinear &address);
 
 private:
   /// A place in a buffer: `base + offset`.
   struct Place {
     mlir::Value buffer, base;
-    int64_t offset;
+    Size offset;
   };
 
   struct WaitingStore {
     Place place;
-    Shape offsets;
+    Sizes offsets;
     std::vector<bool> possible;
     mlir::Value value;
   };
@@ -69,21 +69,23 @@ private:
     int64_t first, count;
   };
 
-  mlir::Value getVariablePart(const Linear &linear);
-  Place locate(const Access &access, const Shape &point);
+  mlir::Value getVariablePart(const OpenLinear &linear);
+  Place locate(const OpenAccess &access, const Shape &point);
+  std::pair<mlir::AffineMap, llvm::SmallVector<mlir::Value, 2>>
+  getMap(const Place &place);
   mlir::Value getAddress(const Place &place);
-  bool isUniform(const Bound &bound, const Shape &point) const;
-  Shape getLaneOffsets(const Linear &linear) const;
-  mlir::Value getOffsetVector(const Shape &offsets, mlir::Type type);
+  bool isUniform(const OpenBound &bound, const Shape &point) const;
+  Sizes getLaneOffsets(const OpenLinear &linear) const;
+  mlir::Value getOffsetVector(const Sizes &offsets, mlir::Type type);
   mlir::Value read(const Place &place, int64_t count);
   void write(const Place &place, mlir::Value value, int64_t first,
              int64_t count);
   mlir::Value loadMasked(const Place &place, const std::vector<bool> &possible,
                          mlir::Value mask, mlir::Value passThrough);
-  mlir::Value loadPossible(const Place &place, const Shape &offsets,
+  mlir::Value loadPossible(const Place &place, const Sizes &offsets,
                            const std::vector<bool> &possible,
                            Interval readable);
-  void storePossible(const Place &place, const Shape &offsets,
+  void storePossible(const Place &place, const Sizes &offsets,
                      const std::vector<bool> &possible, mlir::Value value);
   void storeTogether(llvm::MutableArrayRef<WaitingStore> all);
   void transpose(const WaitingStore &store, llvm::ArrayRef<mlir::Value> values,
@@ -102,11 +104,11 @@ private:
 };
 
 /// The addresses of the bounds in each list.
-inline llvm::SmallVector<const Bound *>
-listBounds(const std::vector<Bound> &first,
-           const std::vector<Bound> &second = {}) {
+inline llvm::SmallVector<const OpenBound *>
+listBounds(const std::vector<OpenBound> &first,
+           const std::vector<OpenBound> &second = {}) {
   return llvm::to_vector(
-      llvm::make_pointer_range(llvm::concat<const Bound>(first, second)));
+      llvm::make_pointer_range(llvm::concat<const OpenBound>(first, second)));
 }
 
 } // namespace relayout

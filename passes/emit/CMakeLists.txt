@@ -12,6 +12,8 @@ relayout_library(RelayoutCompile
   Peak.cpp
   PinTiles.cpp
   ScratchFiles.cpp
+  Signature.cpp
+  SizeTable.cpp
   Weights.cpp
   X86Backend.cpp
   LINK RelayoutX86 RelayoutGpu RelayoutRuntime)

@@ -8,6 +8,7 @@
 #include "passes/emit/Linker.h"
 #include "passes/emit/LoadedModel.h"
 #include "passes/emit/OutputFile.h"
+#include "passes/emit/Signature.h"
 #include "passes/kernel/Functions.h"
 #include "relayout/dialects/nn/NN.h"
 
@@ -49,7 +50,8 @@ void relayout::addOptimizePasses(OpPassManager &pm,
 }
 
 LogicalResult relayout::optimize(Model &model, const CompileOptions &options) {
-  if (failed(fixBatch(model)))
+  if (failed(setTypicalShapes(model, options.typicalShapes)) ||
+      failed(settleSizes(model)))
     return failure();
   PassManager pm(model.module->getContext());
   addOptimizePasses(pm, options);
@@ -65,9 +67,25 @@ static std::vector<KernelCall> listCalls(Model &model) {
     KernelCall &entry = calls.emplace_back(
         infos.at(call.getCalleeAttr().getAttr()), call.getLoc());
     if (auto tiles = dyn_cast<kernel::TilesOp>(call->getParentOp()))
-      entry.repeat(product(tiles.getCounts()));
+      entry.repeat(product(tiles.getCounts()), "tiles");
+    if (auto loop = dyn_cast<scf::ForOp>(call->getParentOp()))
+      if (std::optional<APInt> steps = loop.getStaticTripCount())
+        entry.repeat(steps->getSExtValue(), "steps");
   }
   return calls;
+}
+
+static LogicalResult refuseOpenSizes(const Model &model, StringRef target) {
+  for (const TensorInfo &input : model.inputs)
+    if (llvm::count(input.shape, kDynamic) > input.isBatched())
+      return emitError(model.module.get().getLoc(), "input '")
+             << input.name << "' has shape " << toString(input.shape)
+             << ", and target '" << target
+             << "' takes no open sizes; give them with --input-shape";
+  const auto &[loc, why] = *model.signature->mixing;
+  return emitError(loc, why) << ", which target '" << target
+                             << "' cannot leave open; give the batch size "
+                                "with --input-shape";
 }
 
 FailureOr<PlannedModel> relayout::plan(Model model,
@@ -78,6 +96,10 @@ FailureOr<PlannedModel> relayout::plan(Model model,
     return failure();
   if (model.outputs.empty())
     return model.entry.emitOpError("has no outputs to compute");
+  if (failed(settleSizes(model)))
+    return failure();
+  if (!model.signature->entrySizes.empty() && !(*backend)->takesOpenSizes())
+    return refuseOpenSizes(model, options.target);
   for (auto function : model.module->getOps<func::FuncOp>())
     function.setPrivate();
   // Models that are linked together must not share the names of their parts.

@@ -8,47 +8,70 @@
 using namespace llvm;
 using namespace relayout;
 
-void relayout::addEntryPoints(Module &module, Constant *fields,
-                              const Model &model, const std::string &name,
-                              bool usesDevice, int64_t scratchBytes) {
+namespace {
+/// The function of the run-time support behind each entry point.
+struct Support {
+  StringLiteral create, bind, outputShape, workspaceSize, run, runBatch, error,
+      profile, destroy;
+};
+} // namespace
+
+/// The addresses of `records` come before the arguments of `create`.
+static void addEntryPoints(Module &module, const Support &support,
+                           ArrayRef<Constant *> records, const Model &model,
+                           const std::string &name) {
   IRBuilder<> b(module.getContext());
   Type *pointer = b.getPtrTy(), *i32 = b.getInt32Ty(), *i64 = b.getInt64Ty();
-  auto *program = new GlobalVariable(
-      module, fields->getType(), /*isConstant=*/true,
-      GlobalValue::InternalLinkage, fields, name + "_program");
-  std::string support = usesDevice ? "relayoutGpu" : "relayout";
-
-  // Each entry point passes its arguments on, with `bound` among them.
   auto forward = [&](StringRef suffix, StringRef callee, Type *result,
-                     SmallVector<Type *> parameters,
-                     ArrayRef<Value *> bound = {}, unsigned boundAt = 0) {
+                     ArrayRef<Type *> parameters,
+                     SmallVector<Value *> arguments = {}) {
     auto *function =
         Function::Create(FunctionType::get(result, parameters, false),
                          Function::ExternalLinkage, name + suffix, module);
     b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", function));
-    SmallVector<Value *> arguments(make_pointer_range(function->args()));
-    arguments.insert(arguments.begin() + boundAt, bound.begin(), bound.end());
-    parameters = map_to_vector(arguments, std::mem_fn(&Value::getType));
+    append_range(arguments, make_pointer_range(function->args()));
+    auto *type = FunctionType::get(
+        result, map_to_vector(arguments, std::mem_fn(&Value::getType)), false);
     Value *value =
-        b.CreateCall(module.getOrInsertFunction(
-                         support + callee.str(),
-                         FunctionType::get(result, parameters, false)),
-                     arguments);
+        b.CreateCall(module.getOrInsertFunction(callee, type), arguments);
     b.CreateRet(result->isVoidTy() ? nullptr : value);
   };
-  if (usesDevice)
-    forward("_create", "Create", i32, {i32, pointer}, program);
-  else
-    forward("_create", "CreateWithScratch", i32, {i32, pointer},
-            {program, b.getInt64(scratchBytes)});
-  forward("_workspace_size", "WorkspaceSize", i64, {pointer});
-  forward("_run", "Run", i32, {pointer, pointer, pointer, pointer},
-          b.getInt64(1), 1);
-  if (isBatched(model))
-    forward("_run_batch", "Run", i32,
+  SmallVector<Value *> addresses;
+  for (Constant *record : records)
+    addresses.push_back(new GlobalVariable(
+        module, record->getType(), /*isConstant=*/true,
+        GlobalValue::InternalLinkage, record, name + "_program"));
+  forward("_create", support.create, i32, {i32, pointer}, addresses);
+  forward("_bind", support.bind, i32, {pointer, pointer});
+  forward("_output_shape", support.outputShape, i32, {pointer, i64, pointer});
+  forward("_workspace_size", support.workspaceSize, i64, {pointer});
+  forward("_run", support.run, i32, {pointer, pointer, pointer, pointer});
+  if (runsSamples(model))
+    forward("_run_batch", support.runBatch, i32,
             {pointer, i64, pointer, pointer, pointer});
-  forward("_destroy", "Destroy", b.getVoidTy(), {pointer});
-  forward("_internal_profile", "Profile", b.getVoidTy(), {pointer, pointer});
-  if (usesDevice)
-    forward("_error", "Error", pointer, {});
+  forward("_error", support.error, pointer, {});
+  forward("_destroy", support.destroy, b.getVoidTy(), {pointer});
+  forward("_internal_profile", support.profile, b.getVoidTy(),
+          {pointer, pointer});
+}
+
+void relayout::addX86EntryPoints(Module &module, Constant *program,
+                                 const Model &model, const std::string &name) {
+  addEntryPoints(module,
+                 {"relayoutSizedCreate", "relayoutSizedBind",
+                  "relayoutSizedOutputShape", "relayoutSizedWorkspaceSize",
+                  "relayoutSizedRun", "relayoutSizedRunBatch",
+                  "relayoutSizedError", "relayoutProfile", "relayoutDestroy"},
+                 program, model, name);
+}
+
+void relayout::addGpuEntryPoints(Module &module, Constant *program,
+                                 Constant *sizes, const Model &model,
+                                 const std::string &name) {
+  addEntryPoints(module,
+                 {"relayoutGpuSizedCreate", "relayoutGpuSizedBind",
+                  "relayoutGpuSizedOutputShape", "relayoutGpuWorkspaceSize",
+                  "relayoutGpuSizedRun", "relayoutGpuRun", "relayoutGpuError",
+                  "relayoutGpuProfile", "relayoutGpuDestroy"},
+                 {program, sizes}, model, name);
 }

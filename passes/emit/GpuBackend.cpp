@@ -10,6 +10,7 @@
 #include "passes/emit/BuiltInBackends.h"
 #include "passes/emit/EntryPoints.h"
 #include "passes/emit/HostCode.h"
+#include "passes/emit/SizeTable.h"
 #include "passes/emit/Weights.h"
 #include "relayout/passes/Gpu.h"
 
@@ -130,16 +131,18 @@ public:
       return std::vector{*code};
     llvm::LLVMContext context;
     llvm::Module module(options.name, context);
-    addEntryPoints(module,
-                   buildProgram(module, model, Weights(*model.module, options),
-                                launcher, *code),
-                   model, options.name, /*usesDevice=*/true);
+    addGpuEntryPoints(
+        module,
+        buildProgram(module, model, Weights(*model.module, options), launcher,
+                     *code),
+        SizeTableBuilder(model).finish(module), model, options.name);
     return std::vector{makeHostCode(module, kind)};
   }
   bool canEmit(EmitKind kind) const final {
     return kind == EmitKind::Object || kind == textKind;
   }
   bool usesDevice() const final { return true; }
+  bool bindsSizes() const final { return true; }
 
 protected:
   virtual FailureOr<std::string>

@@ -4,6 +4,7 @@
 
 #include "lib/Support.h"
 #include "lib/runtime/Runtime.h"
+#include "passes/emit/Signature.h"
 
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -70,11 +71,13 @@ std::string relayout::makeHeader(const Model &model,
 #define RELAYOUT_{0}_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define {0}_INSTRUCTION_SET "{1}"
 
 #define {0}_OK {2}
-/* A null pointer, a misaligned workspace, or too many threads. */
+/* A null pointer, a misaligned workspace, too many threads, or sizes that
+   the model does not take. */
 #define {0}_ERROR_INVALID_ARGUMENT {3}
 /* This processor lacks the instruction set. */
 #define {0}_ERROR_UNSUPPORTED_CPU {4}
@@ -86,7 +89,7 @@ std::string relayout::makeHeader(const Model &model,
 /* The system refused to start the threads. */
 #define {0}_ERROR_NO_THREADS {9}
 
-/* In a shape, -1 is the batch. Bytes are then those of one sample. */
+/* In a shape, -1 is an open size, such as the batch. Bytes count it as 1. */
 )",
                 upper, backend.getInstructionSet(options),
                 int{runtime::kSuccess}, int{runtime::kInvalidArgument},
@@ -112,20 +115,31 @@ int {0}_run({0} *handle, const void *const *inputs, void *const *outputs,
     void *workspace);
 )",
                 options.name);
-  if (isBatched(model))
+  if (backend.bindsSizes())
     os << formatv(
-        R"(/* The same for any number of samples, where {0}_run takes one. */
+        R"(/* Sets each input's whole shape for later runs of this handle, and so the size
+   of the workspace. Only a batch has a default, which is 1. A failure leaves
+   the shapes as they were. */
+int {0}_bind({0} *handle, const int64_t *const *input_shapes);
+int {0}_output_shape(const {0} *handle, size_t output, int64_t *shape);
+)",
+        options.name);
+  if (runsSamples(model))
+    os << formatv(
+        R"(/* As {0}_run, for any number of samples. */
 int {0}_run_batch({0} *handle, size_t batch, const void *const *inputs,
     void *const *outputs, void *workspace);
 )",
         options.name);
   if (backend.usesDevice())
-    os << formatv(
-        R"(/* On a GPU, threads and the workspace are not used, and tensors are in the
-   host's memory. This is the cause of the calling thread's last failure. */
+    os << R"(/* On a GPU, threads and the workspace are not used, and tensors are in the
+   host's memory. */
+)";
+  if (backend.usesDevice() || backend.bindsSizes())
+    os << formatv(R"(/* The cause of the calling thread's last failure. */
 const char *{0}_error(void);
 )",
-        options.name);
+                  options.name);
   os << formatv(R"(void {0}_destroy({0} *handle);
 
 #ifdef __cplusplus

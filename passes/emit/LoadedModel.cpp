@@ -5,7 +5,9 @@
 #include "lib/Support.h"
 #include "lib/runtime/Gpu.h"
 #include "passes/emit/HostCode.h"
+#include "passes/emit/Signature.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/Alignment.h"
@@ -38,19 +40,31 @@ static void defineRuntime(orc::LLJIT &jit, orc::SymbolMap &symbols) {
     {}                                                                         \
   }
   RELAYOUT_DEFINE(relayoutBarrier);
-  RELAYOUT_DEFINE(relayoutCreateWithScratch);
+  RELAYOUT_DEFINE(relayoutCreate);
   RELAYOUT_DEFINE(relayoutCudaLauncher);
   RELAYOUT_DEFINE(relayoutDestroy);
   RELAYOUT_DEFINE(relayoutFinishStage);
+  RELAYOUT_DEFINE(relayoutGetSizes);
   RELAYOUT_DEFINE(relayoutGpuCreate);
   RELAYOUT_DEFINE(relayoutGpuDestroy);
   RELAYOUT_DEFINE(relayoutGpuError);
   RELAYOUT_DEFINE(relayoutGpuProfile);
   RELAYOUT_DEFINE(relayoutGpuRun);
+  RELAYOUT_DEFINE(relayoutGpuSizedBind);
+  RELAYOUT_DEFINE(relayoutGpuSizedCreate);
+  RELAYOUT_DEFINE(relayoutGpuSizedOutputShape);
+  RELAYOUT_DEFINE(relayoutGpuSizedRun);
   RELAYOUT_DEFINE(relayoutGpuWorkspaceSize);
   RELAYOUT_DEFINE(relayoutOpenClLauncher);
   RELAYOUT_DEFINE(relayoutProfile);
   RELAYOUT_DEFINE(relayoutRun);
+  RELAYOUT_DEFINE(relayoutSizedBind);
+  RELAYOUT_DEFINE(relayoutSizedCreate);
+  RELAYOUT_DEFINE(relayoutSizedError);
+  RELAYOUT_DEFINE(relayoutSizedOutputShape);
+  RELAYOUT_DEFINE(relayoutSizedRun);
+  RELAYOUT_DEFINE(relayoutSizedRunBatch);
+  RELAYOUT_DEFINE(relayoutSizedWorkspaceSize);
   RELAYOUT_DEFINE(relayoutWorkspaceSize);
 #undef RELAYOUT_DEFINE
 }
@@ -87,9 +101,11 @@ llvm::Error LoadedModel::load(const Code &code) {
 
   SmallVector<StringRef> suffixes{"_create", "_destroy", "_run",
                                   "_workspace_size"};
-  if (isBatched(planned.model))
+  if (runsSamples(planned.model))
     suffixes.push_back("_run_batch");
-  if (planned.backend->usesDevice())
+  if (planned.backend->bindsSizes())
+    suffixes.push_back("_bind");
+  if (planned.backend->usesDevice() || planned.backend->bindsSizes())
     suffixes.push_back("_error");
   if (!planned.calls.empty())
     suffixes.push_back("_internal_profile");
@@ -105,11 +121,12 @@ llvm::Error LoadedModel::load(const Code &code) {
 LogicalResult LoadedModel::check(int status) const {
   if (status == runtime::kSuccess)
     return success();
-  if (auto *explain = find<const char *()>("_error"))
-    return emitError(loc, explain());
   if (status == runtime::kUnsupportedCpu)
     return emitError(loc, "this processor cannot run code for target '")
            << planned.options.target << "'";
+  if (auto *explain = find<const char *()>("_error");
+      explain && (handle || planned.backend->usesDevice()))
+    return emitError(loc, explain());
   if (status == runtime::kInvalidArgument && handle)
     return emitError(loc, "a tensor is null, or the batch is too large");
   return emitError(loc, "cannot start the model on ")
@@ -120,10 +137,44 @@ LogicalResult LoadedModel::start() {
   if (failed(check(find<int(int, void **)>("_create")(
           static_cast<int>(planned.options.threads), &handle))))
     return failure();
-  workspace.assign(find<size_t(void *)>("_workspace_size")(handle) +
-                       runtime::kWorkspaceAlignment,
-                   kNanByte);
+  fitWorkspace();
   return success();
+}
+
+void LoadedModel::fitWorkspace() {
+  size_t bytes = find<size_t(void *)>("_workspace_size")(handle) +
+                 runtime::kWorkspaceAlignment;
+  if (bytes != workspace.size())
+    workspace.assign(bytes, kNanByte);
+}
+
+FailureOr<std::vector<Shape>> LoadedModel::bind(ArrayRef<Shape> inputShapes) {
+  if (inputShapes.size() != getInputs().size())
+    return emitError(loc, "the model takes ")
+           << getInputs().size() << " input(s), not " << inputShapes.size();
+  SmallVector<const int64_t *> pointers;
+  Shape symbols;
+  for (auto [info, shape] : llvm::zip(getInputs(), inputShapes)) {
+    if (!isStatic(shape) || failed(verifyCompatibleShape(shape, info.shape)))
+      return emitError(loc, "input '")
+             << info.name << "' must have shape " << toString(info.shape)
+             << ", not " << toString(shape);
+    pointers.push_back(shape.data());
+    for (auto [extent, declared] : llvm::zip(shape, info.shape))
+      if (declared == kDynamic)
+        symbols.push_back(extent);
+  }
+  // Without the function, only a batch can be open.
+  auto *setShapes = find<int(void *, const int64_t *const *)>("_bind");
+  if (setShapes && failed(check(setShapes(handle, pointers.data()))))
+    return failure();
+  if (!setShapes && !llvm::all_equal(symbols))
+    return emitError(loc, "the inputs must have one batch");
+  fitWorkspace();
+  std::vector<Shape> shapes;
+  for (const Sizes &output : planned.model.signature->outputs)
+    shapes.push_back(evaluate(output, symbols));
+  return shapes;
 }
 
 FailureOr<std::unique_ptr<LoadedModel>>
@@ -160,34 +211,31 @@ LogicalResult LoadedModel::run(const void *const *inputs, void *const *outputs,
       "_run")(handle, inputs, outputs, aligned));
 }
 
-static Shape withBatch(const TensorInfo &info, int64_t batch) {
-  Shape shape = info.shape;
-  if (info.isBatched())
-    shape[0] = batch;
-  return shape;
-}
-
 FailureOr<ArrayRef<Tensor>> LoadedModel::run(ArrayRef<Tensor> inputs) {
   if (inputs.size() != getInputs().size())
     return emitError(loc, "the model takes ")
            << getInputs().size() << " input(s), not " << inputs.size();
   int64_t batch = 1;
-  for (auto [info, input] : llvm::zip(getInputs(), inputs))
-    if (info.isBatched() && !input.shape().empty())
-      batch = input.shape()[0];
   SmallVector<const void *> from;
+  std::vector<Shape> given;
   for (auto [info, input] : llvm::zip(getInputs(), inputs)) {
-    if (input.type() != info.type || input.shape() != withBatch(info, batch))
+    if (input.type() != info.type ||
+        failed(verifyCompatibleShape(input.shape(), info.shape)))
       return emitError(loc, "input '")
              << info.name << "' must be " << toString(info.type) << " "
-             << toString(withBatch(info, batch)) << ", not "
-             << toString(input.type()) << " " << toString(input.shape());
+             << toString(info.shape) << ", not " << toString(input.type())
+             << " " << toString(input.shape());
+    if (info.isBatched() && runsSamples(planned.model))
+      batch = input.shape()[0];
     from.push_back(input.data());
+    given.push_back(input.shape());
   }
+  FailureOr<std::vector<Shape>> shapes = bind(given);
+  if (failed(shapes))
+    return failure();
 
   SmallVector<void *> to;
-  for (auto [i, info] : llvm::enumerate(getOutputs())) {
-    Shape shape = withBatch(info, batch);
+  for (auto [i, info, shape] : llvm::enumerate(getOutputs(), *shapes)) {
     if (absl::Status status = checkShape(shape); !status.ok())
       return emitError(loc, "output '")
              << info.name << "': " << messageOf(status);

@@ -35,6 +35,8 @@ public:
   run(llvm::ArrayRef<Tensor> inputs) override;
   mlir::LogicalResult run(const void *const *inputs, void *const *outputs,
                           size_t batch) override;
+  mlir::FailureOr<std::vector<Shape>>
+  bind(llvm::ArrayRef<Shape> inputShapes) override;
 
   /// Runs one sample, and returns the seconds that each call took.
   mlir::FailureOr<std::vector<double>> profile(llvm::ArrayRef<Tensor> inputs);
@@ -45,6 +47,7 @@ private:
   explicit LoadedModel(PlannedModel planned);
   llvm::Error load(const Code &code);
   mlir::LogicalResult start();
+  void fitWorkspace();
   /// The entry point that ends in `suffix`, or null.
   template <typename Function>
   Function *find(llvm::StringRef suffix) const;

@@ -3,6 +3,7 @@
 #include "passes/emit/Model.h"
 
 #include "dialects/interpreter/Interpreter.h"
+#include "dialects/nn/Attributes.h"
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
 #include "relayout/dialects/onnx/Import.h"
@@ -101,7 +102,8 @@ Model relayout::cloneModel(const Model &model) {
   OwningOpRef<ModuleOp> module = model.module.get().clone();
   auto entry = module->lookupSymbol<func::FuncOp>(
       SymbolTable::getSymbolName(model.entry));
-  return {std::move(module), entry, model.inputs, model.outputs};
+  return {std::move(module), entry, model.inputs, model.outputs,
+          model.signature};
 }
 
 static bool takesAnyShape(Operation *op) {
@@ -172,21 +174,54 @@ static LogicalResult raise(Model &model) {
   return inferTypes(model.entry);
 }
 
+/// The number of the input to which `flag` gives a shape.
+static FailureOr<unsigned> findInput(Model &model, StringRef flag,
+                                     const std::string &name,
+                                     const Shape &shape) {
+  Location loc = model.entry.getLoc();
+  auto input = std::ranges::find(model.inputs, name, &TensorInfo::name);
+  if (input == model.inputs.end())
+    return emitError(loc) << flag << " names '" << name
+                          << "', but the inputs are "
+                          << listNames(model.inputs);
+  if (shape.size() != input->shape.size() ||
+      !llvm::all_of_zip(shape, input->shape, [](int64_t given, int64_t own) {
+        return own == kDynamic || own == given;
+      }))
+    return emitError(loc) << "input '" << name << "': " << flag << " "
+                          << toString(shape) << " contradicts the model's "
+                          << toString(input->shape);
+  if (absl::Status status = checkShape(shape); !status.ok())
+    return emitError(loc) << "input '" << name << "': " << messageOf(status);
+  return static_cast<unsigned>(input - model.inputs.begin());
+}
+
+LogicalResult
+relayout::setTypicalShapes(Model &model,
+                           const std::map<std::string, Shape> &shapes) {
+  for (const auto &[name, shape] : shapes) {
+    FailureOr<unsigned> number =
+        findInput(model, "--typical-shape", name, shape);
+    if (failed(number))
+      return failure();
+    if (!isStatic(shape))
+      return emitError(model.entry.getLoc(), "input '")
+             << name << "': --typical-shape must give every size";
+    model.entry.setArgAttr(
+        *number, nn::kTypicalAttr,
+        DenseI64ArrayAttr::get(model.entry.getContext(), shape));
+  }
+  return success();
+}
+
 LogicalResult
 relayout::setInputShapes(Model &model,
                          const std::map<std::string, Shape> &shapes) {
-  Location loc = model.entry.getLoc();
   for (const auto &[name, shape] : shapes) {
-    auto input = std::ranges::find(model.inputs, name, &TensorInfo::name);
-    if (input == model.inputs.end())
-      return emitError(loc)
-             << "--input-shape names '" << name << "', but the inputs are "
-             << listNames(model.inputs);
-    if (failed(verifyCompatibleShape(shape, input->shape)))
-      return emitError(loc)
-             << "input '" << name << "': --input-shape " << toString(shape)
-             << " contradicts the model's " << toString(input->shape);
-    Value argument = model.entry.getArgument(input - model.inputs.begin());
+    FailureOr<unsigned> number = findInput(model, "--input-shape", name, shape);
+    if (failed(number))
+      return failure();
+    Value argument = model.entry.getArgument(*number);
     refineType(argument, cast<ShapedType>(argument.getType()).clone(shape));
   }
   if ((!shapes.empty() && failed(inferTypes(model.entry))) ||

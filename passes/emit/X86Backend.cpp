@@ -6,6 +6,7 @@
 #include "passes/emit/EntryPoints.h"
 #include "passes/emit/HostCode.h"
 #include "passes/emit/Peak.h"
+#include "passes/emit/SizeTable.h"
 #include "passes/emit/Weights.h"
 #include "passes/kernel/Functions.h"
 #include "relayout/passes/X86.h"
@@ -20,9 +21,20 @@
 using namespace mlir;
 using namespace relayout;
 
+/// Loads `size` from the values of the table's steps.
+static llvm::Value *loadSize(llvm::IRBuilder<> &b, llvm::Value *values,
+                             SizeTableBuilder &table, const Size &size) {
+  if (size.isConstant())
+    return b.getInt64(size.getConstantPart());
+  return b.CreateLoad(
+      b.getInt64Ty(),
+      b.CreateConstGEP1_64(b.getInt64Ty(), values, table.add(size)));
+}
+
 /// Builds `runtime::Program::run`, which unpacks the arrays of tensors.
-static llvm::Function *
-buildRunShare(llvm::Module &module, llvm::Function *graph, const Model &model) {
+static llvm::Function *buildRunShare(llvm::Module &module,
+                                     llvm::Function *graph, const Model &model,
+                                     SizeTableBuilder &table) {
   llvm::IRBuilder<> b(module.getContext());
   llvm::Type *pointer = b.getPtrTy(), *i64 = b.getInt64Ty();
   auto *function = llvm::Function::Create(
@@ -30,27 +42,55 @@ buildRunShare(llvm::Module &module, llvm::Function *graph, const Model &model) {
           b.getVoidTy(), {pointer, pointer, i64, pointer, pointer, i64, i64},
           false),
       llvm::Function::InternalLinkage, graph->getName() + "_share", module);
+  llvm::Value *sample = function->getArg(2), *run = function->getArg(4);
   b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", function));
+  llvm::Value *values = b.CreateCall(
+      module.getOrInsertFunction("relayoutGetSizes", pointer, pointer), run);
+
+  const Signature &signature = *model.signature;
   SmallVector<llvm::Value *> arguments;
-  for (auto [array, tensors] :
-       llvm::enumerate(std::array{&model.inputs, &model.outputs})) {
-    for (auto [index, tensor] : llvm::enumerate(*tensors)) {
-      llvm::Value *data = b.CreateLoad(
-          pointer,
-          b.CreateConstGEP1_64(pointer, function->getArg(array), index));
-      if (tensor.isBatched()) {
-        int64_t sampleBytes =
-            product(llvm::drop_begin(tensor.shape)) * byteWidth(tensor.type);
+  auto unpack = [&](llvm::Value *array, ArrayRef<TensorInfo> infos,
+                    ArrayRef<Sizes> shapes) {
+    for (auto [index, info, shape] : llvm::enumerate(infos, shapes)) {
+      llvm::Value *data =
+          b.CreateLoad(pointer, b.CreateConstGEP1_64(pointer, array, index));
+      if (signature.runsSamples && info.isBatched()) {
+        Size bytes = product(llvm::drop_begin(shape)) * byteWidth(info.type);
         data = b.CreatePtrAdd(
-            data, b.CreateMul(function->getArg(2), b.getInt64(sampleBytes)));
+            data, b.CreateMul(sample, loadSize(b, values, table, bytes)));
       }
       arguments.push_back(data);
     }
-  }
-  llvm::append_range(arguments, llvm::make_pointer_range(
-                                    llvm::drop_begin(function->args(), 3)));
+  };
+  unpack(function->getArg(0), model.inputs, signature.inputs);
+  unpack(function->getArg(1), model.outputs, signature.outputs);
+  arguments.push_back(function->getArg(3));
+  for (const Size &size : signature.entrySizes)
+    arguments.push_back(loadSize(b, values, table, size));
+  arguments.append({run, function->getArg(5), function->getArg(6)});
   b.CreateCall(graph, arguments);
   b.CreateRetVoid();
+  return function;
+}
+
+/// Builds `runtime::SizedProgram::countWorkspaceBytes`.
+static llvm::Constant *buildWorkspaceCount(llvm::Module &module,
+                                           StringRef graph, const Model &model,
+                                           SizeTableBuilder &table) {
+  llvm::IRBuilder<> b(module.getContext());
+  const Sizes &sizes = model.signature->entrySizes;
+  if (sizes.empty())
+    return llvm::ConstantPointerNull::get(b.getPtrTy());
+  llvm::Function *count =
+      module.getFunction(kernel::getWorkspaceFunctionName(graph));
+  auto *function = llvm::Function::Create(
+      llvm::FunctionType::get(b.getInt64Ty(), b.getPtrTy(), false),
+      llvm::Function::InternalLinkage, count->getName() + "_of_steps", module);
+  b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", function));
+  b.CreateRet(
+      b.CreateCall(count, llvm::map_to_vector(sizes, [&](const Size &size) {
+                     return loadSize(b, function->getArg(0), table, size);
+                   })));
   return function;
 }
 
@@ -93,6 +133,8 @@ public:
   double measurePeakFlops(const CompileOptions &options) const override {
     return relayout::measurePeakFlops(usesAvx512(options));
   }
+  bool bindsSizes() const override { return true; }
+  bool takesOpenSizes() const override { return true; }
 
 private:
   bool usesAvx512(const CompileOptions &options) const {
@@ -160,13 +202,18 @@ FailureOr<std::string> X86Backend::emitPart(Part &part, const Model &model,
     llvm::IRBuilder<> b(context);
     runtime::Isa isa =
         usesAvx512(options) ? runtime::Isa::Avx512 : runtime::Isa::Avx2;
-    // The value of `runtime::Program`.
+    SizeTableBuilder table(model);
+    // The values of `runtime::Program` and `runtime::SizedProgram`.
     llvm::Constant *program = llvm::ConstantStruct::getAnon(
-        {buildRunShare(*module, module->getFunction(graph), model),
+        {buildRunShare(*module, module->getFunction(graph), model, table),
          b.getInt64(static_cast<int64_t>(isa)), b.getInt64(model.inputs.size()),
          b.getInt64(model.outputs.size()), b.getInt64(*part.workspaceBytes)});
-    addEntryPoints(*module, program, model, options.name, /*usesDevice=*/false,
-                   part.scratchBytes);
+    llvm::Constant *count = buildWorkspaceCount(*module, graph, model, table);
+    addX86EntryPoints(
+        *module,
+        llvm::ConstantStruct::getAnon({program, table.finish(*module), count,
+                                       b.getInt64(part.scratchBytes)}),
+        model, options.name);
   }
   return makeHostCode(*module, kind);
 }

@@ -94,6 +94,13 @@ protected:
       auto stage = dyn_cast<StageOp>(op);
       if (isa<TilesOp>(op) || (stage && !stage.getOrigins().empty()))
         return op->emitOpError("runs tile by tile, which is only for x86");
+      if ((stage && stage.isOpen()) ||
+          (isa<CallOp>(op) && !isa<func::FuncOp>(op->getParentOp())) ||
+          llvm::any_of(op->getOperandTypes(), [](Type type) {
+            auto buffer = dyn_cast<MemRefType>(type);
+            return buffer && !buffer.hasStaticShape();
+          }))
+        return op->emitOpError("has open sizes, which are only for x86");
       return WalkResult::advance();
     });
     if (tiled.wasInterrupted())

@@ -47,6 +47,7 @@ private:
 
 void relayout::buildScheduleGpuPipeline(OpPassManager &pm) {
   kernel::addFusionPasses(pm);
+  pm.addPass(createUnrollStepsPass());
   pm.addPass(createSimplifyKernelsPass());
   pm.addPass(createSplitReductionsPass());
   kernel::addPlanningPasses(pm);

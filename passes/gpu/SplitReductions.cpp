@@ -29,24 +29,24 @@ static void computeParts(StageOp op, ReductionSplit split, Value parts) {
     });
   }
   splitReduction(nest, split);
-  stage.writeBack();
+  stage.writeBackPlain();
   for (StoreOp store : stage.stores)
     store.erase();
   StoreOp::create(b, stage.reduction.getResult(0), parts,
-                  Linear{0, rowMajorStrides(op.getExtents())});
+                  OpenLinear{0, rowMajorStrides(op.getExtents())});
   eraseDeadOps(op);
 }
 
 /// Makes `op` reduce those parts, in place of its own operands.
 static void joinParts(StageOp op, int64_t count, Value parts) {
   ReduceOp reduction = op.getReduction();
-  reduction.setExtents(count);
-  Shape strides = rowMajorStrides(op.getExtents());
+  reduction.setExtents(Sizes{count});
+  Sizes strides = rowMajorStrides(op.getExtents());
   strides.push_back(product(op.getExtents()));
   Operation *update = reduction.getUpdates()[0].getDefiningOp();
   ImplicitLocOpBuilder b(op.getLoc(), update);
   update->setOperands({reduction.getBody()->getArgument(0),
-                       LoadOp::create(b, parts, Linear{0, strides})});
+                       LoadOp::create(b, parts, OpenLinear{0, strides})});
   eraseDeadOps(op);
 }
 
@@ -54,11 +54,11 @@ static void splitIfFaster(StageOp op) {
   StageAnalysis stage(op);
   std::optional<ReductionSplit> split =
       chooseSplit(stage.nest, findFactors(stage));
-  if (!split || op.getSchedule())
+  if (!split || op.getSchedule() || op.isOpen())
     return;
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value parts = memref::AllocOp::create(
-      b, MemRefType::get(split->parts * product(op.getExtents()),
+      b, MemRefType::get(split->parts * product(toShape(op.getExtents())),
                          stage.reduction.getType(0)));
   computeParts(cast<StageOp>(b.clone(*op)), *split, parts);
   joinParts(op, split->parts, parts);

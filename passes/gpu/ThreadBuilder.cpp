@@ -166,7 +166,8 @@ Value ThreadBuilder::evaluate(Value scalar, const Point &point,
 
   Value &value = known[scalar];
   if (auto index = dyn_cast<IndexOp>(op))
-    return value = toIndex(compute(index.getIndex().getValue(), point));
+    return value =
+               toIndex(compute(toPlain(index.getIndex().getValue()), point));
   if (read)
     return value = load(stage.getNumber(read), point, read.getFillAttr(), {},
                         operands.empty() ? Value() : operands[0]);

@@ -44,13 +44,13 @@ static void describeMemory(const StageAnalysis &stage, raw_ostream &os) {
   for (Value buffer : stage.buffers)
     os << "\nbuffer " << countElements(buffer) << " x "
        << getElementTypeOrSelf(buffer);
-  for (const Access &access : stage.nest.accesses) {
+  for (const OpenAccess &access : stage.open.accesses) {
     os << "\naccess " << access.buffer << "[" << access.address.str() << "] of "
        << access.readable;
-    for (const Bound &bound : access.bounds)
-      os << " where " << bound.index.str() << " < " << bound.limit;
-    for (const Bound &guard : access.guards)
-      os << " if " << guard.index.str() << " < " << guard.limit;
+    for (const OpenBound &bound : access.bounds)
+      os << " where " << bound.index.str() << " < " << bound.limit.str();
+    for (const OpenBound &guard : access.guards)
+      os << " if " << guard.index.str() << " < " << guard.limit.str();
   }
 }
 
@@ -60,7 +60,7 @@ static DenseMap<Value, unsigned> describeScalars(const StageAnalysis &stage,
   DenseMap<Value, unsigned> numbers;
   unsigned count = 0;
   auto start = [&](Kind kind, Value value, unsigned access = 0,
-                   const Linear &index = {}) {
+                   const OpenLinear &index = {}) {
     numbers[value] = count++;
     os << "\nscalar " << static_cast<int>(kind) << " " << value.getType() << " "
        << access << " " << index.str();
@@ -100,10 +100,12 @@ static DenseMap<Value, unsigned> describeScalars(const StageAnalysis &stage,
 std::string kernel::describe(const StageAnalysis &stage) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  os << "loops " << toString(stage.nest.extents) << ", parallel "
+  os << "loops " << toString(stage.open.extents) << ", parallel "
      << stage.nest.parallelLoops;
   if (!stage.nest.outerExtents.empty())
     os << ", outer " << toString(stage.nest.outerExtents);
+  if (StageOp op = stage.stage; op.isOpen())
+    os << ", typical " << toString(op.getTypical().vec());
   describeMemory(stage, os);
   DenseMap<Value, unsigned> numbers = describeScalars(stage, os);
   if (ReduceOp reduction = stage.reduction)

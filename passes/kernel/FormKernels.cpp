@@ -1,15 +1,16 @@
 //===- FormKernels.cpp - From linalg on tensors to stages -----------------===//
 
-#include "dialects/nn/OpSupport.h"
+#include "passes/kernel/FormMovement.h"
 #include "passes/kernel/Functions.h"
 #include "relayout/passes/Kernels.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace relayout {
 #define GEN_PASS_DEF_FORMKERNELSPASS
@@ -20,51 +21,53 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 using linalg::LinalgOp;
-using nn::getShape;
-
-//===----------------------------------------------------------------------===//
-// Ops that compute
-//===----------------------------------------------------------------------===//
 
 namespace {
 class StageFormer {
 public:
-  StageFormer(ImplicitLocOpBuilder &b, LinalgOp op) : b(b), op(op) {}
+  StageFormer(ImplicitLocOpBuilder &b, LinalgOp op, const FunctionSizes &sizes,
+              const Symbols &symbols)
+      : b(b), op(op), sizes(sizes), symbols(symbols) {}
   FailureOr<SmallVector<Value>> form();
 
 private:
   LogicalResult load(OpOperand &operand);
-  LogicalResult cloneConstant(Value value, Operation *user);
+  LogicalResult cloneOuterValue(Value value, Operation *user);
   LogicalResult cloneBody();
 
   ImplicitLocOpBuilder &b;
   LinalgOp op;
+  const FunctionSizes &sizes;
+  const Symbols &symbols;
   /// The loops of `op`, in terms of the stage's.
-  std::vector<Linear> loops;
+  std::vector<OpenLinear> loops;
   IRMapping scalars;
 };
 } // namespace
 
-LogicalResult StageFormer::cloneConstant(Value value, Operation *user) {
+LogicalResult StageFormer::cloneOuterValue(Value value, Operation *user) {
   TypedAttr constant;
-  if (!matchPattern(value, m_Constant(&constant)))
+  if (matchPattern(value, m_Constant(&constant)))
+    scalars.map(value, arith::ConstantOp::create(b, constant));
+  else if (std::optional<Size> size = sizes.find(value))
+    scalars.map(value, IndexOp::create(b, OpenLinear{*size, {}}));
+  else
     return user->emitOpError("uses a value that a kernel cannot compute");
-  scalars.map(value, arith::ConstantOp::create(b, constant));
   return success();
 }
 
 LogicalResult StageFormer::load(OpOperand &operand) {
   Value argument = op.getMatchingBlockArgument(&operand);
   if (!isa<TensorType>(operand.get().getType())) {
-    if (failed(cloneConstant(operand.get(), op)))
+    if (failed(cloneOuterValue(operand.get(), op)))
       return failure();
     scalars.map(argument, scalars.lookup(operand.get()));
     return success();
   }
-  std::vector<Linear> indices;
+  std::vector<OpenLinear> indices;
   for (AffineExpr expr : op.getMatchingIndexingMap(&operand).getResults()) {
-    std::optional<Linear> index = toLinear(expr);
-    if (!index)
+    std::optional<OpenLinear> index = toLinear(expr);
+    if (!index || op.getMatchingIndexingMap(&operand).getNumSymbols() > 0)
       return op->emitOpError(
           "must have linear indexing maps to become a kernel");
     indices.push_back(index->compose(loops));
@@ -93,7 +96,7 @@ LogicalResult StageFormer::cloneBody() {
   for (Operation &step : *op.getBlock()) {
     bool isExtract = isa<tensor::ExtractOp>(step);
     for (Value operand : step.getOperands().drop_front(isExtract ? 1 : 0))
-      if (!scalars.contains(operand) && failed(cloneConstant(operand, &step)))
+      if (!scalars.contains(operand) && failed(cloneOuterValue(operand, &step)))
         return failure();
     if (isa<linalg::YieldOp, arith::ConstantOp>(step))
       continue;
@@ -123,17 +126,25 @@ FailureOr<SmallVector<Value>> StageFormer::form() {
         "must write each element of its results once to become a kernel");
 
   // The stage's loops are the axes of the result, then the reduced loops.
-  Shape shape = getShape(op->getResult(0)), reduced;
+  Sizes shape = sizes.getShape(op->getResult(0)), reduced;
   for (auto [loop, extent] : llvm::enumerate(op.getStaticLoopRanges())) {
     std::optional<unsigned> axis =
         resultMap.getResultPosition(b.getAffineDimExpr(loop));
     loops.push_back(
-        Linear::variable(axis.value_or(shape.size() + reduced.size())));
-    if (!axis)
-      reduced.push_back(extent);
+        OpenLinear::variable(axis.value_or(shape.size() + reduced.size())));
+    if (axis)
+      continue;
+    Value operand;
+    unsigned dim = 0;
+    if (extent == kDynamic)
+      std::ignore = op.mapIterationSpaceDimToOperandDim(loop, operand, dim);
+    if (extent == kDynamic && !operand)
+      return op->emitOpError("has a loop whose extent no operand gives");
+    reduced.push_back(operand ? sizes.getShape(operand)[dim] : extent);
   }
 
   auto stage = StageOp::create(b, shape, op->getResultTypes());
+  stage.setSymbols(symbols.values, symbols.typical);
   auto kind = op->getAttrOfType<StringAttr>("nn.kind");
   stage.setDeferred(kind && kind == "winograd_input");
   b.setInsertionPointToStart(stage.getBody());
@@ -141,7 +152,8 @@ FailureOr<SmallVector<Value>> StageFormer::form() {
   if (!reduced.empty()) {
     SmallVector<Value> inits;
     for (Value init : op.getDpsInits())
-      inits.push_back(LoadOp::create(b, init, getVariables(shape.size())));
+      inits.push_back(
+          LoadOp::create(b, init, OpenLinear::variables(shape.size())));
     reduction = ReduceOp::create(b, reduced, inits);
     scalars.map(op.getRegionOutputArgs(), reduction.getBody()->getArguments());
     b.setInsertionPointToStart(reduction.getBody());
@@ -159,141 +171,69 @@ FailureOr<SmallVector<Value>> StageFormer::form() {
   return SmallVector<Value>(stage.getResults());
 }
 
-//===----------------------------------------------------------------------===//
-// Ops that move elements
-//===----------------------------------------------------------------------===//
-
-static RankedTensorType withShape(Value tensor, ArrayRef<int64_t> shape) {
-  return cast<RankedTensorType>(tensor.getType()).clone(shape);
-}
-
-static Value transpose(ImplicitLocOpBuilder &b, Value source,
-                       ArrayRef<int64_t> order) {
-  Shape shape = getShape(source);
-  return ReorderOp::create(
-      b, withShape(source, applyPermutation(ArrayRef(shape), order)), source,
-      order);
-}
-
-static Value broadcast(ImplicitLocOpBuilder &b, linalg::BroadcastOp op) {
-  Shape axes;
-  int64_t next = 0;
-  for (int64_t axis = 0; axis < op.getInit().getType().getRank(); ++axis)
-    axes.push_back(llvm::is_contained(op.getDimensions(), axis) ? -1 : next++);
-  return ReorderOp::create(b, op.getInit().getType(), op.getInput(), axes);
-}
-
-namespace {
-/// A pack as a pad, a split of each tiled dimension in two, and a transpose.
-struct PackSteps {
-  template <typename Op>
-  PackSteps(Op op, Shape unpacked) : padded(std::move(unpacked)) {
-    SmallVector<int64_t> inner(op.getInnerDimsPos().size());
-    for (auto [dim, extent] : llvm::enumerate(padded)) {
-      order.push_back(std::ssize(split));
-      groups.push_back({order.back()});
-      const auto *tiled = llvm::find(op.getInnerDimsPos(), dim);
-      if (tiled == op.getInnerDimsPos().end()) {
-        split.push_back(extent);
-        continue;
-      }
-      size_t index = tiled - op.getInnerDimsPos().begin();
-      int64_t tile = op.getStaticInnerTiles()[index];
-      extent = roundUp(extent, tile);
-      split.insert(split.end(), {extent / tile, tile});
-      groups.back().push_back(inner[index] = order.back() + 1);
-    }
-    if (!op.getOuterDimsPerm().empty())
-      applyPermutationToVector(order, op.getOuterDimsPerm());
-    order.append(inner);
+/// Has each `tensor.dim` of `block` computed from the symbols instead, so that
+/// it is no user of its tensor.
+static void detachSizes(Block &block, const FunctionSizes &sizes,
+                        const Symbols &symbols) {
+  for (auto dim : llvm::make_early_inc_range(block.getOps<tensor::DimOp>())) {
+    std::optional<Size> size = sizes.find(dim.getResult());
+    if (!size || llvm::is_contained(symbols.values, dim.getResult()))
+      continue;
+    ImplicitLocOpBuilder b(dim.getLoc(), dim);
+    dim.replaceAllUsesWith(symbols.build(b, *size));
+    dim.erase();
   }
-
-  Shape padded, split;
-  SmallVector<ReassociationIndices> groups;
-  SmallVector<int64_t> order;
-};
-} // namespace
-
-static Value pack(ImplicitLocOpBuilder &b, linalg::PackOp op) {
-  Value value = op.getSource();
-  Shape shape = getShape(value);
-  PackSteps steps(op, shape);
-  if (steps.padded != shape) {
-    SmallVector<OpFoldResult> low(shape.size(), b.getIndexAttr(0)), high;
-    for (auto [padded, extent] : llvm::zip(steps.padded, shape))
-      high.push_back(b.getIndexAttr(padded - extent));
-    value = tensor::PadOp::create(b, withShape(value, steps.padded), value, low,
-                                  high, op.getPaddingValue());
-  }
-  value = tensor::ExpandShapeOp::create(b, withShape(value, steps.split), value,
-                                        steps.groups);
-  return transpose(b, value, steps.order);
 }
 
-static Value unpack(ImplicitLocOpBuilder &b, linalg::UnPackOp op) {
-  Shape shape = getShape(op.getDest());
-  PackSteps steps(op, shape);
-  Value value = tensor::CollapseShapeOp::create(
-      b, transpose(b, op.getSource(), invertPermutationVector(steps.order)),
-      steps.groups);
-  SmallVector<OpFoldResult> starts(shape.size(), b.getIndexAttr(0)),
-      strides(shape.size(), b.getIndexAttr(1));
-  return b.createOrFold<tensor::ExtractSliceOp>(
-      value, starts, getAsIndexOpFoldResult(b.getContext(), shape), strides);
-}
-
-static Value splat(ImplicitLocOpBuilder &b, Type type, Attribute value) {
-  return arith::ConstantOp::create(
-      b, DenseElementsAttr::get(cast<ShapedType>(type), value));
-}
-
-/// What replaces the result of `op`, or null if it is no such op.
-static Value formMovement(ImplicitLocOpBuilder &b, Operation *op) {
-  Type type = op->getResult(0).getType();
-  return TypeSwitch<Operation *, Value>(op)
-      .Case([&](tensor::EmptyOp) {
-        return splat(b, type, b.getZeroAttr(getElementTypeOrSelf(type)));
-      })
-      .Case([&](linalg::FillOp fill) {
-        TypedAttr value;
-        bool isSplat = matchPattern(fill.value(), m_Constant(&value)) &&
-                       value.getType() == getElementTypeOrSelf(type);
-        return isSplat ? splat(b, type, value) : Value();
-      })
-      .Case([&](linalg::TransposeOp move) {
-        return transpose(b, move.getInput(), move.getPermutation());
-      })
-      .Case([&](linalg::BroadcastOp repeat) { return broadcast(b, repeat); })
-      .Case([&](linalg::PackOp packing) {
-        return packing.getInnerTiles().empty() ? pack(b, packing) : Value();
-      })
-      .Case([&](linalg::UnPackOp unpacking) {
-        return unpacking.getInnerTiles().empty() ? unpack(b, unpacking)
-                                                 : Value();
-      })
-      .Default(Value());
-}
-
-static LogicalResult formKernels(Block &block) {
+static LogicalResult formKernels(Block &block, FunctionSizes &sizes,
+                                 const Symbols &ofFunction) {
+  Symbols symbols = ofFunction.at(&block.front());
   for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (auto loop = dyn_cast<scf::ForOp>(op);
+        loop && failed(formKernels(*loop.getBody(), sizes, ofFunction)))
+      return failure();
     if (op.getNumResults() == 0)
       continue;
     ImplicitLocOpBuilder b(op.getLoc(), &op);
     FailureOr<SmallVector<Value>> results;
-    if (Value moved = formMovement(b, &op))
+    if (Value moved = formMovement(b, &op, sizes, symbols))
       results = SmallVector<Value>{moved};
     else if (auto structured = dyn_cast<LinalgOp>(op))
-      results = StageFormer(b, structured).form();
+      results = StageFormer(b, structured, sizes, symbols).form();
     else
       continue;
     if (failed(results))
       return failure();
+    b.setInsertionPoint(&op);
+    for (auto [old, made] : llvm::zip(op.getResults(), *results)) {
+      made = b.createOrFold<tensor::CastOp>(old.getType(), made);
+      sizes.record(made, sizes.getShape(old));
+    }
     op.replaceAllUsesWith(*results);
     op.erase();
   }
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
+  detachSizes(block, sizes, ofFunction);
+  return success();
+}
+
+static LogicalResult formKernels(func::FuncOp function) {
+  auto b =
+      ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
+  Symbols symbols;
+  for (Value argument : function.getArguments())
+    llvm::append_range(symbols.values,
+                       tensor::createDynamicDimValues(b, b.getLoc(), argument));
+  FailureOr<FunctionSizes> sizes = FunctionSizes::of(function);
+  if (failed(sizes))
+    return failure();
+  symbols.typical = sizes->getTypical();
+  if (failed(formKernels(function.front(), *sizes, symbols)))
+    return failure();
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isa_and_present<func::FuncOp, scf::ForOp>(op->getParentOp()) &&
+        isOpTriviallyDead(op))
+      op->erase();
+  });
   return success();
 }
 
@@ -305,7 +245,7 @@ protected:
     if (failed(functions))
       return signalPassFailure();
     for (func::FuncOp function : *functions)
-      if (failed(formKernels(function.front())))
+      if (failed(formKernels(function)))
         return signalPassFailure();
   }
 };

@@ -4,7 +4,9 @@
 
 #include "dialects/nn/Constants.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
 using namespace mlir;
@@ -17,17 +19,48 @@ static LogicalResult checkTensors(Location loc, TypeRange types,
     auto tensor = dyn_cast<RankedTensorType>(type);
     if (allowScalars && type.isIntOrIndexOrFloat())
       continue;
-    if (!tensor || !tensor.hasStaticShape() || tensor.getNumElements() == 0 ||
+    if (!tensor || llvm::is_contained(tensor.getShape(), 0) ||
         !nn::getElementType(type))
-      return emitError(
-                 loc,
-                 "kernels need tensors of static shape with elements, not ")
+      return emitError(loc, "kernels need ranked tensors with elements, not ")
              << type;
     if (tensor.getElementType().isBF16())
       return emitError(loc, "kernels compute in f32, not ")
              << tensor.getElementType();
   }
   return success();
+}
+
+static bool isLoopOverSlices(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop || !isa<func::FuncOp>(op->getParentOp()) ||
+      !loop.getInductionVar().getType().isIndex() ||
+      getConstantIntValue(loop.getLowerBound()) < 1 ||
+      getConstantIntValue(loop.getStep()) != 1)
+    return false;
+  return llvm::all_of_zip(
+      loop.getYieldedValues(), loop.getRegionIterArgs(),
+      [](Value next, Value carried) {
+        auto insert = next.getDefiningOp<tensor::InsertSliceOp>();
+        return insert && insert.getDest() == carried && next.hasOneUse();
+      });
+}
+
+static LogicalResult checkBlock(Block &block) {
+  for (Operation &op : block) {
+    if (isa<RegionBranchOpInterface>(op) && !isLoopOverSlices(&op))
+      return op.emitOpError(
+          "cannot become kernels: a loop needs a constant trip "
+          "count, and a branch a constant condition");
+  }
+  return success(llvm::all_of(block, [](Operation &op) {
+    // This lists the extents of a reshape.
+    if (isa<tensor::FromElementsOp>(op))
+      return true;
+    auto loop = dyn_cast<scf::ForOp>(op);
+    return succeeded(checkTensors(op.getLoc(), op.getResultTypes(),
+                                  /*allowScalars=*/true)) &&
+           (!loop || succeeded(checkBlock(*loop.getBody())));
+  }));
 }
 
 static LogicalResult checkFunction(func::FuncOp function) {
@@ -37,15 +70,7 @@ static LogicalResult checkFunction(func::FuncOp function) {
        {function.getArgumentTypes(), function.getResultTypes()})
     if (failed(checkTensors(function.getLoc(), types, /*allowScalars=*/false)))
       return failure();
-  for (Operation &op : function.front())
-    if (isa<RegionBranchOpInterface>(op))
-      return op.emitOpError(
-          "cannot become kernels: a loop needs a constant trip "
-          "count, and a branch a constant condition");
-  return success(llvm::all_of(function.front(), [](Operation &op) {
-    return succeeded(
-        checkTensors(op.getLoc(), op.getResultTypes(), /*allowScalars=*/true));
-  }));
+  return checkBlock(function.front());
 }
 
 FailureOr<SmallVector<func::FuncOp>>
@@ -62,12 +87,13 @@ kernel::findTensorFunctions(ModuleOp module) {
   return functions;
 }
 
-/// The ops that lie directly in `function`, or directly in its tiles.
+/// The ops that lie directly in `function`, or directly in its tiles and loops.
 static SmallVector<Operation *> listSteps(func::FuncOp function) {
   SmallVector<Operation *> steps;
   for (Operation &op : function.getOps()) {
-    if (auto tiles = dyn_cast<TilesOp>(op))
-      llvm::append_range(steps, llvm::make_pointer_range(tiles.getOps()));
+    if (isa<TilesOp, scf::ForOp>(op))
+      llvm::append_range(steps,
+                         llvm::make_pointer_range(op.getRegion(0).getOps()));
     else
       steps.push_back(&op);
   }
@@ -90,11 +116,19 @@ SmallVector<CallOp> kernel::findCalls(func::FuncOp function) {
   return calls;
 }
 
-Place kernel::locate(Value buffer) {
-  Place place{buffer};
+Place kernel::locate(Value buffer, const FunctionSizes &sizes) {
+  Place place{buffer, 0};
   while (auto view = place.whole.getDefiningOp<ViewOp>())
-    place = {view.getSource(), place.start + view.getStartAttr().getInt()};
+    place = {view.getSource(),
+             place.start + view.getStartAttr().getInt() +
+                 (view.getShift() ? *sizes.find(view.getShift()) : 0)};
   return place;
+}
+
+Value kernel::getWhole(Value buffer) {
+  while (auto view = buffer.getDefiningOp<ViewOp>())
+    buffer = view.getSource();
+  return buffer;
 }
 
 bool kernel::isPlanned(Value whole) {
@@ -104,23 +138,34 @@ bool kernel::isPlanned(Value whole) {
 static LogicalResult checkPlannable(func::FuncOp function) {
   auto isBuffer = [](Type type) {
     auto memref = dyn_cast<MemRefType>(type);
-    return memref && memref.hasStaticShape() && memref.getRank() == 1 &&
+    return memref && memref.getRank() == 1 &&
            memref.getElementType().isIntOrFloat();
   };
   if (!function.getBody().hasOneBlock() || function.getNumResults() > 0 ||
-      !llvm::all_of(function.getArgumentTypes(), isBuffer))
-    return function.emitOpError(
-        "must have one block, take flat buffers and return nothing");
+      !llvm::all_of(function.getArgumentTypes().drop_while(isBuffer),
+                    llvm::IsaPred<IndexType>))
+    return function.emitOpError("must have one block, take flat buffers and "
+                                "then sizes, and return nothing");
   for (Operation *op : listSteps(function)) {
     auto view = dyn_cast<ViewOp>(op);
-    if (view ? !isPlanned(locate(view).whole)
+    if (view ? !isPlanned(getWhole(view))
              : !isa<StageOp, memref::AllocOp, memref::GetGlobalOp,
                     arith::ConstantOp, arith::AddIOp, arith::MulIOp,
-                    arith::MaxSIOp, arith::MinSIOp, func::ReturnOp>(op) &&
+                    arith::MaxSIOp, arith::MinSIOp, affine::AffineApplyOp,
+                    scf::YieldOp, func::ReturnOp>(op) &&
                    !(isa<memref::ReinterpretCastOp>(op) &&
                      !isPlanned(op->getOperand(0))))
       return op->emitOpError("cannot be part of a memory plan");
   }
+  FailureOr<FunctionSizes> sizes = FunctionSizes::of(function);
+  if (failed(sizes))
+    return failure();
+  for (Operation *op : listSteps(function))
+    if (isa<ViewOp, memref::AllocOp>(op) &&
+        (isa<scf::ForOp>(op->getParentOp()) ||
+         (isa<ViewOp>(op) && op->getNumOperands() > 1 &&
+          !sizes->find(op->getOperand(1)))))
+      return op->emitOpError("must have a place that only sizes decide");
   return success();
 }
 
@@ -143,7 +188,8 @@ FailureOr<SmallVector<func::FuncOp>> kernel::findCallers(ModuleOp module) {
     WalkResult stray = function.walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (!isa_and_present<KernelDialect>(op->getDialect()) ||
           isa<TilesOp>(op) ||
-          (isa<CallOp>(op) && isa<func::FuncOp, TilesOp>(op->getParentOp())))
+          (isa<CallOp>(op) &&
+           isa<func::FuncOp, TilesOp, scf::ForOp>(op->getParentOp())))
         return WalkResult::advance();
       return WalkResult(op->emitOpError(
           "cannot be lowered; fuse, plan memory and share kernels first"));

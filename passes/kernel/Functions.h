@@ -3,35 +3,43 @@
 #ifndef RELAYOUT_PASSES_KERNEL_FUNCTIONS_H
 #define RELAYOUT_PASSES_KERNEL_FUNCTIONS_H
 
-#include "dialects/kernel/Kernel.h"
+#include "passes/kernel/FunctionSizes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace relayout::kernel {
 
 /// On a function whose memory is planned: the bytes of its workspace on one
-/// thread, and those that each further thread adds, if any.
+/// thread, and those that each further thread adds, if any. If its sizes are
+/// open, the first is for typical ones.
 inline constexpr llvm::StringLiteral kWorkspaceAttr = "nn.workspace";
 inline constexpr llvm::StringLiteral kScratchAttr = "nn.scratch";
 
+/// The function that gives the bytes of the workspace for some open sizes.
+inline std::string getWorkspaceFunctionName(llvm::StringRef function) {
+  return (function + "_workspace").str();
+}
+
 /// The functions of `module` that compute tensors. Fails, with an error, unless
-/// each is one straight run of ops on tensors of static shape.
+/// each is one run of ops on tensors. That may have loops which count up by 1
+/// from 1 or more, and whose steps each insert a slice into what they carry.
 mlir::FailureOr<llvm::SmallVector<mlir::func::FuncOp>>
 findTensorFunctions(mlir::ModuleOp module);
 
 /// The stages on buffers, and the calls, that lie in `function` or in its
-/// tiles.
+/// tiles and loops.
 llvm::SmallVector<StageOp> findBufferStages(mlir::func::FuncOp function);
 llvm::SmallVector<CallOp> findCalls(mlir::func::FuncOp function);
 
 /// The element at which a buffer starts within another.
 struct Place {
   mlir::Value whole;
-  int64_t start = 0;
+  Size start;
 };
 
 /// Looks through views.
-Place locate(mlir::Value buffer);
+Place locate(mlir::Value buffer, const FunctionSizes &sizes);
+mlir::Value getWhole(mlir::Value buffer);
 
 /// Whether the memory plan gives `whole` a new place. Weights keep theirs.
 bool isPlanned(mlir::Value whole);

@@ -1,12 +1,13 @@
 //===- PlanMemory.cpp - Placing buffers in one workspace ------------------===//
 
 #include "dialects/kernel/StageAnalysis.h"
-#include "lib/Support.h"
 #include "lib/runtime/Runtime.h"
 #include "lib/schedule/Workspace.h"
 #include "passes/kernel/Functions.h"
 #include "relayout/passes/Kernels.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -20,34 +21,84 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-static int64_t countBytes(Value buffer) {
-  return countElements(buffer) * getElementBytes(buffer);
-}
+namespace {
+/// The allocations of one block, and their places at the typical sizes.
+class BlockPlan {
+public:
+  BlockPlan(Block &block, const FunctionSizes &sizes);
 
-/// Gives each allocation of `block` its offset, and returns their bytes. What
-/// one of its ops uses anywhere within is in use throughout that op.
-static int64_t placeAllocations(Block &block,
-                                DenseMap<Value, int64_t> &offsets) {
-  llvm::MapVector<Value, Lifetime> lifetimes;
+  bool isOpen() const { return !isStatic(toShape(bytes)); }
+  int64_t getTypicalBytes() const {
+    return plan.bytes ? roundUp(plan.bytes + runtime::kSlackBytes,
+                                runtime::kWorkspaceAlignment)
+                      : 0;
+  }
+  /// Gives each allocation its offset, and returns their bytes.
+  OpFoldResult place(ImplicitLocOpBuilder &b, const Symbols &symbols,
+                     DenseMap<Value, OpFoldResult> &offsets) const;
+
+private:
+  SmallVector<Value> buffers;
+  Sizes bytes;
+  std::vector<Lifetime> lifetimes;
+  WorkspacePlan plan;
+};
+} // namespace
+
+/// What one op of the block uses anywhere within is in use throughout that op.
+BlockPlan::BlockPlan(Block &block, const FunctionSizes &sizes) {
+  DenseMap<Value, size_t> numbers;
   for (auto [number, op] : llvm::enumerate(block)) {
     op.walk([&, step = number](Operation *access) {
       if (!isa<LoadOp, StoreOp>(access))
         return;
-      Value whole = locate(access->getOperand(isa<StoreOp>(access))).whole;
-      if (whole.getDefiningOp<memref::AllocOp>() &&
-          whole.getParentBlock() == &block)
-        lifetimes.insert({whole, {step, step, countBytes(whole)}})
-            .first->second.last = step;
+      Value whole = getWhole(access->getOperand(isa<StoreOp>(access)));
+      if (!whole.getDefiningOp<memref::AllocOp>() ||
+          whole.getParentBlock() != &block)
+        return;
+      auto [entry, isNew] = numbers.try_emplace(whole, buffers.size());
+      if (isNew) {
+        buffers.push_back(whole);
+        bytes.push_back(sizes.getShape(whole)[0] * getElementBytes(whole));
+        lifetimes.push_back(
+            {step, step,
+             std::max<int64_t>(bytes.back().evaluate(sizes.getTypical()), 1)});
+      }
+      lifetimes[entry->second].last = step;
     });
   }
-  auto values = llvm::make_second_range(lifetimes);
-  WorkspacePlan plan = planWorkspace({values.begin(), values.end()},
-                                     runtime::kWorkspaceAlignment);
-  for (auto [whole, offset] : llvm::zip(lifetimes.keys(), plan.offsets))
-    offsets[whole] = offset;
-  return plan.bytes ? roundUp(plan.bytes + runtime::kSlackBytes,
-                              runtime::kWorkspaceAlignment)
-                    : 0;
+  plan = planWorkspace(lifetimes, runtime::kWorkspaceAlignment);
+}
+
+OpFoldResult BlockPlan::place(ImplicitLocOpBuilder &b, const Symbols &symbols,
+                              DenseMap<Value, OpFoldResult> &offsets) const {
+  if (!isOpen()) {
+    for (auto [buffer, offset] : llvm::zip(buffers, plan.offsets))
+      offsets[buffer] = b.getIndexAttr(offset);
+    return b.getIndexAttr(getTypicalBytes());
+  }
+  auto order = llvm::to_vector(llvm::seq(buffers.size()));
+  std::ranges::sort(order, {},
+                    [&](size_t i) { return std::pair(plan.offsets[i], i); });
+  std::vector<std::vector<size_t>> lower = findLower(lifetimes, plan);
+  SmallVector<Value> ends(buffers.size());
+  auto findHighest = [&](ArrayRef<size_t> some) {
+    Value highest = some.empty() ? symbols.build(b, 0) : ends[some.front()];
+    for (size_t i : llvm::drop_begin(some, some.empty() ? 0 : 1))
+      highest = arith::MaxUIOp::create(b, highest, ends[i]);
+    return highest;
+  };
+  for (size_t i : order) {
+    Value start = findHighest(lower[i]);
+    offsets[buffers[i]] = start;
+    ends[i] = arith::AddIOp::create(
+        b, start,
+        symbols.build(b, divCeil(bytes[i], runtime::kWorkspaceAlignment) *
+                             runtime::kWorkspaceAlignment));
+  }
+  Value end = findHighest(order);
+  return arith::AddIOp::create(b, end, symbols.build(b, runtime::kSlackBytes))
+      .getResult();
 }
 
 /// The elements of a buffer that `stage` uses, from which its addresses then
@@ -70,72 +121,161 @@ static Interval narrow(StageAnalysis &stage, int number) {
   return part;
 }
 
-static void planMemory(func::FuncOp function) {
-  std::vector<StageAnalysis> stages;
-  for (StageOp stage : findBufferStages(function))
-    stages.emplace_back(stage);
-  DenseMap<Value, int64_t> offsets;
-  Block &body = function.front();
-  int64_t sharedBytes = placeAllocations(body, offsets), scratchBytes = 0;
-  for (TilesOp tiles : body.getOps<TilesOp>())
-    scratchBytes =
-        std::max(scratchBytes, placeAllocations(*tiles.getBody(), offsets));
-  int64_t workspaceBytes = sharedBytes + scratchBytes;
-
-  // The new arguments follow the old ones until those are erased.
+/// Adds the function that gives the workspace's bytes for some sizes.
+static void addWorkspaceFunction(func::FuncOp function, const BlockPlan &plan,
+                                 Symbols symbols, int64_t scratchBytes) {
   ImplicitLocOpBuilder b(function.getLoc(), function);
-  auto addBytes = [&](int64_t bytes) {
-    return body.addArgument(MemRefType::get(bytes, b.getI8Type()), b.getLoc());
-  };
-  unsigned count = body.getNumArguments();
-  for (unsigned i = 0; i < count; ++i)
-    addBytes(countBytes(body.getArgument(i)));
-  Value workspace = addBytes(workspaceBytes);
+  auto added = func::FuncOp::create(
+      b, getWorkspaceFunctionName(function.getName()),
+      b.getFunctionType(ValueRange(symbols.values).getTypes(),
+                        b.getIndexType()));
+  b.setInsertionPointToStart(added.addEntryBlock());
+  symbols.values.assign(added.args_begin(), added.args_end());
+  DenseMap<Value, OpFoldResult> offsets;
+  Value bytes = getValueOrCreateConstantIndexOp(
+      b, b.getLoc(), plan.place(b, symbols, offsets));
+  func::ReturnOp::create(
+      b, b.createOrFold<arith::AddIOp>(bytes, symbols.build(b, scratchBytes)));
+}
 
-  DenseMap<Block *, Value> scratchStarts;
+/// The elements from byte `offset` of `bytes`: `count`, or all if that is
+/// dynamic.
+static Value buildView(ImplicitLocOpBuilder &b, Value bytes, Value offset,
+                       Value like, int64_t count) {
+  SmallVector<Value, 1> dynamic;
+  if (count == kDynamic) {
+    Value rest = arith::SubIOp::create(
+        b, b.createOrFold<memref::DimOp>(bytes, 0), offset);
+    dynamic.push_back(arith::DivUIOp::create(
+        b, rest, arith::ConstantIndexOp::create(b, getElementBytes(like))));
+  }
+  return memref::ViewOp::create(
+      b, MemRefType::get(count, getElementTypeOrSelf(like)), bytes, offset,
+      dynamic);
+}
+
+namespace {
+class MemoryPlanner {
+public:
+  explicit MemoryPlanner(func::FuncOp function)
+      : function(function), body(function.front()),
+        sizes(*FunctionSizes::of(function)), b(function.getLoc(), function) {}
+
+  void run();
+
+private:
+  Value addBytes(int64_t count) {
+    return body.addArgument(MemRefType::get(count, b.getI8Type()),
+                            function.getLoc());
+  }
+  /// The sum of `terms`, with one constant for those that are known.
+  Value sum(ArrayRef<OpFoldResult> terms);
+  void placeBuffers(StageOp op);
+
+  func::FuncOp function;
+  Block &body;
+  FunctionSizes sizes;
+  ImplicitLocOpBuilder b;
+  Symbols symbols;
+  /// The bytes that stand for each buffer argument.
+  DenseMap<Value, Value> arguments;
+  Value workspace;
+  DenseMap<Value, OpFoldResult> offsets;
+  /// The scratch of a tile starts at the sum of these two.
+  OpFoldResult sharedBytes;
+  DenseMap<Block *, Value> slotStarts;
+};
+} // namespace
+
+Value MemoryPlanner::sum(ArrayRef<OpFoldResult> terms) {
+  int64_t known = 0;
+  for (OpFoldResult term : terms)
+    known += isa<Attribute>(term) ? *getConstantIntValue(term) : 0;
+  Value total = arith::ConstantIndexOp::create(b, known);
+  for (OpFoldResult term : terms)
+    if (auto value = dyn_cast<Value>(term))
+      total = arith::AddIOp::create(b, value, total);
+  return total;
+}
+
+void MemoryPlanner::placeBuffers(StageOp op) {
+  StageAnalysis stage(op);
+  b.setInsertionPoint(op);
+  b.setLoc(op.getLoc());
+  for (auto [number, buffer] : llvm::enumerate(stage.buffers)) {
+    auto [whole, start] = locate(buffer, sizes);
+    if (!isPlanned(whole))
+      continue;
+    int64_t count = countElements(buffer);
+    if (!op.isOpen() && count != kDynamic) {
+      Interval part = narrow(stage, static_cast<int>(number));
+      start += part.least;
+      count = part.size();
+    }
+    SmallVector<OpFoldResult> terms{
+        symbols.fold(b, start * getElementBytes(buffer))};
+    if (OpFoldResult own = offsets.lookup(whole))
+      terms.push_back(own);
+    if (Value slotStart = slotStarts.lookup(whole.getParentBlock()))
+      terms.append({sharedBytes, slotStart});
+    replaceAllUsesInRegionWith(buffer,
+                               buildView(b,
+                                         arguments.lookup_or(whole, workspace),
+                                         sum(terms), buffer, count),
+                               op.getRegion());
+  }
+  if (!op.isOpen())
+    stage.writeBackPlain();
+}
+
+void MemoryPlanner::run() {
+  // The new arguments follow the old ones until those are erased.
+  SmallVector<Value> old(body.getArguments());
+  ArrayRef<Value> oldSymbols =
+      ArrayRef(old).take_back(sizes.getTypical().size());
+  for (Value buffer : ArrayRef(old).drop_back(oldSymbols.size())) {
+    int64_t count = countElements(buffer);
+    arguments[buffer] =
+        addBytes(count == kDynamic ? count : count * getElementBytes(buffer));
+  }
+
+  BlockPlan shared(body, sizes);
+  int64_t scratchBytes = 0;
+  for (TilesOp tiles : body.getOps<TilesOp>()) {
+    BlockPlan own(*tiles.getBody(), sizes);
+    own.place(b, symbols, offsets);
+    scratchBytes = std::max(scratchBytes, own.getTypicalBytes());
+  }
+  int64_t workspaceBytes = shared.getTypicalBytes() + scratchBytes;
+  workspace = addBytes(shared.isOpen() ? kDynamic : workspaceBytes);
+  for (Value symbol : oldSymbols) {
+    symbols.values.push_back(body.addArgument(symbol.getType(), b.getLoc()));
+    symbol.replaceAllUsesWith(symbols.values.back());
+  }
+
+  b.setInsertionPointToStart(&body);
+  sharedBytes = shared.place(b, symbols, offsets);
   for (TilesOp tiles : body.getOps<TilesOp>()) {
     b.setInsertionPointToStart(tiles.getBody());
-    scratchStarts[tiles.getBody()] = arith::MulIOp::create(
+    slotStarts[tiles.getBody()] = arith::MulIOp::create(
         b, tiles.getSlot(), arith::ConstantIndexOp::create(b, scratchBytes));
   }
-
-  for (StageAnalysis &stage : stages) {
-    b.setInsertionPoint(stage.stage);
-    b.setLoc(stage.stage.getLoc());
-    for (auto [number, buffer] : llvm::enumerate(stage.buffers)) {
-      auto [whole, start] = locate(buffer);
-      if (!isPlanned(whole))
-        continue;
-      auto argument = dyn_cast<BlockArgument>(whole);
-      Interval part = narrow(stage, static_cast<int>(number));
-      Value scratchStart = scratchStarts.lookup(whole.getParentBlock());
-      Value offset = arith::ConstantIndexOp::create(
-          b, (scratchStart ? sharedBytes : 0) + offsets.lookup(whole) +
-                 (start + part.least) * getElementBytes(buffer));
-      if (scratchStart)
-        offset = arith::AddIOp::create(b, scratchStart, offset);
-      Value view = memref::ViewOp::create(
-          b,
-          MemRefType::get(part.most - part.least + 1,
-                          getElementTypeOrSelf(buffer)),
-          argument ? body.getArgument(count + argument.getArgNumber())
-                   : workspace,
-          offset, ValueRange());
-      replaceAllUsesInRegionWith(buffer, view, stage.stage.getRegion());
-    }
-    stage.writeBack();
-  }
+  for (StageOp stage : findBufferStages(function))
+    placeBuffers(stage);
 
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isa<ViewOp, memref::AllocOp>(op))
+    if (isa<ViewOp, memref::AllocOp>(op) ||
+        (isa<affine::AffineApplyOp>(op) && op->use_empty()))
       op->erase();
   });
-  body.eraseArguments(0, count);
+  body.eraseArguments(0, old.size());
   function.removeArgAttrsAttr();
   function.setFunctionType(b.getFunctionType(body.getArgumentTypes(), {}));
   function->setAttr(kWorkspaceAttr, b.getI64IntegerAttr(workspaceBytes));
   if (scratchBytes)
     function->setAttr(kScratchAttr, b.getI64IntegerAttr(scratchBytes));
+  if (!oldSymbols.empty())
+    addWorkspaceFunction(function, shared, symbols, scratchBytes);
 }
 
 namespace {
@@ -145,7 +285,8 @@ protected:
     auto functions = findUnplannedFunctions(getOperation());
     if (failed(functions))
       return signalPassFailure();
-    llvm::for_each(*functions, planMemory);
+    for (func::FuncOp function : *functions)
+      MemoryPlanner(function).run();
   }
 };
 } // namespace

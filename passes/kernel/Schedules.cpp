@@ -105,21 +105,35 @@ Factors kernel::findFactors(const StageAnalysis &stage) {
   return accesses;
 }
 
+/// Whether all uses of `buffer`, and of its views, are within `stages`.
+static bool isUsedOnlyBy(Value buffer, const DenseSet<Operation *> &stages) {
+  return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
+    auto view = dyn_cast<ViewOp>(user);
+    return view ? isUsedOnlyBy(view, stages)
+                : stages.contains(user->getParentOfType<StageOp>());
+  });
+}
+
 Dataflow kernel::findDataflow(ArrayRef<StageAnalysis> stages,
+                              const FunctionSizes &sizes,
                               SmallVectorImpl<Value> &wholes) {
+  DenseSet<Operation *> members;
+  for (const StageAnalysis &stage : stages)
+    members.insert(stage.stage);
   DenseMap<Value, int> numbers;
   std::vector<bool> areTemporary;
   std::vector<LoopNest> nests;
   for (const StageAnalysis &stage : stages) {
     for (Access &access : nests.emplace_back(stage.nest).accesses) {
-      auto [whole, start] = locate(stage.buffers[access.buffer]);
+      auto [whole, start] = locate(stage.buffers[access.buffer], sizes);
       auto [entry, isNew] = numbers.try_emplace(whole, wholes.size());
       if (isNew) {
         wholes.push_back(whole);
-        areTemporary.push_back(whole.getDefiningOp<memref::AllocOp>());
+        areTemporary.push_back(whole.getDefiningOp<memref::AllocOp>() &&
+                               isUsedOnlyBy(whole, members));
       }
       access.buffer = entry->second;
-      access.address.offset += start;
+      access.address.offset += start.evaluate(sizes.getTypical());
     }
   }
   return {std::move(nests), areTemporary};
@@ -128,7 +142,7 @@ Dataflow kernel::findDataflow(ArrayRef<StageAnalysis> stages,
 KernelInfo KernelInfo::of(GroupOp group) {
   StageOp op = group.getStage();
   StageAnalysis stage(op);
-  KernelInfo info{.schedule = "loops " + toString(stage.nest.extents),
+  KernelInfo info{.schedule = "loops " + toString(stage.open.extents),
                   .flops = stage.countFlops(),
                   .cycles = static_cast<int64_t>(op.getCycles().value_or(0)),
                   .isTuned = op.getTuned()};
@@ -144,12 +158,12 @@ KernelInfo KernelInfo::of(GroupOp group) {
   return info;
 }
 
-void KernelInfo::repeat(int64_t tiles) {
-  schedule = absl::StrCat(tiles, " tiles of ", schedule);
-  flops *= tiles;
-  cycles *= tiles;
+void KernelInfo::repeat(int64_t count, StringRef units) {
+  schedule = absl::StrCat(count, " ", units.str(), " of ", schedule);
+  flops *= count;
+  cycles *= count;
   if (copies)
-    *copies *= tiles;
+    *copies *= count;
 }
 
 void KernelInfo::annotate(Operation *function) const {

@@ -7,6 +7,7 @@
 #include "lib/schedule/Dataflow.h"
 #include "lib/schedule/GpuSchedule.h"
 #include "lib/schedule/Schedule.h"
+#include "passes/kernel/FunctionSizes.h"
 
 namespace relayout::kernel {
 
@@ -25,6 +26,7 @@ Factors findFactors(const StageAnalysis &stage);
 /// What `stages` read of one another. `wholes` gains the buffers that it
 /// counts.
 Dataflow findDataflow(llvm::ArrayRef<StageAnalysis> stages,
+                      const FunctionSizes &sizes,
                       llvm::SmallVectorImpl<mlir::Value> &wholes);
 
 /// What is reported of a kernel.
@@ -33,8 +35,8 @@ struct KernelInfo {
   static KernelInfo of(GroupOp group);
   /// Puts the same on the function that the group is lowered to, for people.
   void annotate(mlir::Operation *function) const;
-  /// Makes it that of a kernel which runs for each of `tiles` tiles.
-  void repeat(int64_t tiles);
+  /// Makes it that of a kernel which runs for each of `count` tiles or steps.
+  void repeat(int64_t count, llvm::StringRef units);
 
   /// Its loops and their schedule, as text.
   std::string schedule;

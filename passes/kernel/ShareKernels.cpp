@@ -19,9 +19,14 @@ using namespace relayout::kernel;
 /// Whether `buffer` is a weight or lies in the workspace. The caller's own
 /// tensors may end at the end of a page.
 static bool hasSlack(Value buffer, func::FuncOp function) {
-  if (auto view = buffer.getDefiningOp<memref::ViewOp>())
-    return function->hasAttr(kWorkspaceAttr) &&
-           view.getSource() == function.getArguments().back();
+  if (auto view = buffer.getDefiningOp<memref::ViewOp>()) {
+    auto arguments = llvm::reverse(function.getArguments());
+    auto workspace = llvm::find_if(arguments, [](Value argument) {
+      return isa<MemRefType>(argument.getType());
+    });
+    return function->hasAttr(kWorkspaceAttr) && workspace != arguments.end() &&
+           view.getSource() == *workspace;
+  }
   auto flat = buffer.getDefiningOp<memref::ReinterpretCastOp>();
   return flat && flat.getSource().getDefiningOp<memref::GetGlobalOp>();
 }
@@ -31,8 +36,8 @@ static OwningOpRef<GroupOp> outline(StageOp stage, ValueRange inputs,
                                     func::FuncOp function, StringRef name) {
   OpBuilder b(stage.getContext());
   auto group = GroupOp::create(b, stage.getLoc(), name, inputs.getTypes());
-  size_t outerLoops = stage.getOrigins().size();
-  stage.getOriginsMutable().assign(group.getArguments().take_back(outerLoops));
+  size_t indices = stage->getNumOperands();
+  stage->setOperands(group.getArguments().take_back(indices));
   SetVector<Value> outer;
   getUsedValuesDefinedAbove(stage.getRegion(), stage.getRegion(), outer);
   b.setInsertionPointToStart(stage.getBody());
@@ -41,7 +46,7 @@ static OwningOpRef<GroupOp> outline(StageOp stage, ValueRange inputs,
       replaceAllUsesInRegionWith(value,
                                  b.clone(*value.getDefiningOp())->getResult(0),
                                  stage.getRegion());
-  for (auto [number, buffer] : llvm::enumerate(inputs.drop_back(outerLoops))) {
+  for (auto [number, buffer] : llvm::enumerate(inputs.drop_back(indices))) {
     replaceAllUsesInRegionWith(buffer, group.getArgument(number),
                                stage.getRegion());
     if (hasSlack(buffer, function))
@@ -56,7 +61,7 @@ static void shareKernels(func::FuncOp function, SymbolTable &symbols) {
   DenseMap<std::pair<StringAttr, Attribute>, GroupOp> groups;
   for (StageOp stage : findBufferStages(function)) {
     SmallVector<Value> inputs = StageAnalysis(stage).buffers.takeVector();
-    llvm::append_range(inputs, stage.getOrigins());
+    llvm::append_range(inputs, stage->getOperands());
     ImplicitLocOpBuilder b(stage.getLoc(), stage.getContext());
     b.setInsertionPointAfter(stage);
     OwningOpRef<GroupOp> own =

@@ -24,7 +24,7 @@ protected:
       if (op.getNumResults() > 0 || op.getSchedule())
         return;
       StageAnalysis stage(op);
-      stage.nest.simplify();
+      stage.open.simplify();
       stage.writeBack();
     });
   }

@@ -1,6 +1,7 @@
 //===- AlterOpLayout.cpp - Choosing and applying layouts ------------------===//
 
 #include "dialects/nn/GraphBuilder.h"
+#include "dialects/nn/TypicalShapes.h"
 #include "passes/layout/Problem.h"
 #include "passes/support/Costs.h"
 #include "passes/support/Evaluator.h"
@@ -172,6 +173,7 @@ protected:
     alignRanks(root);
     hoistInvariants(root);
     Decisions decisions(getArgument());
+    TypicalShapesScope typical(getOperation());
     LogicalGraph graph(root);
     findCandidates(graph, *machine, request, decisions);
     applyPlan(graph, chooseLayouts(graph, *machine, request), decisions);

@@ -4,6 +4,7 @@
 
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
+#include "dialects/nn/TypicalShapes.h"
 #include "passes/support/Decisions.h"
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -53,7 +54,7 @@ LogicalGraph::LogicalGraph(Operation *root) {
         found != junctionOfValue.end())
       from.node = found->second;
     edges.push_back({source, &use, std::move(from), std::move(to),
-                     *layout.logicalShape(getShape(source)),
+                     *layout.logicalShape(getTypicalShape(source)),
                      isConstant(source)});
   };
 

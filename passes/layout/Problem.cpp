@@ -111,7 +111,8 @@ connect(Pbqp &problem, const Side &from, const Side &to,
 /// layout.
 static bool isWrittenByProducer(Value value) {
   auto op = value.getDefiningOp<LayoutOpInterface>();
-  return op && isNNOp(op) && !isa<SliceOp, PadOp>(*op) &&
+  return op && isNNOp(op) &&
+         !isa<SliceOp, PadOp, DynamicSliceOp, DynamicPadOp>(*op) &&
          op.getWorkload().kind != Workload::Kind::View;
 }
 
@@ -120,7 +121,7 @@ static void addUses(Pbqp &problem, const LogicalGraph &graph,
                     ArrayRef<const LogicalGraph::Edge *> uses,
                     const Target &target) {
   Value source = uses[0]->source;
-  Shape shape = withTypicalExtents(uses[0]->shape);
+  Shape shape = uses[0]->shape;
   // A transform is made where its source is.
   double runs = countRuns(source.getParentRegion());
   bool isWritten = isWrittenByProducer(source);

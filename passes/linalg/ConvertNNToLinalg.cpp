@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/DialectConversion.h"
 
 namespace relayout {
@@ -35,7 +36,8 @@ static void noteUnfused(AddOp op, const Decisions &decisions) {
     Operation *producer = term.getDefiningOp();
     return isa_and_present<MulOp, BroadcastOp, ConcatOp, LayoutTransformOp,
                            ReshapeOp, ShuffleOp, SliceOp, TransposeOp,
-                           OverlapAddOp, ResizeOp>(producer);
+                           OverlapAddOp, ResizeOp, DynamicBroadcastOp,
+                           DynamicReshapeOp, DynamicSliceOp>(producer);
   };
   if (!isa<FloatType>(op.getType().getElementType()) ||
       llvm::none_of(op->getOperands(), mayBeProduct))
@@ -136,7 +138,8 @@ void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
   addLowerings<ConvOp, MatMulOp, PoolOp, ReduceOp, ArgMaxOp, OverlapAddOp,
                ResizeOp, GatherOp, LayoutTransformOp, ReshapeOp, TransposeOp,
                ShuffleOp, ConcatOp, SliceOp, PadOp, WinogradInputOp,
-               WinogradOutputOp>(own);
+               WinogradOutputOp, TakeAlongOp, RecurrenceOp, DynamicReshapeOp,
+               DynamicBroadcastOp, DynamicSliceOp, DynamicPadOp, IotaOp>(own);
   if (keep)
     UnlessKept::wrap(own, keep);
   llvm::move(own.getNativePatterns(),

@@ -2,7 +2,8 @@
 
 #include "passes/linalg/Lowering.h"
 
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "dialects/nn/AffineSizes.h"
+#include "dialects/nn/SizeRules.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -138,16 +139,9 @@ Value relayout::lower(TensorBuilder &b, MatMulOp op) {
 
 OpFoldResult relayout::countPositions(TensorBuilder &b, const WindowAxis &axis,
                                       OpFoldResult extent, bool ceilMode) {
-  AffineExpr padded = b.getAffineSymbolExpr(0) + axis.padBefore;
-  AffineExpr room = padded + axis.padAfter - axis.span();
-  if (!ceilMode)
-    return b.compute(room.floorDiv(axis.stride) + 1, extent);
-  return affine::makeComposedFoldedAffineMin(
-      b, b.getLoc(),
-      AffineMap::get(
-          0, 1, {room.ceilDiv(axis.stride) + 1, padded.ceilDiv(axis.stride)},
-          b.getContext()),
-      extent);
+  return b.compute(toAffine(nn::countPositions(axis, Size::symbol(0), ceilMode),
+                            b.getContext()),
+                   extent);
 }
 
 /// Reads `axis` of `term` as groups and their members. Returns the dimension

@@ -138,6 +138,7 @@ static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
       .Case([&](ErfOp) { return math::ErfOp::create(b, x); })
       .Case([&](SinOp) { return math::SinOp::create(b, x); })
       .Case([&](CosOp) { return math::CosOp::create(b, x); })
+      .Case([&](AtanOp) { return math::AtanOp::create(b, x); })
       .Case([&](TanhOp) { return math::TanhOp::create(b, x); })
       .Case([&](SigmoidOp) {
         Value one = constant(1), power = math::ExpOp::create(b, negate());

@@ -21,21 +21,21 @@ Value relayout::lower(TensorBuilder &b, TransposeOp op) {
 }
 
 Value relayout::lower(TensorBuilder &b, ReshapeOp op) {
-  TensorBuilder::Sizes from = b.getSizes(op.getInput());
-  // In other layouts only the batch can be dynamic, and it is outermost.
-  if (!hasPlainLayouts(op))
-    return b.reshape(op.getInput(),
-                     b.getSizes(op.getType(), [&](int64_t) { return from[0]; }),
-                     /*kept=*/op.getType().hasStaticShape() ? 0 : 1);
+  TensorBuilder::Sizes physical = b.getSizes(op.getInput());
+  Layouts layouts = op.getLayouts();
+  Shape shape = getOperandShape(op);
+  TensorBuilder::Sizes from =
+      b.getSizes(op.getInput().getType().clone(shape), [&](int64_t axis) {
+        return physical[layouts[0].outerDim(static_cast<int>(axis))];
+      });
   ArrayRef<int64_t> spec = op.getShape();
-  Shape shape = getShape(op.getInput());
   size_t kept = 0;
-  while (kept < std::min(spec.size(), shape.size()) &&
+  while (hasPlainLayouts(op) && kept < std::min(spec.size(), shape.size()) &&
          (spec[kept] == 0 || spec[kept] == shape[kept]))
     ++kept;
   TensorBuilder::Sizes sizes = b.getSizes(op.getType(), [&](int64_t dim) {
-    if (spec[dim] == 0)
-      return from[dim];
+    if (int axis = layouts[1].dims()[dim].axis; spec[axis] == 0)
+      return from[axis];
     AffineExpr left = b.getAffineConstantExpr(1);
     for (size_t axis = 0; axis < from.size(); ++axis)
       if (axis >= spec.size() || spec[axis] != 0)
@@ -85,36 +85,70 @@ Value relayout::lower(TensorBuilder &b, PadOp op) {
   return op.getValue() == 0 ? padded : b.zeroUnusedLanes(padded, layout);
 }
 
-/// Within a body, reads `tensor` at the loops' indices, but at `index` in
-/// `dim`.
-static Value extractAt(TensorBuilder &b, Value tensor, int64_t dim,
-                       Value index) {
+/// Within a body of `sizes`, reads `tensor` at the loops' indices, but at
+/// `index` in `dim`. It repeats a dimension of extent 1.
+static Value extractAt(TensorBuilder &b, Value tensor, int64_t dim, Value index,
+                       const TensorBuilder::Sizes &sizes) {
   SmallVector<Value> indices;
-  for (int64_t loop = 0; loop < std::ssize(getShape(tensor)); ++loop)
-    indices.push_back(loop == dim ? index : linalg::IndexOp::create(b, loop));
+  for (auto [loop, extent] : llvm::enumerate(getShape(tensor))) {
+    if (std::cmp_equal(loop, dim))
+      indices.push_back(index);
+    else if (extent == 1 && !isOneInteger(sizes[loop]))
+      indices.push_back(b.index(0));
+    else
+      indices.push_back(linalg::IndexOp::create(b, loop));
+  }
   return tensor::ExtractOp::create(b, tensor, indices);
+}
+
+/// Within a body, the element of an axis of `extent` that `index` names.
+static Value resolveIndex(TensorBuilder &body, Value index, Value extent,
+                          Value last) {
+  Value zero = body.index(0);
+  index = arith::IndexCastOp::create(body, body.getIndexType(), index);
+  Value isFromEnd = buildCompare(body, Predicate::Less, index, zero);
+  index = arith::SelectOp::create(
+      body, isFromEnd, arith::AddIOp::create(body, index, extent), index);
+  return arith::MinSIOp::create(body, arith::MaxSIOp::create(body, index, zero),
+                                last);
+}
+
+/// `sizes` are those of the result.
+static Value buildGather(TensorBuilder &b, Value input, int dim,
+                         const TensorBuilder::Indexed &indices,
+                         const TensorBuilder::Sizes &sizes) {
+  Value extent =
+      getValueOrCreateConstantIndexOp(b, b.getLoc(), b.getSize(input, dim));
+  Value last = b.createOrFold<arith::SubIOp>(extent, b.index(1));
+  return b.generic(indices, b.empty(sizes, getElementTypeOrSelf(input)),
+                   [&](TensorBuilder &body, ValueRange elements) {
+                     return extractAt(
+                         body, input, dim,
+                         resolveIndex(body, elements[0], extent, last), sizes);
+                   });
 }
 
 static Value buildGather(TensorBuilder &b, Value input, int dim,
                          Value indices) {
   TensorBuilder::Sizes sizes = b.getSizes(input);
-  Value extent = getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[dim]);
-  Value last = b.createOrFold<arith::SubIOp>(extent, b.index(1));
   sizes[dim] = b.getSize(indices, 0);
-  return b.generic(
-      {{indices, {b.getAffineDimExpr(dim)}}},
-      b.empty(sizes, getElementTypeOrSelf(input)),
-      [&](TensorBuilder &body, ValueRange elements) {
-        Value zero = body.index(0);
-        Value index =
-            arith::IndexCastOp::create(body, body.getIndexType(), elements[0]);
-        Value isFromEnd = buildCompare(body, Predicate::Less, index, zero);
-        index = arith::SelectOp::create(
-            body, isFromEnd, arith::AddIOp::create(body, index, extent), index);
-        index = arith::MinSIOp::create(
-            body, arith::MaxSIOp::create(body, index, zero), last);
-        return extractAt(body, input, dim, index);
-      });
+  return buildGather(b, input, dim, {indices, {b.getAffineDimExpr(dim)}},
+                     sizes);
+}
+
+Value relayout::lower(TensorBuilder &b, TakeAlongOp op) {
+  TensorBuilder::Indexed indices{op.getIndices(),
+                                 b.getLoops(op.getType().getRank())};
+  Shape shape = getShape(indices.value);
+  for (auto [index, extent] : llvm::zip(indices.indices, shape))
+    if (extent == 1)
+      index = b.getAffineConstantExpr(0);
+  return buildGather(b, op.getInput(), static_cast<int>(op.getAxis()), indices,
+                     b.getSizes(op.getType(), [&](int64_t dim) {
+                       return b.getSize(shape[dim] == 1 ? Value(op.getInput())
+                                                        : indices.value,
+                                        dim);
+                     }));
 }
 
 /// The start and length of the longest run of `list` that counts up by 1 within
@@ -193,8 +227,9 @@ Value relayout::lower(TensorBuilder &b, ResizeOp op) {
       [&](TensorBuilder &body, ValueRange elements) {
         Value index =
             arith::IndexCastOp::create(body, body.getIndexType(), elements[0]);
-        return buildMultiplyAdd(body, {extractAt(body, input, dim, index),
-                                       elements[1], elements[2]});
+        return buildMultiplyAdd(body,
+                                {extractAt(body, input, dim, index, sizes),
+                                 elements[1], elements[2]});
       });
 }
 

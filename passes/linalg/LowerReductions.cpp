@@ -203,7 +203,9 @@ static Value buildSum(TensorBuilder &b, Value value, ArrayRef<int64_t> dims) {
   Shape shape = getShape(value);
   size_t first = dims.size();
   for (int64_t run = 1; first > 0; --first) {
-    run *= std::max<int64_t>(shape[dims[first - 1]], 1);
+    // A dynamic dimension has a stage to itself.
+    int64_t extent = shape[dims[first - 1]];
+    run *= extent == kDynamic ? kLongestRun : extent;
     if (run > kLongestRun)
       break;
   }

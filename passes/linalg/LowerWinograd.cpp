@@ -152,21 +152,21 @@ struct PointDims {
 };
 } // namespace
 
-/// The sizes of those dimensions, for points of shape `physical`.
+/// The sizes of those dimensions, for points of the sizes `physical`.
 static TensorBuilder::Sizes
-getPointSizes(TensorBuilder &b, Value data, const Shape &physical,
+getPointSizes(TensorBuilder &b, const TensorBuilder::Sizes &physical,
               const Layout &layout, const Window &window, int64_t points) {
   TensorBuilder::Sizes sizes;
-  for (auto [dim, entry] : llvm::enumerate(layout.dims())) {
+  for (auto [size, entry] : llvm::zip(physical, layout.dims())) {
     if (entry.block || entry.axis == 0) {
-      sizes.push_back(b.getSize(data, dim));
+      sizes.push_back(size);
       continue;
     }
     int64_t inner = entry.axis == kChannelAxis
-                        ? physical[dim] / points
+                        ? *getConstantIntValue(size) / points
                         : window[entry.axis - kFirstSpatialAxis].dilation;
-    sizes.append(
-        {b.getIndexAttr(physical[dim] / inner), b.getIndexAttr(inner)});
+    sizes.append({b.compute(b.getAffineSymbolExpr(0).floorDiv(inner), size),
+                  b.getIndexAttr(inner)});
   }
   return sizes;
 }
@@ -176,10 +176,24 @@ Value relayout::lower(TensorBuilder &b, WinogradInputOp op) {
   Window window = op.getWindow();
   Shape counts = countPoints(op), tiles = getResultShape(op),
         extents = getOperandShape(op);
+  TensorBuilder::Sizes physical = b.getSizes(op.getType(), [&](int64_t dim) {
+    OpFoldResult extent = b.getSize(op.getInput(), dim);
+    int slot = layout.dims()[dim].axis - kFirstSpatialAxis;
+    if (slot < 0)
+      return extent;
+    int64_t dilation = window[slot].dilation;
+    return b.compute(
+        b.getAffineSymbolExpr(0).ceilDiv(op.getTile()[slot] * dilation) *
+            dilation,
+        countPositions(b, window[slot], extent));
+  });
+  // Where the overhang is dynamic, the pad allows for the largest.
   for (auto [i, axis] : llvm::enumerate(window))
-    axis.padAfter = tiles[kFirstSpatialAxis + i] * op.getTile()[i] +
-                    axis.span() - 1 - axis.padBefore -
-                    extents[kFirstSpatialAxis + i];
+    axis.padAfter = extents[kFirstSpatialAxis + i] == kDynamic
+                        ? axis.padAfter + op.getTile()[i] * axis.dilation - 1
+                        : tiles[kFirstSpatialAxis + i] * op.getTile()[i] +
+                              axis.span() - 1 - axis.padBefore -
+                              extents[kFirstSpatialAxis + i];
 
   PointDims dims(layout);
   SmallVector<AffineExpr> loops = b.getLoops(dims.count);
@@ -197,8 +211,8 @@ Value relayout::lower(TensorBuilder &b, WinogradInputOp op) {
     }
     maps.push_back(AffineMap::get(dims.count, 0, indices, b.getContext()));
   });
-  TensorBuilder::Sizes sizes = getPointSizes(b, op.getInput(), getShape(op),
-                                             layout, window, product(counts));
+  TensorBuilder::Sizes sizes =
+      getPointSizes(b, physical, layout, window, product(counts));
   sizes[dims.point] = b.getIndexAttr(1);
   Value points =
       buildTransform(b, op, b.padWindow(op.getInput(), layout, window, 0), maps,
@@ -214,8 +228,8 @@ Value relayout::lower(TensorBuilder &b, WinogradOutputOp op) {
   Window window = op.getWindow();
   int64_t count = product(countPoints(op));
   PointDims dims(layout);
-  TensorBuilder::Sizes sizes = getPointSizes(
-      b, op.getInput(), getShape(op.getInput()), layout, window, count);
+  TensorBuilder::Sizes sizes =
+      getPointSizes(b, b.getSizes(op.getInput()), layout, window, count);
   Value points = op.getInput();
   SmallVector<int64_t> physical = decomposeMixedValues(sizes).first;
   for (auto [entry, dim] : llvm::zip(layout.dims(), dims.first))

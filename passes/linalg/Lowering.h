@@ -26,6 +26,13 @@ mlir::Value lower(TensorBuilder &b, nn::ShuffleOp op);
 mlir::Value lower(TensorBuilder &b, nn::ConcatOp op);
 mlir::Value lower(TensorBuilder &b, nn::SliceOp op);
 mlir::Value lower(TensorBuilder &b, nn::PadOp op);
+mlir::Value lower(TensorBuilder &b, nn::TakeAlongOp op);
+mlir::Value lower(TensorBuilder &b, nn::RecurrenceOp op);
+mlir::Value lower(TensorBuilder &b, nn::DynamicReshapeOp op);
+mlir::Value lower(TensorBuilder &b, nn::DynamicBroadcastOp op);
+mlir::Value lower(TensorBuilder &b, nn::DynamicSliceOp op);
+mlir::Value lower(TensorBuilder &b, nn::DynamicPadOp op);
+mlir::Value lower(TensorBuilder &b, nn::IotaOp op);
 
 /// Scalar arithmetic on elements of any of the dialect's types.
 mlir::Value buildCombine(TensorBuilder &b, nn::ReduceKind kind, mlir::Value lhs,

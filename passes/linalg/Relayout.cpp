@@ -84,7 +84,10 @@ Value TensorBuilder::relayout(Value tensor, const Layout &from,
         });
   };
   Sizes sizes = getSizesIn(to);
-  if (isStatic(logical) && from.sameBytesAs(to, logical))
+  // Any extent above 1 stands for a dynamic one.
+  Shape example = logical;
+  llvm::replace(example, kDynamic, int64_t{3});
+  if (from.sameBytesAs(to, example))
     return reshape(tensor, sizes);
 
   // Blocks that sit next to their axis are made last, by splitting dimensions.

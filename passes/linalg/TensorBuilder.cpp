@@ -141,10 +141,15 @@ Value TensorBuilder::padWindow(Value tensor, const Layout &layout,
 
 Value TensorBuilder::sliceDim(Value tensor, int64_t dim, int64_t start,
                               int64_t extent, int64_t step) {
+  return sliceDim(tensor, dim, getIndexAttr(start), getIndexAttr(extent), step);
+}
+
+Value TensorBuilder::sliceDim(Value tensor, int64_t dim, OpFoldResult start,
+                              OpFoldResult extent, int64_t step) {
   Sizes sizes = getSizes(tensor), starts(sizes.size(), getIndexAttr(0));
   Sizes steps(sizes.size(), getIndexAttr(1));
-  starts[dim] = getIndexAttr(start);
-  sizes[dim] = getIndexAttr(extent);
+  starts[dim] = start;
+  sizes[dim] = extent;
   steps[dim] = getIndexAttr(step);
   return createOrFold<tensor::ExtractSliceOp>(tensor, starts, sizes, steps);
 }
@@ -173,7 +178,13 @@ Value TensorBuilder::expandDim(Value tensor, int64_t dim,
   if (factors.size() == 1)
     return tensor;
   Sizes sizes = getSizes(tensor);
-  Sizes parts = getAsIndexOpFoldResult(getContext(), factors);
+  Sizes parts =
+      getSizes(RankedTensorType::get(factors, getI8Type()), [&](auto) {
+        Shape known = factors;
+        llvm::erase(known, kDynamic);
+        return compute(getAffineSymbolExpr(0).floorDiv(product(known)),
+                       sizes[dim]);
+      });
   sizes.insert(sizes.erase(sizes.begin() + dim), parts.begin(), parts.end());
   return tensor::ExpandShapeOp::create(
       *this, getTypeWithSizes(tensor, sizes), tensor,
@@ -220,7 +231,7 @@ Value TensorBuilder::transpose(Value tensor, ArrayRef<int64_t> permutation) {
   Shape shape = getShape(tensor);
   bool keepsOrder = llvm::is_sorted(llvm::filter_to_vector(
       permutation, [&](int64_t dim) { return shape[dim] != 1; }));
-  if (keepsOrder && isStatic(shape))
+  if (keepsOrder && llvm::count(shape, kDynamic) <= 1)
     return reshape(tensor, sizes);
   return linalg::TransposeOp::create(*this, tensor,
                                      empty(sizes, getElementTypeOrSelf(tensor)),

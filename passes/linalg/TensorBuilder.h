@@ -56,7 +56,11 @@ public:
                         const Window &window, double value);
   mlir::Value sliceDim(mlir::Value tensor, int64_t dim, int64_t start,
                        int64_t extent, int64_t step = 1);
-  /// Splits a static dimension into `factors`.
+  /// The same with a start and an extent that may be dynamic.
+  mlir::Value sliceDim(mlir::Value tensor, int64_t dim,
+                       mlir::OpFoldResult start, mlir::OpFoldResult extent,
+                       int64_t step = 1);
+  /// Splits a dimension into `factors`, of which one may be dynamic.
   mlir::Value expandDim(mlir::Value tensor, int64_t dim, const Shape &factors);
   mlir::Value collapseDims(mlir::Value tensor, int64_t first, int64_t count);
   /// The first `kept` dimensions are known to stay as they are.

@@ -105,7 +105,7 @@ static SmallVector<Value> buildReplacements(Draft &draft, Operation *op) {
 
 /// Replaces `op`, or else changes nothing and returns the reason.
 static std::optional<std::string> raise(RewriterBase &rewriter, Operation *op,
-                                        Sizes &sizes,
+                                        SizeProver &sizes,
                                         const Decisions &decisions) {
   Location loc = op->getLoc();
   SmallVector<std::string> remarks, leftovers;
@@ -226,7 +226,7 @@ struct RaiseNextToNN : RewritePattern {
         (!isAnchor(op) && llvm::none_of(op->getUsers(), isNNOp) &&
          llvm::none_of(op->getOperands(), isFromNN)))
       return rewriter.notifyMatchFailure(op, "is not next to nn");
-    Sizes sizes(getContext());
+    SizeProver sizes(getContext());
     std::optional<std::string> reason = raise(rewriter, op, sizes, decisions);
     return reason ? decisions.declined(rewriter, op, *reason) : success();
   }
@@ -300,7 +300,7 @@ void ConvertLinalgToNNPass::runOnOperation() {
   Decisions decisions(kPassName);
   Orphans orphans;
   IRRewriter rewriter(&getContext(), &orphans);
-  Sizes sizes(&getContext());
+  SizeProver sizes(&getContext());
   SymbolTableCollection symbols;
   DenseSet<Operation *> wanted = findNetworks(root);
 

@@ -42,7 +42,7 @@ std::optional<double> relayout::getSplatNumber(Value value) {
   return integer.getValue().roundToDouble(isSigned);
 }
 
-Draft::Draft(Operation *op, Sizes &sizes)
+Draft::Draft(Operation *op, SizeProver &sizes)
     : sizes(sizes), builder(op->getContext()), graph(builder, op->getLoc()),
       op(op),
       // Handlers belong to the context, which other threads share.

@@ -4,7 +4,7 @@
 #define RELAYOUT_PASSES_RAISE_DRAFT_H
 
 #include "dialects/nn/GraphBuilder.h"
-#include "passes/raise/Sizes.h"
+#include "passes/raise/SizeProver.h"
 
 #include "mlir/IR/PatternMatch.h"
 
@@ -15,7 +15,7 @@ namespace relayout {
 /// verify declines the draft, with the verifier's words as the reason.
 class Draft {
 public:
-  Draft(mlir::Operation *op, Sizes &sizes);
+  Draft(mlir::Operation *op, SizeProver &sizes);
   ~Draft();
   Draft(const Draft &) = delete;
   Draft &operator=(const Draft &) = delete;
@@ -45,7 +45,7 @@ public:
   /// a scalar or no float. Otherwise `value` itself: weights are folded later.
   mlir::Value foldTable(mlir::Value value);
 
-  Sizes &sizes;
+  SizeProver &sizes;
   mlir::OpBuilder builder;
   nn::GraphBuilder graph;
   /// The result of the op that does the work. That op gets the discardable

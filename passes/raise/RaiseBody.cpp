@@ -14,6 +14,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "dialects/nn/TypicalShapes.h"
 #include "passes/raise/Raising.h"
 #include "passes/raise/ScalarOps.h"
 
@@ -256,7 +257,7 @@ Value BodyRaiser::getTerms(Value scalar) {
   int64_t largest = kSmall;
   auto measure = [](Value value) {
     return isa<RankedTensorType>(value.getType())
-               ? product(withTypicalExtents(getShape(value)))
+               ? product(getTypicalShape(value))
                : 1;
   };
   op->walk([&](Operation *step) {

@@ -71,7 +71,7 @@ struct Span {
 
 /// The spans of the axes of `whole` that `op` does not take entirely.
 static FailureOr<SmallVector<Span>>
-getSpans(Sizes &sizes, OffsetSizeAndStrideOpInterface op, Value whole) {
+getSpans(SizeProver &sizes, OffsetSizeAndStrideOpInterface op, Value whole) {
   SmallVector<Span> spans;
   for (auto [axis, offset, size, stride] : llvm::enumerate(
            op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides())) {
@@ -126,7 +126,8 @@ static Value getInserted(Draft &draft, tensor::InsertSliceOp op) {
 }
 
 /// The span of an insertion that fills a range of one axis.
-static std::optional<Span> getRange(Sizes &sizes, tensor::InsertSliceOp op) {
+static std::optional<Span> getRange(SizeProver &sizes,
+                                    tensor::InsertSliceOp op) {
   FailureOr<SmallVector<Span>> spans = getSpans(sizes, op, op.getDest());
   if (failed(spans) || spans->size() != 1 || spans->front().step != 1 ||
       op.getType().isDynamicDim(spans->front().axis))

@@ -1,6 +1,7 @@
 //===- FoldScales.cpp - Folding scales and shifts into convolutions -------===//
 
 #include "dialects/nn/GraphBuilder.h"
+#include "dialects/nn/TypicalShapes.h"
 #include "lib/window/Padding.h"
 #include "passes/simplify/ScaleMotion.h"
 #include "passes/support/Decisions.h"
@@ -232,6 +233,7 @@ struct FoldScalesPass : relayout::impl::FoldScalesPassBase<FoldScalesPass> {
 
 protected:
   void runOnOperation() override {
+    TypicalShapesScope typical(getOperation());
     RewritePatternSet patterns(&getContext());
     populateFoldScalesPatterns(patterns, {maxGrowth});
     if (failed(applyPatterns(getOperation(), std::move(patterns))))

@@ -3,6 +3,7 @@
 #include "passes/simplify/ScaleMotion.h"
 
 #include "dialects/nn/Constants.h"
+#include "dialects/nn/TypicalShapes.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
 #include "passes/support/PlainBuilder.h"
@@ -64,7 +65,8 @@ ScaleMotion::ScaleMotion(const Factor &scale, Direction direction,
       visitProducer(value, axis);
   }
 
-  if (runTimeElements >= product(withTypicalExtents(getResultShape(scale.op))))
+  if (runTimeElements >=
+      product(cast<LayoutOpInterface>(scale.op).getWorkload().shapes.back()))
     decline(
         "the weights are not constant, and no smaller than the scaled value");
   if (obstacle)
@@ -120,7 +122,7 @@ void ScaleMotion::editWeights(Operation *op, Axis axis) {
   if (axis && *axis != (isa<MatMulOp>(op) ? rank - 1 : kChannelAxis))
     decline("the factor varies along more than channels");
   Value kernel = op->getOperand(1);
-  int64_t elements = product(withTypicalExtents(getShape(kernel)));
+  int64_t elements = product(getTypicalShape(kernel));
   if (!isConstant(kernel))
     runTimeElements += elements;
   else if (!kernel.hasOneUse() &&

@@ -157,7 +157,7 @@ static bool passesRoundingOn(Operation *op) {
   if (isa<ReduceOp>(op))
     return !isSquare(op->getOperand(0).getDefiningOp());
   return !isa<ConvOp, ConvTransposeOp, MatMulOp, GroupNormOp, SoftmaxOp,
-              WinogradInputOp>(op);
+              RecurrenceOp, WinogradInputOp>(op);
 }
 
 /// Follows `value` through the users that `passesOn` accepts, to the first use
@@ -179,7 +179,8 @@ findMagnifier(Value value, function_ref<bool(OpOperand &)> isMagnifier,
         return "it would change the last bit, which " +
                user->getName().getStringRef().str() + " (" +
                getNodeName(user->getLoc()) + ") magnifies";
-      if (passesOn(user))
+      if (passesOn(user) &&
+          use.getOperandNumber() < getDataOperands(user).size())
         reached.insert(user->getResult(0));
     }
   }
@@ -195,7 +196,7 @@ std::optional<std::string> relayout::findReasonToKeepSmallErrors(ConvOp conv) {
   // norms near 1.
   constexpr double kLargeNorm = 100;
   auto isExponential = [](OpOperand &use) {
-    return isa<CosOp, ExpOp, SigmoidOp, SinOp, SoftmaxOp, TanhOp>(
+    return isa<CosOp, ExpOp, RecurrenceOp, SigmoidOp, SinOp, SoftmaxOp, TanhOp>(
         use.getOwner());
   };
   std::optional<std::string> reason =

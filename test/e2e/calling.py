@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from graphs import open_reference
 from running import Array
 from support import Program, assert_right
 
@@ -48,3 +49,30 @@ def check_call(
     caller(threads, batch, folder / "output.raw", *paths)
     result = np.fromfile(folder / "output.raw", expected.dtype)
     assert_right(result.reshape(expected.shape), expected)
+
+
+def call_at_shapes(binder: Program, inputs: Sequence[Array], threads: int = 1) -> list[Array | str]:
+    """For each input in turn, the output of a build of binder.c, or its reason to refuse."""
+    folder, arguments = binder.path.parent, []
+    for index, tensor in enumerate(inputs):
+        tensor.tofile(folder / f"input{index}.raw")
+        arguments += [folder / f"output{index}.raw", folder / f"input{index}.raw", *tensor.shape]
+    results = []
+    for index, line in enumerate(binder(threads, *arguments).stdout.splitlines()):
+        if not line[0].isdigit():
+            results.append(line)
+            continue
+        data = np.fromfile(folder / f"output{index}.raw", np.float32)
+        results.append(data.reshape([int(extent) for extent in line.split()]))
+    return results
+
+
+def check_at_shapes(
+    binder: Program, model: Path, shapes: Sequence[Sequence[int]], threads: int = 1
+) -> None:
+    """Fails unless one handle agrees with ONNX Runtime at each shape."""
+    random, session = np.random.default_rng(2), open_reference(model)
+    inputs = [random.normal(size=shape).astype(np.float32) for shape in shapes]
+    for tensor, result in zip(inputs, call_at_shapes(binder, inputs, threads), strict=True):
+        assert not isinstance(result, str), result
+        assert_right(result, *session.run(None, {session.get_inputs()[0].name: tensor}))

@@ -37,14 +37,17 @@ def save(model: onnx.ModelProto, folder: Path, name: str = "model.onnx") -> Path
     return path
 
 
-def run_reference(model: Path, batch: int = 1) -> tuple[list[Array], Sequence[Array]]:
-    """Seeded random inputs, with `batch` for each symbolic size, and ONNX Runtime's outputs."""
-    random = np.random.default_rng(1)
+def open_reference(model: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(model, options)
+    return onnxruntime.InferenceSession(model, options)
+
+
+def run_reference(model: Path, batch: int = 1) -> tuple[list[Array], Sequence[Array]]:
+    """Seeded random inputs, with `batch` for each symbolic size, and ONNX Runtime's outputs."""
+    random, session = np.random.default_rng(1), open_reference(model)
     feeds: dict[str, Array] = {}
     for value in session.get_inputs():
         shape = [size if isinstance(size, int) else batch for size in value.shape]
@@ -58,6 +61,6 @@ def run_reference(model: Path, batch: int = 1) -> tuple[list[Array], Sequence[Ar
 
 
 def check_against_reference(
-    relayout: Program, target: str, model: Path, scratch: Path, batch: int = 1
+    relayout: Program, target: str, model: Path, scratch: Path, batch: int = 1, *flags: str
 ) -> None:
-    check_model(relayout, target, model, *run_reference(model, batch), scratch)
+    check_model(relayout, target, model, *run_reference(model, batch), scratch, *flags)

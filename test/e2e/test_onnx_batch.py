@@ -1,4 +1,4 @@
-"""A symbolic batch stays open through shape arithmetic, or the model is refused."""
+"""A symbolic batch stays open through shape arithmetic, and through ops that mix its samples."""
 
 from pathlib import Path
 
@@ -45,22 +45,24 @@ OPEN = {
     "two_inputs": make_model(f"{X}, float[N,4,1,1] z", "y = Mul(x, z)"),
 }
 
-FIXED = {
+MIXED = {
     "first_sample": make_model(X, "y = Slice(x, first, one, first)", **LISTS),
     "joined_batches": make_model(X, "y = Concat<axis=0>(x, x)"),
     "fixed_view": make_model(X, "y = Reshape(x, t)", t=[2, 36]),
     "fixed_operand": make_model(X, "y = Add(x, w)", w=(2, 4, 3, 3)),
     "batch_as_data": make_model(X, f"{BATCH} f = Cast<to=1>(n) y = Div(x, f)", **LISTS),
     "batch_as_output": make_model(X, "y = Shape(x)"),
-    **{
-        f"shape_from_{op.lower()}": make_model(
-            X,
-            f"""{BATCH} a = {op}(n, four) b = Cast<to=7>(a) c = Add(b, one)
+}
+
+# A shape that is no polynomial of the batch.
+FIXED = {
+    f"shape_from_{op.lower()}": make_model(
+        X,
+        f"""{BATCH} a = {op}(n, four) b = Cast<to=7>(a) c = Add(b, one)
                 t = Concat<axis=0>(c, rest) y = Reshape(x, t)""",
-            **LISTS,
-        )
-        for op in ("Equal", "Less", "Min", "Div")
-    },
+        **LISTS,
+    )
+    for op in ("Equal", "Less", "Min")
 }
 
 
@@ -68,7 +70,16 @@ FIXED = {
 @pytest.mark.parametrize("batch", [1, 3, 8])
 @pytest.mark.parametrize("name", OPEN)
 def test_any_batch(relayout: Program, tmp_path: Path, name: str, batch: int, target: str) -> None:
-    check_against_reference(relayout, target, save(OPEN[name], tmp_path), tmp_path, batch)
+    check_against_reference(
+        relayout, target, save(OPEN[name], tmp_path), tmp_path, batch, "--keep-open"
+    )
+
+
+@on_each_target
+@pytest.mark.parametrize("name", MIXED)
+def test_mixed_samples(relayout: Program, tmp_path: Path, name: str, target: str) -> None:
+    model = save(MIXED[name], tmp_path)
+    check_against_reference(relayout, target, model, tmp_path, 2, "--keep-open")
 
 
 @pytest.mark.parametrize("name", FIXED)

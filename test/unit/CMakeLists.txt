@@ -16,6 +16,7 @@ add_executable(relayout-lib-tests
   lib/PhasesTest.cpp
   lib/ResampleTest.cpp
   lib/ScheduleTest.cpp
+  lib/SizeTest.cpp
   lib/TensorTest.cpp
   lib/TuningTest.cpp
   lib/WindowTest.cpp

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench import ablation, chart, estimates, report, sweep, zoo
+from bench import ablation, chart, estimates, open_sizes, report, sweep, zoo
 from bench.measure import Result, Settings, measure
 from bench.pack import pack
 from bench.peers import PEERS
@@ -70,6 +70,7 @@ def parse_arguments() -> argparse.Namespace:
     mode("--check-only", action="store_true", help="check the results, and time nothing")
     mode("--ablation", action="store_true", help="time the default plan against forced ones")
     mode("--accuracy", action="store_true", help="compare kernels' estimates with their times")
+    mode("--sizes", action="store_true", help="run the open set's libraries at many sizes")
     mode(
         "--sweep", nargs="?", const="", metavar="TEXT", help="time single layers, or those so named"
     )
@@ -84,7 +85,7 @@ def each_path(networks: Sequence[str]) -> Iterator[Path]:
     known = zoo.network_names(*zoo.SETS)
     networks = [
         name
-        for given in networks or ["zoo"]
+        for given in networks
         for name in (zoo.network_names(given) if given in zoo.SETS else [given])
     ]
     zoo.export_missing([name for name in networks if name in known])
@@ -108,7 +109,7 @@ def main() -> int:
     for name in settings.peers:
         PEERS[name].install()
 
-    paths = each_path(options.networks)
+    paths = each_path(options.networks or ["open" if options.sizes else "zoo"])
     if options.pack:
         pack(paths, options.pack, settings, options.pack_limit * 2**20)
         return 0
@@ -119,6 +120,9 @@ def main() -> int:
     elif options.sweep is not None:
         results = sweep.sweep(options.sweep, settings)
         section, text = "sweep", sweep.to_markdown(results, settings)
+    elif options.sizes:
+        results = [result for path in paths for result in open_sizes.measure_sizes(path, settings)]
+        section, text = "sizes", open_sizes.to_markdown(results, settings)
     elif options.accuracy:
         results = [estimates.profile(path, settings) for path in paths]
         section, text = "accuracy", estimates.to_markdown(results, settings)

@@ -13,6 +13,8 @@ from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bench.problem import Array, BenchError, Engine, Problem, allocate
 
 
@@ -35,10 +37,10 @@ class Library:
         self.compile_seconds = compile_seconds
         self.digest = hashlib.sha256(path.read_bytes()).hexdigest()
         library = ctypes.CDLL(str(path))
-        # Only a library for a GPU has more to say than its status.
-        self.error = getattr(library, "model_error", None)
-        if self.error:
-            self.error.restype = c_char_p
+        self.error = library.model_error
+        self.error.restype = c_char_p
+        self.bind = library.model_bind
+        self.bind.argtypes = [c_void_p, POINTER(c_void_p)]
         self.create = library.model_create
         self.create.argtypes = [c_int, POINTER(c_void_p)]
         self.workspace_size = library.model_workspace_size
@@ -54,8 +56,7 @@ class Library:
         self.profile.restype = None
 
     def failure(self, function: str, status: int) -> BenchError:
-        cause = f": {self.error().decode(errors='replace')}" if self.error else ""
-        return BenchError(f"{function} returned {status}{cause}")
+        return BenchError(f"{function} returned {status}: {self.error().decode(errors='replace')}")
 
 
 def compile_library(compiler: Path, model: Path, flags: Sequence[str]) -> Library:
@@ -78,6 +79,9 @@ class Compiled(Engine):
         if status := library.create(threads, ctypes.byref(handle)):
             raise library.failure("model_create", status)
         weakref.finalize(self, library.destroy, handle)
+        shapes = [np.array(array.shape, np.int64) for array in problem.inputs.values()]
+        if status := library.bind(handle, addresses_of(shapes)):
+            raise library.failure("model_bind", status)
         self.workspace = allocate(library.workspace_size(handle))
         self._library = library
         self._profile = functools.partial(library.profile, handle)

@@ -14,7 +14,8 @@ import torch
 from torch import Tensor, nn
 from torchvision import models
 
-from bench.make_zoo import IMAGE, Shape, build_seeded
+from bench.make_zoo import IMAGE, ZOO, Shape, build_seeded
+from bench.shapes import OPEN_AXES
 
 Network = tuple[Callable[[], nn.Module], Shape]
 
@@ -101,8 +102,18 @@ BRANCHES: dict[str, Network] = {
     "window_attention": (WindowAttention, (256, 16, 256)),
 }
 
+# With symbolic sizes. The axes are in `bench.shapes`.
+OPEN: dict[str, Network] = {
+    "open_resnet18": ZOO["resnet18"],
+    "open_mobilenet_v2": ZOO["mobilenet_v2"],
+    "open_deeplab_v3": ZOO["deeplab_v3"],
+    "open_unet": ZOO["unet"],
+    "open_vocoder": ZOO["vocoder"],
+    "open_speech_encoder": HYBRID["speech_encoder"],
+    "open_vit_small": HYBRID["vit_small"],
+}
 
-NETWORKS = HYBRID | OTHERS | BRANCHES
+NETWORKS = HYBRID | OTHERS | BRANCHES | OPEN
 
 
 def make_network(name: str) -> nn.Module:
@@ -116,6 +127,7 @@ def export(name: str, path: Path) -> None:
         str(path),
         input_names=["input"],
         output_names=["output"],
+        dynamic_axes={"input": OPEN_AXES[name].names} if name in OPEN else None,
         opset_version=17,
         dynamo=False,
     )

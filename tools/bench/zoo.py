@@ -13,7 +13,9 @@ from devtool.process import CACHE, run
 FOLDER = CACHE / "zoo"
 TORCH_VERSION = "2.10.0"
 # For each set of networks, the module that exports it. Its table there has the set's name.
-SETS = {"zoo": "make_zoo"} | dict.fromkeys(["hybrid", "others", "branches"], "make_deployed")
+SETS = {"zoo": "make_zoo"} | dict.fromkeys(
+    ["hybrid", "others", "branches", "open"], "make_deployed"
+)
 
 
 def network_names(*sets: str) -> list[str]:

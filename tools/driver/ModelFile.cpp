@@ -10,24 +10,41 @@
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace relayout;
 using llvm::MemoryBuffer;
 
-absl::StatusOr<std::pair<std::string, Shape>>
-relayout::parseInputShape(StringRef text) {
+static absl::StatusOr<std::pair<std::string, Shape>>
+parseShape(StringRef flag, StringRef text) {
   auto [name, sizes] = text.rsplit('=');
   Shape shape;
   bool isValid = text.contains('=');
-  for (StringRef size : llvm::split(sizes, 'x'))
-    isValid &= !size.getAsInteger(10, shape.emplace_back()) && shape.back() > 0;
+  for (StringRef size : llvm::split(sizes, 'x')) {
+    int64_t &extent = shape.emplace_back(kDynamic);
+    if (!llvm::Regex("^([?]|[A-Za-z_][A-Za-z0-9_]*)$").match(size))
+      isValid &= !size.getAsInteger(10, extent) && extent > 0;
+  }
   if (!isValid)
-    return invalid(
-        "--input-shape '", text.str(),
-        "' must be a name and positive sizes, as in NAME=1x3x224x224");
+    return invalid(flag.str(), " '", text.str(),
+                   "' must be a name and positive sizes, as in "
+                   "NAME=1x3x224x224 or NAME=Nx3x224x?");
   return std::pair(name.str(), shape);
+}
+
+absl::StatusOr<std::map<std::string, Shape>>
+relayout::parseShapes(StringRef flag, ArrayRef<std::string> texts) {
+  std::map<std::string, Shape> shapes;
+  for (StringRef text : texts) {
+    auto entry = parseShape(flag, text);
+    if (!entry.ok())
+      return entry.status();
+    if (!shapes.insert(*entry).second)
+      return invalid(flag.str(), " names '", entry->first, "' twice");
+  }
+  return shapes;
 }
 
 /// MLIR's parser reads UTF-8 without a byte-order mark.
@@ -75,6 +92,8 @@ FailureOr<Model> relayout::loadModel(StringRef path, MLIRContext *context,
   bool isMlir = path.ends_with_insensitive(".mlir") || isBytecode(**buffer);
   if (isMlir && (!options.cutInputs.empty() || !options.cutOutputs.empty()))
     return emitError(loc) << "only an ONNX model can be cut";
+  if (isMlir && !options.inputValues.empty())
+    return emitError(loc) << "only an ONNX model takes --input-value";
 
   OwningOpRef<ModuleOp> module =
       isMlir ? parseMlir(std::move(*buffer), context)

@@ -14,9 +14,10 @@ mlir::FailureOr<Model> loadModel(llvm::StringRef path,
                                  mlir::MLIRContext *context,
                                  const nn::ImportOptions &options = {});
 
-/// Reads `NAME=1x3x224x224`. The name may itself hold `=`.
-absl::StatusOr<std::pair<std::string, Shape>>
-parseInputShape(llvm::StringRef text);
+/// Reads values of `flag` such as `NAME=1x3x224x224`, in which a word or `?` is
+/// an open size. The name may itself hold `=`.
+absl::StatusOr<std::map<std::string, Shape>>
+parseShapes(llvm::StringRef flag, llvm::ArrayRef<std::string> texts);
 
 } // namespace relayout
 

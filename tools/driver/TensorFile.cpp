@@ -9,6 +9,7 @@
 #include "tools/driver/Diagnostics.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
@@ -40,6 +41,36 @@ absl::StatusOr<Tensor> relayout::readTensorFile(const std::string &path) {
   return tensor.ok() ? std::move(tensor) : inFile(path, tensor.status());
 }
 
+absl::StatusOr<std::pair<std::string, Tensor>>
+relayout::parseInputValue(StringRef text) {
+  auto [name, value] = text.rsplit('=');
+  if (value.empty())
+    return invalid("--input-value '", text.str(),
+                   "' must be a name and numbers or a file, as in NAME=16000");
+  auto words = to_vector(split(value, ','));
+  Tensor integers(ElementType::I64, {std::ssize(words)}),
+      reals(ElementType::F64, integers.shape());
+  bool areIntegers = true, areReals = true;
+  for (auto [i, word] : enumerate(words)) {
+    StringRef number = StringSwitch<StringRef>(word.trim())
+                           .Case("true", "1")
+                           .Case("false", "0")
+                           .Default(word.trim());
+    int64_t integer = 0;
+    double real = 0;
+    areIntegers &= to_integer(number, integer, /*Base=*/10);
+    areReals &= !number.empty() && to_float(number, real);
+    integers.setInteger(static_cast<int64_t>(i), integer);
+    reals.set(static_cast<int64_t>(i), real);
+  }
+  absl::StatusOr<Tensor> tensor = areIntegers ? integers
+                                  : areReals  ? reals
+                                              : readTensorFile(value.str());
+  if (!tensor.ok())
+    return tensor.status();
+  return std::pair(name.str(), *std::move(tensor));
+}
+
 static absl::Status checkCount(const char *flag, ArrayRef<TensorInfo> tensors,
                                ArrayRef<std::string> paths) {
   if (paths.empty() || paths.size() == tensors.size())
@@ -66,19 +97,11 @@ static absl::StatusOr<Tensor> conform(Tensor tensor, const TensorInfo &input) {
   return converted;
 }
 
-static absl::StatusOr<std::vector<Tensor>>
-makeRandomInputs(ArrayRef<TensorInfo> inputs) {
+static std::vector<Tensor> makeRandomInputs(ArrayRef<TensorInfo> inputs) {
   std::vector<Tensor> tensors;
-  for (const TensorInfo &input : inputs) {
-    Shape shape = input.shape;
-    if (input.isBatched())
-      shape[0] = 1;
-    if (!isStatic(shape))
-      return invalid("input '", input.name, "' has shape ",
-                     toString(input.shape), "; pass --input or --input-shape");
+  for (const TensorInfo &input : inputs)
     tensors.push_back(
-        Tensor::random(input.type, shape, /*seed=*/tensors.size()));
-  }
+        Tensor::random(input.type, input.shape, /*seed=*/tensors.size()));
   return tensors;
 }
 
@@ -90,7 +113,6 @@ relayout::readInputs(ArrayRef<TensorInfo> inputs, ArrayRef<std::string> paths) {
     return status;
 
   std::vector<Tensor> tensors;
-  std::optional<int64_t> batch;
   for (auto [input, path] : zip_equal(inputs, paths)) {
     absl::StatusOr<Tensor> tensor = readTensorFile(path);
     if (!tensor.ok())
@@ -98,13 +120,6 @@ relayout::readInputs(ArrayRef<TensorInfo> inputs, ArrayRef<std::string> paths) {
     tensor = conform(*std::move(tensor), input);
     if (!tensor.ok())
       return inFile(path, tensor.status());
-    if (input.isBatched()) {
-      int64_t own = tensor->shape()[0];
-      if (batch.value_or(own) != own)
-        return invalid(path, ": input '", input.name, "' has a batch of ", own,
-                       ", but an earlier one has ", *batch);
-      batch = own;
-    }
     tensors.push_back(*std::move(tensor));
   }
   return tensors;

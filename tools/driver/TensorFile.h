@@ -14,10 +14,14 @@ namespace relayout {
 /// Reads a `.npy` file or an ONNX tensor, whichever the contents are.
 absl::StatusOr<Tensor> readTensorFile(const std::string &path);
 
+/// Reads `NAME=16000`, `NAME=0.5,2` or `NAME=true` as a list, or `NAME=FILE`.
+absl::StatusOr<std::pair<std::string, Tensor>>
+parseInputValue(llvm::StringRef text);
+
 /// Reads one file for each of `inputs`, and checks it against that input.
 /// Floats are converted to the input's precision, and integers where that keeps
-/// their values. Without any paths, makes seeded random tensors, in which a
-/// dynamic batch is 1.
+/// their values. Without any paths, makes seeded random tensors, for which the
+/// shapes must be static.
 absl::StatusOr<std::vector<Tensor>>
 readInputs(llvm::ArrayRef<TensorInfo> inputs,
            llvm::ArrayRef<std::string> paths);

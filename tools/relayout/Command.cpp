@@ -4,6 +4,7 @@
 
 #include "passes/emit/OutputFile.h"
 #include "tools/driver/Diagnostics.h"
+#include "tools/driver/TensorFile.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
@@ -22,20 +23,26 @@ Command::Command(StringRef name, StringRef description)
     : SubCommand(name, description),
       modelPath(this, cl::Positional, cl::Required, cl::desc("MODEL")),
       inputShapes(this, "input-shape", cl::value_desc("NAME=1x3x224x224"),
-                  cl::desc("Fix the sizes that an input leaves open")),
+                  cl::desc("Fix sizes that an input leaves open; a word or ? "
+                           "keeps one open")),
+      inputValues(this, "input-value", cl::value_desc("NAME=1,2|FILE"),
+                  cl::desc("Make an ONNX input a constant")),
       cutInputs(this, "cut-input", cl::value_desc("NAME"),
                 cl::desc("Start an ONNX graph at this value")),
       cutOutputs(this, "cut-output", cl::value_desc("NAME"),
                  cl::desc("End an ONNX graph at this value")) {}
 
 LogicalResult Command::execute() {
-  nn::ImportOptions options{.cutInputs = cutInputs, .cutOutputs = cutOutputs};
-  for (const std::string &text : inputShapes) {
-    auto entry = parseInputShape(text);
+  auto shapes = parseShapes("--input-shape", inputShapes);
+  if (!shapes.ok())
+    return report(shapes.status());
+  nn::ImportOptions options{*shapes, cutInputs, cutOutputs};
+  for (const std::string &text : inputValues) {
+    auto entry = parseInputValue(text);
     if (!entry.ok())
       return report(entry.status());
-    if (!options.inputShapes.insert(*entry).second)
-      return reportError("--input-shape names '" + entry->first + "' twice");
+    if (!options.inputValues.insert(*entry).second)
+      return reportError("--input-value names '" + entry->first + "' twice");
   }
 
   llvm::SetVector<std::string, std::vector<std::string>, llvm::StringSet<>>

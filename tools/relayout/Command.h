@@ -41,7 +41,7 @@ private:
   /// The files that `run` writes, none of which may be a file of the model.
   virtual std::vector<std::string> getWrittenPaths() const { return {}; }
 
-  ListOption inputShapes, cutInputs, cutOutputs;
+  ListOption inputShapes, inputValues, cutInputs, cutOutputs;
 };
 
 std::unique_ptr<Command> createImportCommand();

@@ -2,8 +2,10 @@
 
 #include "tools/relayout/CompilingCommand.h"
 
+#include "dialects/nn/TypicalShapes.h"
 #include "lib/runtime/CpuCount.h"
 #include "lib/runtime/Runtime.h"
+#include "passes/emit/Signature.h"
 #include "relayout/lib/Target.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/TensorFile.h"
@@ -59,8 +61,12 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
                     cl::desc("Test Strassen's algorithm at any size")),
       limitToAvx2(
           this, "limit-to-avx2", cl::Hidden,
-          cl::desc("Test the target's schedules with only AVX2 instructions")) {
-}
+          cl::desc("Test the target's schedules with only AVX2 instructions")),
+      typicalShapes(this, "typical-shape", cl::value_desc("NAME=1x3x224x224"),
+                    cl::desc("The shape to plan for, where sizes stay open")),
+      keepOpen(this, "keep-open",
+               cl::desc("Run the code that compile gives for open sizes, and "
+                        "not code for the sizes of the inputs")) {}
 
 FailureOr<CompileOptions>
 CompilingCommand::getOptions(bool mayInterpret) const {
@@ -89,17 +95,32 @@ CompilingCommand::getOptions(bool mayInterpret) const {
   options.optimize.weightGrowth = weightGrowth;
   options.records = records;
   options.threads = threads;
+  auto shapes = parseShapes("--typical-shape", typicalShapes);
+  if (!shapes.ok())
+    return report(shapes.status());
+  options.typicalShapes = *shapes;
   return options;
 }
 
 FailureOr<std::vector<Tensor>>
-CompilingCommand::bindInputs(Model &model, ArrayRef<std::string> paths) {
-  absl::StatusOr<std::vector<Tensor>> inputs = readInputs(model.inputs, paths);
-  if (failed(report(inputs.status())))
+CompilingCommand::bindInputs(Model &model, ArrayRef<std::string> paths,
+                             CompileOptions &options) const {
+  if (failed(setTypicalShapes(model, std::exchange(options.typicalShapes, {}))))
+    return failure();
+  std::vector<TensorInfo> wanted = model.inputs;
+  for (auto [info, argument] : llvm::zip(wanted, model.entry.getArguments()))
+    if (paths.empty())
+      info.shape = nn::getTypicalShape(argument);
+  absl::StatusOr<std::vector<Tensor>> inputs = readInputs(wanted, paths);
+  if (failed(report(inputs.status())) ||
+      failed(checkInputShapes(
+          model, llvm::map_to_vector(*inputs, [](const Tensor &tensor) {
+            return tensor.shape();
+          }))))
     return failure();
   std::map<std::string, Shape> shapes;
   for (auto [info, tensor] : llvm::zip_equal(model.inputs, *inputs))
-    if (info.shape != tensor.shape())
+    if (info.shape != tensor.shape() && !keepOpen)
       shapes[info.name] = tensor.shape();
   if (!shapes.empty() && failed(setInputShapes(model, shapes)))
     return failure();

@@ -25,9 +25,11 @@ protected:
     return *Backend::getBuiltIn(options.target);
   }
 
-  /// Reads a file for each input, and fixes the model's shapes to theirs.
-  static mlir::FailureOr<std::vector<Tensor>>
-  bindInputs(Model &model, llvm::ArrayRef<std::string> paths);
+  /// Reads a file for each input, and fixes the model's shapes to theirs unless
+  /// they are to stay open.
+  mlir::FailureOr<std::vector<Tensor>>
+  bindInputs(Model &model, llvm::ArrayRef<std::string> paths,
+             CompileOptions &options) const;
 
 private:
   Option<std::string> target, gpuArchitecture, layout, records;
@@ -37,6 +39,8 @@ private:
   Option<double> weightGrowth;
   Option<unsigned> groupTiles;
   Option<bool> forceStrassen, limitToAvx2;
+  ListOption typicalShapes;
+  Option<bool> keepOpen;
 };
 
 } // namespace relayout

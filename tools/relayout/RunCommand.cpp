@@ -119,7 +119,8 @@ LogicalResult RunCommand::run(Model &model) {
     return reportError("--repeat must be at least 1");
   if (profile && isInterpreted())
     return reportError("--profile needs a compiled target");
-  FailureOr<std::vector<Tensor>> inputs = bindInputs(model, inputPaths);
+  FailureOr<std::vector<Tensor>> inputs =
+      bindInputs(model, inputPaths, *options);
   if (failed(inputs) ||
       failed(report(checkOutputPaths(model.outputs, outputPaths))))
     return failure();

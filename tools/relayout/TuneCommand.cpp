@@ -155,7 +155,7 @@ LogicalResult TuneCommand::run(Model &model) {
     return failure();
   FailureOr<std::vector<Tensor>> inputs = std::vector<Tensor>();
   if (!list)
-    inputs = bindInputs(model, {});
+    inputs = bindInputs(model, {}, *options);
   if (failed(inputs) || failed(optimize(model, *options)))
     return failure();
   FailureOr<std::vector<TuningTask>> tasks = listTuningTasks(model, *options);

@@ -42,7 +42,8 @@ LogicalResult VerifyCommand::run(Model &model) {
   FailureOr<CompileOptions> compile = getOptions(/*mayInterpret=*/true);
   if (failed(compile))
     return failure();
-  FailureOr<std::vector<Tensor>> inputs = bindInputs(model, inputPaths);
+  FailureOr<std::vector<Tensor>> inputs =
+      bindInputs(model, inputPaths, *compile);
   if (failed(inputs))
     return failure();
 

@@ -9,19 +9,19 @@ using namespace relayout;
 using namespace relayout::nn;
 using namespace relayout::nn::importer;
 
-static Value clampToUnit(GraphBuilder &graph, Value x) {
+static Value clampToUnit(SizedBuilder &graph, Value x) {
   return graph.create<MinOp>(graph.create<MaxOp>(x, graph.splat(x, 0)),
                              graph.splat(x, 1));
 }
 
-static Value hardSigmoid(GraphBuilder &graph, Value x, double alpha,
+static Value hardSigmoid(SizedBuilder &graph, Value x, double alpha,
                          double beta) {
   Value scaled = scaleBy(graph, x, alpha);
   return clampToUnit(graph, graph.add(scaled, graph.splat(x, beta)));
 }
 
 /// `x < 0 ? alpha * (exp(x) - 1) : x`
-static Value elu(GraphBuilder &graph, Value x, double alpha) {
+static Value elu(SizedBuilder &graph, Value x, double alpha) {
   Value isBelow = isNegative(graph, x);
   Value exponential = graph.create<ExpOp>(x);
   Value curve =
@@ -29,19 +29,19 @@ static Value elu(GraphBuilder &graph, Value x, double alpha) {
   return graph.create<SelectOp>(isBelow, curve, x);
 }
 
-static LogicalResult importRelu(Node &node, GraphBuilder &graph) {
+static LogicalResult importRelu(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   return node.yield(holdsIntegers(x) ? graph.create<MaxOp>(x, graph.splat(x, 0))
                                      : graph.create<ReluOp>(x));
 }
 
-static LogicalResult importLeakyRelu(Node &node, GraphBuilder &graph) {
+static LogicalResult importLeakyRelu(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   double alpha = node.getFloat("alpha").value_or(0.01);
   return node.yield(graph.create<PReluOp>(x, graph.splat(x, alpha)));
 }
 
-static LogicalResult importPRelu(Node &node, GraphBuilder &graph) {
+static LogicalResult importPRelu(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0), slope = node.getInput(1);
   // Before opset 7, a list of slopes goes with the channels.
   if (node.getOpset() < 7 && getRank(x) > 1 && getRank(slope) == 1 &&
@@ -55,7 +55,7 @@ static LogicalResult importPRelu(Node &node, GraphBuilder &graph) {
   return node.yield(graph.create<SelectOp>(isNegative(graph, x), scaled, x));
 }
 
-static LogicalResult importClipWithAttributes(Node &node, GraphBuilder &graph) {
+static LogicalResult importClipWithAttributes(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   if (std::optional<double> least = node.getFloat("min"))
     x = graph.create<MaxOp>(x, graph.splat(x, *least));
@@ -64,7 +64,7 @@ static LogicalResult importClipWithAttributes(Node &node, GraphBuilder &graph) {
   return node.yield(x);
 }
 
-static LogicalResult importClip(Node &node, GraphBuilder &graph) {
+static LogicalResult importClip(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   if (Value least = node.getInput(1))
     x = graph.create<MaxOp>(x, graph.reshape(least, {}));
@@ -73,35 +73,56 @@ static LogicalResult importClip(Node &node, GraphBuilder &graph) {
   return node.yield(x);
 }
 
-static LogicalResult importHardSigmoid(Node &node, GraphBuilder &graph) {
+static LogicalResult importHardSigmoid(Node &node, SizedBuilder &graph) {
   return node.yield(hardSigmoid(graph, node.getInput(0),
                                 node.getFloat("alpha").value_or(0.2),
                                 node.getFloat("beta").value_or(0.5)));
 }
 
-static LogicalResult importHardSwish(Node &node, GraphBuilder &graph) {
+static LogicalResult importHardSwish(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   return node.yield(graph.mul(x, hardSigmoid(graph, x, 1.0 / 6, 0.5)));
 }
 
-static LogicalResult importSwish(Node &node, GraphBuilder &graph) {
+static LogicalResult importSwish(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   Value scaled = scaleBy(graph, x, node.getFloat("alpha").value_or(1));
   return node.yield(graph.mul(x, graph.create<SigmoidOp>(scaled)));
 }
 
-static LogicalResult importElu(Node &node, GraphBuilder &graph) {
+static LogicalResult importElu(Node &node, SizedBuilder &graph) {
   return node.yield(
       elu(graph, node.getInput(0), node.getFloat("alpha").value_or(1)));
 }
 
-static LogicalResult importSelu(Node &node, GraphBuilder &graph) {
+static LogicalResult importCelu(Node &node, SizedBuilder &graph) {
+  double alpha = node.getFloat("alpha").value_or(1);
+  Value x = node.getInput(0), isBelow = isNegative(graph, x);
+  Value exponential = graph.create<ExpOp>(scaleBy(graph, x, 1 / alpha));
+  Value curve =
+      scaleBy(graph, graph.sub(exponential, graph.splat(x, 1)), alpha);
+  return node.yield(graph.create<SelectOp>(isBelow, curve, x));
+}
+
+static LogicalResult importSoftsign(Node &node, SizedBuilder &graph) {
+  Value x = node.getInput(0), size = graph.create<AbsOp>(x);
+  return node.yield(graph.div(x, graph.add(size, graph.splat(x, 1))));
+}
+
+static LogicalResult importThresholdedRelu(Node &node, SizedBuilder &graph) {
+  Value x = node.getInput(0);
+  Value isAbove = compareWith(graph, Predicate::Greater, x,
+                              node.getFloat("alpha").value_or(1));
+  return node.yield(selectOr(graph, isAbove, x, 0));
+}
+
+static LogicalResult importSelu(Node &node, SizedBuilder &graph) {
   double alpha = node.getFloat("alpha").value_or(1.6732632423543772);
   double gamma = node.getFloat("gamma").value_or(1.0507009873554805);
   return node.yield(scaleBy(graph, elu(graph, node.getInput(0), alpha), gamma));
 }
 
-static LogicalResult importGelu(Node &node, GraphBuilder &graph) {
+static LogicalResult importGelu(Node &node, SizedBuilder &graph) {
   using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
   FailureOr<StringRef> form = node.getChoice("approximate", {"none", "tanh"});
   if (failed(form))
@@ -118,13 +139,13 @@ static LogicalResult importGelu(Node &node, GraphBuilder &graph) {
   return node.yield(graph.mul(x, gate));
 }
 
-static LogicalResult importMish(Node &node, GraphBuilder &graph) {
+static LogicalResult importMish(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   return node.yield(
       graph.mul(x, graph.create<TanhOp>(graph.create<SoftplusOp>(x))));
 }
 
-static LogicalResult importDropout(Node &node, GraphBuilder &graph) {
+static LogicalResult importDropout(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   node.skip("is_test");
   node.skip("ratio");
@@ -139,13 +160,13 @@ static LogicalResult importDropout(Node &node, GraphBuilder &graph) {
   Value kept = graph.splat(x, 1);
   if (node.getOpset() >= 10)
     kept = castTo(graph, kept, IntegerType::get(graph.getContext(), 1));
-  FailureOr<Value> mask =
-      expand(node, graph, kept, node.getBatch().getExtents(x));
+  FailureOr<Value> mask = expand(node, graph, kept, graph.getSizes(x));
   return failed(mask) ? failure() : node.yield({x, *mask});
 }
 
 ArrayRef<Rule> importer::getActivationRules() {
   static constexpr auto kRules = std::to_array<Rule>({
+      {"Celu", 12, 1, importCelu},
       {"Clip", 1, 1, importClipWithAttributes},
       {"Clip", 11, 1, importClip},
       {"Dropout", 1, 1, importDropout},
@@ -160,8 +181,10 @@ ArrayRef<Rule> importer::getActivationRules() {
       {"Selu", 6, 1, importSelu},
       {"Sigmoid", 1, 1, importUnary<SigmoidOp>},
       {"Softplus", 1, 1, importUnary<SoftplusOp>},
+      {"Softsign", 1, 1, importSoftsign},
       {"Swish", 24, 1, importSwish},
       {"Tanh", 1, 1, importUnary<TanhOp>},
+      {"ThresholdedRelu", 10, 1, importThresholdedRelu},
   });
   return kRules;
 }

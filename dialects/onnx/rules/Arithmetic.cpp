@@ -10,10 +10,10 @@ using namespace relayout;
 using namespace relayout::nn;
 using namespace relayout::nn::importer;
 
-using Combine = Value (*)(Node &, GraphBuilder &, Value, Value);
+using Combine = Value (*)(Node &, SizedBuilder &, Value, Value);
 
 /// Before opset 7, `axis` says where the axes of the second input start.
-static FailureOr<Value> getAlignedRhs(Node &node, GraphBuilder &graph) {
+static FailureOr<Value> getAlignedRhs(Node &node, SizedBuilder &graph) {
   Value rhs = node.getInput(1);
   if (node.getOpset() >= 7)
     return rhs;
@@ -25,16 +25,16 @@ static FailureOr<Value> getAlignedRhs(Node &node, GraphBuilder &graph) {
   FailureOr<int64_t> first = node.resolveAxis(*axis, rank);
   if (failed(first))
     return failure();
-  Shape shape = getShape(rhs);
+  Sizes shape = graph.getSizes(rhs);
   if (*first + std::ssize(shape) > rank)
-    return node.emitError() << toString(shape) << " does not fit at axis "
+    return node.emitError() << graph.describe(shape) << " does not fit at axis "
                             << *first << " of rank " << rank;
   shape.resize(rank - *first, 1);
   return graph.reshape(rhs, shape);
 }
 
 template <Combine Apply>
-static LogicalResult importBinary(Node &node, GraphBuilder &graph) {
+static LogicalResult importBinary(Node &node, SizedBuilder &graph) {
   FailureOr<Value> rhs = getAlignedRhs(node, graph);
   if (failed(rhs))
     return failure();
@@ -53,45 +53,35 @@ static LogicalResult importBinary(Node &node, GraphBuilder &graph) {
 }
 
 template <typename Op>
-static Value apply(Node &, GraphBuilder &graph, Value lhs, Value rhs) {
+static Value apply(Node &, SizedBuilder &graph, Value lhs, Value rhs) {
   return graph.create<Op>(lhs, rhs);
 }
 
 template <Predicate Kind>
-static Value compare(Node &, GraphBuilder &graph, Value lhs, Value rhs) {
+static Value compare(Node &, SizedBuilder &graph, Value lhs, Value rhs) {
   return graph.create<CompareOp>(Kind, lhs, rhs);
 }
 
-static Value logicalNot(GraphBuilder &graph, Value x) {
+static Value logicalNot(SizedBuilder &graph, Value x) {
   Value no = graph.splat(x, 0);
   return graph.create<SelectOp>(x, no, graph.splat(x, 1));
 }
 
-static Value logicalAnd(Node &, GraphBuilder &graph, Value lhs, Value rhs) {
+static Value logicalAnd(Node &, SizedBuilder &graph, Value lhs, Value rhs) {
   return graph.create<SelectOp>(lhs, rhs, graph.splat(lhs, 0));
 }
 
-static Value logicalOr(Node &, GraphBuilder &graph, Value lhs, Value rhs) {
+static Value logicalOr(Node &, SizedBuilder &graph, Value lhs, Value rhs) {
   return graph.create<SelectOp>(lhs, graph.splat(lhs, 1), rhs);
 }
 
-static Value logicalXor(Node &, GraphBuilder &graph, Value lhs, Value rhs) {
+static Value logicalXor(Node &, SizedBuilder &graph, Value lhs, Value rhs) {
   return graph.create<SelectOp>(lhs, logicalNot(graph, rhs), rhs);
-}
-
-static Value equal(Node &node, GraphBuilder &graph, Value lhs, Value rhs) {
-  const Evaluator &evaluator = node.getEvaluator();
-  if (!evaluator.dependsOnBatch(lhs) && !evaluator.dependsOnBatch(rhs))
-    return graph.create<CompareOp>(Predicate::Equal, lhs, rhs);
-  // The evaluator can decide only comparisons that are monotone in the batch.
-  Value atMost = graph.create<CompareOp>(Predicate::LessOrEqual, lhs, rhs);
-  Value atLeast = graph.create<CompareOp>(Predicate::GreaterOrEqual, lhs, rhs);
-  return logicalAnd(node, graph, atMost, atLeast);
 }
 
 /// Squares and multiplies, as floats would lose the low bits. Only the powers
 /// of 0, 1 and -1 fit past an exponent of 63, and they repeat with its parity.
-static Value integerPower(GraphBuilder &graph, Value base, Value exponent) {
+static Value integerPower(SizedBuilder &graph, Value base, Value exponent) {
   constexpr int kExponentBits = 6;
   Value one = graph.splat(base, 1), two = graph.splat(exponent, 2);
   Value inverse = graph.div(one, base);
@@ -111,7 +101,7 @@ static Value integerPower(GraphBuilder &graph, Value base, Value exponent) {
   return result;
 }
 
-static Value power(Node &node, GraphBuilder &graph, Value base,
+static Value power(Node &node, SizedBuilder &graph, Value base,
                    Value exponent) {
   if (getShape(exponent).empty() && node.isFilledWith(exponent, 2))
     return graph.mul(base, base);
@@ -125,7 +115,7 @@ static Value power(Node &node, GraphBuilder &graph, Value base,
 }
 
 template <typename Op>
-static Value combineInputs(Node &node, GraphBuilder &graph) {
+static Value combineInputs(Node &node, SizedBuilder &graph) {
   SmallVector<Value> inputs = node.getInputs();
   Value result = inputs.front();
   for (Value input : llvm::drop_begin(inputs))
@@ -134,17 +124,17 @@ static Value combineInputs(Node &node, GraphBuilder &graph) {
 }
 
 template <typename Op>
-static LogicalResult importVariadic(Node &node, GraphBuilder &graph) {
+static LogicalResult importVariadic(Node &node, SizedBuilder &graph) {
   return node.yield(combineInputs<Op>(node, graph));
 }
 
-static LogicalResult importMean(Node &node, GraphBuilder &graph) {
+static LogicalResult importMean(Node &node, SizedBuilder &graph) {
   Value sum = combineInputs<AddOp>(node, graph);
   auto count = static_cast<double>(node.getInputs().size());
   return node.yield(graph.div(sum, graph.splat(sum, count)));
 }
 
-static LogicalResult importMod(Node &node, GraphBuilder &graph) {
+static LogicalResult importMod(Node &node, SizedBuilder &graph) {
   Value lhs = node.getInput(0), rhs = node.getInput(1);
   if (!holdsIntegers(lhs))
     return node.emitError() << "Mod is supported only for integers";
@@ -162,21 +152,52 @@ static LogicalResult importMod(Node &node, GraphBuilder &graph) {
       graph.create<SelectOp>(differs, graph.add(rest, rhs), rest));
 }
 
-static LogicalResult importReciprocal(Node &node, GraphBuilder &graph) {
+static LogicalResult importReciprocal(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   return node.yield(graph.div(graph.splat(x, 1), x));
 }
 
-static LogicalResult importNot(Node &node, GraphBuilder &graph) {
+static LogicalResult importNot(Node &node, SizedBuilder &graph) {
   return node.yield(logicalNot(graph, node.getInput(0)));
 }
 
-static LogicalResult importWhere(Node &node, GraphBuilder &graph) {
+static LogicalResult importIsNaN(Node &node, SizedBuilder &graph) {
+  Value x = node.getInput(0);
+  return node.yield(
+      logicalNot(graph, graph.create<CompareOp>(Predicate::Equal, x, x)));
+}
+
+static LogicalResult importIsInf(Node &node, SizedBuilder &graph) {
+  Value x = node.getInput(0);
+  // Nothing equals a NaN.
+  auto equals = [&](StringRef flag, double infinity) {
+    return compareWith(graph, Predicate::Equal, x,
+                       node.getFlag(flag, /*byDefault=*/true) ? infinity : NAN);
+  };
+  Value isLeast = equals("detect_negative", -INFINITY);
+  return node.yield(
+      logicalOr(node, graph, isLeast, equals("detect_positive", INFINITY)));
+}
+
+static LogicalResult importRound(Node &node, SizedBuilder &graph) {
+  return node.yield(roundToEven(graph, node.getInput(0)));
+}
+
+static LogicalResult importSign(Node &node, SizedBuilder &graph) {
+  Value x = node.getInput(0), one = graph.splat(x, 1);
+  Value isAbove = compareWith(graph, Predicate::Greater, x, 0);
+  Value isBelow = isNegative(graph, x);
+  return node.yield(graph.create<SelectOp>(
+      isAbove, one,
+      graph.create<SelectOp>(isBelow, graph.create<NegOp>(one), x)));
+}
+
+static LogicalResult importWhere(Node &node, SizedBuilder &graph) {
   return node.yield(graph.create<SelectOp>(node.getInput(0), node.getInput(1),
                                            node.getInput(2)));
 }
 
-static LogicalResult yieldCast(Node &node, GraphBuilder &graph,
+static LogicalResult yieldCast(Node &node, SizedBuilder &graph,
                                ElementType to) {
   // These concern only 8-bit floats.
   node.skip("saturate");
@@ -187,7 +208,7 @@ static LogicalResult yieldCast(Node &node, GraphBuilder &graph,
   return node.yield(castTo(graph, x, toMlirType(graph.getContext(), to)));
 }
 
-static LogicalResult importCast(Node &node, GraphBuilder &graph) {
+static LogicalResult importCast(Node &node, SizedBuilder &graph) {
   absl::StatusOr<ElementType> to =
       decodeElementType(node.getInt("to").value_or(0));
   if (!to.ok())
@@ -195,7 +216,7 @@ static LogicalResult importCast(Node &node, GraphBuilder &graph) {
   return yieldCast(node, graph, *to);
 }
 
-static LogicalResult importCastLike(Node &node, GraphBuilder &graph) {
+static LogicalResult importCastLike(Node &node, SizedBuilder &graph) {
   return yieldCast(node, graph, *getElementType(node.getInput(1).getType()));
 }
 
@@ -205,18 +226,21 @@ ArrayRef<Rule> importer::getArithmeticRules() {
       {"Abs", 1, 1, importUnary<AbsOp>},
       {"Add", 1, 2, importBinary<apply<AddOp>>, Accepts::EmptyTensors},
       {"And", 1, 2, importBinary<logicalAnd>, Accepts::EmptyTensors},
+      {"Atan", 7, 1, importUnary<AtanOp>},
       {"Cast", 6, 1, importCast, Accepts::EmptyTensors},
       {"CastLike", 15, 2, importCastLike, Accepts::EmptyTensors},
       {"Ceil", 1, 1, importUnary<CeilOp>},
       {"Cos", 7, 1, importUnary<CosOp>},
       {"Div", 1, 2, importBinary<apply<DivOp>>, Accepts::EmptyTensors},
-      {"Equal", 1, 2, importBinary<equal>, Accepts::EmptyTensors},
+      {"Equal", 1, 2, importBinary<compare<Equal>>, Accepts::EmptyTensors},
       {"Erf", 9, 1, importUnary<ErfOp>},
       {"Exp", 1, 1, importUnary<ExpOp>},
       {"Floor", 1, 1, importUnary<FloorOp>},
       {"Greater", 1, 2, importBinary<compare<Greater>>, Accepts::EmptyTensors},
       {"GreaterOrEqual", 12, 2, importBinary<compare<GreaterOrEqual>>,
        Accepts::EmptyTensors},
+      {"IsInf", 10, 1, importIsInf},
+      {"IsNaN", 9, 1, importIsNaN},
       {"Less", 1, 2, importBinary<compare<Less>>, Accepts::EmptyTensors},
       {"LessOrEqual", 12, 2, importBinary<compare<LessOrEqual>>,
        Accepts::EmptyTensors},
@@ -231,6 +255,8 @@ ArrayRef<Rule> importer::getArithmeticRules() {
       {"Or", 1, 2, importBinary<logicalOr>, Accepts::EmptyTensors},
       {"Pow", 1, 2, importBinary<power>, Accepts::EmptyTensors},
       {"Reciprocal", 1, 1, importReciprocal},
+      {"Round", 11, 1, importRound},
+      {"Sign", 9, 1, importSign},
       {"Sin", 7, 1, importUnary<SinOp>},
       {"Sqrt", 1, 1, importUnary<SqrtOp>},
       {"Sub", 1, 2, importBinary<apply<SubOp>>, Accepts::EmptyTensors},

@@ -31,14 +31,14 @@ static absl::StatusOr<Tensor> readConstant(Node &node) {
   return invalid("a constant must be a dense tensor of numbers");
 }
 
-static LogicalResult importConstant(Node &node, GraphBuilder &graph) {
+static LogicalResult importConstant(Node &node, SizedBuilder &graph) {
   absl::StatusOr<Tensor> tensor = readConstant(node);
   if (!tensor.ok())
     return node.emitError() << messageOf(tensor.status());
   return node.yield(graph.constant(*std::move(tensor)));
 }
 
-static LogicalResult importConstantOfShape(Node &node, GraphBuilder &graph) {
+static LogicalResult importConstantOfShape(Node &node, SizedBuilder &graph) {
   absl::StatusOr<Tensor> value =
       node.getTensor("value").value_or(Tensor(ElementType::F32, {}));
   if (!value.ok())
@@ -46,7 +46,7 @@ static LogicalResult importConstantOfShape(Node &node, GraphBuilder &graph) {
   if (value->size() != 1)
     return node.emitError()
            << "the value must be one number, not " << toString(value->shape());
-  FailureOr<Extents> extents = node.getExtents(0, "shape");
+  FailureOr<Sizes> extents = node.getSizes(0, "shape");
   if (failed(extents))
     return failure();
   value->reshape({});
@@ -54,29 +54,74 @@ static LogicalResult importConstantOfShape(Node &node, GraphBuilder &graph) {
       expand(node, graph, graph.constant(*std::move(value)), *extents));
 }
 
-static LogicalResult importShape(Node &node, GraphBuilder &graph) {
-  Extents extents = node.getBatch().getExtents(node.getInput(0));
+/// A list of `i64`.
+static Value materialize(SizedBuilder &graph, ArrayRef<Size> sizes) {
+  if (Shape shape = toShape(sizes); isStatic(shape))
+    return graph.indices(shape);
+  return graph.concat(
+      llvm::map_to_vector(
+          sizes, [&](const Size &size) { return graph.iota(size, 1); }),
+      0);
+}
+
+static LogicalResult importShape(Node &node, SizedBuilder &graph) {
+  Sizes extents = graph.getSizes(node.getInput(0));
   int64_t rank = std::ssize(extents);
   auto getBound = [&](StringRef name, int64_t byDefault) {
     int64_t bound = node.getInt(name).value_or(byDefault);
     return std::clamp<int64_t>(bound < 0 ? bound + rank : bound, 0, rank);
   };
   int64_t start = getBound("start", 0), end = getBound("end", rank);
-  return node.yield(node.getEvaluator().materialize(
+  return node.yield(materialize(
       graph, ArrayRef(extents).slice(start, std::max(start, end) - start)));
 }
 
-static LogicalResult importSize(Node &node, GraphBuilder &graph) {
-  Extent size{1};
-  for (Extent extent : node.getBatch().getExtents(node.getInput(0))) {
-    size.count *= extent.count;
-    size.isBatched |= extent.isBatched;
-  }
-  return node.yield(
-      graph.reshape(node.getEvaluator().materialize(graph, size), {}));
+static LogicalResult importSize(Node &node, SizedBuilder &graph) {
+  return node.yield(graph.scalar(product(graph.getSizes(node.getInput(0)))));
 }
 
-static LogicalResult importRange(Node &node, GraphBuilder &graph) {
+/// A range of whole numbers with an end that follows from open sizes.
+static LogicalResult importOpenRange(Node &node, SizedBuilder &graph) {
+  Sizes numbers;
+  for (unsigned input = 0; input < 3; ++input) {
+    Value value = node.getInput(input);
+    std::optional<Sizes> own;
+    if (node.getEvaluator().comesFromSizes(value)) {
+      own = node.getEvaluator().findSizes(value);
+    } else {
+      FailureOr<double> number = node.getScalar(input, "range");
+      if (failed(number))
+        return failure();
+      if (std::abs(*number) <= kMaxElements && *number == std::floor(*number))
+        own = Sizes{static_cast<int64_t>(*number)};
+    }
+    if (!own || own->size() != 1)
+      return refuseOpenSize(node.getLoc());
+    numbers.push_back(own->front());
+  }
+  int64_t step = numbers[2].getConstantPart();
+  if (!numbers[2].isConstant() || step == 0)
+    return refuseOpenSize(node.getLoc());
+  node.skip("stash_type");
+  Size count =
+      divCeil((numbers[1] - numbers[0]) * (step < 0 ? -1 : 1), std::abs(step));
+  if (count.isConstant() &&
+      (isAtMost(count, 0) || !isAtMost(count, kMaxEvaluatedElements)))
+    return refuseOpenSize(node.getLoc());
+  Value list = graph.iota(step == 1 ? numbers[0] : 0, count);
+  if (step != 1) {
+    list = scaleBy(graph, list, static_cast<double>(step));
+    list = graph.add(list, graph.scalar(numbers[0]));
+  }
+  return node.yield(castTo(graph, list, node.getInput(0).getType()));
+}
+
+static LogicalResult importRange(Node &node, SizedBuilder &graph) {
+  const Evaluator &evaluator = node.getEvaluator();
+  if (llvm::any_of(node.getInputs(), [&](Value input) {
+        return evaluator.comesFromSizes(input);
+      }))
+    return importOpenRange(node, graph);
   FailureOr<double> start = node.getScalar(0, "start");
   FailureOr<double> limit = node.getScalar(1, "limit");
   FailureOr<double> delta = node.getScalar(2, "delta");

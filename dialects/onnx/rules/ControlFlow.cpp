@@ -22,11 +22,13 @@ static FailureOr<bool> decide(Node &node, Value condition) {
     for (bool outcome : {false, true})
       if (node.isFilledWith(condition, outcome))
         return outcome;
+  if (!isSequence(condition) && node.getEvaluator().comesFromSizes(condition))
+    return refuseOpenSize(node.getLoc());
   return node.emitError() << "the condition must be one constant truth value";
 }
 
 /// Joins tensors along a new axis.
-static FailureOr<Value> stack(Node &node, GraphBuilder &graph, Values parts,
+static FailureOr<Value> stack(Node &node, SizedBuilder &graph, Values parts,
                               int64_t axis) {
   for (Value &part : parts) {
     if (isSequence(part))
@@ -35,14 +37,12 @@ static FailureOr<Value> stack(Node &node, GraphBuilder &graph, Values parts,
     if (failed(position))
       return failure();
     axis = *position;
-    Shape shape = getShape(part);
-    shape.insert(shape.begin() + axis, 1);
-    part = graph.reshape(part, shape);
+    part = graph.unsqueeze(part, axis);
   }
   return graph.concat(parts, axis);
 }
 
-static LogicalResult importIf(Node &node, GraphBuilder &) {
+static LogicalResult importIf(Node &node, SizedBuilder &) {
   FailureOr<bool> isTrue = decide(node, node.getInput(0));
   if (failed(isTrue))
     return failure();
@@ -54,7 +54,7 @@ static LogicalResult importIf(Node &node, GraphBuilder &) {
 
 /// The body maps an index, a condition and the carried values to the next
 /// condition, the next values, and any others, which the loop stacks.
-static LogicalResult importLoop(Node &node, GraphBuilder &graph) {
+static LogicalResult importLoop(Node &node, SizedBuilder &graph) {
   constexpr unsigned kFirstCarried = 2;
   FailureOr<double> trips = std::numeric_limits<double>::infinity();
   if (node.getInput(0))
@@ -125,17 +125,17 @@ static FailureOr<int64_t> getPosition(Node &node, unsigned input, int64_t size,
                           << " is out of range for a sequence of " << size;
 }
 
-static LogicalResult importSequenceEmpty(Node &node, GraphBuilder &) {
+static LogicalResult importSequenceEmpty(Node &node, SizedBuilder &) {
   // Each element brings its own type.
   node.skip("dtype");
   return node.yieldSequence({});
 }
 
-static LogicalResult importSequenceConstruct(Node &node, GraphBuilder &) {
+static LogicalResult importSequenceConstruct(Node &node, SizedBuilder &) {
   return node.yieldSequence(node.getInputs());
 }
 
-static LogicalResult importSequenceInsert(Node &node, GraphBuilder &) {
+static LogicalResult importSequenceInsert(Node &node, SizedBuilder &) {
   FailureOr<Values> elements = getElements(node);
   if (failed(elements))
     return failure();
@@ -148,7 +148,7 @@ static LogicalResult importSequenceInsert(Node &node, GraphBuilder &) {
   return node.yieldSequence(*elements);
 }
 
-static LogicalResult importSequenceAt(Node &node, GraphBuilder &) {
+static LogicalResult importSequenceAt(Node &node, SizedBuilder &) {
   FailureOr<Values> elements = getElements(node);
   if (failed(elements))
     return failure();
@@ -157,7 +157,7 @@ static LogicalResult importSequenceAt(Node &node, GraphBuilder &) {
   return failed(position) ? failure() : node.yield((*elements)[*position]);
 }
 
-static LogicalResult importConcatFromSequence(Node &node, GraphBuilder &graph) {
+static LogicalResult importConcatFromSequence(Node &node, SizedBuilder &graph) {
   FailureOr<Values> elements = getElements(node);
   if (failed(elements))
     return failure();

@@ -12,7 +12,7 @@ using namespace relayout::nn::importer;
 /// row-major offset of each tuple.
 static FailureOr<Shape> getOffsets(Node &node, ArrayRef<int64_t> extents) {
   if (llvm::is_contained(extents, kDynamic))
-    return refuseSymbolicBatch(node.getLoc());
+    return refuseOpenSize(node.getLoc());
   FailureOr<Shape> indices = node.getIntegers(1, "indices");
   if (failed(indices))
     return failure();
@@ -28,37 +28,49 @@ static FailureOr<Shape> getOffsets(Node &node, ArrayRef<int64_t> extents) {
   return offsets;
 }
 
-static FailureOr<Value> takeAll(Node &node, GraphBuilder &graph, Value input,
+static FailureOr<Value> takeAll(Node &node, SizedBuilder &graph, Value input,
                                 int64_t axis, ArrayRef<int64_t> indices) {
   return take(node, graph, input, axis, std::ssize(indices),
               [&](int64_t i) { return indices[i]; });
 }
 
-static LogicalResult yieldReshaped(Node &node, GraphBuilder &graph,
-                                   FailureOr<Value> value, const Shape &shape) {
+static LogicalResult yieldReshaped(Node &node, SizedBuilder &graph,
+                                   FailureOr<Value> value, const Sizes &shape) {
   if (failed(value))
     return failure();
-  if (absl::Status status = checkShape(shape); !status.ok())
+  if (absl::Status status = checkShape(toShape(shape)); !status.ok())
     return node.emitError() << messageOf(status);
   return node.yield(reshapeOrEmpty(graph, *value, shape));
 }
 
-static LogicalResult importGather(Node &node, GraphBuilder &graph) {
+static LogicalResult importGather(Node &node, SizedBuilder &graph) {
   Value data = node.getInput(0), indices = node.getInput(1);
-  Shape from = getShape(data), list = getShape(indices);
+  Sizes from = graph.getSizes(data), list = graph.getSizes(indices);
   FailureOr<int64_t> axis =
       node.resolveAxis(node.getInt("axis").value_or(0), std::ssize(from));
   if (failed(axis))
     return failure();
-  Shape shape = from;
+  Sizes shape = from;
   shape.insert(shape.erase(shape.begin() + *axis), list.begin(), list.end());
 
-  if (!node.getEvaluator().isKnown(indices)) {
-    indices = graph.reshape(indices, {mergeExtents(list)});
+  const Evaluator &evaluator = node.getEvaluator();
+  bool isOpen = !from[*axis].isConstant();
+  if (isOpen && product(list) == 1 && evaluator.isKnown(indices)) {
+    FailureOr<Shape> index = node.getIntegers(1, "indices");
+    if (failed(index))
+      return failure();
+    Size start = std::clamp(index->front(), -kMaxElements, kMaxElements);
+    if (index->front() < 0)
+      start += from[*axis];
+    return yieldReshaped(node, graph, graph.slice(data, *axis, start, 1),
+                         shape);
+  }
+  if (isOpen || !evaluator.isKnown(indices)) {
+    indices = graph.reshape(indices, {product(list)});
     return yieldReshaped(node, graph,
                          graph.create<GatherOp>(data, indices, *axis), shape);
   }
-  FailureOr<Shape> offsets = getOffsets(node, from[*axis]);
+  FailureOr<Shape> offsets = getOffsets(node, from[*axis].toExtent());
   if (failed(offsets))
     return failure();
   return yieldReshaped(node, graph, takeAll(node, graph, data, *axis, *offsets),
@@ -73,11 +85,11 @@ struct Rows {
   /// The row that each tuple of indices names.
   Shape offsets;
   /// The shape of those rows together.
-  Shape shape;
+  Sizes shape;
 };
 } // namespace
 
-static FailureOr<Rows> findRows(Node &node, GraphBuilder &graph,
+static FailureOr<Rows> findRows(Node &node, SizedBuilder &graph,
                                 int64_t batchAxes) {
   Value data = node.getInput(0);
   Shape from = getShape(data), tuples = getShape(node.getInput(1));
@@ -97,12 +109,13 @@ static FailureOr<Rows> findRows(Node &node, GraphBuilder &graph,
     (*offsets)[i] += i / tuplesPerBatch * product(indexed);
 
   int64_t end = batchAxes + tuples.back();
-  Shape shape(tuples.begin(), tuples.end() - 1);
-  llvm::append_range(shape, ArrayRef(from).drop_front(end));
-  return Rows{graph.reshape(data, mergeAxes(from, 0, end)), *offsets, shape};
+  Sizes sizes = graph.getSizes(data);
+  return Rows{
+      graph.reshape(data, mergeAxes(sizes, 0, end)), *offsets,
+      join(ArrayRef(tuples).drop_back(), ArrayRef(sizes).drop_front(end))};
 }
 
-static LogicalResult importGatherND(Node &node, GraphBuilder &graph) {
+static LogicalResult importGatherND(Node &node, SizedBuilder &graph) {
   FailureOr<Rows> rows =
       findRows(node, graph, node.getInt("batch_dims").value_or(0));
   if (failed(rows))
@@ -113,7 +126,7 @@ static LogicalResult importGatherND(Node &node, GraphBuilder &graph) {
 }
 
 /// Replaces row `offsets[i]` of `data` by row `i` of `updates`.
-static FailureOr<Value> replaceRows(Node &node, GraphBuilder &graph, Value data,
+static FailureOr<Value> replaceRows(Node &node, SizedBuilder &graph, Value data,
                                     ArrayRef<int64_t> offsets, Value updates) {
   int64_t count = getShape(data)[0];
   DenseMap<int64_t, int64_t> sources;
@@ -146,7 +159,7 @@ static std::optional<std::pair<Shape, Shape>> findBox(ArrayRef<int64_t> offsets,
 
 /// `data` with `box` in place of its elements from `starts`, along the axes
 /// from `axis` on.
-static Value paste(GraphBuilder &graph, Value data, Value box,
+static Value paste(SizedBuilder &graph, Value data, Value box,
                    ArrayRef<int64_t> starts, int64_t axis = 0) {
   if (axis == std::ssize(starts) || graph.failed())
     return box;
@@ -162,7 +175,7 @@ static Value paste(GraphBuilder &graph, Value data, Value box,
   return graph.concat(parts, axis);
 }
 
-static Value combine(GraphBuilder &graph, StringRef reduction, Value lhs,
+static Value combine(SizedBuilder &graph, StringRef reduction, Value lhs,
                      Value rhs) {
   if (reduction == "max")
     return graph.create<MaxOp>(lhs, rhs);
@@ -172,7 +185,7 @@ static Value combine(GraphBuilder &graph, StringRef reduction, Value lhs,
 }
 
 /// Combines updates into their rows, in rounds that each touch a row once.
-static FailureOr<Value> reduceRows(Node &node, GraphBuilder &graph,
+static FailureOr<Value> reduceRows(Node &node, SizedBuilder &graph,
                                    const Rows &rows, Value updates,
                                    StringRef reduction) {
   constexpr size_t kMaxRounds = 64;
@@ -205,16 +218,17 @@ static FailureOr<Value> reduceRows(Node &node, GraphBuilder &graph,
   return data;
 }
 
-static LogicalResult importScatterND(Node &node, GraphBuilder &graph) {
+static LogicalResult importScatterND(Node &node, SizedBuilder &graph) {
   FailureOr<StringRef> reduction =
       node.getChoice("reduction", {"none", "add", "mul", "max", "min"});
   FailureOr<Rows> rows = findRows(node, graph, /*batchAxes=*/0);
   if (failed(reduction) || failed(rows) || graph.failed())
     return failure();
   Value data = node.getInput(0), updates = node.getInput(2);
-  if (getShape(updates) != rows->shape)
-    return node.emitError() << "updates " << toString(getShape(updates))
-                            << " must have shape " << toString(rows->shape);
+  if (getShape(updates) != toShape(rows->shape))
+    return node.emitError()
+           << "updates " << toString(getShape(updates)) << " must have shape "
+           << graph.describe(rows->shape);
   if (rows->offsets.empty())
     return node.yield(data);
 
@@ -222,12 +236,13 @@ static LogicalResult importScatterND(Node &node, GraphBuilder &graph) {
   auto end = whole.begin() + getShape(node.getInput(1)).back();
   if (auto box = findBox(rows->offsets, {whole.begin(), end});
       box && *reduction == "none") {
-    llvm::copy(box->second, whole.begin());
+    Sizes sizes = graph.getSizes(data);
+    llvm::copy(box->second, sizes.begin());
     return node.yield(
-        paste(graph, data, graph.reshape(updates, whole), box->first));
+        paste(graph, data, graph.reshape(updates, sizes), box->first));
   }
 
-  Shape shape = getShape(rows->data);
+  Sizes shape = graph.getSizes(rows->data);
   shape[0] = std::ssize(rows->offsets);
   updates = graph.reshape(updates, shape);
   return yieldReshaped(
@@ -235,7 +250,7 @@ static LogicalResult importScatterND(Node &node, GraphBuilder &graph) {
       *reduction == "none"
           ? replaceRows(node, graph, rows->data, rows->offsets, updates)
           : reduceRows(node, graph, *rows, updates, *reduction),
-      getShape(data));
+      graph.getSizes(data));
 }
 
 ArrayRef<Rule> importer::getIndexingRules() {

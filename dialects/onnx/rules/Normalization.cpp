@@ -22,7 +22,7 @@ static FailureOr<int64_t> getChannels(Node &node) {
 }
 
 /// Input 0, widened to the precision that its statistics must have.
-static FailureOr<Value> getStashedInput(Node &node, GraphBuilder &graph) {
+static FailureOr<Value> getStashedInput(Node &node, SizedBuilder &graph) {
   constexpr int64_t kFloat32 = 1;
   if (int64_t code = node.getInt("stash_type").value_or(kFloat32);
       code != kFloat32)
@@ -33,7 +33,7 @@ static FailureOr<Value> getStashedInput(Node &node, GraphBuilder &graph) {
   return x;
 }
 
-static LogicalResult importBatchNorm(Node &node, GraphBuilder &graph) {
+static LogicalResult importBatchNorm(Node &node, SizedBuilder &graph) {
   node.skip("momentum");
   node.skip("is_test");
   if (node.getFlag("training_mode") || node.getNumOutputs() > 1)
@@ -55,7 +55,8 @@ static LogicalResult importBatchNorm(Node &node, GraphBuilder &graph) {
 
   // Each element of a sample has parameters of its own.
   for (Value &parameter : parameters)
-    parameter = graph.reshape(parameter, ArrayRef(getShape(x)).drop_front());
+    parameter =
+        graph.reshape(parameter, ArrayRef(graph.getSizes(x)).drop_front());
   Value deviation = graph.create<SqrtOp>(
       graph.add(variance, graph.splat(x, getEpsilon(node))));
   Value centered = graph.sub(x, mean);
@@ -65,7 +66,7 @@ static LogicalResult importBatchNorm(Node &node, GraphBuilder &graph) {
 
 /// Applies inputs 1 and 2, a scale and a shift for each of `count` equal runs
 /// of the channels of `x`.
-static FailureOr<Value> scaleAndShift(Node &node, GraphBuilder &graph, Value x,
+static FailureOr<Value> scaleAndShift(Node &node, SizedBuilder &graph, Value x,
                                       int64_t count) {
   Value scale = node.getInput(1), shift = node.getInput(2);
   if (graph.failed() || failed(checkLength(node, "scale", scale, count)) ||
@@ -88,33 +89,30 @@ static FailureOr<Value> scaleAndShift(Node &node, GraphBuilder &graph, Value x,
 
 /// PyTorch writes a group norm as an instance norm of the tensor reshaped to
 /// `[N, groups, -1]`. Returns that tensor, or else `x`.
-static Value getUngrouped(Value x) {
-  auto reshape = x.getDefiningOp<ReshapeOp>();
-  if (!reshape)
+static Value getUngrouped(SizedBuilder &graph, Value x) {
+  Operation *reshape = x.getDefiningOp();
+  if (!isa_and_present<ReshapeOp, DynamicReshapeOp>(reshape))
     return x;
-  Shape from = getShape(reshape.getInput()), to = getShape(x);
-  if (to.size() != 3 || from.size() < 3)
-    return x;
-  int64_t perSample = mergeExtents(ArrayRef(from).drop_front());
-  bool splitsChannels = perSample != kDynamic &&
-                        perSample == mergeExtents(ArrayRef(to).drop_front()) &&
-                        from[kChannelAxis] % to[kChannelAxis] == 0;
-  return splitsChannels ? reshape.getInput() : x;
+  Sizes from = graph.getSizes(reshape->getOperand(0)), to = graph.getSizes(x);
+  bool splitsChannels = to.size() == 3 && from.size() >= 3 &&
+                        from[0] == to[0] && from[kChannelAxis].isConstant() &&
+                        divideExactly(from[kChannelAxis], to[kChannelAxis]);
+  return splitsChannels ? reshape->getOperand(0) : x;
 }
 
-static LogicalResult importInstanceNorm(Node &node, GraphBuilder &graph) {
+static LogicalResult importInstanceNorm(Node &node, SizedBuilder &graph) {
   FailureOr<int64_t> groups = getChannels(node);
   if (failed(groups))
     return failure();
   Value x = node.getInput(0);
-  Value normal =
-      graph.create<GroupNormOp>(getUngrouped(x), *groups, getEpsilon(node));
+  Value normal = graph.create<GroupNormOp>(getUngrouped(graph, x), *groups,
+                                           getEpsilon(node));
   FailureOr<Value> result = scaleAndShift(node, graph, normal, *groups);
   return failed(result) ? failure()
-                        : node.yield(graph.reshape(*result, getShape(x)));
+                        : node.yield(graph.reshape(*result, graph.getSizes(x)));
 }
 
-static LogicalResult importGroupNorm(Node &node, GraphBuilder &graph) {
+static LogicalResult importGroupNorm(Node &node, SizedBuilder &graph) {
   FailureOr<int64_t> channels = getChannels(node);
   FailureOr<Value> x = getStashedInput(node, graph);
   if (failed(channels) || failed(x))
@@ -127,7 +125,7 @@ static LogicalResult importGroupNorm(Node &node, GraphBuilder &graph) {
       node.getOpset() < 21 ? groups : *channels));
 }
 
-static LogicalResult importLayerNorm(Node &node, GraphBuilder &graph) {
+static LogicalResult importLayerNorm(Node &node, SizedBuilder &graph) {
   Value input = node.getInput(0), scale = node.getInput(1);
   Value shift = node.getInput(2);
   FailureOr<Value> x = getStashedInput(node, graph);
@@ -151,9 +149,45 @@ static LogicalResult importLayerNorm(Node &node, GraphBuilder &graph) {
   return node.yield({shift ? graph.add(scaled, shift) : scaled, mean, inverse});
 }
 
+static LogicalResult importRMSNorm(Node &node, SizedBuilder &graph) {
+  Value input = node.getInput(0), scale = node.getInput(1);
+  FailureOr<Value> x = getStashedInput(node, graph);
+  FailureOr<int64_t> first =
+      node.resolveAxis(node.getInt("axis").value_or(-1), getRank(input));
+  if (failed(x) || failed(first) ||
+      failed(checkBroadcastsTo(node, "scale", scale, input)))
+    return failure();
+  Value square = graph.create<ReduceOp>(ReduceKind::Mean, graph.mul(*x, *x),
+                                        getAxesFrom(*first, getRank(input)));
+  Value root = graph.create<SqrtOp>(
+      graph.add(square, graph.splat(*x, getEpsilon(node))));
+  Value normal = graph.mul(*x, graph.div(graph.splat(*x, 1), root));
+  return node.yield(graph.mul(castTo(graph, normal, scale.getType()), scale));
+}
+
+/// What has a norm of 0 stays 0.
+static LogicalResult importLpNorm(Node &node, SizedBuilder &graph) {
+  Value x = node.getInput(0);
+  int64_t order = node.getInt("p").value_or(2);
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis").value_or(-1), getRank(x));
+  if (failed(axis))
+    return failure();
+  if (order != 1 && order != 2)
+    return node.emitError() << "p (" << order << ") must be 1 or 2";
+  Value norm = graph.create<ReduceOp>(
+      ReduceKind::Sum, order == 1 ? graph.create<AbsOp>(x) : graph.mul(x, x),
+      Shape{*axis});
+  if (order == 2)
+    norm = graph.create<SqrtOp>(norm);
+  Value isZero = compareWith(graph, Predicate::Equal, norm, 0);
+  return node.yield(
+      graph.div(x, graph.create<SelectOp>(isZero, graph.splat(x, 1), norm)));
+}
+
 /// `x / (bias + alpha * mean(x^2))^beta`. The mean over neighbouring channels
 /// is a pool of the tensor read as `[N, 1, C, rest]`.
-static LogicalResult importLRN(Node &node, GraphBuilder &graph) {
+static LogicalResult importLRN(Node &node, SizedBuilder &graph) {
   FailureOr<int64_t> channels = getChannels(node);
   if (failed(channels))
     return failure();
@@ -161,11 +195,11 @@ static LogicalResult importLRN(Node &node, GraphBuilder &graph) {
   if (size < 1)
     return node.emitError() << "size (" << size << ") must be positive";
   Value x = node.getInput(0);
-  Shape shape = getShape(x);
-  Value squares = graph.reshape(
-      graph.mul(x, x),
-      {shape[0], 1, *channels,
-       mergeExtents(ArrayRef(shape).drop_front(kFirstSpatialAxis))});
+  Sizes shape = graph.getSizes(x);
+  Value squares =
+      graph.reshape(graph.mul(x, x),
+                    {shape[0], 1, *channels,
+                     product(ArrayRef(shape).drop_front(kFirstSpatialAxis))});
   Window window{
       {.size = size, .padBefore = (size - 1) / 2, .padAfter = size / 2}, {}};
   Value mean = graph.reshape(graph.pool(ReduceKind::Mean, squares, window,
@@ -179,7 +213,7 @@ static LogicalResult importLRN(Node &node, GraphBuilder &graph) {
 }
 
 template <bool IsLog>
-static LogicalResult importSoftmax(Node &node, GraphBuilder &graph) {
+static LogicalResult importSoftmax(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   FailureOr<int64_t> axis =
       node.resolveAxis(node.getInt("axis").value_or(-1), getRank(x));
@@ -189,14 +223,14 @@ static LogicalResult importSoftmax(Node &node, GraphBuilder &graph) {
 
 /// Before opset 13, a softmax spans all axes from `axis` on.
 template <bool IsLog>
-static LogicalResult importFlatSoftmax(Node &node, GraphBuilder &graph) {
+static LogicalResult importFlatSoftmax(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
-  Shape shape = getShape(x);
+  Sizes shape = graph.getSizes(x);
   FailureOr<int64_t> axis =
       node.resolveAxis(node.getInt("axis").value_or(1), std::ssize(shape));
   if (failed(axis))
     return failure();
-  if (mergeExtents(ArrayRef(shape).drop_front(*axis + 1)) != 1)
+  if (product(ArrayRef(shape).drop_front(*axis + 1)) != 1)
     x = graph.reshape(x, mergeAxes(shape, *axis, std::ssize(shape)));
   return node.yield(
       graph.reshape(graph.create<SoftmaxOp>(x, *axis, IsLog), shape));
@@ -210,7 +244,9 @@ ArrayRef<Rule> importer::getNormalizationRules() {
       {"LayerNormalization", 17, 2, importLayerNorm},
       {"LogSoftmax", 1, 1, importFlatSoftmax</*IsLog=*/true>},
       {"LogSoftmax", 13, 1, importSoftmax</*IsLog=*/true>},
+      {"LpNormalization", 1, 1, importLpNorm},
       {"LRN", 1, 1, importLRN},
+      {"RMSNormalization", 23, 2, importRMSNorm},
       {"Softmax", 1, 1, importFlatSoftmax</*IsLog=*/false>},
       {"Softmax", 13, 1, importSoftmax</*IsLog=*/false>},
   });

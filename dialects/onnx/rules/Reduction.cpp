@@ -8,17 +8,17 @@ using namespace relayout::nn;
 using namespace relayout::nn::importer;
 
 /// Removes axes of extent 1, given in increasing order.
-static Value dropAxes(GraphBuilder &graph, Value input,
+static Value dropAxes(SizedBuilder &graph, Value input,
                       ArrayRef<int64_t> axes) {
   if (graph.failed())
     return input;
-  Shape shape = getShape(input);
+  Sizes shape = graph.getSizes(input);
   for (int64_t axis : llvm::reverse(axes))
     shape.erase(shape.begin() + axis);
   return reshapeOrEmpty(graph, input, shape);
 }
 
-static LogicalResult importGemm(Node &node, GraphBuilder &graph) {
+static LogicalResult importGemm(Node &node, SizedBuilder &graph) {
   Value lhs = node.getInput(0), rhs = node.getInput(1);
   if (getRank(lhs) != 2 || getRank(rhs) != 2)
     return node.emitError() << "inputs " << toString(getShape(lhs)) << " and "
@@ -45,13 +45,13 @@ static LogicalResult importGemm(Node &node, GraphBuilder &graph) {
 }
 
 /// A vector is a matrix of one row on the left, and of one column on the right.
-static LogicalResult importMatMul(Node &node, GraphBuilder &graph) {
+static LogicalResult importMatMul(Node &node, SizedBuilder &graph) {
   Value lhs = node.getInput(0), rhs = node.getInput(1);
   bool isRow = getRank(lhs) == 1, isColumn = getRank(rhs) == 1;
   if (isRow)
     lhs = graph.alignRank(lhs, 2);
   if (isColumn)
-    rhs = graph.reshape(rhs, {getShape(rhs)[0], 1});
+    rhs = graph.unsqueeze(rhs, 1);
   Value result = graph.create<MatMulOp>(lhs, rhs);
   Shape added;
   if (isRow)
@@ -62,32 +62,49 @@ static LogicalResult importMatMul(Node &node, GraphBuilder &graph) {
 }
 
 /// Reduces axes in increasing order, which stay with extent 1.
-using Reducer = FailureOr<Value> (*)(Node &, GraphBuilder &, Value,
+using Reducer = FailureOr<Value> (*)(Node &, SizedBuilder &, Value,
                                      const Shape &);
 
 template <ReduceKind Kind>
-static FailureOr<Value> reduce(Node &, GraphBuilder &graph, Value x,
+static FailureOr<Value> reduce(Node &, SizedBuilder &graph, Value x,
                                const Shape &axes) {
   return axes.empty() ? x : graph.create<ReduceOp>(Kind, x, axes);
 }
 
-static FailureOr<Value> reduceL1(Node &node, GraphBuilder &graph, Value x,
+static FailureOr<Value> reduceL1(Node &node, SizedBuilder &graph, Value x,
                                  const Shape &axes) {
   return reduce<ReduceKind::Sum>(node, graph, graph.create<AbsOp>(x), axes);
 }
 
-static FailureOr<Value> reduceSquares(Node &node, GraphBuilder &graph, Value x,
+static FailureOr<Value> reduceSquares(Node &node, SizedBuilder &graph, Value x,
                                       const Shape &axes) {
   return reduce<ReduceKind::Sum>(node, graph, graph.mul(x, x), axes);
 }
 
-static FailureOr<Value> reduceL2(Node &node, GraphBuilder &graph, Value x,
+static FailureOr<Value> reduceL2(Node &node, SizedBuilder &graph, Value x,
                                  const Shape &axes) {
   return graph.create<SqrtOp>(*reduceSquares(node, graph, x, axes));
 }
 
+static FailureOr<Value> reduceLogSum(Node &node, SizedBuilder &graph, Value x,
+                                     const Shape &axes) {
+  return graph.create<LogOp>(*reduce<ReduceKind::Sum>(node, graph, x, axes));
+}
+
+static FailureOr<Value> reduceLogSumExp(Node &node, SizedBuilder &graph,
+                                        Value x, const Shape &axes) {
+  // An infinite shift would cancel the infinity that it came from.
+  Value shift = *reduce<ReduceKind::Max>(node, graph, x, axes);
+  shift = selectOr(
+      graph,
+      compareWith(graph, Predicate::Less, graph.create<AbsOp>(shift), INFINITY),
+      shift, 0);
+  Value powers = graph.create<ExpOp>(graph.sub(x, shift));
+  return graph.add(*reduceLogSum(node, graph, powers, axes), shift);
+}
+
 /// Exporters multiply the few extents of a shape, so this is unrolled.
-static FailureOr<Value> reduceProduct(Node &node, GraphBuilder &graph, Value x,
+static FailureOr<Value> reduceProduct(Node &node, SizedBuilder &graph, Value x,
                                       const Shape &axes) {
   constexpr int64_t kMaxFactors = 64;
   Shape shape = getShape(x);
@@ -105,18 +122,18 @@ static FailureOr<Value> reduceProduct(Node &node, GraphBuilder &graph, Value x,
 }
 
 /// Reduces a tensor without elements, such as an empty piece of a shape.
-static FailureOr<Value> reduceNothing(Node &node, GraphBuilder &graph, Value x,
+static FailureOr<Value> reduceNothing(Node &node, SizedBuilder &graph, Value x,
                                       const Shape &axes, double identity) {
-  Extents extents = node.getBatch().getExtents(x);
+  Sizes extents = graph.getSizes(x);
   for (int64_t axis : axes)
-    extents[axis] = {1};
+    extents[axis] = 1;
   return expand(node, graph, graph.splat(x, identity), extents);
 }
 
 /// `Identity` is the result for no elements, if the rule accepts those. The
 /// axes are an input from `InputOpset` on.
 template <Reducer Reduce, int Identity = 0, int64_t InputOpset = 18>
-static LogicalResult importReduce(Node &node, GraphBuilder &graph) {
+static LogicalResult importReduce(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   FailureOr<Shape> axes = node.getList("axes", 1, InputOpset);
   if (failed(axes))
@@ -137,14 +154,15 @@ static LogicalResult importReduce(Node &node, GraphBuilder &graph) {
 }
 
 template <ReduceKind Kind>
-static LogicalResult importGlobalPool(Node &node, GraphBuilder &graph) {
+static LogicalResult importGlobalPool(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   return node.yieldOrFail(
       reduce<Kind>(node, graph, x, getAxesFrom(kFirstSpatialAxis, getRank(x))));
 }
 
-static LogicalResult importArgMax(Node &node, GraphBuilder &graph) {
-  Value x = node.getInput(0);
+template <bool IsMin>
+static LogicalResult importArgMax(Node &node, SizedBuilder &graph) {
+  Value x = IsMin ? flipOrder(graph, node.getInput(0)) : node.getInput(0);
   FailureOr<int64_t> axis =
       node.resolveAxis(node.getInt("axis").value_or(0), getRank(x));
   if (failed(axis))
@@ -155,16 +173,60 @@ static LogicalResult importArgMax(Node &node, GraphBuilder &graph) {
   return node.yield(keepsAxis ? result : dropAxes(graph, result, *axis));
 }
 
+/// The sums of each element and those before it.
+static Value accumulate(SizedBuilder &graph, Value x, int64_t axis) {
+  Size extent = graph.getSizes(x)[axis];
+  // Each round doubles the run of elements that a sum holds.
+  if (extent.isConstant()) {
+    for (int64_t run = 1; run < extent.toExtent(); run *= 2)
+      x = graph.add(
+          x, graph.pad(graph.slice(x, axis, 0, extent - run), axis, run, 0, 0));
+    return x;
+  }
+  int64_t rank = getRank(x) + 1;
+  Value terms = countAlong(graph, extent, axis + 1, rank);
+  Value isBefore = graph.create<CompareOp>(
+      Predicate::LessOrEqual, terms, countAlong(graph, extent, axis, rank));
+  terms = selectOr(graph, isBefore, graph.unsqueeze(x, axis), 0);
+  return graph.squeeze(
+      graph.create<ReduceOp>(ReduceKind::Sum, terms, Shape{axis + 1}),
+      axis + 1);
+}
+
+static LogicalResult importCumSum(Node &node, SizedBuilder &graph) {
+  Value x = node.getInput(0);
+  FailureOr<Shape> axes = node.getIntegers(1, "axis");
+  if (succeeded(axes))
+    axes = node.resolveAxes(*axes, getRank(x));
+  if (failed(axes))
+    return failure();
+  if (axes->size() != 1)
+    return node.emitError() << "the axis must be one number";
+  int64_t axis = axes->front();
+  bool isReversed = node.getFlag("reverse");
+  Size extent = graph.getSizes(x)[axis];
+  if (isReversed)
+    x = reverse(graph, x, axis);
+  if (node.getFlag("exclusive"))
+    x = graph.slice(graph.pad(x, axis, 1, 0, 0), axis, 0, extent);
+  x = accumulate(graph, x, axis);
+  return node.yield(isReversed ? reverse(graph, x, axis) : x);
+}
+
 ArrayRef<Rule> importer::getReductionRules() {
   using enum ReduceKind;
   static constexpr auto kRules = std::to_array<Rule>({
-      {"ArgMax", 1, 1, importArgMax},
+      {"ArgMax", 1, 1, importArgMax</*IsMin=*/false>},
+      {"ArgMin", 1, 1, importArgMax</*IsMin=*/true>},
+      {"CumSum", 11, 2, importCumSum},
       {"Gemm", 1, 2, importGemm},
       {"GlobalAveragePool", 1, 1, importGlobalPool<Mean>},
       {"GlobalMaxPool", 1, 1, importGlobalPool<Max>},
       {"MatMul", 1, 2, importMatMul},
       {"ReduceL1", 1, 1, importReduce<reduceL1>, Accepts::EmptyTensors},
       {"ReduceL2", 1, 1, importReduce<reduceL2>, Accepts::EmptyTensors},
+      {"ReduceLogSum", 1, 1, importReduce<reduceLogSum>},
+      {"ReduceLogSumExp", 1, 1, importReduce<reduceLogSumExp>},
       {"ReduceMax", 1, 1, importReduce<reduce<Max>>},
       {"ReduceMean", 1, 1, importReduce<reduce<Mean>>},
       {"ReduceMin", 1, 1, importReduce<reduce<Min>>},

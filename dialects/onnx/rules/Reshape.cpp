@@ -9,67 +9,73 @@ using namespace relayout::nn::importer;
 
 /// Reshapes input 0. Starting from the source of an earlier reshape lets the
 /// two around a group norm cancel.
-static LogicalResult yieldReshape(Node &node, GraphBuilder &graph,
-                                  const Shape &shape) {
+static LogicalResult yieldReshape(Node &node, SizedBuilder &graph,
+                                  const Sizes &shape) {
   Value input = node.getInput(0);
-  if (auto earlier = input.getDefiningOp<ReshapeOp>())
-    if (getShape(input) != shape)
-      input = earlier.getInput();
+  Sizes own = graph.getSizes(input);
+  // A reshape that only some sizes allow stays, so that binding checks it.
+  if (Operation *earlier = input.getDefiningOp();
+      isa_and_present<ReshapeOp, DynamicReshapeOp>(earlier) && own != shape &&
+      product(graph.getSizes(earlier->getOperand(0))) == product(own))
+    input = earlier->getOperand(0);
   return node.yield(reshapeOrEmpty(graph, input, shape));
 }
 
 /// The number of elements, or nothing if that is not a valid extent.
-static std::optional<Extent> multiply(ArrayRef<Extent> extents) {
-  Extent total{1};
-  for (auto [count, isBatched] : extents) {
-    if (count < 0 || count > kMaxElements / std::max<int64_t>(total.count, 1) ||
-        (isBatched && total.isBatched))
+static std::optional<Size> multiply(ArrayRef<Size> extents) {
+  Size total = 1;
+  for (const Size &extent : extents) {
+    if (isAtMost(extent, -1) || !extent.isModest())
       return std::nullopt;
-    total = {total.count * count, total.isBatched || isBatched};
+    total *= extent;
+    if (!total.isModest())
+      return std::nullopt;
   }
   return total;
 }
 
 /// Replaces each 0 in `to` that copies an extent, and the -1 that takes the
-/// rest. Returns whether the result has the elements of `from`.
-static bool resolveShape(ArrayRef<Extent> from, Extents &to, bool copiesZeros) {
-  Extent *rest = nullptr;
+/// rest. Returns whether the result can have the elements of `from`.
+static bool resolveShape(ArrayRef<Size> from, Sizes &to, bool copiesZeros) {
+  Size *rest = nullptr;
   for (auto [axis, extent] : llvm::enumerate(to)) {
-    if (extent.count == 0 && copiesZeros && axis < from.size()) {
+    if (extent == 0 && copiesZeros && axis < from.size()) {
       extent = from[axis];
-    } else if (extent.count == -1 && !rest) {
-      extent = {1};
+    } else if (extent == -1 && !rest) {
+      extent = 1;
       rest = &extent;
     }
   }
-  std::optional<Extent> total = multiply(from), given = multiply(to);
-  if (!total || !given || (rest && given->count == 0))
+  if (!multiply(to) || (rest && product(to) == 0))
     return false;
-  if (rest)
-    *rest = {total->count / given->count,
-             total->isBatched && !given->isBatched};
-  return multiply(to) == total;
+  if (rest) {
+    // The extents that both sides have cancel, so that the quotient is simple.
+    Sizes left = from, right;
+    for (const Size &extent : to) {
+      if (auto same = llvm::find(left, extent); same != left.end())
+        left.erase(same);
+      else
+        right.push_back(extent);
+    }
+    *rest = divFloor(product(left), product(right));
+  }
+  return !isImpossible({product(from), product(to), /*isEquality=*/true, ""});
 }
 
-static LogicalResult importReshape(Node &node, GraphBuilder &graph) {
-  Extents from = node.getBatch().getExtents(node.getInput(0));
-  FailureOr<Extents> written = node.getExtents(1, "shape");
+static LogicalResult importReshape(Node &node, SizedBuilder &graph) {
+  Sizes from = graph.getSizes(node.getInput(0));
+  FailureOr<Sizes> written = node.getSizes(1, "shape");
   if (failed(written))
     return failure();
-  Extents to = *written;
+  Sizes to = *written;
   if (!resolveShape(from, to, !node.getFlag("allowzero")))
-    return node.emitError() << "cannot reshape " << describe(from) << " to "
-                            << describe(*written)
-                            << (isStatic(getShape(node.getInput(0)))
-                                    ? ""
-                                    : " for every batch; pass --input-shape");
-  Shape shape;
-  llvm::append_range(shape, llvm::map_range(to, std::mem_fn(&Extent::getDim)));
-  return yieldReshape(node, graph, shape);
+    return node.emitError() << "cannot reshape " << graph.describe(from)
+                            << " to " << graph.describe(*written);
+  return yieldReshape(node, graph, to);
 }
 
-static LogicalResult importFlatten(Node &node, GraphBuilder &graph) {
-  Shape shape = getShape(node.getInput(0));
+static LogicalResult importFlatten(Node &node, SizedBuilder &graph) {
+  Sizes shape = graph.getSizes(node.getInput(0));
   int64_t rank = std::ssize(shape), written = node.getInt("axis").value_or(1);
   FailureOr<int64_t> axis =
       written == rank ? rank : node.resolveAxis(written, rank);
@@ -79,8 +85,8 @@ static LogicalResult importFlatten(Node &node, GraphBuilder &graph) {
                       mergeAxes(mergeAxes(shape, *axis, rank), 0, *axis));
 }
 
-static LogicalResult importSqueeze(Node &node, GraphBuilder &graph) {
-  Shape from = getShape(node.getInput(0)), to;
+static LogicalResult importSqueeze(Node &node, SizedBuilder &graph) {
+  Sizes from = graph.getSizes(node.getInput(0)), to;
   FailureOr<Shape> axes = node.getList("axes", 1, /*inputOpset=*/13);
   if (succeeded(axes))
     axes = node.resolveAxes(*axes, std::ssize(from));
@@ -88,19 +94,20 @@ static LogicalResult importSqueeze(Node &node, GraphBuilder &graph) {
     return failure();
   for (int64_t axis : llvm::seq(std::ssize(from))) {
     bool isNamed = llvm::is_contained(*axes, axis);
-    if (from[axis] == kDynamic && (isNamed || axes->empty()))
-      return refuseSymbolicBatch(node.getLoc());
-    if (isNamed && from[axis] != 1)
-      return node.emitError()
-             << "cannot squeeze axis " << axis << " of " << toString(from);
+    if (!from[axis].isConstant() && axes->empty() &&
+        !graph.isAtMost(2, from[axis]))
+      return refuseOpenSize(node.getLoc());
+    if (isNamed && from[axis].isConstant() && from[axis] != 1)
+      return node.emitError() << "cannot squeeze axis " << axis << " of "
+                              << graph.describe(from);
     if (axes->empty() ? from[axis] != 1 : !isNamed)
       to.push_back(from[axis]);
   }
   return yieldReshape(node, graph, to);
 }
 
-static LogicalResult importUnsqueeze(Node &node, GraphBuilder &graph) {
-  Shape shape = getShape(node.getInput(0));
+static LogicalResult importUnsqueeze(Node &node, SizedBuilder &graph) {
+  Sizes shape = graph.getSizes(node.getInput(0));
   FailureOr<Shape> axes = node.getList("axes", 1, /*inputOpset=*/13);
   if (succeeded(axes))
     axes = node.resolveAxes(*axes, std::ssize(shape) + std::ssize(*axes));
@@ -112,11 +119,11 @@ static LogicalResult importUnsqueeze(Node &node, GraphBuilder &graph) {
   return yieldReshape(node, graph, shape);
 }
 
-static LogicalResult importIdentity(Node &node, GraphBuilder &) {
+static LogicalResult importIdentity(Node &node, SizedBuilder &) {
   return node.yield(node.getInput(0));
 }
 
-static LogicalResult importTranspose(Node &node, GraphBuilder &graph) {
+static LogicalResult importTranspose(Node &node, SizedBuilder &graph) {
   Value input = node.getInput(0);
   Shape reversed = getAxesFrom(0, getRank(input));
   std::ranges::reverse(reversed);
@@ -141,8 +148,8 @@ static FailureOr<Blocks> getBlocks(Node &node) {
   if (shape.size() != 4)
     return node.emitError()
            << "input " << toString(shape) << " must have 4 axes";
-  if (mergeExtents(ArrayRef(shape).drop_front()) == kDynamic)
-    return refuseSymbolicBatch(node.getLoc());
+  if (shape[kChannelAxis] == kDynamic)
+    return refuseOpenSize(node.getLoc());
   int64_t size = node.getInt("blocksize").value_or(0);
   if (size < 1 || size > kMaxElements)
     return node.emitError()
@@ -150,7 +157,7 @@ static FailureOr<Blocks> getBlocks(Node &node) {
   return Blocks{size, *mode == "CRD"};
 }
 
-static LogicalResult importDepthToSpace(Node &node, GraphBuilder &graph) {
+static LogicalResult importDepthToSpace(Node &node, SizedBuilder &graph) {
   FailureOr<Blocks> blocks = getBlocks(node);
   if (failed(blocks))
     return failure();
@@ -160,7 +167,7 @@ static LogicalResult importDepthToSpace(Node &node, GraphBuilder &graph) {
     return node.emitError() << "the square of blocksize (" << blocks->size
                             << ") must divide the channels (" << depth << ")";
   if (holdsIntegers(x)) {
-    Shape shape = getShape(x);
+    Sizes shape = graph.getSizes(x);
     int64_t size = blocks->size, channels = depth / taps;
     x = blocks->isChannelMajor
             ? graph.transpose(graph.reshape(x, {shape[0], channels, size, size,
@@ -179,18 +186,19 @@ static LogicalResult importDepthToSpace(Node &node, GraphBuilder &graph) {
       x, Window(2, {.size = blocks->size, .stride = blocks->size})));
 }
 
-static LogicalResult importSpaceToDepth(Node &node, GraphBuilder &graph) {
+static LogicalResult importSpaceToDepth(Node &node, SizedBuilder &graph) {
   FailureOr<Blocks> blocks = getBlocks(node);
   if (failed(blocks))
     return failure();
   Value x = node.getInput(0);
-  Shape shape = getShape(x);
-  int64_t size = blocks->size, rows = shape[2] / size,
-          columns = shape[3] / size;
-  if (shape[2] % size != 0 || shape[3] % size != 0)
+  Sizes shape = graph.getSizes(x);
+  int64_t size = blocks->size;
+  Size rows = divFloor(shape[2], size), columns = divFloor(shape[3], size);
+  if (isImpossible({shape[2], rows * size, /*isEquality=*/true, ""}) ||
+      isImpossible({shape[3], columns * size, /*isEquality=*/true, ""}))
     return node.emitError()
            << "blocksize (" << size << ") must divide the height and width of "
-           << toString(shape);
+           << graph.describe(shape);
   x = graph.reshape(x, {shape[0], shape[1], rows, size, columns, size});
   x = graph.transpose(x, blocks->isChannelMajor ? Shape{0, 1, 3, 5, 2, 4}
                                                 : Shape{0, 3, 5, 1, 2, 4});

@@ -1,8 +1,7 @@
 //===- Resize.cpp - Rules for Resize and Upsample -------------------------===//
 
 #include "dialects/nn/Constants.h"
-#include "dialects/onnx/rules/Rules.h"
-#include "lib/window/Resample.h"
+#include "dialects/onnx/rules/OpenResize.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
@@ -14,12 +13,6 @@ using namespace relayout::nn;
 using namespace relayout::nn::importer;
 
 namespace {
-/// An axis that changes.
-struct ResizedAxis {
-  int64_t axis, from, to;
-  /// Need not be `to / from`, as `to` is rounded.
-  double scale;
-};
 using ResizedAxes = SmallVector<ResizedAxis>;
 
 /// Element `i` of the result samples the input at `origin + i * step`.
@@ -30,16 +23,27 @@ struct Sampling {
 
 /// The simple fraction that `scale` was rounded from, if there is one. With it,
 /// a scale of 1/3 picks every third element however long the axis is.
-static double recoverFraction(float scale) {
-  for (int denominator = 1; denominator <= 1024; ++denominator) {
-    double fraction = std::round(double{scale} * denominator) / denominator;
-    if (static_cast<float>(fraction) == scale)
-      return fraction;
+static std::optional<std::pair<int64_t, int64_t>> recoverFraction(float scale) {
+  for (int64_t bottom = 1; bottom <= 1024 && scale > 0 && scale < 0x1p20;
+       ++bottom) {
+    double top = std::round(double{scale} * static_cast<double>(bottom));
+    if (static_cast<float>(top / static_cast<double>(bottom)) == scale)
+      return {{static_cast<int64_t>(top), bottom}};
   }
-  return scale;
+  return std::nullopt;
 }
 
-static FailureOr<ResizedAxes> applyScales(Node &node, ArrayRef<int64_t> axes,
+/// Whether f32 arithmetic, which defines the result's extent, agrees with the
+/// fraction for all extents that an image is likely to have.
+static bool roundsAlike(float scale, int64_t top, int64_t bottom) {
+  return llvm::all_of(llvm::seq<int64_t>(1 << 14), [&](int64_t extent) {
+    return static_cast<int64_t>(scale * static_cast<float>(extent)) ==
+           extent * top / bottom;
+  });
+}
+
+static FailureOr<ResizedAxes> applyScales(Node &node, SizedBuilder &graph,
+                                          ArrayRef<int64_t> axes,
                                           ArrayRef<float> scales) {
   Shape shape = getShape(node.getInput(0));
   if (scales.size() != axes.size())
@@ -49,53 +53,66 @@ static FailureOr<ResizedAxes> applyScales(Node &node, ArrayRef<int64_t> axes,
   for (auto [axis, scale] : llvm::zip(axes, scales)) {
     if (scale == 1)
       continue;
-    if (shape[axis] == kDynamic)
-      return refuseSymbolicBatch(node.getLoc());
+    auto fraction = recoverFraction(scale);
+    auto [top, bottom] = fraction.value_or(std::pair(1, 1));
+    if (shape[axis] == kDynamic) {
+      if (!fraction || !roundsAlike(scale, top, bottom))
+        return refuseOpenSize(node.getLoc());
+      Size from = graph.getSizes(node.getInput(0))[axis];
+      resized.push_back(
+          {axis, from, divFloor(from * top, bottom), scale, top, bottom});
+      continue;
+    }
     double extent = std::floor(scale * static_cast<float>(shape[axis]));
     if (std::isnan(extent) || extent < 1 || extent > kMaxElements)
       return node.emitError()
              << "scale " << absl::StrCat(scale) << " must give axis " << axis
              << " of " << toString(shape) << " from 1 to " << kMaxElements
              << " elements";
-    resized.push_back({axis, shape[axis], static_cast<int64_t>(extent),
-                       recoverFraction(scale)});
+    resized.push_back(
+        {axis, shape[axis], static_cast<int64_t>(extent),
+         fraction ? static_cast<double>(top) / static_cast<double>(bottom)
+                  : scale});
   }
   return resized;
 }
 
-static FailureOr<ResizedAxes> readScales(Node &node, ArrayRef<int64_t> axes,
+static FailureOr<ResizedAxes> readScales(Node &node, SizedBuilder &graph,
+                                         ArrayRef<int64_t> axes,
                                          unsigned input) {
   FailureOr<const Tensor *> tensor = node.getConstant(input, "scales");
   if (failed(tensor))
     return failure();
   return applyScales(
-      node, axes,
+      node, graph, axes,
       llvm::map_to_vector(llvm::seq((*tensor)->size()), [&](int64_t i) {
         return static_cast<float>((*tensor)->get(i));
       }));
 }
 
-static FailureOr<ResizedAxes> readSizes(Node &node, ArrayRef<int64_t> axes,
+static FailureOr<ResizedAxes> readSizes(Node &node, SizedBuilder &graph,
+                                        ArrayRef<int64_t> axes,
                                         StringRef policy) {
-  Extents from = node.getBatch().getExtents(node.getInput(0));
-  FailureOr<Extents> sizes = node.getExtents(3, "sizes");
+  Sizes from = graph.getSizes(node.getInput(0));
+  FailureOr<Sizes> sizes = node.getSizes(3, "sizes");
   if (failed(sizes))
     return failure();
-  if (sizes->size() != axes.size() || llvm::any_of(*sizes, [](Extent size) {
-        return size.count < 1 || size.count > kMaxElements;
+  if (sizes->size() != axes.size() ||
+      llvm::any_of(*sizes, [](const Size &size) {
+        return isAtMost(size, 0) || !size.isModest();
       }))
     return node.emitError()
-           << "sizes " << describe(*sizes) << " must be " << axes.size()
+           << "sizes " << graph.describe(*sizes) << " must be " << axes.size()
            << " numbers from 1 to " << kMaxElements;
   ResizedAxes resized;
   for (auto [axis, size] : llvm::zip(axes, *sizes)) {
     if (size == from[axis] && policy == "stretch")
       continue;
-    if (size.isBatched || from[axis].isBatched)
-      return refuseSymbolicBatch(node.getLoc());
-    resized.push_back({axis, from[axis].count, size.count,
-                       static_cast<double>(size.count) /
-                           static_cast<double>(from[axis].count)});
+    resized.push_back({axis, from[axis], size,
+                       getMagnitude(size) / getMagnitude(from[axis]), size,
+                       from[axis]});
+    if (resized.back().isOpen() && policy != "stretch")
+      return refuseOpenSize(node.getLoc());
   }
   if (policy == "stretch")
     return resized;
@@ -103,7 +120,7 @@ static FailureOr<ResizedAxes> readSizes(Node &node, ArrayRef<int64_t> axes,
   auto [least, most] = std::ranges::minmax(resized, {}, &ResizedAxis::scale);
   for (ResizedAxis &axis : resized) {
     axis.scale = policy == "not_larger" ? least.scale : most.scale;
-    axis.to = std::llround(axis.scale * static_cast<double>(axis.from));
+    axis.to = std::llround(axis.scale * getMagnitude(axis.from));
   }
   llvm::erase_if(resized,
                  [](const ResizedAxis &axis) { return axis.scale == 1; });
@@ -112,22 +129,22 @@ static FailureOr<ResizedAxes> readSizes(Node &node, ArrayRef<int64_t> axes,
 
 static FailureOr<Sampling> getSampling(Node &node, StringRef mode,
                                        const ResizedAxis &axis) {
-  auto from = static_cast<double>(axis.from), to = static_cast<double>(axis.to);
+  double from = getMagnitude(axis.from), to = getMagnitude(axis.to);
   double step = 1 / axis.scale, centered = (step - 1) / 2;
   if (mode == "align_corners") {
     // ONNX's own tests divide by the unrounded extent, and ONNX Runtime and
     // PyTorch by the rounded one.
-    if (axis.to > 1 && std::abs(from * axis.scale - to) > 1e-6 * to)
+    if (to > 1 && std::abs(from * axis.scale - to) > 1e-6 * to)
       return node.emitError()
              << "align_corners is ambiguous for a scale that gives "
              << absl::StrCat(from * axis.scale)
              << " elements; resize to sizes instead";
-    return Sampling{0, axis.to > 1 ? (from - 1) / (to - 1) : step};
+    return Sampling{0, to > 1 ? (from - 1) / (to - 1) : step};
   }
   return Sampling{
       llvm::StringSwitch<double>(mode)
           .Case("asymmetric", 0)
-          .Case("pytorch_half_pixel", axis.to > 1 ? centered : 0)
+          .Case("pytorch_half_pixel", to > 1 ? centered : 0)
           .Case("half_pixel_symmetric", centered + (from - to * step) / 2)
           .Case("tf_half_pixel_for_nn", step / 2)
           .Default(centered),
@@ -153,7 +170,7 @@ static FailureOr<Resampling::Filter> getFilter(Node &node) {
 }
 
 /// The axes that change, in the order to resize them.
-static FailureOr<ResizedAxes> getResizedAxes(Node &node) {
+static FailureOr<ResizedAxes> getResizedAxes(Node &node, SizedBuilder &graph) {
   int64_t rank = getRank(node.getInput(0));
   FailureOr<Shape> axes = node.resolveAxes(
       node.getInts("axes").value_or(getAxesFrom(0, rank)), rank);
@@ -164,19 +181,21 @@ static FailureOr<ResizedAxes> getResizedAxes(Node &node) {
   if (node.hasInput(2) == node.hasInput(3))
     return node.emitError() << "Resize needs either scales or sizes";
   FailureOr<ResizedAxes> resized = node.hasInput(2)
-                                       ? readScales(node, *axes, 2)
-                                       : readSizes(node, *axes, *policy);
+                                       ? readScales(node, graph, *axes, 2)
+                                       : readSizes(node, graph, *axes, *policy);
   // The innermost axis is the slowest to resize, so takes its turn while the
   // image is smallest.
   if (succeeded(resized))
     std::ranges::sort(*resized, {}, [&](const ResizedAxis &axis) {
-      return axis.to < axis.from ? axis.axis : 2 * rank - axis.axis;
+      return getMagnitude(axis.to) < getMagnitude(axis.from)
+                 ? axis.axis
+                 : 2 * rank - axis.axis;
     });
   return resized;
 }
 
 /// Resizes with gathers, where `nn.resize` cannot.
-static FailureOr<Value> resizeByTable(Node &node, GraphBuilder &graph, Value x,
+static FailureOr<Value> resizeByTable(Node &node, SizedBuilder &graph, Value x,
                                       int64_t axis, const Resampling &how) {
   if (holdsIntegers(x) && how.interpolates())
     return node.emitError() << "only the mode 'nearest' resizes integers";
@@ -190,9 +209,9 @@ static FailureOr<Value> resizeByTable(Node &node, GraphBuilder &graph, Value x,
   if (failed(taps) || !how.interpolates())
     return taps;
 
-  Shape shape = getShape(x);
+  Sizes shape = graph.getSizes(x);
   shape[axis] = how.outputExtent;
-  Shape split = shape;
+  Sizes split = shape;
   split.insert(split.begin() + axis + 1, table.taps);
   Shape entries{how.outputExtent, table.taps};
   entries.resize(split.size() - axis, 1);
@@ -205,7 +224,7 @@ static FailureOr<Value> resizeByTable(Node &node, GraphBuilder &graph, Value x,
       graph.create<ReduceOp>(ReduceKind::Sum, terms, Shape{axis + 1}), shape);
 }
 
-static FailureOr<Value> resizeAxis(Node &node, GraphBuilder &graph, Value x,
+static FailureOr<Value> resizeAxis(Node &node, SizedBuilder &graph, Value x,
                                    int64_t axis, const Resampling &how) {
   // The op widens its filter by its step, or else not at all.
   if (holdsIntegers(x) || (how.width != 1 && how.width != how.step))
@@ -222,13 +241,13 @@ static FailureOr<Value> resizeAxis(Node &node, GraphBuilder &graph, Value x,
       unitIf(how.excludeOutside), unitIf(how.width != 1));
 }
 
-static LogicalResult importResize(Node &node, GraphBuilder &graph) {
+static LogicalResult importResize(Node &node, SizedBuilder &graph) {
   FailureOr<StringRef> mode = node.getChoice(
       "coordinate_transformation_mode",
       {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
        "align_corners", "asymmetric", "tf_half_pixel_for_nn"});
   FailureOr<Resampling::Filter> filter = getFilter(node);
-  FailureOr<ResizedAxes> axes = getResizedAxes(node);
+  FailureOr<ResizedAxes> axes = getResizedAxes(node, graph);
   if (failed(mode) || failed(filter) || failed(axes))
     return failure();
   // The region and this value concern only `tf_crop_and_resize`.
@@ -242,11 +261,19 @@ static LogicalResult importResize(Node &node, GraphBuilder &graph) {
   bool antialias = node.getFlag("antialias") && how.interpolates();
   FailureOr<Value> x = node.getInput(0);
   for (const ResizedAxis &axis : *axes) {
-    FailureOr<Sampling> sampling = getSampling(node, *mode, axis);
-    if (failed(x) || failed(sampling))
+    if (failed(x))
       return failure();
-    how.inputExtent = axis.from;
-    how.outputExtent = axis.to;
+    if (axis.isOpen()) {
+      if (antialias && !graph.isAtMost(axis.from, axis.to))
+        return refuseOpenSize(node.getLoc());
+      x = resizeOpenAxis(node, graph, *x, axis, *mode, how);
+      continue;
+    }
+    FailureOr<Sampling> sampling = getSampling(node, *mode, axis);
+    if (failed(sampling))
+      return failure();
+    how.inputExtent = axis.from.toExtent();
+    how.outputExtent = axis.to.toExtent();
     how.origin = sampling->origin;
     how.step = sampling->step;
     how.width = antialias ? std::max(1 / axis.scale, 1.0) : 1;
@@ -266,26 +293,28 @@ static std::vector<float> getScaleAttributes(Node &node) {
 }
 
 /// Upsample, and Resize before opset 11, which sample from the origin.
-static LogicalResult importUpsample(Node &node, GraphBuilder &graph) {
+static LogicalResult importUpsample(Node &node, SizedBuilder &graph) {
   using enum Resampling::Filter;
   FailureOr<Value> x = node.getInput(0);
   Shape all = getAxesFrom(0, getRank(*x));
   FailureOr<StringRef> mode =
       node.getChoice("mode", {"nearest", "linear", "bilinear"});
   FailureOr<ResizedAxes> axes =
-      node.getOpset() >= 9 ? readScales(node, all, 1)
-                           : applyScales(node, all, getScaleAttributes(node));
+      node.getOpset() >= 9
+          ? readScales(node, graph, all, 1)
+          : applyScales(node, graph, all, getScaleAttributes(node));
   if (failed(mode) || failed(axes))
     return failure();
 
   for (const ResizedAxis &axis : llvm::reverse(*axes)) {
     // The specification leaves the rounding open. This is ONNX Runtime's.
     Resampling::Filter nearest = axis.scale < 1 ? Ceil : Floor;
-    x = resizeAxis(node, graph, *x, axis.axis,
-                   {.inputExtent = axis.from,
-                    .outputExtent = axis.to,
-                    .filter = *mode == "nearest" ? nearest : Linear,
-                    .step = 1 / axis.scale});
+    Resampling how{.inputExtent = axis.from.toExtent(),
+                   .outputExtent = axis.to.toExtent(),
+                   .filter = *mode == "nearest" ? nearest : Linear,
+                   .step = 1 / axis.scale};
+    x = axis.isOpen() ? resizeOpenAxis(node, graph, *x, axis, "asymmetric", how)
+                      : resizeAxis(node, graph, *x, axis.axis, how);
     if (failed(x))
       return failure();
   }

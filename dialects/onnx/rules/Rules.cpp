@@ -18,10 +18,12 @@ const Rule *importer::findRule(const onnx::NodeProto &node, int64_t opset) {
     return nullptr;
   const Rule *latest = nullptr;
   for (ArrayRef<Rule> family :
-       {getActivationRules(), getArithmeticRules(), getConstantRules(),
-        getControlFlowRules(), getIndexingRules(), getMovementRules(),
-        getNormalizationRules(), getReductionRules(), getReshapeRules(),
-        getResizeRules(), getWindowRules()})
+       {getActivationRules(), getArithmeticRules(), getAttentionRules(),
+        getConstantRules(), getControlFlowRules(), getEinsumRules(),
+        getElementsRules(), getIndexingRules(), getMovementRules(),
+        getNormalizationRules(), getPadRules(), getRecurrenceRules(),
+        getReductionRules(), getReshapeRules(), getResizeRules(),
+        getSamplingRules(), getSelectionRules(), getWindowRules()})
     for (const Rule &rule : family)
       if (rule.op == node.op_type() && rule.sinceOpset <= opset &&
           (!latest || latest->sinceOpset < rule.sinceOpset))
@@ -29,20 +31,20 @@ const Rule *importer::findRule(const onnx::NodeProto &node, int64_t opset) {
   return latest;
 }
 
-Value importer::makeEmpty(GraphBuilder &graph, Value like, Shape shape) {
+Value importer::makeEmpty(SizedBuilder &graph, Value like, Shape shape) {
   // A constant has no dynamic axis, and without elements it needs none.
   llvm::replace(shape, kDynamic, int64_t{0});
   return graph.constant(Tensor(*getElementType(like.getType()), shape));
 }
 
-Value importer::reshapeOrEmpty(GraphBuilder &graph, Value input,
-                               const Shape &shape) {
-  return isEmpty(input) && checkShape(shape).ok()
-             ? makeEmpty(graph, input, shape)
-             : graph.reshape(input, shape);
+Value importer::reshapeOrEmpty(SizedBuilder &graph, Value input,
+                               const Sizes &sizes) {
+  return isEmpty(input) && checkShape(toShape(sizes)).ok()
+             ? makeEmpty(graph, input, toShape(sizes))
+             : graph.reshape(input, sizes);
 }
 
-Value importer::makeScalar(GraphBuilder &graph, ElementType type,
+Value importer::makeScalar(SizedBuilder &graph, ElementType type,
                            int64_t value) {
   Tensor scalar(type, {});
   scalar.setInteger(0, value);
@@ -55,29 +57,82 @@ Shape importer::getAxesFrom(int64_t first, int64_t rank) {
   return axes;
 }
 
-int64_t importer::mergeExtents(ArrayRef<int64_t> extents) {
-  return llvm::is_contained(extents, kDynamic) ? kDynamic : product(extents);
-}
-
-Shape importer::mergeAxes(Shape shape, int64_t first, int64_t last) {
-  int64_t merged = mergeExtents(ArrayRef(shape).slice(first, last - first));
-  shape.insert(shape.erase(shape.begin() + first, shape.begin() + last),
+Sizes importer::mergeAxes(Sizes sizes, int64_t first, int64_t last) {
+  Size merged = product(ArrayRef(sizes).slice(first, last - first));
+  sizes.insert(sizes.erase(sizes.begin() + first, sizes.begin() + last),
                merged);
-  return shape;
+  return sizes;
 }
 
-Value importer::isNegative(GraphBuilder &graph, Value x) {
-  return graph.create<CompareOp>(Predicate::Less, x, graph.splat(x, 0));
+Value importer::reverse(SizedBuilder &graph, Value input, int64_t axis) {
+  Size extent = graph.getSizes(input)[axis];
+  return graph.create<GatherOp>(
+      input, graph.create<NegOp>(graph.iota(1 - extent, extent)), axis);
 }
 
-Value importer::castTo(GraphBuilder &graph, Value input, Type type) {
+Value importer::isNegative(SizedBuilder &graph, Value x) {
+  return compareWith(graph, Predicate::Less, x, 0);
+}
+
+Value importer::compareWith(SizedBuilder &graph, Predicate predicate, Value x,
+                            double number) {
+  return graph.create<CompareOp>(predicate, x, graph.splat(x, number));
+}
+
+Value importer::selectOr(SizedBuilder &graph, Value condition, Value x,
+                         double number) {
+  return graph.create<SelectOp>(condition, x, graph.splat(x, number));
+}
+
+Value importer::roundToEven(SizedBuilder &graph, Value x) {
+  Value below = graph.create<FloorOp>(x), rest = graph.sub(x, below);
+  Value half = scaleBy(graph, below, 0.5);
+  Value isOdd = graph.create<CompareOp>(Predicate::Greater, half,
+                                        graph.create<FloorOp>(half));
+  Value isHalf = compareWith(graph, Predicate::GreaterOrEqual, rest, 0.5);
+  Value isMore = compareWith(graph, Predicate::Greater, rest, 0.5);
+  Value goesUp = graph.create<SelectOp>(isOdd, isHalf, isMore);
+  return graph.create<SelectOp>(goesUp, graph.add(below, graph.splat(x, 1)),
+                                below);
+}
+
+Value importer::flipOrder(SizedBuilder &graph, Value x) {
+  Value negative = graph.create<NegOp>(x);
+  // This is the complement of each bit, which cannot overflow.
+  return holdsIntegers(x) ? graph.sub(negative, graph.splat(x, 1)) : negative;
+}
+
+Value importer::countAlong(SizedBuilder &graph, const Size &extent,
+                           int64_t axis, int64_t rank) {
+  return graph.along(graph.iota(0, extent), axis, rank);
+}
+
+Value importer::moveAxis(SizedBuilder &graph, Value x, int64_t from,
+                         int64_t to) {
+  if (graph.failed())
+    return x;
+  Shape order = getAxesFrom(0, getRank(x));
+  order.erase(order.begin() + from);
+  order.insert(order.begin() + to, from);
+  return graph.transpose(x, order);
+}
+
+LogicalResult importer::checkRank(Node &node, StringRef role, Value value,
+                                  int64_t rank) {
+  if (getRank(value) == rank)
+    return success();
+  return node.emitError() << role << " " << toString(getShape(value))
+                          << " must have " << rank << " axes";
+}
+
+Value importer::castTo(SizedBuilder &graph, Value input, Type type) {
   type = getElementTypeOrSelf(type);
   if (getElementTypeOrSelf(input) == type)
     return input;
   return graph.create<CastOp>(input, type);
 }
 
-Value importer::scaleBy(GraphBuilder &graph, Value input, double factor) {
+Value importer::scaleBy(SizedBuilder &graph, Value input, double factor) {
   return factor == 1 ? input : graph.mul(input, graph.splat(input, factor));
 }
 
@@ -85,7 +140,11 @@ LogicalResult importer::checkBroadcastsTo(Node &node, StringRef role,
                                           Value operand, Value target) {
   absl::StatusOr<Shape> shape =
       broadcastShapes({getShape(operand), getShape(target)});
-  if (shape.ok() && *shape == getShape(target))
+  if (shape.ok() && shape->size() == getShape(target).size() &&
+      llvm::all_of_zip(*shape, getShape(target),
+                       [](int64_t whole, int64_t own) {
+                         return whole == own || own == kDynamic;
+                       }))
     return success();
   return node.emitError() << role << " " << toString(getShape(operand))
                           << " does not broadcast to "
@@ -100,58 +159,24 @@ LogicalResult importer::checkLength(Node &node, StringRef role, Value list,
                           << " must have shape " << toString(Shape{count});
 }
 
-/// `nn.broadcast` takes a static shape. To repeat `input` for each sample,
-/// along `axis`, this selects it over a column of an input of the model.
-static Value repeatForBatch(Node &node, GraphBuilder &graph, Value input,
-                            int64_t axis) {
-  Value column = node.getBatch().getBatchedInput();
-  for (int64_t other : getAxesFrom(1, getRank(column)))
-    column = graph.slice(column, other, 0, 1);
-  Shape shape(getRank(input), 1);
-  shape[axis] = kDynamic;
-  column = castTo(graph, graph.reshape(column, shape), input.getType());
-  return graph.create<SelectOp>(makeScalar(graph, ElementType::Bool, 1), input,
-                                column);
-}
-
-FailureOr<Value> importer::expand(Node &node, GraphBuilder &graph, Value input,
-                                  ArrayRef<Extent> extents) {
-  Extents from = node.getBatch().getExtents(input), to(extents);
-  size_t rank = std::max(from.size(), to.size());
-  from.insert(from.begin(), rank - from.size(), Extent{1});
-  to.insert(to.begin(), rank - to.size(), Extent{1});
-
-  Shape fixed;
-  SmallVector<int64_t> newBatchAxes;
-  for (auto [axis, own, wanted] : llvm::enumerate(from, to)) {
-    if (wanted.count < 0 ||
-        (own != wanted && own != Extent{1} && wanted != Extent{1}))
-      return node.emitError()
-             << "cannot expand " << describe(from) << " to " << describe(to);
-    if (wanted.isBatched && own != wanted) {
-      if (wanted.count != 1)
-        return refuseSymbolicBatch(node.getLoc());
-      newBatchAxes.push_back(static_cast<int64_t>(axis));
-    }
-    fixed.push_back(own.isBatched || wanted.isBatched
-                        ? 1
-                        : (own.count == 1 ? wanted.count : own.count));
-  }
-  if (absl::Status status = checkShape(fixed); !status.ok())
+FailureOr<Value> importer::expand(Node &node, SizedBuilder &graph, Value input,
+                                  const Sizes &extents) {
+  absl::StatusOr<Shape> shape =
+      broadcastShapes({getShape(input), toShape(extents)});
+  if (!shape.ok() ||
+      llvm::any_of(extents, [](const Size &n) { return isAtMost(n, -1); }))
+    return node.emitError()
+           << "cannot expand " << graph.describe(graph.getSizes(input))
+           << " to " << graph.describe(extents);
+  if (absl::Status status = checkShape(*shape); !status.ok())
     return node.emitError() << messageOf(status);
-  if (llvm::is_contained(fixed, 0))
-    return makeEmpty(graph, input, fixed);
-
-  if (*broadcastShapes({getShape(input), fixed}) != getShape(input))
-    input = graph.create<BroadcastOp>(input, fixed);
-  if (graph.failed())
-    return failure();
-  for (int64_t axis : newBatchAxes)
-    input = repeatForBatch(node, graph, input, axis);
-  return input;
+  if (llvm::is_contained(*shape, 0))
+    return makeEmpty(graph, input, *shape);
+  Value result = graph.broadcast(input, extents);
+  return graph.failed() ? FailureOr<Value>() : result;
 }
 
-FailureOr<Value> importer::take(Node &node, GraphBuilder &graph, Value input,
+FailureOr<Value> importer::take(Node &node, SizedBuilder &graph, Value input,
                                 int64_t axis, int64_t count,
                                 function_ref<int64_t(int64_t)> source) {
   if (graph.failed())

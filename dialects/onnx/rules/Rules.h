@@ -28,7 +28,7 @@ struct Rule {
   /// `import` may rely on this many leading inputs being present.
   unsigned requiredInputs;
   /// Need not check whether the builder has failed.
-  mlir::LogicalResult (*import)(Node &, GraphBuilder &);
+  mlir::LogicalResult (*import)(Node &, SizedBuilder &);
   Accepts accepts = Accepts::Tensors;
 };
 
@@ -37,14 +37,21 @@ const Rule *findRule(const onnx::NodeProto &node, int64_t opset);
 
 llvm::ArrayRef<Rule> getActivationRules();
 llvm::ArrayRef<Rule> getArithmeticRules();
+llvm::ArrayRef<Rule> getAttentionRules();
 llvm::ArrayRef<Rule> getConstantRules();
 llvm::ArrayRef<Rule> getControlFlowRules();
+llvm::ArrayRef<Rule> getEinsumRules();
+llvm::ArrayRef<Rule> getElementsRules();
 llvm::ArrayRef<Rule> getIndexingRules();
 llvm::ArrayRef<Rule> getMovementRules();
 llvm::ArrayRef<Rule> getNormalizationRules();
+llvm::ArrayRef<Rule> getPadRules();
+llvm::ArrayRef<Rule> getRecurrenceRules();
 llvm::ArrayRef<Rule> getReductionRules();
 llvm::ArrayRef<Rule> getReshapeRules();
 llvm::ArrayRef<Rule> getResizeRules();
+llvm::ArrayRef<Rule> getSamplingRules();
+llvm::ArrayRef<Rule> getSelectionRules();
 llvm::ArrayRef<Rule> getWindowRules();
 
 //===----------------------------------------------------------------------===//
@@ -52,7 +59,7 @@ llvm::ArrayRef<Rule> getWindowRules();
 //===----------------------------------------------------------------------===//
 
 template <typename Op>
-mlir::LogicalResult importUnary(Node &node, GraphBuilder &graph) {
+mlir::LogicalResult importUnary(Node &node, SizedBuilder &graph) {
   return node.yield(graph.create<Op>(node.getInput(0)));
 }
 
@@ -64,30 +71,56 @@ inline int64_t getRank(mlir::Value value) {
 inline bool isEmpty(mlir::Value value) {
   return llvm::is_contained(getShape(value), 0);
 }
+/// A number that becomes the least element of the type of `value`.
+inline double getLowest(mlir::Value value) {
+  return mlir::getElementTypeOrSelf(value).getIntOrFloatBitWidth() > 8
+             ? -std::numeric_limits<double>::infinity()
+             : 0;
+}
 inline bool holdsIntegers(mlir::Value value) {
   return mlir::getElementTypeOrSelf(value).isInteger();
 }
 
-mlir::Value makeEmpty(GraphBuilder &graph, mlir::Value like, Shape shape);
+mlir::Value makeEmpty(SizedBuilder &graph, mlir::Value like, Shape shape);
 
-/// As `GraphBuilder::reshape`, for a tensor that may be empty.
-mlir::Value reshapeOrEmpty(GraphBuilder &graph, mlir::Value input,
-                           const Shape &shape);
-mlir::Value makeScalar(GraphBuilder &graph, ElementType type, int64_t value);
+/// As `SizedBuilder::reshape`, for a tensor that may be empty.
+mlir::Value reshapeOrEmpty(SizedBuilder &graph, mlir::Value input,
+                           const Sizes &sizes);
+mlir::Value makeScalar(SizedBuilder &graph, ElementType type, int64_t value);
 
 /// The axes from `first` up to `rank`.
 Shape getAxesFrom(int64_t first, int64_t rank);
-/// The extent of axes that are read as one.
-int64_t mergeExtents(llvm::ArrayRef<int64_t> extents);
 /// Reads the axes from `first` up to `last` as one.
-Shape mergeAxes(Shape shape, int64_t first, int64_t last);
+Sizes mergeAxes(Sizes sizes, int64_t first, int64_t last);
 
+/// Reverses one axis.
+mlir::Value reverse(SizedBuilder &graph, mlir::Value input, int64_t axis);
+
+/// Compares `x` with a number.
+mlir::Value compareWith(SizedBuilder &graph, Predicate predicate, mlir::Value x,
+                        double number);
+/// `condition ? x : number`
+mlir::Value selectOr(SizedBuilder &graph, mlir::Value condition, mlir::Value x,
+                     double number);
+/// Rounds halves to even.
+mlir::Value roundToEven(SizedBuilder &graph, mlir::Value x);
+/// Turns the order of the elements' values around, exactly.
+mlir::Value flipOrder(SizedBuilder &graph, mlir::Value x);
+/// A list that counts from 0, along `axis` of `rank`.
+mlir::Value countAlong(SizedBuilder &graph, const Size &extent, int64_t axis,
+                       int64_t rank);
+/// Moves axis `from` to position `to`.
+mlir::Value moveAxis(SizedBuilder &graph, mlir::Value x, int64_t from,
+                     int64_t to);
+/// Fails unless `value` has `rank` axes.
+mlir::LogicalResult checkRank(Node &node, llvm::StringRef role,
+                              mlir::Value value, int64_t rank);
 /// Whether `x` is below 0.
-mlir::Value isNegative(GraphBuilder &graph, mlir::Value x);
+mlir::Value isNegative(SizedBuilder &graph, mlir::Value x);
 /// Returns `input` itself if it has that element type.
-mlir::Value castTo(GraphBuilder &graph, mlir::Value input, mlir::Type type);
+mlir::Value castTo(SizedBuilder &graph, mlir::Value input, mlir::Type type);
 /// `input * factor`, or `input` itself for a factor of 1.
-mlir::Value scaleBy(GraphBuilder &graph, mlir::Value input, double factor);
+mlir::Value scaleBy(SizedBuilder &graph, mlir::Value input, double factor);
 
 /// Fails unless `operand` broadcasts to `target` without enlarging it.
 mlir::LogicalResult checkBroadcastsTo(Node &node, llvm::StringRef role,
@@ -96,14 +129,21 @@ mlir::LogicalResult checkBroadcastsTo(Node &node, llvm::StringRef role,
 mlir::LogicalResult checkLength(Node &node, llvm::StringRef role,
                                 mlir::Value list, int64_t count);
 
+/// Joins lists of sizes.
+template <typename... Lists>
+Sizes join(const Lists &...lists) {
+  Sizes all;
+  (all.insert(all.end(), lists.begin(), lists.end()), ...);
+  return all;
+}
+
 /// Broadcasts `input` against a tensor with `extents`.
-mlir::FailureOr<mlir::Value> expand(Node &node, GraphBuilder &graph,
-                                    mlir::Value input,
-                                    llvm::ArrayRef<Extent> extents);
+mlir::FailureOr<mlir::Value> expand(Node &node, SizedBuilder &graph,
+                                    mlir::Value input, const Sizes &extents);
 
 /// Takes elements `source(0)` to `source(count - 1)` of a static axis: with a
 /// slice if they are evenly spaced, and otherwise with a gather.
-mlir::FailureOr<mlir::Value> take(Node &node, GraphBuilder &graph,
+mlir::FailureOr<mlir::Value> take(Node &node, SizedBuilder &graph,
                                   mlir::Value input, int64_t axis,
                                   int64_t count,
                                   llvm::function_ref<int64_t(int64_t)> source);

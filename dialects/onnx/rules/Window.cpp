@@ -37,8 +37,6 @@ static FailureOr<WindowSpec> readWindow(Node &node, ArrayRef<int64_t> sizes) {
            << "window " << toString(sizes.vec())
            << " does not match the spatial axes of input " << toString(input);
   Shape extents(input.begin() + kFirstSpatialAxis, input.end());
-  if (!isStatic(extents))
-    return refuseSymbolicBatch(node.getLoc());
 
   FailureOr<StringRef> autoPad = node.getChoice(
       "auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
@@ -74,14 +72,29 @@ static FailureOr<WindowSpec> readKernelWindow(Node &node) {
   return readWindow(node, sizes);
 }
 
-static Window resolvePads(WindowSpec spec) {
-  if (spec.same)
-    for (auto [axis, extent] : llvm::zip(spec.window, spec.extents))
-      padToSame(axis, extent, *spec.same);
+/// Applies `auto_pad`. Pads that depend on an open extent cannot be the
+/// window's own, so they surround `input` with `value` instead.
+static FailureOr<Window> resolvePads(Node &node, SizedBuilder &graph,
+                                     WindowSpec spec, Value &input,
+                                     double value) {
+  if (!spec.same)
+    return spec.window;
+  for (auto [slot, axis, extent] : llvm::enumerate(spec.window, spec.extents)) {
+    if (extent != kDynamic || axis.stride == 1 || axis.span() == 1) {
+      padToSame(axis, extent == kDynamic ? 1 : extent, *spec.same);
+      continue;
+    }
+    if (axis.span() < axis.stride)
+      return refuseOpenSize(node.getLoc());
+    auto dim = static_cast<int64_t>(kFirstSpatialAxis + slot);
+    auto [before, after] =
+        getSamePads(axis, graph.getSizes(input)[dim], *spec.same);
+    input = graph.pad(input, dim, before, after, value);
+  }
   return spec.window;
 }
 
-static LogicalResult yieldWithBias(Node &node, GraphBuilder &graph,
+static LogicalResult yieldWithBias(Node &node, SizedBuilder &graph,
                                    Value result) {
   Value bias = node.getInput(2);
   if (!bias || graph.failed())
@@ -92,17 +105,20 @@ static LogicalResult yieldWithBias(Node &node, GraphBuilder &graph,
   return node.yield(graph.add(result, graph.alongChannels(bias, shape.size())));
 }
 
-static LogicalResult importConv(Node &node, GraphBuilder &graph) {
+static LogicalResult importConv(Node &node, SizedBuilder &graph) {
   FailureOr<WindowSpec> spec = readKernelWindow(node);
   if (failed(spec))
     return failure();
+  Value x = node.getInput(0);
+  FailureOr<Window> window = resolvePads(node, graph, *spec, x, 0);
+  if (failed(window))
+    return failure();
   return yieldWithBias(node, graph,
-                       graph.conv(node.getInput(0), node.getInput(1),
-                                  resolvePads(*spec),
+                       graph.conv(x, node.getInput(1), *window,
                                   node.getInt("group").value_or(1)));
 }
 
-static LogicalResult importConvTranspose(Node &node, GraphBuilder &graph) {
+static LogicalResult importConvTranspose(Node &node, SizedBuilder &graph) {
   FailureOr<WindowSpec> spec = readKernelWindow(node);
   if (failed(spec))
     return failure();
@@ -118,6 +134,10 @@ static LogicalResult importConvTranspose(Node &node, GraphBuilder &graph) {
 
   for (auto [index, axis, positions, added] :
        llvm::enumerate(spec->window, spec->extents, *outputPadding)) {
+    if (positions == kDynamic && !outputShape->empty())
+      return refuseOpenSize(node.getLoc());
+    // The pads for SAME are those for any number of positions.
+    positions = positions == kDynamic ? 1 : positions;
     if (!outputShape->empty())
       padToCover(axis, positions, ArrayRef(*outputShape).take_back(rank)[index],
                  added, spec->same.value_or(OddPad::Before));
@@ -133,7 +153,7 @@ static LogicalResult importConvTranspose(Node &node, GraphBuilder &graph) {
 }
 
 template <ReduceKind Kind>
-static LogicalResult importPool(Node &node, GraphBuilder &graph) {
+static LogicalResult importPool(Node &node, SizedBuilder &graph) {
   FailureOr<WindowSpec> spec =
       readWindow(node, node.getInts("kernel_shape").value_or(Shape()));
   if (failed(spec))
@@ -145,9 +165,24 @@ static LogicalResult importPool(Node &node, GraphBuilder &graph) {
   Value input = node.getInput(0), x = input;
   if (Kind == ReduceKind::Max && getElementTypeOrSelf(x).isInteger(8))
     x = castTo(graph, x, Float32Type::get(graph.getContext()));
-  x = graph.pool(Kind, x, resolvePads(*spec), node.getFlag("ceil_mode"),
-                 Kind == ReduceKind::Mean && node.getFlag("count_include_pad"));
-  return node.yield(castTo(graph, x, input.getType()));
+  bool countsPads =
+      Kind == ReduceKind::Mean && node.getFlag("count_include_pad");
+  bool ceilMode = node.getFlag("ceil_mode");
+  Value padded = x;
+  FailureOr<Window> window = resolvePads(
+      node, graph, *spec, padded, Kind == ReduceKind::Max ? -INFINITY : 0);
+  if (failed(window))
+    return failure();
+  Value result = graph.pool(Kind, padded, *window, ceilMode, countsPads);
+  if (Kind == ReduceKind::Mean && !countsPads && padded != x) {
+    // The same pool of ones gives the share of each window that is no pad.
+    Sizes sizes = graph.getSizes(x);
+    sizes[0] = sizes[kChannelAxis] = 1;
+    Value ones = graph.broadcast(graph.splat(x, 1), sizes);
+    window = resolvePads(node, graph, *spec, ones, 0);
+    result = graph.div(result, graph.pool(Kind, ones, *window, ceilMode));
+  }
+  return node.yield(castTo(graph, result, input.getType()));
 }
 
 ArrayRef<Rule> importer::getWindowRules() {

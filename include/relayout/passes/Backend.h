@@ -9,12 +9,16 @@
 
 namespace relayout {
 
+struct Signature;
+
 /// A module on its way through the compiler.
 struct Model {
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::func::FuncOp entry;
   /// As callers see them. Within `entry`, an open batch is one sample.
   std::vector<TensorInfo> inputs, outputs;
+  /// How their sizes are related. The compiler sets it before it plans.
+  std::shared_ptr<const Signature> signature = nullptr;
 };
 
 /// Takes a model from optimized nn to code, in three steps. A target names its
@@ -53,6 +57,11 @@ public:
   virtual double measurePeakFlops(const CompileOptions & /*options*/) const {
     return 0;
   }
+  /// Whether the code has the functions `NAME_bind`, `NAME_output_shape` and
+  /// `NAME_error`.
+  virtual bool bindsSizes() const { return false; }
+  /// Whether it also takes an entry function with dynamic sizes.
+  virtual bool takesOpenSizes() const { return false; }
 };
 
 } // namespace relayout

@@ -19,7 +19,8 @@ struct CompileOptions {
   OptimizeOptions optimize;
   /// The prefix of the entry points, which must be a C identifier.
   std::string name = "model";
-  /// Sizes for inputs that the module leaves open, by name.
+  /// Sizes for inputs that the module leaves open, by name. One that is
+  /// `kDynamic` stays open.
   std::map<std::string, Shape> inputShapes;
   /// A file of tuning records, if any.
   std::string records;
@@ -37,6 +38,8 @@ struct CompileOptions {
   unsigned groupTiles = 0;
   /// Likewise uses Strassen's algorithm on x86 wherever it is allowed.
   bool forceStrassen = false;
+  /// The shapes that plans are made for, where inputs keep open sizes.
+  std::map<std::string, Shape> typicalShapes = {};
 };
 
 /// An input or output of a model.
@@ -65,6 +68,12 @@ public:
   /// The same on the caller's memory, with a pointer for each dense tensor.
   virtual mlir::LogicalResult run(const void *const *inputs,
                                   void *const *outputs, size_t batch) = 0;
+  /// Sets the shapes that those pointers then have, apart from an open batch,
+  /// and returns the shapes of the outputs.
+  virtual mlir::FailureOr<std::vector<Shape>>
+  bind(llvm::ArrayRef<Shape> /*inputShapes*/) {
+    return mlir::failure();
+  }
 };
 
 enum class EmitKind : uint8_t { Shared, Object, Assembly, Llvm, Ptx, OpenCl };

@@ -21,6 +21,14 @@ def SplitReductionsPass : Pass<"nn-split-reductions", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::memref::MemRefDialect"];
 }
 
+def UnrollStepsPass : Pass<"nn-unroll-steps", "::mlir::ModuleOp"> {
+  let summary = "Give each step of a loop over stages its own launches";
+  let description = [{
+    It takes the loops that have a constant number of steps. Those steps differ
+    only in where their buffers start, so they still share their kernels.
+  }];
+}
+
 def ScheduleGpuPass : Pass<"nn-schedule-gpu", "::mlir::ModuleOp"> {
   let summary = "Choose blocks, threads and tiles for each stage";
   let description = [{

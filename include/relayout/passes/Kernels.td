@@ -14,6 +14,7 @@ def FormKernelsPass : Pass<"nn-form-kernels", "::mlir::ModuleOp"> {
     Shapes must be static.
   }];
   let dependentDialects = ["::relayout::kernel::KernelDialect",
+                           "::mlir::affine::AffineDialect",
                            "::mlir::tensor::TensorDialect"];
 }
 
@@ -42,6 +43,7 @@ def FuseKernelsPass : Pass<"nn-fuse-kernels", "::mlir::ModuleOp"> {
     become globals.
   }];
   let dependentDialects = ["::relayout::kernel::KernelDialect",
+                           "::mlir::affine::AffineDialect",
                            "::mlir::memref::MemRefDialect"];
 }
 
@@ -66,6 +68,7 @@ def PlanMemoryPass : Pass<"nn-plan-memory", "::mlir::ModuleOp"> {
     `nn.scratch` bytes for its own.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::affine::AffineDialect",
                            "::mlir::memref::MemRefDialect"];
 }
 

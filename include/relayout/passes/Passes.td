@@ -265,7 +265,8 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
-    "::mlir::tensor::TensorDialect", "::relayout::nn::NNDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
+    "::relayout::nn::NNDialect",
   ];
 }
 

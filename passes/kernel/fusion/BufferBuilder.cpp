@@ -2,41 +2,50 @@
 
 #include "passes/kernel/fusion/BufferBuilder.h"
 
-#include "lib/Support.h"
+#include "dialects/kernel/StageAnalysis.h"
+#include "dialects/nn/Attributes.h"
 #include "lib/runtime/Runtime.h"
 
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-static MemRefType getBufferType(Type elementType, int64_t size) {
+static MemRefType getBufferType(Type elementType, const Size &size) {
   if (elementType.isInteger(1))
     elementType = IntegerType::get(elementType.getContext(), 8);
-  return MemRefType::get(size, elementType);
+  return MemRefType::get(size.toExtent(), elementType);
 }
 
-Value BufferBuilder::addPlaceholder(Type elementType, int64_t size) {
+BufferBuilder::BufferBuilder(func::FuncOp function, SymbolTable &table,
+                             const Shape &typical)
+    : function(function), table(table), symbols{{}, typical} {
+  while (symbols.values.size() < typical.size())
+    symbols.values.push_back(placeholders.addArgument(
+        IndexType::get(function.getContext()), function.getLoc()));
+}
+
+Value BufferBuilder::addPlaceholder(Type elementType, const Size &size) {
   Value buffer = placeholders.addArgument(getBufferType(elementType, size),
                                           function.getLoc());
-  origins.try_emplace(buffer);
+  origins[buffer].size = size;
   return buffer;
 }
 
-View BufferBuilder::addArgument(ShapedType type) {
-  return View::dense(body->addArgument(getBufferType(type.getElementType(),
-                                                     type.getNumElements()),
-                                       function.getLoc()),
-                     type.getShape());
+View BufferBuilder::addArgument(Type elementType, const Sizes &shape) {
+  return View::dense(
+      body->addArgument(getBufferType(elementType, product(shape)),
+                        function.getLoc()),
+      shape);
 }
 
 View BufferBuilder::addConstant(ElementsAttr data) {
-  View view =
-      addTemporary(data.getElementType(), data.getShapedType().getShape());
+  View view = addTemporary(data.getElementType(),
+                           toSizes(data.getShapedType().getShape()));
   origins[view.buffer].data = data;
   return view;
 }
 
-View BufferBuilder::addTemporary(Type elementType, const Shape &shape) {
+View BufferBuilder::addTemporary(Type elementType, const Sizes &shape) {
   return View::dense(addPlaceholder(elementType, product(shape)), shape);
 }
 
@@ -51,7 +60,14 @@ void BufferBuilder::place(PendingStage &stage) {
     deferred.erase(waiting);
     place(producer);
   });
-  stage.place(*body);
+  stage.place(*block);
+}
+
+void BufferBuilder::startLoop(const Size &first, const Size &end,
+                              Location loc) {
+  auto b = ImplicitLocOpBuilder::atBlockEnd(loc, body.get());
+  Value lower = symbols.build(b, first), upper = symbols.build(b, end);
+  block = scf::ForOp::create(b, lower, upper, symbols.build(b, 1)).getBody();
 }
 
 void BufferBuilder::emit(std::vector<PendingStage> stages,
@@ -64,13 +80,13 @@ void BufferBuilder::emit(std::vector<PendingStage> stages,
 
 const View &BufferBuilder::getSpreadView(TensorState &tensor) {
   constexpr int64_t kLineElements = 16, kConflictingElements = 256;
-  auto outer =
-      llvm::find_if(tensor.shape, [](int64_t extent) { return extent > 1; });
+  auto outer = llvm::find_if(tensor.shape,
+                             [](const Size &extent) { return extent != 1; });
   if (tensor.view || outer == tensor.shape.end())
     return getView(tensor);
-  Shape strides = rowMajorStrides(tensor.shape);
-  int64_t &stride = strides[outer - tensor.shape.begin()];
-  if (stride % kConflictingElements == 0)
+  Sizes strides = rowMajorStrides(tensor.shape);
+  Size &stride = strides[outer - tensor.shape.begin()];
+  if (!stride.isConstant() || divideExactly(stride, kConflictingElements))
     stride += kLineElements;
   Value buffer = addPlaceholder(tensor.elementType, stride * *outer);
   tensor.view = View{tensor.shape, buffer, {0, strides}};
@@ -112,15 +128,16 @@ bool BufferBuilder::isMovable(const TensorState &tensor) const {
   auto origin = origins.find(tensor.view->buffer);
   return origin != origins.end() && !origin->second.data &&
          !origin->second.parent && !isDeferred(*tensor.view) &&
-         countElements(tensor.view->buffer) == product(tensor.shape);
+         origin->second.size == product(tensor.shape);
 }
 
 void BufferBuilder::storeAt(TensorState tensor, const View &destination,
                             Location loc) {
   if (!isMovable(tensor) || !destination.isDense())
-    return emit(std::move(getPending(tensor, loc)), destination);
-  origins[tensor.view->buffer] = {.parent = destination.buffer,
-                                  .start = destination.address.offset};
+    return copyTo(std::move(tensor), destination, loc);
+  Origin &origin = origins[tensor.view->buffer];
+  origin.parent = destination.buffer;
+  origin.start = destination.address.offset;
 }
 
 memref::GlobalOp BufferBuilder::getGlobal(ElementsAttr data, Location loc) {
@@ -140,7 +157,7 @@ memref::GlobalOp BufferBuilder::getGlobal(ElementsAttr data, Location loc) {
                       getBufferType(data.getElementType(), 1).getElementType()),
       data, /*constant=*/true,
       b.getI64IntegerAttr(runtime::kWorkspaceAlignment));
-  symbols.insert(global, function->getIterator());
+  table.insert(global, function->getIterator());
   return global;
 }
 
@@ -148,15 +165,19 @@ Value BufferBuilder::materialize(ImplicitLocOpBuilder &b, Value buffer) {
   auto found = origins.find(buffer);
   if (found == origins.end())
     return buffer;
-  auto &[data, parent, start, materialized] = found->second;
+  auto &[data, parent, start, size, materialized] = found->second;
   auto type = cast<MemRefType>(buffer.getType());
   if (materialized)
     return materialized;
-  if (parent)
-    return materialized =
-               ViewOp::create(b, type, materialize(b, parent), start);
+  if (parent) {
+    Value whole = materialize(b, parent);
+    return materialized = ViewOp::create(
+               b, type, whole, start.isConstant() ? start.getConstantPart() : 0,
+               start.isConstant() ? Value() : symbols.build(b, start));
+  }
   if (!data)
-    return materialized = memref::AllocOp::create(b, type);
+    return materialized =
+               memref::AllocOp::create(b, type, symbols.buildOpen(b, size));
   memref::GlobalOp global = getGlobal(data, b.getLoc());
   Value whole =
       memref::GetGlobalOp::create(b, global.getType(), global.getName());
@@ -164,16 +185,33 @@ Value BufferBuilder::materialize(ImplicitLocOpBuilder &b, Value buffer) {
              b, type, whole, 0, type.getNumElements(), 1);
 }
 
+static bool usesSymbols(StageOp stage) {
+  bool uses = false;
+  mapSizes(StageAnalysis(stage).open, [&](const Size &size) {
+    uses |= !size.isConstant();
+    return size;
+  });
+  return uses;
+}
+
 void BufferBuilder::finish() {
   deferred.clear();
-  for (auto stage : body->getOps<StageOp>()) {
-    ImplicitLocOpBuilder b(stage.getLoc(), stage);
+  unsigned firstSymbol = body->getNumArguments();
+  for (Value &symbol : symbols.values) {
+    Value argument = body->addArgument(symbol.getType(), symbol.getLoc());
+    std::exchange(symbol, argument).replaceAllUsesWith(argument);
+  }
+  body->walk([&](StageOp stage) {
+    ImplicitLocOpBuilder b(stage.getLoc(), body->findAncestorOpInBlock(*stage));
+    if (Symbols own = symbols.at(stage);
+        !own.values.empty() && usesSymbols(stage))
+      stage.setSymbols(own.values, own.typical);
     stage.walk([&](Operation *step) {
       for (OpOperand &operand : step->getOpOperands())
         if (isa<MemRefType>(operand.get().getType()))
           operand.set(materialize(b, operand.get()));
     });
-  }
+  });
   function.eraseBody();
   function.removeArgAttrsAttr();
   function.removeResAttrsAttr();
@@ -182,4 +220,7 @@ void BufferBuilder::finish() {
   function.push_back(body.release());
   auto b = OpBuilder::atBlockEnd(&function.front());
   func::ReturnOp::create(b, function.getLoc());
+  for (auto [number, typical] : llvm::enumerate(symbols.typical))
+    function.setArgAttr(firstSymbol + number, nn::kTypicalAttr,
+                        b.getDenseI64ArrayAttr(typical));
 }

@@ -3,6 +3,7 @@
 #ifndef RELAYOUT_PASSES_KERNEL_FUSION_BUFFERBUILDER_H
 #define RELAYOUT_PASSES_KERNEL_FUSION_BUFFERBUILDER_H
 
+#include "passes/kernel/FunctionSizes.h"
 #include "passes/kernel/fusion/PendingStage.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -12,7 +13,7 @@ namespace relayout::kernel {
 
 /// A tensor that can be read through a view, or that stages have yet to store.
 struct TensorState {
-  Shape shape;
+  Sizes shape;
   mlir::Type elementType;
   std::optional<View> view;
   /// Together they compute each element once. Empty if there is a view.
@@ -27,13 +28,14 @@ struct TensorState {
 /// possible, so that their users can still be fused.
 class BufferBuilder {
 public:
-  BufferBuilder(mlir::func::FuncOp function, mlir::SymbolTable &symbols)
-      : function(function), symbols(symbols) {}
+  /// `typical` has a value for each symbol of the function.
+  BufferBuilder(mlir::func::FuncOp function, mlir::SymbolTable &table,
+                const Shape &typical);
 
   /// Adds the function's next argument.
-  View addArgument(mlir::ShapedType type);
+  View addArgument(mlir::Type elementType, const Sizes &shape);
   View addConstant(mlir::ElementsAttr data);
-  View addTemporary(mlir::Type elementType, const Shape &shape);
+  View addTemporary(mlir::Type elementType, const Sizes &shape);
 
   /// Stores `tensor` if it is not yet stored.
   const View &getView(TensorState &tensor);
@@ -54,11 +56,20 @@ public:
   bool isMovable(const TensorState &tensor) const;
   /// Puts `tensor` at `destination`, by moving its buffer there if it can.
   void storeAt(TensorState tensor, const View &destination, mlir::Location loc);
+  /// The same, but always by a stage.
+  void copyTo(TensorState tensor, const View &destination, mlir::Location loc) {
+    emit(std::move(getPending(tensor, loc)), destination);
+  }
   /// Appends `stage`, after those that wait for it, unless it is placed
   /// already.
   void place(PendingStage &stage);
 
-  /// Replaces the body and the type of the function.
+  /// The stages that are placed between these two are those of a loop.
+  void startLoop(const Size &first, const Size &end, mlir::Location loc);
+  void endLoop() { block = body.get(); }
+
+  /// Replaces the body and the type of the function, which takes the values of
+  /// its symbols last.
   void finish();
 
 private:
@@ -67,23 +78,27 @@ private:
   struct Origin {
     mlir::ElementsAttr data;
     mlir::Value parent;
-    int64_t start = 0;
+    Size start;
+    Size size;
     mlir::Value materialized;
   };
 
-  mlir::Value addPlaceholder(mlir::Type elementType, int64_t size);
+  mlir::Value addPlaceholder(mlir::Type elementType, const Size &size);
   void emit(std::vector<PendingStage> stages, const View &destination);
   mlir::memref::GlobalOp getGlobal(mlir::ElementsAttr data, mlir::Location loc);
   mlir::Value materialize(mlir::ImplicitLocOpBuilder &b, mlir::Value buffer);
 
   mlir::func::FuncOp function;
-  mlir::SymbolTable &symbols;
+  mlir::SymbolTable &table;
   /// Until the end, a buffer can still be moved into another. So stages use
   /// placeholders, and the real ops are made last.
   mlir::Block placeholders;
+  Symbols symbols;
   llvm::DenseMap<mlir::Value, Origin> origins;
   llvm::DenseMap<mlir::Attribute, mlir::memref::GlobalOp> globals;
   std::unique_ptr<mlir::Block> body = std::make_unique<mlir::Block>();
+  /// Where stages are placed.
+  mlir::Block *block = body.get();
   /// By the buffer that they write.
   llvm::DenseMap<mlir::Value, std::optional<PendingStage>> deferred;
 };

@@ -8,66 +8,76 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-void Domain::substituteLoops(const std::vector<Linear> &oldLoops) {
-  for (Linear &loop : stageLoops)
+void Domain::substituteLoops(const std::vector<OpenLinear> &oldLoops) {
+  for (OpenLinear &loop : stageLoops)
     loop = loop.compose(oldLoops);
   for (Output &output : outputs) {
-    for (Linear &index : output.position)
+    for (OpenLinear &index : output.position)
       index = index.compose(oldLoops);
-    for (Bound &bound : output.crop)
+    for (OpenBound &bound : output.crop)
       bound.index = bound.index.compose(oldLoops);
   }
 }
 
-Linear Domain::addLoop(int64_t extent) {
+OpenLinear Domain::addLoop(const Size &extent) {
   size_t loop = parallelLoops++;
   extents.insert(extents.begin() + loop, extent);
-  std::vector<Linear> oldLoops = getVariables(extents.size());
+  std::vector<OpenLinear> oldLoops = OpenLinear::variables(extents.size());
   oldLoops.erase(oldLoops.begin() + loop);
   substituteLoops(oldLoops);
-  return Linear::variable(loop);
+  return OpenLinear::variable(loop);
 }
 
 /// Whether `index` is from 0 to `limit - 1` wherever `output` is not cropped.
-static bool staysBelow(const Linear &index, int64_t limit, const Output &output,
-                       const Shape &extents) {
-  return Bound{index, limit}.holdsFor(index.range(extents)) == Truth::True ||
-         llvm::any_of(output.crop, [&](const Bound &bound) {
-           Linear difference = bound.index + index * -1;
-           return bound.limit <= limit && difference.isConstant() &&
-                  !difference.offset;
+static bool staysBelow(const OpenLinear &index, const Size &limit,
+                       const Output &output, const Sizes &extents) {
+  return OpenBound{index, limit}.holdsFor(index.range(extents)) ==
+             Truth::True ||
+         llvm::any_of(output.crop, [&](const OpenBound &bound) {
+           OpenLinear difference = bound.index + index * -1;
+           return isAtMost(bound.limit, limit) && difference.isConstant() &&
+                  difference.offset == 0;
          });
+}
+
+/// How often `divisor` goes into `offset`, as far as that is known.
+static Size countWhole(const Size &offset, const Size &divisor) {
+  if (divisor.isConstant())
+    return divideExactly(offset.getOpenPart(), divisor).value_or(0) +
+           divFloor(offset.getConstantPart(), divisor.getConstantPart());
+  return divideExactly(offset, divisor).value_or(0);
 }
 
 /// Splits each loop that carries the index along `dim` across a multiple of
 /// `divisor`.
-bool Domain::splitLoopsAt(size_t dim, int64_t divisor) {
+bool Domain::splitLoopsAt(size_t dim, const Size &divisor) {
   // A reduction is vectorized along its last parallel loop, so cutting that
   // into short runs would cost more than a separate copy does.
   constexpr int64_t kShortestRun = 8;
-  Linear index = outputs[0].position[dim];
-  index.offset -= divFloor(index.offset, divisor) * divisor;
+  OpenLinear index = outputs[0].position[dim];
+  index.offset -= countWhole(index.offset, divisor) * divisor;
   if (staysBelow(index, divisor, outputs[0], extents))
     return true;
   for (size_t loop = 0, end = parallelLoops; loop < end; ++loop) {
-    int64_t stride = outputs[0].position[dim][loop], extent = extents[loop];
-    if (stride % divisor == 0 || stride * (extent - 1) < divisor)
+    Size stride = outputs[0].position[dim][loop], extent = extents[loop];
+    if (divideExactly(stride, divisor) ||
+        isAtMost(stride * (extent - 1) + 1, divisor))
       continue;
-    int64_t inner = divisor / stride;
-    if (divisor % stride != 0 || extent % inner != 0 ||
-        (hasReduction && inner % kShortestRun != 0 &&
-         dim + 1 == outputs[0].position.size() && stride == 1))
+    std::optional<Size> inner = divideExactly(divisor, stride);
+    std::optional<Size> outer = divideExactly(extent, inner.value_or(0));
+    if (!outer || (hasReduction && !divideExactly(*inner, kShortestRun) &&
+                   dim + 1 == outputs[0].position.size() && stride == 1))
       return false;
-    Linear innerLoop = addLoop(inner);
-    extents[loop] = extent / inner;
-    std::vector<Linear> oldLoops = getVariables(extents.size());
-    oldLoops[loop] = oldLoops[loop] * inner + innerLoop;
+    OpenLinear innerLoop = addLoop(*inner);
+    extents[loop] = *outer;
+    std::vector<OpenLinear> oldLoops = OpenLinear::variables(extents.size());
+    oldLoops[loop] = oldLoops[loop] * *inner + innerLoop;
     substituteLoops(oldLoops);
   }
   return true;
 }
 
-bool Domain::expand(Groups groups, const Shape &newShape) {
+bool Domain::expand(Groups groups, const Sizes &newShape) {
   if (groups.empty())
     for (Output &output : outputs)
       output.position.resize(newShape.size());
@@ -75,15 +85,14 @@ bool Domain::expand(Groups groups, const Shape &newShape) {
   // Peel each group's dimensions off its index, from the innermost.
   for (size_t dim = groups.size(); dim-- > 0;) {
     for (int64_t part : llvm::reverse(llvm::drop_begin(groups[dim]))) {
-      int64_t divisor = newShape[part];
+      const Size &divisor = newShape[part];
       if (!splitLoopsAt(dim, divisor))
         return false;
       for (Output &output : outputs) {
-        Linear rest = output.position[dim];
-        Linear whole{divFloor(rest.offset, divisor), {}};
+        OpenLinear rest = output.position[dim];
+        OpenLinear whole{countWhole(rest.offset, divisor), {}};
         for (size_t loop = 0; loop < rest.strides.size(); ++loop)
-          if (rest[loop] % divisor == 0)
-            whole.set(loop, rest[loop] / divisor);
+          whole.set(loop, divideExactly(rest[loop], divisor).value_or(0));
         rest = rest + whole * -divisor;
         if (!staysBelow(rest, divisor, output, extents))
           return false;

@@ -11,9 +11,9 @@ namespace relayout::kernel {
 struct Output {
   mlir::Value value;
   /// The index along each axis of the tensor, over the stage's loops.
-  std::vector<Linear> position;
+  std::vector<OpenLinear> position;
   /// The scalar is part of the tensor only where these hold.
-  std::vector<Bound> crop;
+  std::vector<OpenBound> crop;
 };
 
 /// The loops and outputs of a stage, on which a change can be tried before the
@@ -25,22 +25,22 @@ struct Output {
 /// is `[8 * i0 + i1]`.
 struct Domain {
   /// Adds a parallel loop, and returns it.
-  Linear addLoop(int64_t extent);
+  OpenLinear addLoop(const Size &extent);
   /// Follows the tensor into an expanded shape, splitting loops where it must.
   /// Fails if a position is then not linear, and leaves the domain unusable.
-  bool expand(Groups groups, const Shape &newShape);
+  bool expand(Groups groups, const Sizes &newShape);
   bool hasNewLoops() const { return extents.size() > stageLoops.size(); }
 
-  Shape extents;
+  Sizes extents;
   size_t parallelLoops;
   bool hasReduction;
   std::vector<Output> outputs;
   /// The loops that the stage still has, in terms of these.
-  std::vector<Linear> stageLoops;
+  std::vector<OpenLinear> stageLoops;
 
 private:
-  void substituteLoops(const std::vector<Linear> &oldLoops);
-  bool splitLoopsAt(size_t dim, int64_t divisor);
+  void substituteLoops(const std::vector<OpenLinear> &oldLoops);
+  bool splitLoopsAt(size_t dim, const Size &divisor);
 };
 
 } // namespace relayout::kernel

@@ -1,10 +1,10 @@
 //===- FuseKernels.cpp - Following a function's ops in order --------------===//
 
-#include "dialects/nn/OpSupport.h"
 #include "passes/kernel/Functions.h"
 #include "passes/kernel/fusion/Fuser.h"
 #include "relayout/passes/Kernels.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/IR/Matchers.h"
 
 namespace relayout {
@@ -15,15 +15,16 @@ namespace relayout {
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
-using nn::getShape;
 
 void Fuser::define(Value value, View view) {
-  define(value,
-         {getShape(value), getElementTypeOrSelf(value), std::move(view), {}});
+  define(value, {sizes.getShape(value),
+                 getElementTypeOrSelf(value),
+                 std::move(view),
+                 {}});
 }
 
 void Fuser::define(Value value, PendingStage stage) {
-  define(value, {getShape(value), getElementTypeOrSelf(value), {}, {}});
+  define(value, {sizes.getShape(value), getElementTypeOrSelf(value), {}, {}});
   stateOf(value).pending.push_back(std::move(stage));
 }
 
@@ -69,32 +70,49 @@ LogicalResult Fuser::visit(Operation *op) {
       visitChain(chains[op]);
     return success();
   }
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    return visitLoop(loop);
+  if (auto insertion = dyn_cast<tensor::InsertSliceOp>(op))
+    return visitInsertion(insertion);
   Value result = op->getNumResults() == 1 ? op->getResult(0) : Value();
-  if (result && states.contains(result.getImpl()))
+  if (result && (states.contains(result.getImpl()) ||
+                 (result.getType().isIndex() && sizes.find(result))))
     return success();
   TypedAttr attr;
+  if (isa<tensor::SplatOp>(op) &&
+      matchPattern(op->getOperand(0), m_Constant(&attr))) {
+    define(result, View{.shape = sizes.getShape(result), .fill = attr});
+    return success();
+  }
   if (!result || !matchPattern(result, m_Constant(&attr)))
     return visitMovement(op);
   if (auto splat = dyn_cast<SplatElementsAttr>(attr))
-    define(result, View{.shape = getShape(result),
+    define(result, View{.shape = sizes.getShape(result),
                         .fill = splat.getSplatValue<TypedAttr>()});
   else if (auto elements = dyn_cast<ElementsAttr>(attr))
     define(result, builder.addConstant(elements));
   return success();
 }
 
+LogicalResult Fuser::visit(Block &block) {
+  findChains(block);
+  return success(llvm::all_of(block.without_terminator(), [&](Operation &op) {
+    return succeeded(visit(&op));
+  }));
+}
+
 LogicalResult Fuser::run() {
   Block &block = function.front();
+  auto addArgument = [&](Value like) {
+    return builder.addArgument(getElementTypeOrSelf(like),
+                               sizes.getShape(like));
+  };
   for (BlockArgument input : block.getArguments())
-    define(input, builder.addArgument(cast<ShapedType>(input.getType())));
-  findChains();
-  for (Operation &op : block.without_terminator())
-    if (failed(visit(&op)))
-      return failure();
+    define(input, addArgument(input));
+  if (failed(visit(block)))
+    return failure();
   for (Value output : block.getTerminator()->getOperands())
-    builder.storeAt(take(output),
-                    builder.addArgument(cast<ShapedType>(output.getType())),
-                    output.getLoc());
+    builder.storeAt(take(output), addArgument(output), output.getLoc());
   states.clear();
   builder.finish();
   return success();
@@ -108,9 +126,11 @@ protected:
     if (failed(functions))
       return signalPassFailure();
     SymbolTable symbols(getOperation());
-    for (func::FuncOp function : *functions)
-      if (failed(Fuser(function, symbols).run()))
+    for (func::FuncOp function : *functions) {
+      FailureOr<FunctionSizes> sizes = FunctionSizes::of(function);
+      if (failed(sizes) || failed(Fuser(function, symbols, *sizes).run()))
         return signalPassFailure();
+    }
   }
 };
 } // namespace

@@ -1,6 +1,5 @@
 //===- FuseMovement.cpp - Ops that become views or places to store --------===//
 
-#include "dialects/nn/OpSupport.h"
 #include "passes/kernel/fusion/Fuser.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -10,7 +9,6 @@
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
-using nn::getShape;
 
 static void forEachOutput(std::vector<PendingStage> &stages,
                           function_ref<void(Output &)> visit) {
@@ -24,8 +22,8 @@ static std::vector<T> permute(const std::vector<T> &items,
   return ArrayRef<T>(applyPermutation(ArrayRef(items), permutation)).vec();
 }
 
-void Fuser::pad(TensorState &tensor, ArrayRef<int64_t> before,
-                const Shape &shape, TypedAttr value, Location loc) {
+void Fuser::pad(TensorState &tensor, ArrayRef<Size> before, const Sizes &shape,
+                TypedAttr value, Location loc) {
   if (shape == tensor.shape)
     return;
   std::optional<View> padded =
@@ -36,10 +34,10 @@ void Fuser::pad(TensorState &tensor, ArrayRef<int64_t> before,
   tensor.shape = shape;
 }
 
-void Fuser::slice(TensorState &tensor, ArrayRef<int64_t> starts,
-                  ArrayRef<int64_t> steps, const Shape &shape) {
+void Fuser::slice(TensorState &tensor, ArrayRef<Size> starts,
+                  ArrayRef<Size> steps, const Sizes &shape) {
   if (tensor.view ||
-      llvm::any_of(steps, [](int64_t step) { return step != 1; }))
+      llvm::any_of(steps, [](const Size &step) { return step != 1; }))
     tensor.view = builder.getView(tensor).sliced(starts, steps, shape);
   forEachOutput(tensor.pending, [&](Output &output) {
     for (auto [dim, index] : llvm::enumerate(output.position)) {
@@ -51,7 +49,7 @@ void Fuser::slice(TensorState &tensor, ArrayRef<int64_t> starts,
   tensor.shape = shape;
 }
 
-void Fuser::expand(TensorState &tensor, Groups groups, const Shape &shape) {
+void Fuser::expand(TensorState &tensor, Groups groups, const Sizes &shape) {
   std::vector<Domain> domains;
   if (!tensor.view &&
       llvm::all_of(tensor.pending, [&](const PendingStage &stage) {
@@ -66,7 +64,7 @@ void Fuser::expand(TensorState &tensor, Groups groups, const Shape &shape) {
   tensor.shape = shape;
 }
 
-void Fuser::collapse(TensorState &tensor, Groups groups, const Shape &shape,
+void Fuser::collapse(TensorState &tensor, Groups groups, const Sizes &shape,
                      Location loc) {
   if (auto view =
           tensor.view ? tensor.view->collapsed(groups, shape) : std::nullopt)
@@ -96,12 +94,15 @@ void Fuser::reorder(TensorState &tensor, ReorderOp op) {
 
 void Fuser::repeat(TensorState &tensor, ReorderOp op) {
   // A few copies are extra stores of the producer. More are a loop of a copy.
-  constexpr size_t kMaxRepeats = 2, kMaxOutputs = 64;
-  size_t repeats = product(getShape(op)) / product(tensor.shape);
+  constexpr int64_t kMaxRepeats = 2, kMaxOutputs = 64;
+  Sizes shape = sizes.getShape(op);
+  Size repeats = 1;
+  for (auto [axis, extent] : llvm::zip(op.getAxes(), shape))
+    repeats *= axis == -1 ? extent : 1;
   bool repeatsStores =
-      repeats <= kMaxRepeats &&
+      repeats.isConstant() && isAtMost(repeats, kMaxRepeats) &&
       llvm::all_of(tensor.pending, [&](const PendingStage &stage) {
-        return stage.outputs.size() * repeats <= kMaxOutputs;
+        return isAtMost(repeats * std::ssize(stage.outputs), kMaxOutputs);
       });
   if (!repeatsStores &&
       llvm::any_of(tensor.pending, [](const PendingStage &stage) {
@@ -110,14 +111,14 @@ void Fuser::repeat(TensorState &tensor, ReorderOp op) {
     builder.getView(tensor);
   for (PendingStage &stage : builder.getPending(tensor, op.getLoc())) {
     Domain domain = stage.getDomain();
-    for (auto [dim, axis, extent] :
-         llvm::enumerate(op.getAxes(), op.getType().getShape())) {
+    for (auto [dim, axis, extent] : llvm::enumerate(op.getAxes(), shape)) {
       if (axis != -1)
         continue;
-      Linear index = repeatsStores ? Linear() : domain.addLoop(extent);
+      OpenLinear index = repeatsStores ? OpenLinear() : domain.addLoop(extent);
       for (const Output &output : std::exchange(domain.outputs, {})) {
-        for (int64_t copy = 0; copy < (repeatsStores ? extent : 1); ++copy) {
-          std::vector<Linear> &position =
+        for (int64_t copy = 0;
+             copy < (repeatsStores ? extent.getConstantPart() : 1); ++copy) {
+          std::vector<OpenLinear> &position =
               domain.outputs.emplace_back(output).position;
           position.insert(position.begin() + dim, index + copy);
         }
@@ -125,7 +126,7 @@ void Fuser::repeat(TensorState &tensor, ReorderOp op) {
     }
     stage.setDomain(std::move(domain));
   }
-  tensor.shape = getShape(op);
+  tensor.shape = shape;
 }
 
 /// If one half of a concat is stored and the other is not, has the stage of
@@ -152,7 +153,7 @@ static bool joinHalves(MutableArrayRef<TensorState> halves, size_t dim) {
 }
 
 TensorState Fuser::concat(tensor::ConcatOp op) {
-  TensorState whole{getShape(op), op.getType().getElementType(), {}, {}};
+  TensorState whole{sizes.getShape(op), op.getType().getElementType(), {}, {}};
   size_t dim = op.getDim();
   SmallVector<TensorState, 2> parts;
   for (Value input : op.getInputs())
@@ -169,9 +170,9 @@ TensorState Fuser::concat(tensor::ConcatOp op) {
     return whole;
   }
 
-  Shape starts(whole.shape.size()), steps(starts.size(), 1);
+  Sizes starts(whole.shape.size()), steps(starts.size(), 1);
   for (TensorState &part : parts) {
-    int64_t extent = part.shape[dim];
+    Size extent = part.shape[dim];
     if (whole.view) {
       View place = whole.view->sliced(starts, steps, part.shape);
       builder.storeAt(std::move(part), place, op.getLoc());
@@ -191,6 +192,21 @@ static TypedAttr getConstant(Value value) {
   return value && matchPattern(value, m_Constant(&attr)) ? attr : TypedAttr();
 }
 
+/// Puts each dropped dimension in the group of a neighbour.
+static SmallVector<ReassociationIndices>
+joinDropped(const llvm::SmallBitVector &dropped) {
+  SmallVector<ReassociationIndices> groups;
+  ReassociationIndices next;
+  for (size_t dim = 0; dim < dropped.size(); ++dim) {
+    next.push_back(static_cast<int64_t>(dim));
+    if (!dropped[dim])
+      groups.push_back(std::exchange(next, {}));
+  }
+  if (!groups.empty())
+    groups.back().append(next);
+  return groups;
+}
+
 LogicalResult Fuser::visitMovement(Operation *op) {
   auto unsupported = [&] {
     return op->emitOpError("cannot be part of a kernel");
@@ -206,27 +222,27 @@ LogicalResult Fuser::visitMovement(Operation *op) {
   }
 
   TensorState tensor = take(op->getOperand(0));
-  Shape shape = getShape(result);
+  Sizes shape = sizes.getShape(result);
   Location loc = op->getLoc();
   bool isSupported = true;
   TypeSwitch<Operation *>(op)
       .Case([&](tensor::CastOp) {})
       .Case([&](tensor::PadOp padding) {
         TypedAttr value = getConstant(padding.getConstantPaddingValue());
-        isSupported = value && padding.getLow().empty();
+        std::optional<Sizes> before = sizes.find(padding.getMixedLowPad());
+        isSupported = value && before;
         if (isSupported)
-          pad(tensor, padding.getStaticLow(), shape, value, loc);
+          pad(tensor, *before, shape, value, loc);
       })
       .Case([&](tensor::ExtractSliceOp part) {
-        isSupported = op->getNumOperands() == 1;
+        std::optional<Sizes> starts = sizes.find(part.getMixedOffsets()),
+                             extents = sizes.find(part.getMixedSizes());
+        isSupported = starts && extents && part.getStrides().empty();
         if (!isSupported)
           return;
-        slice(tensor, part.getStaticOffsets(), part.getStaticStrides(),
-              part.getStaticSizes().vec());
-        if (tensor.shape != shape)
-          collapse(tensor,
-                   *getReassociationIndicesForCollapse(tensor.shape, shape),
-                   shape, loc);
+        slice(tensor, *starts, toSizes(part.getStaticStrides()), *extents);
+        if (extents->size() != shape.size())
+          collapse(tensor, joinDropped(part.getDroppedDims()), shape, loc);
       })
       .Case([&](tensor::ExpandShapeOp reshape) {
         expand(tensor, reshape.getReassociationIndices(), shape);
@@ -236,8 +252,10 @@ LogicalResult Fuser::visitMovement(Operation *op) {
       })
       .Case([&](ReorderOp move) { reorder(tensor, move); })
       .Default([&](auto) { isSupported = false; });
-  if (!isSupported || tensor.shape != shape)
+  if (!isSupported)
     return unsupported();
+  // The type may know an extent that the expression for it does not show.
+  tensor.shape = shape;
   define(result, std::move(tensor));
   return success();
 }

@@ -1,6 +1,5 @@
 //===- FuseStages.cpp - Stages that join their producers ------------------===//
 
-#include "dialects/nn/OpSupport.h"
 #include "lib/Support.h"
 #include "passes/kernel/fusion/Fuser.h"
 
@@ -9,7 +8,6 @@
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
-using nn::getShape;
 
 /// These bound the code of one stage's epilogue.
 static constexpr size_t kMaxChainedStages = 32;
@@ -20,24 +18,25 @@ static StageOp getStageOf(Operation *op) {
 }
 
 /// Whether `user` reads each element of a tensor at that element's own index.
-static bool readsInPlace(Operation *user) {
+static bool readsInPlace(Operation *user, const FunctionSizes &sizes) {
   auto load = dyn_cast<LoadOp>(user);
   if (!load)
     return false;
-  ArrayRef<int64_t> extents = getStageOf(load).getExtents();
-  return load.getSource().getType().getShape() == extents &&
+  const Sizes &extents = getStageOf(load).getExtents();
+  return sizes.getShape(load.getSource()) == extents &&
          load.getIndices() ==
-             toAttr(load.getContext(), getVariables(extents.size()));
+             toAttr(load.getContext(), OpenLinear::variables(extents.size()));
 }
 
 bool Fuser::isReadOnlyBy(Value tensor, Operation *last) const {
   return llvm::all_of(tensor.getUsers(), [&](Operation *user) {
-    return readsInPlace(user) && lastOfChain.lookup(getStageOf(user)) == last;
+    return readsInPlace(user, sizes) &&
+           lastOfChain.lookup(getStageOf(user)) == last;
   });
 }
 
-void Fuser::findChains() {
-  for (Operation &op : llvm::reverse(function.front())) {
+void Fuser::findChains(Block &block) {
+  for (Operation &op : llvm::reverse(block)) {
     auto stage = dyn_cast<StageOp>(op);
     if (!stage || stage.getNumResults() != 1 || stage.getReduction())
       continue;
@@ -53,8 +52,8 @@ void Fuser::findChains() {
 
 Value Fuser::inlineLoad(ImplicitLocOpBuilder &b, LoadOp load,
                         PendingStage &target, const Output &point) {
-  std::vector<Linear> indices = getLinears(load.getIndices());
-  for (Linear &index : indices)
+  std::vector<OpenLinear> indices = getLinears(load.getIndices());
+  for (OpenLinear &index : indices)
     index = index.compose(point.position);
   if (unstored.contains(load.getSource()))
     return inlineChain(b, chains.at(load.getSource().getDefiningOp()), target,
@@ -76,15 +75,19 @@ Value Fuser::inlineExtract(ImplicitLocOpBuilder &b, tensor::ExtractOp op,
                            ValueRange indices, PendingStage &target,
                            const Output &point) {
   const View &view = builder.getDenseView(stateOf(op.getTensor()), op.getLoc());
-  std::vector<Linear> linear(indices.size());
+  std::vector<OpenLinear> linear(indices.size());
   Value offset;
   for (auto [dim, index] : llvm::enumerate(indices)) {
     if (auto position = index.getDefiningOp<IndexOp>()) {
       linear[dim] = position.getIndex().getValue();
       continue;
     }
+    Size stride = view.address[dim];
     Value term = arith::MulIOp::create(
-        b, index, arith::ConstantIndexOp::create(b, view.address[dim]));
+        b, index,
+        stride.isConstant()
+            ? arith::ConstantIndexOp::create(b, stride.getConstantPart())
+            : Value(IndexOp::create(b, OpenLinear{stride, {}})));
     offset = offset ? arith::AddIOp::create(b, offset, term) : term;
   }
   return target.load(b, view, op.getType(), linear, point.crop, offset);
@@ -109,7 +112,7 @@ SmallVector<Value> Fuser::inlineBlock(ImplicitLocOpBuilder b, Block &block,
       known.map(result, inlineExtract(b, extract, lookUp(extract.getIndices()),
                                       target, point));
     } else if (auto index = dyn_cast<IndexOp>(op)) {
-      Linear position = index.getIndex().getValue().compose(point.position);
+      OpenLinear position = index.getIndex().getValue().compose(point.position);
       known.map(result, IndexOp::create(b, position));
     } else if (auto old = dyn_cast<ReduceOp>(op)) {
       auto reduction =
@@ -163,26 +166,29 @@ Value Fuser::inlineChain(const ImplicitLocOpBuilder &b, const Chain &chain,
 }
 
 /// Whether only a reduction reads `tensor`, and no element of it twice.
-static bool isReducedOnce(Value tensor) {
+static bool isReducedOnce(Value tensor, const FunctionSizes &sizes) {
   auto load =
       tensor.hasOneUse() ? dyn_cast<LoadOp>(*tensor.user_begin()) : nullptr;
   return load && isa<ReduceOp>(load->getParentOp()) &&
-         product(getStageOf(load).getAllExtents()) <= countElements(tensor);
+         getStageOf(load)->getBlock() == tensor.getParentBlock() &&
+         isAtMost(product(getStageOf(load).getAllExtents()),
+                  product(sizes.getShape(tensor)));
 }
 
 void Fuser::visitChain(const Chain &chain) {
   Value host = findHost(chain), result = chain.back()->getResult(0);
   // A volume that is broadcast only to be summed then never exists.
-  if (!host && isReducedOnce(result)) {
+  if (!host && isReducedOnce(result, sizes)) {
     unstored.insert(result);
     return;
   }
-  TensorState state{getShape(result), getElementTypeOrSelf(result), {}, {}};
+  TensorState state{
+      sizes.getShape(result), getElementTypeOrSelf(result), {}, {}};
   if (host)
     state.pending = std::move(stateOf(host).pending);
   else
     state.pending.emplace_back(state.shape, chain.front()->getLoc())
-        .outputs.push_back({{}, getVariables(state.shape.size()), {}});
+        .outputs.push_back({{}, OpenLinear::variables(state.shape.size()), {}});
   for (PendingStage &target : state.pending) {
     for (Output &output : target.outputs) {
       IRMapping known;
@@ -206,14 +212,14 @@ static tensor::ConcatOp findJoiningConcat(StageOp stage) {
 }
 
 void Fuser::visitStage(StageOp stage) {
-  Shape shape = stage.getExtents();
+  Sizes shape = stage.getExtents();
   PendingStage target(shape, stage.getLoc());
   IRMapping known;
-  SmallVector<Value> values =
-      inlineBlock(target.getBuilder(), *stage.getBody(), target,
-                  {{}, getVariables(stage.getAllExtents().size()), {}}, known);
+  SmallVector<Value> values = inlineBlock(
+      target.getBuilder(), *stage.getBody(), target,
+      {{}, OpenLinear::variables(stage.getAllExtents().size()), {}}, known);
   target.isDeferred |= stage.getDeferred();
-  std::vector<Linear> position = getVariables(shape.size());
+  std::vector<OpenLinear> position = OpenLinear::variables(shape.size());
   if (values.size() == 1) {
     target.outputs.push_back({values[0], position, {}});
     return define(stage.getResult(0), std::move(target));

@@ -30,13 +30,16 @@ namespace relayout::kernel {
 
 class Fuser {
 public:
-  Fuser(mlir::func::FuncOp function, mlir::SymbolTable &symbols)
-      : function(function), builder(function, symbols) {}
+  Fuser(mlir::func::FuncOp function, mlir::SymbolTable &symbols,
+        const FunctionSizes &sizes)
+      : function(function), sizes(sizes),
+        builder(function, symbols, sizes.getTypical()) {}
 
   /// Leaves the function as it was if it fails.
   mlir::LogicalResult run();
 
 private:
+  mlir::LogicalResult visit(mlir::Block &block);
   mlir::LogicalResult visit(mlir::Operation *op);
   TensorState &stateOf(mlir::Value value) { return states.at(value.getImpl()); }
   void define(mlir::Value value, TensorState state) {
@@ -50,20 +53,24 @@ private:
 
   // Ops that move elements.
   mlir::LogicalResult visitMovement(mlir::Operation *op);
-  void pad(TensorState &tensor, llvm::ArrayRef<int64_t> before,
-           const Shape &shape, mlir::TypedAttr value, mlir::Location loc);
-  void slice(TensorState &tensor, llvm::ArrayRef<int64_t> starts,
-             llvm::ArrayRef<int64_t> steps, const Shape &shape);
-  void expand(TensorState &tensor, Groups groups, const Shape &shape);
-  void collapse(TensorState &tensor, Groups groups, const Shape &shape,
+  void pad(TensorState &tensor, llvm::ArrayRef<Size> before, const Sizes &shape,
+           mlir::TypedAttr value, mlir::Location loc);
+  void slice(TensorState &tensor, llvm::ArrayRef<Size> starts,
+             llvm::ArrayRef<Size> steps, const Sizes &shape);
+  void expand(TensorState &tensor, Groups groups, const Sizes &shape);
+  void collapse(TensorState &tensor, Groups groups, const Sizes &shape,
                 mlir::Location loc);
   void reorder(TensorState &tensor, ReorderOp op);
   void repeat(TensorState &tensor, ReorderOp op);
   TensorState concat(mlir::tensor::ConcatOp op);
 
+  // Loops.
+  mlir::LogicalResult visitLoop(mlir::scf::ForOp loop);
+  mlir::LogicalResult visitInsertion(mlir::tensor::InsertSliceOp op);
+
   // Stages.
   using Chain = llvm::SmallVector<StageOp>;
-  void findChains();
+  void findChains(mlir::Block &block);
   bool isReadOnlyBy(mlir::Value tensor, mlir::Operation *lastOfChain) const;
   mlir::Value findHost(const Chain &chain);
   void visitChain(const Chain &chain);
@@ -88,6 +95,7 @@ private:
                             const Output &point);
 
   mlir::func::FuncOp function;
+  const FunctionSizes &sizes;
   BufferBuilder builder;
   /// References to these must survive an insertion.
   std::unordered_map<const void *, TensorState> states;

@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-PendingStage::PendingStage(const Shape &shape, Location loc) {
+PendingStage::PendingStage(const Sizes &shape, Location loc) {
   OpBuilder detached(loc.getContext());
   owner = op = StageOp::create(detached, loc, shape);
 }
@@ -17,7 +17,7 @@ PendingStage PendingStage::copyOf(const View &view, Type elementType,
                                   Location loc) {
   PendingStage copy(view.shape, loc);
   ImplicitLocOpBuilder b = copy.getBuilder();
-  std::vector<Linear> loops = getVariables(view.shape.size());
+  std::vector<OpenLinear> loops = OpenLinear::variables(view.shape.size());
   copy.outputs.push_back(
       {copy.load(b, view, elementType, loops, {}), loops, {}});
   return copy;
@@ -34,9 +34,27 @@ size_t PendingStage::countScalars() const {
   return count;
 }
 
+/// Whether `address`, which is that of `indices`, stays within the addresses of
+/// `view` for loops of these `extents`.
+static bool staysWithin(const View &view,
+                        const std::vector<OpenLinear> &indices,
+                        const OpenLinear &address, const Sizes &extents) {
+  if (!isStatic(toShape(view.shape)))
+    return llvm::all_of_zip(
+        indices, view.shape, [&](const OpenLinear &index, const Size &extent) {
+          return OpenBound{index, extent}.holdsFor(index.range(extents)) ==
+                 Truth::True;
+        });
+  OpenInterval used = address.range(extents),
+               own = view.address.range(view.shape);
+  return isAtMost(own.least, used.least) && isAtMost(used.most, own.most);
+}
+
 Value PendingStage::load(ImplicitLocOpBuilder &b, const View &view,
-                         Type elementType, const std::vector<Linear> &indices,
-                         const std::vector<Bound> &guards, Value offset) const {
+                         Type elementType,
+                         const std::vector<OpenLinear> &indices,
+                         const std::vector<OpenBound> &guards,
+                         Value offset) const {
   if (!view.buffer)
     return arith::ConstantOp::create(b, view.fill);
   View read = view.reindexed(indices, getOp().getAllExtents());
@@ -45,10 +63,8 @@ Value PendingStage::load(ImplicitLocOpBuilder &b, const View &view,
     load.getOffsetMutable().assign(offset);
   // Guards only keep the address inside the buffer, so one that always is
   // needs none.
-  Interval addresses = read.address.range(read.shape);
-  Interval own = view.address.range(view.shape);
-  if (addresses.least < own.least || addresses.most > own.most ||
-      !view.bounds.empty() || offset)
+  if (!view.bounds.empty() || offset ||
+      !staysWithin(view, indices, read.address, read.shape))
     load.setGuardsAttr(toAttr(b.getContext(), guards));
 
   // A truth value takes a byte in memory.
@@ -80,10 +96,10 @@ void PendingStage::store(const View &destination) const {
 }
 
 Domain PendingStage::getDomain() const {
-  Shape extents = getOp().getAllExtents();
+  Sizes extents = getOp().getAllExtents();
   return {extents, getOp().getExtents().size(),
           getOp().getReduction() != nullptr, outputs,
-          getVariables(extents.size())};
+          OpenLinear::variables(extents.size())};
 }
 
 void PendingStage::setDomain(Domain domain) {
@@ -91,8 +107,8 @@ void PendingStage::setDomain(Domain domain) {
   if (!domain.hasNewLoops())
     return;
   StageAnalysis stage(getOp());
-  stage.nest.substituteLoops(domain.stageLoops);
-  stage.nest.extents = std::move(domain.extents);
-  stage.nest.parallelLoops = domain.parallelLoops;
+  stage.open.substituteLoops(domain.stageLoops);
+  stage.open.extents = std::move(domain.extents);
+  stage.open.parallelLoops = domain.parallelLoops;
   stage.writeBack();
 }

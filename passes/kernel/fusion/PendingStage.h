@@ -15,7 +15,7 @@ namespace relayout::kernel {
 class PendingStage {
 public:
   /// A stage with parallel loops over `shape`, and nothing to compute yet.
-  PendingStage(const Shape &shape, mlir::Location loc);
+  PendingStage(const Sizes &shape, mlir::Location loc);
   /// A stage that reads all of `view`.
   static PendingStage copyOf(const View &view, mlir::Type elementType,
                              mlir::Location loc);
@@ -24,8 +24,11 @@ public:
   /// Whether it already has its place in the order of stages. Its outputs can
   /// then still be moved, but it can gain no loads or loops.
   bool isPlaced() const { return !owner; }
-  /// Appends it to `block`.
-  void place(mlir::Block &block) { block.push_back(owner.release()); }
+  /// Appends it to `block`, before the terminator if there is one.
+  void place(mlir::Block &block) {
+    block.getOperations().insert(block.without_terminator().end(),
+                                 owner.release());
+  }
   /// Another handle on a placed stage, whose outputs go their own way.
   PendingStage fork() const { return {op, outputs}; }
   /// Adds ops at the end of the stage.
@@ -35,8 +38,9 @@ public:
 
   /// Reads `view` at `indices`, plus the scalar `offset` if there is one.
   mlir::Value load(mlir::ImplicitLocOpBuilder &b, const View &view,
-                   mlir::Type elementType, const std::vector<Linear> &indices,
-                   const std::vector<Bound> &guards,
+                   mlir::Type elementType,
+                   const std::vector<OpenLinear> &indices,
+                   const std::vector<OpenBound> &guards,
                    mlir::Value offset = {}) const;
   /// Stores `output` to its place in `destination`.
   void store(const Output &output, const View &destination) const;

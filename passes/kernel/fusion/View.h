@@ -14,32 +14,32 @@ using Groups = llvm::ArrayRef<mlir::ReassociationIndices>;
 /// Element `x` of the tensor is `buffer[address(x)]` where all bounds hold, and
 /// `fill` elsewhere. Without a buffer, every element is `fill`.
 struct View {
-  Shape shape;
+  Sizes shape;
   mlir::Value buffer;
-  Linear address;
-  std::vector<Bound> bounds;
+  OpenLinear address;
+  std::vector<OpenBound> bounds;
   mlir::TypedAttr fill;
 
-  static View dense(mlir::Value buffer, const Shape &shape, int64_t offset = 0);
+  static View dense(mlir::Value buffer, const Sizes &shape,
+                    const Size &offset = 0);
   /// Whether it reads consecutive elements in row-major order.
   bool isDense() const;
 
   /// The view whose element `y` is this one's element `indices(y)`.
-  View reindexed(const std::vector<Linear> &indices, Shape newShape) const;
-  View sliced(llvm::ArrayRef<int64_t> starts, llvm::ArrayRef<int64_t> steps,
-              const Shape &newShape) const;
-  View expanded(Groups groups, const Shape &newShape) const;
+  View reindexed(const std::vector<OpenLinear> &indices, Sizes newShape) const;
+  View sliced(llvm::ArrayRef<Size> starts, llvm::ArrayRef<Size> steps,
+              const Sizes &newShape) const;
+  View expanded(Groups groups, const Sizes &newShape) const;
   /// Fails unless the dimensions of each group are contiguous.
-  std::optional<View> collapsed(Groups groups, const Shape &newShape) const;
+  std::optional<View> collapsed(Groups groups, const Sizes &newShape) const;
   /// Fails if the view is already padded with another value.
-  std::optional<View> padded(llvm::ArrayRef<int64_t> before,
-                             const Shape &newShape,
+  std::optional<View> padded(llvm::ArrayRef<Size> before, const Sizes &newShape,
                              mlir::TypedAttr value) const;
 };
 
 /// The index along each collapsed dimension, from `indices` along the parts.
-std::vector<Linear> joinIndices(const std::vector<Linear> &indices,
-                                Groups groups, const Shape &partShape);
+std::vector<OpenLinear> joinIndices(const std::vector<OpenLinear> &indices,
+                                    Groups groups, const Sizes &partShape);
 
 } // namespace relayout::kernel
 

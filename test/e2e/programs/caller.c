@@ -4,39 +4,12 @@
 // and the output start as NaNs. The first run has each tensor at an odd
 // address, and the second has each end where memory that faults begins.
 
-#include "check.h"
+#include "guarded.h"
 #include "model.h"
 
-#include <stdint.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-enum { kNanByte = 0xff, kGap = 3 };
+enum { kGap = 3 };
 
 _Static_assert(MODEL_OUTPUT_COUNT == 1, "the model must have one output");
-
-/// NaNs that end `gap` bytes before a page that faults.
-static unsigned char *allocate(size_t bytes, size_t gap) {
-  size_t page = (size_t)sysconf(_SC_PAGESIZE);
-  size_t usable = (bytes + gap + page) / page * page;
-  unsigned char *start = mmap(NULL, usable + page, PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  CHECK(start != MAP_FAILED);
-  CHECK(mprotect(start + usable, page, PROT_NONE) == 0);
-  memset(start, kNanByte, usable);
-  return start + usable - gap - bytes;
-}
-
-static const void *load(const char *path, size_t gap) {
-  FILE *file = fopen(path, "rb");
-  CHECK(file && fseek(file, 0, SEEK_END) == 0);
-  size_t bytes = (size_t)ftell(file);
-  unsigned char *data = allocate(bytes, gap);
-  CHECK(fseek(file, 0, SEEK_SET) == 0 && fread(data, 1, bytes, file) == bytes);
-  fclose(file);
-  return data;
-}
 
 static void *run(model *handle, size_t batch, char **paths, size_t gap) {
   const void *inputs[MODEL_INPUT_COUNT];
@@ -66,7 +39,5 @@ int main(int argc, char **argv) {
   void *second = run(handle, batch, argv + 4, 0);
   CHECK(memcmp(first, second, bytes) == 0);
   model_destroy(handle);
-
-  FILE *file = fopen(argv[3], "wb");
-  CHECK(file && fwrite(first, 1, bytes, file) == bytes && fclose(file) == 0);
+  store(argv[3], first, bytes);
 }

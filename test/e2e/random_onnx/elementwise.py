@@ -26,9 +26,27 @@ def exact_unary(g, op):
     g.add(op, [g.pick(SIGNED)])
 
 
-@rule("Floor", "Ceil", weight=2)
+@rule("Floor", "Ceil", "Round", "Sign", weight=1.5)
 def rounding(g, op):
-    g.add(op, [g.pick(FLOATS)], magnifies=True)
+    g.add(op, [g.pick(SIGNED if op == "Sign" else FLOATS)], magnifies=True)
+
+
+@rule("IsNaN", "IsInf", weight=0.5)
+def special(g, op):
+    """Of a quotient that may be 0 / 0 or 1 / 0, as no value of a graph is either."""
+    x = g.pick(FLOATS)
+    y, quotient = g.partner(x), g.new_name("quotient")
+    sides = {"detect_negative": g.between(0, 1), "detect_positive": g.between(0, 1)}
+    nodes = [
+        helper.make_node("Div", [x.name, y.name], [quotient]),
+        helper.make_node(op, [quotient], [g.new_name(op)], **(sides if op == "IsInf" else {})),
+    ]
+    g.add_nodes(nodes, [x, y], magnifies=True)
+
+
+@rule("ThresholdedRelu")
+def threshold(g, op):
+    g.add(op, [g.pick(FLOATS)], magnifies=True, alpha=g.choose([0.0, 0.5, 1.0]))
 
 
 @rule("Sqrt", "Reciprocal", "Log", weight=2)
@@ -36,13 +54,14 @@ def steep(g, op):
     g.add(op, [g.pick(FLOATS)], Rounding.OPEN if op == "Log" else Rounding.ONCE, magnifies=True)
 
 
+@rule("Atan", "Softsign")
 @rule("Cos", "Erf", "Exp", "Gelu", "HardSwish", "Mish", "Sigmoid", "Sin", "Softplus", "Tanh")
 def curve(g, op):
     attributes = {"approximate": g.choose(["none", "tanh"])} if op == "Gelu" else {}
     g.add(op, [g.pick(FLOATS)], Rounding.NEAR_ONE, **attributes)
 
 
-@rule("Elu", "HardSigmoid", "LeakyRelu", "Selu", "Swish")
+@rule("Celu", "Elu", "HardSigmoid", "LeakyRelu", "Selu", "Swish")
 def curve_with_slope(g, op):
     g.add(op, [g.pick(FLOATS)], Rounding.NEAR_ONE, alpha=g.choose([0.1, 0.5, 1.5]))
 

@@ -131,6 +131,30 @@ def gather(g, op):
     g.add(op, [x, indices], axis=axis)
 
 
+@rule("GatherElements", "ScatterElements")
+def index_elements(g, op):
+    x = g.pick(SIGNED)
+    axis = g.axis(x.rank)
+    # Each line has different indices, as ONNX does not order the updates of one element.
+    order = np.argsort(g.random.random(x.shape), axis)
+    chosen = order[tuple(slice(g.between(1, n)) for n in x.shape)]
+    indices = g.constant(chosen - x.shape[axis] * (g.random.random(chosen.shape) < 0.3))
+    if g.chance(0.5):
+        indices.is_constant = False
+        g.inputs.append(g.weights.pop())
+    if op == "GatherElements":
+        g.add(op, [x, indices], axis=axis)
+        return
+    kinds = {"reduction": g.choose(["none", "add", "max", "min"])} if g.opset >= 18 else {}
+    g.add(op, [x, indices, g.new_input(chosen.shape, x.dtype)], Rounding.ONCE, axis=axis, **kinds)
+
+
+@rule("Trilu")
+def triangle(g, op):
+    x = g.pick(SIGNED, range(2, 7))
+    g.add(op, [x, g.constant(g.between(-2, 2)) if g.chance(0.7) else None], upper=g.between(0, 1))
+
+
 @rule("GatherND", "ScatterND")
 def index_tuples(g, op):
     x = g.pick(SIGNED)

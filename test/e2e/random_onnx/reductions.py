@@ -50,7 +50,75 @@ def reduce(g, op):
     add_with_list(g, op, x, "axes", axes, 13 if op == "ReduceSum" else 18, **options)
 
 
-@rule("ArgMax", weight=2)
+@rule("ReduceLogSum", "ReduceLogSumExp", weight=0.5)
+def log_sum(g, op):
+    x = g.pick(FLOATS)
+    options = {"rounding": Rounding.NEAR_ONE, "keepdims": g.between(0, 1)}
+    add_with_list(g, op, x, "axes", g.some_axes(x.rank), 18, **options)
+
+
+@rule("CumSum")
+def running_sum(g, op):
+    x = g.pick(SIGNED)
+    rounding = Rounding.NEAR_ONE if x.dtype in FLOATS else Rounding.EXACT
+    flags = {"exclusive": g.between(0, 1), "reverse": g.between(0, 1)}
+    g.add(op, [x, g.constant(g.axis(x.rank))], rounding, **flags)
+
+
+@rule("TopK")
+def top(g, op):
+    x = g.pick(SIGNED)
+    axis = g.axis(x.rank)
+    count = g.between(1, x.shape[axis])
+    if g.opset < 11:
+        return
+    options = {"axis": axis, "largest": g.between(0, 1)}
+    g.add(op, [x, g.constant([count])], magnifies=True, outputs=2, **options)
+
+
+@rule("Einsum")
+def einsum(g, op):
+    x = g.pick(FLOATS, range(1, 5))
+    left = "abcd"[: x.rank]
+    sizes = dict(zip(left, x.shape, strict=True)) | {"y": g.between(1, 5), "z": g.between(1, 3)}
+    right = "".join(g.random.permutation([letter for letter in sizes if g.chance(0.5)]))
+    kept = [letter for letter in sorted({*left, *right}) if g.chance(0.7)]
+    y = g.choose([g.weight, g.new_input])([sizes[letter] for letter in right], np.float32)
+    equation = f"{left},{right}->{''.join(g.random.permutation(kept))}"
+    g.add(op, [x, y], Rounding.OPEN, equation=equation)
+
+
+@rule("Attention")
+def attention(g, op):
+    x = g.pick(FLOATS, [4])
+    batch, heads, rows, depth = x.shape
+    if np.abs(x.data).max() > 5:
+        return
+    keys = [batch, g.choose([n for n in (1, heads) if heads % n == 0]), g.between(1, 9)]
+    operands = [x, *(g.new_input([*keys, n], np.float32) for n in (depth, g.between(1, 5)))]
+    mask = g.weight([rows, keys[2]]) if g.chance(0.4) else None
+    g.add(op, [*operands, mask], Rounding.NEAR_ONE, is_causal=int(g.chance(0.3)))
+
+
+@rule("LSTM", "GRU", "RNN", weight=0.7)
+def recurrence(g, op):
+    x = g.pick(FLOATS, [3])
+    direction, hidden = g.choose(["forward", "reverse", "bidirectional"]), g.choose([1, 3, 8, 17])
+    count, rows = 1 + (direction == "bidirectional"), {"LSTM": 4, "GRU": 3, "RNN": 1}[op] * hidden
+    # Small weights keep the gates from saturating, where engines' approximations differ.
+    weights = [
+        g.constant((0.3 * g.random.normal(size=[count, *shape])).astype(np.float32))
+        for shape in ([rows, x.shape[2]], [rows, hidden], [2 * rows])
+    ]
+    state = g.new_input([count, x.shape[1], hidden], np.float32) if g.chance(0.4) else None
+    options = {"direction": direction, "hidden_size": hidden, "outputs": g.between(1, 2)}
+    if op == "GRU":
+        options["linear_before_reset"] = g.between(0, 1)
+    if np.abs(x.data).max() < 5:
+        g.add(op, [x, *weights, None, state], Rounding.NEAR_ONE, **options)
+
+
+@rule("ArgMax", "ArgMin")
 def arg_max(g, op):
     x = g.pick(NUMBERS)
     last = {"select_last_index": g.between(0, 1)} if g.opset >= 12 else {}
@@ -85,6 +153,16 @@ def norm(g, op):
         g.add(
             op, [x, g.weight(shape), g.weight(shape)], Rounding.NEAR_ONE, epsilon=0.1, **attributes
         )
+
+
+@rule("LpNormalization", "RMSNormalization")
+def plain_norm(g, op):
+    x = g.pick(FLOATS)
+    axis = g.axis(x.rank)
+    if op == "LpNormalization":
+        g.add(op, [x], Rounding.OPEN, axis=axis, p=g.between(1, 2))
+    else:
+        g.add(op, [x, g.weight(x.shape[axis:])], Rounding.OPEN, axis=axis, epsilon=0.1)
 
 
 @rule("LRN")

@@ -82,6 +82,29 @@ def global_pool(g, op):
     g.add(op, [g.pick(FLOATS, IMAGE_RANKS)], Rounding.OPEN)
 
 
+@rule("GridSample")
+def grid_sample(g, op):
+    x = g.pick(FLOATS, [4])
+    grid = g.random.uniform(-1.3, 1.3, [x.shape[0], g.between(1, 4), g.between(1, 5), 2])
+    modes = ["linear", "cubic"] if g.opset >= 20 else ["bilinear", "bicubic"]
+    options = {
+        "mode": g.choose([*modes, "nearest"]),
+        "padding_mode": g.choose(["zeros", "border", "reflection"]),
+        "align_corners": g.between(0, 1),
+    }
+    g.add(op, [x, g.constant(grid.astype(np.float32))], Rounding.NEAR_ONE, **options)
+
+
+@rule("RoiAlign")
+def roi_align(g, op):
+    x, count = g.pick(FLOATS, [4]), g.between(1, 3)
+    corners = np.sort(g.random.uniform(0, 1, [count, 2, 2]), 1) * x.shape[:1:-1]
+    boxes = g.constant(corners.reshape(count, 4).astype(np.float32))
+    samples = g.constant(g.random.integers(0, x.shape[0], count))
+    options = {"output_height": g.between(1, 3), "output_width": g.between(1, 3)}
+    g.add(op, [x, boxes, samples], Rounding.NEAR_ONE, sampling_ratio=g.between(1, 2), **options)
+
+
 @rule("Resize", "Upsample", weight=4)
 def resize(g, op):
     mode = g.choose(["nearest", "linear", "cubic"][: 3 if op == "Resize" else 2])

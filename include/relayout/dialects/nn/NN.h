@@ -25,6 +25,10 @@ template <typename ConcreteType>
 class Elementwise : public mlir::OpTrait::TraitBase<ConcreteType, Elementwise> {
 };
 
+/// Marks an op whose `sizes` are computed from the extents of its operands.
+template <typename ConcreteType>
+class Sized : public mlir::OpTrait::TraitBase<ConcreteType, Sized> {};
+
 /// Adds the dialect to `registry`, with a target of the caller's own. Passes
 /// then take its name, and it hides a built-in target of the same name.
 void registerTarget(mlir::DialectRegistry &registry,

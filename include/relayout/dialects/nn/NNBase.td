@@ -95,6 +95,13 @@ def NN_Predicate : NN_Enum<"Predicate", "comparison", [
   I32EnumAttrCase<"Greater", 3, "gt">,
   I32EnumAttrCase<"GreaterOrEqual", 4, "ge">]>;
 
+def NN_Cell : NN_Enum<"Cell", "step of a recurrence", [
+  I32EnumAttrCase<"Tanh", 0, "tanh">,
+  I32EnumAttrCase<"Relu", 1, "relu">,
+  I32EnumAttrCase<"Gru", 2, "gru">,
+  I32EnumAttrCase<"GruResetAfter", 3, "gru_reset_after">,
+  I32EnumAttrCase<"Lstm", 4, "lstm">]>;
+
 def NN_Filter : NN_Enum<"Filter", "interpolation filter", [
   I32EnumAttrCase<"Floor", 0, "floor">,
   I32EnumAttrCase<"Ceil", 1, "ceil">,

@@ -39,6 +39,7 @@ def NN_SqrtOp : NN_UnaryOp<"sqrt", "Square root">;
 def NN_ErfOp : NN_UnaryOp<"erf", "Error function">;
 def NN_SinOp : NN_UnaryOp<"sin", "Sine">;
 def NN_CosOp : NN_UnaryOp<"cos", "Cosine">;
+def NN_AtanOp : NN_UnaryOp<"atan", "Arc tangent">;
 def NN_TanhOp : NN_UnaryOp<"tanh", "Hyperbolic tangent">;
 def NN_SigmoidOp : NN_UnaryOp<"sigmoid", "`1 / (1 + exp(-x))`">;
 def NN_SoftplusOp : NN_UnaryOp<"softplus", "`log(1 + exp(x))`">;

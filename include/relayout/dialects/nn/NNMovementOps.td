@@ -80,3 +80,14 @@ def NN_GatherOp : NN_Op<"gather",
   }];
   let elementType = "getElementTypeOrSelf(op.getInput())";
 }
+
+def NN_TakeAlongOp : NN_Op<"take_along",
+    (ins NN_Tensor:$input, RankedTensorOf<[I32, I64]>:$indices, NN_Int:$axis),
+    "$input `,` $indices `axis` $axis"> {
+  let summary = "Takes an element along an axis for each index";
+  let description = [{
+    The operands have one rank, and broadcast along the other axes. Indices count
+    as for `nn.gather`. All layouts are plain.
+  }];
+  let elementType = "getElementTypeOrSelf(op.getInput())";
+}

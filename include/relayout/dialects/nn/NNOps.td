@@ -77,5 +77,6 @@ include "relayout/dialects/nn/NNWindowOps.td"
 include "relayout/dialects/nn/NNElementwiseOps.td"
 include "relayout/dialects/nn/NNReductionOps.td"
 include "relayout/dialects/nn/NNMovementOps.td"
+include "relayout/dialects/nn/NNSizedOps.td"
 
 #endif // RELAYOUT_DIALECTS_NN_NNOPS_TD

@@ -55,3 +55,27 @@ def NN_GroupNormOp : NN_Op<"group_norm",
     normalization. A scale and shift are separate ops.
   }];
 }
+
+def NN_RecurrenceOp : NN_Op<"recurrence",
+    (ins NN_Cell:$cell, NN_FloatTensor:$input, NN_FloatTensor:$weights,
+         NN_FloatTensor:$bias, NN_FloatTensor:$state),
+    "$cell $input `,` $weights `,` $bias `,` $state"> {
+  let summary = "Takes a state through a sequence, and gives it after each step";
+  let description = [{
+    The input is `[T, N, gates * H]`, and already holds its own share of each
+    gate. With `x` one step of it, `h` the state and `y = h * weights + bias`:
+
+    | Cell | Gates | Next state |
+    | --- | --- | --- |
+    | `tanh`, `relu` | one | `f(x + y)` |
+    | `gru_reset_after` | `z`, `r`, `n` | `n + z * (h - n)`, where `n = tanh(x + r * y)` |
+    | `gru` | the same | the same, but `n = tanh(x + (r * h) * weights + bias)` |
+    | `lstm` | `i`, `o`, `f`, `g` | `o * tanh(c)` and then `c = f * c + i * g`, where `g = tanh(x + y)` |
+
+    Each other gate is `sigmoid(x + y)`. The state is `[N, H]`, or `[N, 2 * H]`
+    for `lstm`. All layouts are plain.
+  }];
+  let declarations = [{
+    static int64_t countGates(Cell cell);
+  }];
+}

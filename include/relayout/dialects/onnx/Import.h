@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_DIALECTS_ONNX_IMPORT_H
 #define RELAYOUT_DIALECTS_ONNX_IMPORT_H
 
-#include "relayout/lib/Layout.h"
+#include "relayout/lib/Tensor.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -18,8 +18,8 @@ namespace relayout::nn {
 inline constexpr llvm::StringLiteral kNameAttr = "nn.name";
 
 struct ImportOptions {
-  /// Shapes for inputs whose sizes the model leaves open. A symbolic first axis
-  /// that none of them binds becomes a dynamic batch.
+  /// Shapes for inputs whose sizes the model leaves open. A size that none of
+  /// them gives, or that is `kDynamic`, stays open.
   std::map<std::string, Shape> inputShapes;
   /// Values that become the first arguments, instead of being computed.
   std::vector<std::string> cutInputs;
@@ -28,6 +28,9 @@ struct ImportOptions {
   std::vector<std::string> cutOutputs;
   /// Told the file of each weight in external data, from the model's folder.
   std::function<void(llvm::StringRef)> onExternalData;
+  /// Inputs that become constants. Each value is converted to its input's type,
+  /// and a list takes its input's shape.
+  std::map<std::string, Tensor> inputValues = {};
 };
 
 /// Imports a model as `func.func @main`, in which each op's location is the

@@ -1,7 +1,7 @@
-//===- Sizes.h - Proving dynamic sizes equal --------------------*- C++ -*-===//
+//===- SizeProver.h - Proving dynamic sizes equal ---------------*- C++ -*-===//
 
-#ifndef RELAYOUT_PASSES_RAISE_SIZES_H
-#define RELAYOUT_PASSES_RAISE_SIZES_H
+#ifndef RELAYOUT_PASSES_RAISE_SIZEPROVER_H
+#define RELAYOUT_PASSES_RAISE_SIZEPROVER_H
 
 #include "mlir/IR/AffineExpr.h"
 #include "mlir/IR/OpDefinition.h"
@@ -15,9 +15,9 @@ namespace relayout {
 /// arithmetic, whereas an nn op infers it. Raising has to show that the two
 /// agree. MLIR's `ValueBoundsConstraintSet` stops at the casts to `i64` that
 /// front ends compute in, and starts afresh for each question.
-class Sizes {
+class SizeProver {
 public:
-  explicit Sizes(mlir::MLIRContext *context) : context(context) {}
+  explicit SizeProver(mlir::MLIRContext *context) : context(context) {}
 
   mlir::AffineExpr get(mlir::OpFoldResult size);
   mlir::AffineExpr get(mlir::Value tensor, int64_t dim);
@@ -42,4 +42,4 @@ private:
 
 } // namespace relayout
 
-#endif // RELAYOUT_PASSES_RAISE_SIZES_H
+#endif // RELAYOUT_PASSES_RAISE_SIZEPROVER_H

@@ -1,6 +1,6 @@
-//===- Sizes.cpp - Proving dynamic sizes equal ----------------------------===//
+//===- SizeProver.cpp - Proving dynamic sizes equal -----------------------===//
 
-#include "passes/raise/Sizes.h"
+#include "passes/raise/SizeProver.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -13,13 +13,13 @@ using namespace relayout;
 /// Stands for the dimension in the key of an integer.
 static constexpr int64_t kItself = -1;
 
-AffineExpr Sizes::remember(Value value, int64_t dim, AffineExpr derived) {
+AffineExpr SizeProver::remember(Value value, int64_t dim, AffineExpr derived) {
   if (!derived || !derived.isPureAffine())
     derived = getAffineSymbolExpr(symbols++, context);
   return known[{value, dim}] = derived;
 }
 
-AffineExpr Sizes::get(OpFoldResult size) {
+AffineExpr SizeProver::get(OpFoldResult size) {
   if (std::optional<int64_t> number = getConstantIntValue(size))
     return getAffineConstantExpr(*number, context);
   auto value = cast<Value>(size);
@@ -27,7 +27,7 @@ AffineExpr Sizes::get(OpFoldResult size) {
   return found ? found : remember(value, kItself, derive(value));
 }
 
-AffineExpr Sizes::get(Value tensor, int64_t dim) {
+AffineExpr SizeProver::get(Value tensor, int64_t dim) {
   auto type = cast<ShapedType>(tensor.getType());
   if (type.hasRank() && type.isStaticDim(dim))
     return getAffineConstantExpr(type.getDimSize(dim), context);
@@ -35,7 +35,7 @@ AffineExpr Sizes::get(Value tensor, int64_t dim) {
   return found ? found : remember(tensor, dim, derive(tensor, dim));
 }
 
-AffineExpr Sizes::derive(Value size) {
+AffineExpr SizeProver::derive(Value size) {
   Operation *op = size.getDefiningOp();
   if (!op)
     return nullptr;
@@ -69,7 +69,7 @@ AffineExpr Sizes::derive(Value size) {
       .Default(AffineExpr());
 }
 
-AffineExpr Sizes::derive(Value tensor, int64_t dim) {
+AffineExpr SizeProver::derive(Value tensor, int64_t dim) {
   Operation *op = tensor.getDefiningOp();
   if (!op)
     return nullptr;
@@ -135,19 +135,19 @@ static AffineExpr normalize(AffineExpr expr, unsigned symbols) {
   return (lhs - whole * divisor.getValue()).floorDiv(rhs) + whole;
 }
 
-bool Sizes::areEqual(AffineExpr a, AffineExpr b) const {
+bool SizeProver::areEqual(AffineExpr a, AffineExpr b) const {
   return a == b ||
          simplifyAffineExpr(normalize(a - b, symbols), 0, symbols) == 0;
 }
 
-void Sizes::transfer(Value from, Value to) {
+void SizeProver::transfer(Value from, Value to) {
   auto type = cast<ShapedType>(from.getType());
   for (int64_t dim : llvm::seq(type.getRank()))
     if (type.isDynamicDim(dim))
       known.try_emplace({to, dim}, get(from, dim));
 }
 
-void Sizes::forget(Operation *op) {
+void SizeProver::forget(Operation *op) {
   for (Value result : op->getResults()) {
     auto type = dyn_cast<RankedTensorType>(result.getType());
     for (int64_t dim = kItself; dim < (type ? type.getRank() : 0); ++dim)

@@ -1,0 +1,129 @@
+//===- SizedBuilder.cpp - Building nn ops for open sizes ------------------===//
+
+#include "dialects/nn/SizedBuilder.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+Sizes SizedBuilder::getSizes(Value value) {
+  if (std::optional<Sizes> sizes = analysis.find(value))
+    return *sizes;
+  fail("an open size grows too large to follow; pass --input-shape");
+  Shape shape = getShape(value);
+  llvm::replace(shape, kDynamic, int64_t{1});
+  return toSizes(shape);
+}
+
+Value SizedBuilder::reshape(Value input, const Sizes &sizes) {
+  if (failed())
+    return input;
+  Sizes rest = getSizes(input);
+  if (rest == sizes)
+    return input;
+  // The static op copies the extents that stay in place, and infers one more.
+  Shape from = getShape(input), spec = toShape(sizes);
+  Size given = 1, inferred = 0;
+  for (auto [axis, extent, size] : llvm::enumerate(spec, sizes)) {
+    if (extent != kDynamic) {
+      given *= size;
+    } else if (axis < rest.size() && rest[axis] == size) {
+      extent = 0;
+      rest[axis] = from[axis] = 1;
+    } else {
+      extent = -1;
+      inferred = size;
+    }
+  }
+  if (llvm::count(spec, -1) != !isStatic(from) ||
+      (inferred != 0 && inferred != divFloor(product(rest), given)))
+    return createSized<DynamicReshapeOp>(input, sizes);
+  if (inferred == 0 && llvm::count(spec, 0) == 1)
+    llvm::replace(spec, int64_t{0}, int64_t{-1});
+  return create<ReshapeOp>(input, spec);
+}
+
+Value SizedBuilder::alignRank(Value input, size_t rank) {
+  Sizes sizes = getSizes(input);
+  if (sizes.size() < rank)
+    sizes.insert(sizes.begin(), rank - sizes.size(), 1);
+  return reshape(input, sizes);
+}
+
+Value SizedBuilder::unsqueeze(Value input, int64_t axis) {
+  if (failed())
+    return input;
+  Sizes sizes = getSizes(input);
+  sizes.insert(sizes.begin() + axis, 1);
+  return reshape(input, sizes);
+}
+
+Value SizedBuilder::squeeze(Value input, int64_t axis) {
+  if (failed())
+    return input;
+  Sizes sizes = getSizes(input);
+  sizes.erase(sizes.begin() + axis);
+  return reshape(input, sizes);
+}
+
+Value SizedBuilder::along(Value list, int64_t axis, int64_t rank) {
+  Sizes sizes(rank, 1);
+  sizes[axis] = product(getSizes(list));
+  return reshape(list, sizes);
+}
+
+Value SizedBuilder::broadcast(Value input, const Sizes &sizes) {
+  Sizes wanted = sizes, from = getSizes(input);
+  bool changes = wanted.size() > from.size();
+  for (auto [size, own] :
+       llvm::zip(llvm::reverse(wanted), llvm::reverse(from))) {
+    changes |= size != own && size != 1;
+    if (size == own && !size.isConstant())
+      size = 1;
+  }
+  if (!changes)
+    return input;
+  if (isStatic(toShape(wanted)))
+    return create<BroadcastOp>(input, toShape(wanted));
+  return createSized<DynamicBroadcastOp>(input, wanted);
+}
+
+Value SizedBuilder::slice(Value input, int64_t axis, const Size &start,
+                          const Size &extent, int64_t step) {
+  if (start.isConstant() && extent.isConstant())
+    return GraphBuilder::slice(input, axis, start.getConstantPart(),
+                               extent.getConstantPart(), step);
+  if (failed() || (start == 0 && step == 1 && extent == getSizes(input)[axis]))
+    return input;
+  return createSized<DynamicSliceOp>(input, {start, extent}, axis, step);
+}
+
+Value SizedBuilder::pad(Value input, int64_t axis, const Size &before,
+                        const Size &after, double value) {
+  if (failed() || (before == 0 && after == 0))
+    return input;
+  Sizes sizes = getSizes(input);
+  if (!before.isConstant() || !after.isConstant())
+    return createSized<DynamicPadOp>(
+        input, {before, before + sizes[axis] + after}, axis, value);
+  Shape pads(2 * sizes.size());
+  pads[axis] = before.getConstantPart();
+  pads[sizes.size() + axis] = after.getConstantPart();
+  return create<PadOp>(input, pads, value);
+}
+
+Value SizedBuilder::iota(const Size &start, const Size &extent) {
+  if (!start.isConstant() || !extent.isConstant())
+    return createSized<IotaOp>(nullptr, {start, extent});
+  // The list is stored, and a tensor's largest would take 16 GiB.
+  constexpr int64_t kMaxLength = int64_t{1} << 24;
+  bool isValid =
+      extent.getConstantPart() >= 1 && extent.getConstantPart() <= kMaxLength;
+  if (!isValid)
+    fail("a list of " + extent.str() + " indices is past the limit of " +
+         Twine(kMaxLength));
+  Tensor list(ElementType::I64, {isValid ? extent.getConstantPart() : 1});
+  for (int64_t i = 0; i < list.size(); ++i)
+    list.setInteger(i, start.getConstantPart() + i);
+  return constant(std::move(list));
+}

@@ -1,0 +1,120 @@
+//===- OpenResize.cpp - Resizing from or to an open size ------------------===//
+
+#include "dialects/onnx/rules/OpenResize.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+using namespace relayout::nn::importer;
+
+SmallVector<Value> importer::getCubicWeights(SizedBuilder &graph,
+                                             Value fraction, double a) {
+  auto evaluate = [&](Value x, std::array<double, 4> coefficients) {
+    Value sum = graph.splat(x, coefficients[0]);
+    for (double coefficient : llvm::drop_begin(coefficients)) {
+      sum = graph.mul(sum, x);
+      sum = graph.add(sum, graph.splat(x, coefficient));
+    }
+    return sum;
+  };
+  std::array<double, 4> outer{a, -2 * a, a, 0}, inner{a + 2, -a - 3, 0, 1};
+  Value rest = graph.sub(graph.splat(fraction, 1), fraction);
+  return {evaluate(fraction, outer), evaluate(fraction, inner),
+          evaluate(rest, inner), evaluate(rest, outer)};
+}
+
+/// Where each element of the result samples the input, as a list of numerators
+/// and their denominator. Integers keep the choice of the nearest one exact.
+static std::pair<Value, Value>
+getPositions(SizedBuilder &graph, const ResizedAxis &axis, StringRef mode) {
+  Value list = graph.iota(0, axis.to), one = graph.splat(list, 1);
+  if (mode == "align_corners")
+    return {graph.mul(list, graph.scalar(axis.from - 1)),
+            graph.create<MaxOp>(graph.scalar(axis.to - 1), one)};
+  Size origin = axis.bottom - axis.top;
+  if (mode == "asymmetric")
+    origin = 0;
+  if (mode == "tf_half_pixel_for_nn")
+    origin = axis.bottom;
+  if (mode == "half_pixel_symmetric")
+    origin += axis.from * axis.top - axis.to * axis.bottom;
+  list = graph.mul(list, graph.scalar(2 * axis.bottom));
+  list = graph.add(list, graph.scalar(origin));
+  if (mode == "pytorch_half_pixel")
+    list = graph.mul(list, graph.create<MinOp>(graph.scalar(axis.to - 1), one));
+  return {list, graph.scalar(2 * axis.top)};
+}
+
+FailureOr<Value> importer::resizeOpenAxis(Node &node, SizedBuilder &graph,
+                                          Value x, const ResizedAxis &axis,
+                                          StringRef mode,
+                                          const Resampling &how) {
+  using enum Resampling::Filter;
+  if (holdsIntegers(x) && how.interpolates())
+    return node.emitError() << "only the mode 'nearest' resizes integers";
+  if (axis.from == 1) {
+    Sizes sizes = graph.getSizes(x);
+    sizes[axis.axis] = axis.to;
+    return graph.broadcast(x, sizes);
+  }
+  if (mode == "align_corners" && axis.from * axis.top != axis.to * axis.bottom)
+    return refuseOpenSize(node.getLoc());
+
+  auto [top, bottom] = getPositions(graph, axis, mode);
+  auto constant = [&, like = top](double value) {
+    return graph.splat(like, value);
+  };
+  // No position is below -1, and division rounds towards 0.
+  auto floorOf = [&](Value a, Value b) {
+    Value shifted = graph.div(graph.add(a, b), b);
+    return graph.sub(shifted, constant(1));
+  };
+  auto read = [&](Value index) {
+    index = graph.create<MaxOp>(index, constant(0));
+    index = castTo(graph, index, IntegerType::get(graph.getContext(), 32));
+    return graph.create<GatherOp>(x, index, axis.axis);
+  };
+  if (!how.interpolates()) {
+    // The others are floors too, of a position that is moved by 1/2 or 1.
+    Value twice = graph.add(top, top), whole = graph.add(bottom, bottom);
+    if (how.filter != Floor)
+      twice = graph.add(twice, how.filter == Ceil ? whole : bottom);
+    if (how.filter == Ceil || how.filter == RoundDown)
+      twice = graph.sub(twice, constant(1));
+    return read(floorOf(twice, whole));
+  }
+
+  Value first = floorOf(top, bottom);
+  Type real = Float32Type::get(graph.getContext());
+  Value fraction =
+      castTo(graph, graph.sub(top, graph.mul(first, bottom)), real);
+  fraction = graph.div(fraction, castTo(graph, bottom, real));
+  SmallVector<Value> weights, indices;
+  if (how.filter == Cubic)
+    weights = getCubicWeights(graph, fraction, how.cubicCoefficient);
+  else
+    weights = {graph.sub(graph.splat(fraction, 1), fraction), fraction};
+  Value total;
+  for (auto [tap, weight] : llvm::enumerate(weights)) {
+    Value index = indices.emplace_back(graph.add(
+        first, constant(static_cast<double>(tap) - (how.filter == Cubic))));
+    if (!how.excludeOutside)
+      continue;
+    Value zero = graph.splat(weight, 0);
+    weight = graph.create<SelectOp>(isNegative(graph, index), zero, weight);
+    weight =
+        graph.create<SelectOp>(graph.create<CompareOp>(Predicate::Less, index,
+                                                       graph.scalar(axis.from)),
+                               weight, zero);
+    total = total ? graph.add(total, weight) : weight;
+  }
+  Value sum;
+  for (auto [index, weight] : llvm::zip(indices, weights)) {
+    Value share =
+        castTo(graph, total ? graph.div(weight, total) : weight, x.getType());
+    share = graph.along(share, axis.axis, getRank(x));
+    Value term = graph.mul(read(index), share);
+    sum = sum ? graph.add(sum, term) : term;
+  }
+  return sum;
+}

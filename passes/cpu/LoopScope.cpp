@@ -1,0 +1,73 @@
+//===- LoopScope.cpp - What is known about a kernel's loops ---------------===//
+
+#include "passes/cpu/LoopScope.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+
+using namespace mlir;
+using namespace relayout;
+
+Value Invariants::getValue(const Size &size) {
+  Value &value = known[size];
+  if (!value)
+    value = symbols.build(b, size);
+  return value;
+}
+
+AffineExpr Invariants::getExpr(Value value) {
+  if (std::optional<int64_t> constant = getConstantIntValue(value))
+    return b.getAffineConstantExpr(*constant);
+  values.insert(value);
+  return b.getAffineSymbolExpr(llvm::find(values, value) - values.begin());
+}
+
+AffineExpr Invariants::getExpr(const Size &size) {
+  AffineExpr constant = b.getAffineConstantExpr(size.getConstantPart());
+  return size.isConstant() ? constant
+                           : getExpr(getValue(size.getOpenPart())) + constant;
+}
+
+AffineExpr LoopScope::addDim(Value value) {
+  dims.push_back(value);
+  return getAffineDimExpr(dims.size() - 1, value.getContext());
+}
+
+SmallVector<Value> LoopScope::getOperands() const {
+  SmallVector<Value> operands = dims;
+  llvm::append_range(operands, invariants->getAll());
+  return operands;
+}
+
+std::pair<AffineMap, SmallVector<Value>>
+LoopScope::getMap(ArrayRef<AffineExpr> results) const {
+  AffineMap map = AffineMap::get(dims.size(), invariants->getAll().size(),
+                                 results, results.front().getContext());
+  SmallVector<Value> operands = getOperands();
+  affine::canonicalizeMapAndOperands(&map, &operands);
+  return {map, operands};
+}
+
+AffineExpr LoopScope::getVariablePart(const OpenLinear &linear) const {
+  AffineExpr sum = getExpr(0);
+  for (auto [stride, position] : llvm::zip(
+           linear.strides, llvm::concat<const Position>(loops, outerLoops)))
+    if (stride != 0 && position.start)
+      sum = sum + position.start * getExpr(stride);
+  return sum;
+}
+
+OpenInterval LoopScope::getRange(const OpenLinear &linear) const {
+  OpenInterval range{linear.offset, linear.offset};
+  for (auto [stride, position] : llvm::zip(
+           linear.strides, llvm::concat<const Position>(loops, outerLoops)))
+    if (stride != 0)
+      range = range + position.range * stride;
+  return range;
+}
+
+Truth LoopScope::decide(const OpenBound &bound,
+                        const OpenInterval &shift) const {
+  if (llvm::is_contained(assumed, &bound))
+    return Truth::True;
+  return bound.holdsFor(getRange(bound.index) + shift);
+}

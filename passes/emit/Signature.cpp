@@ -1,0 +1,257 @@
+//===- Signature.cpp - How the sizes of a model are related ---------------===//
+
+#include "passes/emit/Signature.h"
+
+#include "dialects/nn/AffineSizes.h"
+#include "dialects/nn/Attributes.h"
+#include "dialects/nn/TypicalShapes.h"
+#include "passes/emit/Batch.h"
+#include "passes/support/Decisions.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+namespace {
+class SignatureFinder {
+public:
+  explicit SignatureFinder(const Model &model)
+      : model(model), entry(model.entry), axes(findOpenAxes(entry)),
+        analysis(entry) {}
+
+  /// Returns the first op whose sizes it cannot follow, or else null.
+  Operation *follow();
+  /// Requires that it followed them all.
+  Signature finish();
+
+private:
+  void addCheck(const Requirement &requirement, const std::string &subject);
+  void checkInputs();
+  void checkElements();
+
+  const Model &model;
+  func::FuncOp entry;
+  SmallVector<OpenAxis> axes;
+  SizeAnalysis analysis;
+  Signature signature;
+  /// What each symbol counts as, once the samples are known to be as many.
+  Sizes symbols;
+};
+} // namespace
+
+Operation *SignatureFinder::follow() {
+  for (Operation &op : entry.getOps()) {
+    auto isKnown = [&](Value value) {
+      return !isa<TensorType>(value.getType()) || analysis.find(value);
+    };
+    if ((isNNOp(&op) || isa<func::ReturnOp>(op)) &&
+        !llvm::all_of(op.getOperands(), isKnown))
+      return (*llvm::find_if_not(op.getOperands(), isKnown)).getDefiningOp();
+    if (isNNOp(&op) && !isKnown(op.getResult(0)))
+      return &op;
+  }
+  return nullptr;
+}
+
+void SignatureFinder::addCheck(const Requirement &requirement,
+                               const std::string &subject) {
+  auto [lhs, rhs, isEquality, cause] = requirement;
+  SetVector<unsigned> numbers;
+  for (auto [symbol, axis] : llvm::enumerate(axes))
+    if (lhs.dependsOn(symbol) || rhs.dependsOn(symbol))
+      numbers.insert(axis.argument.getArgNumber());
+  auto involved = llvm::map_to_vector(
+      numbers, [&](unsigned number) { return model.inputs[number]; });
+  signature.checks.push_back(
+      {lhs, rhs, isEquality,
+       absl::StrCat(involved.size() > 1 ? "inputs " : "input ",
+                    listNames(involved), ": ", subject, " ", cause.str(),
+                    ", so ", analysis.describe(requirement))});
+}
+
+void SignatureFinder::checkInputs() {
+  for (auto [number, axis] : llvm::enumerate(axes)) {
+    Size symbol = Size::symbol(number);
+    addCheck({symbol, 1, /*isEquality=*/false, "needs elements"}, "a tensor");
+    addCheck({kMaxElements, symbol, /*isEquality=*/false, "has a limit"},
+             "a tensor");
+    if (symbol != symbols[number])
+      addCheck({symbol, symbols[number], /*isEquality=*/true, "has one batch"},
+               "the model");
+  }
+}
+
+/// Only the tensors that may be the largest need a check.
+void SignatureFinder::checkElements() {
+  Sizes largest, sample = symbols;
+  if (signature.runsSamples)
+    llvm::replace(sample, signature.samples, Size(1));
+  auto add = [&](Value value) {
+    std::optional<Sizes> sizes =
+        isa<TensorType>(value.getType()) ? analysis.find(value) : std::nullopt;
+    Size count = sizes ? product(*sizes).substitute(sample) : 0;
+    if (count.isConstant() || llvm::any_of(largest, [&](const Size &other) {
+          return isAtMost(count, other);
+        }))
+      return;
+    llvm::erase_if(largest,
+                   [&](const Size &other) { return isAtMost(other, count); });
+    largest.push_back(count);
+  };
+  llvm::for_each(entry.getArguments(), add);
+  for (Operation &op : entry.getOps())
+    llvm::for_each(op.getResults(), add);
+  for (const Size &count : largest)
+    addCheck({kMaxElements, count, /*isEquality=*/false, "has a limit"},
+             "a tensor");
+}
+
+Signature SignatureFinder::finish() {
+  symbols = getSymbols(axes.size());
+  if (llvm::any_of(model.inputs, std::mem_fn(&TensorInfo::isBatched))) {
+    Sizes joined = joinBatches(axes);
+    signature.mixing = findMixing(entry, analysis);
+    signature.runsSamples = !signature.mixing;
+    for (auto [symbol, axis] : llvm::zip(joined, axes))
+      if (signature.runsSamples && axis.axis == 0)
+        signature.samples = symbol;
+    if (signature.runsSamples)
+      symbols = joined;
+  }
+  for (auto [symbol, axis] : llvm::zip(symbols, axes))
+    if (!signature.runsSamples || axis.axis != 0)
+      signature.entrySizes.push_back(symbol);
+  auto getSizes = [&](Value value) {
+    Sizes sizes = *analysis.find(value);
+    for (Size &size : sizes)
+      size = size.substitute(symbols);
+    return sizes;
+  };
+  for (Value input : entry.getArguments())
+    signature.inputs.push_back(getSizes(input));
+  for (Value output : entry.front().getTerminator()->getOperands())
+    signature.outputs.push_back(getSizes(output));
+
+  checkInputs();
+  for (const SizeAnalysis::Condition &condition : analysis.getConditions())
+    addCheck(condition, condition.loc == entry.getLoc()
+                            ? "the model"
+                            : "node '" + getNodeName(condition.loc) + "'");
+  checkElements();
+  return std::move(signature);
+}
+
+static bool isOpen(const TensorInfo &info) { return !isStatic(info.shape); }
+
+/// Whether only the first extent is dynamic, if any.
+static bool hasOnlyBatch(const TensorInfo &info) {
+  return llvm::count(info.shape, kDynamic) == info.isBatched();
+}
+
+static Signature getStaticSignature(const Model &model) {
+  Signature signature;
+  for (const TensorInfo &input : model.inputs)
+    signature.inputs.push_back(toSizes(input.shape));
+  for (const TensorInfo &output : model.outputs)
+    signature.outputs.push_back(toSizes(output.shape));
+  return signature;
+}
+
+/// The first op outside the dialect that stands in the way of open sizes. What
+/// is left of a front end's checks of a batch goes once that is fixed.
+static Operation *findObstacle(func::FuncOp entry, bool hasOnlyBatch) {
+  for (Operation &op : entry.getOps())
+    if (!isNNOp(&op) && !isa<arith::ConstantOp, func::ReturnOp>(op) &&
+        op.getName().getStringRef() != "tensor.empty" &&
+        (!hasOnlyBatch ||
+         llvm::any_of(op.getResultTypes(), llvm::IsaPred<TensorType>)))
+      return &op;
+  return nullptr;
+}
+
+static FailureOr<Signature> findSignature(const Model &model) {
+  func::FuncOp entry = model.entry;
+  if (llvm::none_of(model.inputs, isOpen)) {
+    if (auto open = llvm::find_if(model.outputs, isOpen);
+        open != model.outputs.end())
+      return emitError(entry.getLoc(), "output '")
+             << open->name << "' has shape " << toString(open->shape)
+             << ", whose sizes do not follow from those of the inputs";
+    return getStaticSignature(model);
+  }
+  bool isOnlyBatch = llvm::all_of(model.inputs, hasOnlyBatch);
+  SignatureFinder finder(model);
+  Operation *obstacle = findObstacle(entry, isOnlyBatch);
+  if (!obstacle)
+    obstacle = finder.follow();
+  if (!obstacle)
+    return finder.finish();
+  if (isNNOp(obstacle))
+    return obstacle->emitOpError("has sizes that grow too large to follow; "
+                                 "give them with --input-shape");
+  if (isOnlyBatch)
+    return obstacle->emitOpError(
+        "is not raised to nn, and may mix the samples of the batch; give the "
+        "batch size with --input-shape");
+  const TensorInfo &input = *llvm::find_if_not(model.inputs, hasOnlyBatch);
+  return emitError(obstacle->getLoc(), "input '")
+         << input.name << "' has shape " << toString(input.shape) << ", and '"
+         << obstacle->getName()
+         << "' is not raised to nn; give its sizes with --input-shape";
+}
+
+LogicalResult relayout::settleSizes(Model &model) {
+  if (model.signature)
+    return success();
+  FailureOr<Signature> signature = findSignature(model);
+  if (failed(signature))
+    return failure();
+  for (const Signature::Check &check : signature->checks)
+    if (isImpossible({check.lhs, check.rhs, check.isEquality, ""}))
+      return emitError(model.entry.getLoc(), check.message);
+  model.signature = std::make_shared<Signature>(*std::move(signature));
+
+  std::map<std::string, Shape> samples;
+  for (auto [info, argument] :
+       llvm::zip(model.inputs, model.entry.getArguments())) {
+    if (!info.isBatched())
+      continue;
+    if (runsSamples(model)) {
+      (samples[info.name] = info.shape)[0] = 1;
+    } else if (!model.entry.getArgAttr(argument.getArgNumber(), kTypicalAttr)) {
+      // Rows that depend on one another are seldom few.
+      constexpr int64_t kTypicalRows = 16;
+      Shape typical = getTypicalShape(argument);
+      typical[0] = kTypicalRows;
+      model.entry.setArgAttr(
+          argument.getArgNumber(), kTypicalAttr,
+          DenseI64ArrayAttr::get(argument.getContext(), typical));
+    }
+  }
+  if (samples.empty())
+    return success();
+  std::vector<TensorInfo> inputs = model.inputs, outputs = model.outputs;
+  if (failed(setInputShapes(model, samples)))
+    return failure();
+  model.inputs = std::move(inputs);
+  model.outputs = std::move(outputs);
+  return success();
+}
+
+LogicalResult relayout::checkInputShapes(const Model &model,
+                                         ArrayRef<Shape> shapes) {
+  func::FuncOp entry = model.entry;
+  SignatureFinder finder(model);
+  if (llvm::none_of(model.inputs, isOpen) ||
+      findObstacle(entry, /*hasOnlyBatch=*/false) || finder.follow())
+    return success();
+  Shape symbols;
+  for (auto [argument, axis] : findOpenAxes(entry))
+    symbols.push_back(shapes[argument.getArgNumber()][axis]);
+  for (const auto &[lhs, rhs, isEquality, message] : finder.finish().checks)
+    if (int64_t a = lhs.evaluate(symbols), b = rhs.evaluate(symbols);
+        isEquality ? a != b : a < b)
+      return emitError(entry.getLoc(), message)
+             << "; here that is " << a << " against " << b;
+  return success();
+}

@@ -1,0 +1,49 @@
+//===- Signature.h - How the sizes of a model are related -------*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_EMIT_SIGNATURE_H
+#define RELAYOUT_PASSES_EMIT_SIGNATURE_H
+
+#include "lib/size/Size.h"
+#include "passes/emit/Model.h"
+
+namespace relayout {
+
+/// Its symbols are the dynamic extents of the model's inputs, as callers see
+/// them.
+struct Signature {
+  /// `lhs == rhs`, or else `lhs >= rhs`.
+  struct Check {
+    Size lhs, rhs;
+    bool isEquality;
+    /// Names the inputs that decide it, and the op that asks for it.
+    std::string message;
+  };
+
+  std::vector<Sizes> inputs, outputs;
+  /// In an order in which each may rely on those before.
+  std::vector<Check> checks;
+  /// Whether the entry function takes one sample of an open batch at a time.
+  bool runsSamples = false;
+  /// Otherwise why not, if there is such a batch.
+  std::optional<std::pair<mlir::Location, std::string>> mixing;
+  /// The samples of a run, and the dynamic extents of the function's arguments.
+  Size samples = 1;
+  Sizes entrySizes;
+};
+
+/// Sets `model.signature`, unless it has one. If no op mixes the samples of an
+/// open batch, the entry function is specialized to one of them. One set of
+/// kernels then serves every batch, and the workspace does not grow with it.
+mlir::LogicalResult settleSizes(Model &model);
+
+/// Fails, as binding would, unless the model takes inputs of these shapes.
+mlir::LogicalResult checkInputShapes(const Model &model,
+                                     llvm::ArrayRef<Shape> shapes);
+
+inline bool runsSamples(const Model &model) {
+  return model.signature->runsSamples;
+}
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_EMIT_SIGNATURE_H

@@ -1,0 +1,95 @@
+//===- SizeTable.cpp - A signature as run-time support reads it -----------===//
+
+#include "passes/emit/SizeTable.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+using namespace llvm;
+using namespace relayout;
+using runtime::SizeStep;
+
+SizeTableBuilder::SizeTableBuilder(const Model &model)
+    : signature(*model.signature) {
+  for (auto [number, input] : enumerate(model.inputs)) {
+    for (auto [axis, extent] : enumerate(input.shape)) {
+      // No check accepts an extent of 0, so such a model starts unbound.
+      int64_t initial =
+          extent != kDynamic ? extent : signature.runsSamples && axis == 0;
+      int64_t step = addStep(SizeStep::kExtent, static_cast<int64_t>(number),
+                             static_cast<int64_t>(axis), initial);
+      if (extent == kDynamic)
+        symbols.push_back(step);
+      else
+        addCheck(step, add(extent), /*isEquality=*/true,
+                 absl::StrCat("input '", input.name, "' has shape ",
+                              relayout::toString(input.shape), ", so axis ",
+                              axis, " must be ", extent));
+    }
+  }
+  for (const auto &[lhs, rhs, isEquality, message] : signature.checks) {
+    int64_t left = add(lhs);
+    addCheck(left, add(rhs), isEquality, message);
+  }
+}
+
+int64_t SizeTableBuilder::addStep(SizeStep::Kind kind, int64_t lhs, int64_t rhs,
+                                  int64_t extra) {
+  auto [entry, isNew] =
+      numbers.try_emplace({kind, lhs, rhs, extra}, std::ssize(numbers));
+  if (isNew)
+    append_range(words, entry->first);
+  return entry->second;
+}
+
+void SizeTableBuilder::addCheck(int64_t lhs, int64_t rhs, bool isEquality,
+                                const std::string &message) {
+  addStep(isEquality ? SizeStep::kEqual : SizeStep::kAtLeast, lhs, rhs,
+          std::ssize(messages));
+  messages.append(message).push_back('\0');
+}
+
+int64_t SizeTableBuilder::add(const Size &size) {
+  struct Step {
+    Step operator+(Step other) const {
+      return {table, table->addStep(SizeStep::kSum, number, other.number)};
+    }
+    Step operator*(Step other) const {
+      return {table, table->addStep(SizeStep::kProduct, number, other.number)};
+    }
+    SizeTableBuilder *table;
+    int64_t number;
+  };
+  return size
+      .fold([&](unsigned symbol) { return Step{this, symbols[symbol]}; },
+            [&](int64_t value) {
+              return Step{this, addStep(SizeStep::kConstant, value)};
+            },
+            [&](Step a, Step b) {
+              return Step{this,
+                          addStep(SizeStep::kQuotient, a.number, b.number)};
+            })
+      .number;
+}
+
+Constant *SizeTableBuilder::finish(Module &module) {
+  std::vector<int64_t> shapes;
+  for (const Sizes &output : signature.outputs) {
+    shapes.push_back(std::ssize(output));
+    for (const Size &size : output)
+      shapes.push_back(add(size));
+  }
+  int64_t samples = add(signature.samples);
+
+  IRBuilder<> b(module.getContext());
+  auto store = [&](const std::vector<int64_t> &list) {
+    Constant *array = ConstantDataArray::get(b.getContext(), list);
+    return new GlobalVariable(module, array->getType(), /*isConstant=*/true,
+                              GlobalValue::PrivateLinkage, array);
+  };
+  return ConstantStruct::getAnon(
+      {store(words), b.getInt64(numbers.size()),
+       b.CreateGlobalString(messages, "", 0, &module),
+       b.getInt64(signature.inputs.size()),
+       b.getInt64(signature.outputs.size()), store(shapes),
+       b.getInt64(samples)});
+}

@@ -1,0 +1,40 @@
+//===- SizeTable.h - A signature as run-time support reads it ---*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_EMIT_SIZETABLE_H
+#define RELAYOUT_PASSES_EMIT_SIZETABLE_H
+
+#include "lib/runtime/Binding.h"
+#include "passes/emit/Signature.h"
+
+#include "llvm/IR/Module.h"
+
+namespace relayout {
+
+/// Builds a `runtime::SizeTable`.
+class SizeTableBuilder {
+public:
+  /// Starts with the steps that check the inputs' shapes.
+  explicit SizeTableBuilder(const Model &model);
+
+  /// The number of a step whose value is `size`.
+  int64_t add(const Size &size);
+  llvm::Constant *finish(llvm::Module &module);
+
+private:
+  int64_t addStep(runtime::SizeStep::Kind kind, int64_t lhs, int64_t rhs = 0,
+                  int64_t extra = 0);
+  void addCheck(int64_t lhs, int64_t rhs, bool isEquality,
+                const std::string &message);
+
+  const Signature &signature;
+  /// The fields of each step in turn.
+  std::vector<int64_t> words;
+  std::map<std::array<int64_t, 4>, int64_t> numbers;
+  /// The step of each symbol.
+  std::vector<int64_t> symbols;
+  std::string messages;
+};
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_EMIT_SIZETABLE_H

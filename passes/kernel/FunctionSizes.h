@@ -1,0 +1,61 @@
+//===- FunctionSizes.h - The open sizes within a function -------*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_KERNEL_FUNCTIONSIZES_H
+#define RELAYOUT_PASSES_KERNEL_FUNCTIONSIZES_H
+
+#include "dialects/kernel/Kernel.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace relayout::kernel {
+
+/// The extents of a function's tensors, and the values of its indices. The
+/// symbols are the dynamic extents of its tensor arguments, or its index
+/// arguments, in their order. Within a loop, the next one is the step.
+class FunctionSizes {
+public:
+  /// Fails, with an error, if it cannot follow some dynamic extent.
+  static mlir::FailureOr<FunctionSizes> of(mlir::func::FuncOp function);
+
+  /// Of a tensor, or of a buffer that is allocated.
+  Sizes getShape(mlir::Value value) const;
+  /// Nothing for an index that depends on more than sizes.
+  std::optional<Size> find(mlir::OpFoldResult index) const;
+  std::optional<Sizes> find(llvm::ArrayRef<mlir::OpFoldResult> indices) const;
+  /// For a value that is made after the analysis.
+  void record(mlir::Value value, Sizes shape) {
+    shapes[value] = std::move(shape);
+  }
+
+  /// A value for each of the function's own symbols.
+  const Shape &getTypical() const { return typical; }
+
+private:
+  mlir::LogicalResult visit(mlir::Block &block);
+  std::optional<Size> computeIndex(mlir::Operation *op) const;
+  std::optional<Sizes> computeShape(mlir::OpResult result) const;
+
+  Shape typical;
+  llvm::DenseMap<mlir::Value, Sizes> shapes;
+  llvm::DenseMap<mlir::Value, Size> indices;
+};
+
+/// The values of a function's symbols, which sizes are computed from.
+struct Symbols {
+  /// Those in scope at `op`, which has the step too if it is in a loop.
+  Symbols at(mlir::Operation *op) const;
+  /// An attribute, if `size` is constant.
+  mlir::OpFoldResult fold(mlir::ImplicitLocOpBuilder &b,
+                          const Size &size) const;
+  mlir::Value build(mlir::ImplicitLocOpBuilder &b, const Size &size) const;
+  /// Those of `sizes` that are not constant.
+  llvm::SmallVector<mlir::Value> buildOpen(mlir::ImplicitLocOpBuilder &b,
+                                           llvm::ArrayRef<Size> sizes) const;
+
+  llvm::SmallVector<mlir::Value> values;
+  Shape typical;
+};
+
+} // namespace relayout::kernel
+
+#endif // RELAYOUT_PASSES_KERNEL_FUNCTIONSIZES_H

@@ -1,0 +1,173 @@
+"""One library serves every size of an input, and says which sizes it refuses."""
+
+import re
+
+import numpy as np
+import pytest
+
+from calling import PROGRAMS, build_program, call_at_shapes, check_at_shapes, compile_model
+from graphs import make_model, run_reference, save
+from running import check_model, on_each_target
+
+IMAGE = "float[N,8,H,W] x"
+IMAGES = [(1, 8, 3, 3), (1, 8, 4, 29), (2, 8, 17, 5), (1, 8, 40, 67), (3, 8, 7, 8), (1, 8, 3, 4)]
+PIXELS = [(1, 8, 1, 1), (1, 8, 1, 2), (2, 8, 2, 1), *IMAGES]
+SEQUENCE = "float[N,T,16] x"
+SEQUENCES = [(1, 1, 16), (2, 2, 16), (1, 37, 16), (3, 8, 16), (1, 130, 16)]
+LISTS = {"zero": [0], "one": [1], "two": [2], "three": [3], "rest": [-1], "end": [2**62]}
+SIZES = "s = Shape(x) n = Gather(s, zero) h = Gather(s, two) w = Gather(s, three)"
+
+
+def image(body, shapes=PIXELS, **weights):
+    return make_model(IMAGE, body, **LISTS, **weights), shapes
+
+
+def sequence(body, **weights):
+    return make_model(SEQUENCE, body, opset=23, **LISTS, **weights), SEQUENCES
+
+
+def small(*shape):
+    return np.random.default_rng(3).normal(size=shape) / 4
+
+
+MODELS = {
+    "winograd": image(
+        "a = Conv<pads=[1,1,1,1]>(x, u) b = Relu(a) c = Conv<pads=[1,1,1,1]>(b, v) y = Add(a, c)",
+        u=(48, 8, 3, 3),
+        v=(48, 48, 3, 3),
+    ),
+    "strided": image("y = Conv<pads=[3,3,3,3], strides=[2,2]>(x, u)", u=(20, 8, 7, 7)),
+    "valid": image("y = Conv(x, u, b)", IMAGES, u=(5, 8, 3, 3), b=(5,)),
+    "same": image('y = Conv<auto_pad="SAME_UPPER", strides=[2,3]>(x, u)', u=(16, 8, 3, 4)),
+    "dilated": image("y = Conv<pads=[6,6,6,6], dilations=[6,6]>(x, u)", u=(16, 8, 3, 3)),
+    "inverted_residual": image(
+        "a = Conv(x, u) b = Conv<group=32, pads=[2,2,2,2]>(a, d) c = Relu(b) y = Conv(c, v)",
+        u=(32, 8, 1, 1),
+        d=(32, 1, 5, 5),
+        v=(12, 32, 1, 1),
+    ),
+    "grouped": image("y = Conv<group=2, pads=[1,0,1,2]>(x, u)", u=(12, 4, 3, 3)),
+    "transposed": image("y = ConvTranspose<strides=[2,2], pads=[1,1,1,1]>(x, u)", u=(8, 6, 4, 4)),
+    "pools": image(
+        """a = MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(x)
+           y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1]>(a)""",
+        IMAGES,
+    ),
+    "squeeze_and_excite": image("a = GlobalAveragePool(x) b = Sigmoid(a) y = Mul(x, b)"),
+    "instance_norm": image("y = InstanceNormalization(x, g, b)", IMAGES, g=(8,), b=(8,)),
+    "resize_to_another_tensor": image(
+        """a = Conv<pads=[1,1,1,1], strides=[2,2]>(x, u) s = Shape(x)
+           b = Resize<mode="linear">(a, "", "", s) y = Add(b, x)""",
+        u=(8, 8, 3, 3),
+    ),
+    "resize_by_scales": image(
+        """a = Resize<coordinate_transformation_mode="asymmetric", nearest_mode="floor">(x, "", k)
+           y = Conv<pads=[1,1,1,1]>(a, u)""",
+        k=[1.0, 1, 2, 2],
+        u=(8, 8, 3, 3),
+    ),
+    "pixel_shuffle": image('y = DepthToSpace<blocksize=2, mode="CRD">(x)'),
+    "reflected": image('y = Pad<mode="reflect">(x, p)', IMAGES, p=[0, 0, 1, 2, 0, 0, 2, 1]),
+    "padded_to_a_multiple": image(
+        f"""{SIZES} a = Add(w, two) b = Div(a, three) c = Mul(b, three) d = Sub(c, w)
+            p = Concat<axis=0>(head, d) y = Pad(x, p)""",
+        head=[0] * 7,
+    ),
+    "sliced": image("a = Slice(x, one, end, two, two) y = Slice(a, zero, rest, three)", IMAGES),
+    "tokens": image(
+        f"""{SIZES} a = Mul(h, w) t = Concat<axis=0>(n, rest, a) r = Reshape(x, t)
+            b = Transpose<perm=[0,2,1]>(r) c = MatMul(b, m) y = Softmax<axis=1>(c)""",
+        m=(8, 5),
+    ),
+    "coordinates": image(
+        f"""{SIZES} a = Squeeze(w) r = Range(first, a, step) f = Cast<to=1>(r) g = Cast<to=1>(w)
+            q = Div(f, g) e = Expand(q, s) y = Concat<axis=1>(x, e)""",
+        first=0,
+        step=1,
+    ),
+    "joined_along_an_open_axis": image("a = Neg(x) y = Concat<axis=3>(x, a)"),
+    "mean_of_the_batch": image("m = ReduceMean(x, zero) y = Sub(x, m)"),
+    "attention": sequence(
+        """q = MatMul(x, m) k = LayerNormalization(x, g)
+           y = Attention<q_num_heads=2, kv_num_heads=2, is_causal=1>(q, k, x)""",
+        m=small(16, 16),
+        g=(16,),
+    ),
+    "lstm": sequence(
+        """t = Transpose<perm=[1,0,2]>(x)
+           y = LSTM<hidden_size=12, direction="bidirectional">(t, u, r, b)""",
+        u=small(2, 48, 16),
+        r=small(2, 48, 12),
+        b=small(2, 96),
+    ),
+    "running_sum": sequence("y = CumSum(x, axis)", axis=1),
+}
+
+
+def build_binder(relayout, model, folder):
+    return build_program(PROGRAMS / "binder.c", folder, *compile_model(relayout, model, folder))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_size(relayout, tmp_path, name):
+    graph, shapes = MODELS[name]
+    model = save(graph, tmp_path)
+    binder = build_binder(relayout, model, tmp_path)
+    for threads in (1, 3):
+        check_at_shapes(binder, model, shapes, threads)
+
+
+@pytest.mark.parametrize(
+    ("body", "shape", "message"),
+    [
+        ("y = Conv(x, u)", (1, 8, 2, 9), "input 'x'.*H must be at least 3"),
+        ("y = Conv(x, u)", (1, 7, 9, 9), "input 'x'.*8"),
+        ("y = Conv(x, u)", (0, 8, 9, 9), "input 'x'.*at least 1"),
+        (
+            """a = MaxPool<kernel_shape=[2,2], strides=[2,2]>(x)
+               b = ConvTranspose<strides=[2,2]>(a, v) y = Concat<axis=1>(x, b)""",
+            (1, 8, 6, 9),
+            "input 'x'.*'y'.*W",
+        ),
+    ],
+)
+def test_refusal_keeps_the_handle_usable(relayout, tmp_path, body, shape, message):
+    model = save(make_model(IMAGE, body, u=(8, 8, 3, 3), v=(8, 8, 2, 2)), tmp_path)
+    good, bad = np.ones((1, 8, 4, 6), np.float32), np.ones(shape, np.float32)
+    first, refusal, last = call_at_shapes(
+        build_binder(relayout, model, tmp_path), [good, bad, good]
+    )
+    assert re.search(message, refusal), refusal
+    np.testing.assert_array_equal(first, last)
+
+
+def test_one_copy_of_the_weights(relayout, tmp_path):
+    model = save(make_model("float[1,256,H,W] x", "y = Conv(x, u)", u=(1024, 256, 1, 1)), tmp_path)
+    (library,) = compile_model(relayout, model, tmp_path)
+    assert library.stat().st_size < 1.3 * model.stat().st_size
+
+
+def test_a_flag_fixes_some_sizes(relayout, tmp_path):
+    model = save(make_model(IMAGE, "y = Relu(x)"), tmp_path)
+    assert "tensor<?x8x5x?xf32>" in relayout("import", model, "--input-shape=x=Nx8x5x?").stdout
+
+
+@on_each_target
+def test_a_flag_gives_an_input_a_value(relayout, tmp_path, target):
+    body = """c = Equal(rate, high) y = If(c) <
+        then_branch = t () => (float[4] a) { a = Neg(x) },
+        else_branch = e () => (float[4] b) { b = Abs(x) }>"""
+    model = save(make_model("float[4] x, int64 rate", body, high=16000), tmp_path)
+    assert "If" in relayout("import", model, status=1).stderr
+    x = np.float32([1, -2, 3, -4])
+    check_model(relayout, target, model, [x], [-x], tmp_path, "--input-value=rate=16000")
+    check_model(relayout, target, model, [x], [abs(x)], tmp_path, "--input-value=rate=8000")
+
+
+@pytest.mark.parametrize("target", ["host", "x86-avx2"])
+def test_a_typical_shape_changes_no_result(relayout, tmp_path, target):
+    model = save(MODELS["winograd"][0], tmp_path)
+    inputs, expected = run_reference(model, batch=5)
+    for shape in ("1x8x2x2", "4x8x600x40"):
+        flags = ["--keep-open", f"--typical-shape=x={shape}"]
+        check_model(relayout, target, model, inputs, expected, tmp_path, *flags)
