@@ -75,9 +75,15 @@ void SizeAnalysis::add(const Requirement &requirement, Location loc) {
     return earlier.isEquality == requirement.isEquality &&
            (own == slack || (earlier.isEquality && own == -slack));
   };
-  if (requirement.isEquality ? slack != 0 : !relayout::isAtMost(0, slack))
-    if (llvm::none_of(conditions, repeats))
-      conditions.push_back({requirement, loc});
+  if ((requirement.isEquality ? slack == 0 : relayout::isAtMost(0, slack)) ||
+      llvm::any_of(conditions, repeats))
+    return;
+  // `H >= 3` says more to a user than `H - 2 >= 1`.
+  Condition &added = conditions.emplace_back(Condition{requirement, loc});
+  if (added.rhs.isConstant() && !added.lhs.isConstant()) {
+    added.rhs -= added.lhs.getConstantPart();
+    added.lhs = added.lhs.getOpenPart();
+  }
 }
 
 bool SizeAnalysis::isAtMost(const Size &a, const Size &b) const {

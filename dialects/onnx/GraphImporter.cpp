@@ -96,12 +96,11 @@ static LogicalResult checkInputs(const Rule &rule, ArrayRef<Value> inputs,
 
 /// Restates what an nn op's verifier says in terms of the node and its inputs,
 /// which is what the user can see and change.
-static LogicalResult restate(Diagnostic &diagnostic,
-                             const onnx::NodeProto &node,
-                             ArrayRef<Value> inputs) {
+static void restate(Diagnostic &diagnostic, const onnx::NodeProto &node,
+                    ArrayRef<Value> inputs) {
   std::string text = diagnostic.str();
   if (!StringRef(text).starts_with("'nn."))
-    return failure();
+    return;
   StringRef cause = StringRef(text).split("' op ").second;
   if (cause.starts_with("operand #"))
     cause = cause.contains(": ") ? cause.split(": ").second
@@ -116,7 +115,15 @@ static LogicalResult restate(Diagnostic &diagnostic,
   diagnostic = Diagnostic(diagnostic.getLocation(), diagnostic.getSeverity());
   diagnostic << Twine(cause) + ", in " + node.op_type() + " of " +
                     llvm::join(described, ", ");
-  return failure();
+}
+
+static void suggestShapes(Diagnostic &diagnostic, ArrayRef<Value> inputs) {
+  auto isOpen = [](Value input) {
+    return input && !isSequence(input) && !isStatic(getShape(input));
+  };
+  if (llvm::any_of(inputs, isOpen) &&
+      !StringRef(diagnostic.str()).contains("--input-shape"))
+    diagnostic << "; if an open size is the cause, pass --input-shape";
 }
 
 LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
@@ -135,7 +142,9 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
                           << opset;
   ScopedDiagnosticHandler restater(builder.getContext(),
                                    [&](Diagnostic &diagnostic) {
-                                     return restate(diagnostic, proto, inputs);
+                                     restate(diagnostic, proto, inputs);
+                                     suggestShapes(diagnostic, inputs);
+                                     return failure();
                                    });
   Node node(proto, loc, inputs, *this);
   SizedBuilder graph(builder, loc, *sizes);

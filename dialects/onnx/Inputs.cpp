@@ -104,6 +104,36 @@ static absl::StatusOr<Input> resolveInput(const std::string &name,
   return input;
 }
 
+/// The channels of the first convolution that `input` reaches with its axes as
+/// they are. Some exporters leave even that size symbolic.
+static int64_t findChannels(const onnx::GraphProto &graph, StringRef input,
+                            int64_t rank) {
+  DenseSet<StringRef> alike{input};
+  for (const onnx::NodeProto &node : graph.node()) {
+    StringRef op = node.op_type();
+    if (node.input_size() == 0 || !alike.contains(node.input(0)))
+      continue;
+    if (llvm::is_contained({"Add", "BatchNormalization", "Cast", "Div",
+                            "Identity", "Mul", "Sub"},
+                           op))
+      alike.insert_range(node.output());
+    if ((op != "Conv" && op != "ConvTranspose") || node.input_size() < 2)
+      continue;
+    auto filter = std::ranges::find(graph.initializer(), node.input(1),
+                                    &onnx::TensorProto::name);
+    if (filter == graph.initializer().end() || filter->dims_size() != rank)
+      continue;
+    auto group = std::ranges::find(node.attribute(), "group",
+                                   &onnx::AttributeProto::name);
+    Shape factors{filter->dims(op == "Conv")};
+    if (op == "Conv" && group != node.attribute().end())
+      factors.push_back(group->i());
+    if (*llvm::min_element(factors) > 0 && isWithinLimit(factors))
+      return product(factors);
+  }
+  return kDynamic;
+}
+
 /// Exporters also give one name, such as `dynamic`, to sizes that differ. So a
 /// name that one input has twice ties nothing.
 static void untieAmbiguous(MutableArrayRef<Input> inputs) {
@@ -155,6 +185,13 @@ importer::describeInputs(const onnx::GraphProto &graph,
         resolveInput(name.str(), getDeclared(name), options, bindings, context);
     if (!input.ok())
       return refuse(name, input.status());
+    if (Shape shape = cast<ShapedType>(input->type).getShape().vec();
+        shape.size() > 2 && shape[1] == kDynamic) {
+      shape[1] = findChannels(graph, name, std::ssize(shape));
+      input->type = cast<ShapedType>(input->type).clone(shape);
+      if (shape[1] != kDynamic && input->axes.size() > 1)
+        input->axes[1] = "";
+    }
     described.push_back(*input);
   }
   untieAmbiguous(described);

@@ -71,6 +71,32 @@ Value TensorBuilder::unblock(Value tensor, Layout &layout, const Layout &goal) {
       .getResult();
 }
 
+/// Groups of dimensions that each end in a dynamic one, apart from the static
+/// ones that follow the last.
+static SmallVector<ReassociationIndices> groupByDynamic(const Shape &shape) {
+  SmallVector<ReassociationIndices> groups(llvm::count(shape, kDynamic));
+  size_t group = 0;
+  for (auto [dim, extent] : llvm::enumerate(shape)) {
+    groups[std::min(group, groups.size() - 1)].push_back(
+        static_cast<int64_t>(dim));
+    group += extent == kDynamic;
+  }
+  return groups;
+}
+
+/// A reshape that keeps each dynamic dimension, and what lies between them.
+static Value regroup(TensorBuilder &b, Value tensor,
+                     const TensorBuilder::Sizes &sizes) {
+  auto type = cast<RankedTensorType>(tensor.getType())
+                  .clone(decomposeMixedValues(sizes).first);
+  if (type == tensor.getType())
+    return tensor;
+  tensor = b.createOrFold<tensor::CollapseShapeOp>(
+      tensor, groupByDynamic(getShape(tensor)));
+  return b.createOrFold<tensor::ExpandShapeOp>(
+      type, tensor, groupByDynamic(type.getShape().vec()), sizes);
+}
+
 Value TensorBuilder::relayout(Value tensor, const Layout &from,
                               const Layout &to) {
   if (from == to)
@@ -88,7 +114,8 @@ Value TensorBuilder::relayout(Value tensor, const Layout &from,
   Shape example = logical;
   llvm::replace(example, kDynamic, int64_t{3});
   if (from.sameBytesAs(to, example))
-    return reshape(tensor, sizes);
+    return llvm::count(logical, kDynamic) > 1 ? regroup(*this, tensor, sizes)
+                                              : reshape(tensor, sizes);
 
   // Blocks that sit next to their axis are made last, by splitting dimensions.
   Layout packed = to, current = from;

@@ -19,7 +19,7 @@ func.func @points(%x: tensor<1x2x8xf32>) {
 // -----
 
 func.func @stride(%x: tensor<1x2x8xf32>) {
-  // expected-error@+1 {{needs strides of 1 and static spatial sizes}}
+  // expected-error@+1 {{needs strides of 1}}
   %0 = nn.winograd_input %x size [3] tile [2] strides [2] : (tensor<1x2x8xf32>) -> tensor<1x8x2xf32>
   return
 }

@@ -1,18 +1,26 @@
-"""ONNX's conformance tests, from Debian's libonnx-testdata, for the ops that we import."""
+"""ONNX's conformance tests, for the ops that we import.
 
+The tests of single nodes come from the `onnx` package. Those of whole models, which have the early
+opsets, come from Debian's libonnx-testdata.
+"""
+
+import copy
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import onnx
 from onnx import TensorProto
+from onnx.backend.test.case.node import collect_testcases
 
-from running import find_tensors
-from support import ROOT
+from running import Array, find_tensors
+from support import ROOT, read_tensor
 
 DATA = Path("/usr/share/libonnx-testdata/data")
-SUITES = ("node", "pytorch-converted", "pytorch-operator", "simple")
+SUITES = ("pytorch-converted", "pytorch-operator", "simple")
 DOC = ROOT / "docs" / "onnx.md"
 
 # Inputs from this position on say how an op works, and must follow from constants.
@@ -22,8 +30,9 @@ FIRST_CONSTANT_INPUT = {
     "Range": 0,
     "SequenceAt": 1,
     "SequenceInsert": 2,
-    **dict.fromkeys(("Dropout", "Expand", "Pad", "ReduceSum", "Reshape", "Resize", "Slice"), 1),
+    **dict.fromkeys(("Dropout", "Expand", "Pad", "Reshape", "Resize", "Slice"), 1),
     **dict.fromkeys(("Split", "Squeeze", "Tile", "Unsqueeze", "Upsample"), 1),
+    **dict.fromkeys(("CumSum", "TopK"), 1),
 }
 CONSTANT_INDICES = ("GatherND", "ScatterND")
 TYPES = {TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64, TensorProto.BOOL}
@@ -49,44 +58,64 @@ def documented_refusals() -> dict[str, str]:
     }
 
 
+def find_constant_operands(graph: onnx.GraphProto) -> set[str]:
+    constant = set()
+    for node in reversed(graph.node):
+        if node.op_type not in ("Shape", "Size") and constant.intersection(node.output):
+            constant.update(node.input)
+        first = 1 if node.op_type.startswith("Reduce") else len(node.input)
+        constant.update(node.input[FIRST_CONSTANT_INPUT.get(node.op_type, first) :])
+        if node.op_type in CONSTANT_INDICES:
+            constant.add(node.input[1])
+        if node.op_type == "Loop":
+            constant.update(node.input[:2])
+    return constant
+
+
 @dataclass(frozen=True)
 class Case:
-    folder: Path
+    name: str
+    model: onnx.ModelProto
+    inputs: list[Array]
+    outputs: list[Array]
 
-    @property
-    def name(self) -> str:
-        return self.folder.name.removeprefix("test_")
-
-    def save_with_constant_operands(self, path: Path) -> list[Path]:
+    def save_with_constant_operands(self, path: Path) -> list[Array]:
         """Writes the model with its shape operands as weights, and returns the other inputs."""
-        model = onnx.load(self.folder / "model.onnx")
+        model = copy.deepcopy(self.model)
         graph = model.graph
-        constant = set()
-        for node in reversed(graph.node):
-            if node.op_type not in ("Shape", "Size") and constant.intersection(node.output):
-                constant.update(node.input)
-            constant.update(node.input[FIRST_CONSTANT_INPUT.get(node.op_type, len(node.input)) :])
-            if node.op_type in CONSTANT_INDICES:
-                constant.add(node.input[1])
-            if node.op_type == "Loop":
-                constant.update(node.input[:2])
-
         weights = {weight.name for weight in graph.initializer}
         names = [value.name for value in graph.input if value.name not in weights]
-        files = dict(zip(names, find_tensors(self.folder, "input"), strict=True))
-        for name in sorted(constant & files.keys()):
-            graph.initializer.append(onnx.load_tensor(files.pop(name)))
-            graph.initializer[-1].name = name
+        inputs = dict(zip(names, self.inputs, strict=True))
+        for name in sorted(find_constant_operands(graph) & inputs.keys()):
+            graph.initializer.append(onnx.numpy_helper.from_array(inputs.pop(name), name))
         onnx.save(model, path)
-        return list(files.values())
+        return list(inputs.values())
+
+
+def is_covered(graph: onnx.GraphProto, ops: set[str]) -> bool:
+    """Whether it uses only `ops`, on float32 with indices and conditions."""
+    types = {value.type.tensor_type.elem_type for value in (*graph.input, *graph.output)}
+    return types <= TYPES and all(node.op_type in ops for node in graph.node)
+
+
+def to_array(tensor: object) -> Array:
+    is_proto = isinstance(tensor, TensorProto)
+    return onnx.numpy_helper.to_array(tensor) if is_proto else np.asarray(tensor)
 
 
 def find_cases() -> Iterator[Case]:
-    """The tests that use only documented ops, on float32 with indices and conditions."""
     ops = documented_ops()
+    with warnings.catch_warnings(action="ignore"):
+        nodes = collect_testcases()
+    for case in nodes:
+        # An expanded test is another's op, written in terms of simpler ones.
+        if "_expanded" not in case.name and is_covered(case.model.graph, ops):
+            tensors = ([*map(to_array, part)] for part in case.data_sets[0])
+            yield Case(case.name.removeprefix("test_"), case.model, *tensors)
     for suite in SUITES:
         for folder in sorted((DATA / suite).iterdir()):
-            graph = onnx.load(folder / "model.onnx").graph
-            types = {value.type.tensor_type.elem_type for value in (*graph.input, *graph.output)}
-            if types <= TYPES and all(node.op_type in ops for node in graph.node):
-                yield Case(folder)
+            model = onnx.load(folder / "model.onnx")
+            if is_covered(model.graph, ops):
+                paths = (find_tensors(folder, role) for role in ("input", "output"))
+                tensors = ([*map(read_tensor, part)] for part in paths)
+                yield Case(folder.name.removeprefix("test_"), model, *tensors)

@@ -109,11 +109,6 @@ BAD_MODELS = {
         make_model(f"{X}, int64[2] s", "y = Reshape(x, s)"),
         "node 'y': the shape of Reshape must be a constant",
     ),
-    "unbound_size": (
-        conv(inputs="float[N,3,height,5] x"),
-        "input 'x': axis 2 of [N, 3, height, 5] has no size; pass the whole shape, as in "
-        "--input-shape=x=",
-    ),
     "no_shape": (conv(inputs="float[] x"), "input 'x': the model stores no shape; pass one"),
     "huge_input": (conv(inputs="float[1,3,99999,99999] x"), "past the limit of 2147483647"),
     "huge_result": (conv("pads=[0,0,99999,99999]"), "has more than 2147483647 elements"),
@@ -205,8 +200,8 @@ def test_truncated_tensor(refusal: Refusal, tmp_path: Path) -> None:
 def test_batches_differ(refusal: Refusal, tmp_path: Path) -> None:
     model = save(make_model("float[N] x, float[N] z", "y = Add(x, z)"), tmp_path)
     x, z = (save_array(tmp_path / f"{size}.npy", np.zeros(size)) for size in (2, 3))
-    message = refusal(model, f"--input={x}", f"--input={z}", culprit=z)
-    assert message == "input 'z' has a batch of 3, but an earlier one has 2"
+    message = refusal(model, f"--input={x}", f"--input={z}")
+    assert message.endswith("one batch, so z[0] must be N; here that is 3 against 2")
 
 
 @pytest.mark.parametrize("flag", BAD_FLAGS)

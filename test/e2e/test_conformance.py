@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from conformance import Case, documented_refusals, find_cases
-from running import check_model, find_tensors, on_each_target
-from support import Program, read_tensor
+from running import check_model, on_each_target
+from support import Program
 
 CASES = list(find_cases())
 REFUSALS = documented_refusals()
@@ -22,8 +22,7 @@ def select(is_refused: bool) -> pytest.MarkDecorator:
 def test_right(relayout: Program, tmp_path: Path, case: Case, target: str) -> None:
     model = tmp_path / "model.onnx"
     inputs = case.save_with_constant_operands(model)
-    expected = [read_tensor(path) for path in find_tensors(case.folder, "output")]
-    check_model(relayout, target, model, inputs, expected, tmp_path)
+    check_model(relayout, target, model, inputs, case.outputs, tmp_path)
 
 
 @select(is_refused=True)

@@ -182,9 +182,10 @@ def test_run_takes_the_batch_from_its_input(relayout: Program, tmp_path: Path) -
         "m = ReduceMean(x, first) y = Sub(x, m)",
     ],
 )
-def test_refuses_to_mix_samples(relayout: Program, tmp_path: Path, body: str) -> None:
+def test_ops_that_mix_samples(relayout: Program, tmp_path: Path, body: str) -> None:
     model = save(make_model("float[N,4] x", body, first=[0]), tmp_path)
-    error = relayout("compile", model, "-o", tmp_path / "model.so", status=1).stderr
+    compile_model(relayout, model, tmp_path)
+    assert "model_run_batch" not in (tmp_path / "model.h").read_text()
+    error = relayout("compile", model, "-o", tmp_path / "gpu.so", "--target=opencl", status=1).stderr
     assert "mixes the samples of the batch; give the batch size with --input-shape" in error
-    assert not (tmp_path / "model.so").exists()
     check_against_reference(relayout, "host", model, tmp_path, batch=3)

@@ -87,6 +87,10 @@ MODELS = {
     ),
     "joined_along_an_open_axis": image("a = Neg(x) y = Concat<axis=3>(x, a)"),
     "mean_of_the_batch": image("m = ReduceMean(x, zero) y = Sub(x, m)"),
+    "symbolic_channels": (
+        make_model("float[N,C,H,W] x", "a = Sub(x, m) y = Conv(a, u)", m=0.5, u=(4, 8, 1, 1)),
+        PIXELS,
+    ),
     "attention": sequence(
         """q = MatMul(x, m) k = LayerNormalization(x, g)
            y = Attention<q_num_heads=2, kv_num_heads=2, is_causal=1>(q, k, x)""",
@@ -139,6 +143,17 @@ def test_refusal_keeps_the_handle_usable(relayout, tmp_path, body, shape, messag
     )
     assert re.search(message, refusal), refusal
     np.testing.assert_array_equal(first, last)
+
+
+def test_suggested_cut_compiles(relayout, tmp_path):
+    """Between the network and the refused ops lie many values, and an op that cannot import."""
+    picks = " ".join(f"a{i} = Add(m, k) z{i} = NonZero(a{i})" for i in range(30))
+    outputs = ", ".join(f"z{i}" for i in range(30))
+    body = f"c = Conv(x, u) m = Mod<fmod=1>(c, k) {picks}"
+    model = save(make_model(IMAGE, body, outputs, u=(4, 8, 1, 1), k=2.0), tmp_path)
+    message = relayout("compile", model, "-o", tmp_path / "model.so", status=1).stderr
+    assert message.endswith("pass --cut-output='c'\n")
+    relayout("compile", model, "-o", tmp_path / "model.so", "--cut-output=c")
 
 
 def test_one_copy_of_the_weights(relayout, tmp_path):

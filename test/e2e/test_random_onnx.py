@@ -3,7 +3,6 @@
 import copy
 import os
 import re
-import subprocess
 
 import numpy as np
 import pytest
@@ -36,34 +35,40 @@ def test_graph(relayout, tmp_path, seed):
 
 
 def open_some_axes(fixed, random, share):
-    """Makes sizes symbolic. One of 1 stays, as it may be there to broadcast."""
-    model = copy.deepcopy(fixed)
+    """Makes sizes symbolic. Open first axes are one batch, so only equal ones are opened."""
+    model, batch = copy.deepcopy(fixed), None
     for value in model.graph.input:
         for axis, dim in enumerate(value.type.tensor_type.shape.dim):
-            if dim.dim_value > 1 and random.random() < share / (3 if axis == 1 else 1):
+            # A size of 1 may be there to broadcast.
+            if dim.dim_value == 1 or random.random() > share / (3 if axis == 1 else 1):
+                continue
+            if axis > 0 or (batch := batch or dim.dim_value) == dim.dim_value:
                 dim.dim_param = f"{value.name}_{axis}"
     for value in model.graph.output:
         value.type.tensor_type.ClearField("shape")
     return model
 
 
+# An op needs a fixed size, or an open one would have to broadcast.
+FAIR_REFUSAL = re.compile(r"pass --input-shape|element by element.* is (1 against|\d+ against 1$)")
+
+
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
 def test_graph_with_open_sizes(relayout, tmp_path, seed):
-    """Where an op needs a size to be fixed, it says so, and fewer axes are opened."""
+    """After each refusal, fewer axes are opened."""
     fixed, inputs, expected = generate(seed)
+    target = ["host", "x86-avx2", "x86-avx512", "interpreter"][seed % 4]
+    flags = ["--keep-open", f"--threads={1 + seed % 3}"]
+    flags += ["--limit-to-avx2"] * (target == "x86-avx512")
     random, share = np.random.default_rng(seed), 0.8
     while True:
         path = save(open_some_axes(fixed, random, share), tmp_path)
-        done = subprocess.run([relayout.path, "import", path], capture_output=True, text=True)
-        if done.returncode == 0:
-            break
-        assert done.returncode == 1 and "--input-shape" in done.stderr, done.stderr
+        try:
+            return check_model(relayout, target, path, inputs, expected, tmp_path, *flags)
+        except pytest.fail.Exception as failure:
+            if share < 1e-3 or not FAIR_REFUSAL.search(str(failure)):
+                raise
         share *= 0.9
-    target = ["host", "x86-avx2", "x86-avx512"][seed % 3]
-    flags = ["--limit-to-avx2"] * (target == "x86-avx512") + [f"--threads={1 + seed % 4}"]
-    check_model(relayout, target, path, inputs, expected, tmp_path, "--keep-open", *flags)
-    if seed % 4 == 0:
-        check_model(relayout, "interpreter", path, inputs, expected, tmp_path, "--keep-open")
 
 
 def test_every_op_in_the_manual_is_generated():

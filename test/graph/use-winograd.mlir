@@ -49,10 +49,10 @@ func.func @weights_are_an_argument(%x: !x, %w: !w) -> !y {
 }
 
 // CHECK-LABEL: @dynamic_width
+// CHECK: nn.winograd_input {{.*}} -> tensor<1x72x1x?xf32>
 func.func @dynamic_width(%x: tensor<1x2x3x?xf32>) -> tensor<1x1x1x?xf32> {
   // FLAGS: --input-shape=input0=1x2x3x9
   %w = arith.constant #weights
-  // expected-remark@+1 {{its spatial sizes are dynamic}}
   %0 = nn.conv %x, %w : (tensor<1x2x3x?xf32>, !w) -> tensor<1x1x1x?xf32>
   return %0 : tensor<1x1x1x?xf32>
 }

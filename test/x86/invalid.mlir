@@ -2,14 +2,6 @@
 // RUN: not relayout-opt /dev/null --nn-lower-to-x86=target=z80 2>&1 | FileCheck %s
 // CHECK: error: {{.*}}z80
 
-// expected-error@+1 {{static}}
-func.func @dynamic(%x: tensor<?x8xf32>) -> tensor<?x8xf32> {
-  %0 = nn.relu %x : (tensor<?x8xf32>) -> tensor<?x8xf32>
-  return %0 : tensor<?x8xf32>
-}
-
-// -----
-
 func.func private @opaque(tensor<8xf32>) -> tensor<8xf32>
 
 func.func @foreign(%x: tensor<8xf32>) -> tensor<8xf32> {

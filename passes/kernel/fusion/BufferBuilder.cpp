@@ -65,7 +65,8 @@ void BufferBuilder::place(PendingStage &stage) {
 
 void BufferBuilder::startLoop(const Size &first, const Size &end,
                               Location loc) {
-  auto b = ImplicitLocOpBuilder::atBlockEnd(loc, body.get());
+  ImplicitLocOpBuilder b(loc, loc.getContext());
+  b.setInsertionPointToEnd(body.get());
   Value lower = symbols.build(b, first), upper = symbols.build(b, end);
   block = scf::ForOp::create(b, lower, upper, symbols.build(b, 1)).getBody();
 }

@@ -131,7 +131,7 @@ def gather(g, op):
     g.add(op, [x, indices], axis=axis)
 
 
-@rule("GatherElements", "ScatterElements")
+@rule("GatherElements", "Scatter", "ScatterElements")
 def index_elements(g, op):
     x = g.pick(SIGNED)
     axis = g.axis(x.rank)
