@@ -169,7 +169,9 @@ Bounds KernelEmitter::findBoundsToCutAt(size_t loop) const {
       llvm::all_of(llvm::seq(loop + 1, nest.parallelLoops), [&](size_t inner) {
         return tilings[inner].count == 1 && !isOpen(inner);
       });
-  bool isWide = isFastest || schedule.lanes[loop] * schedule.tile[loop] > 1;
+  // An open loop has one copy of the code for both its borders.
+  bool isWide = isFastest || (isOpen(loop) && !nest.reduces()) ||
+                schedule.lanes[loop] * schedule.tile[loop] > 1;
   // But the branches of a merged op each get code with their own store alone.
   bool hasBranches = nest.reduces() && plan.stage.stores.size() > 1;
   for (const OpenAccess &access : nest.accesses)
@@ -181,19 +183,15 @@ Bounds KernelEmitter::findBoundsToCutAt(size_t loop) const {
 }
 
 OpenTiling KernelEmitter::cutOpen(size_t loop) const {
-  Shape steps{tilings[loop].steps};
   Bounds bounds;
   if (loop < nest.parallelLoops) {
     bounds = findBoundsToCutAt(loop);
-    // Each size of tile costs its share of code, and saves a pass over weights.
-    while (nest.reduces() && steps.back() >= 4)
-      steps.push_back(steps.back() / 2);
   } else if (schedule.lanes[loop] * schedule.tile[loop] > 1) {
     bounds = listBounds(plan.reductionGuards);
     for (const OpenAccess &access : nest.accesses)
       bounds.append(listBounds(access.bounds, access.guards));
   }
-  return {invariants, nest, loop, schedule.lanes[loop], steps, bounds};
+  return {invariants, nest, schedule, loop, bounds, plan.skippable};
 }
 
 std::vector<Segment> KernelEmitter::cutParallel(const LoopScope &scope,
@@ -259,8 +257,10 @@ void KernelEmitter::limitReduction(LoopScope &scope, size_t loop, Limits &lower,
   for (const OpenBound *bound : plan.skippable) {
     int64_t stride = bound->index[loop].getConstantPart();
     OpenInterval spread = getSpread(scope, bound->index);
-    if (!stride || !bound->index[loop].isConstant() ||
-        scope.decide(*bound, spread) == Truth::True ||
+    bool holds = scope.decide(*bound, spread) == Truth::True;
+    if (llvm::is_contained(scope.uniform, bound))
+      spread = {};
+    if (!stride || !bound->index[loop].isConstant() || holds ||
         llvm::any_of(llvm::seq(loop + 1, nest.extents.size()),
                      [&](size_t inner) { return bound->index[inner] != 0; }))
       continue;
@@ -339,15 +339,20 @@ SmallVector<Value> KernelEmitter::emitOpenLoop(const LoopScope &scope,
   SmallVector<Value> values = carried;
   for (const OpenTiling::Run &run : tiling.runs) {
     Limits from = lower, to = upper;
-    from.push_back(run.first);
+    from.push_back(run.pieces[0].tile);
     to.push_back(run.end);
     auto enterTile = [&](LoopScope &inner, AffineExpr tile) {
-      inner.loops[loop] = {
-          ((tile - run.first) * run.steps + run.firstStep) * lanes,
-          {0, nest.extents[loop] - (run.isInterior ? run.steps * lanes : 1)},
-          run.steps};
-      if (run.isInterior)
-        inner.assumed.append(tiling.bounds);
+      using enum OpenTiling::Knowledge;
+      AffineExpr step = run.getFirstStep(tile);
+      if (run.pieces.size() > 1) {
+        auto [map, operands] = inner.getMap(step);
+        step = inner.addDim(affine::AffineApplyOp::create(b, map, operands));
+      }
+      int64_t sure = run.knowledge == Nothing ? 1 : run.steps * lanes;
+      inner.loops[loop] = {step * lanes, {0, nest.extents[loop] - sure}, run.steps};
+      if (run.knowledge != Nothing)
+        (run.knowledge == AllHold ? inner.assumed : inner.uniform)
+            .append(tiling.bounds);
     };
     values = emitFor(scope, from, to, values, enterTile, body);
   }

@@ -66,6 +66,8 @@ struct LoopScope {
   llvm::SmallVector<mlir::Value> dims;
   /// Bounds that the enclosing loops and conditions already ensure.
   llvm::SmallVector<const OpenBound *> assumed;
+  /// Those that have one answer for all the results of the tile.
+  llvm::SmallVector<const OpenBound *> uniform;
 };
 
 } // namespace relayout

@@ -372,13 +372,15 @@ Value VectorMemory::load(const OpenAccess &access, const Shape &point,
                                    toVector(getFill()));
   }
 
-  if (!isGather && llvm::all_equal(offsets) && !isVector(mask.test) &&
-      !llvm::is_contained(mask.possible, false)) {
+  // One answer for all lanes: the start of the buffer stands in for the padding.
+  if (!isGather && (llvm::all_equal(offsets) || isContiguous(offsets)) &&
+      !isVector(mask.test) && !llvm::is_contained(mask.possible, false)) {
     Value address = arith::SelectOp::create(
         b, mask.test, getAddress(place), arith::ConstantIndexOp::create(b, 0));
-    return arith::SelectOp::create(
-        b, mask.test, memref::LoadOp::create(b, place.buffer, address),
-        getFill());
+    Value value = read({place.buffer, address, 0},
+                       llvm::all_equal(offsets) ? 1 : std::ssize(offsets));
+    return arith::SelectOp::create(b, mask.test, value,
+                                   isVector(value) ? toVector(getFill()) : getFill());
   }
   Value passThrough = toVector(getFill());
   if (!isGather && isContiguous(offsets))

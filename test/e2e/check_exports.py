@@ -15,16 +15,12 @@ import pytest
 from bench.zoo import ensure_torch
 from devtool.install import pip_install
 from devtool.process import BIN, CACHE, run
-from graphs import check_against_reference, run_reference
-from running import check_model
+from graphs import check_against_reference
 from support import ROOT, Program
 
 SCRIPT = Path(__file__).with_name("export_models.py")
 # The dynamo exporter's packages. onnxscript 0.5 mixes up the biases of sibling convolutions.
 PACKAGES = ("onnxscript==0.7.2", "onnx-ir==1.2.0", "packaging==25.0")
-
-# These index the batch with a list as long as it is, so they need --input-shape.
-NEED_FIXED_BATCH = {"slice_assignment.batch.torchscript", "small_convnext.batch.dynamo"}
 
 
 def export(is_zoo: bool) -> list[Path]:
@@ -40,14 +36,8 @@ def export(is_zoo: bool) -> list[Path]:
 
 
 def check(relayout: Program, target: str, model: Path, scratch: Path) -> None:
-    if model.stem in NEED_FIXED_BATCH:
-        assert "pass --input-shape" in relayout("import", model, status=1).stderr
-        inputs, expected = run_reference(model, batch=3)
-        flag = "--input-shape=x0=" + "x".join(map(str, inputs[0].shape))
-        check_model(relayout, target, model, inputs, expected, scratch, flag)
-        return
     for batch in (1, 3, 8) if ".batch" in model.suffixes else (1,):
-        check_against_reference(relayout, target, model, scratch, batch)
+        check_against_reference(relayout, target, model, scratch, batch, "--keep-open")
 
 
 def main() -> int:

@@ -35,7 +35,15 @@ FIRST_CONSTANT_INPUT = {
     **dict.fromkeys(("CumSum", "TopK"), 1),
 }
 CONSTANT_INDICES = ("GatherND", "ScatterND")
+# ONNX Runtime fails these as we would, and is the reference for them. One has its results to four
+# digits, and the other counts the overhang of ceil_mode as padding.
+DISPUTED = (
+    "averagepool_2d_ceil_last_window_starts_on_pad",
+    "averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True",
+)
 TYPES = {TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64, TensorProto.BOOL}
+# Only the interpreter computes in these.
+WIDE_TYPES = {TensorProto.DOUBLE}
 
 
 def read_doc_table(heading: str) -> list[list[str]]:
@@ -92,10 +100,12 @@ class Case:
         return list(inputs.values())
 
 
+def find_types(graph: onnx.GraphProto) -> set[int]:
+    return {value.type.tensor_type.elem_type for value in (*graph.input, *graph.output)}
+
+
 def is_covered(graph: onnx.GraphProto, ops: set[str]) -> bool:
-    """Whether it uses only `ops`, on float32 with indices and conditions."""
-    types = {value.type.tensor_type.elem_type for value in (*graph.input, *graph.output)}
-    return types <= TYPES and all(node.op_type in ops for node in graph.node)
+    return find_types(graph) <= TYPES | WIDE_TYPES and all(node.op_type in ops for node in graph.node)
 
 
 def to_array(tensor: object) -> Array:

@@ -40,6 +40,11 @@ MODELS = {
     "valid": image("y = Conv(x, u, b)", IMAGES, u=(5, 8, 3, 3), b=(5,)),
     "same": image('y = Conv<auto_pad="SAME_UPPER", strides=[2,3]>(x, u)', u=(16, 8, 3, 4)),
     "dilated": image("y = Conv<pads=[6,6,6,6], dilations=[6,6]>(x, u)", u=(16, 8, 3, 3)),
+    "dilated_and_strided": image(
+        "y = Conv<pads=[9,2,1,14], dilations=[7,6], strides=[1,2]>(x, u)",
+        [(1, 8, 5, 9), (1, 8, 9, 10), (2, 8, 31, 45), (1, 8, 14, 100)],
+        u=(24, 8, 3, 5),
+    ),
     "inverted_residual": image(
         "a = Conv(x, u) b = Conv<group=32, pads=[2,2,2,2]>(a, d) c = Relu(b) y = Conv(c, v)",
         u=(32, 8, 1, 1),

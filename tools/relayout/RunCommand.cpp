@@ -75,8 +75,9 @@ static void printTimes(MutableArrayRef<double> milliseconds) {
 }
 
 /// Prints each kernel's median time over `runs`.
+/// Open kernels get no rate, as their work is counted at the typical shape.
 static LogicalResult printProfile(LoadedModel &code, ArrayRef<Tensor> inputs,
-                                  unsigned runs,
+                                  unsigned runs, bool isOpen,
                                   const CompileOptions &options) {
   const std::vector<KernelCall> &calls = code.getCalls();
   std::vector<std::vector<double>> samples(calls.size());
@@ -97,13 +98,14 @@ static LogicalResult printProfile(LoadedModel &code, ArrayRef<Tensor> inputs,
   std::vector<std::vector<std::string>> rows{
       {"ms", "GFLOP/s", "of peak", "cycles", "node", "schedule"}};
   for (auto [call, times] : llvm::zip(calls, samples)) {
+    int64_t flops = isOpen ? 0 : call.flops;
     llvm::sort(times);
     double seconds = times[times.size() / 2];
-    double rate = static_cast<double>(call.flops) / seconds;
+    double rate = static_cast<double>(flops) / seconds;
     rows.push_back(
         {llvm::formatv("{0,8:f3}", seconds * 1e3),
-         call.flops ? llvm::formatv("{0,7:f1}", rate * 1e-9).str() : "",
-         call.flops && hasPeak ? llvm::formatv("{0,7:p0}", rate / peak).str()
+         flops ? llvm::formatv("{0,7:f1}", rate * 1e-9).str() : "",
+         flops && hasPeak ? llvm::formatv("{0,7:p0}", rate / peak).str()
                                : "",
          std::to_string(call.cycles), getNodeName(call.loc), call.schedule});
   }
@@ -127,6 +129,7 @@ LogicalResult RunCommand::run(Model &model) {
 
   std::vector<TensorInfo> infos = model.outputs;
   func::FuncOp entry = model.entry;
+  bool isOpen = llvm::any_of(model.inputs, [](const TensorInfo &input) { return !isStatic(input.shape); });
   FailureOr<std::unique_ptr<LoadedModel>> code;
   if (!isInterpreted()) {
     if (failed(optimize(model, *options)))
@@ -164,7 +167,7 @@ LogicalResult RunCommand::run(Model &model) {
     printSummary(info, tensor);
   if (repeat.getNumOccurrences() > 0)
     printTimes(milliseconds);
-  return profile ? printProfile(**code, *inputs, repeat, *options) : success();
+  return profile ? printProfile(**code, *inputs, repeat, isOpen, *options) : success();
 }
 
 std::unique_ptr<Command> relayout::createRunCommand() {

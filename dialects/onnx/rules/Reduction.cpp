@@ -20,11 +20,12 @@ static Value dropAxes(SizedBuilder &graph, Value input,
 
 static LogicalResult importGemm(Node &node, SizedBuilder &graph) {
   Value lhs = node.getInput(0), rhs = node.getInput(1);
-  if (getRank(lhs) != 2 || getRank(rhs) != 2)
+  int64_t rank = getRank(lhs);
+  if ((node.getOpset() < 29 ? rank != 2 : rank < 1) || getRank(rhs) != 2)
     return node.emitError() << "inputs " << toString(getShape(lhs)) << " and "
                             << toString(getShape(rhs)) << " must be matrices";
-  if (node.getFlag("transA"))
-    lhs = graph.transpose(lhs, {1, 0});
+  if (node.getFlag("transA") && rank > 1)
+    lhs = moveAxis(graph, lhs, rank - 1, rank - 2);
   if (node.getFlag("transB"))
     rhs = graph.transpose(rhs, {1, 0});
   double alpha = node.getFloat("alpha").value_or(1);
@@ -32,7 +33,8 @@ static LogicalResult importGemm(Node &node, SizedBuilder &graph) {
   if (holdsIntegers(lhs) &&
       (alpha != std::trunc(alpha) || beta != std::trunc(beta)))
     return node.emitError() << "Gemm of integers needs a whole alpha and beta";
-  Value result = scaleBy(graph, graph.create<MatMulOp>(lhs, rhs), alpha);
+  Value result = graph.create<MatMulOp>(graph.alignRank(lhs, std::max<int64_t>(rank, 2)), rhs);
+  result = scaleBy(graph, rank == 1 ? graph.squeeze(result, 0) : result, alpha);
 
   // In opset 6 this only permits what later ones always do.
   node.skip("broadcast");
