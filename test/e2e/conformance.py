@@ -105,7 +105,9 @@ def find_types(graph: onnx.GraphProto) -> set[int]:
 
 
 def is_covered(graph: onnx.GraphProto, ops: set[str]) -> bool:
-    return find_types(graph) <= TYPES | WIDE_TYPES and all(node.op_type in ops for node in graph.node)
+    return find_types(graph) <= TYPES | WIDE_TYPES and all(
+        node.op_type in ops for node in graph.node
+    )
 
 
 def to_array(tensor: object) -> Array:

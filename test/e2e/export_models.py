@@ -98,7 +98,59 @@ def resize(**options: object) -> Recipe:
     return function(lambda x: functional.interpolate(x, **options))
 
 
+class Reader(nn.Module):
+    """Takes the columns of an image as a sequence, as text recognizers do."""
+
+    def __init__(self, kind: type[nn.RNNBase]) -> None:
+        super().__init__()
+        self.layers = kind(8, 6, num_layers=2, bidirectional=True, batch_first=True)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.layers(x.mean(2).transpose(1, 2))[0]
+
+
+class PixelAttention(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layer = nn.TransformerEncoderLayer(8, 2, 16, dropout=0, batch_first=True)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.layer(x.flatten(2).transpose(1, 2)).transpose(1, 2).reshape(x.shape)
+
+
+def attend_causally(x: Tensor) -> Tensor:
+    return functional.scaled_dot_product_attention(x, x, x, is_causal=True)
+
+
+def shift_windows(x: Tensor) -> Tensor:
+    """Pads to whole windows, mixes within each, and crops again."""
+    n, c, h, w = x.shape
+    y = functional.pad(x, (0, (4 - w % 4) % 4, 0, (4 - h % 4) % 4)).roll((-2, -2), (2, 3))
+    windows = y.reshape(n, c, y.shape[2] // 4, 4, y.shape[3] // 4, 4)
+    return (windows - windows.mean((3, 5), keepdim=True)).reshape(y.shape)[:, :, :h, :w]
+
+
+def warp(x: Tensor) -> Tensor:
+    rows, columns = (torch.linspace(-1, 1, n) for n in x.shape[2:])
+    grid = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), -1)
+    return functional.grid_sample(x, grid + x[:, :2].permute(0, 2, 3, 1) / 9, align_corners=True)
+
+
+def pyramid(x: Tensor) -> Tensor:
+    small = functional.max_pool2d(x, 3, 2, ceil_mode=True)
+    return x + functional.interpolate(small, size=x.shape[2:], mode="bilinear")
+
+
 SMALL: dict[str, Recipe] = {
+    "lstm": layer(lambda: Reader(nn.LSTM)),
+    "gru": layer(lambda: Reader(nn.GRU)),
+    "pixel_attention": layer(PixelAttention),
+    "causal_attention": function(attend_causally),
+    "shifted_windows": function(shift_windows),
+    "warp": function(warp),
+    "pyramid": function(pyramid),
+    "gram": function(lambda x: torch.einsum("nchw,ndhw->ncd", x, x) / x[0, 0].numel()),
+    "peaks": function(lambda x: x.flatten(2).topk(5)[0] + x.cumsum(3).logsumexp((2, 3))[..., None]),
     "unet_block": (UNetBlock, [(2, 16, 8, 8), (2,)]),
     "yolo_head": layer(YoloHead),
     "small_convnext": (small_convnext, [(2, 3, 32, 32)]),
@@ -125,9 +177,16 @@ LARGE: dict[str, Recipe] = {
     **{name: (ZOO[name][0], [ZOO[name][1]]) for name in CLASSIFIERS},
     "convnext_tiny": (lambda: models.convnext_tiny(layer_scale=0.5), [(1, 3, 224, 224)]),
 }
+FORMS = {"": {}, ".batch": {0: "batch"}, ".open": {0: "batch", 2: "height", 3: "width"}}
+# PyTorch refuses the first, and fixes a size within the others.
+NOT_EXPORTED = {
+    "adaptive_pool.open.torchscript",
+    "pixel_attention.open.torchscript",
+    "warp.open.dynamo",
+}
 
 
-def export(recipe: Recipe, path: Path, dynamo: bool, is_batched: bool) -> None:
+def export(recipe: Recipe, path: Path, dynamo: bool, axes: dict[int, str]) -> None:
     build, shapes = recipe
     torch.manual_seed(0)
     model = build()
@@ -136,10 +195,14 @@ def export(recipe: Recipe, path: Path, dynamo: bool, is_batched: bool) -> None:
         calibrate(model, shapes[0])
     names = [f"x{index}" for index in range(len(inputs))]
     options = {}
-    if is_batched and dynamo:
-        options["dynamic_shapes"] = [{0: "batch"}] * len(inputs)
-    elif is_batched:
-        options["dynamic_axes"] = {name: {0: "batch"} for name in names}
+    symbols = [{a: name for a, name in axes.items() if a < len(shape)} for shape in shapes]
+    if axes and dynamo:
+        automatic = torch.export.Dim.AUTO
+        options["dynamic_shapes"] = [
+            {a: name if a == 0 else automatic for a, name in own.items()} for own in symbols
+        ]
+    elif axes:
+        options["dynamic_axes"] = dict(zip(names, symbols, strict=True))
     # An interrupted export must not leave a model behind, so that file is moved last.
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         staged = Path(scratch, path.name)
@@ -154,12 +217,12 @@ def main(folder: Path, is_zoo: bool) -> None:
     warnings.simplefilter("ignore")
     folder.mkdir(parents=True, exist_ok=True)
     for name, recipe in (LARGE if is_zoo else SMALL).items():
-        for stem in [name] if is_zoo else [name, f"{name}.batch"]:
+        for form, axes in ({"": {}} if is_zoo else FORMS).items():
             for exporter in ("torchscript", "dynamo"):
-                path = folder / f"{stem}.{exporter}.onnx"
-                if not path.exists():
+                path = folder / f"{name}{form}.{exporter}.onnx"
+                if not path.exists() and path.stem not in NOT_EXPORTED:
                     print("Exporting", path.name, flush=True)
-                    export(recipe, path, exporter == "dynamo", is_batched=stem != name)
+                    export(recipe, path, exporter == "dynamo", axes)
 
 
 if __name__ == "__main__":

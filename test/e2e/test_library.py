@@ -186,6 +186,8 @@ def test_ops_that_mix_samples(relayout: Program, tmp_path: Path, body: str) -> N
     model = save(make_model("float[N,4] x", body, first=[0]), tmp_path)
     compile_model(relayout, model, tmp_path)
     assert "model_run_batch" not in (tmp_path / "model.h").read_text()
-    error = relayout("compile", model, "-o", tmp_path / "gpu.so", "--target=opencl", status=1).stderr
+    error = relayout(
+        "compile", model, "-o", tmp_path / "gpu.so", "--target=opencl", status=1
+    ).stderr
     assert "mixes the samples of the batch; give the batch size with --input-shape" in error
     check_against_reference(relayout, "host", model, tmp_path, batch=3)

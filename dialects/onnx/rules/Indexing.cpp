@@ -115,9 +115,37 @@ static FailureOr<Rows> findRows(Node &node, SizedBuilder &graph,
       join(ArrayRef(tuples).drop_back(), ArrayRef(sizes).drop_front(end))};
 }
 
+/// A GatherND whose offsets are computed at run time.
+static LogicalResult gatherComputedRows(Node &node, SizedBuilder &graph,
+                                        int64_t depth) {
+  Value data = node.getInput(0);
+  Value tuples =
+      castTo(graph, node.getInput(1), IntegerType::get(graph.getContext(), 64));
+  Sizes from = graph.getSizes(data), list = graph.getSizes(tuples);
+  list.pop_back();
+  Value offsets = graph.splat(tuples, 0);
+  for (int64_t axis : llvm::seq(depth)) {
+    Value index = graph.slice(tuples, std::ssize(list), axis, 1),
+          extent = graph.scalar(from[axis]);
+    index = graph.create<SelectOp>(isNegative(graph, index),
+                                   graph.add(index, extent), index);
+    offsets = graph.add(graph.mul(offsets, extent), index);
+  }
+  Value rows = graph.reshape(data, mergeAxes(from, 0, depth));
+  offsets = graph.reshape(offsets, {product(list)});
+  return yieldReshaped(node, graph, graph.create<GatherOp>(rows, offsets, 0),
+                       join(list, ArrayRef(from).drop_front(depth)));
+}
+
 static LogicalResult importGatherND(Node &node, SizedBuilder &graph) {
-  FailureOr<Rows> rows =
-      findRows(node, graph, node.getInt("batch_dims").value_or(0));
+  int64_t batchAxes = node.getInt("batch_dims").value_or(0);
+  Shape from = getShape(node.getInput(0)), tuples = getShape(node.getInput(1));
+  int64_t depth = tuples.empty() ? 0 : tuples.back();
+  if (batchAxes == 0 && depth > 0 && depth <= std::ssize(from) &&
+      !(node.getEvaluator().isKnown(node.getInput(1)) &&
+        isStatic(ArrayRef(from).take_front(depth).vec())))
+    return gatherComputedRows(node, graph, depth);
+  FailureOr<Rows> rows = findRows(node, graph, batchAxes);
   if (failed(rows))
     return failure();
   return yieldReshaped(node, graph,

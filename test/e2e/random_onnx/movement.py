@@ -162,6 +162,9 @@ def index_tuples(g, op):
     rows = g.random.permutation(int(np.prod(indexed)))[:3]
     indices = g.constant(np.stack(np.unravel_index(rows, indexed), -1))
     if op == "GatherND":
+        if g.chance(0.4):
+            indices.is_constant = False
+            g.inputs.append(g.weights.pop())
         g.add(op, [x, indices])
         return
     updates = g.new_input([len(rows), *x.shape[len(indexed) :]], x.dtype)
