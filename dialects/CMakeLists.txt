@@ -5,6 +5,7 @@ relayout_library(RelayoutDialect
   nn/Dialect.cpp
   nn/ElementwiseOps.cpp
   nn/GraphBuilder.cpp
+  nn/IntegerProducts.cpp
   nn/MovementOps.cpp
   nn/OpSupport.cpp
   nn/Ops.cpp

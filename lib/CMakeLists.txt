@@ -15,6 +15,7 @@ add_library(RelayoutLib STATIC
   schedule/Workspace.cpp
   size/Size.cpp
   solver/Pbqp.cpp
+  target/ByteProducts.cpp
   target/GpuTarget.cpp
   target/Host.cpp
   target/Targets.cpp

@@ -23,8 +23,13 @@ relayout_library(RelayoutPasses
   linalg/LowerWinograd.cpp
   linalg/Relayout.cpp
   linalg/TensorBuilder.cpp
+  quantize/MoveQuantization.cpp
+  quantize/NarrowWeights.cpp
+  quantize/Requantize.cpp
+  quantize/UseIntegers.cpp
   raise/ConvertLinalgToNN.cpp
   raise/Draft.cpp
+  raise/Factors.cpp
   raise/Idioms.cpp
   raise/LoopSpace.cpp
   raise/Pipeline.cpp
@@ -48,6 +53,7 @@ relayout_library(RelayoutPasses
   support/OpOrder.cpp
   support/PlainBuilder.cpp
   support/Rounding.cpp
+  support/Signs.cpp
   LINK RelayoutInterpreter)
 
 relayout_library(RelayoutKernels
@@ -74,12 +80,14 @@ relayout_library(RelayoutKernels
 
 relayout_library(RelayoutX86
   cpu/ConvertKernelsToLLVM.cpp
+  cpu/DotProducts.cpp
   cpu/GroupStages.cpp
   cpu/KernelEmitter.cpp
   cpu/LoopScope.cpp
   cpu/LowerCalls.cpp
   cpu/LowerX86Kernels.cpp
   cpu/OpenTiling.cpp
+  cpu/PackBytes.cpp
   cpu/Pipelines.cpp
   cpu/RecordFile.cpp
   cpu/ScheduleX86.cpp

@@ -21,6 +21,7 @@ void relayout::buildOptimizePipeline(OpPassManager &pm,
   AlterOpLayoutPassOptions layout = options.layout;
   layout.foldWeights = false;
 
+  pm.addPass(createUseIntegersPass());
   // Later passes see through only short chains of ops on constants.
   pm.addPass(createFoldConstantsPass(folding));
   // Pads join their windows first, which decides whether a shift may fold.
@@ -37,6 +38,8 @@ void relayout::buildOptimizePipeline(OpPassManager &pm,
   if (options.winograd)
     pm.addPass(createUseWinogradPass(
         {layout.target, /*points=*/0, options.weightGrowth}));
+  if (options.weightType != "f32")
+    pm.addPass(createNarrowWeightsPass({options.weightType}));
   pm.addPass(createAlterOpLayoutPass(layout));
   // Each weight is materialized once, in its final layout.
   pm.addPass(createFoldConstantsPass(folding));
@@ -56,6 +59,10 @@ struct OptimizeFlags : PassPipelineOptions<OptimizeFlags> {
   Option<double> weightGrowth{
       *this, "weight-growth",
       llvm::cl::desc("The factor by which that may enlarge the weights")};
+  Option<std::string> weightType{
+      *this, "weight-type",
+      llvm::cl::desc("How to store f32 weights: f32, f16 or bf16"),
+      llvm::cl::init("f32")};
   Option<std::string> kernelLayout{*this, "kernel-layout",
                                    llvm::cl::desc("The kernel layout to use")};
   Option<CombinePolicy> policy{
@@ -88,6 +95,7 @@ void relayout::registerPasses() {
         options.combine.minBranches = flags.minBranches;
         options.winograd = flags.winograd;
         options.weightGrowth = flags.weightGrowth;
+        options.weightType = flags.weightType;
         buildOptimizePipeline(pm, options);
       });
   static const PassPipelineRegistration<> raise(

@@ -63,6 +63,30 @@ static double prelu(double x, double slope) { return x < 0 ? x * slope : x; }
 static double softplus(double x) {
   return relu(x) + std::log1p(std::exp(-std::abs(x)));
 }
+
+/// The quotient and the difference are rounded as in `f32`, or in a wider type.
+static ElementType getWorkingType(Value scale) {
+  return getElementTypeOrSelf(scale).isF64() ? ElementType::F64
+                                             : ElementType::F32;
+}
+
+static Function<double> quantizing(QuantizeOp op) {
+  return [type = getWorkingType(op.getScale()),
+          range = getByteRange(op.getType().getElementType())](
+             const Arguments<double> &x) {
+    double steps = std::nearbyint(roundTo(type, x[0] / x[1])) + x[2];
+    return std::min(std::max(static_cast<double>(range.first), steps),
+                    static_cast<double>(range.second));
+  };
+}
+
+static Function<double> dequantizing(DequantizeOp op) {
+  return [type = getWorkingType(op.getScale())](const Arguments<double> &x) {
+    auto steps = static_cast<int32_t>(static_cast<int64_t>(x[0] - x[2]));
+    return roundTo(type, steps) * x[1];
+  };
+}
+
 static Function<double> getFloatFunction(Operation *op) {
   return TypeSwitch<Operation *, Function<double>>(op)
       .Case([](NegOp) { return unary([](double x) { return -x; }); })
@@ -87,6 +111,8 @@ static Function<double> getFloatFunction(Operation *op) {
       .Case([](PowOp) {
         return binary([](double a, double b) { return std::pow(a, b); });
       })
+      .Case([](QuantizeOp own) { return quantizing(own); })
+      .Case([](DequantizeOp own) { return dequantizing(own); })
       .Case([](PReluOp) { return binary(prelu); })
       .Default([](auto) { return nullptr; });
 }

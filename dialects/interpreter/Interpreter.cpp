@@ -82,10 +82,10 @@ static FailureOr<Tensor> compute(Operation *op, ArrayRef<Tensor> operands,
   BasicArray<T> result(shape);
   bool isHandled = reference::runElementwise<T>(op, arrays, result) ||
                    reference::runReduction<T>(op, arrays, result) ||
-                   reference::runMovement<T>(op, arrays, result);
+                   reference::runMovement<T>(op, arrays, result) ||
+                   reference::runWindow<T>(op, arrays, result);
   if constexpr (!std::is_integral_v<T>)
     isHandled = isHandled || reference::runNorm(op, arrays, result) ||
-                reference::runWindow(op, arrays, result) ||
                 reference::runRecurrence(op, arrays, result) ||
                 reference::runWinograd(op, arrays[0], result);
   if (!isHandled)

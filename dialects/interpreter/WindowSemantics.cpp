@@ -1,6 +1,7 @@
 //===- WindowSemantics.cpp - What convolution and pooling compute ---------===//
 
 #include "dialects/interpreter/Semantics.h"
+#include "dialects/nn/Constants.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -8,6 +9,9 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 using reference::Array;
+using reference::BasicArray;
+using reference::IntegerArray;
+using reference::multiplyAdd;
 
 namespace {
 /// One tap of one position of a window, and the element under it. All three
@@ -20,19 +24,19 @@ struct Contact {
 
 /// Where a window touches a tensor, taps in the padding left out.
 struct Contacts {
-  Contacts(const Window &window, const Array &positioned, const Array &touched);
+  Contacts(const Window &window, const Shape &positioned, const Shape &touched);
 
   std::vector<Contact> all;
   int64_t positions, taps, elements;
 };
 } // namespace
 
-static Shape getSpatialShape(const Array &array) {
-  return {array.shape.begin() + kFirstSpatialAxis, array.shape.end()};
+static Shape getSpatialShape(const Shape &shape) {
+  return {shape.begin() + kFirstSpatialAxis, shape.end()};
 }
 
-Contacts::Contacts(const Window &window, const Array &positioned,
-                   const Array &touched) {
+Contacts::Contacts(const Window &window, const Shape &positioned,
+                   const Shape &touched) {
   Shape extents = getSpatialShape(touched), sizes;
   for (const WindowAxis &axis : window)
     sizes.push_back(axis.size);
@@ -60,58 +64,69 @@ Contacts::Contacts(const Window &window, const Array &positioned,
 /// Calls `visit` with the offsets of each pair of channels that a kernel joins,
 /// in `positioned`, the kernel and `touched`.
 static void
-forEachChannelPair(const Array &positioned, const Array &touched,
+forEachChannelPair(const Shape &positioned, const Shape &touched,
                    int64_t groups, const Contacts &contacts,
                    function_ref<void(int64_t, int64_t, int64_t)> visit) {
-  int64_t outputs = positioned.shape[kChannelAxis] / groups;
-  int64_t inputs = touched.shape[kChannelAxis] / groups;
-  forEachIndex(
-      {touched.shape[0], groups, outputs, inputs}, [&](const Shape &i) {
-        int64_t n = i[0], group = i[1], output = i[2], input = i[3];
-        visit(((n * groups + group) * outputs + output) * contacts.positions,
-              ((group * outputs + output) * inputs + input) * contacts.taps,
-              ((n * groups + group) * inputs + input) * contacts.elements);
-      });
-}
-
-static void convolve(ConvOp op, const Array &input, const Array &kernel,
-                     Array &result) {
-  Contacts contacts(op.getWindow(), result, input);
-  forEachChannelPair(result, input, op.getGroups(), contacts,
-                     [&](int64_t y, int64_t w, int64_t x) {
-                       for (auto [position, tap, element] : contacts.all)
-                         result.data[y + position] +=
-                             input.data[x + element] * kernel.data[w + tap];
-                     });
-}
-
-static void convolveTransposed(ConvTransposeOp op, const Array &input,
-                               const Array &kernel, Array &result) {
-  Contacts contacts(op.getWindow(), input, result);
-  forEachChannelPair(input, result, op.getGroups(), contacts,
-                     [&](int64_t x, int64_t w, int64_t y) {
-                       for (auto [position, tap, element] : contacts.all)
-                         result.data[y + element] +=
-                             input.data[x + position] * kernel.data[w + tap];
-                     });
-}
-
-static void overlapAdd(OverlapAddOp op, const Array &input, Array &result) {
-  Contacts contacts(op.getWindow(), input, result);
-  int64_t channels = result.shape[kChannelAxis];
-  forEachIndex({result.shape[0], channels}, [&](const Shape &i) {
-    for (auto [position, tap, element] : contacts.all)
-      result.data[(i[0] * channels + i[1]) * contacts.elements + element] +=
-          input.data[((i[0] * contacts.taps + tap) * channels + i[1]) *
-                         contacts.positions +
-                     position];
+  int64_t outputs = positioned[kChannelAxis] / groups;
+  int64_t inputs = touched[kChannelAxis] / groups;
+  forEachIndex({touched[0], groups, outputs, inputs}, [&](const Shape &i) {
+    int64_t n = i[0], group = i[1], output = i[2], input = i[3];
+    visit(((n * groups + group) * outputs + output) * contacts.positions,
+          ((group * outputs + output) * inputs + input) * contacts.taps,
+          ((n * groups + group) * inputs + input) * contacts.elements);
   });
 }
 
-static void pool(PoolOp op, const Array &input, Array &result) {
+template <typename T>
+static void convolve(ConvOp op, const BasicArray<T> &input,
+                     const BasicArray<T> &kernel, BasicArray<T> &result) {
+  Contacts contacts(op.getWindow(), result.shape, input.shape);
+  forEachChannelPair(result.shape, input.shape, op.getGroups(), contacts,
+                     [&](int64_t y, int64_t w, int64_t x) {
+                       for (auto [position, tap, element] : contacts.all)
+                         result.data[y + position] = multiplyAdd(
+                             input.data[x + element], kernel.data[w + tap],
+                             result.data[y + position]);
+                     });
+}
+
+template <typename T>
+static void convolveTransposed(ConvTransposeOp op, const BasicArray<T> &input,
+                               const BasicArray<T> &kernel,
+                               BasicArray<T> &result) {
+  Contacts contacts(op.getWindow(), input.shape, result.shape);
+  forEachChannelPair(input.shape, result.shape, op.getGroups(), contacts,
+                     [&](int64_t x, int64_t w, int64_t y) {
+                       for (auto [position, tap, element] : contacts.all)
+                         result.data[y + element] = multiplyAdd(
+                             input.data[x + position], kernel.data[w + tap],
+                             result.data[y + element]);
+                     });
+}
+
+template <typename T>
+static void overlapAdd(OverlapAddOp op, const BasicArray<T> &input,
+                       BasicArray<T> &result) {
+  Contacts contacts(op.getWindow(), input.shape, result.shape);
+  int64_t channels = result.shape[kChannelAxis];
+  forEachIndex({result.shape[0], channels}, [&](const Shape &i) {
+    for (auto [position, tap, element] : contacts.all) {
+      T &sum =
+          result.data[(i[0] * channels + i[1]) * contacts.elements + element];
+      int64_t channel = (i[0] * contacts.taps + tap) * channels + i[1];
+      sum = multiplyAdd(input.data[channel * contacts.positions + position],
+                        T{1}, sum);
+    }
+  });
+}
+
+template <typename T>
+static void pool(PoolOp op, const BasicArray<T> &input, BasicArray<T> &result) {
   Window window = op.getWindow();
   Shape sizes = op.getSize().vec(), source;
-  std::vector<double> values;
+  std::vector<T> values;
+  Tensor identity(*getElementType(op.getType()), {});
+  identity.set(0, getIdentity(op.getKind(), op.getType().getElementType()));
   result.generate([&](const Shape &index) {
     values.clear();
     source = index;
@@ -130,29 +145,35 @@ static void pool(PoolOp op, const Array &input, Array &result) {
                op.getKind() == ReduceKind::Mean)
         values.push_back(0);
     });
-    return reference::combine(op.getKind(), values);
+    // A dilated window may miss the input.
+    if (values.empty() && std::is_integral_v<T>)
+      values.push_back(static_cast<T>(identity.getInteger(0)));
+    return reference::combine(op.getKind(), ArrayRef(values));
   });
 }
 
-static void resize(ResizeOp op, const Array &input, Array &result) {
+template <typename T>
+static void resize(ResizeOp op, const BasicArray<T> &input,
+                   BasicArray<T> &result) {
   ResampleTable table = getResampleTable(op);
   size_t axis = op.getAxis();
   Shape source;
   result.generate([&](const Shape &index) {
     source = index;
-    double sum = 0;
+    T sum = 0;
     for (int64_t tap = 0; tap < table.taps; ++tap) {
       int64_t entry = index[axis] * table.taps + tap;
       source[axis] = table.indices[entry];
-      sum += table.weights[entry] * input[source];
+      sum += static_cast<T>(table.weights[entry]) * input[source];
     }
     return sum;
   });
 }
 
-bool reference::runWindow(Operation *op, ArrayRef<Array> operands,
-                          Array &result) {
-  const Array &input = operands[0];
+template <typename T>
+bool reference::runWindow(Operation *op, ArrayRef<BasicArray<T>> operands,
+                          BasicArray<T> &result) {
+  const BasicArray<T> &input = operands[0];
   bool isHandled = true;
   TypeSwitch<Operation *>(op)
       .Case([&](ConvOp conv) { convolve(conv, input, operands[1], result); })
@@ -165,3 +186,7 @@ bool reference::runWindow(Operation *op, ArrayRef<Array> operands,
       .Default([&](auto) { isHandled = false; });
   return isHandled;
 }
+
+template bool reference::runWindow(Operation *, ArrayRef<Array>, Array &);
+template bool reference::runWindow(Operation *, ArrayRef<IntegerArray>,
+                                   IntegerArray &);

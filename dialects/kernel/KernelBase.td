@@ -87,6 +87,13 @@ def Kernel_X86Isa : I32EnumAttr<"X86Isa", "x86 instruction set", [
   let cppNamespace = "::relayout::kernel";
 }
 
+def Kernel_X86Dot : I32EnumAttr<"X86Dot", "x86 instructions for sums of products of bytes", [
+    I32EnumAttrCase<"Vnni", 0, "vnni">,
+    I32EnumAttrCase<"Pairs", 1, "pairs">,
+    I32EnumAttrCase<"Widened", 2, "widened">]> {
+  let cppNamespace = "::relayout::kernel";
+}
+
 def Kernel_X86ScheduleAttr : Kernel_Attr<"X86Schedule", "x86"> {
   let summary = "A register tile, and the tasks that threads take";
   let description = [{

@@ -176,6 +176,23 @@ def Kernel_StoreOp : Kernel_Op<"store", [HasParent<"StageOp">,
   let hasVerifier = 1;
 }
 
+def Kernel_DotOp : Kernel_Op<"dot", [Pure, HasParent<"ReduceOp">]> {
+  let summary = "Adds four products of bytes to a sum";
+  let description = [{
+    `data` holds four unsigned bytes, and `weights` four signed ones. `vnni` and
+    `widened` are exact. With `pairs`, the sum of the first two products and that of
+    the last two must each fit in 16 bits. An instruction takes up to `lanes` sums.
+
+    ```mlir
+    %next = kernel.dot pairs %sum, %data, %weights lanes 8
+    ```
+  }];
+  let arguments = (ins I32:$sum, I32:$data, I32:$weights, Kernel_X86Dot:$method,
+                       ConfinedAttr<I32Attr, [IntMinValue<8>, IntMaxValue<16>, IntPowerOf2]>:$lanes);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$method $sum `,` $data `,` $weights `lanes` $lanes attr-dict";
+}
+
 def Kernel_ReorderOp : Kernel_Op<"reorder", [Pure, AllElementTypesMatch<["source", "result"]>]> {
   let summary = "Transposes or repeats a tensor in memory";
   let description = [{

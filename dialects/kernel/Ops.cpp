@@ -79,7 +79,7 @@ static LogicalResult verifyStep(StageOp stage, Operation *op) {
       op->getNumResults() == 1 &&
       op->getResult(0).getType().isIntOrIndexOrFloat() &&
       (op->hasTrait<OpTrait::Vectorizable>() || matchPattern(op, m_Constant()));
-  if (!isScalar && !isa<ReduceOp, YieldOp, IndexOp, LoadOp>(op) &&
+  if (!isScalar && !isa<ReduceOp, YieldOp, IndexOp, LoadOp, DotOp>(op) &&
       !(isOnTensors ? isa<tensor::ExtractOp>(op) : isa<StoreOp>(op)))
     return op->emitOpError("cannot be part of a stage on ")
            << (isOnTensors ? "tensors" : "buffers");

@@ -5,6 +5,7 @@
 #include "dialects/nn/Attributes.h"
 #include "lib/Support.h"
 #include "lib/runtime/Runtime.h"
+#include "lib/target/X86Machine.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Iterators.h"
@@ -22,6 +23,42 @@ std::optional<SmallVector<Value, 3>> kernel::matchMultiplyAdd(Value sum) {
     if (auto product = add->getOperand(side).getDefiningOp<arith::MulFOp>())
       return {{product.getLhs(), product.getRhs(), add->getOperand(1 - side)}};
   return std::nullopt;
+}
+
+/// What `update` adds to `accumulator`, if it is a sum of integers.
+static Value getIntegerTerm(Value update, Value accumulator) {
+  auto sum = update.getDefiningOp<arith::AddIOp>();
+  return sum && llvm::is_contained(sum->getOperands(), accumulator)
+             ? sum->getOperand(sum.getLhs() == accumulator)
+             : nullptr;
+}
+
+template <typename Extension>
+static LoadOp findExtendedByte(arith::MulIOp product) {
+  for (Value factor : product->getOperands())
+    if (auto wide = factor.getDefiningOp<Extension>())
+      if (auto load = wide.getIn().template getDefiningOp<LoadOp>();
+          load && load.getType().isInteger(8) &&
+          load->getBlock() == product->getBlock())
+        return load;
+  return nullptr;
+}
+
+std::optional<std::pair<LoadOp, LoadOp>>
+kernel::matchByteProduct(StageOp stage) {
+  ReduceOp reduction = stage.getReduction();
+  if (!reduction || reduction.getNumResults() != 1 ||
+      !reduction.getType(0).isInteger(32))
+    return std::nullopt;
+  Value term = getIntegerTerm(reduction.getUpdates()[0],
+                              reduction.getBody()->getArgument(0));
+  auto product = term ? term.getDefiningOp<arith::MulIOp>() : nullptr;
+  if (!product)
+    return std::nullopt;
+  LoadOp data = findExtendedByte<arith::ExtUIOp>(product),
+         weights = findExtendedByte<arith::ExtSIOp>(product);
+  return data && weights ? std::optional(std::pair(data, weights))
+                         : std::nullopt;
 }
 
 /// The elements that may be read from the start of `buffer`.
@@ -52,7 +89,8 @@ StageAnalysis::StageAnalysis(StageOp op)
             static_cast<int>(llvm::find(buffers, buffer) - buffers.begin()),
         .address = getLinears(access.getIndices()).front(),
         .guards = getBounds(access.getGuardsAttr()),
-        .readable = countReadable(buffer)});
+        .readable = countReadable(buffer),
+        .elementBytes = getElementBytes(buffer)});
   };
   stage.getBody()->walk<WalkOrder::PreOrder>([&](Operation *step) {
     ops.push_back(step);
@@ -143,9 +181,30 @@ DenseMap<Value, std::vector<bool>> StageAnalysis::getDependences() const {
   return all;
 }
 
+/// Whether the step from `accumulator` to `next` changes nothing if the integer
+/// `zero` is 0.
+static bool isIdentityAtZero(Value zero, Value accumulator, Value next) {
+  auto isZero = [&](Value value) {
+    Operation *op = value.getDefiningOp();
+    return (isa_and_present<arith::ExtUIOp, arith::ExtSIOp>(op)
+                ? op->getOperand(0)
+                : value) == zero;
+  };
+  Operation *update = next.getDefiningOp();
+  if (isa_and_present<DotOp, arith::MaxUIOp>(update))
+    return update->getOperand(0) == accumulator &&
+           llvm::any_of(update->getOperands(), isZero);
+  Value term = getIntegerTerm(next, accumulator);
+  auto product = term ? term.getDefiningOp<arith::MulIOp>() : nullptr;
+  return product && llvm::any_of(product->getOperands(), isZero);
+}
+
 /// Whether `load` having its padding value makes the step of `accumulator`
 /// change nothing.
 static bool isIdentityWhenPadded(LoadOp load, Value accumulator, Value next) {
+  if (auto integer = dyn_cast_if_present<IntegerAttr>(load.getFillAttr()))
+    return integer.getValue().isZero() &&
+           isIdentityAtZero(load, accumulator, next);
   auto fill = dyn_cast_if_present<FloatAttr>(load.getFillAttr());
   Operation *update = next.getDefiningOp();
   if (!fill || !update || update->getNumOperands() != 2 ||
@@ -175,6 +234,13 @@ static bool isReassociable(Value init, Value accumulator, Value next) {
 
 /// A rough count of the vector instructions that `op` takes.
 static double estimateWork(Operation *op) {
+  if (auto dot = dyn_cast<DotOp>(op))
+    return getDotCost(static_cast<DotMethod>(dot.getMethod())).first;
+  // These are part of a load, or of a conversion to integers.
+  if (isa<math::RoundEvenOp>(op) ||
+      (isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(op) &&
+       op->getOperand(0).getDefiningOp<LoadOp>()))
+    return 0;
   if (isa<KernelDialect>(op->getDialect()) || matchPattern(op, m_Constant()))
     return 0;
   if (isa<math::MathDialect>(op->getDialect()))
@@ -206,6 +272,9 @@ void StageAnalysis::summarize() {
     (isInStep ? open.stepWork : open.finishWork) += estimateWork(op);
     if (isInStep)
       inStep.insert_range(op->getOperands());
+    if (auto dot = dyn_cast<DotOp>(op))
+      open.scratchRegisters =
+          getDotCost(static_cast<DotMethod>(dot.getMethod())).second;
     auto load = dyn_cast<LoadOp>(op);
     if (!load)
       continue;
@@ -233,6 +302,10 @@ bool StageAnalysis::isCopy() const {
 int64_t StageAnalysis::countFlops() const {
   if (!reduction)
     return 0;
+  if (matchByteProduct(stage))
+    return 2 * product(nest.extents);
+  if (!ReduceOp(reduction).getOps<DotOp>().empty())
+    return 2 * kDotBytes * product(nest.extents);
   return 2 * product(nest.extents) *
          llvm::count_if(ReduceOp(reduction).getUpdates(), [](Value update) {
            return matchMultiplyAdd(update).has_value();

@@ -14,6 +14,10 @@ namespace relayout::kernel {
 std::optional<llvm::SmallVector<mlir::Value, 3>>
 matchMultiplyAdd(mlir::Value sum);
 
+/// The loads of the data and the weights, if the reduction of `stage` does no
+/// more than sum products of unsigned by signed bytes in `i32`.
+std::optional<std::pair<LoadOp, LoadOp>> matchByteProduct(StageOp stage);
+
 /// Which accumulator the scalar `value` is, during its reduction or after it.
 std::optional<unsigned> findAccumulator(mlir::Value value);
 
@@ -43,7 +47,7 @@ public:
   llvm::DenseMap<mlir::Value, std::vector<bool>> getDependences() const;
   /// Whether it only moves elements, or writes padding.
   bool isCopy() const;
-  /// Two for each fused multiply-add of the reduction, padding included.
+  /// Two for each product that the reduction sums, padding included.
   int64_t countFlops() const;
 
   StageOp stage;

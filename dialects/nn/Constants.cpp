@@ -19,6 +19,8 @@ Type nn::toMlirType(MLIRContext *context, ElementType type) {
   switch (type) {
   case ElementType::Bool:
     return builder.getI1Type();
+  case ElementType::I8:
+    return builder.getIntegerType(8, /*isSigned=*/true);
   case ElementType::F16:
     return builder.getF16Type();
   case ElementType::BF16:
@@ -35,7 +37,8 @@ Type nn::toMlirType(MLIRContext *context, ElementType type) {
 std::optional<ElementType> nn::getElementType(Type type) {
   for (ElementType candidate :
        {ElementType::F32, ElementType::I64, ElementType::I32, ElementType::Bool,
-        ElementType::U8, ElementType::F16, ElementType::BF16, ElementType::F64})
+        ElementType::U8, ElementType::F16, ElementType::BF16, ElementType::F64,
+        ElementType::I8})
     if (toMlirType(type.getContext(), candidate) == getElementTypeOrSelf(type))
       return candidate;
   return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include "dialects/nn/OpSupport.h"
 
+#include "dialects/nn/Constants.h"
 #include "dialects/nn/TypicalShapes.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -63,6 +64,48 @@ bool nn::hasPlainLayouts(Operation *op) {
   return llvm::all_of(cast<LayoutOpInterface>(op).getLayouts(), isImplied);
 }
 
+bool nn::holdsBytes(Value value) {
+  return getElementTypeOrSelf(value).isInteger(8);
+}
+
+bool nn::holdsShortFloats(Value value) {
+  return isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(value));
+}
+
+Type nn::getProductType(ValueRange operands) {
+  return holdsBytes(operands[0])
+             ? IntegerType::get(operands[0].getContext(), 32)
+             : getElementTypeOrSelf(operands[0]);
+}
+
+bool nn::onlyMovesElements(Operation *op) {
+  return op->hasTrait<Sized>() ||
+         isa<BroadcastOp, CastOp, ConcatOp, GatherOp, LayoutTransformOp, PadOp,
+             ReshapeOp, SelectOp, ShuffleOp, SliceOp, TakeAlongOp, TransposeOp>(
+             op);
+}
+
+double nn::getIdentity(ReduceKind kind, Type type) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (kind != ReduceKind::Min && kind != ReduceKind::Max)
+    return 0;
+  bool isMin = kind == ReduceKind::Min;
+  if (type.isInteger(1))
+    return isMin;
+  if (type.isInteger(8))
+    return static_cast<double>(isMin ? getByteRange(type).second
+                                     : getByteRange(type).first);
+  return isMin ? kInfinity : -kInfinity;
+}
+
+bool nn::allowsDoubleBlocks(Operation *op, const Layouts &layouts) {
+  for (auto [position, layout] : llvm::enumerate(layouts))
+    if (layout.hasDoubleBlocks() && !isa<LayoutTransformOp>(op) &&
+        !(isa<ConvOp, MatMulOp>(op) && position == 1))
+      return false;
+  return true;
+}
+
 OperandRange nn::getDataOperands(Operation *op) {
   return op->hasTrait<Sized>() ? op->getOperands().take_front(!isa<IotaOp>(op))
                                : op->getOperands();
@@ -71,9 +114,12 @@ OperandRange nn::getDataOperands(Operation *op) {
 Workload nn::makeWorkload(Operation *op, Workload::Kind kind) {
   Workload workload;
   workload.kind = kind;
-  for (const Layout &layout : cast<LayoutOpInterface>(op).getLayouts())
-    workload.shapes.push_back(*layout.logicalShape(
-        getTypicalShape(getValueAt(op, workload.shapes.size()))));
+  for (const Layout &layout : cast<LayoutOpInterface>(op).getLayouts()) {
+    Value value = getValueAt(op, workload.shapes.size());
+    workload.shapes.push_back(*layout.logicalShape(getTypicalShape(value)));
+    workload.types.push_back(
+        getElementType(value.getType()).value_or(ElementType::F32));
+  }
   // What only gives sizes costs nothing.
   if (op->hasTrait<Sized>())
     for (Shape &shape : MutableArrayRef(workload.shapes)
@@ -179,11 +225,17 @@ LogicalResult nn::inferResultType(
 
 static LogicalResult verifyElementTypes(Operation *op) {
   // A condition and a list of indices have types of their own.
-  OperandRange data = getDataOperands(op);
+  SmallVector<Value> data = getDataOperands(op);
   if (isa<SelectOp>(op))
-    data = data.drop_front();
-  if (isa<GatherOp, TakeAlongOp>(op))
-    data = data.drop_back();
+    data.erase(data.begin());
+  if (isa<GatherOp, QuantizeOp, TakeAlongOp>(op))
+    data.pop_back();
+  if (isa<DequantizeOp>(op))
+    data.erase(data.begin() + 1);
+  if (isProductOp(op) &&
+      (llvm::all_of(data, holdsBytes) ||
+       (getElementTypeOrSelf(data[0]).isF32() && holdsShortFloats(data[1]))))
+    return success();
   for (Value operand : data)
     if (getElementTypeOrSelf(operand) != getElementTypeOrSelf(data.front()))
       return op->emitOpError("mixes element types ")
@@ -213,7 +265,8 @@ LogicalResult nn::verifyOp(Operation *op) {
              << index << " as <" << layouts[index].str()
              << ">, but it is produced as <" << produced->str() << ">";
   }
-  if (hasPlainLayouts(op) || layoutOp.supportsLayouts(layouts))
+  if (hasPlainLayouts(op) ||
+      (allowsDoubleBlocks(op, layouts) && layoutOp.supportsLayouts(layouts)))
     return success();
   InFlightDiagnostic error = op->emitOpError("cannot work in layouts");
   for (const Layout &layout : layouts)

@@ -40,6 +40,28 @@ struct WindowAttrs {
   mlir::DenseI64ArrayAttr size, strides, dilations, pads;
 };
 
+/// Whether `value` holds integers of 8 bits, with or without a sign.
+bool holdsBytes(mlir::Value value);
+/// Whether it holds floats of 16 bits.
+bool holdsShortFloats(mlir::Value value);
+/// Whether `op` sums products of its data and its weights.
+inline bool isProductOp(mlir::Operation *op) {
+  return mlir::isa<ConvOp, ConvTransposeOp, MatMulOp>(op);
+}
+/// The element type that such an op gives.
+mlir::Type getProductType(mlir::ValueRange operands);
+/// Whether `op` only copies or converts elements, and so takes any type as it
+/// is.
+bool onlyMovesElements(mlir::Operation *op);
+/// The least and the largest integer of a type of 8 bits.
+inline std::pair<int64_t, int64_t> getByteRange(mlir::Type type) {
+  return type.isSignedInteger() ? std::pair(-128, 127) : std::pair(0, 255);
+}
+/// The element of `type` that `kind` ignores, as `Tensor::set` takes it.
+double getIdentity(ReduceKind kind, mlir::Type type);
+/// Whether `layouts` block an axis twice only where `op` can take that.
+bool allowsDoubleBlocks(mlir::Operation *op, const Layouts &layouts);
+
 ConvKind classifyConv(int64_t inputChannels, int64_t groups);
 
 ResampleTable getResampleTable(ResizeOp op);

@@ -39,7 +39,8 @@ bool MatMulOp::supportsLayouts(const Layouts &layouts) {
            layout.rank();
   };
   return layouts[0].physicalRank() == layouts[0].rank() &&
-         blocksOnlyColumns(layouts[1]) && blocksOnlyColumns(layouts[2]);
+         blocksOnlyColumns(layouts[1].withoutBlock(layouts[1].rank() - 2)) &&
+         blocksOnlyColumns(layouts[2]);
 }
 
 absl::StatusOr<Shape> ReduceOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {

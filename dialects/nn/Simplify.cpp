@@ -23,7 +23,15 @@ static OpFoldResult foldIfUnchanged(Operation *op) {
   return {};
 }
 
-OpFoldResult CastOp::fold(FoldAdaptor) { return foldIfUnchanged(*this); }
+OpFoldResult CastOp::fold(FoldAdaptor) {
+  // Bytes keep their bits when they gain or lose a sign.
+  auto earlier = getInput().getDefiningOp<CastOp>();
+  if (earlier && holdsBytes(earlier) && holdsBytes(*this) &&
+      earlier.getInput().getType() == getType())
+    return earlier.getInput();
+  return foldIfUnchanged(*this);
+}
+
 OpFoldResult BroadcastOp::fold(FoldAdaptor) { return foldIfUnchanged(*this); }
 
 OpFoldResult PadOp::fold(FoldAdaptor) {

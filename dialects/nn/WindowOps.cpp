@@ -4,6 +4,8 @@
 #include "lib/window/Padding.h"
 #include "lib/window/Winograd.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
@@ -290,6 +292,9 @@ absl::StatusOr<Shape> ResizeOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
   if (op.getAntialias() &&
       step * static_cast<double>(op.getExtent()) > kMaxElements)
     return invalid("step (", step, ") gives too many taps");
+  if (op.getFilter() >= Filter::Linear &&
+      getElementTypeOrSelf(op.getInput()).isInteger())
+    return invalid("cannot interpolate integers");
   if (op.getExtent() < 1)
     return invalid("extent must be positive");
   shape[op.getAxis()] = op.getExtent();

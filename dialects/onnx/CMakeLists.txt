@@ -8,6 +8,7 @@ relayout_library(RelayoutOnnx
   Import.cpp
   Inputs.cpp
   Node.cpp
+  Precision.cpp
   SizeArithmetic.cpp
   Subgraph.cpp
   TensorProto.cpp
@@ -24,6 +25,7 @@ relayout_library(RelayoutOnnx
   rules/Normalization.cpp
   rules/OpenResize.cpp
   rules/Pad.cpp
+  rules/Quantization.cpp
   rules/Recurrence.cpp
   rules/Reduction.cpp
   rules/Reshape.cpp

@@ -146,10 +146,14 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
                                      suggestShapes(diagnostic, inputs);
                                      return failure();
                                    });
-  Node node(proto, loc, inputs, *this);
   SizedBuilder graph(builder, loc, *sizes);
-  if (failed(recordNewOps()) || failed(checkInputs(*rule, inputs, loc)) ||
-      failed(rule->import(node, graph)) || graph.failed())
+  if (failed(recordNewOps()) || failed(checkInputs(*rule, inputs, loc)))
+    return failure();
+  SmallVector<Value> operands = inputs;
+  Type ownType = precision.widen(graph, proto.op_type(), operands, evaluator);
+  Node node(proto, loc, operands, *this);
+  if (failed(recordNewOps()) || failed(rule->import(node, graph)) ||
+      graph.failed())
     return failure();
   FailureOr<SmallVector<Value>> results = node.finish();
   if (failed(results) || failed(recordNewOps()))
@@ -163,13 +167,14 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
     // Shape arithmetic is done now, and arithmetic on weights by a later pass.
     FailureOr<Value> result = (*results)[index];
     if (evaluator.isKnown(*result) &&
-        (getElementTypeOrSelf(*result).isInteger() ||
+        ((getElementTypeOrSelf(*result).isInteger() && !holdsBytes(*result)) ||
          evaluator.comesFromSizes(*result)))
       result = evaluator.fold(graph, *result);
     if (failed(result))
       return failure();
     // An output that the graph is cut at keeps its argument.
-    scopes.back().values.try_emplace(name, *result);
+    scopes.back().values.try_emplace(name,
+                                     precision.narrow(graph, *result, ownType));
   }
   return success();
 }

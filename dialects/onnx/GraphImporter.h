@@ -5,6 +5,7 @@
 
 #include "dialects/onnx/Inputs.h"
 #include "dialects/onnx/Node.h"
+#include "dialects/onnx/Precision.h"
 #include "dialects/onnx/Subgraph.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -49,6 +50,7 @@ private:
 
   llvm::DenseMap<llvm::StringRef, onnx::TensorProto *> weights;
   std::vector<Scope> scopes;
+  Precision precision;
   int64_t inlinedNodes = 0;
   mlir::Operation *lastRecorded = nullptr;
   /// The conditions on sizes that are known to be possible.

@@ -22,9 +22,10 @@ using onnx::TensorProto;
 static_assert(std::endian::native == std::endian::little,
               "ONNX's raw data is little-endian");
 
-static constexpr std::array<std::pair<int, ElementType>, 8> kTypeCodes{
+static constexpr std::array<std::pair<int, ElementType>, 9> kTypeCodes{
     {{TensorProto::BOOL, ElementType::Bool},
      {TensorProto::UINT8, ElementType::U8},
+     {TensorProto::INT8, ElementType::I8},
      {TensorProto::INT32, ElementType::I32},
      {TensorProto::INT64, ElementType::I64},
      {TensorProto::FLOAT16, ElementType::F16},

@@ -80,7 +80,9 @@ private:
 static constexpr size_t kMaxNames = 12, kFewNames = 3;
 
 static bool hasProducts(const NodeProto &node) {
-  return llvm::is_contained({"Conv", "ConvTranspose", "Gemm", "MatMul"},
+  return llvm::is_contained({"Conv", "ConvTranspose", "Gemm", "MatMul",
+                             "ConvInteger", "MatMulInteger", "QLinearConv",
+                             "QLinearMatMul"},
                             node.op_type());
 }
 

@@ -43,9 +43,32 @@ std::optional<int> Layout::innerDim(int axis) const {
   return std::nullopt;
 }
 
+std::optional<int> Layout::secondInnerDim(int axis) const {
+  for (int dim = innerDim(axis).value_or(physicalRank()) + 1;
+       dim < physicalRank(); ++dim)
+    if (dimensions[dim].axis == axis)
+      return dim;
+  return std::nullopt;
+}
+
+bool Layout::hasDoubleBlocks() const {
+  return std::ranges::any_of(dimensions, [&](Dim dim) {
+    return dim.block && secondInnerDim(dim.axis);
+  });
+}
+
+/// How far one step along `dim` moves along its axis.
+static int64_t getStep(const Layout &layout, int dim) {
+  int64_t step = 1;
+  for (int inner = dim + 1; inner < layout.physicalRank(); ++inner)
+    if (layout.dims()[inner].axis == layout.dims()[dim].axis)
+      step *= layout.dims()[inner].block;
+  return step;
+}
+
 int64_t Layout::block(int axis) const {
   std::optional<int> dim = innerDim(axis);
-  return dim ? dimensions[*dim].block : 0;
+  return dim ? dimensions[*dim].block * getStep(*this, *dim) : 0;
 }
 
 bool Layout::hasPadding() const {
@@ -54,6 +77,8 @@ bool Layout::hasPadding() const {
 
 Layout Layout::withBlock(int axis, int64_t size) const {
   Layout layout = *this;
+  if (std::optional<int> dim = secondInnerDim(axis))
+    layout.dimensions.erase(layout.dimensions.begin() + *dim);
   if (std::optional<int> dim = innerDim(axis))
     layout.dimensions[*dim].block = size;
   else
@@ -63,17 +88,25 @@ Layout Layout::withBlock(int axis, int64_t size) const {
 }
 
 Layout Layout::withBlockInPlace(int axis, int64_t size) const {
-  assert(!isBlocked(axis) && "an axis has at most one block");
+  assert(!isBlocked(axis) && "the axis has a block already");
   Layout layout = *this;
   layout.dimensions.insert(layout.dimensions.begin() + outerDim(axis) + 1,
                            {axis, size});
   return layout;
 }
 
+Layout Layout::withSecondBlock(int axis, int64_t size) const {
+  assert(isBlocked(axis) && block(axis) % size == 0 && "no block to cut");
+  Layout layout = withBlock(axis, block(axis) / size);
+  layout.dimensions.push_back({axis, size});
+  layout.paddings = paddings;
+  return layout;
+}
+
 Layout Layout::withoutBlock(int axis) const {
   Layout layout = *this;
-  if (std::optional<int> dim = innerDim(axis))
-    layout.dimensions.erase(layout.dimensions.begin() + *dim);
+  std::erase_if(layout.dimensions,
+                [&](Dim dim) { return dim.axis == axis && dim.block; });
   layout.paddings[axis] = 0;
   return layout;
 }
@@ -93,7 +126,7 @@ std::optional<Layout> Layout::fitTo(const Shape &logical) const {
       continue;
     if (logical[axis] == kDynamic)
       return std::nullopt;
-    layout.paddings[axis] = roundUp(logical[axis], size) - logical[axis];
+    layout.paddings[axis] = roundUp(logical[axis], block(axis)) - logical[axis];
   }
   return layout;
 }
@@ -112,7 +145,8 @@ Layout Layout::transposed(const std::vector<int64_t> &permutation) const {
 std::optional<Layout> Layout::splitAxis(int axis, int64_t groupSize) const {
   int64_t size = block(axis);
   bool blockHoldsGroups = size && size % groupSize == 0;
-  if (size && !blockHoldsGroups && groupSize % size != 0)
+  if (secondInnerDim(axis) ||
+      (size && !blockHoldsGroups && groupSize % size != 0))
     return std::nullopt;
   // Where a block is exactly one group, it is the group's members that it
   // holds, unless there is only one of them.
@@ -187,7 +221,9 @@ absl::StatusOr<Shape> Layout::logicalShape(const Shape &physical) const {
     if (!inner)
       continue;
     std::string axisName(1, letter(axis));
-    if (physical[*inner] != block(axis))
+    if (int last = secondInnerDim(axis).value_or(*inner);
+        physical[*inner] != dimensions[*inner].block ||
+        physical[last] != dimensions[last].block)
       return invalid("layout ", name(), " blocks axis ", axisName, " by ",
                      block(axis), ", which shape ", toString(physical),
                      " does not");
@@ -206,13 +242,12 @@ std::vector<std::vector<int64_t>>
 Layout::offsetTables(const Shape &logical) const {
   Shape strides = rowMajorStrides(physicalShape(logical));
   std::vector<std::vector<int64_t>> tables(rank());
-  for (int axis = 0; axis < rank(); ++axis) {
-    std::optional<int> inner = innerDim(axis);
-    int64_t size = inner ? block(axis) : 1;
-    int64_t outerStride = strides[outerDim(axis)];
-    int64_t innerStride = inner ? strides[*inner] : 0;
+  for (int dim = 0; dim < physicalRank(); ++dim) {
+    auto [axis, size] = dimensions[dim];
+    int64_t step = getStep(*this, dim);
+    tables[axis].resize(logical[axis]);
     for (int64_t i = 0; i < logical[axis]; ++i)
-      tables[axis].push_back(i / size * outerStride + i % size * innerStride);
+      tables[axis][i] += (size ? i / step % size : i / step) * strides[dim];
   }
   return tables;
 }
@@ -235,11 +270,11 @@ static std::vector<Run> getRuns(const Layout &layout, const Shape &logical) {
   for (int dim = 0; dim < layout.physicalRank(); ++dim) {
     auto [axis, size] = layout.dims()[dim];
     int64_t extent = physical[dim];
-    int64_t step = size ? 1 : std::max<int64_t>(layout.block(axis), 1);
+    int64_t step = getStep(layout, dim);
     if (extent == 1)
       continue;
     if (size && !runs.empty() && runs.back().axis == axis)
-      runs.back() = {axis, 1, runs.back().extent * extent};
+      runs.back() = {axis, step, runs.back().extent * extent};
     else
       runs.push_back({axis, step, extent});
   }

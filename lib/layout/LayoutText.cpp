@@ -68,8 +68,9 @@ parseDims(absl::string_view name, const std::string &letters) {
     if (absl::ascii_islower(letter) != (digits > 0))
       return invalid(quoted, digits ? " must be lower case after a block size"
                                     : " needs a block size before it");
-    if (seen.find(letter) != std::string::npos)
-      return invalid(quoted, " appears twice");
+    if (std::ranges::count(seen, letter) > (digits ? 1 : 0))
+      return invalid(quoted,
+                     digits ? " appears three times" : " appears twice");
     if (digits && seen.find(letters[axis]) == std::string::npos)
       return invalid("block ", quoted, " must come after its axis");
     int64_t size = 0;

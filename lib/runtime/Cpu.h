@@ -8,14 +8,15 @@
 
 namespace relayout::runtime {
 
-enum class Isa : uint8_t { Avx2, Avx512 };
+enum class Isa : uint8_t { Avx2, Avx512, Avx2Vnni, Avx512Vnni };
 
 /// Whether both the processor and the operating system support all that code
-/// for `isa` may use, which is the level x86-64-v3 or x86-64-v4.
+/// for `isa` may use, which is the level x86-64-v3 or x86-64-v4, and perhaps
+/// VNNI at that width.
 inline bool cpuSupports(Isa isa) {
   struct Leaf {
-    explicit Leaf(unsigned number) {
-      __get_cpuid_count(number, 0, &eax, &ebx, &ecx, &edx);
+    explicit Leaf(unsigned number, unsigned part = 0) {
+      __get_cpuid_count(number, part, &eax, &ebx, &ecx, &edx);
     }
     unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
   };
@@ -34,7 +35,10 @@ inline bool cpuSupports(Isa isa) {
   constexpr unsigned kYmmState = 0x06, kZmmState = 0xe6;
   unsigned saved = 0;
   asm volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
-  if (isa == Isa::Avx2)
+  if ((isa == Isa::Avx2Vnni && !hasAll(Leaf(7, 1).eax, bit_AVXVNNI)) ||
+      (isa == Isa::Avx512Vnni && !hasAll(structured.ecx, bit_AVX512VNNI)))
+    return false;
+  if (isa == Isa::Avx2 || isa == Isa::Avx2Vnni)
     return hasAll(saved, kYmmState);
   return hasAll(saved, kZmmState) &&
          hasAll(structured.ebx, bit_AVX512F | bit_AVX512DQ | bit_AVX512CD |

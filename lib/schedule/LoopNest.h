@@ -109,6 +109,7 @@ struct BasicAccess {
   /// The elements that are sure to exist from address 0, which may exceed the
   /// tensor's.
   int64_t readable = 0;
+  int64_t elementBytes = sizeof(float);
 
   /// Rewrites its expressions, given the old loops in terms of the new ones.
   void substituteLoops(const std::vector<BasicLinear<T>> &oldLoops);
@@ -139,6 +140,8 @@ struct BasicLoopNest {
   /// Loops around the nest, of which one run takes a single step. Expressions
   /// number them after its own.
   Shape outerExtents;
+  /// The vector registers that a step needs for itself.
+  int64_t scratchRegisters = 0;
 
   /// The values that `linear` takes over all loops, the outer ones included.
   BasicInterval<T> getRange(const BasicLinear<T> &linear) const;
@@ -206,7 +209,8 @@ auto mapSizes(const BasicAccess<T> &access, const Change &change) {
                                             mapSizes(access.guards, change),
                                             access.isSkippable,
                                             access.indirect,
-                                            access.readable};
+                                            access.readable,
+                                            access.elementBytes};
 }
 
 template <typename T, typename Change>
@@ -219,7 +223,8 @@ auto mapSizes(const BasicLoopNest<T> &nest, const Change &change) {
                                               nest.stepWork,
                                               nest.finishWork,
                                               nest.isReassociable,
-                                              nest.outerExtents};
+                                              nest.outerExtents,
+                                              nest.scratchRegisters};
 }
 
 template <typename Plain>

@@ -148,7 +148,8 @@ int64_t relayout::estimateFootprint(const Access &access,
                  static_cast<double>(extended) / static_cast<double>(reach));
     reach = extended;
   }
-  return static_cast<int64_t>(elements * sizeof(float));
+  return static_cast<int64_t>(elements *
+                              static_cast<double>(access.elementBytes));
 }
 
 /// The operand of the reduction that changes along the result's positions, and
@@ -197,7 +198,7 @@ std::optional<Prefetch> relayout::planPrefetch(const LoopNest &nest,
   Interval own = weights->address.range(spans);
   int64_t size = own.most - own.least + 1;
   if (tiles > kMostTiles ||
-      size * int64_t{sizeof(float)} != estimateFootprint(*weights, spans))
+      size * weights->elementBytes != estimateFootprint(*weights, spans))
     return std::nullopt;
 
   // Number the steps of all the tiles that share weights, and give each its

@@ -247,7 +247,8 @@ double TileModel::estimateTile(const Schedule &schedule,
     held *= nest.extents.back();
     stepLoads /= 1.5;
   }
-  if (points * nest.accumulators + held + 1 > machine.registers)
+  if (points * nest.accumulators + held + 1 + nest.scratchRegisters >
+      machine.registers)
     return kInfinity;
   for (size_t loop = nest.parallelLoops; loop < nest.extents.size(); ++loop)
     if (lanes[loop] > 1)

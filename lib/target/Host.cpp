@@ -17,6 +17,8 @@ absl::StatusOr<X86Machine> relayout::probeHost() {
     return invalid("this processor lacks AVX2 and FMA");
   X86Machine host =
       X86Machine::withVectors(runtime::cpuSupports(runtime::Isa::Avx512));
+  host.hasVnni = runtime::cpuSupports(
+      host.hasAvx512() ? runtime::Isa::Avx512Vnni : runtime::Isa::Avx2Vnni);
   if (int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0)
     host.l1Bytes = bytes;
   if (int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)

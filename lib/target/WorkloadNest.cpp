@@ -23,6 +23,7 @@ struct Term {
   Shape shape;
   Layout layout;
   std::vector<Linear> indices;
+  int64_t elementBytes = sizeof(float);
 
   /// The loop that alone indexes `axis`, if one does.
   std::optional<size_t> findLoop(int axis) const {
@@ -94,7 +95,8 @@ void NestBuilder::addAccess(const Term &term, Access::Role role) {
   layout = *layout.fitTo(term.shape);
 
   Access access{.role = role,
-                .buffer = static_cast<int>(built.nest.accesses.size())};
+                .buffer = static_cast<int>(built.nest.accesses.size()),
+                .elementBytes = term.elementBytes};
   Shape strides = rowMajorStrides(layout.physicalShape(term.shape));
   for (size_t dim = 0; dim < strides.size(); ++dim) {
     auto [axis, block] = layout.dims()[dim];
@@ -247,8 +249,16 @@ WorkloadNest WorkloadNest::of(const Workload &workload,
                               const Layouts &layouts) {
   std::vector<Term> terms;
   terms.reserve(layouts.size());
-  for (size_t i = 0; i < layouts.size(); ++i)
-    terms.push_back({workload.shapes[i], layouts[i], {}});
+  for (size_t i = 0; i < layouts.size(); ++i) {
+    Term &term = terms.emplace_back(Term{workload.shapes[i], layouts[i], {}});
+    // A block that is cut in two costs what it does whole.
+    for (int axis = 0; axis < term.layout.rank(); ++axis)
+      if (term.layout.secondInnerDim(axis))
+        term.layout = *term.layout.withBlock(axis, term.layout.block(axis))
+                           .fitTo(term.shape);
+    if (i < workload.types.size())
+      term.elementBytes = byteWidth(workload.types[i]);
+  }
   switch (workload.kind) {
   case Workload::Kind::Conv:
     return describeConv(workload, std::move(terms));

@@ -14,9 +14,12 @@ X86Machine X86Machine::withVectors(bool hasAvx512) {
 }
 
 absl::StatusOr<X86Machine> X86Machine::get(std::string_view name) {
-  for (bool hasAvx512 : {false, true})
-    if (X86Machine machine = withVectors(hasAvx512); machine.name == name)
+  for (bool hasAvx512 : {false, true}) {
+    X86Machine machine = withVectors(hasAvx512);
+    machine.hasVnni = name == machine.name + "-vnni";
+    if (machine.hasVnni || machine.name == name)
       return machine;
+  }
   if (name == "host")
     return probeHost();
   return invalid("unknown target '", std::string(name),

@@ -11,6 +11,26 @@
 
 namespace relayout {
 
+/// The bytes whose products one lane of an integer dot product sums.
+inline constexpr int64_t kDotBytes = 4;
+
+/// How a vector of such sums is computed.
+enum class DotMethod : uint8_t {
+  /// `vpdpbusd`.
+  Vnni,
+  /// `vpmaddubsw`, whose sums of two products saturate at 16 bits.
+  Pairs,
+  /// `vpmaddwd` on bytes that are widened first.
+  Widened,
+};
+
+/// The instructions for one vector, and the registers that they need besides.
+inline std::pair<double, int64_t> getDotCost(DotMethod method) {
+  if (method == DotMethod::Vnni)
+    return {1, 0};
+  return method == DotMethod::Pairs ? std::pair(3, 2) : std::pair(4, 5);
+}
+
 struct X86Machine {
   /// `x86-avx2` or `x86-avx512`.
   std::string name;
@@ -19,13 +39,16 @@ struct X86Machine {
   int64_t registers;
   int64_t l1Bytes;
   int64_t l2Bytes;
+  /// Whether one instruction sums products of bytes, at this vector width.
+  bool hasVnni = false;
 
   bool hasAvx512() const { return lanes == 16; }
 
   /// The machine `x86-avx512`, or else `x86-avx2`.
   static X86Machine withVectors(bool hasAvx512);
-  /// `x86-avx2` and `x86-avx512` are the same everywhere. `host` is the better
-  /// of them that this processor runs, with its own cache sizes.
+  /// `x86-avx2` and `x86-avx512` are the same everywhere, and so is each with
+  /// `-vnni`. `host` is the best of them that this processor runs, with its own
+  /// cache sizes.
   static absl::StatusOr<X86Machine> get(std::string_view name);
 };
 

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "lib/schedule/Schedule.h"
+#include "lib/target/ByteProducts.h"
 #include "lib/target/Targets.h"
 #include "lib/target/WorkloadNest.h"
 
@@ -32,8 +33,10 @@ public:
                        const Layout &to) const override;
   double storeCost(const Shape &logical, const Layout &from,
                    const Layout &to) const override;
+  std::vector<Layout> inputLayouts(const Workload &workload) const override;
 
 private:
+  WorkloadNest describe(const Workload &workload, const Layouts &layouts) const;
   template <typename Compute>
   double remember(std::string key, Compute compute) const;
   double estimate(const LoopNest &nest) const;
@@ -57,10 +60,28 @@ std::vector<Layout> X86Target::dataLayouts(int rank) const {
           plain};
 }
 
+/// The three colours of an image fill one word, and would leave most of a whole
+/// block unused.
+std::vector<Layout> X86Target::inputLayouts(const Workload &workload) const {
+  const Shape &data = workload.shapes[0];
+  if (!multipliesBytes(workload) || workload.kind != Workload::Kind::Conv ||
+      workload.groups > 1 || data[kChannels] >= machine.lanes)
+    return {};
+  return {Layout::plain(std::ssize(data)).withBlock(kChannels, kDotBytes)};
+}
+
 std::vector<Layout> X86Target::kernelLayouts(const Workload &workload,
                                              const Layout &data,
                                              const Layout &result) const {
   int rank = static_cast<int>(workload.shapes[1].size());
+  int64_t lanes =
+      workload.kind != Workload::Kind::MatMul && result.isBlocked(kChannels)
+          ? result.block(kChannels)
+          : machine.lanes;
+  if (std::optional<Layout> words = getWordLayout(workload, data, lanes);
+      words && (workload.groups == 1 ||
+                words->splitAxis(0, workload.shapes[1][0] / workload.groups)))
+    return {*words, Layout::plain(rank, words->notation())};
   if (workload.kind == Workload::Kind::MatMul) {
     // Panels of columns, each of which a register tile reads from end to end.
     std::vector<int> order(rank);
@@ -88,8 +109,6 @@ std::vector<Layout> X86Target::kernelLayouts(const Workload &workload,
   } else if (!data.isPlain()) {
     packed = Layout::ordered(order, Layout::Notation::Kernel);
   }
-  int64_t lanes =
-      result.isBlocked(kChannels) ? result.block(kChannels) : machine.lanes;
   return {packed.withBlock(0, lanes),
           Layout::ordered(hwio, Layout::Notation::Kernel), oihw};
 }
@@ -107,12 +126,12 @@ double X86Target::remember(std::string key, Compute compute) const {
 }
 
 double X86Target::estimate(const LoopNest &nest) const {
-  std::string key =
-      absl::StrCat(absl::StrJoin(nest.extents, " "), ";", nest.parallelLoops,
-                   ";", nest.stepWork, ";", nest.finishWork);
+  std::string key = absl::StrCat(absl::StrJoin(nest.extents, " "), ";",
+                                 nest.parallelLoops, ";", nest.stepWork, ";",
+                                 nest.finishWork, ";", nest.scratchRegisters);
   for (const Access &access : nest.accesses) {
     absl::StrAppend(&key, ";", static_cast<int>(access.role),
-                    access.address.str());
+                    access.address.str(), "*", access.elementBytes);
     for (const Bound &bound : access.bounds)
       absl::StrAppend(&key, ",", bound.index.str(), "<", bound.limit);
   }
@@ -131,17 +150,42 @@ double X86Target::estimateCopy(const Shape &logical, const Layout &from,
 
 double X86Target::cost(const Workload &workload, const Layouts &layouts) const {
   // A field that is missing from the key makes these bindings fail to compile.
-  const auto &[kind, shapes, window, groups, permutation] = workload;
+  const auto &[kind, shapes, window, groups, permutation, types] = workload;
   std::string key = absl::StrCat("op ", static_cast<int>(kind), ";", groups,
                                  ";", absl::StrJoin(permutation, " "));
   for (auto [size, stride, dilation, before, after] : window)
     absl::StrAppend(
         &key, ";", absl::StrJoin({size, stride, dilation, before, after}, " "));
+  for (ElementType type : types)
+    absl::StrAppend(&key, ";", toString(type));
   for (size_t i = 0; i < layouts.size(); ++i)
     absl::StrAppend(&key, ";", layouts[i].str(), ":",
                     absl::StrJoin(shapes[i], " "));
   return remember(std::move(key),
                   [&] { return estimateOp(workload, layouts); });
+}
+
+WorkloadNest X86Target::describe(const Workload &workload,
+                                 const Layouts &layouts) const {
+  std::optional<std::pair<Workload, Layouts>> words =
+      inWords(workload, layouts);
+  WorkloadNest described = words ? WorkloadNest::of(words->first, words->second)
+                                 : WorkloadNest::of(workload, layouts);
+  LoopNest &nest = described.nest;
+  if (workload.types.empty() || isFloat(workload.types[0]))
+    return described;
+  nest.isReassociable = false;
+  if (words)
+    std::tie(nest.stepWork, nest.scratchRegisters) =
+        getDotCost(machine.hasVnni ? DotMethod::Vnni : DotMethod::Pairs);
+  else if (workload.kind != Workload::Kind::Pool)
+    nest.stepWork = 2;
+  // Sums are mostly stored as bytes again, after a longer epilogue.
+  if (multipliesBytes(workload)) {
+    nest.finishWork *= 3;
+    nest.accesses.back().elementBytes = 1;
+  }
+  return described;
 }
 
 double X86Target::estimateOp(const Workload &workload,
@@ -170,7 +214,7 @@ double X86Target::estimateOp(const Workload &workload,
   case Workload::Kind::Winograd: {
     if (product(shapes.back()) == 0 || product(shapes[0]) == 0)
       return 0;
-    WorkloadNest described = WorkloadNest::of(workload, layouts);
+    WorkloadNest described = describe(workload, layouts);
     for (const Shape &shape : described.reblocked)
       cycles += 2 * pass(shape, Layout::plain(std::ssize(shape)));
     cycles += estimate(described.nest);

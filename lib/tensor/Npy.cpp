@@ -19,9 +19,10 @@ using namespace relayout;
 
 static constexpr absl::string_view kMagic = "\x93NUMPY";
 
-static constexpr std::array<std::pair<absl::string_view, ElementType>, 7>
+static constexpr std::array<std::pair<absl::string_view, ElementType>, 8>
     kTypeCodes{{{"b1", ElementType::Bool},
                 {"u1", ElementType::U8},
+                {"i1", ElementType::I8},
                 {"i4", ElementType::I32},
                 {"i8", ElementType::I64},
                 {"f2", ElementType::F16},
@@ -29,8 +30,8 @@ static constexpr std::array<std::pair<absl::string_view, ElementType>, 7>
                 {"f8", ElementType::F64}}};
 
 /// The integers that no element type holds as they are stored.
-static constexpr std::array<absl::string_view, 5> kWidenedCodes{
-    "i1", "i2", "u2", "u4", "u8"};
+static constexpr std::array<absl::string_view, 4> kWidenedCodes{"i2", "u2",
+                                                                "u4", "u8"};
 
 /// The header is a Python dictionary. Returns its text from the value of `key`.
 static absl::string_view findValue(absl::string_view header,

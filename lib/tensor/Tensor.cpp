@@ -15,15 +15,18 @@
 using namespace relayout;
 
 int64_t relayout::byteWidth(ElementType type) {
-  constexpr std::array kWidths{1, 1, 4, 8, 2, 2, 4, 8};
+  constexpr std::array kWidths{1, 1, 4, 8, 2, 2, 4, 8, 1};
   return kWidths[static_cast<size_t>(type)];
 }
 
-bool relayout::isFloat(ElementType type) { return type >= ElementType::F16; }
+bool relayout::isFloat(ElementType type) {
+  return type >= ElementType::F16 && type <= ElementType::F64;
+}
 
 const char *relayout::toString(ElementType type) {
-  constexpr std::array kNames{"bool",    "uint8",    "int32",   "int64",
-                              "float16", "bfloat16", "float32", "float64"};
+  constexpr std::array kNames{"bool",    "uint8",   "int32",
+                              "int64",   "float16", "bfloat16",
+                              "float32", "float64", "int8"};
   return kNames[static_cast<size_t>(type)];
 }
 
@@ -64,6 +67,8 @@ static double decode(ElementType type, const char *address) {
     return *address != 0;
   case ElementType::U8:
     return load<uint8_t>(address);
+  case ElementType::I8:
+    return load<int8_t>(address);
   case ElementType::I32:
     return load<int32_t>(address);
   case ElementType::I64:
@@ -85,6 +90,7 @@ static void encode(ElementType type, char *address, double value) {
   case ElementType::Bool:
     return store<uint8_t>(address, value != 0);
   case ElementType::U8:
+  case ElementType::I8:
     return store(address, static_cast<uint8_t>(saturate<int64_t>(value)));
   case ElementType::I32:
     return store(address, saturate<int32_t>(value));
@@ -135,8 +141,8 @@ Tensor Tensor::random(ElementType type, const Shape &shape, uint64_t seed) {
   Tensor tensor(type, shape);
   for (int64_t i = 0; i < tensor.size(); ++i) {
     if (!isFloat(type)) {
-      tensor.set(i,
-                 std::floor(uniform() * (type == ElementType::U8 ? 256 : 2)));
+      bool isByte = type == ElementType::U8 || type == ElementType::I8;
+      tensor.set(i, std::floor(uniform() * (isByte ? 256 : 2)));
       continue;
     }
     double radius = std::sqrt(-2 * std::log(1 - uniform()));
@@ -163,6 +169,7 @@ void Tensor::setInteger(int64_t offset, int64_t value) {
   char *address = data() + offset * byteWidth(elementType);
   switch (elementType) {
   case ElementType::U8:
+  case ElementType::I8:
     return store(address, static_cast<uint8_t>(value));
   case ElementType::I32:
     return store(address, static_cast<int32_t>(value));
@@ -228,9 +235,12 @@ absl::Status relayout::checkClose(const Tensor &result,
       worst = i;
     }
   }
-  if (worstError > 1e-3 * largest + 1e-6)
+  double step = reference.type() == ElementType::F16    ? 0x1p-10
+                : reference.type() == ElementType::BF16 ? 0x1p-7
+                                                        : 0;
+  if (worstError > (1e-3 + step) * largest + 1e-6)
     return describe(worst);
-  if (std::sqrt(errorSquares) > 1e-4 * std::sqrt(squares))
+  if (std::sqrt(errorSquares) > (1e-4 + step) * std::sqrt(squares))
     return invalid("the relative error is ", std::sqrt(errorSquares / squares),
                    "; ", describe(worst).message());
   return absl::OkStatus();

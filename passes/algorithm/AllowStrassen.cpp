@@ -60,7 +60,7 @@ protected:
     TypicalShapesScope typical(getOperation());
     getOperation()->walk([&](Operation *op) {
       if (!isPlainProduct(op) ||
-          !getElementTypeOrSelf(op->getResult(0)).isF32() ||
+          !getElementTypeOrSelf(op->getOperand(1)).isF32() ||
           !isConstant(op->getOperand(1)) ||
           llvm::is_contained(llvm::drop_begin(getResultShape(op)), kDynamic) ||
           getLeastSize(op) < (always ? 2 : kLeastSize))

@@ -9,6 +9,7 @@
 #include "passes/support/PlainBuilder.h"
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace relayout {
@@ -47,7 +48,8 @@ private:
   void align(int64_t block);
   Workload getMergedWorkload() const;
   Value join(ArrayRef<Value> parts, int64_t alongAxis);
-  bool hasMergeableOperand(const Branch &branch, Operation *follower) const;
+  bool hasMergeableOperands(const Branch &branch, Operation *follower) const;
+  Value joinOperands(ArrayRef<Operation *> followers, unsigned index);
   Value readHoisted(Operation *op, unsigned index);
   bool mergeFollowers();
 
@@ -64,6 +66,8 @@ private:
 static bool areParallel(Operation *a, Operation *b) {
   if (a->getName() != b->getName() || a->getBlock() != b->getBlock() ||
       a->getOperand(0) != b->getOperand(0) ||
+      getElementTypeOrSelf(a->getOperand(1)) !=
+          getElementTypeOrSelf(b->getOperand(1)) ||
       a->getDiscardableAttrDictionary() != b->getDiscardableAttrDictionary())
     return false;
   if (auto conv = dyn_cast<ConvOp>(a))
@@ -104,15 +108,19 @@ static Location fuseLocations(ArrayRef<Operation *> ops) {
       llvm::map_to_vector(ops, [](Operation *op) { return op->getLoc(); }));
 }
 
-/// The elementwise op that alone uses `value`, and keeps its type.
+/// The elementwise op that alone uses `value`, and keeps its shape. Unless it
+/// quantizes or dequantizes, it keeps its type too.
 static Operation *getFollower(Value value) {
   if (!value.hasOneUse())
     return nullptr;
   Operation *user = *value.user_begin();
   bool follows = user->hasTrait<nn::Elementwise>() &&
-                 user->getNumOperands() <= 2 && !isa<BroadcastOp>(user) &&
+                 !isa<BroadcastOp, SelectOp>(user) &&
                  user->getBlock() == value.getParentBlock() &&
-                 user->getResult(0).getType() == value.getType() &&
+                 (isa<QuantizeOp, DequantizeOp>(user)
+                      ? user->getOperand(0) == value &&
+                            getShape(user->getResult(0)) == getShape(value)
+                      : user->getResult(0).getType() == value.getType()) &&
                  getResultLayout(user) == getProducedLayout(value);
   return follows ? user : nullptr;
 }
@@ -223,15 +231,17 @@ Value Merger::join(ArrayRef<Value> parts, int64_t alongAxis) {
   return graph.concat(pieces, alongAxis);
 }
 
-/// Whether the operand of a binary follower that is not the branch can be used
-/// before the merged op, and varies at most along channels.
-bool Merger::hasMergeableOperand(const Branch &branch,
-                                 Operation *follower) const {
-  unsigned own = follower->getOperand(0) == branch.end;
-  Shape shape = getOperandShape(follower, own);
-  shape.insert(shape.begin(), rank - shape.size(), 1);
-  return isStatic(shape) && product(shape) == shape[axis] &&
-         isAvailableAt(follower->getOperand(own), first, order);
+/// Whether the operands of a follower that are not the branch can be used
+/// before the merged op, and vary at most along channels.
+bool Merger::hasMergeableOperands(const Branch &branch,
+                                  Operation *follower) const {
+  return llvm::all_of(follower->getOpOperands(), [&](OpOperand &use) {
+    Shape shape = getOperandShape(follower, use.getOperandNumber());
+    shape.insert(shape.begin(), rank - shape.size(), 1);
+    return use.get() == branch.end ||
+           (isStatic(shape) && product(shape) == shape[axis] &&
+            isAvailableAt(use.get(), first, order));
+  });
 }
 
 Value Merger::readHoisted(Operation *op, unsigned index) {
@@ -244,12 +254,36 @@ Value Merger::readHoisted(Operation *op, unsigned index) {
   return graph.read(op, index);
 }
 
+/// Operand `index` of the merged follower. Of two, it is the one that is not
+/// the branch, and 0 where there is no follower.
+Value Merger::joinOperands(ArrayRef<Operation *> followers, unsigned index) {
+  auto isShared = [&](Operation *follower) {
+    return follower && follower->getNumOperands() > 2 &&
+           getShape(follower->getOperand(index)).empty() &&
+           follower->getOperand(index) == followers[0]->getOperand(index);
+  };
+  if (llvm::all_of(followers, isShared))
+    return readHoisted(followers[0], index);
+  SmallVector<Value> parts;
+  for (auto [branch, follower] : llvm::zip(branches, followers)) {
+    Value own =
+        !follower
+            ? graph.splat(merged, 0)
+            : readHoisted(follower, follower->getNumOperands() == 2
+                                        ? follower->getOperand(0) == branch.end
+                                        : index);
+    Shape shape(rank, 1);
+    shape[axis] = branch.channels;
+    parts.push_back(graph.create<BroadcastOp>(own, shape));
+  }
+  return join(parts, axis);
+}
+
 bool Merger::mergeFollowers() {
   SmallVector<Operation *> followers;
   for (const Branch &branch : branches) {
     Operation *follower = getFollower(branch.end);
-    if (follower && follower->getNumOperands() == 2 &&
-        !hasMergeableOperand(branch, follower))
+    if (follower && !hasMergeableOperands(branch, follower))
       follower = nullptr;
     followers.push_back(follower);
   }
@@ -265,24 +299,17 @@ bool Merger::mergeFollowers() {
         (!follower || follower->getName() != followers[0]->getName() ||
          follower->getPropertiesAsAttribute() !=
              followers[0]->getPropertiesAsAttribute() ||
+         getElementTypeOrSelf(follower->getResult(0)) !=
+             getElementTypeOrSelf(followers[0]->getResult(0)) ||
          getPosition(i) != getPosition(0)))
       return false;
   }
 
-  SmallVector<Value> operands{merged}, parts;
-  if (isBias || followers[0]->getNumOperands() == 2) {
-    for (auto [branch, follower] : llvm::zip(branches, followers)) {
-      Value own = follower ? readHoisted(follower,
-                                         follower->getOperand(0) == branch.end)
-                           : graph.splat(merged, 0);
-      Shape shape(rank, 1);
-      shape[axis] = branch.channels;
-      parts.push_back(graph.create<BroadcastOp>(own, shape));
-    }
-    bool isFirst = !isBias && getPosition(0) == 1;
-    operands.insert(isFirst ? operands.begin() : operands.end(),
-                    join(parts, axis));
-  }
+  SmallVector<Value> operands;
+  for (unsigned index : llvm::seq(isBias ? 2 : followers[0]->getNumOperands()))
+    operands.push_back(index == (isBias ? 0 : getPosition(0))
+                           ? merged
+                           : joinOperands(followers, index));
   merged = isBias ? graph.add(operands[0], operands[1])
                   : graph.cloneWith(followers[0], operands);
   for (auto [branch, follower] : llvm::zip(branches, followers))

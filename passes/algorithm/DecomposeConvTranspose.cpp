@@ -165,6 +165,35 @@ void Decomposition::replace() {
   graph.replace(result);
 }
 
+LogicalResult relayout::decomposeConvTranspose(ConvTransposeOp op,
+                                               RewriterBase &rewriter,
+                                               TransposeAlgorithm algorithm,
+                                               const Decisions &decisions) {
+  Decomposition decomposition(op, rewriter);
+  const char *reason = algorithm == TransposeAlgorithm::OverlapAdd
+                           ? "it was asked for"
+                           : decomposition.splitPhases();
+  if (!reason && algorithm == TransposeAlgorithm::Auto)
+    reason = decomposition.preferOverlapAdd();
+
+  if (reason) {
+    // The product has a channel for each tap of each output channel.
+    Shape taps = getOperandShape(op, 0), kernel = getOperandShape(op, 1);
+    taps[kChannelAxis] = op.getGroups() * product(kernel) / kernel[0];
+    if (!isWithinLimit(taps))
+      return decisions.declined(rewriter, op,
+                                "overlap-add would exceed the size limit");
+    decomposition.splitTaps();
+    decisions.made(op.getLoc(), Twine("used overlap-add, as ") + reason);
+  } else {
+    decisions.made(op.getLoc(),
+                   llvm::formatv("computed the phases in {0} convolution(s)",
+                                 decomposition.countConvolutions()));
+  }
+  decomposition.replace();
+  return success();
+}
+
 namespace {
 struct DecomposeConvTranspose : ExplainedPattern<ConvTransposeOp> {
   DecomposeConvTranspose(MLIRContext *context, const Decisions &decisions,
@@ -173,29 +202,7 @@ struct DecomposeConvTranspose : ExplainedPattern<ConvTransposeOp> {
 
   LogicalResult matchAndRewrite(ConvTransposeOp op,
                                 PatternRewriter &rewriter) const override {
-    Decomposition decomposition(op, rewriter);
-    const char *reason = algorithm == TransposeAlgorithm::OverlapAdd
-                             ? "it was asked for"
-                             : decomposition.splitPhases();
-    if (!reason && algorithm == TransposeAlgorithm::Auto)
-      reason = decomposition.preferOverlapAdd();
-
-    if (reason) {
-      // The product has a channel for each tap of each output channel.
-      Shape taps = getOperandShape(op, 0), kernel = getOperandShape(op, 1);
-      taps[kChannelAxis] = op.getGroups() * product(kernel) / kernel[0];
-      if (!isWithinLimit(taps))
-        return decisions.declined(rewriter, op,
-                                  "overlap-add would exceed the size limit");
-      decomposition.splitTaps();
-      decisions.made(op.getLoc(), Twine("used overlap-add, as ") + reason);
-    } else {
-      decisions.made(op.getLoc(),
-                     llvm::formatv("computed the phases in {0} convolution(s)",
-                                   decomposition.countConvolutions()));
-    }
-    decomposition.replace();
-    return success();
+    return decomposeConvTranspose(op, rewriter, algorithm, decisions);
   }
 
   TransposeAlgorithm algorithm;

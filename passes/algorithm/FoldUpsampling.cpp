@@ -117,7 +117,8 @@ void FoldUpsamplingPass::tryToFold(ConvOp op, const Target &machine,
   auto decline = [&](const Twine &why) {
     decisions.declined(op.getLoc(), why);
   };
-  if (!op.getType().getElementType().isF32() || !isConstant(op.getKernel()))
+  if (!op.getKernel().getType().getElementType().isF32() ||
+      !isConstant(op.getKernel()))
     return decline("its weights are no constant in f32");
 
   Workload whole = op.getWorkload(), phase = whole;

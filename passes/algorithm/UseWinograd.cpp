@@ -69,7 +69,7 @@ UseWinogradPass::consider(ConvOp op, const Target &machine, SizeAnalysis *sizes,
   };
   if (llvm::none_of(op.getWindow(), overlaps) || op->hasAttr(kWinogradAttr))
     return std::nullopt;
-  if (!op.getType().getElementType().isF32())
+  if (!op.getKernel().getType().getElementType().isF32())
     return decline("its elements are not f32");
   Shape shape = getResultShape(op);
   std::optional<Sizes> result = toSizes(getShape(op));

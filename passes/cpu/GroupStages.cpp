@@ -140,11 +140,14 @@ void FunctionGrouper::run(const X86Machine &machine, int64_t forcedTiles) {
 }
 
 /// The runs of neighbouring stages whose sizes and places are all static.
+/// Products of bytes are left out, as their cost is not known until they are
+/// packed.
 static std::vector<SmallVector<StageOp>>
 findStaticRuns(func::FuncOp function, const FunctionSizes &sizes) {
   std::vector<SmallVector<StageOp>> runs(1);
   for (StageOp stage : findBufferStages(function)) {
     if (!stage.isOpen() && stage->getParentOp() == function &&
+        !matchByteProduct(stage) &&
         llvm::all_of(StageAnalysis(stage).buffers, [&](Value buffer) {
           return locate(buffer, sizes).start.isConstant();
         }))

@@ -28,7 +28,9 @@ void relayout::buildScheduleX86Pipeline(
   if (options.groupStages)
     pm.addPass(createGroupStagesPass({options.target, options.groupTiles}));
   pm.addPass(createSimplifyKernelsPass());
-  kernel::addPlanningPasses(pm);
+  pm.addPass(createPlanMemoryPass());
+  pm.addPass(createPackBytesPass({options.target, options.limitToAvx2}));
+  pm.addPass(createShareKernelsPass());
   if (!options.records.empty())
     pm.addPass(createApplyRecordsPass(
         {options.target, options.records, options.threads}));
@@ -78,7 +80,7 @@ private:
   OpPassManager getSteps() const {
     OpPassManager pm(ModuleOp::getOperationName());
     buildScheduleX86Pipeline(
-        pm, {target, records, threads, groupStages, groupTiles});
+        pm, {target, records, threads, groupStages, groupTiles, limitToAvx2});
     pm.addPass(createLowerX86KernelsPass());
     return pm;
   }
@@ -90,9 +92,10 @@ struct LowerFlags : PassPipelineOptions<LowerFlags> {
   Option<unsigned> threads{
       *this, "threads", llvm::cl::desc("The thread count whose records to use"),
       llvm::cl::init(1)};
-  Option<std::string> target{*this, "target",
-                             llvm::cl::desc("x86-avx2, x86-avx512 or host"),
-                             llvm::cl::init("x86-avx2")};
+  Option<std::string> target{
+      *this, "target",
+      llvm::cl::desc("x86-avx2, x86-avx512, either with -vnni, or host"),
+      llvm::cl::init("x86-avx2")};
   Option<bool> groupStages{
       *this, "group-stages",
       llvm::cl::desc(

@@ -3,8 +3,10 @@
 #include "passes/cpu/TileEmitter.h"
 
 #include "lib/Support.h"
+#include "passes/cpu/DotProducts.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -106,8 +108,13 @@ static Value flushDenormal(ImplicitLocOpBuilder &b, Value x) {
 
 Value TileEmitter::apply(Operation *op, const Shape &point) {
   auto fused = matchMultiplyAdd(op->getResult(0));
+  // One instruction rounds and converts.
+  auto rounding =
+      isa<arith::FPToSIOp>(op) && op->getResult(0).getType().isInteger(32)
+          ? op->getOperand(0).getDefiningOp<math::RoundEvenOp>()
+          : nullptr;
   SmallVector<Value> operands = llvm::map_to_vector(
-      fused ? ValueRange(*fused) : op->getOperands(),
+      fused ? ValueRange(*fused) : (rounding ? rounding : op)->getOperands(),
       [&](Value operand) { return evaluate(operand, point); });
   Type type = op->getResult(0).getType();
   bool isVector =
@@ -117,6 +124,12 @@ Value TileEmitter::apply(Operation *op, const Shape &point) {
     for (Value &operand : operands)
       operand = memory.toVector(operand);
   }
+  if (auto dot = dyn_cast<DotOp>(op))
+    return emitDot(b, dot, operands);
+  if (rounding)
+    return LLVM::CallIntrinsicOp::create(b, type, b.getStringAttr("llvm.lrint"),
+                                         operands)
+        .getResult(0);
   if (fused && isVector)
     return vector::FMAOp::create(b, operands[0], operands[1], operands[2]);
   if (fused)

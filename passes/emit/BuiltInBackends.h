@@ -3,13 +3,14 @@
 #ifndef RELAYOUT_PASSES_EMIT_BUILTINBACKENDS_H
 #define RELAYOUT_PASSES_EMIT_BUILTINBACKENDS_H
 
+#include "lib/target/X86Machine.h"
 #include "relayout/passes/Backend.h"
 
 namespace relayout {
 
 /// `target` is what its schedules are made for.
 std::shared_ptr<const Backend> createX86Backend(std::string target,
-                                                bool hasAvx512);
+                                                X86Machine machine);
 std::shared_ptr<const Backend> createCudaBackend();
 std::shared_ptr<const Backend> createOpenClBackend();
 

@@ -27,7 +27,7 @@ Backend::getBuiltIn(StringRef target) {
   absl::StatusOr<X86Machine> machine = X86Machine::get(target);
   if (!machine.ok())
     return invalid("target '", target.str(), "' has no back end");
-  return createX86Backend(target.str(), machine->hasAvx512());
+  return createX86Backend(target.str(), *machine);
 }
 
 FailureOr<std::shared_ptr<const Backend>>

@@ -2,6 +2,7 @@
 
 #include "lib/Support.h"
 #include "lib/runtime/Cpu.h"
+#include "passes/cpu/DotProducts.h"
 #include "passes/emit/BuiltInBackends.h"
 #include "passes/emit/EntryPoints.h"
 #include "passes/emit/HostCode.h"
@@ -101,12 +102,14 @@ struct Part {
   /// Set for the one that has the entry function.
   std::optional<int64_t> workspaceBytes;
   int64_t scratchBytes = 0;
+  /// Whether any part does.
+  bool usesVnni = false;
 };
 
 class X86Backend final : public Backend {
 public:
-  X86Backend(std::string target, bool hasAvx512)
-      : target(std::move(target)), hasAvx512(hasAvx512) {}
+  X86Backend(std::string target, X86Machine machine)
+      : target(std::move(target)), machine(std::move(machine)) {}
 
   void addPlanningPasses(OpPassManager &pm,
                          const CompileOptions &options) const override {
@@ -115,7 +118,8 @@ public:
           {options.optimize.weightGrowth, options.forceStrassen}));
     pm.addPass(createConvertNNToLinalgPass());
     buildScheduleX86Pipeline(pm, {target, options.records, options.threads,
-                                  options.groupStages, options.groupTiles});
+                                  options.groupStages, options.groupTiles,
+                                  options.limitToAvx2});
   }
   void addLoweringPasses(OpPassManager &pm,
                          const CompileOptions &) const override {
@@ -128,7 +132,11 @@ public:
     return kind != EmitKind::Ptx && kind != EmitKind::OpenCl;
   }
   std::string getInstructionSet(const CompileOptions &options) const override {
-    return usesAvx512(options) ? "AVX-512 (F, BW, DQ, VL)" : "AVX2, FMA";
+    std::string base =
+        usesAvx512(options) ? "AVX-512 (F, BW, DQ, VL)" : "AVX2, FMA";
+    return machine.hasVnni && !options.limitToAvx2
+               ? base + ", and VNNI if it multiplies bytes"
+               : base;
   }
   double measurePeakFlops(const CompileOptions &options) const override {
     return relayout::measurePeakFlops(usesAvx512(options));
@@ -138,14 +146,14 @@ public:
 
 private:
   bool usesAvx512(const CompileOptions &options) const {
-    return hasAvx512 && !options.limitToAvx2;
+    return machine.hasAvx512() && !options.limitToAvx2;
   }
   FailureOr<std::string> emitPart(Part &part, const Model &model,
                                   const CompileOptions &options,
                                   EmitKind kind) const;
 
   std::string target;
-  bool hasAvx512;
+  X86Machine machine;
 };
 } // namespace
 
@@ -154,8 +162,11 @@ private:
 static std::vector<Part> split(Model &model, size_t count) {
   std::vector<Part> parts(count);
   std::vector<size_t> sizes(count);
-  for (Part &part : parts)
+  bool hasVnni = usesVnni(*model.module);
+  for (Part &part : parts) {
     part.module = ModuleOp::create(model.module->getLoc());
+    part.usesVnni = hasVnni;
+  }
   for (auto function : model.module->getOps<func::FuncOp>()) {
     size_t lightest = llvm::min_element(sizes) - sizes.begin();
     function.walk(
@@ -196,12 +207,17 @@ FailureOr<std::string> X86Backend::emitPart(Part &part, const Model &model,
       continue;
     function.addFnAttr("target-cpu",
                        usesAvx512(options) ? "x86-64-v4" : "x86-64-v3");
+    if (part.usesVnni)
+      function.addFnAttr("target-features",
+                         usesAvx512(options) ? "+avx512vnni" : "+avxvnni");
     function.addFnAttr(llvm::Attribute::NoUnwind);
   }
   if (part.workspaceBytes) {
     llvm::IRBuilder<> b(context);
-    runtime::Isa isa =
-        usesAvx512(options) ? runtime::Isa::Avx512 : runtime::Isa::Avx2;
+    using enum runtime::Isa;
+    runtime::Isa isa = usesAvx512(options) ? Avx512 : Avx2;
+    if (part.usesVnni)
+      isa = isa == Avx512 ? Avx512Vnni : Avx2Vnni;
     SizeTableBuilder table(model);
     // The values of `runtime::Program` and `runtime::SizedProgram`.
     llvm::Constant *program = llvm::ConstantStruct::getAnon(
@@ -249,6 +265,6 @@ X86Backend::emit(Model &model, const CompileOptions &options,
 }
 
 std::shared_ptr<const Backend> relayout::createX86Backend(std::string target,
-                                                          bool hasAvx512) {
-  return std::make_shared<X86Backend>(std::move(target), hasAvx512);
+                                                          X86Machine machine) {
+  return std::make_shared<X86Backend>(std::move(target), std::move(machine));
 }

@@ -50,7 +50,8 @@ void relayout::buildScheduleGpuPipeline(OpPassManager &pm) {
   pm.addPass(createUnrollStepsPass());
   pm.addPass(createSimplifyKernelsPass());
   pm.addPass(createSplitReductionsPass());
-  kernel::addPlanningPasses(pm);
+  pm.addPass(createPlanMemoryPass());
+  pm.addPass(createShareKernelsPass());
   pm.addPass(createScheduleGpuPass());
 }
 

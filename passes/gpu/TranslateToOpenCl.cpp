@@ -128,6 +128,7 @@ static StringRef getForm(Operation *op) {
       .Case("math.copysign", "copysign($0, $1)")
       .Case("math.floor", "floor($0)")
       .Case("math.fma", "fma($0, $1, $2)")
+      .Case("math.roundeven", "rint($0)")
       .Case("math.rsqrt", "rsqrt($0)")
       .Case("math.sqrt", "sqrt($0)")
       .Case("memref.load", "$0[$1]")
@@ -142,6 +143,11 @@ static StringRef getForm(Operation *op) {
 /// The name in the prelude's conversions, if `type` is a float of 16 bits.
 static StringRef getShortFloatName(Type type) {
   return type.isF16() ? "f16" : type.isBF16() ? "bf16" : "";
+}
+
+/// Whether `op` takes such floats as numbers, and not as bits.
+static bool convertsValue(Operation *op) {
+  return isa<CastOpInterface, arith::CmpFOp>(op) && !isa<arith::BitcastOp>(op);
 }
 
 static std::string getLiteral(TypedAttr value) {
@@ -201,7 +207,10 @@ std::string KernelPrinter::expand(StringRef form, Operation *op) {
         text += operand.getType().isInteger(1)
                     ? "-(int)"
                     : "(" + getTypeName(operand.getType()).substr(1) + ")";
-      text += nameOf(operand);
+      StringRef narrow = getShortFloatName(operand.getType());
+      text += narrow.empty() || !convertsValue(op)
+                  ? nameOf(operand)
+                  : "from_" + narrow.str() + "(" + nameOf(operand) + ")";
     }
     form = form.drop_front(mark + 2);
   }
@@ -218,14 +227,9 @@ LogicalResult KernelPrinter::printByForm(Operation *op) {
     return success();
   }
   Value result = op->getResult(0);
-  if (isa<CastOpInterface>(op) && !isa<arith::BitcastOp>(op)) {
-    if (StringRef from = getShortFloatName(op->getOperand(0).getType());
-        !from.empty())
-      text.insert(text.size() - nameOf(op->getOperand(0)).size(),
-                  "from_" + from.str() + "(") += ")";
-    if (StringRef to = getShortFloatName(result.getType()); !to.empty())
-      text = "to_" + to.str() + "(" + text + ")";
-  }
+  if (StringRef to = getShortFloatName(result.getType());
+      !to.empty() && convertsValue(op))
+    text = "to_" + to.str() + "(" + text + ")";
   define(result, text);
   return success();
 }

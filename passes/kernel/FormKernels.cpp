@@ -2,6 +2,7 @@
 
 #include "passes/kernel/FormMovement.h"
 #include "passes/kernel/Functions.h"
+#include "passes/support/Signs.h"
 #include "relayout/passes/Kernels.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -216,7 +217,23 @@ static LogicalResult formKernels(Block &block, FunctionSizes &sizes,
   return success();
 }
 
+/// A buffer holds bits, so signed bytes need no casts to come and go.
+static void forgetSigns(func::FuncOp function) {
+  dropSigns(function);
+  function.walk([](tensor::BitcastOp bits) {
+    if (bits.getSource().getType() != bits.getType())
+      return;
+    bits.replaceAllUsesWith(bits.getSource());
+    bits.erase();
+  });
+  Block &body = function.front();
+  function.setType(FunctionType::get(function.getContext(),
+                                     body.getArgumentTypes(),
+                                     body.getTerminator()->getOperandTypes()));
+}
+
 static LogicalResult formKernels(func::FuncOp function) {
+  forgetSigns(function);
   auto b =
       ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
   Symbols symbols;

@@ -23,9 +23,6 @@ static LogicalResult checkTensors(Location loc, TypeRange types,
         !nn::getElementType(type))
       return emitError(loc, "kernels need ranked tensors with elements, not ")
              << type;
-    if (tensor.getElementType().isBF16())
-      return emitError(loc, "kernels compute in f32, not ")
-             << tensor.getElementType();
   }
   return success();
 }

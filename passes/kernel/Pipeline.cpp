@@ -19,11 +19,6 @@ void kernel::addFusionPasses(mlir::OpPassManager &pm) {
   pm.addPass(createFuseKernelsPass());
 }
 
-void kernel::addPlanningPasses(mlir::OpPassManager &pm) {
-  pm.addPass(createPlanMemoryPass());
-  pm.addPass(createShareKernelsPass());
-}
-
 void relayout::registerKernelDialect(mlir::DialectRegistry &registry) {
   registry.insert<kernel::KernelDialect>();
 }

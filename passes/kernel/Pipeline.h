@@ -9,9 +9,6 @@ namespace relayout::kernel {
 
 /// From linalg to stages on buffers.
 void addFusionPasses(mlir::OpPassManager &pm);
-/// From those, once simplified, to groups, and calls of them on planned
-/// buffers.
-void addPlanningPasses(mlir::OpPassManager &pm);
 
 } // namespace relayout::kernel
 

@@ -20,6 +20,8 @@ using namespace relayout::kernel;
 /// tensors may end at the end of a page.
 static bool hasSlack(Value buffer, func::FuncOp function) {
   if (auto view = buffer.getDefiningOp<memref::ViewOp>()) {
+    if (view.getSource().getDefiningOp())
+      return hasSlack(view.getSource(), function);
     auto arguments = llvm::reverse(function.getArguments());
     auto workspace = llvm::find_if(arguments, [](Value argument) {
       return isa<MemRefType>(argument.getType());

@@ -26,13 +26,15 @@ static bool hasKernel(const Workload &workload) {
 /// Offers every pairing of `layouts` for the data and the result.
 static void addKernelOptions(Node &node, const Workload &workload,
                              ArrayRef<Layout> layouts, const Target &target,
-                             const std::optional<Layout> &requestedKernel) {
+                             const std::optional<Layout> &requestedKernel,
+                             ArrayRef<Layout> onlyForData = {}) {
   std::vector<Shape> shapes = getLogicalShapes(node.op);
   Layout currentKernel = getOperandLayout(node.op, 1);
   auto add = [&](const Layout &data, const Layout &kernel,
                  const Layout &result) {
     std::optional<Layout> fitted = kernel.fitTo(shapes[1]);
-    if (!fitted || !node.op.supportsLayouts({data, *fitted, result}))
+    if (!fitted || !allowsDoubleBlocks(node.op, {data, *fitted, result}) ||
+        !node.op.supportsLayouts({data, *fitted, result}))
       return false;
     addOption(node, Layouts{data, *fitted, result});
     return true;
@@ -45,7 +47,8 @@ static void addKernelOptions(Node &node, const Workload &workload,
           (requestedKernel->notation() == Layout::Notation::GroupedKernel))
     kernel = requestedKernel->withRank(currentKernel.rank());
 
-  for (const Layout &dataPattern : layouts) {
+  for (const Layout &dataPattern :
+       llvm::concat<const Layout>(layouts, onlyForData)) {
     for (const Layout &resultPattern : layouts) {
       std::optional<Layout> data = dataPattern.fitTo(shapes[0]);
       std::optional<Layout> result = resultPattern.fitTo(shapes[2]);
@@ -66,7 +69,8 @@ static void addOptions(Node &node, const Workload &workload,
   // The two ends differ only for an op that renames or removes axes.
   for (size_t position : {workload.shapes.size() - 1, size_t{0}})
     for (const Layout &layout : layouts)
-      if (auto fitted = layout.fitTo(getLogicalShapes(node.op)[position]))
+      if (auto fitted = layout.fitTo(getLogicalShapes(node.op)[position]);
+          fitted && !layout.hasDoubleBlocks())
         addOption(node, node.op.inferLayouts(position, *fitted));
 }
 
@@ -100,10 +104,13 @@ static bool addOwnOptions(Node &node, const Target &target,
   if (mustObey)
     decisions.declined(node.op.getLoc(),
                        "it cannot work in the layout asked for");
-  if (mustObey || !request.data)
-    addOptions(node, workload, target.dataLayouts(rank), target, request);
-  else
+  if (!mustObey && request.data)
     addOptions(node, workload, Layout::plain(rank), target, request);
+  else if (hasKernel(workload))
+    addKernelOptions(node, workload, target.dataLayouts(rank), target,
+                     request.kernel, target.inputLayouts(workload));
+  else
+    addOptions(node, workload, target.dataLayouts(rank), target, request);
 
   Layouts plain = getPlainLayouts(workload);
   if ((!hasKernel(workload) || node.options.empty()) &&
@@ -117,6 +124,8 @@ static bool addOwnOptions(Node &node, const Target &target,
 /// The layouts of `node` if the one at `position` is `layout`.
 static std::optional<Layouts> follow(Node &node, unsigned position,
                                      const Layout &layout) {
+  if (layout.hasDoubleBlocks())
+    return std::nullopt;
   return node.op ? node.op.inferLayouts(position, layout) : Layouts{layout};
 }
 

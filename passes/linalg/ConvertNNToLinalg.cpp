@@ -5,11 +5,13 @@
 #include "passes/support/Decisions.h"
 #include "passes/support/Expand.h"
 #include "passes/support/Rounding.h"
+#include "passes/support/Signs.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 #include "mlir/Transforms/DialectConversion.h"
 
 namespace relayout {
@@ -34,10 +36,10 @@ Value relayout::tag(Value value, StringRef kind, const Layout &layout) {
 static void noteUnfused(AddOp op, const Decisions &decisions) {
   auto mayBeProduct = [](Value term) {
     Operation *producer = term.getDefiningOp();
-    return isa_and_present<MulOp, BroadcastOp, ConcatOp, LayoutTransformOp,
-                           ReshapeOp, ShuffleOp, SliceOp, TransposeOp,
-                           OverlapAddOp, ResizeOp, DynamicBroadcastOp,
-                           DynamicReshapeOp, DynamicSliceOp>(producer);
+    return isa_and_present<
+        MulOp, DequantizeOp, BroadcastOp, ConcatOp, LayoutTransformOp,
+        ReshapeOp, ShuffleOp, SliceOp, TransposeOp, OverlapAddOp, ResizeOp,
+        DynamicBroadcastOp, DynamicReshapeOp, DynamicSliceOp>(producer);
   };
   if (!isa<FloatType>(op.getType().getElementType()) ||
       llvm::none_of(op->getOperands(), mayBeProduct))
@@ -45,6 +47,25 @@ static void noteUnfused(AddOp op, const Decisions &decisions) {
   if (std::optional<std::string> reason = findReasonToKeepRounding(op)) {
     op->setDiscardableAttr(kUnfusedAttr, UnitAttr::get(op.getContext()));
     decisions.declined(op.getLoc(), "no fused multiply-add, as " + *reason);
+  }
+}
+
+/// Signed bytes keep their type while ops are built, which tells how to widen
+/// and compare them. This makes the ops from `first` to before `op` signless.
+static void makeSignless(Operation *first, Operation *op, OpBuilder &builder) {
+  OpBuilder::InsertionGuard restore(builder);
+  builder.setInsertionPoint(first);
+  auto made = llvm::make_range(first->getIterator(), op->getIterator());
+  for (Operation &each : made)
+    dropSigns(&each);
+  DenseMap<Value, Value> signless;
+  for (Operation &each : made) {
+    each.walk([&](Operation *step) {
+      for (OpOperand &use : step->getOpOperands()) {
+        Value &own = signless[use.get()];
+        use.set(own = own ? own : withoutSign(builder, use.get()));
+      }
+    });
   }
 }
 
@@ -69,6 +90,12 @@ static LogicalResult replace(Operation *op, PatternRewriter &rewriter,
     heir->walk([&](arith::AddFOp sum) {
       sum->setDiscardableAttr(kStrassenAttr, mark);
     });
+  makeSignless(previous ? previous->getNextNode() : &op->getBlock()->front(),
+               op, builder);
+  if (Type own = getElementTypeOrSelf(op->getResult(0));
+      own != getElementTypeOrSelf(value))
+    value = tensor::BitcastOp::create(
+        builder, cast<ShapedType>(value.getType()).clone(own), value);
   // Upstream ops may know more or fewer extents than the nn op did.
   rewriter.replaceOp(op, builder.createOrFold<tensor::CastOp>(
                              op->getResult(0).getType(), value));
@@ -95,6 +122,45 @@ struct LowerElementwise : RewritePattern {
       return rewriter.notifyMatchFailure(op, "is no elementwise nn op");
     return replace(op, rewriter,
                    [&](TensorBuilder &b) { return lowerElementwise(b, op); });
+  }
+};
+
+/// Has an op on floats of 16 bits compute in f32, and round its result once.
+/// The weights of a product are converted as they are read, so stay as they
+/// are.
+struct WidenFloats : OpInterfaceRewritePattern<LayoutOpInterface> {
+  explicit WidenFloats(MLIRContext *context)
+      : OpInterfaceRewritePattern(context, /*benefit=*/2) {}
+
+  LogicalResult matchAndRewrite(LayoutOpInterface op,
+                                PatternRewriter &rewriter) const override {
+    auto isNarrow = [&](OpOperand &use) {
+      return holdsShortFloats(use.get()) &&
+             !(isProductOp(op) && use.getOperandNumber() == 1);
+    };
+    if (!isNNOp(op) || onlyMovesElements(op) ||
+        llvm::none_of(op->getOpOperands(), isNarrow))
+      return rewriter.notifyMatchFailure(op, "computes on no 16-bit floats");
+    auto convert = [&](Value value, Type to, const Layout &layout) -> Value {
+      return CastOp::create(
+          rewriter, op.getLoc(), cast<ShapedType>(value.getType()).clone(to),
+          value, to, makeLayoutsAttr(getContext(), {layout, layout}));
+    };
+    Type wide = rewriter.getF32Type();
+    Layouts layouts = op.getLayouts();
+    SmallVector<Value> operands;
+    for (auto [use, layout] : llvm::zip(op->getOpOperands(), layouts))
+      operands.push_back(isNarrow(use) ? convert(use.get(), wide, layout)
+                                       : use.get());
+    auto type = cast<ShapedType>(op->getResult(0).getType());
+    bool rounds = holdsShortFloats(op->getResult(0));
+    Value result =
+        clone(rewriter, op, Type(rounds ? type.clone(wide) : type), operands)
+            ->getResult(0);
+    rewriter.replaceOp(
+        op, rounds ? convert(result, type.getElementType(), layouts.back())
+                   : result);
+    return success();
   }
 };
 
@@ -134,7 +200,7 @@ void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
   // Composite ops become simpler nn ops first.
   populateExpandNormPatterns(own);
   populateDecomposeConvTransposePatterns(own);
-  own.add<LowerElementwise>(own.getContext());
+  own.add<LowerElementwise, WidenFloats>(own.getContext());
   addLowerings<ConvOp, MatMulOp, PoolOp, ReduceOp, ArgMaxOp, OverlapAddOp,
                ResizeOp, GatherOp, LayoutTransformOp, ReshapeOp, TransposeOp,
                ShuffleOp, ConcatOp, SliceOp, PadOp, WinogradInputOp,
@@ -195,6 +261,11 @@ protected:
       op->emitOpError("is too large to be lowered");
       signalPassFailure();
     }
+    root->walk([](Operation *op) {
+      if (isa<tensor::BitcastOp, arith::ConstantOp>(op) && op->use_empty() &&
+          getElementTypeOrSelf(op->getResult(0)).isSignedInteger(8))
+        op->erase();
+    });
     if (lowerPacks)
       root->walk(lowerPackOrUnPack);
   }

@@ -42,7 +42,7 @@ static Term getTerm(Operation *op, unsigned position) {
 
 static Value buildInit(TensorBuilder &b, const Contraction &contraction,
                        const Layout &layout) {
-  Type type = getElementTypeOrSelf(contraction.lhs.value);
+  Type type = getProductType(contraction.lhs.value);
   auto physical = RankedTensorType::get(
       layout.physicalShape(contraction.result.shape), type);
   TensorBuilder::Sizes sizes = b.getSizes(physical, [&](int64_t dim) {
@@ -51,30 +51,59 @@ static Value buildInit(TensorBuilder &b, const Contraction &contraction,
   return b.filled(sizes, b.scalar(type, 0));
 }
 
+namespace {
+/// The size of the block of each logical loop, and of its second one.
+struct Blocks {
+  DenseMap<unsigned, int64_t> whole, second;
+};
+} // namespace
+
+/// The first term that blocks a loop decides. Only the weights block one twice,
+/// which is kept if it is summed.
+static Blocks findBlocks(const Contraction &contraction) {
+  const auto &[lhs, rhs, result, unused] = contraction;
+  Blocks blocks;
+  for (const Term *term : {&lhs, &rhs, &result})
+    for (int axis = 0; axis < term->layout.rank(); ++axis)
+      if (term->layout.isBlocked(axis) && term->getLoop(axis))
+        blocks.whole.try_emplace(*term->getLoop(axis),
+                                 term->layout.block(axis));
+  for (int axis = 0; axis < rhs.layout.rank(); ++axis) {
+    std::optional<int> dim = rhs.layout.secondInnerDim(axis);
+    std::optional<unsigned> loop = rhs.getLoop(axis);
+    if (dim && loop && blocks.whole[*loop] == rhs.layout.block(axis) &&
+        !llvm::is_contained(result.indices, rhs.indices[axis]))
+      blocks.second[*loop] = rhs.layout.dims()[*dim].block;
+  }
+  return blocks;
+}
+
 /// The layout nearest to that of `term` in which each loop has its block.
-static Layout conform(const Term &term,
-                      const DenseMap<unsigned, int64_t> &blocks) {
+static Layout conform(const Term &term, const Blocks &blocks) {
   Layout layout = term.layout;
   for (int axis = 0; axis < layout.rank(); ++axis) {
-    int64_t block = term.getLoop(axis) ? blocks.lookup(*term.getLoop(axis)) : 0;
-    if (block && layout.isBlocked(axis))
-      layout = layout.withBlock(axis, block);
-    else if (block)
+    std::optional<unsigned> loop = term.getLoop(axis);
+    int64_t block = loop ? blocks.whole.lookup(*loop) : 0;
+    if (block && !layout.isBlocked(axis))
       layout = layout.withBlockInPlace(axis, block);
+    else if (block && !blocks.second.contains(*loop))
+      layout = layout.withBlock(axis, block);
   }
   return *layout.fitTo(term.shape);
 }
 
+/// 0 for an outer dimension, 1 for an inner one, and 2 for a second of those.
+static int getLevel(const Layout &layout, int dim) {
+  auto [axis, block] = layout.dims()[dim];
+  return layout.secondInnerDim(axis) == dim ? 2 : block != 0;
+}
+
 /// Builds the contraction as one generic op. A loop that any term blocks is
-/// split in two for all of them, so that every index stays linear.
+/// split for all of them, so that every index stays linear.
 static Value buildGeneric(TensorBuilder &b, const Contraction &contraction,
                           StringRef kind, const Layout &tagged) {
   const auto &[lhs, rhs, result, unused] = contraction;
-  DenseMap<unsigned, int64_t> blocks;
-  for (const Term *term : {&lhs, &rhs, &result})
-    for (auto [axis, block] : term->layout.dims())
-      if (block && term->getLoop(axis))
-        blocks.try_emplace(*term->getLoop(axis), block);
+  Blocks blocks = findBlocks(contraction);
 
   // Loops are in the order of the result's dimensions, then of the weights'.
   Layout computed = conform(result, blocks);
@@ -82,10 +111,12 @@ static Value buildGeneric(TensorBuilder &b, const Contraction &contraction,
   DenseMap<AffineExpr, AffineExpr> outerLoops;
   for (const Term *term : {&result, &rhs}) {
     Layout layout = conform(*term, blocks);
-    for (auto [axis, block] : layout.dims()) {
+    for (int dim = 0; dim < layout.physicalRank(); ++dim) {
+      auto [axis, block] = layout.dims()[dim];
       AffineExpr next = b.getAffineDimExpr(loops.size());
       if (term->getLoop(axis) &&
-          loops.try_emplace({*term->getLoop(axis), block != 0}, next).second &&
+          loops.try_emplace({*term->getLoop(axis), getLevel(layout, dim)}, next)
+              .second &&
           !block)
         outerLoops[term->indices[axis]] = next;
     }
@@ -94,11 +125,15 @@ static Value buildGeneric(TensorBuilder &b, const Contraction &contraction,
   for (const Term *term : {&lhs, &rhs}) {
     Layout layout = conform(*term, blocks);
     inputs.push_back({b.relayout(term->value, term->layout, layout), {}});
-    for (auto [axis, block] : layout.dims())
-      inputs.back().indices.push_back(
-          block && term->getLoop(axis)
-              ? loops.at({*term->getLoop(axis), true})
-              : term->indices[axis].replace(outerLoops));
+    for (int dim = 0; dim < layout.physicalRank(); ++dim) {
+      auto [axis, block] = layout.dims()[dim];
+      std::optional<unsigned> loop = block ? term->getLoop(axis) : std::nullopt;
+      AffineExpr index = loop ? loops.at({*loop, getLevel(layout, dim)})
+                              : term->indices[axis].replace(outerLoops);
+      if (loop && blocks.second.contains(*loop) && !layout.secondInnerDim(axis))
+        index = index * blocks.second[*loop] + loops.at({*loop, 2});
+      inputs.back().indices.push_back(index);
+    }
   }
   Value product =
       b.generic(inputs, buildInit(b, contraction, computed), buildMultiplyAdd);
@@ -130,7 +165,7 @@ Value relayout::lower(TensorBuilder &b, MatMulOp op) {
   };
 
   Layout layout = product.result.layout;
-  if (rank == 2 && hasPlainLayouts(op))
+  if (rank == 2 && hasPlainLayouts(op) && !holdsBytes(op.getLhs()))
     return linalg::MatmulOp::create(b, op->getOperands(),
                                     buildInit(b, product, layout))
         .getResult(0);
@@ -211,7 +246,8 @@ static const NamedConv *findNamedConv(ConvOp op) {
   }};
   Layouts layouts = op.getLayouts();
   ConvKind kind = op.getKind().value_or(op.inferKind());
-  if (layouts[0] != layouts[2])
+  // A named op would give both kinds of byte a sign.
+  if (layouts[0] != layouts[2] || holdsBytes(op.getInput()))
     return nullptr;
   bool multiplies =
       kind == kDepthwise && getResultShape(op)[kChannelAxis] != op.getGroups();

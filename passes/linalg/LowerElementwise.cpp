@@ -3,6 +3,7 @@
 #include "passes/linalg/Lowering.h"
 
 #include "dialects/nn/Attributes.h"
+#include "dialects/nn/Constants.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -14,7 +15,7 @@ using namespace relayout::nn;
 
 static bool holdsFloat(Value value) { return isa<FloatType>(value.getType()); }
 static bool isUnsigned(Type type) {
-  return type.isInteger(1) || type.isInteger(8);
+  return type.isInteger(1) || type.isSignlessInteger(8);
 }
 
 /// Builds the op that suits the type of `lhs`.
@@ -77,7 +78,7 @@ Value relayout::buildCast(TensorBuilder &b, Value value, Type to) {
   if (from.isIndex())
     return buildCast(b, arith::IndexCastOp::create(b, b.getI64Type(), value),
                      to);
-  if (from == to)
+  if (from == to || (from.isInteger(8) && to.isInteger(8)))
     return value;
   if (to.isInteger(1))
     return arith::XOrIOp::create(
@@ -105,9 +106,48 @@ Value relayout::buildCast(TensorBuilder &b, Value value, Type to) {
 }
 
 Value relayout::buildMultiplyAdd(TensorBuilder &b, ValueRange elements) {
+  Value sum = elements[2], lhs = buildCast(b, elements[0], sum.getType()),
+        rhs = buildCast(b, elements[1], sum.getType());
   return build<arith::AddFOp, arith::AddIOp>(
-      b, elements[2],
-      build<arith::MulFOp, arith::MulIOp>(b, elements[0], elements[1]));
+      b, sum, build<arith::MulFOp, arith::MulIOp>(b, lhs, rhs));
+}
+
+static bool isSplatOf(Value tensor, double number) {
+  auto splat = dyn_cast_if_present<SplatElementsAttr>(getConstantAttr(tensor));
+  return splat &&
+         toTensor(splat.resizeSplat(splat.getType().clone(Shape())))->get(0) ==
+             number;
+}
+
+static Value buildQuantize(TensorBuilder &b, QuantizeOp op,
+                           ValueRange elements) {
+  Value x = elements[0];
+  Type real = x.getType(), wide = b.getI32Type(), byte = elements[2].getType();
+  if (!isSplatOf(op.getScale(), 1))
+    x = arith::DivFOp::create(b, x, elements[1]);
+  // A NaN fails the first test, and so becomes the least number.
+  auto [least, most] = getByteRange(byte);
+  for (auto [within, end] : {std::pair(Predicate::Greater, least),
+                             std::pair(Predicate::Less, most)}) {
+    Value limit = b.scalar(real, static_cast<double>(end));
+    limit = arith::SubFOp::create(b, limit, buildCast(b, elements[2], real));
+    x = arith::SelectOp::create(b, buildCompare(b, within, x, limit), x, limit);
+  }
+  Value steps =
+      arith::FPToSIOp::create(b, wide, math::RoundEvenOp::create(b, x));
+  if (!isSplatOf(op.getZeroPoint(), 0))
+    steps = arith::AddIOp::create(b, steps, buildCast(b, elements[2], wide));
+  return buildCast(b, steps, byte);
+}
+
+static Value buildDequantize(TensorBuilder &b, DequantizeOp op,
+                             ValueRange elements) {
+  Value steps = buildCast(b, elements[0], b.getI32Type());
+  if (!isSplatOf(op.getZeroPoint(), 0))
+    steps = arith::SubIOp::create(b, steps,
+                                  buildCast(b, elements[2], steps.getType()));
+  return arith::MulFOp::create(b, buildCast(b, steps, elements[1].getType()),
+                               elements[1]);
 }
 
 static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
@@ -125,6 +165,8 @@ static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](BroadcastOp) { return x; })
       .Case([&](CastOp cast) { return buildCast(b, x, cast.getTo()); })
+      .Case([&](QuantizeOp own) { return buildQuantize(b, own, elements); })
+      .Case([&](DequantizeOp own) { return buildDequantize(b, own, elements); })
       .Case([&](NegOp) { return negate(); })
       .Case([&](AbsOp) -> Value {
         return holdsFloat(x) ? math::AbsFOp::create(b, x)

@@ -262,8 +262,8 @@ static Value sumOverlaps(TensorBuilder &b, Value taps, int64_t tapDim,
   return b.generic({{taps, indices}},
                    b.filled(sizes, b.scalar(getElementTypeOrSelf(taps), 0)),
                    [](TensorBuilder &body, ValueRange elements) {
-                     return arith::AddFOp::create(body, elements[1],
-                                                  elements[0]);
+                     return buildCombine(body, ReduceKind::Sum, elements[1],
+                                         elements[0]);
                    });
 }
 

@@ -8,13 +8,16 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-/// The value that `kind` ignores. Integers saturate to their own limits.
-static double getIdentity(ReduceKind kind, Type type) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  bool isUnsigned = type.isInteger(1) || type.isInteger(8);
-  if (kind == ReduceKind::Min)
-    return kInfinity;
-  return kind == ReduceKind::Max && !isUnsigned ? -kInfinity : 0;
+/// The mean of narrow integers fits their type, though their sum may not.
+static Value widenForMean(TensorBuilder &b, ReduceKind kind, Value input) {
+  if (kind != ReduceKind::Mean || !getElementTypeOrSelf(input).isInteger())
+    return input;
+  return b.map(
+      input,
+      [](TensorBuilder &body, ValueRange elements) {
+        return buildCast(body, elements[0], body.getI64Type());
+      },
+      b.getI64Type());
 }
 
 static Value materialize(TensorBuilder &b, OpFoldResult size) {
@@ -45,23 +48,29 @@ static Value divideByTaps(TensorBuilder &b, PoolOp op, Value sums) {
   Layout layout = getResultLayout(op);
   Window window = op.getWindow();
   TensorBuilder::Sizes extents = b.getSizes(op.getInput());
-  return b.map(sums, [&](TensorBuilder &body, ValueRange elements) {
-    Value count = body.index(1);
-    for (auto [slot, axis] : llvm::enumerate(window)) {
-      int dim = layout.outerDim(kFirstSpatialAxis + slot);
-      bool seesPads = !op.getCountPads() && (axis.padBefore || axis.padAfter);
-      Value taps = body.index(axis.size);
-      if (seesPads || op.getCeilMode()) {
-        Value end = body.createOrFold<arith::AddIOp>(
-            materialize(body, extents[dim]),
-            body.index(seesPads ? 0 : axis.padAfter));
-        taps = countTaps(body, axis, dim, seesPads ? 0 : -axis.padBefore, end);
-      }
-      count = body.createOrFold<arith::MulIOp>(count, taps);
-    }
-    return buildDivide(body, elements[0],
-                       buildCast(body, count, elements[0].getType()));
-  });
+  Type type = op.getType().getElementType();
+  return b.map(
+      sums,
+      [&](TensorBuilder &body, ValueRange elements) {
+        Value count = body.index(1);
+        for (auto [slot, axis] : llvm::enumerate(window)) {
+          int dim = layout.outerDim(kFirstSpatialAxis + slot);
+          bool seesPads =
+              !op.getCountPads() && (axis.padBefore || axis.padAfter);
+          Value taps = body.index(axis.size);
+          if (seesPads || op.getCeilMode()) {
+            Value end = body.createOrFold<arith::AddIOp>(
+                materialize(body, extents[dim]),
+                body.index(seesPads ? 0 : axis.padAfter));
+            taps =
+                countTaps(body, axis, dim, seesPads ? 0 : -axis.padBefore, end);
+          }
+          count = body.createOrFold<arith::MulIOp>(count, taps);
+        }
+        Value divisor = buildCast(body, count, elements[0].getType());
+        return buildCast(body, buildDivide(body, elements[0], divisor), type);
+      },
+      type);
 }
 
 /// Windows that together do what `window` does, with fewer loads for each of
@@ -142,7 +151,7 @@ Value relayout::lower(TensorBuilder &b, PoolOp op) {
   for (WindowAxis &axis : padded)
     axis.padAfter += op.getCeilMode() ? axis.stride - 1 : 0;
   Value result =
-      b.padWindow(op.getInput(), layout, padded,
+      b.padWindow(widenForMean(b, op.getKind(), op.getInput()), layout, padded,
                   getIdentity(op.getKind(), op.getType().getElementType()));
 
   std::vector<Window> passes = splitWindow(window);
@@ -250,14 +259,7 @@ Value relayout::lower(TensorBuilder &b, ReduceOp op) {
                ? result
                : b.zeroUnusedLanes(result, getResultLayout(op));
   }
-  // The mean of narrow integers fits their type, though their sum may not.
-  if (kind == ReduceKind::Mean && type.isInteger())
-    input = b.map(
-        input,
-        [](TensorBuilder &body, ValueRange elements) {
-          return buildCast(body, elements[0], body.getI64Type());
-        },
-        b.getI64Type());
+  input = widenForMean(b, kind, input);
   Value result = tag(buildSum(b, input, dims), "reduce", layout);
   if (kind == ReduceKind::Sum)
     return result;

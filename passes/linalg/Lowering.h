@@ -41,7 +41,7 @@ mlir::Value buildCompare(TensorBuilder &b, nn::Predicate predicate,
                          mlir::Value lhs, mlir::Value rhs);
 mlir::Value buildDivide(TensorBuilder &b, mlir::Value lhs, mlir::Value rhs);
 mlir::Value buildCast(TensorBuilder &b, mlir::Value value, mlir::Type to);
-/// The body `(a, b, sum) -> sum + a * b`.
+/// The body `(a, b, sum) -> sum + a * b`, in the type of `sum`.
 mlir::Value buildMultiplyAdd(TensorBuilder &b, mlir::ValueRange elements);
 
 /// The number of positions of a window over a dynamic `extent`.

@@ -97,11 +97,46 @@ static Value regroup(TensorBuilder &b, Value tensor,
       type, tensor, groupByDynamic(type.getShape().vec()), sizes);
 }
 
+namespace {
+/// An axis that is blocked twice, and how to join its two inner dimensions.
+struct DoubleBlock {
+  DoubleBlock(const Layout &layout, const Shape &logical)
+      : order(llvm::to_vector(llvm::seq<int64_t>(layout.physicalRank()))) {
+    int axis = 0;
+    while (!layout.secondInnerDim(axis))
+      ++axis;
+    int second = *layout.secondInnerDim(axis);
+    dim = *layout.innerDim(axis);
+    factors = {layout.dims()[dim].block, layout.dims()[second].block};
+    joined = *layout.withBlock(axis, layout.block(axis)).fitTo(logical);
+    std::rotate(order.begin() + dim + 1, order.begin() + second,
+                order.begin() + second + 1);
+  }
+
+  /// The permutation that puts the second right after the first, at `dim`.
+  SmallVector<int64_t> order;
+  int dim;
+  Shape factors;
+  std::optional<Layout> joined;
+};
+} // namespace
+
 Value TensorBuilder::relayout(Value tensor, const Layout &from,
                               const Layout &to) {
   if (from == to)
     return tensor;
   Shape logical = *from.logicalShape(getShape(tensor));
+  if (from.hasDoubleBlocks()) {
+    DoubleBlock block(from, logical);
+    return relayout(collapseDims(transpose(tensor, block.order), block.dim, 2),
+                    *block.joined, to);
+  }
+  if (to.hasDoubleBlocks()) {
+    DoubleBlock block(to, logical);
+    return transpose(expandDim(relayout(tensor, from, *block.joined), block.dim,
+                               block.factors),
+                     invertPermutationVector(block.order));
+  }
   auto getSizesIn = [&](const Layout &layout) {
     return getSizes(
         cast<ShapedType>(tensor.getType()).clone(layout.physicalShape(logical)),

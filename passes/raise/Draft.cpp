@@ -38,7 +38,8 @@ std::optional<double> relayout::getSplatNumber(Value value) {
   if (!integer ||
       !integer.getValue().isSignedIntN(std::numeric_limits<double>::digits))
     return std::nullopt;
-  bool isSigned = integer.getValue().getBitWidth() > 8;
+  bool isSigned = integer.getValue().getBitWidth() > 8 ||
+                  integer.getType().isSignedInteger();
   return integer.getValue().roundToDouble(isSigned);
 }
 

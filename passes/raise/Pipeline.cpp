@@ -51,7 +51,7 @@ void relayout::buildRaisePipeline(OpPassManager &pm) {
   functions.addPass(createTosaToSCFPass());
   functions.addPass(tosa::createTosaToLinalgNamed());
   functions.addPass(tosa::createTosaToLinalg());
-  functions.addPass(createTosaToArithPass());
+  functions.addPass(createTosaToArithPass({/*includeApplyRescale=*/true}));
   functions.addPass(createTosaToTensorPass());
 
   // Each step may settle a size, a trip count or an offset that another needs.

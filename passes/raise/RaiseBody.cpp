@@ -36,7 +36,7 @@ using linalg::LinalgOp;
 static std::optional<ReduceKind> getReduceKind(Operation *op) {
   using Kind = std::optional<ReduceKind>;
   Type type = op->getResult(0).getType();
-  bool isTruth = type.isInteger(1), isSigned = !isTruth && !type.isInteger(8);
+  bool isTruth = type.isInteger(1), isByte = type.isInteger(8);
   auto when = [](bool applies, ReduceKind kind) {
     return applies ? Kind(kind) : std::nullopt;
   };
@@ -44,9 +44,11 @@ static std::optional<ReduceKind> getReduceKind(Operation *op) {
       .Case<arith::AddFOp, arith::AddIOp>(
           [&](auto) { return when(!isTruth, ReduceKind::Sum); })
       .Case<arith::MaximumFOp, arith::MaxNumFOp, arith::MaxSIOp>(
-          [&](auto) { return when(isSigned, ReduceKind::Max); })
+          [&](auto) { return when(!isTruth, ReduceKind::Max); })
       .Case<arith::MinimumFOp, arith::MinNumFOp, arith::MinSIOp>(
-          [&](auto) { return when(isSigned, ReduceKind::Min); })
+          [&](auto) { return when(!isTruth, ReduceKind::Min); })
+      .Case([&](arith::MaxUIOp) { return when(isByte, ReduceKind::Max); })
+      .Case([&](arith::MinUIOp) { return when(isByte, ReduceKind::Min); })
       .Case([&](arith::OrIOp) { return when(isTruth, ReduceKind::Max); })
       .Case([&](arith::AndIOp) { return when(isTruth, ReduceKind::Min); })
       .Default(Kind());
@@ -71,13 +73,8 @@ std::optional<Accumulation> Accumulation::match(LinalgOp op, unsigned result) {
   return Accumulation{combine, *kind, term, result};
 }
 
-bool Accumulation::multipliesInputs() const {
-  Operation *product = term.getDefiningOp();
-  Block *body = combine->getBlock();
-  return kind == ReduceKind::Sum && body->getNumArguments() == 3 &&
-         isa_and_present<arith::MulFOp, arith::MulIOp>(product) &&
-         llvm::is_contained(product->getOperands(), body->getArgument(0)) &&
-         llvm::is_contained(product->getOperands(), body->getArgument(1));
+bool Accumulation::ordersSignedBytes() const {
+  return isa<arith::MaxSIOp, arith::MinSIOp>(combine) && holdsBytes(term);
 }
 
 static double getNeutral(ReduceKind kind) {
@@ -343,6 +340,8 @@ Value BodyRaiser::raiseArgMax(unsigned result) {
 Value BodyRaiser::raiseResult(unsigned result) {
   if (op.getNumReductionLoops()) {
     std::optional<Accumulation> accumulation = Accumulation::match(op, result);
+    if (accumulation && accumulation->ordersSignedBytes())
+      return draft.decline("it orders signed bytes outside a window");
     return accumulation ? raiseReduction(*accumulation) : raiseArgMax(result);
   }
   Value value = get(getYielded(op, result));

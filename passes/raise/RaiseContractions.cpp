@@ -11,7 +11,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "passes/raise/Raising.h"
+#include "passes/raise/Factors.h"
+#include "passes/raise/ScalarOps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -26,10 +27,7 @@ using linalg::LinalgOp;
 //===----------------------------------------------------------------------===//
 
 bool relayout::isProduct(LinalgOp op) {
-  if (op->getNumResults() != 1 || op.getNumDpsInputs() != 2)
-    return false;
-  std::optional<Accumulation> sum = Accumulation::match(op);
-  if (!sum || !sum->multipliesInputs() || sum->term.getType().isInteger(8))
+  if (!Factors::match(op))
     return false;
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   bool hasDepth = false, hasSide = false;
@@ -68,9 +66,13 @@ Value relayout::raiseProduct(LoopSpace &space) {
   result.push_back(columns);
 
   Value a = space.arrange(lhs, left), b = space.arrange(rhs, right);
-  space.draft.heir = space.draft.graph.create<MatMulOp>(a, b);
-  return Accumulation::match(space.op)->finish(
-      space, space.split(space.draft.heir, result));
+  GraphBuilder &graph = space.draft.graph;
+  Value sums = Factors::match(space.op)->multiply(
+      space, a, b,
+      [&](Bytes x, Bytes y) { return buildIntegerMatMul(graph, x, y); },
+      [&](Value x, Value y) { return graph.create<MatMulOp>(x, y); });
+  return Accumulation::match(space.op)->finish(space,
+                                               space.split(sums, result));
 }
 
 //===----------------------------------------------------------------------===//
@@ -93,7 +95,8 @@ static OpOperand *findImage(LinalgOp op) {
 }
 
 bool relayout::hasWindow(LinalgOp op) {
-  return op->getNumResults() == 1 && op.getNumDpsInputs() == 2 && findImage(op);
+  return op->getNumResults() == 1 &&
+         (op.getNumDpsInputs() == 2 || Factors::match(op)) && findImage(op);
 }
 
 namespace {
@@ -238,18 +241,18 @@ Value relayout::raiseWindow(LoopSpace &space) {
   OpOperand &image = *findImage(op);
   OpOperand *filter = &op->getOpOperand(1 - image.getOperandNumber());
   std::optional<Accumulation> accumulation = Accumulation::match(op);
-  auto holdsFloats = [](Value value) {
-    return isa<FloatType>(getElementTypeOrSelf(value));
-  };
-  if (!accumulation || !holdsFloats(image.get()) ||
+  if (!accumulation ||
       isa<arith::MaxNumFOp, arith::MinNumFOp>(accumulation->combine))
-    return draft.decline("it is no sum, maximum or minimum of float tensors");
-  if (getElementTypeOrSelf(image.get()) != accumulation->term.getType())
-    return draft.decline("it mixes element types");
-  if (accumulation->term == op.getMatchingBlockArgument(&image))
+    return draft.decline("it is no sum, maximum or minimum");
+  auto pooled =
+      ConvertedInput::match(op, accumulation->term, image.getOperandNumber());
+  std::optional<Factors> factors = Factors::match(op);
+  if (pooled)
     filter = nullptr;
-  else if (!accumulation->multipliesInputs())
+  else if (!factors)
     return draft.decline("it does more to its window than weigh or combine it");
+  else if (image.getOperandNumber() == 1)
+    std::swap(factors->inputs[0], factors->inputs[1]);
   WindowLoops loops;
   if (failed(loops.read(space, image, filter)))
     return draft.decline("its indexing maps are not those of a static window");
@@ -283,17 +286,29 @@ Value relayout::raiseWindow(LoopSpace &space) {
   }
 
   axes[kChannelAxis] = join(loops.groups, loops.outputs);
+  GraphBuilder &graph = draft.graph;
+  Value result;
   if (filter) {
     std::vector<Shape> filterAxes{axes[kChannelAxis], loops.inputs};
     llvm::append_range(filterAxes, loops.taps);
     Value kernel =
         space.arrange(space.read(*filter, Keep::AllLoops), filterAxes);
-    draft.heir =
-        draft.graph.conv(input, kernel, window, space.count(loops.groups));
+    int64_t groups = space.count(loops.groups);
+    result = factors->multiply(
+        space, input, kernel,
+        [&](Bytes x, Bytes w) {
+          return buildIntegerConv(graph, x, w, window, groups);
+        },
+        [&](Value x, Value w) { return graph.conv(x, w, window, groups); });
   } else {
-    draft.heir = draft.graph.pool(accumulation->kind, input, window);
+    bool hasSign = accumulation->ordersSignedBytes();
+    input = pooled->apply(space, input);
+    draft.heir =
+        graph.pool(accumulation->kind,
+                   hasSign ? withSign(graph, input, true) : input, window);
+    result = hasSign ? withSign(graph, draft.heir, false) : draft.heir;
   }
   return accumulation->finish(
       space,
-      space.split(cropPositions(space, loops, image.get(), draft.heir), axes));
+      space.split(cropPositions(space, loops, image.get(), result), axes));
 }

@@ -275,6 +275,13 @@ Value relayout::raiseMovement(Draft &draft, Operation *op) {
         return draft.reshape(reshape.getSource(), getShape(result),
                              [](size_t) { return false; });
       })
+      .Case([&](tensor::BitcastOp bits) {
+        return holdsBytes(result) && holdsBytes(bits.getSource())
+                   ? draft.graph.create<CastOp>(bits.getSource(),
+                                                getElementTypeOrSelf(result))
+                   : draft.decline(
+                         "nn has no form of tensor.bitcast but between bytes");
+      })
       .Case([&](tensor::PadOp pad) { return raisePad(draft, pad); })
       .Case([&](tensor::ConcatOp concat) {
         return draft.graph.concat(concat.getInputs(),

@@ -30,8 +30,8 @@ struct Accumulation {
   static std::optional<Accumulation> match(mlir::linalg::LinalgOp op,
                                            unsigned result = 0);
 
-  /// Whether `term` is the product of the op's two inputs.
-  bool multipliesInputs() const;
+  /// Whether it takes the largest or the least of bytes that have a sign.
+  bool ordersSignedBytes() const;
   /// Combines `reduced` with the initial value, in the shape of the result.
   mlir::Value finish(LoopSpace &space, const LoopTensor &reduced) const;
 

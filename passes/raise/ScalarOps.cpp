@@ -91,7 +91,24 @@ static Value compareFloats(GraphBuilder &graph, arith::CmpFPredicate predicate,
 
 /// Whether nn reads integers of `type` with a sign.
 static bool isSigned(Type type) {
-  return type.isInteger(32) || type.isInteger(64);
+  return type.isInteger(32) || type.isInteger(64) || type.isSignedInteger();
+}
+
+Value relayout::withSign(GraphBuilder &graph, Value bytes, bool hasSign) {
+  return graph.create<CastOp>(
+      bytes, toMlirType(graph.getContext(),
+                        hasSign ? ElementType::I8 : ElementType::U8));
+}
+
+/// Whether `op` reads its operands as bytes with a sign.
+static bool readsSignedBytes(Operation *op) {
+  using P = arith::CmpIPredicate;
+  auto test = dyn_cast<arith::CmpIOp>(op);
+  return op->getNumOperands() > 0 && holdsBytes(op->getOperand(0)) &&
+         (test ? llvm::is_contained({P::slt, P::sle, P::sgt, P::sge},
+                                    test.getPredicate())
+               : isa<arith::ExtSIOp, arith::SIToFPOp, arith::MinSIOp,
+                     arith::MaxSIOp, arith::DivSIOp, math::AbsIOp>(op));
 }
 
 static Value compareIntegers(GraphBuilder &graph,
@@ -377,14 +394,20 @@ Value relayout::raiseScalarOp(Draft &draft, Operation *op, ArrayRef<Value> x) {
   GraphBuilder &graph = draft.graph;
   Value result;
   if (!x.empty() && op->getNumResults() == 1) {
+    SmallVector<Value> own(x);
+    if (readsSignedBytes(op))
+      for (Value &operand : own)
+        operand = withSign(graph, operand, true);
     if (isa<arith::SelectOp>(op))
       result = graph.create<SelectOp>(x[0], x[1], x[2]);
     else if (isa<CastOpInterface>(op))
-      result = raiseCast(graph, op, x[0]);
+      result = raiseCast(graph, op, own[0]);
     else if (isa<FloatType>(getElementTypeOrSelf(x[0])))
       result = raiseFloatOp(graph, op, x);
     else
-      result = raiseIntegerOp(graph, op, x);
+      result = raiseIntegerOp(graph, op, own);
+    if (result && getElementTypeOrSelf(result).isSignedInteger())
+      result = withSign(graph, result, false);
     if (!result)
       result = foldOnTables(draft, op, x);
   }

@@ -22,6 +22,9 @@ mlir::Value divideRounding(nn::GraphBuilder &graph, mlir::Value a,
 mlir::Value chooseNumber(nn::GraphBuilder &graph, mlir::Value a, mlir::Value b,
                          nn::Predicate side);
 
+/// The same bits as `si8`, or as `i8`.
+mlir::Value withSign(nn::GraphBuilder &graph, mlir::Value bytes, bool hasSign);
+
 } // namespace relayout
 
 #endif // RELAYOUT_PASSES_RAISE_SCALAROPS_H

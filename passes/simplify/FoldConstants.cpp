@@ -33,7 +33,7 @@ static SetVector<Operation *> findFoldable(Operation *root, int64_t maxGrowth,
     int64_t growth = getByteSize(op->getResult(0));
     for (Value operand : op->getOperands())
       growth -= getByteSize(operand);
-    if (growth <= maxGrowth || isa<LayoutTransformOp>(op) ||
+    if (growth <= maxGrowth || isa<DequantizeOp, LayoutTransformOp>(op) ||
         op->hasAttr(kWinogradAttr))
       foldable.insert(op);
     else

@@ -191,6 +191,8 @@ struct FoldShiftForward : ExplainedPattern<ConvOp> {
       return "the factor varies along more than channels";
     if (!isConstant(conv.getKernel()))
       return "the weights are not constant";
+    if (getElementType(conv.getKernel().getType()) != shift.values.type())
+      return "the weights have fewer bits than the shift";
     if (hasPadding(conv.getWindow()))
       return "a shift cannot enter a zero-padded convolution";
     if (mayCancel(shift, conv))

@@ -122,6 +122,8 @@ void ScaleMotion::editWeights(Operation *op, Axis axis) {
   if (axis && *axis != (isa<MatMulOp>(op) ? rank - 1 : kChannelAxis))
     decline("the factor varies along more than channels");
   Value kernel = op->getOperand(1);
+  if (getElementType(kernel.getType()) != scale.values.type())
+    decline("the weights have fewer bits than the scale");
   int64_t elements = product(getTypicalShape(kernel));
   if (!isConstant(kernel))
     runTimeElements += elements;

@@ -72,6 +72,8 @@ static void copy(const Tensor &source, Tables from, Tensor &result, Tables to) {
   };
   if (source.type() == ElementType::F32)
     copyWidth(std::integral_constant<int64_t, sizeof(float)>());
+  else if (byteWidth(source.type()) == 1)
+    copyWidth(std::integral_constant<int64_t, 1>());
   else
     copyWidth(byteWidth(source.type()));
 }
@@ -148,6 +150,14 @@ static bool evaluateQuickly(Operation *op, ArrayRef<const Tensor *> operands,
 
   return TypeSwitch<Operation *, bool>(op)
       .Case([&](LayoutTransformOp) { return copyInput(); })
+      .Case([&](BroadcastOp) {
+        from = broadcastTo(from, shapes.back());
+        return copyInput();
+      })
+      .Case([&](CastOp) {
+        result = operands[0]->convertedTo(result.type());
+        return true;
+      })
       .Case([&](ReshapeOp) {
         std::copy_n(operands[0]->data(), result.byteSize(), result.data());
         return true;
@@ -182,8 +192,8 @@ static bool evaluateQuickly(Operation *op, ArrayRef<const Tensor *> operands,
         return true;
       })
       .Case([&](MatMulOp) {
-        if (result.type() != ElementType::F32 || result.shape().size() != 2 ||
-            !hasPlainLayouts(op))
+        if (operands[1]->type() != ElementType::F32 ||
+            result.shape().size() != 2 || !hasPlainLayouts(op))
           return false;
         multiply(*operands[0], *operands[1], result);
         return true;

@@ -18,6 +18,12 @@ inline constexpr llvm::StringLiteral kTransposedAttr = "nn.transposed";
 /// filter for a faster algorithm, which is always folded.
 inline constexpr llvm::StringLiteral kWinogradAttr = "nn.winograd";
 
+/// Replaces `op` by dense convolutions, unless they would be too large.
+mlir::LogicalResult decomposeConvTranspose(
+    nn::ConvTransposeOp op, mlir::RewriterBase &rewriter,
+    TransposeAlgorithm algorithm = TransposeAlgorithm::Auto,
+    const Decisions &decisions = Decisions("nn-decompose-conv-transpose"));
+
 /// `op` as arithmetic: one product and one sum, unless a large mean would
 /// cancel in that form.
 mlir::Value expandBatchNorm(PlainBuilder &graph, nn::BatchNormOp op);

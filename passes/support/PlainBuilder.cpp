@@ -58,7 +58,7 @@ std::optional<Layouts> PlainBuilder::chooseLayouts(LayoutOpInterface op) const {
   // An operand that is broadcast has too little to say about the others.
   for (OpOperand &use : op->getOpOperands())
     if (auto known = laidOut.find(use.get());
-        known != laidOut.end() &&
+        known != laidOut.end() && !known->second.layout.hasDoubleBlocks() &&
         (!op->hasTrait<nn::Elementwise>() ||
          shapes[use.getOperandNumber()] == shapes.back()))
       return op.inferLayouts(use.getOperandNumber(), known->second.layout);

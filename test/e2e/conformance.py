@@ -42,6 +42,7 @@ DISPUTED = (
     "averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True",
 )
 TYPES = {TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64, TensorProto.BOOL}
+TYPES |= {TensorProto.FLOAT16, TensorProto.INT8, TensorProto.UINT8}
 # Only the interpreter computes in these.
 WIDE_TYPES = {TensorProto.DOUBLE}
 

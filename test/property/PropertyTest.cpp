@@ -57,7 +57,8 @@ protected:
     inputs = *readInputs(model.inputs, {});
   }
 
-  void expectRight(const VerifyOptions &options, const std::string &what) {
+  void expectRight(VerifyOptions options, const std::string &what) {
+    options.quantizesExactly = true;
     FailureOr<std::optional<Mismatch>> outcome =
         verifyModel(model, inputs, options);
     ASSERT_TRUE(succeeded(outcome)) << what << "\n" << print(*model.module);
@@ -109,7 +110,7 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
   expectRight(options, "nn-optimize");
 
   // Each layout re-blocks the one before, so the last is the one compiled.
-  std::string pipeline = "nn-fold-upsampling{always=true},"
+  std::string pipeline = "nn-use-integers,nn-fold-upsampling{always=true},"
                          "nn-combine-parallel-conv{policy=always}";
   if (seed % 3)
     pipeline += seed % 3 == 1
@@ -137,6 +138,8 @@ TEST_P(RandomGraph, IsRaisedAgainFromLinalg) {
   if (seed % 2)
     pipeline = std::string("nn-alter-op-layout{layout=") +
                kLayouts[seed / 2 % kLayouts.size()] + "}," + pipeline;
+  if (seed % 5)
+    pipeline = "nn-use-integers," + pipeline;
   if (seed % 3 == 0)
     pipeline += "linalg-generalize-named-ops,";
   Model raised = cloneModel(model);

@@ -11,6 +11,9 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
+/// A smaller result could be all cancellation, and a larger one is slow.
+static constexpr int64_t kFewestElements = 24, kMostElements = 12000;
+
 namespace {
 class Generator {
 public:
@@ -41,13 +44,17 @@ private:
     return oneIn(5) ? input(shape) : weights(shape);
   }
   Window makeWindow(Value x, bool isTransposed, bool isPool);
+  Value bytes(const Shape &shape, ElementType type, int64_t bits);
 
-  Value conv(Value x, bool isTransposed);
+  Value conv(Value x, bool isTransposed,
+             function_ref<Value(const Shape &)> makeKernel = nullptr);
   Value branches(Value x);
   Value pool(Value x);
   Value activation(Value x);
   Value arithmetic(Value x);
   Value integers(Value x);
+  Value quantized(Value x);
+  Value shortFloats(Value x);
   Value normalize(Value x);
   Value move(Value x);
   Value extend(Value x);
@@ -106,7 +113,8 @@ Window Generator::makeWindow(Value x, bool isTransposed, bool isPool) {
   return window;
 }
 
-Value Generator::conv(Value x, bool isTransposed) {
+Value Generator::conv(Value x, bool isTransposed,
+                      function_ref<Value(const Shape &)> makeKernel) {
   if (!isTransposed && oneIn(8)) {
     Shape from = getShape(x);
     int64_t axis = between(kFirstSpatialAxis, std::ssize(from) - 1);
@@ -125,7 +133,8 @@ Value Generator::conv(Value x, bool isTransposed) {
   for (const WindowAxis &axis : window)
     shape.push_back(axis.size);
   Value kernel =
-      oneIn(8)
+      makeKernel ? makeKernel(shape)
+      : oneIn(8)
           ? input(shape)
           : weights(shape, std::sqrt(static_cast<double>(groups * outputs) /
                                      static_cast<double>(product(shape))));
@@ -133,7 +142,7 @@ Value Generator::conv(Value x, bool isTransposed) {
                          : graph->conv(x, kernel, window, groups);
   // A window may lie wholly in the padding, so a bias keeps the result from
   // being 0.
-  return oneIn(3)
+  return makeKernel || oneIn(3)
              ? y
              : graph->add(y, graph->alongChannels(weights({groups * outputs}),
                                                   shape.size()));
@@ -230,6 +239,89 @@ Value Generator::integers(Value x) {
   Value rows = make(shape);
   Value product = graph->create<MatMulOp>(rows, make({shape.back(), columns}));
   return graph->add(x, graph->create<CastOp>(product, builder.getF32Type()));
+}
+
+Value Generator::bytes(const Shape &shape, ElementType type, int64_t bits) {
+  Tensor tensor(type, shape);
+  int64_t count = int64_t{1} << bits,
+          least = type == ElementType::I8 ? -count / 2 : 0;
+  for (int64_t i = 0; i < tensor.size(); ++i)
+    tensor.setInteger(i, least + between(0, count - 1));
+  return graph->constant(std::move(tensor));
+}
+
+/// Layers of bytes on a new input like `x`. The scales are powers of two, so
+/// that floats are exact too, and there is one right answer.
+Value Generator::quantized(Value x) {
+  auto pickType = [&] { return pick({ElementType::U8, ElementType::I8}); };
+  auto makeZeroPoint = [&](const Shape &shape, ElementType type) {
+    return bytes(shape, type, pick({0, 0, 8}));
+  };
+  auto toSteps = [&](Value real, double step) {
+    Value scale = graph->splat(real, step),
+          zero = makeZeroPoint({}, pickType());
+    return graph->create<DequantizeOp>(
+        graph->create<QuantizeOp>(real, scale, zero), scale, zero);
+  };
+  auto makeKernel = [&](const Shape &shape, size_t outputAxis) {
+    ElementType type = pickType();
+    Shape each(shape.size(), 1);
+    each[outputAxis] = oneIn(3) ? 1 : shape[outputAxis];
+    Tensor scales(ElementType::F32, each);
+    for (int64_t i = 0; i < scales.size(); ++i)
+      scales.set(i, pick({0x1p-9, 0x1p-10}));
+    Value kernel = oneIn(6) ? graph->create<QuantizeOp>(input(shape),
+                                                        graph->splat(x, 0x1p-6),
+                                                        bytes({}, type, 8))
+                            : bytes(shape, type, pick({7, 8}));
+    Value scale = graph->constant(std::move(scales));
+    return graph->create<DequantizeOp>(kernel, scale,
+                                       makeZeroPoint(each, type));
+  };
+  constexpr double kStep = 0x1p-5;
+  Value y = toSteps(input(getShape(x)), kStep);
+  for (int64_t layers = between(1, 2);
+       layers > 0 && product(getShape(y)) < kMostElements; --layers) {
+    bool isTransposed = oneIn(4);
+    if (oneIn(5))
+      y = graph->pool(ReduceKind::Max, y,
+                      makeWindow(y, /*isTransposed=*/false, /*isPool=*/true));
+    if (oneIn(5)) {
+      y = graph->create<MatMulOp>(
+          y, makeKernel({getShape(y).back(), pickChannels()}, 1));
+    } else if (oneIn(4)) {
+      Window window = makeWindow(y, /*isTransposed=*/false, /*isPool=*/false);
+      SmallVector<Value> ends;
+      for (int64_t count = between(2, 3); count > 0; --count) {
+        Shape shape{pickChannels(), getShape(y)[kChannelAxis]};
+        for (const WindowAxis &axis : window)
+          shape.push_back(axis.size);
+        ends.push_back(
+            toSteps(graph->conv(y, makeKernel(shape, 0), window), kStep));
+      }
+      y = graph->concat(ends, kChannelAxis);
+    } else {
+      y = conv(y, isTransposed, [&](const Shape &shape) {
+        return makeKernel(shape, isTransposed);
+      });
+    }
+    if (layers > 1 || oneIn(2))
+      y = toSteps(oneIn(2) ? graph->create<ReluOp>(y) : y,
+                  pick({kStep, 2 * kStep}));
+  }
+  return y;
+}
+
+/// A convolution whose weights have 16 bits, and perhaps its data too.
+Value Generator::shortFloats(Value x) {
+  Type type = toMlirType(builder.getContext(),
+                         pick({ElementType::F16, ElementType::BF16}));
+  if (oneIn(2))
+    x = graph->create<CastOp>(graph->create<CastOp>(input(getShape(x)), type),
+                              builder.getF32Type());
+  return conv(x, /*isTransposed=*/oneIn(4), [&](const Shape &shape) {
+    return graph->create<CastOp>(operand(shape), type);
+  });
 }
 
 Value Generator::normalize(Value x) {
@@ -360,8 +452,6 @@ Value Generator::extend(Value x) {
 }
 
 Model Generator::generate() {
-  // A smaller result could be all cancellation, and a larger one is slow.
-  constexpr int64_t kFewestElements = 24, kMostElements = 12000;
   Location loc = builder.getUnknownLoc();
   Model model;
   model.module = ModuleOp::create(loc);
@@ -393,6 +483,9 @@ Model Generator::generate() {
   llvm::erase_if(values, [&](Value value) {
     return value != values.back() && !value.use_empty() && !oneIn(6);
   });
+  if (oneIn(2))
+    values.push_back(oneIn(4) ? shortFloats(values.back())
+                              : quantized(values.back()));
   func::ReturnOp::create(builder, loc, values);
   model.entry.setFunctionType(builder.getFunctionType(
       body->getArgumentTypes(), ValueRange(values).getTypes()));

@@ -128,7 +128,9 @@ def main() -> int:
         section, text = "accuracy", estimates.to_markdown(results, settings)
     else:
         results = [result for path in paths for result in measure(path, settings)]
-        section, text = "peers", report.to_markdown(results, settings)
+        is_converted = options.networks and set(options.networks) <= zoo.CONVERTED.keys()
+        section = "types" if is_converted else "peers"
+        text = report.to_markdown(results, settings)
     print(text, end="")
     if options.write_docs and not options.check_only:
         page = "cost-model.md" if options.accuracy else "performance.md"

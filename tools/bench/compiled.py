@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from bench.accuracy import SOURCE_TOLERANCE
 from bench.problem import Array, BenchError, Engine, Problem, allocate
 
 
@@ -73,6 +74,8 @@ def addresses_of(arrays: Iterable[Array]) -> ctypes.Array[c_void_p]:
 
 
 class Compiled(Engine):
+    source_tolerance = SOURCE_TOLERANCE
+
     def __init__(self, problem: Problem, threads: int, library: Library) -> None:
         super().__init__(problem)
         handle = c_void_p()

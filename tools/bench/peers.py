@@ -1,4 +1,4 @@
-"""The engines that we compare with, each in f32 at its best settings for latency."""
+"""The engines that we compare with, each at its best settings for latency."""
 
 import sys
 from collections.abc import Callable

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench import timing
-from bench.accuracy import find_mismatch
+from bench.accuracy import SOURCE_TOLERANCE, find_drift, find_mismatch
 
 Array = NDArray[np.generic]
 Shape = tuple[int, ...]
@@ -37,10 +37,15 @@ class Problem:
     path: Path
     inputs: dict[str, Array]
     expected: dict[str, Array]
+    # For a network in 8 or 16 bits, the outputs of the f32 one that it was made from.
+    source: dict[str, Array] | None = None
 
 
 class Engine(ABC):
     """A network that is ready to run, with its inputs and outputs bound."""
+
+    # A peer that is somewhat less accurate than we must be is timed all the same.
+    source_tolerance = 2 * SOURCE_TOLERANCE
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -68,5 +73,10 @@ class Engine(ABC):
 
     def compare(self) -> None:
         for name, expected in self.problem.expected.items():
-            if mismatch := find_mismatch(self.outputs[name], expected):
+            result, source = self.outputs[name], self.problem.source
+            if mismatch := (
+                find_drift(result, expected, source[name], self.source_tolerance)
+                if source
+                else find_mismatch(result, expected)
+            ):
                 raise BenchError(f"output '{name}' is wrong: {mismatch}")

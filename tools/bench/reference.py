@@ -32,7 +32,10 @@ def make_inputs(path: Path, shapes: Mapping[str, Shape]) -> dict[str, Array]:
 
 
 def load_problem(path: Path, shapes: Mapping[str, Shape]) -> Problem:
-    """The reference runs with its optimizations off."""
+    """The reference runs with its optimizations off.
+
+    `NAME_int8.onnx` and `NAME_f16.onnx` are judged by their source `NAME.onnx`, if that is there.
+    """
     inputs = make_inputs(path, shapes)
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -43,4 +46,7 @@ def load_problem(path: Path, shapes: Mapping[str, Shape]) -> Problem:
     except Exception as error:
         raise BenchError(f"ONNX Runtime gives no reference to check by: {error}") from error
     names = [output.name for output in session.get_outputs()]
-    return Problem(path, inputs, dict(zip(names, outputs, strict=True)))
+    stem, _, kind = path.stem.rpartition("_")
+    has_source = stem and kind in ("int8", "f16") and path.with_stem(stem).exists()
+    source = load_problem(path.with_stem(stem), shapes).expected if has_source else None
+    return Problem(path, inputs, dict(zip(names, outputs, strict=True)), source)

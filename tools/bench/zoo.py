@@ -13,16 +13,27 @@ from devtool.process import CACHE, run
 FOLDER = CACHE / "zoo"
 TORCH_VERSION = "2.10.0"
 # For each set of networks, the module that exports it. Its table there has the set's name.
-SETS = {"zoo": "make_zoo"} | dict.fromkeys(
+EXPORTED = {"zoo": "make_zoo"} | dict.fromkeys(
     ["hybrid", "others", "branches", "open"], "make_deployed"
 )
+# The sets that are made from those, with fewer bits.
+CONVERTED = {
+    "quantized": [
+        f"{name}_int8" for name in ("resnet50", "resnext50", "mobilenet_v2", "unet", "grouped_conv")
+    ],
+    "half": ["resnet50_f16"],
+}
+SETS = [*EXPORTED, *CONVERTED]
 
 
 def network_names(*sets: str) -> list[str]:
     """The keys of the sets' tables, or of the zoo's. Importing them would need PyTorch."""
     names = []
     for name in sets or ["zoo"]:
-        for node in ast.parse(Path(__file__).with_name(f"{SETS[name]}.py").read_text()).body:
+        if name in CONVERTED:
+            names += CONVERTED[name]
+            continue
+        for node in ast.parse(Path(__file__).with_name(f"{EXPORTED[name]}.py").read_text()).body:
             if isinstance(node, ast.AnnAssign) and ast.unparse(node.target) == name.upper():
                 table = next(part for part in ast.walk(node) if isinstance(part, ast.Dict))
                 names += [ast.literal_eval(key) for key in table.keys if key]
@@ -51,15 +62,30 @@ def path_of(name: str) -> Path:
 
 
 def export_missing(names: Sequence[str]) -> None:
-    for title, module in SETS.items():
+    for name in sorted(set(names) & set(network_names(*CONVERTED))):
+        if not path_of(name).exists():
+            convert(name)
+    for title, module in EXPORTED.items():
         own = network_names(title)
         if missing := [name for name in names if name in own and not path_of(name).exists()]:
             export(module, missing)
 
 
+def convert(name: str) -> None:
+    from bench.make_quantized import CONVERTERS
+
+    source, _, kind = name.rpartition("_")
+    export_missing([source])
+    print("Converting", name)
+    with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
+        path = Path(scratch, path_of(name).name)
+        CONVERTERS[kind](path_of(source), path)
+        path.replace(path_of(name))
+
+
 def export(module: str, names: Sequence[str]) -> None:
     python = ensure_torch()
-    if module != SETS["zoo"]:
+    if module != EXPORTED["zoo"]:
         # With its dependencies, timm would bring a second PyTorch.
         pip_install(python, "--no-deps", "timm")
     print("Exporting", *names)

@@ -2,6 +2,7 @@
 
 #include "tools/driver/Explain.h"
 
+#include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
 #include "passes/layout/LogicalGraph.h"
 #include "passes/support/Decisions.h"
@@ -56,6 +57,8 @@ static Explanation::Conv describe(ConvOp op) {
       layouts[1].withNotation(Layout::Notation::Kernel).name(),
       layouts[2].name(),
       getAlgorithm(op)};
+  conv.inputType = toString(*getElementType(op.getInput().getType()));
+  conv.kernelType = toString(*getElementType(op.getKernel().getType()));
   // Report the convolution that the model had, not the one that computes it.
   for (StringRef mark : {kWinogradAttr, kTransposedAttr}) {
     auto original = op->getAttrOfType<DenseI64ArrayAttr>(mark);
@@ -118,7 +121,7 @@ FailureOr<Explanation> Explanation::of(Model model,
   remark::RemarkCategories categories;
   categories.passed = categories.missed =
       "nn-(fold-scales|fold-upsampling|combine.*|use-winograd|decompose.*|.*"
-      "strassen|group-stages)";
+      "strassen|group-stages|use-integers|narrow-weights|pack-bytes)";
   if (failed(remark::enableOptimizationRemarks(
           *model.module->getContext(),
           std::make_unique<DecisionCollector>(decisions),
@@ -205,8 +208,11 @@ void Explanation::printTable(raw_ostream &os) const {
     rows.push_back({conv.name, conv.kind, to_string(conv.inChannels),
                     to_string(conv.outChannels), to_string(conv.groups),
                     conv.layout, conv.kernelLayout, conv.outputLayout,
-                    conv.algorithm, to_string(conv.cycles),
-                    getScheduleSource(conv.isTuned), conv.schedule});
+                    conv.kernelType == "float32"
+                        ? conv.algorithm
+                        : conv.algorithm + " " + conv.kernelType,
+                    to_string(conv.cycles), getScheduleSource(conv.isTuned),
+                    conv.schedule});
   flush();
 
   os << "\nLayout transforms: " << transforms.size() << '\n';
@@ -253,6 +259,8 @@ void Explanation::printJson(raw_ostream &os) const {
       text("schedule", conv.schedule);
       text("schedule_source", getScheduleSource(conv.isTuned));
       json.attribute("estimated_cycles", conv.cycles);
+      text("input_type", conv.inputType);
+      text("kernel_type", conv.kernelType);
     });
     list("layout_transforms", transforms, [&](const Transform &transform) {
       text("from", transform.from);

@@ -18,6 +18,7 @@ struct Explanation {
     std::string schedule;
     int64_t cycles = 0;
     bool isTuned = false;
+    std::string inputType, kernelType;
   };
   /// One call of a kernel.
   struct Call {

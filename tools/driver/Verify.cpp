@@ -7,6 +7,7 @@
 #include "passes/emit/LoadedModel.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
+#include "passes/support/PlainBuilder.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Pass/PassManager.h"
@@ -28,24 +29,76 @@ struct Sample {
 };
 } // namespace
 
-static absl::Status compare(ArrayRef<Tensor> results, ArrayRef<Tensor> expected,
-                            ArrayRef<TensorInfo> outputs) {
-  for (auto [result, reference, info] :
-       llvm::zip_equal(results, expected, outputs))
-    if (absl::Status status = checkClose(result, reference); !status.ok())
+namespace {
+/// The interpreter's results for a model, to judge others by.
+struct Reference {
+  static FailureOr<Reference> of(const Model &model, ArrayRef<Tensor> inputs,
+                                 bool isExact);
+  absl::Status compare(ArrayRef<Tensor> results,
+                       ArrayRef<TensorInfo> outputs) const;
+
+  Tensors expected;
+  /// If the model quantizes, its results where that is off by up to one step. A
+  /// change in the last bit of a float can do as much.
+  Tensors shaken;
+};
+} // namespace
+
+FailureOr<Reference> Reference::of(const Model &model, ArrayRef<Tensor> inputs,
+                                   bool isExact) {
+  constexpr double kOneStepInAll = 1 + 1.0 / 255;
+  FailureOr<Tensors> expected = interpret(model.entry, inputs);
+  if (failed(expected))
+    return failure();
+  Model copy = cloneModel(model);
+  SmallVector<QuantizeOp> roundings;
+  copy.entry.walk([&](QuantizeOp op) {
+    if (!isExact && !isConstant(op))
+      roundings.push_back(op);
+  });
+  for (QuantizeOp op : roundings) {
+    IRRewriter rewriter(op);
+    PlainBuilder graph(rewriter, op);
+    graph.write(1, graph.mul(graph.read(op, 1),
+                             graph.splat(op.getScale(), kOneStepInAll)));
+  }
+  return Reference{*std::move(expected),
+                   roundings.empty()
+                       ? Tensors()
+                       : interpret(copy.entry, inputs).value_or(Tensors())};
+}
+
+static double getSquaredDistance(const Tensor &a, const Tensor &b) {
+  double squares = 0;
+  for (int64_t i : llvm::seq(a.size()))
+    squares += (a.get(i) - b.get(i)) * (a.get(i) - b.get(i));
+  return squares;
+}
+
+absl::Status Reference::compare(ArrayRef<Tensor> results,
+                                ArrayRef<TensorInfo> outputs) const {
+  for (auto [index, result, reference, info] :
+       llvm::enumerate(results, expected, outputs)) {
+    absl::Status status = checkClose(result, reference);
+    bool isNoise = !shaken.empty() && result.shape() == reference.shape() &&
+                   getSquaredDistance(result, reference) <=
+                       getSquaredDistance(shaken[index], reference);
+    if (!status.ok() && !isNoise)
       return invalid("output '", info.name, "': ", status.message());
+  }
   return absl::OkStatus();
 }
 
 /// Whether `step` runs on `sample`, and changes its results.
-static bool showsFault(const Sample &sample, const Step &step) {
+static bool showsFault(const Sample &sample, const Step &step, bool isExact) {
   ScopedDiagnosticHandler silence(sample.model.module.get().getContext(),
                                   [](Diagnostic &) {});
-  FailureOr<Tensors> expected = interpret(sample.model.entry, sample.inputs);
+  FailureOr<Reference> expected =
+      Reference::of(sample.model, sample.inputs, isExact);
   Model copy = cloneModel(sample.model);
   FailureOr<Tensors> results = step(copy, sample.inputs);
   return succeeded(expected) && succeeded(results) &&
-         !compare(*results, *expected, sample.model.outputs).ok();
+         !expected->compare(*results, sample.model.outputs).ok();
 }
 
 /// A model of the ops that are at most `depth` before `last`, with their
@@ -118,7 +171,7 @@ static void seedWeights(Model &model) {
 /// Finds the first op of `model` whose value `step` changes, and the fewest ops
 /// before it that show that.
 static void locate(const Model &model, ArrayRef<Tensor> inputs,
-                   const Step &step, Mismatch &mismatch) {
+                   const Step &step, bool isExact, Mismatch &mismatch) {
   func::FuncOp entry = model.entry;
   DenseMap<Value, Tensor> values;
   for (auto [argument, input] : llvm::zip(entry.getArguments(), inputs))
@@ -135,7 +188,7 @@ static void locate(const Model &model, ArrayRef<Tensor> inputs,
   auto findOp = [&](unsigned depth) {
     return llvm::find_if(ops, [&](Operation *op) {
       Sample sample = extract(op, depth, values);
-      if (!showsFault(sample, step))
+      if (!showsFault(sample, step, isExact))
         return false;
       smallest = std::move(sample);
       mismatch.node = getNodeName(op->getLoc());
@@ -147,8 +200,8 @@ static void locate(const Model &model, ArrayRef<Tensor> inputs,
 
   Sample seeded{cloneModel(smallest.model), smallest.inputs};
   seedWeights(seeded.model);
-  mismatch.reproducer =
-      std::move((showsFault(seeded, step) ? seeded : smallest).model.module);
+  mismatch.reproducer = std::move(
+      (showsFault(seeded, step, isExact) ? seeded : smallest).model.module);
 }
 
 static FailureOr<std::vector<std::pair<std::string, Step>>>
@@ -197,7 +250,8 @@ relayout::verifyModel(const Model &model, ArrayRef<Tensor> inputs,
   auto steps = listSteps(model.module.get().getContext(), options);
   if (failed(steps))
     return failure();
-  FailureOr<Tensors> expected = interpret(model.entry, inputs);
+  FailureOr<Reference> expected =
+      Reference::of(model, inputs, options.quantizesExactly);
   if (failed(expected))
     return failure();
   Model current = cloneModel(model);
@@ -207,10 +261,10 @@ relayout::verifyModel(const Model &model, ArrayRef<Tensor> inputs,
     if (failed(results))
       return emitError(UnknownLoc::get(current.module->getContext()), "'")
              << name << "' could not be checked";
-    if (absl::Status status = compare(*results, *expected, model.outputs);
+    if (absl::Status status = expected->compare(*results, model.outputs);
         !status.ok()) {
       Mismatch mismatch{name, {}, messageOf(status), {}};
-      locate(current, inputs, step, mismatch);
+      locate(current, inputs, step, options.quantizesExactly, mismatch);
       return std::optional(std::move(mismatch));
     }
     if (options.onRight)

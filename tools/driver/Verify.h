@@ -16,6 +16,8 @@ struct VerifyOptions {
   bool checksCode = true;
   /// Told the name of each step that is right.
   std::function<void(llvm::StringRef)> onRight;
+  /// Whether no value is near halfway between two steps, so that none may move.
+  bool quantizesExactly = false;
 };
 
 /// The first step that changes a result.

@@ -19,8 +19,8 @@ namespace cl = llvm::cl;
 CompilingCommand::CompilingCommand(StringRef name, StringRef description)
     : Command(name, description),
       target(this, "target", cl::value_desc("NAME"), cl::init("host"),
-             cl::desc("host, x86-avx2, x86-avx512, cuda, opencl, or to run or "
-                      "verify, interpreter")),
+             cl::desc("host, x86-avx2, x86-avx512, either with -vnni, cuda, "
+                      "opencl, or to run or verify, interpreter")),
       gpuArchitecture(this, "gpu-arch", cl::value_desc("NAME"),
                       cl::init(CompileOptions().gpuArchitecture),
                       cl::desc("What to generate PTX for (default sm_80)")),
@@ -55,6 +55,9 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
       weightGrowth(this, "weight-growth", cl::value_desc("FACTOR"),
                    cl::desc("How much those algorithms may enlarge the weights "
                             "(default 2, or up to 256 MiB)")),
+      weightType(this, "weight-type", cl::value_desc("TYPE"), cl::init("f32"),
+                 cl::desc("Store f32 weights as f16 or bf16, for layers that "
+                          "wait for memory")),
       groupTiles(this, "group-tiles", cl::Hidden,
                  cl::desc("Test such groups, with about this many tiles")),
       forceStrassen(this, "force-strassen", cl::Hidden,
@@ -93,6 +96,7 @@ CompilingCommand::getOptions(bool mayInterpret) const {
   options.groupTiles = groupTiles;
   options.forceStrassen = forceStrassen;
   options.optimize.weightGrowth = weightGrowth;
+  options.optimize.weightType = weightType;
   options.records = records;
   options.threads = threads;
   auto shapes = parseShapes("--typical-shape", typicalShapes);

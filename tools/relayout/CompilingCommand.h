@@ -37,6 +37,7 @@ private:
   Option<CombinePolicy> combine;
   Option<bool> winograd, groupStages;
   Option<double> weightGrowth;
+  Option<std::string> weightType;
   Option<unsigned> groupTiles;
   Option<bool> forceStrassen, limitToAvx2;
   ListOption typicalShapes;

@@ -33,7 +33,8 @@ static LogicalResult importGemm(Node &node, SizedBuilder &graph) {
   if (holdsIntegers(lhs) &&
       (alpha != std::trunc(alpha) || beta != std::trunc(beta)))
     return node.emitError() << "Gemm of integers needs a whole alpha and beta";
-  Value result = graph.create<MatMulOp>(graph.alignRank(lhs, std::max<int64_t>(rank, 2)), rhs);
+  Value result = graph.create<MatMulOp>(
+      graph.alignRank(lhs, std::max<int64_t>(rank, 2)), rhs);
   result = scaleBy(graph, rank == 1 ? graph.squeeze(result, 0) : result, alpha);
 
   // In opset 6 this only permits what later ones always do.
@@ -47,20 +48,28 @@ static LogicalResult importGemm(Node &node, SizedBuilder &graph) {
 }
 
 /// A vector is a matrix of one row on the left, and of one column on the right.
-static LogicalResult importMatMul(Node &node, SizedBuilder &graph) {
-  Value lhs = node.getInput(0), rhs = node.getInput(1);
+Value importer::multiplyLikeNumPy(SizedBuilder &graph, Value lhs, Value rhs,
+                                  function_ref<Value(Value, Value)> multiply) {
   bool isRow = getRank(lhs) == 1, isColumn = getRank(rhs) == 1;
   if (isRow)
     lhs = graph.alignRank(lhs, 2);
   if (isColumn)
     rhs = graph.unsqueeze(rhs, 1);
-  Value result = graph.create<MatMulOp>(lhs, rhs);
+  Value result = multiply(lhs, rhs);
   Shape added;
   if (isRow)
     added.push_back(getRank(result) - 2);
   if (isColumn)
     added.push_back(getRank(result) - 1);
-  return node.yield(dropAxes(graph, result, added));
+  return dropAxes(graph, result, added);
+}
+
+static LogicalResult importMatMul(Node &node, SizedBuilder &graph) {
+  if (holdsBytes(node.getInput(0)))
+    return node.emitError() << "MatMul takes no bytes; that is MatMulInteger";
+  return node.yield(multiplyLikeNumPy(
+      graph, node.getInput(0), node.getInput(1),
+      [&](Value lhs, Value rhs) { return graph.create<MatMulOp>(lhs, rhs); }));
 }
 
 /// Reduces axes in increasing order, which stay with extent 1.

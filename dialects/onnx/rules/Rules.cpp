@@ -21,9 +21,10 @@ const Rule *importer::findRule(const onnx::NodeProto &node, int64_t opset) {
        {getActivationRules(), getArithmeticRules(), getAttentionRules(),
         getConstantRules(), getControlFlowRules(), getEinsumRules(),
         getElementsRules(), getIndexingRules(), getMovementRules(),
-        getNormalizationRules(), getPadRules(), getRecurrenceRules(),
-        getReductionRules(), getReshapeRules(), getResizeRules(),
-        getSamplingRules(), getSelectionRules(), getWindowRules()})
+        getNormalizationRules(), getPadRules(), getQuantizationRules(),
+        getRecurrenceRules(), getReductionRules(), getReshapeRules(),
+        getResizeRules(), getSamplingRules(), getSelectionRules(),
+        getWindowRules()})
     for (const Rule &rule : family)
       if (rule.op == node.op_type() && rule.sinceOpset <= opset &&
           (!latest || latest->sinceOpset < rule.sinceOpset))

@@ -46,6 +46,7 @@ llvm::ArrayRef<Rule> getIndexingRules();
 llvm::ArrayRef<Rule> getMovementRules();
 llvm::ArrayRef<Rule> getNormalizationRules();
 llvm::ArrayRef<Rule> getPadRules();
+llvm::ArrayRef<Rule> getQuantizationRules();
 llvm::ArrayRef<Rule> getRecurrenceRules();
 llvm::ArrayRef<Rule> getReductionRules();
 llvm::ArrayRef<Rule> getReshapeRules();
@@ -73,9 +74,7 @@ inline bool isEmpty(mlir::Value value) {
 }
 /// A number that becomes the least element of the type of `value`.
 inline double getLowest(mlir::Value value) {
-  return mlir::getElementTypeOrSelf(value).getIntOrFloatBitWidth() > 8
-             ? -std::numeric_limits<double>::infinity()
-             : 0;
+  return getIdentity(ReduceKind::Max, mlir::getElementTypeOrSelf(value));
 }
 inline bool holdsIntegers(mlir::Value value) {
   return mlir::getElementTypeOrSelf(value).isInteger();
@@ -136,6 +135,16 @@ Sizes join(const Lists &...lists) {
   (all.insert(all.end(), lists.begin(), lists.end()), ...);
   return all;
 }
+
+/// Reads the window of a convolution of input 0. Where its pads depend on an
+/// open size, `input` gets them instead, as zeros.
+mlir::FailureOr<Window> readConvWindow(Node &node, SizedBuilder &graph,
+                                       mlir::Value &input, mlir::Value kernel);
+/// Multiplies as NumPy does, which also takes vectors. `multiply` gets
+/// matrices.
+mlir::Value multiplyLikeNumPy(
+    SizedBuilder &graph, mlir::Value lhs, mlir::Value rhs,
+    llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> multiply);
 
 /// Broadcasts `input` against a tensor with `extents`.
 mlir::FailureOr<mlir::Value> expand(Node &node, SizedBuilder &graph,

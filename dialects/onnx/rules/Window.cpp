@@ -59,8 +59,8 @@ static FailureOr<WindowSpec> readWindow(Node &node, ArrayRef<int64_t> sizes) {
 }
 
 /// The window of a convolution, whose sizes are those of its kernel.
-static FailureOr<WindowSpec> readKernelWindow(Node &node) {
-  Shape kernel = getShape(node.getInput(1));
+static FailureOr<WindowSpec> readKernelWindow(Node &node, Value weights) {
+  Shape kernel = getShape(weights);
   if (kernel.size() <= kFirstSpatialAxis)
     return node.emitError()
            << "kernel " << toString(kernel) << " has no spatial axes";
@@ -105,12 +105,27 @@ static LogicalResult yieldWithBias(Node &node, SizedBuilder &graph,
   return node.yield(graph.add(result, graph.alongChannels(bias, shape.size())));
 }
 
-static LogicalResult importConv(Node &node, SizedBuilder &graph) {
-  FailureOr<WindowSpec> spec = readKernelWindow(node);
+FailureOr<Window> importer::readConvWindow(Node &node, SizedBuilder &graph,
+                                           Value &input, Value kernel) {
+  FailureOr<WindowSpec> spec = readKernelWindow(node, kernel);
   if (failed(spec))
     return failure();
+  return resolvePads(node, graph, *spec, input, 0);
+}
+
+static LogicalResult checkFloats(Node &node) {
+  if (holdsIntegers(node.getInput(0)))
+    return node.emitError()
+           << "the input must hold floats, not "
+           << toString(*getElementType(node.getInput(0).getType()));
+  return success();
+}
+
+static LogicalResult importConv(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
-  FailureOr<Window> window = resolvePads(node, graph, *spec, x, 0);
+  if (failed(checkFloats(node)))
+    return failure();
+  FailureOr<Window> window = readConvWindow(node, graph, x, node.getInput(1));
   if (failed(window))
     return failure();
   return yieldWithBias(node, graph,
@@ -119,8 +134,8 @@ static LogicalResult importConv(Node &node, SizedBuilder &graph) {
 }
 
 static LogicalResult importConvTranspose(Node &node, SizedBuilder &graph) {
-  FailureOr<WindowSpec> spec = readKernelWindow(node);
-  if (failed(spec))
+  FailureOr<WindowSpec> spec = readKernelWindow(node, node.getInput(1));
+  if (failed(spec) || failed(checkFloats(node)))
     return failure();
   size_t rank = spec->window.size();
   // Some exporters put the batch and channels in `output_shape` too.
@@ -161,16 +176,15 @@ static LogicalResult importPool(Node &node, SizedBuilder &graph) {
   // This orders the indices that a max pool can give, which are not supported.
   if (Kind == ReduceKind::Max)
     node.skip("storage_order");
-  // The largest of some bytes is exact as a float.
-  Value input = node.getInput(0), x = input;
-  if (Kind == ReduceKind::Max && getElementTypeOrSelf(x).isInteger(8))
-    x = castTo(graph, x, Float32Type::get(graph.getContext()));
+  if (Kind != ReduceKind::Max && failed(checkFloats(node)))
+    return failure();
+  Value x = node.getInput(0);
   bool countsPads =
       Kind == ReduceKind::Mean && node.getFlag("count_include_pad");
   bool ceilMode = node.getFlag("ceil_mode");
   Value padded = x;
   FailureOr<Window> window = resolvePads(
-      node, graph, *spec, padded, Kind == ReduceKind::Max ? -INFINITY : 0);
+      node, graph, *spec, padded, Kind == ReduceKind::Max ? getLowest(x) : 0);
   if (failed(window))
     return failure();
   Value result = graph.pool(Kind, padded, *window, ceilMode, countsPads);
@@ -182,7 +196,7 @@ static LogicalResult importPool(Node &node, SizedBuilder &graph) {
     window = resolvePads(node, graph, *spec, ones, 0);
     result = graph.div(result, graph.pool(Kind, ones, *window, ceilMode));
   }
-  return node.yield(castTo(graph, result, input.getType()));
+  return node.yield(result);
 }
 
 ArrayRef<Rule> importer::getWindowRules() {

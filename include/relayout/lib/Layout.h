@@ -24,7 +24,8 @@ inline constexpr int64_t kDynamic = std::numeric_limits<int64_t>::min();
 ///
 /// Each axis has one outer dimension. A blocked axis also has an inner one, and
 /// its logical index is `outer * block + inner`. The last block may be partial:
-/// `logical extent = blocks * block - padding`.
+/// `logical extent = blocks * block - padding`. A block may itself be cut in
+/// two, as that of 16 input channels is in `OIHW4i16o4i`.
 class Layout {
 public:
   /// The most logical axes that a layout can name.
@@ -67,7 +68,11 @@ public:
   Notation notation() const { return letters; }
 
   int outerDim(int axis) const;
+  /// The first, if the axis is blocked twice.
   std::optional<int> innerDim(int axis) const;
+  /// The last inner dimension of an axis that is blocked twice.
+  std::optional<int> secondInnerDim(int axis) const;
+  bool hasDoubleBlocks() const;
   /// The block size of `axis`, or 0 if it is not blocked.
   int64_t block(int axis) const;
   int64_t padding(int axis) const { return paddings[axis]; }
@@ -76,11 +81,14 @@ public:
   bool hasPadding() const;
 
   /// Blocks `axis` by `size`. A new inner dimension goes last; an existing one
-  /// keeps its place.
+  /// keeps its place, and a second one goes.
   Layout withBlock(int axis, int64_t size) const;
   /// Blocks an unblocked `axis` without moving data: the inner dimension comes
   /// right after the outer one.
   Layout withBlockInPlace(int axis, int64_t size) const;
+  /// Cuts the block of `axis`, which `size` divides, in two. The new dimension
+  /// goes last.
+  Layout withSecondBlock(int axis, int64_t size) const;
   Layout withoutBlock(int axis) const;
   Layout withNotation(Notation notation) const;
   /// Sets the padding that a tensor of shape `logical` needs. Fails if a
@@ -90,7 +98,8 @@ public:
   /// axis `i` is old axis `permutation[i]`.
   Layout transposed(const std::vector<int64_t> &permutation) const;
   /// The layout of the same memory once `axis` is read as the two axes
-  /// `(groups, groupSize)`. Fails if a block would straddle a group's edge.
+  /// `(groups, groupSize)`. Fails if a block would straddle a group's edge, or
+  /// is cut in two.
   std::optional<Layout> splitAxis(int axis, int64_t groupSize) const;
   /// The same pattern for another number of spatial axes, so that `NHWC` gives
   /// `NWC` for rank 3. Fails unless the spatial axes are adjacent, in order and

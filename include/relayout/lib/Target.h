@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_LIB_TARGET_H
 #define RELAYOUT_LIB_TARGET_H
 
-#include "relayout/lib/Layout.h"
+#include "relayout/lib/Tensor.h"
 #include "relayout/lib/Window.h"
 
 #include <memory>
@@ -43,6 +43,8 @@ struct Workload {
   Window window;
   int64_t groups = 1;
   std::vector<int64_t> permutation;
+  /// For each of `shapes`. Where there is none, the elements are f32.
+  std::vector<ElementType> types = {};
 };
 
 /// Proposes layouts and prices them. Ops decide what is legal, so a target may
@@ -79,9 +81,17 @@ public:
                            const Layout &to) const {
     return transformCost(logical, from, to);
   }
+
+  /// Layouts besides `dataLayouts` that are worth trying for the first operand
+  /// of this convolution or matrix product.
+  virtual std::vector<Layout>
+  inputLayouts(const Workload & /*workload*/) const {
+    return {};
+  }
 };
 
-/// The built-in target `x86-avx2`, `x86-avx512`, `host`, `cuda` or `opencl`.
+/// The built-in target `x86-avx2`, `x86-avx512`, either with `-vnni`, `host`,
+/// `cuda` or `opencl`.
 absl::StatusOr<std::shared_ptr<const Target>> getTarget(std::string_view name);
 
 } // namespace relayout

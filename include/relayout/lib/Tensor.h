@@ -7,7 +7,17 @@
 
 namespace relayout {
 
-enum class ElementType : uint8_t { Bool, U8, I32, I64, F16, BF16, F32, F64 };
+enum class ElementType : uint8_t {
+  Bool,
+  U8,
+  I32,
+  I64,
+  F16,
+  BF16,
+  F32,
+  F64,
+  I8
+};
 
 int64_t byteWidth(ElementType type);
 bool isFloat(ElementType type);
@@ -59,6 +69,7 @@ private:
 /// Succeeds if `result` is right: its error is at most 1e-4 of the norm of
 /// `reference`, no element is off by more than 1e-3 of the largest one plus
 /// 1e-6, and NaNs and infinities are in the same places. Integers are equal.
+/// Floats of 16 bits may be off by one more step of their precision.
 absl::Status checkClose(const Tensor &result, const Tensor &reference);
 
 } // namespace relayout

@@ -31,6 +31,8 @@ struct OptimizeOptions {
   bool freeBlobs = false;
   /// See `UseWinogradPassOptions`.
   double weightGrowth = 0;
+  /// `f32`, or else the type of `NarrowWeightsPassOptions`.
+  std::string weightType = "f32";
 };
 
 /// `--nn-optimize`: the graph passes and the layout pass, from nn to nn.

@@ -22,7 +22,8 @@ def FoldConstantsPass : GraphPass<"nn-fold-constants"> {
     Other passes rewrite weights by adding ops on constants. This one evaluates
     each such chain at once, and keeps only its result. An op whose result would
     be more than `max-growth` bytes larger than its operands stays, so that a
-    broadcast is not expanded into the model. Layout transforms always fold.
+    broadcast is not expanded into the model. Layout transforms and dequantized
+    weights always fold.
   }];
   let options = [
     Option<"maxGrowth", "max-growth", "int64_t", "1 << 20",
@@ -68,6 +69,38 @@ def FoldScalesPass : GraphPass<"nn-fold-scales"> {
     Option<"maxGrowth", "max-growth", "int64_t", "16 << 20",
            "The largest shared weight, in bytes, that may be duplicated">,
   ];
+}
+
+def UseIntegersPass : GraphPass<"nn-use-integers"> {
+  let summary = "Compute on bytes where a graph dequantizes, computes and quantizes";
+  let description = [{
+    A convolution or matrix product of two dequantized operands becomes an integer
+    one, of unsigned data by signed weights. Each that stays in floats gets a remark.
+
+    ```
+    quantize(conv(dequantize(x, s, z), dequantize(w, t)) + b, u)
+      =>  quantize(dequantize(conv(pad(x, z), w) - z * sum(w), s * t / u) + b / u, 1)
+    ```
+
+    What follows the product is elementwise, and becomes its epilogue. Bytes of one
+    scale pass through max pools, nearest resizes, pads, concats and other moves as
+    they are. Dividing by `u` while compiling may move a result that is within a
+    rounding error of halfway between two steps.
+
+    It works on plain layouts, and must run before `--nn-fold-constants`, which
+    turns dequantized weights into floats.
+  }];
+}
+
+def NarrowWeightsPass : GraphPass<"nn-narrow-weights"> {
+  let summary = "Store the f32 weights of convolutions and products in 16 bits";
+  let description = [{
+    They are converted as they are read, and the sums stay in f32. That halves the
+    time of a layer that waits for memory, and rounds each weight to 11 or 8 bits.
+    Weights that Winograd's algorithm has transformed stay as they are, and so do
+    those outside the range of f16.
+  }];
+  let options = [Option<"type", "type", "std::string", "\"f16\"", "f16 or bf16">];
 }
 
 def DispatchConvPass : GraphPass<"nn-dispatch-conv"> {
@@ -254,6 +287,9 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
     has one for its layouts, and otherwise a `linalg.generic` tagged with its
     kind and layout. Transforms become `linalg.pack`, `linalg.unpack` and
     `linalg.transpose`. No indexing map has a `mod` or a division.
+
+    Ops on 16-bit floats compute in f32. `si8` becomes `i8`, with a `tensor.bitcast`
+    where it meets the IR around it.
   }];
   let options = [
     ListOption<"keep", "keep", "std::string",

@@ -6,7 +6,9 @@
 include "mlir/Pass/PassBase.td"
 
 defvar TargetOption = Option<"target", "target", "std::string", "\"x86-avx2\"",
-                             "x86-avx2, x86-avx512 or host">;
+                             "x86-avx2, x86-avx512, either with -vnni, or host">;
+defvar LimitOption = Option<"limitToAvx2", "limit-to-avx2", "bool", "false",
+                            "Use only AVX2 instructions, whatever the target">;
 defvar RecordOptions = [
   TargetOption,
   Option<"records", "records", "std::string", "",
@@ -27,6 +29,7 @@ def GenerateX86KernelsPass : Pass<"nn-generate-x86-kernels", "::mlir::ModuleOp">
            "Run stages together, tile by tile, where that is faster">,
     Option<"groupTiles", "group-tiles", "unsigned", "0",
            "The `tiles` of `--nn-group-stages`">,
+    LimitOption,
   ];
 }
 
@@ -72,6 +75,22 @@ def GroupStagesPass : Pass<"nn-group-stages", "::mlir::ModuleOp"> {
     Option<"tiles", "tiles", "unsigned", "0",
            "Group whatever the cost, into about this many tiles">,
   ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::memref::MemRefDialect"];
+}
+
+def PackBytesPass : Pass<"nn-pack-bytes", "::mlir::ModuleOp"> {
+  let summary = "Multiply bytes four at a time";
+  let description = [{
+    Once memory is planned, a stage that sums products of unsigned by signed bytes
+    reads 32-bit words instead, and sums them with `kernel.dot`. That needs a loop of
+    the sum along which both operands are contiguous, in whole words. Any other
+    stage, such as a depthwise convolution, widens each byte.
+
+    The target's VNNI is used if it has any. Otherwise `vpmaddubsw` is, but only for
+    constant weights in which no pair can saturate it.
+  }];
+  let options = [TargetOption, LimitOption];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::memref::MemRefDialect"];
 }

@@ -22,10 +22,42 @@ static std::vector<T> permute(const std::vector<T> &items,
   return ArrayRef<T>(applyPermutation(ArrayRef(items), permutation)).vec();
 }
 
+/// Stores the padding around `tensor`, with a stage for each side.
+void Fuser::surround(TensorState &tensor, ArrayRef<Size> before,
+                     const Sizes &shape, TypedAttr value, Location loc) {
+  std::vector<PendingStage> &stages = builder.getPending(tensor, loc);
+  for (size_t dim : llvm::reverse(llvm::seq(shape.size()))) {
+    forEachOutput(stages, [&](Output &output) {
+      output.position[dim].offset += before[dim];
+    });
+    Size end = before[dim] + tensor.shape[dim];
+    for (auto [start, extent] :
+         {std::pair(Size(0), before[dim]), std::pair(end, shape[dim] - end)}) {
+      if (extent == 0)
+        continue;
+      View side{.shape = tensor.shape, .fill = value};
+      side.shape[dim] = extent;
+      stages.push_back(PendingStage::copyOf(side, tensor.elementType, loc));
+      stages.back().outputs[0].position[dim].offset += start;
+    }
+    tensor.shape[dim] = shape[dim];
+  }
+}
+
 void Fuser::pad(TensorState &tensor, ArrayRef<Size> before, const Sizes &shape,
                 TypedAttr value, Location loc) {
   if (shape == tensor.shape)
     return;
+  // A window cannot skip a zero point, as it does zeros, and would test each
+  // tap.
+  auto isFixed = [&](size_t dim) {
+    Size after = shape[dim] - tensor.shape[dim] - before[dim];
+    return before[dim].isConstant() && after.isConstant() &&
+           isAtMost(0, before[dim]) && isAtMost(0, after);
+  };
+  if (value.getType().isInteger(8) && !matchPattern(value, m_Zero()) &&
+      llvm::all_of(llvm::seq(shape.size()), isFixed))
+    return surround(tensor, before, shape, value, loc);
   std::optional<View> padded =
       builder.getSpreadView(tensor).padded(before, shape, value);
   tensor.view =

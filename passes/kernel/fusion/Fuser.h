@@ -55,6 +55,8 @@ private:
   mlir::LogicalResult visitMovement(mlir::Operation *op);
   void pad(TensorState &tensor, llvm::ArrayRef<Size> before, const Sizes &shape,
            mlir::TypedAttr value, mlir::Location loc);
+  void surround(TensorState &tensor, llvm::ArrayRef<Size> before,
+                const Sizes &shape, mlir::TypedAttr value, mlir::Location loc);
   void slice(TensorState &tensor, llvm::ArrayRef<Size> starts,
              llvm::ArrayRef<Size> steps, const Sizes &shape);
   void expand(TensorState &tensor, Groups groups, const Sizes &shape);

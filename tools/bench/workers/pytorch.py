@@ -11,7 +11,7 @@ from bench.workers.lazy import LazyEngine
 
 def make_module(problem: Problem) -> torch.nn.Module:
     name = problem.path.stem
-    for title, maker in zoo.SETS.items():
+    for title, maker in zoo.EXPORTED.items():
         if name in zoo.network_names(title):
             module: torch.nn.Module = importlib.import_module(f"bench.{maker}").make_network(name)
             return module

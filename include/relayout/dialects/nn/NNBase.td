@@ -21,8 +21,8 @@ def NN_Dialect : Dialect {
     op's layouts never changes its other attributes. The unused lanes of a
     partial block are zero in every value.
 
-    Elements are floats, `i1`, `i8`, `i32` or `i64`. `i1` and `i8` are read as
-    unsigned, and the others as signed. Arithmetic on integers is exact, and
+    Elements are floats, `i1`, `i8`, `si8`, `i32` or `i64`. `i1` and `i8` are read
+    as unsigned, and the others as signed. Arithmetic on integers is exact, and
     wraps where a result does not fit. Constants are `arith.constant`.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
@@ -49,11 +49,13 @@ def NN_LayoutAttr : AttrDef<NN_Dialect, "Layout"> {
   let description = [{
     Upper-case letters are axes, outermost first. A number and a lower-case
     letter are the inner dimension of a blocked axis, and `pad` counts the
-    unused lanes of its last block.
+    unused lanes of its last block. An axis may be blocked twice in the weights
+    of a convolution or a matrix product, and in a transform.
 
     ```mlir
     #nn.layout<NHWC>
     #nn.layout<OIHW16i16o>
+    #nn.layout<OIHW4i16o4i>
     #nn.layout<NCHW16c, pad C = 8>
     ```
   }];

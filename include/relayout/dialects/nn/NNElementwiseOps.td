@@ -93,6 +93,30 @@ def NN_CastOp : NN_ElementwiseOp<"cast",
   let hasFolder = 1;
 }
 
+def NN_QuantizeOp : NN_ElementwiseOp<"quantize",
+    "`round(input / scale) + zero_point`, which saturates",
+    (ins NN_FloatTensor:$input, NN_FloatTensor:$scale, NN_ByteTensor:$zero_point),
+    "$input `,` $scale `,` $zero_point"> {
+  let description = [{
+    The result has the type of the zero point. Halves round to even, and a NaN
+    gives the least number. The operands broadcast, so a scale may be one for the
+    tensor or one for each channel.
+
+    ```mlir
+    %q = nn.quantize %x, %scale, %zero
+        : (tensor<1x3x8x8xf32>, tensor<1x3x1x1xf32>, tensor<i8>) -> tensor<1x3x8x8xi8>
+    ```
+  }];
+}
+
+def NN_DequantizeOp : NN_ElementwiseOp<"dequantize",
+    "`(input - zero_point) * scale`, with the difference in `i32`",
+    (ins RankedTensorOf<[I8, SI8, I32]>:$input, NN_FloatTensor:$scale,
+         RankedTensorOf<[I8, SI8, I32]>:$zero_point),
+    "$input `,` $scale `,` $zero_point"> {
+  let elementType = "getElementTypeOrSelf(op.getScale())";
+}
+
 def NN_BroadcastOp : NN_Op<"broadcast",
     (ins NN_Tensor:$input, DenseI64ArrayAttr:$shape), "$input `to` $shape",
     [NN_Elementwise]> {

@@ -5,8 +5,10 @@ def NN_MatMulOp : NN_Op<"matmul", (ins NN_NumberTensor:$lhs, NN_NumberTensor:$rh
   let summary = "Matrix product";
   let description = [{
     Multiplies `[..., M, K]` by `[..., K, N]`, broadcasting the leading axes.
-    Axes may be in any order, and `N` may be blocked.
+    Axes may be in any order, and `N` may be blocked, as may the `K` of the right
+    operand. The element types are those of `nn.conv`.
   }];
+  let elementType = "getProductType(op.getOperands())";
 }
 
 def NN_ReduceOp : NN_Op<"reduce",

@@ -16,7 +16,7 @@ class NN_WindowOp<string mnemonic, dag operands, dag attrs, string format,
 }
 
 def NN_ConvOp : NN_WindowOp<"conv",
-    (ins NN_FloatTensor:$input, NN_FloatTensor:$kernel),
+    (ins NN_NumberTensor:$input, NN_NumberTensor:$kernel),
     (ins DefaultValuedOptionalAttr<NN_Int, "1">:$groups,
          OptionalAttr<NN_ConvKind>:$kind),
     "$input `,` $kernel", " | `groups` $groups | `kind` $kind",
@@ -32,6 +32,11 @@ def NN_ConvOp : NN_WindowOp<"conv",
     Only channel axes may be blocked, and a block must hold whole groups or lie
     within one. The three layouts are otherwise independent.
 
+    Two operands of 8 bits, with or without signs, give exact sums in `i32`. An
+    `f32` input may have a kernel of 16-bit floats. Otherwise all three types
+    are the same, and floats of 16 bits are summed in `f32`. A zero point is
+    an `nn.pad` before this op, and a constant to subtract after it.
+
     ```mlir
     %y = nn.conv %x, %w strides [2, 2] pads [1, 1, 1, 1]
         : (tensor<1x3x32x32xf32>, tensor<8x3x3x3xf32>) -> tensor<1x8x16x16xf32>
@@ -41,11 +46,12 @@ def NN_ConvOp : NN_WindowOp<"conv",
     /// The kind that the input's logical channels imply.
     ConvKind inferKind();
   }];
+  let elementType = "getProductType(op.getOperands())";
   let hasCanonicalizeMethod = 1;
 }
 
 def NN_ConvTransposeOp : NN_WindowOp<"conv_transpose",
-    (ins NN_FloatTensor:$input, NN_FloatTensor:$kernel),
+    (ins NN_NumberTensor:$input, NN_NumberTensor:$kernel),
     (ins DefaultValuedOptionalAttr<NN_Int, "1">:$groups),
     "$input `,` $kernel", " | `groups` $groups",
     ["supportsLayouts", "getWorkload"]> {
@@ -55,9 +61,10 @@ def NN_ConvTransposeOp : NN_WindowOp<"conv_transpose",
     `[C, O / groups, ...]` and `pads` crop the result. A negative pad extends
     it, which is how ONNX's `output_padding` is written.
   }];
+  let elementType = "getProductType(op.getOperands())";
 }
 
-def NN_OverlapAddOp : NN_WindowOp<"overlap_add", (ins NN_FloatTensor:$input),
+def NN_OverlapAddOp : NN_WindowOp<"overlap_add", (ins NN_NumberTensor:$input),
     (ins DenseI64ArrayAttr:$size), "$input `size` $size", ""> {
   let summary = "Adds the taps held in channels to where a window puts them";
   let description = [{
@@ -68,7 +75,7 @@ def NN_OverlapAddOp : NN_WindowOp<"overlap_add", (ins NN_FloatTensor:$input),
   }];
 }
 
-def NN_PoolOp : NN_WindowOp<"pool", (ins NN_FloatTensor:$input),
+def NN_PoolOp : NN_WindowOp<"pool", (ins NN_NumberTensor:$input),
     (ins DenseI64ArrayAttr:$size, NN_ReduceKind:$kind, UnitAttr:$ceil_mode,
          UnitAttr:$count_pads),
     "$kind $input `size` $size",
@@ -83,7 +90,7 @@ def NN_PoolOp : NN_WindowOp<"pool", (ins NN_FloatTensor:$input),
 }
 
 def NN_ResizeOp : NN_Op<"resize",
-    (ins NN_FloatTensor:$input, NN_Int:$axis, NN_Int:$extent,
+    (ins NN_NumberTensor:$input, NN_Int:$axis, NN_Int:$extent,
          NN_Filter:$filter, NN_Real:$origin, NN_Real:$step,
          DefaultValuedOptionalAttr<NN_Real, "-0.75">:$cubic_coefficient,
          UnitAttr:$exclude_outside, UnitAttr:$antialias),
@@ -95,6 +102,7 @@ def NN_ResizeOp : NN_Op<"resize",
     Element `i` of `extent` samples the input at `origin + i * step`. Taps past
     the edge repeat it, or with `exclude_outside` are dropped. `antialias`
     widens the filter when shrinking. The axis must be static and unblocked.
+    Integers take only the filters that pick the nearest element.
   }];
 }
 

@@ -1,0 +1,95 @@
+//===- Requantize.cpp - Cheap ways from bytes or sums to bytes ------------===//
+
+#include "passes/quantize/Quantization.h"
+#include "passes/support/Evaluator.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+/// How far back an expression is followed.
+static constexpr int kMaxDepth = 6;
+
+/// Whether `value` has the rounding errors of dequantized integers already. One
+/// that has not may lie exactly between two steps on purpose.
+static bool comesFromIntegers(Value value, int depth = 0) {
+  Operation *op = value.getDefiningOp();
+  if (!op || !isNNOp(op) || isProductOp(op) || depth == kMaxDepth ||
+      isConstant(value))
+    return false;
+  return isa<DequantizeOp>(op) ||
+         llvm::any_of(getDataOperands(op), [&](Value operand) {
+           return comesFromIntegers(operand, depth + 1);
+         });
+}
+
+/// `value * factor` for a positive scalar, with the product taken in the scales
+/// and constants where it can be.
+static Value rescale(GraphBuilder &graph, Value value, Value factor,
+                     int depth = 0) {
+  Operation *op = value.getDefiningOp();
+  if (!op || !value.hasOneUse() || depth == kMaxDepth || isConstant(value) ||
+      !isa<DequantizeOp, AddOp, SubOp, MinOp, MaxOp, ReluOp>(op) ||
+      !hasPlainLayouts(op))
+    return graph.mul(value, factor);
+  SmallVector<Value> operands = op->getOperands();
+  if (isa<DequantizeOp>(op))
+    operands[1] = graph.mul(operands[1], factor);
+  else
+    for (Value &operand : operands)
+      operand = rescale(graph, operand, factor, depth + 1);
+  return graph.cloneWith(op, operands);
+}
+
+namespace {
+/// Each user converts the bytes for itself, so that no floats are stored.
+struct DequantizeForEachUse : OpRewritePattern<DequantizeOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(DequantizeOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!op->getResult(0).hasNUsesOrMore(2) || !holdsBytes(op.getInput()) ||
+        isConstant(op))
+      return rewriter.notifyMatchFailure(op, "shares no floats");
+    OpOperand &use = *op->use_begin();
+    Value own = rewriter.clone(*op)->getResult(0);
+    rewriter.modifyOpInPlace(use.getOwner(), [&] { use.set(own); });
+    rewriter.modifyOpInPlace(op, [] {});
+    return success();
+  }
+};
+
+/// quantize(dequantize(q, s) + b, t) => quantize(dequantize(q, s / t) + b / t,
+/// 1)
+struct FoldDivision : OpRewritePattern<QuantizeOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(QuantizeOp op,
+                                PatternRewriter &rewriter) const override {
+    Value scale = op.getScale();
+    if (!getShape(scale).empty() || !isConstant(scale) ||
+        holdsShortFloats(scale) || !hasPlainLayouts(op) ||
+        !comesFromIntegers(op.getInput()))
+      return rewriter.notifyMatchFailure(op,
+                                         "does not requantize by one scale");
+    FailureOr<Tensor> known = evaluate(scale);
+    double step = succeeded(known) ? known->get(0) : 1;
+    if (step == 1 || step < 0 ||
+        !std::isnormal(static_cast<float>(step * step)))
+      return rewriter.notifyMatchFailure(op, "has no scale to fold");
+    GraphBuilder graph(rewriter, op.getLoc());
+    Value steps = rescale(graph, op.getInput(), graph.splat(scale, 1 / step));
+    rewriter.replaceOp(op, graph.cloneWith(op, {steps, graph.splat(scale, 1),
+                                                op.getZeroPoint()}));
+    return success();
+  }
+};
+} // namespace
+
+void relayout::populateRequantizePatterns(RewritePatternSet &patterns) {
+  patterns.add<DequantizeForEachUse, FoldDivision>(patterns.getContext());
+}

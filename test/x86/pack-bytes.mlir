@@ -1,0 +1,48 @@
+// DEFINE: %{plan} = relayout-opt %s --nn-fold-constants --nn-alter-op-layout=layout=NCHW8c --convert-nn-to-linalg \
+// DEFINE:   --nn-form-kernels --nn-fuse-kernels --nn-simplify-kernels --nn-plan-memory
+// RUN: %{plan} --nn-pack-bytes %remarks=nn-pack-bytes | FileCheck %s
+// RUN: %{plan} --nn-pack-bytes=target=x86-avx512-vnni | FileCheck %s --check-prefix=VNNI
+// RUN: relayout-opt %s --nn-alter-op-layout=layout=NCHW8c | FileCheck %s --check-prefix=LAYOUT
+// RUN: %verify-each %s --layout=NCHW8c
+
+!x = tensor<1x16x9xi8>
+!y = tensor<1x16x9xi32>
+
+// VNNI-COUNT-3: kernel.dot vnni {{.*}} lanes 16
+// LAYOUT: nn.conv {{.*}} as <OIW2i8o4i>
+
+// CHECK-LABEL: func @small_weights
+// CHECK: kernel.dot pairs {{.*}} lanes 8
+func.func @small_weights(%x: !x) -> !y {
+  %row = arith.constant dense<[[[-64], [-64], [64], [64], [1], [2], [3], [4], [5], [6], [7], [8], [9], [0], [1], [2]]]> : tensor<1x16x1xsi8>
+  %w = nn.broadcast %row to [16, 16, 3] : (tensor<1x16x1xsi8>) -> tensor<16x16x3xsi8>
+  // expected-remark@+1 {{by vpmaddubsw, which its weights cannot saturate}}
+  %y = nn.conv %x, %w pads [1, 1] : (!x, tensor<16x16x3xsi8>) -> !y
+  return %y : !y
+}
+
+// CHECK-LABEL: func @large_weights
+// CHECK: kernel.dot widened
+func.func @large_weights(%x: !x) -> !y {
+  %row = arith.constant dense<[[[-64], [-64], [64], [65], [1], [2], [3], [4], [5], [6], [7], [8], [9], [0], [1], [2]]]> : tensor<1x16x1xsi8>
+  %w = nn.broadcast %row to [16, 16, 3] : (tensor<1x16x1xsi8>) -> tensor<16x16x3xsi8>
+  // expected-remark@+1 {{by vpmaddwd, as its weights might saturate vpmaddubsw}}
+  %y = nn.conv %x, %w pads [1, 1] : (!x, tensor<16x16x3xsi8>) -> !y
+  return %y : !y
+}
+
+// CHECK-LABEL: func @unknown_weights
+// CHECK: kernel.dot widened
+func.func @unknown_weights(%x: !x, %w: tensor<16x16x1xsi8>) -> !y {
+  // expected-remark@+1 {{by vpmaddwd}}
+  %y = nn.conv %x, %w : (!x, tensor<16x16x1xsi8>) -> !y
+  return %y : !y
+}
+
+// CHECK-LABEL: func @groups_of_two
+// CHECK-NOT: kernel.dot
+func.func @groups_of_two(%x: !x, %w: tensor<16x2x1xsi8>) -> !y {
+  // expected-remark@+1 {{no four terms of a sum are neighbours in memory}}
+  %y = nn.conv %x, %w groups 8 : (!x, tensor<16x2x1xsi8>) -> !y
+  return %y : !y
+}
