@@ -23,6 +23,7 @@ relayout_library(RelayoutPasses
   linalg/LowerWinograd.cpp
   linalg/Relayout.cpp
   linalg/TensorBuilder.cpp
+  linalg/WidenFloats.cpp
   quantize/MoveQuantization.cpp
   quantize/NarrowWeights.cpp
   quantize/Requantize.cpp

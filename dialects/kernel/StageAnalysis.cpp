@@ -262,6 +262,8 @@ void StageAnalysis::summarize() {
                                        reduction.getBody()->getArguments(),
                                        reduction.getUpdates()));
     open.accumulators = std::ssize(sums);
+    // Integers have no fused multiply-add.
+    open.scratchRegisters = matchByteProduct(stage).has_value();
     open.isReassociable = llvm::all_of(
         sums, [](const auto &sum) { return std::apply(isReassociable, sum); });
   }

@@ -38,8 +38,12 @@ bool MatMulOp::supportsLayouts(const Layouts &layouts) {
     return layout.withoutBlock(layout.rank() - 1).physicalRank() ==
            layout.rank();
   };
+  // The left operand is read in the same blocks as the right one.
+  int depth = layouts[1].rank() - 2;
+  if (layouts[1].isBlocked(depth) && getOperandShape(*this).back() == kDynamic)
+    return false;
   return layouts[0].physicalRank() == layouts[0].rank() &&
-         blocksOnlyColumns(layouts[1].withoutBlock(layouts[1].rank() - 2)) &&
+         blocksOnlyColumns(layouts[1].withoutBlock(depth)) &&
          blocksOnlyColumns(layouts[2]);
 }
 

@@ -179,7 +179,7 @@ WorkloadNest X86Target::describe(const Workload &workload,
     std::tie(nest.stepWork, nest.scratchRegisters) =
         getDotCost(machine.hasVnni ? DotMethod::Vnni : DotMethod::Pairs);
   else if (workload.kind != Workload::Kind::Pool)
-    nest.stepWork = 2;
+    std::tie(nest.stepWork, nest.scratchRegisters) = std::pair(2, 1);
   // Sums are mostly stored as bytes again, after a longer epilogue.
   if (multipliesBytes(workload)) {
     nest.finishWork *= 3;

@@ -80,7 +80,21 @@ Value TileEmitter::evaluate(Value scalar, const Shape &point) {
   return value;
 }
 
+/// The integer that `op` extends again, if it was cut without loss.
+static Value findUncut(Operation *op) {
+  auto cut = isa<arith::ExtUIOp, arith::ExtSIOp>(op)
+                 ? op->getOperand(0).getDefiningOp<arith::TruncIOp>()
+                 : nullptr;
+  return cut && cut.getIn().getType() == op->getResult(0).getType() &&
+                 (isa<arith::ExtUIOp>(op) ? cut.hasNoUnsignedWrap()
+                                          : cut.hasNoSignedWrap())
+             ? cut.getIn()
+             : nullptr;
+}
+
 Value TileEmitter::compute(Operation *op, const Shape &point) {
+  if (Value whole = findUncut(op))
+    return evaluate(whole, point);
   if (TypedAttr constant; matchPattern(op, m_Constant(&constant)))
     return arith::ConstantOp::create(b, constant);
   if (auto index = dyn_cast<IndexOp>(op))

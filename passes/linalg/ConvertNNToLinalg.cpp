@@ -11,7 +11,6 @@
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 #include "mlir/Transforms/DialectConversion.h"
 
 namespace relayout {
@@ -125,45 +124,6 @@ struct LowerElementwise : RewritePattern {
   }
 };
 
-/// Has an op on floats of 16 bits compute in f32, and round its result once.
-/// The weights of a product are converted as they are read, so stay as they
-/// are.
-struct WidenFloats : OpInterfaceRewritePattern<LayoutOpInterface> {
-  explicit WidenFloats(MLIRContext *context)
-      : OpInterfaceRewritePattern(context, /*benefit=*/2) {}
-
-  LogicalResult matchAndRewrite(LayoutOpInterface op,
-                                PatternRewriter &rewriter) const override {
-    auto isNarrow = [&](OpOperand &use) {
-      return holdsShortFloats(use.get()) &&
-             !(isProductOp(op) && use.getOperandNumber() == 1);
-    };
-    if (!isNNOp(op) || onlyMovesElements(op) ||
-        llvm::none_of(op->getOpOperands(), isNarrow))
-      return rewriter.notifyMatchFailure(op, "computes on no 16-bit floats");
-    auto convert = [&](Value value, Type to, const Layout &layout) -> Value {
-      return CastOp::create(
-          rewriter, op.getLoc(), cast<ShapedType>(value.getType()).clone(to),
-          value, to, makeLayoutsAttr(getContext(), {layout, layout}));
-    };
-    Type wide = rewriter.getF32Type();
-    Layouts layouts = op.getLayouts();
-    SmallVector<Value> operands;
-    for (auto [use, layout] : llvm::zip(op->getOpOperands(), layouts))
-      operands.push_back(isNarrow(use) ? convert(use.get(), wide, layout)
-                                       : use.get());
-    auto type = cast<ShapedType>(op->getResult(0).getType());
-    bool rounds = holdsShortFloats(op->getResult(0));
-    Value result =
-        clone(rewriter, op, Type(rounds ? type.clone(wide) : type), operands)
-            ->getResult(0);
-    rewriter.replaceOp(
-        op, rounds ? convert(result, type.getElementType(), layouts.back())
-                   : result);
-    return success();
-  }
-};
-
 /// Applies another pattern to the ops that are not kept, for drivers that have
 /// no conversion target.
 struct UnlessKept : RewritePattern {
@@ -200,7 +160,8 @@ void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
   // Composite ops become simpler nn ops first.
   populateExpandNormPatterns(own);
   populateDecomposeConvTransposePatterns(own);
-  own.add<LowerElementwise, WidenFloats>(own.getContext());
+  populateWidenFloatsPatterns(own);
+  own.add<LowerElementwise>(own.getContext());
   addLowerings<ConvOp, MatMulOp, PoolOp, ReduceOp, ArgMaxOp, OverlapAddOp,
                ResizeOp, GatherOp, LayoutTransformOp, ReshapeOp, TransposeOp,
                ShuffleOp, ConcatOp, SliceOp, PadOp, WinogradInputOp,

@@ -137,7 +137,10 @@ static Value buildQuantize(TensorBuilder &b, QuantizeOp op,
       arith::FPToSIOp::create(b, wide, math::RoundEvenOp::create(b, x));
   if (!isSplatOf(op.getZeroPoint(), 0))
     steps = arith::AddIOp::create(b, steps, buildCast(b, elements[2], wide));
-  return buildCast(b, steps, byte);
+  return arith::TruncIOp::create(b, byte, steps,
+                                 isUnsigned(byte)
+                                     ? arith::IntegerOverflowFlags::nuw
+                                     : arith::IntegerOverflowFlags::nsw);
 }
 
 static Value buildDequantize(TensorBuilder &b, DequantizeOp op,

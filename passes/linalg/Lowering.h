@@ -7,6 +7,9 @@
 
 namespace relayout {
 
+/// Rewrites ops on floats of 16 bits, before they are lowered, as ops on f32.
+void populateWidenFloatsPatterns(mlir::RewritePatternSet &patterns);
+
 /// Each returns the value that replaces the result of `op`.
 mlir::Value lowerElementwise(TensorBuilder &b, mlir::Operation *op);
 mlir::Value lower(TensorBuilder &b, nn::ConvOp op);

@@ -1,7 +1,10 @@
 //===- Requantize.cpp - Cheap ways from bytes or sums to bytes ------------===//
 
 #include "passes/quantize/Quantization.h"
+#include "passes/simplify/Factor.h"
 #include "passes/support/Evaluator.h"
+#include "passes/support/Expand.h"
+#include "passes/support/Rounding.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -63,6 +66,45 @@ struct DequantizeForEachUse : OpRewritePattern<DequantizeOp> {
   }
 };
 
+/// Quantizers leave a batch norm between two tensors of bytes.
+struct ExpandBatchNorm : OpRewritePattern<BatchNormOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(BatchNormOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!op.getInput().getDefiningOp<DequantizeOp>() ||
+        !llvm::all_of(op->getOperands().drop_front(), isConstant))
+      return rewriter.notifyMatchFailure(op,
+                                         "is no constant scaling of integers");
+    PlainBuilder graph(rewriter, op);
+    graph.replace(expandBatchNorm(graph, op));
+    return success();
+  }
+};
+
+/// dequantize(q, s) * c => dequantize(q, s * c)
+struct FoldFactor : OpRewritePattern<MulOp> {
+  using OpRewritePattern::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(MulOp op,
+                                PatternRewriter &rewriter) const override {
+    std::optional<Factor> factor = Factor::match(op);
+    auto source =
+        factor ? factor->getData().getDefiningOp<DequantizeOp>() : nullptr;
+    if (!source || !source->hasOneUse() || !hasPlainLayouts(source) ||
+        holdsShortFloats(op) || factor->findObstacle() ||
+        findReasonToKeepRounding(op))
+      return rewriter.notifyMatchFailure(op,
+                                         "is no factor that a scale can take");
+    GraphBuilder graph(rewriter, op.getLoc());
+    Value scale =
+        graph.mul(source.getScale(), op->getOperand(1 - factor->dataIndex));
+    rewriter.replaceOp(op, graph.cloneWith(source, {source.getInput(), scale,
+                                                    source.getZeroPoint()}));
+    return success();
+  }
+};
+
 /// quantize(dequantize(q, s) + b, t) => quantize(dequantize(q, s / t) + b / t,
 /// 1)
 struct FoldDivision : OpRewritePattern<QuantizeOp> {
@@ -91,5 +133,6 @@ struct FoldDivision : OpRewritePattern<QuantizeOp> {
 } // namespace
 
 void relayout::populateRequantizePatterns(RewritePatternSet &patterns) {
-  patterns.add<DequantizeForEachUse, FoldDivision>(patterns.getContext());
+  patterns.add<DequantizeForEachUse, ExpandBatchNorm, FoldFactor, FoldDivision>(
+      patterns.getContext());
 }

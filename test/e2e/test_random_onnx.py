@@ -50,6 +50,7 @@ def open_some_axes(fixed, random, share):
 # An op needs a fixed size, an open one would have to broadcast, or a slice to be clamped to it.
 FAIR_REFUSAL = re.compile(
     r"pass --input-shape|takes a slice, so|element by element.* is (1 against|\d+ against 1$)"
+    r"|node 'slice\d+' must give some elements"
 )
 
 

@@ -13,7 +13,7 @@
 // CHECK-DAG: %[[ONE:.*]] = arith.constant dense<1.000000e+00> : tensor<f32>
 // CHECK-DAG: %[[PADDED:.*]] = nn.pad %arg0 {{.*}}5
 // CHECK-DAG: %[[SUMS:.*]] = nn.conv %[[PADDED]], {{.*}} : (tensor<1x4x8xi8>, tensor<4x4x3xsi8>) -> tensor<1x4x6xi32>
-// CHECK: %[[EXACT:.*]] = nn.sub %[[SUMS]], %[[TERM]]
+// CHECK-DAG: %[[EXACT:.*]] = nn.sub %[[SUMS]], %[[TERM]]
 // CHECK-DAG: nn.dequantize %[[EXACT]], %[[SCALE]]
 // CHECK: nn.quantize %{{.*}}, %[[ONE]]
 func.func @conv(%x: !bytes) -> !bytes {

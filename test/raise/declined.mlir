@@ -1,19 +1,19 @@
 // RUN: relayout-opt %s --convert-linalg-to-nn %remarks=convert-linalg-to-nn | FileCheck %s
 
-// CHECK-LABEL: @integers
+// CHECK-LABEL: @sums_in_bytes
 // CHECK-NEXT: linalg.conv_1d
-func.func @integers(%x: tensor<6xi32>, %w: tensor<3xi32>, %init: tensor<4xi32>) -> tensor<4xi32> {
-  // expected-remark@+1 {{it is no sum, maximum or minimum of float tensors}}
-  %y = linalg.conv_1d ins(%x, %w : tensor<6xi32>, tensor<3xi32>) outs(%init : tensor<4xi32>) -> tensor<4xi32>
-  return %y : tensor<4xi32>
+func.func @sums_in_bytes(%x: tensor<6xi8>, %w: tensor<3xi8>, %init: tensor<4xi8>) -> tensor<4xi8> {
+  // expected-remark@+1 {{it does more to its window than weigh or combine it}}
+  %y = linalg.conv_1d ins(%x, %w : tensor<6xi8>, tensor<3xi8>) outs(%init : tensor<4xi8>) -> tensor<4xi8>
+  return %y : tensor<4xi8>
 }
 
-// CHECK-LABEL: @mixed_types
+// CHECK-LABEL: @sums_in_fewer_bits
 // CHECK-NEXT: linalg.conv_1d
-func.func @mixed_types(%x: tensor<6xf16>, %w: tensor<3xf16>, %init: tensor<4xf32>) -> tensor<4xf32> {
-  // expected-remark@+1 {{it mixes element types}}
-  %y = linalg.conv_1d ins(%x, %w : tensor<6xf16>, tensor<3xf16>) outs(%init : tensor<4xf32>) -> tensor<4xf32>
-  return %y : tensor<4xf32>
+func.func @sums_in_fewer_bits(%x: tensor<6xf32>, %w: tensor<3xf32>, %init: tensor<4xf16>) -> tensor<4xf16> {
+  // expected-remark@+1 {{it does more to its window than weigh or combine it}}
+  %y = linalg.conv_1d ins(%x, %w : tensor<6xf32>, tensor<3xf32>) outs(%init : tensor<4xf16>) -> tensor<4xf16>
+  return %y : tensor<4xf16>
 }
 
 // CHECK-LABEL: @buffers

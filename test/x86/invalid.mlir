@@ -12,8 +12,8 @@ func.func @foreign(%x: tensor<8xf32>) -> tensor<8xf32> {
 
 // -----
 
-func.func @half(%x: tensor<4xf16>) -> tensor<4xf16> {
-  // expected-error@+1 {{kernels compute in f32, not 'f16'}}
-  %0 = nn.exp %x : (tensor<4xf16>) -> tensor<4xf16>
-  return %0 : tensor<4xf16>
+func.func @double(%x: tensor<4xf64>) -> tensor<4xf64> {
+  // expected-error@+1 {{kernels compute in f32, not 'f64'}}
+  %0 = nn.exp %x : (tensor<4xf64>) -> tensor<4xf64>
+  return %0 : tensor<4xf64>
 }

@@ -40,6 +40,7 @@ def load_problem(path: Path, shapes: Mapping[str, Shape]) -> Problem:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
+    options.log_severity_level = 3
     try:
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         outputs = session.run(None, inputs)

@@ -9,8 +9,8 @@ using Dim = Layout::Dim;
 TEST(LayoutText, RoundTrips) {
   for (const char *text :
        {"", "C", "C8c", "CN", "NCW8c", "NCHW", "NHWC", "NC4cHW", "NCHW1c",
-        "NDHWC", "NCRSTDHW", "HWIO", "OIHW16i16o", "GOIHW4g",
-        "NCHW16c, pad C = 8", "OIHW4i8o, pad O = 7, pad I = 1"})
+        "NDHWC", "NCRSTDHW", "HWIO", "OIHW16i16o", "OIHW4i16o4i, pad I = 13",
+        "GOIHW4g", "NCHW16c, pad C = 8", "OIHW4i8o, pad O = 7, pad I = 1"})
     EXPECT_EQ(Layout::parse(text).value().str(), text);
 }
 
@@ -22,6 +22,14 @@ TEST(LayoutText, ReadsAxesBlocksAndPadding) {
   EXPECT_EQ(layout.padding(0), 3);
   EXPECT_EQ(layout.padding(1), 0);
   EXPECT_EQ(layout.name(), "OHWI4i16o");
+}
+
+TEST(LayoutText, ReadsAnAxisThatIsBlockedTwice) {
+  Layout layout = Layout::parse("OI2i3o4i").value();
+  EXPECT_EQ(layout.block(1), 8);
+  EXPECT_THAT(layout.physicalShape({3, 16}), ElementsAre(1, 2, 2, 3, 4));
+  EXPECT_THAT(layout.offsetTables({3, 8})[1],
+              ElementsAre(0, 1, 2, 3, 12, 13, 14, 15));
 }
 
 TEST(LayoutText, LettersDoNotAffectEqualityButPaddingDoes) {
@@ -37,7 +45,7 @@ TEST(LayoutText, SaysWhatIsWrong) {
       {"NIHW", "'N' is not one of the axes OIHW"},
       {"NC\xffW", "'\\xff' is not one of the axes"},
       {"NCCW", "'C' appears twice"},
-      {"NCHW4c2c", "'c' appears twice"},
+      {"NCHW4c2c2c", "'c' appears three times"},
       {"NCHWc", "'c' needs a block size before it"},
       {"N8CHW", "'C' must be lower case after a block size"},
       {"N8cCHW", "block 'c' must come after its axis"},
