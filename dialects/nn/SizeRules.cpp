@@ -142,26 +142,30 @@ Sizes SizeRules::inferLogical() {
   return TypeSwitch<Operation *, Sizes>(op)
       .Case<ConvOp, PoolOp>([&](auto windowed) {
         auto pool = dyn_cast<PoolOp>(op);
-        return slide(windowed.getWindow(), [&](auto axis, size_t, Size n) {
-          return countPositions(axis, n, pool && pool.getCeilMode());
-        });
+        return slide(
+            windowed.getWindow(), [&](auto axis, size_t, const Size &n) {
+              return countPositions(axis, n, pool && pool.getCeilMode());
+            });
       })
       .Case<ConvTransposeOp, OverlapAddOp>([&](auto windowed) {
-        return slide(windowed.getWindow(), [](auto axis, size_t, Size n) {
-          return (n - 1) * axis.stride + axis.coveredExtent(1);
-        });
+        return slide(windowed.getWindow(),
+                     [](auto axis, size_t, const Size &n) {
+                       return (n - 1) * axis.stride + axis.coveredExtent(1);
+                     });
       })
       .Case([&](WinogradInputOp tiles) {
-        return slide(tiles.getWindow(), [&](auto axis, size_t slot, Size n) {
-          return divCeil(countPositions(axis, n),
-                         tiles.getTile()[slot] * axis.dilation) *
-                 axis.dilation;
-        });
+        return slide(tiles.getWindow(),
+                     [&](auto axis, size_t slot, const Size &n) {
+                       return divCeil(countPositions(axis, n),
+                                      tiles.getTile()[slot] * axis.dilation) *
+                              axis.dilation;
+                     });
       })
       .Case([&](WinogradOutputOp tiles) {
-        return slide(tiles.getWindow(), [&](auto axis, size_t slot, Size n) {
-          return n * tiles.getTile()[slot] - axis.padAfter;
-        });
+        return slide(tiles.getWindow(),
+                     [&](auto axis, size_t slot, const Size &n) {
+                       return n * tiles.getTile()[slot] - axis.padAfter;
+                     });
       })
       .Case([&](MatMulOp) {
         meet(result, 0, /*skipped=*/2);

@@ -25,7 +25,7 @@ static constexpr int64_t kMaxTiles = 4096;
 /// The share of their time that stages must gain by being grouped.
 static constexpr double kMargin = 0.02;
 /// The cycles to call a kernel for one tile, and to start any.
-static constexpr double kCallCycles = 60, kLaunchCycles = 200;
+static constexpr double kCallCycles = 60, kStartCycles = 200;
 
 /// The cycles for each byte that was last used `distance` bytes ago. They rise
 /// over the size of each cache, since it is never all ours.
@@ -62,6 +62,7 @@ struct Trial {
   }
   std::vector<Cut> copyCuts() const {
     std::vector<Cut> copies;
+    copies.reserve(cuts.size());
     for (const Cut *cut : cuts)
       copies.push_back(*cut);
     return copies;
@@ -108,7 +109,7 @@ Grouper::Grouper(const Dataflow &flow, const X86Machine &machine,
     wholeBytes.push_back(bytes);
     wholeCycles.push_back(schedule(flow.nests[stage]));
     sumsApart.push_back(
-        sumsApart.back() + kLaunchCycles +
+        sumsApart.back() + kStartCycles +
         overlap(wholeCycles.back(), traffic * getByteCycles(bytes, machine)));
   }
 }
@@ -191,7 +192,7 @@ double Grouper::price(const Trial &trial,
           (all - once) * getByteCycles(tileBytes + (moves ? once : 0), machine);
     }
     cycles +=
-        kLaunchCycles +
+        kStartCycles +
         overlap(tiles * (arithmetic[stage - first] + kCallCycles), memory);
   }
   return cycles;
@@ -293,10 +294,12 @@ std::vector<StageGroup> Grouper::listGroups(size_t last) {
     Trial *best = all.data();
     if (!forcedTiles && best->cycles < (1 - kMargin) * apart) {
       best->cycles = priceExactly(*best);
-      for (Trial &trial : absl::MakeSpan(all).subspan(1, kMaxScheduled - 1))
-        if (trial.cycles < best->cycles &&
-            (trial.cycles = priceExactly(trial)) < best->cycles)
+      for (Trial &trial : absl::MakeSpan(all).subspan(1, kMaxScheduled - 1)) {
+        if (trial.cycles < best->cycles)
+          trial.cycles = priceExactly(trial);
+        if (trial.cycles < best->cycles)
           best = &trial;
+      }
     }
     groups.push_back({best->run, best->copyCuts(),
                       forcedTiles ? priceRoughly(*best) : best->cycles, apart});

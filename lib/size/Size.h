@@ -29,7 +29,9 @@ public:
     std::shared_ptr<const Quotient> quotient;
 
     std::strong_ordering operator<=>(const Factor &other) const;
-    bool operator==(const Factor &other) const { return *this <=> other == 0; }
+    bool operator==(const Factor &other) const {
+      return std::is_eq(*this <=> other);
+    }
   };
   struct Term {
     /// From the greatest.
@@ -180,7 +182,7 @@ double getMagnitude(const Size &size);
 inline double getMagnitude(int64_t size) { return static_cast<double>(size); }
 
 /// Of two sizes that are known to be equal, the one to go on with.
-inline const Size &getSimpler(const Size &a, const Size &b) {
+inline Size getSimpler(const Size &a, const Size &b) {
   return b.getComplexity() < a.getComplexity() ? b : a;
 }
 

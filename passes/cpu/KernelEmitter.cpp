@@ -349,7 +349,8 @@ SmallVector<Value> KernelEmitter::emitOpenLoop(const LoopScope &scope,
         step = inner.addDim(affine::AffineApplyOp::create(b, map, operands));
       }
       int64_t sure = run.knowledge == Nothing ? 1 : run.steps * lanes;
-      inner.loops[loop] = {step * lanes, {0, nest.extents[loop] - sure}, run.steps};
+      inner.loops[loop] = {
+          step * lanes, {0, nest.extents[loop] - sure}, run.steps};
       if (run.knowledge != Nothing)
         (run.knowledge == AllHold ? inner.assumed : inner.uniform)
             .append(tiling.bounds);

@@ -30,9 +30,9 @@ AffineExpr OpenTiling::Run::getFirstStep(AffineExpr tile) const {
   return sum;
 }
 
-OpenTiling::Span OpenTiling::findInterior(const OpenNest &nest, size_t loop,
-                                          int64_t lanes,
-                                          ArrayRef<const OpenBound *> candidates) {
+OpenTiling::Span
+OpenTiling::findInterior(const OpenNest &nest, size_t loop, int64_t lanes,
+                         ArrayRef<const OpenBound *> candidates) {
   // The interior starts at the largest of one list, and ends at the negative of
   // the largest of the other. Both count steps.
   Sizes starts{0}, ends{-divFloor(nest.extents[loop], lanes)};
@@ -100,7 +100,8 @@ std::vector<OpenTiling::Span> OpenTiling::cutAtTaps(const OpenNest &nest,
       if (isAtMost(step, 0) || isAtMost(extent, step))
         continue;
       // It sinks to its place in the sorted list.
-      Value cut = b.createOrFold<arith::MinSIOp>(invariants.getValue(step), last);
+      Value cut =
+          b.createOrFold<arith::MinSIOp>(invariants.getValue(step), last);
       cut = b.createOrFold<arith::MaxSIOp>(cut, first);
       for (Value &other : llvm::drop_begin(cuts))
         std::tie(other, cut) =
@@ -118,7 +119,8 @@ std::vector<OpenTiling::Span> OpenTiling::cutAtTaps(const OpenNest &nest,
 
 /// For each size, how many tiles of it best cover each length below twice the
 /// largest. Each step has `width` accumulators, and single steps take the rest.
-static std::vector<Shape> tabulateCovers(ArrayRef<int64_t> sizes, int64_t width) {
+static std::vector<Shape> tabulateCovers(ArrayRef<int64_t> sizes,
+                                         int64_t width) {
   // Fewer accumulators than this wait for their own results.
   constexpr int64_t kBusyAccumulators = 8, kOverhead = 2;
   auto getCost = [&](int64_t size) {
@@ -130,7 +132,8 @@ static std::vector<Shape> tabulateCovers(ArrayRef<int64_t> sizes, int64_t width)
   for (int64_t length = 1; length < lengths; ++length) {
     costs[length] = length * getCost(1) + 1;
     for (auto [number, size] : llvm::enumerate(sizes)) {
-      if (size > length || costs[length - size] + getCost(size) >= costs[length])
+      if (size > length ||
+          costs[length - size] + getCost(size) >= costs[length])
         continue;
       costs[length] = costs[length - size] + getCost(size);
       for (Shape &column : counts)
@@ -176,7 +179,8 @@ void OpenTiling::cover(MutableArrayRef<Span> spans, ArrayRef<int64_t> sizes,
       count = b.createOrFold<arith::AddIOp>(count, own[number]);
       span.first = size == 1 ? span.second
                              : b.createOrFold<arith::AddIOp>(
-                                   span.first, apply(arith::MulIOp(), own[number], size));
+                                   span.first,
+                                   apply(arith::MulIOp(), own[number], size));
     }
     run.end = invariants.getExpr(count);
   }
@@ -200,7 +204,9 @@ OpenTiling::OpenTiling(Invariants &invariants, const OpenNest &nest,
   int64_t lanes = schedule.lanes[loop];
   Shape sizes = chooseSizes(nest, loop, schedule.tile[loop]);
   int64_t width = std::max<int64_t>(
-      product(ArrayRef(schedule.tile).take_front(nest.parallelLoops)) / sizes[0], 1);
+      product(ArrayRef(schedule.tile).take_front(nest.parallelLoops)) /
+          sizes[0],
+      1);
   if (candidates.size() == 1 && llvm::is_contained(skippable, candidates[0]))
     if (auto taps = findDilatedTaps(nest, schedule, loop, *candidates[0])) {
       bounds = {candidates[0]};

@@ -372,15 +372,16 @@ Value VectorMemory::load(const OpenAccess &access, const Shape &point,
                                    toVector(getFill()));
   }
 
-  // One answer for all lanes: the start of the buffer stands in for the padding.
+  // One answer for all lanes: the start of the buffer stands in for the
+  // padding.
   if (!isGather && (llvm::all_equal(offsets) || isContiguous(offsets)) &&
       !isVector(mask.test) && !llvm::is_contained(mask.possible, false)) {
     Value address = arith::SelectOp::create(
         b, mask.test, getAddress(place), arith::ConstantIndexOp::create(b, 0));
     Value value = read({place.buffer, address, 0},
                        llvm::all_equal(offsets) ? 1 : std::ssize(offsets));
-    return arith::SelectOp::create(b, mask.test, value,
-                                   isVector(value) ? toVector(getFill()) : getFill());
+    return arith::SelectOp::create(
+        b, mask.test, value, isVector(value) ? toVector(getFill()) : getFill());
   }
   Value passThrough = toVector(getFill());
   if (!isGather && isContiguous(offsets))

@@ -18,7 +18,7 @@ using namespace relayout::nn;
 
 Sizes relayout::joinBatches(ArrayRef<OpenAxis> axes) {
   Sizes symbols = getSymbols(axes.size());
-  auto first = std::ranges::find(axes, 0U, &OpenAxis::axis);
+  const auto *first = std::ranges::find(axes, 0U, &OpenAxis::axis);
   for (auto [symbol, axis] : llvm::zip(symbols, axes))
     if (axis.axis == 0)
       symbol = Size::symbol(first - axes.begin());

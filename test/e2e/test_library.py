@@ -189,5 +189,6 @@ def test_ops_that_mix_samples(relayout: Program, tmp_path: Path, body: str) -> N
     error = relayout(
         "compile", model, "-o", tmp_path / "gpu.so", "--target=opencl", status=1
     ).stderr
-    assert "mixes the samples of the batch; give the batch size with --input-shape" in error
+    assert "mixes the samples of the batch, which target 'opencl' cannot leave open" in error
+    assert "give the batch size with --input-shape" in error
     check_against_reference(relayout, "host", model, tmp_path, batch=3)

@@ -56,7 +56,8 @@ def find_drift(
     tolerance: float = SOURCE_TOLERANCE,
 ) -> str | None:
     """The same for a network with fewer bits, whose f32 form gives `source`."""
-    own, allowed = (np.linalg.norm(x.astype(np.float64) - source) for x in (result, reference))
+    exact = source.astype(np.float64)
+    own, allowed = (np.linalg.norm(x.astype(np.float64) - exact) for x in (result, reference))
     if own <= tolerance * allowed:
         return None
     return f"it is {own:.3g} from the f32 result, and the reference only {allowed:.3g}"

@@ -13,6 +13,8 @@ from onnx import helper, numpy_helper
 from bench.problem import Array, Shape
 
 FLOAT = onnx.TensorProto.FLOAT
+# Each is the shape of an input, a constant, or left out.
+Inputs = Sequence[Shape | Array | None]
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,7 @@ class Layer:
     family: str
     detail: str
     op: str
-    # Each is the shape of an input, a constant, or left out.
-    inputs: Sequence[Shape | Array | None]
+    inputs: Inputs
     attributes: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -65,7 +66,7 @@ def conv(
         "pads": [0 if size == stride else dilation * (size // 2)] * 2 * rank,
         "group": groups,
     }
-    inputs = [shape, weights(out, shape[1] // groups, *[size] * rank), weights(out)]
+    inputs: Inputs = [shape, weights(out, shape[1] // groups, *[size] * rank), weights(out)]
     return Layer(family, f"o{out}k{size}s{stride}d{dilation}g{groups}", "Conv", inputs, attributes)
 
 
@@ -100,7 +101,7 @@ def convolutions() -> Iterator[Layer]:
     for (shape, out), (size, stride) in product(
         [((1, 256, 16, 16), 128), ((1, 32, 128, 128), 3)], [(2, 2), (3, 2), (4, 2), (8, 4)]
     ):
-        inputs = [shape, weights(shape[1], out, size, size)]
+        inputs: Inputs = [shape, weights(shape[1], out, size, size)]
         attributes = {"strides": [stride] * 2, "pads": [(size - stride) // 2] * 4}
         yield Layer("transposed", f"o{out}k{size}s{stride}", "ConvTranspose", inputs, attributes)
 
@@ -138,7 +139,7 @@ def pools() -> Iterator[Layer]:
 
 def norms() -> Iterator[Layer]:
     for shape in [(1, 32, 512, 512), (1, 3, 1024, 1024), (4, 256, 32, 32)]:
-        inputs = [shape, weights(shape[1]), weights(shape[1])]
+        inputs: Inputs = [shape, weights(shape[1]), weights(shape[1])]
         yield Layer("norm", "instance", "InstanceNormalization", inputs)
         for axis in (1, 3):
             yield Layer("softmax", f"axis{axis}", "Softmax", [shape], {"axis": axis})

@@ -105,8 +105,7 @@ static LogicalResult printProfile(LoadedModel &code, ArrayRef<Tensor> inputs,
     rows.push_back(
         {llvm::formatv("{0,8:f3}", seconds * 1e3),
          flops ? llvm::formatv("{0,7:f1}", rate * 1e-9).str() : "",
-         flops && hasPeak ? llvm::formatv("{0,7:p0}", rate / peak).str()
-                               : "",
+         flops && hasPeak ? llvm::formatv("{0,7:p0}", rate / peak).str() : "",
          std::to_string(call.cycles), getNodeName(call.loc), call.schedule});
   }
   printColumns(llvm::outs(), rows);
@@ -129,7 +128,9 @@ LogicalResult RunCommand::run(Model &model) {
 
   std::vector<TensorInfo> infos = model.outputs;
   func::FuncOp entry = model.entry;
-  bool isOpen = llvm::any_of(model.inputs, [](const TensorInfo &input) { return !isStatic(input.shape); });
+  bool isOpen = llvm::any_of(model.inputs, [](const TensorInfo &input) {
+    return !isStatic(input.shape);
+  });
   FailureOr<std::unique_ptr<LoadedModel>> code;
   if (!isInterpreted()) {
     if (failed(optimize(model, *options)))
@@ -167,7 +168,8 @@ LogicalResult RunCommand::run(Model &model) {
     printSummary(info, tensor);
   if (repeat.getNumOccurrences() > 0)
     printTimes(milliseconds);
-  return profile ? printProfile(**code, *inputs, repeat, isOpen, *options) : success();
+  return profile ? printProfile(**code, *inputs, repeat, isOpen, *options)
+                 : success();
 }
 
 std::unique_ptr<Command> relayout::createRunCommand() {

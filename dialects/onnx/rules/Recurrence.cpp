@@ -63,7 +63,7 @@ SmallVector<Value> Direction::build(Cell cell, Value x, int64_t width) {
     bias = graph.slice(both, 0, columns, columns);
   }
   SmallVector<Value> first;
-  for (unsigned input = 5; input <= (cell == Cell::Lstm ? 6 : 5); ++input)
+  for (unsigned input = 5; input <= (cell == Cell::Lstm ? 6U : 5U); ++input)
     first.push_back(node.getInput(input) ? getOwn(input, isBatchFirst)
                                          : graph.broadcast(graph.splat(x, 0),
                                                            {sizes[1], width}));

@@ -31,7 +31,7 @@ void Fuser::surround(TensorState &tensor, ArrayRef<Size> before,
       output.position[dim].offset += before[dim];
     });
     Size end = before[dim] + tensor.shape[dim];
-    for (auto [start, extent] :
+    for (const auto &[start, extent] :
          {std::pair(Size(0), before[dim]), std::pair(end, shape[dim] - end)}) {
       if (extent == 0)
         continue;
