@@ -27,7 +27,7 @@ Value relayout::foldIfConstant(GraphBuilder &graph, Value value) {
   return failed(tensor) ? value : graph.constant(*std::move(tensor));
 }
 
-static std::optional<double> getScalar(Value value) {
+std::optional<double> relayout::getScalar(Value value) {
   if (!getShape(value).empty() || !isConstant(value))
     return std::nullopt;
   FailureOr<Tensor> tensor = evaluate(value);

@@ -14,6 +14,9 @@ nn::DequantizeOp findBytes(mlir::Value value);
 /// `value` as one constant op, if it depends only on constants.
 mlir::Value foldIfConstant(nn::GraphBuilder &graph, mlir::Value value);
 
+/// The number that `value` is, if it is a constant with no axes.
+std::optional<double> getScalar(mlir::Value value);
+
 /// Lets bytes stay bytes through the ops that only move or pick elements.
 void populateMoveQuantizationPatterns(mlir::RewritePatternSet &patterns,
                                       const Decisions &decisions);

@@ -105,23 +105,20 @@ struct FoldFactor : OpRewritePattern<MulOp> {
   }
 };
 
-/// quantize(dequantize(q, s) + b, t) => quantize(dequantize(q, s / t) + b / t,
-/// 1)
+/// quantize(dequantize(q, s) + b, t)
+///   => quantize(dequantize(q, s / t) + b / t, 1)
 struct FoldDivision : OpRewritePattern<QuantizeOp> {
   using OpRewritePattern::OpRewritePattern;
 
   LogicalResult matchAndRewrite(QuantizeOp op,
                                 PatternRewriter &rewriter) const override {
     Value scale = op.getScale();
-    if (!getShape(scale).empty() || !isConstant(scale) ||
-        holdsShortFloats(scale) || !hasPlainLayouts(op) ||
+    double step = getScalar(scale).value_or(1);
+    if (step == 1 || holdsShortFloats(scale) || !hasPlainLayouts(op) ||
         !comesFromIntegers(op.getInput()))
       return rewriter.notifyMatchFailure(op,
                                          "does not requantize by one scale");
-    FailureOr<Tensor> known = evaluate(scale);
-    double step = succeeded(known) ? known->get(0) : 1;
-    if (step == 1 || step < 0 ||
-        !std::isnormal(static_cast<float>(step * step)))
+    if (step < 0 || !std::isnormal(static_cast<float>(step * step)))
       return rewriter.notifyMatchFailure(op, "has no scale to fold");
     GraphBuilder graph(rewriter, op.getLoc());
     Value steps = rescale(graph, op.getInput(), graph.splat(scale, 1 / step));
