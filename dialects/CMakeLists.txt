@@ -32,3 +32,7 @@ add_subdirectory(kernel)
 if(RELAYOUT_BUILD_ONNX)
   add_subdirectory(onnx)
 endif()
+
+# Whole networks pass through these loops, so they are optimized in any build.
+set_source_files_properties(interpreter/ReductionSemantics.cpp interpreter/WindowSemantics.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

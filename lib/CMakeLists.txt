@@ -4,7 +4,9 @@ add_library(RelayoutLib STATIC
   layout/Reshape.cpp
   schedule/BufferAxes.cpp
   schedule/Dataflow.cpp
+  schedule/GpuGrouping.cpp
   schedule/GpuSchedule.cpp
+  schedule/GpuSearch.cpp
   schedule/Grouping.cpp
   schedule/LoopNest.cpp
   schedule/Schedule.cpp
@@ -13,6 +15,7 @@ add_library(RelayoutLib STATIC
   schedule/Strassen.cpp
   schedule/TileModel.cpp
   schedule/Workspace.cpp
+  schedule/X86Grouping.cpp
   size/Size.cpp
   solver/Pbqp.cpp
   target/ByteProducts.cpp
@@ -28,6 +31,7 @@ add_library(RelayoutLib STATIC
   tuning/Candidates.cpp
   tuning/Legality.cpp
   tuning/Records.cpp
+  tuning/ScheduleSpace.cpp
   tuning/Search.cpp
   window/Phases.cpp
   window/Resample.cpp
@@ -41,9 +45,9 @@ if(RELAYOUT_BUILD_COMPILE)
   # run time of a sanitizer.
   add_library(RelayoutRuntime STATIC
     runtime/Binding.cpp
-    runtime/CudaLauncher.cpp
-    runtime/Gpu.cpp
-    runtime/OpenClLauncher.cpp
+    runtime/CudaDevice.cpp
+    runtime/DeviceModel.cpp
+    runtime/OpenClDevice.cpp
     runtime/Runtime.cpp
     runtime/ThreadPool.cpp)
   target_link_libraries(RelayoutRuntime PUBLIC RelayoutHeaders

@@ -66,9 +66,11 @@ relayout_library(RelayoutKernels
   kernel/Functions.cpp
   kernel/Pipeline.cpp
   kernel/PlanMemory.cpp
+  kernel/RecordFile.cpp
   kernel/Schedules.cpp
   kernel/ShareKernels.cpp
   kernel/SimplifyKernels.cpp
+  kernel/StageGroups.cpp
   kernel/fusion/BufferBuilder.cpp
   kernel/fusion/Domain.cpp
   kernel/fusion/FuseKernels.cpp
@@ -90,7 +92,6 @@ relayout_library(RelayoutX86
   cpu/OpenTiling.cpp
   cpu/PackBytes.cpp
   cpu/Pipelines.cpp
-  cpu/RecordFile.cpp
   cpu/ScheduleX86.cpp
   cpu/TileEmitter.cpp
   cpu/UseStrassen.cpp
@@ -98,6 +99,8 @@ relayout_library(RelayoutX86
   LINK RelayoutKernels)
 
 relayout_library(RelayoutGpu
+  gpu/GroupGpuStages.cpp
+  gpu/KernelFunction.cpp
   gpu/LowerGpuKernels.cpp
   gpu/Pipelines.cpp
   gpu/ProductKernel.cpp
@@ -107,7 +110,6 @@ relayout_library(RelayoutGpu
   gpu/ThreadBuilder.cpp
   gpu/TranslateToOpenCl.cpp
   gpu/TranslateToPtx.cpp
-  gpu/UnrollSteps.cpp
   gpu/WindowKernel.cpp
   LINK RelayoutKernels)
 

@@ -40,16 +40,15 @@ int64_t reference::combine(ReduceKind kind, ArrayRef<int64_t> values) {
 template <typename T>
 static void multiply(const BasicArray<T> &lhs, const BasicArray<T> &rhs,
                      BasicArray<T> &result) {
-  Shape left, right;
-  result.generate([&](const Shape &index) {
-    left = right = index;
-    T sum = 0;
-    for (int64_t k = 0; k < lhs.shape.back(); ++k) {
-      left.back() = right.end()[-2] = k;
-      sum = reference::multiplyAdd(lhs.broadcastAt(left),
-                                   rhs.broadcastAt(right), sum);
-    }
-    return sum;
+  Shape rows = result.shape, right;
+  int64_t columns = std::exchange(rows.back(), 1);
+  forEachIndex(rows, [&](const Shape &row) {
+    right = row;
+    right.end()[-2] = 0;
+    const T *factors = &lhs.broadcastAt(row), *matrix = &rhs.broadcastAt(right);
+    for (int64_t k = 0; k < lhs.shape.back(); ++k)
+      reference::addMultiple(factors[k], matrix + k * columns, &result[row],
+                             columns);
   });
 }
 

@@ -24,7 +24,7 @@ struct BasicArray {
   T &operator[](const Shape &index) { return data[offsetOf(index)]; }
 
   /// Reads as if broadcast to a shape that has `index`.
-  T broadcastAt(const Shape &index) const {
+  const T &broadcastAt(const Shape &index) const {
     int64_t offset = 0;
     size_t skipped = index.size() - shape.size();
     for (size_t axis = 0; axis < shape.size(); ++axis)
@@ -65,6 +65,14 @@ int64_t combine(ReduceKind kind, llvm::ArrayRef<int64_t> values);
 inline double multiplyAdd(double a, double b, double c) { return a * b + c; }
 inline int64_t multiplyAdd(int64_t a, int64_t b, int64_t c) {
   return static_cast<int64_t>(static_cast<uint64_t>(a) * b + c);
+}
+
+/// Adds `factor` times `row` to `sums`, which lie elsewhere.
+template <typename T>
+void addMultiple(T factor, const T *__restrict row, T *__restrict sums,
+                 int64_t count) {
+  for (int64_t i = 0; i < count; ++i)
+    sums[i] = multiplyAdd(factor, row[i], sums[i]);
 }
 
 /// Each fills `result`, which has its shape and is zero, if `op` is of its

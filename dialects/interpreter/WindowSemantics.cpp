@@ -61,47 +61,51 @@ Contacts::Contacts(const Window &window, const Shape &positioned,
   });
 }
 
-/// Calls `visit` with the offsets of each pair of channels that a kernel joins,
-/// in `positioned`, the kernel and `touched`.
-static void
-forEachChannelPair(const Shape &positioned, const Shape &touched,
-                   int64_t groups, const Contacts &contacts,
-                   function_ref<void(int64_t, int64_t, int64_t)> visit) {
-  int64_t outputs = positioned[kChannelAxis] / groups;
-  int64_t inputs = touched[kChannelAxis] / groups;
-  forEachIndex({touched[0], groups, outputs, inputs}, [&](const Shape &i) {
-    int64_t n = i[0], group = i[1], output = i[2], input = i[3];
-    visit(((n * groups + group) * outputs + output) * contacts.positions,
-          ((group * outputs + output) * inputs + input) * contacts.taps,
-          ((n * groups + group) * inputs + input) * contacts.elements);
-  });
-}
-
+/// For each group of channels, adds the products of `input` and `kernel` at
+/// each contact. A transposed convolution reads at its position and adds at its
+/// element, and its kernel has the input's channels first.
 template <typename T>
-static void convolve(ConvOp op, const BasicArray<T> &input,
+static void convolve(const Contacts &contacts, int64_t groups,
+                     bool isTransposed, const BasicArray<T> &input,
                      const BasicArray<T> &kernel, BasicArray<T> &result) {
-  Contacts contacts(op.getWindow(), result.shape, input.shape);
-  forEachChannelPair(result.shape, input.shape, op.getGroups(), contacts,
-                     [&](int64_t y, int64_t w, int64_t x) {
-                       for (auto [position, tap, element] : contacts.all)
-                         result.data[y + position] = multiplyAdd(
-                             input.data[x + element], kernel.data[w + tap],
-                             result.data[y + position]);
-                     });
-}
-
-template <typename T>
-static void convolveTransposed(ConvTransposeOp op, const BasicArray<T> &input,
-                               const BasicArray<T> &kernel,
-                               BasicArray<T> &result) {
-  Contacts contacts(op.getWindow(), input.shape, result.shape);
-  forEachChannelPair(input.shape, result.shape, op.getGroups(), contacts,
-                     [&](int64_t x, int64_t w, int64_t y) {
-                       for (auto [position, tap, element] : contacts.all)
-                         result.data[y + element] = multiplyAdd(
-                             input.data[x + position], kernel.data[w + tap],
-                             result.data[y + element]);
-                     });
+  // A block of channels is summed at once, in a cache's worth of contacts.
+  constexpr int64_t kBlock = 32, kContacts = 512;
+  int64_t inputs = input.shape[kChannelAxis] / groups,
+          outputs = result.shape[kChannelAxis] / groups;
+  int64_t reads = contacts.elements, writes = contacts.positions;
+  if (isTransposed)
+    std::swap(reads, writes);
+  std::vector<T> weights, sums;
+  Shape blocks{input.shape[0], groups, divCeil(outputs, kBlock)};
+  forEachIndex(blocks, [&](const Shape &at) {
+    int64_t group = at[1], first = at[2] * kBlock;
+    int64_t width = std::min(kBlock, outputs - first);
+    weights.clear();
+    forEachIndex({inputs, contacts.taps, width}, [&](const Shape &i) {
+      int64_t pair = isTransposed ? i[0] * outputs + first + i[2]
+                                  : (first + i[2]) * inputs + i[0];
+      weights.push_back(
+          kernel
+              .data[(group * inputs * outputs + pair) * contacts.taps + i[1]]);
+    });
+    sums.assign(writes * width, 0);
+    for (ArrayRef rest(contacts.all); !rest.empty();) {
+      ArrayRef<Contact> some = rest.take_front(kContacts);
+      rest = rest.drop_front(some.size());
+      for (int64_t channel = 0; channel < inputs; ++channel) {
+        const T *x =
+            &input.data[((at[0] * groups + group) * inputs + channel) * reads];
+        for (auto [position, tap, element] : some)
+          reference::addMultiple(
+              x[isTransposed ? position : element],
+              &weights[(channel * contacts.taps + tap) * width],
+              &sums[(isTransposed ? element : position) * width], width);
+      }
+    }
+    T *y = &result.data[((at[0] * groups + group) * outputs + first) * writes];
+    forEachIndex({width, writes},
+                 [&](const Shape &i) { *y++ = sums[i[1] * width + i[0]]; });
+  });
 }
 
 template <typename T>
@@ -176,9 +180,15 @@ bool reference::runWindow(Operation *op, ArrayRef<BasicArray<T>> operands,
   const BasicArray<T> &input = operands[0];
   bool isHandled = true;
   TypeSwitch<Operation *>(op)
-      .Case([&](ConvOp conv) { convolve(conv, input, operands[1], result); })
+      .Case([&](ConvOp conv) {
+        convolve({conv.getWindow(), result.shape, input.shape},
+                 conv.getGroups(),
+                 /*isTransposed=*/false, input, operands[1], result);
+      })
       .Case([&](ConvTransposeOp conv) {
-        convolveTransposed(conv, input, operands[1], result);
+        convolve({conv.getWindow(), input.shape, result.shape},
+                 conv.getGroups(),
+                 /*isTransposed=*/true, input, operands[1], result);
       })
       .Case([&](OverlapAddOp add) { overlapAdd(add, input, result); })
       .Case([&](PoolOp pooling) { pool(pooling, input, result); })

@@ -134,28 +134,38 @@ def Kernel_GpuProductAttr : Kernel_Attr<"GpuProduct", "gpu_product"> {
 def Kernel_GpuWindowAttr : Kernel_Attr<"GpuWindow", "gpu_window"> {
   let summary = "Threads that each compute a few neighbouring results alone";
   let description = [{
-    A thread takes `tile` results along `loop`. The reduction is unrolled from
-    loop `unroll` inwards.
+    A thread takes `lanes` results along the innermost parallel loop, as a vector,
+    and `tile` of those along `loop`. The reduction is unrolled from loop `unroll`
+    inwards.
 
     ```mlir
-    #kernel.gpu_window<loop 1, tile 2, unroll 3>
+    #kernel.gpu_window<threads 128, lanes 4, loop 1, tile 2, unroll 3>
     ```
   }];
-  let parameters = (ins "unsigned":$loop, "int64_t":$tile, "unsigned":$firstUnrolled);
-  let assemblyFormat = "`<` `loop` $loop `,` `tile` $tile `,` `unroll` $firstUnrolled `>`";
+  let parameters = (ins "int64_t":$threads, "int64_t":$lanes, "int64_t":$loop,
+                        "int64_t":$tile, "int64_t":$firstUnrolled);
+  let assemblyFormat = [{
+    `<` `threads` $threads `,` `lanes` $lanes `,` `loop` $loop `,` `tile` $tile `,`
+    `unroll` $firstUnrolled `>`
+  }];
 }
 
 def Kernel_GpuTeamAttr : Kernel_Attr<"GpuTeam", "gpu_team"> {
   let summary = "Teams of threads that each share one long reduction";
   let description = [{
-    With `adjacent`, neighbouring threads are in the same team.
+    A member takes `lanes` neighbouring steps at a time, as a vector. With
+    `adjacent`, neighbouring threads are in the same team.
 
     ```mlir
-    #kernel.gpu_team<members 32, adjacent true>
+    #kernel.gpu_team<threads 256, lanes 4, members 32, adjacent true>
     ```
   }];
-  let parameters = (ins "int64_t":$members, "bool":$adjacent);
-  let assemblyFormat = "`<` `members` $members `,` `adjacent` $adjacent `>`";
+  let parameters = (ins "int64_t":$threads, "int64_t":$lanes, "int64_t":$members,
+                        "bool":$adjacent);
+  let assemblyFormat = [{
+    `<` `threads` $threads `,` `lanes` $lanes `,` `members` $members `,`
+    `adjacent` $adjacent `>`
+  }];
 }
 
 def Kernel_Schedule : AnyAttrOf<[Kernel_X86ScheduleAttr, Kernel_GpuProductAttr,

@@ -231,7 +231,8 @@ def Kernel_TilesOp : Kernel_Op<"tiles",
     Tiles may write the same element, but only with the same value. What the body
     allocates is *scratch*, which belongs to one tile and so stays in the cache.
     Tiles that run at once differ in their `slot`, which is below the number of
-    threads and places the scratch.
+    threads and places the scratch. On a GPU a tile is one block, and its scratch is
+    in the workgroup's address space.
 
     ```mlir
     kernel.tiles (%head, %band) below [6, 25] slot %slot {

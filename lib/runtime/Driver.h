@@ -3,11 +3,12 @@
 #ifndef RELAYOUT_LIB_RUNTIME_DRIVER_H
 #define RELAYOUT_LIB_RUNTIME_DRIVER_H
 
-#include "lib/runtime/Gpu.h"
+#include "lib/runtime/Device.h"
 
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <dlfcn.h>
 
 namespace relayout::runtime {
@@ -26,7 +27,7 @@ Status loadDriver(const char *what, const char *library,
                   Functions &...functions) {
   void *handle = dlopen(library, RTLD_NOW | RTLD_NODELETE);
   if (!handle)
-    return relayoutGpuFail(kNoDriver, "cannot load %s: %s", what, dlerror());
+    return relayoutDeviceFail(kNoDriver, "cannot load %s: %s", what, dlerror());
   const char *missing = nullptr;
   auto find = [&](auto &function) {
     void *global = dlsym(RTLD_DEFAULT, function.name);
@@ -36,16 +37,44 @@ Status loadDriver(const char *what, const char *library,
   };
   (find(functions), ...);
   dlclose(handle);
-  return missing ? relayoutGpuFail(kNoDriver, "%s has no %s", what, missing)
+  return missing ? relayoutDeviceFail(kNoDriver, "%s has no %s", what, missing)
                  : kSuccess;
 }
 
-/// Zeroed memory for `std::free`. Null only if there is none, even for 0
-/// elements.
-template <typename T>
-T *allocateArray(int64_t count) {
-  return static_cast<T *>(std::calloc(count + 1, sizeof(T)));
+inline Status failForMemory() {
+  return relayoutDeviceFail(kOutOfMemory, "out of memory");
 }
+
+/// What `RELAYOUT_DEVICE` asks for: a device's number, or a part of its name.
+class DeviceChoice {
+public:
+  bool isGiven() const { return text && *text; }
+  /// Is asked about each device in turn.
+  bool accepts(const char *name) {
+    int64_t number = count++;
+    size_t used = std::strlen(seen.data());
+    std::snprintf(&seen[used], seen.size() - used, "%s%lld: %s",
+                  used ? ", " : "", static_cast<long long>(number), name);
+    if (!isGiven())
+      return true;
+    char *end = nullptr;
+    int64_t wanted = std::strtoll(text, &end, 10);
+    return *end ? strcasestr(name, text) != nullptr : wanted == number;
+  }
+  /// For when it accepted none.
+  Status fail(const char *ifThereIsNone) const {
+    return count ? relayoutDeviceFail(
+                       kNoDevice,
+                       "RELAYOUT_DEVICE is '%s', but the devices are %s", text,
+                       seen.data())
+                 : relayoutDeviceFail(kNoDevice, "%s", ifThereIsNone);
+  }
+
+private:
+  const char *text = std::getenv("RELAYOUT_DEVICE");
+  int64_t count = 0;
+  std::array<char, 1024> seen{};
+};
 
 struct KernelName {
   explicit KernelName(int64_t number) {

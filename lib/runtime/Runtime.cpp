@@ -144,6 +144,8 @@ RELAYOUT_SUPPORT int relayoutRun(Model *handle, size_t batch,
 
 RELAYOUT_SUPPORT int relayoutSizedCreate(const SizedProgram *program,
                                          int threads, Model **handle) {
+  if (program->fallback && !cpuSupports(static_cast<Isa>(program->program.isa)))
+    program = program->fallback;
   return create(&program->program, program, threads, handle);
 }
 

@@ -56,6 +56,8 @@ struct SizedProgram {
   int64_t (*countWorkspaceBytes)(const int64_t *values);
   /// What each further thread adds.
   int64_t scratchBytes;
+  /// What to run if the processor lacks the instruction set, or null.
+  const SizedProgram *fallback;
 };
 
 struct Model;

@@ -1,122 +1,53 @@
 //===- Grouping.cpp - Which stages run together, tile by tile -------------===//
 //
-// A group keeps what one stage hands to the next in a nearer cache. It pays by
-// computing halos twice, reading weights again for each tile, and having less
-// room for register tiles. Each run of stages that ends at a given one is tried
-// with each cut of that stage. A rough price, which only scales the whole
-// stages, finds the few worth scheduling. Dynamic programming then chooses runs
-// that do not overlap.
+// Each run of stages that ends at a given one is tried with each cut of that
+// stage. A rough price, which only scales the whole stages, finds the few worth
+// scheduling. Dynamic programming then chooses runs that do not overlap.
 //
 //===----------------------------------------------------------------------===//
 
 #include "lib/schedule/Grouping.h"
 
 #include "lib/Support.h"
-#include "lib/schedule/Schedule.h"
 
 #include <cmath>
 
 using namespace relayout;
-using Use = Dataflow::Use;
+using Trial = GroupTrial;
 
 /// These bound the search.
 static constexpr size_t kMaxStages = 12, kMaxScheduled = 4;
 static constexpr int64_t kMaxTiles = 4096;
 /// The share of their time that stages must gain by being grouped.
 static constexpr double kMargin = 0.02;
-/// The cycles to call a kernel for one tile, and to start any.
-static constexpr double kCallCycles = 60, kStartCycles = 200;
 
-/// The cycles for each byte that was last used `distance` bytes ago. They rise
-/// over the size of each cache, since it is never all ours.
-static double getByteCycles(double distance, const X86Machine &machine) {
-  constexpr double kL3Bytes = 16 << 20;
-  auto past = [&](double size) {
-    return std::clamp(distance / size - 0.5, 0.0, 1.0);
-  };
-  return 0.012 * past(static_cast<double>(machine.l1Bytes)) +
-         0.04 * past(static_cast<double>(machine.l2Bytes)) +
-         0.1 * past(kL3Bytes);
+int64_t GroupTrial::countTiles() const {
+  int64_t tiles = 1;
+  for (const Cut *cut : cuts)
+    tiles *= cut->tiles;
+  return tiles;
 }
 
-/// A line that is written is first read, and later written back.
-static double countTrips(const Use &use) { return use.writes ? 2 : 1; }
-
-/// Arithmetic hides only part of the wait for memory.
-static double overlap(double arithmetic, double memory) {
-  return std::max(arithmetic, memory) + 0.25 * std::min(arithmetic, memory);
+std::vector<Cut> GroupTrial::copyCuts() const {
+  std::vector<Cut> copies;
+  copies.reserve(cuts.size());
+  for (const Cut *cut : cuts)
+    copies.push_back(*cut);
+  return copies;
 }
 
-namespace {
-/// Cuts that are tried together, and a run that follows them all.
-struct Trial {
-  Run run;
-  std::vector<const Cut *> cuts;
-  double cycles;
-
-  int64_t countTiles() const {
-    int64_t tiles = 1;
-    for (const Cut *cut : cuts)
-      tiles *= cut->tiles;
-    return tiles;
-  }
-  std::vector<Cut> copyCuts() const {
-    std::vector<Cut> copies;
-    copies.reserve(cuts.size());
-    for (const Cut *cut : cuts)
-      copies.push_back(*cut);
-    return copies;
-  }
-};
-
-class Grouper {
-public:
-  Grouper(const Dataflow &flow, const X86Machine &machine, int64_t forcedTiles);
-
-  Grouping run();
-
-private:
-  double schedule(LoopNest nest);
-  double getShare(const Trial &trial, size_t stage, const Use *use) const;
-  double price(const Trial &trial, absl::Span<const double> arithmetic) const;
-  double priceRoughly(const Trial &trial) const;
-  double priceExactly(const Trial &trial);
-  double priceApart(Run run) const {
-    return sumsApart[run.last + 1] - sumsApart[run.first];
-  }
-  std::vector<StageGroup> listGroups(size_t last);
-
-  const Dataflow &flow;
-  const X86Machine &machine;
-  int64_t forcedTiles;
-  /// For each whole stage: the cycles of its tiles, and the bytes that it uses.
-  std::vector<double> wholeCycles, wholeBytes;
-  /// The cycles of all stages before each, one after another.
-  std::vector<double> sumsApart{0};
-  std::map<Shape, double> scheduled;
-};
-} // namespace
-
-Grouper::Grouper(const Dataflow &flow, const X86Machine &machine,
-                 int64_t forcedTiles)
-    : flow(flow), machine(machine), forcedTiles(forcedTiles) {
-  for (size_t stage = 0; stage < flow.nests.size(); ++stage) {
-    double bytes = 0, traffic = 0;
-    for (const Use &use : flow.uses[stage]) {
-      bytes += static_cast<double>(use.bytes);
-      traffic += static_cast<double>(use.bytes) * countTrips(use);
-    }
-    wholeBytes.push_back(bytes);
-    wholeCycles.push_back(schedule(flow.nests[stage]));
-    sumsApart.push_back(
-        sumsApart.back() + kStartCycles +
-        overlap(wholeCycles.back(), traffic * getByteCycles(bytes, machine)));
-  }
+double GroupTrial::getShare(const Dataflow &flow, size_t stage,
+                            const Dataflow::Use *use) const {
+  double share = 1;
+  for (const Cut *cut : cuts)
+    if (const std::optional<Span> &span = cut->spans[run.last - stage];
+        span && (!use || use->loops[span->loop]))
+      share *= static_cast<double>(span->extent) /
+               static_cast<double>(flow.nests[stage].extents[span->loop]);
+  return share;
 }
 
-/// The cycles of the best register tiles. Networks repeat their stages.
-double Grouper::schedule(LoopNest nest) {
-  nest.simplify();
+Shape relayout::getScheduleKey(const LoopNest &nest) {
   Shape key = nest.extents;
   key.insert(key.end(),
              {static_cast<int64_t>(nest.parallelLoops),
@@ -126,92 +57,33 @@ double Grouper::schedule(LoopNest nest) {
     for (size_t loop = 0; loop < nest.extents.size(); ++loop)
       key.push_back(access.address[loop]);
   }
-  auto [entry, isNew] = scheduled.try_emplace(std::move(key));
-  if (isNew)
-    entry->second = chooseRegisterTile(nest, machine).cycles;
-  return entry->second;
+  return key;
 }
 
-/// The share of `use` that one tile has, or of the whole stage if that is null.
-double Grouper::getShare(const Trial &trial, size_t stage,
-                         const Use *use) const {
-  double share = 1;
-  for (const Cut *cut : trial.cuts)
-    if (const std::optional<Span> &span = cut->spans[trial.run.last - stage];
-        span && (!use || use->loops[span->loop]))
-      share *= static_cast<double>(span->extent) /
-               static_cast<double>(flow.nests[stage].extents[span->loop]);
-  return share;
-}
-
-/// Adds the memory's cycles to those of each stage's arithmetic for one tile.
-double Grouper::price(const Trial &trial,
-                      absl::Span<const double> arithmetic) const {
-  auto [first, last] = trial.run;
-  auto getBytes = [&](size_t stage, const Use &use) {
-    return static_cast<double>(use.bytes) * getShare(trial, stage, &use);
-  };
-  auto isWarm = [&](size_t stage, const Use &use) {
-    if (use.writes)
-      return flow.staysWithin(use.buffer, stage, last);
-    for (size_t before = first; before < stage; ++before)
-      for (const Use &other : flow.uses[before])
-        if (other.overlaps(use))
-          return true;
-    return false;
-  };
-  // What one stage touches, and what lies between two tiles.
-  double stageBytes = 0, scratchBytes = 0, outerBytes = 0;
-  for (size_t stage = first; stage <= last; ++stage) {
-    double warm = 0, cold = 0;
-    for (const Use &use : flow.uses[stage])
-      (isWarm(stage, use) ? warm : cold) += getBytes(stage, use);
-    stageBytes = std::max(stageBytes, warm + cold);
-    scratchBytes = std::max(scratchBytes, warm);
-    outerBytes += cold;
+namespace {
+class Grouper {
+public:
+  Grouper(const Dataflow &flow, GroupPrices &prices, int64_t forcedTiles)
+      : flow(flow), prices(prices), forcedTiles(forcedTiles) {
+    for (size_t stage = 0; stage < flow.nests.size(); ++stage)
+      sumsApart.push_back(sumsApart.back() + prices.priceAlone(stage));
   }
-  double tileBytes = scratchBytes + outerBytes;
 
-  auto tiles = static_cast<double>(trial.countTiles());
-  double cycles = 0;
-  for (size_t stage = first; stage <= last; ++stage) {
-    double memory = 0;
-    for (const Use &use : flow.uses[stage]) {
-      double all = tiles * getBytes(stage, use) * countTrips(use);
-      auto once = static_cast<double>(use.bytes) * countTrips(use);
-      if (isWarm(stage, use)) {
-        memory +=
-            all * getByteCycles(use.writes ? tileBytes : stageBytes, machine);
-        continue;
-      }
-      // The next tile reads it again only if the innermost cut leaves it alone.
-      const std::optional<Span> &span = trial.cuts.back()->spans[last - stage];
-      bool moves = span && use.loops[span->loop];
-      memory +=
-          once * getByteCycles(wholeBytes[stage], machine) +
-          (all - once) * getByteCycles(tileBytes + (moves ? once : 0), machine);
-    }
-    cycles +=
-        kStartCycles +
-        overlap(tiles * (arithmetic[stage - first] + kCallCycles), memory);
+  Grouping run();
+
+private:
+  double priceApart(Run run) const {
+    return sumsApart[run.last + 1] - sumsApart[run.first];
   }
-  return cycles;
-}
+  std::vector<StageGroup> listGroups(size_t last);
 
-double Grouper::priceRoughly(const Trial &trial) const {
-  std::vector<double> arithmetic;
-  for (size_t stage = trial.run.first; stage <= trial.run.last; ++stage)
-    arithmetic.push_back(wholeCycles[stage] * getShare(trial, stage, nullptr));
-  return price(trial, arithmetic);
-}
-
-double Grouper::priceExactly(const Trial &trial) {
-  std::vector<double> arithmetic;
-  for (TiledRun::Stage &stage :
-       TiledRun(flow, trial.run, trial.copyCuts()).stages)
-    arithmetic.push_back(schedule(std::move(stage.nest)));
-  return price(trial, arithmetic);
-}
+  const Dataflow &flow;
+  GroupPrices &prices;
+  int64_t forcedTiles;
+  /// The cycles of all stages before each, one after another.
+  std::vector<double> sumsApart{0};
+};
+} // namespace
 
 /// Sizes for the tiles of a loop, each about two thirds of the one before and
 /// chosen to overlap least.
@@ -261,9 +133,24 @@ std::vector<StageGroup> Grouper::listGroups(size_t last) {
   std::vector<std::vector<Cut>> cuts(nest.parallelLoops);
   std::vector<std::vector<const Cut *>> prefixes(1);
   std::vector<std::vector<Trial>> trials(tiler.getLength());
+  auto addRuns = [&](Trial trial, size_t followers) {
+    for (size_t before = 1; before < followers; ++before) {
+      trial.run.first = last - before;
+      trial.cycles = prices.priceRoughly(trial);
+      if (std::isinf(trial.cycles))
+        continue;
+      if (forcedTiles)
+        trial.cycles =
+            static_cast<double>(std::abs(trial.countTiles() - forcedTiles));
+      trials[before].push_back(trial);
+    }
+  };
+  Cut whole{1, std::vector<std::optional<Span>>(tiler.getLength())};
+  if (prices.triesOneTile())
+    addRuns({{last, last}, {&whole}}, tiler.getLength());
   for (size_t loop = 0; loop < nest.parallelLoops; ++loop) {
     // Vectors stay whole.
-    int64_t multiple = result[loop] == 1 ? machine.lanes : 1;
+    int64_t multiple = result[loop] == 1 ? prices.getLanes() : 1;
     for (int64_t size : listTileSizes(nest.extents[loop], multiple))
       cuts[loop].push_back(tiler.cut(loop, size));
     for (size_t i = 0, count = prefixes.size(); i < count; ++i) {
@@ -271,13 +158,7 @@ std::vector<StageGroup> Grouper::listGroups(size_t last) {
         Trial trial{{last, last}, prefixes[i]};
         trial.cuts.push_back(&cut);
         size_t followers = countFollowers(trial.cuts);
-        for (size_t before = 1; before < followers; ++before) {
-          trial.run.first = last - before;
-          trial.cycles = forcedTiles ? static_cast<double>(std::abs(
-                                           trial.countTiles() - forcedTiles))
-                                     : priceRoughly(trial);
-          trials[before].push_back(trial);
-        }
+        addRuns(trial, followers);
         if (followers > 1 && cut.spans[0]->extent == 1 &&
             prefixes.size() < kMaxPrefixes)
           prefixes.push_back(trial.cuts);
@@ -293,16 +174,18 @@ std::vector<StageGroup> Grouper::listGroups(size_t last) {
     double apart = priceApart(all[0].run);
     Trial *best = all.data();
     if (!forcedTiles && best->cycles < (1 - kMargin) * apart) {
-      best->cycles = priceExactly(*best);
+      best->cycles = prices.priceExactly(*best);
       for (Trial &trial : absl::MakeSpan(all).subspan(1, kMaxScheduled - 1)) {
         if (trial.cycles < best->cycles)
-          trial.cycles = priceExactly(trial);
+          trial.cycles = prices.priceExactly(trial);
         if (trial.cycles < best->cycles)
           best = &trial;
       }
     }
-    groups.push_back({best->run, best->copyCuts(),
-                      forcedTiles ? priceRoughly(*best) : best->cycles, apart});
+    if (forcedTiles)
+      best->cycles = prices.priceExactly(*best);
+    if (std::isfinite(best->cycles))
+      groups.push_back({best->run, best->copyCuts(), best->cycles, apart});
   }
   return groups;
 }
@@ -348,7 +231,7 @@ Grouping Grouper::run() {
   return grouping;
 }
 
-Grouping relayout::chooseGroups(const Dataflow &flow, const X86Machine &machine,
+Grouping relayout::chooseGroups(const Dataflow &flow, GroupPrices &prices,
                                 int64_t forcedTiles) {
-  return Grouper(flow, machine, forcedTiles).run();
+  return Grouper(flow, prices, forcedTiles).run();
 }

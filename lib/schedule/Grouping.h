@@ -4,7 +4,6 @@
 #define RELAYOUT_LIB_SCHEDULE_GROUPING_H
 
 #include "lib/schedule/StageTiling.h"
-#include "lib/target/X86Machine.h"
 
 namespace relayout {
 
@@ -26,9 +25,44 @@ struct Grouping {
   double cycles;
 };
 
+/// Cuts that are tried together, and a run that follows them all.
+struct GroupTrial {
+  int64_t countTiles() const;
+  std::vector<Cut> copyCuts() const;
+  /// The share of `use` that one tile has, or of the whole stage if that is
+  /// null.
+  double getShare(const Dataflow &flow, size_t stage,
+                  const Dataflow::Use *use) const;
+
+  Run run;
+  std::vector<const Cut *> cuts;
+  double cycles;
+};
+
+/// What groups cost on some target, in cycles. One that cannot run costs
+/// infinity.
+class GroupPrices {
+public:
+  virtual ~GroupPrices() = default;
+
+  /// Tiles along a result's innermost loop are multiples of this.
+  virtual int64_t getLanes() const = 0;
+  /// Whether a single tile can be of use.
+  virtual bool triesOneTile() const = 0;
+  /// One stage, outside any group.
+  virtual double priceAlone(size_t stage) = 0;
+  /// From the prices of the whole stages, and so only after those.
+  virtual double priceRoughly(const GroupTrial &trial) const = 0;
+  /// By scheduling the stages of a tile.
+  virtual double priceExactly(const GroupTrial &trial) = 0;
+};
+
+/// Equal for nests that have the same schedules, as networks repeat theirs.
+Shape getScheduleKey(const LoopNest &nest);
+
 /// The groups with which the function is estimated to be fastest. With
 /// `forcedTiles`, they are instead the longest, with about that many tiles.
-Grouping chooseGroups(const Dataflow &flow, const X86Machine &machine,
+Grouping chooseGroups(const Dataflow &flow, GroupPrices &prices,
                       int64_t forcedTiles = 0);
 
 } // namespace relayout

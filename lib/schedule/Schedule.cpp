@@ -294,10 +294,9 @@ Schedule relayout::chooseRegisterTile(const LoopNest &nest,
 
 double relayout::addMemoryCycles(const LoopNest &nest, double cycles) {
   // Fitted to the profiles of the zoo: the cycles for each byte that crosses
-  // the outer caches once, and for each that comes from main memory, and those
-  // to start a kernel and wait for its threads.
-  constexpr double kTrafficCycles = 0.0375, kFetchCycles = 0.225,
-                   kLaunchCycles = 200;
+  // the outer caches once, and those to start a kernel and wait for its
+  // threads.
+  constexpr double kTrafficCycles = 0.0375, kLaunchCycles = 200;
   double traffic = 0;
   for (const Access &access : nest.accesses)
     traffic += kTrafficCycles *

@@ -10,6 +10,9 @@
 
 namespace relayout {
 
+/// The cycles for each byte from main memory, fitted to the zoo's profiles.
+inline constexpr double kFetchCycles = 0.225;
+
 /// A loop advances in *steps* of its lanes. A *tile* is the steps that are
 /// unrolled, and a *task* the tiles that one thread takes together. `lanes`,
 /// `tile` and `chunk` have an entry for each loop.

@@ -264,7 +264,22 @@ static Linear addOrigin(TiledRun::Stage &stage, TiledRun::Origin origin,
   return Linear::variable(stage.nest.extents.size() + number) + least;
 }
 
-TiledRun::TiledRun(const Dataflow &flow, Run run, absl::Span<const Cut> cuts) {
+/// Guards the stores of `stage` against the steps that `span` takes twice.
+static void skipRepeats(TiledRun::Stage &stage, size_t cut, int64_t tiles,
+                        const Span &span) {
+  int64_t lastStart = span.start.limits.most;
+  Ramp repeated{span.extent, -lastStart, {0, span.extent}};
+  if (repeated.at(tiles - 1) == 0)
+    return;
+  Linear fresh = Linear::variable(span.loop) +
+                 addOrigin(stage, {cut, 0, {{1, repeated}}}, tiles) * -1;
+  for (Access &access : stage.nest.accesses)
+    if (access.role == Access::Role::Store)
+      access.guards.push_back({fresh, span.extent});
+}
+
+TiledRun::TiledRun(const Dataflow &flow, Run run, absl::Span<const Cut> cuts,
+                   bool storesOnce) {
   std::map<int, Window> windows;
   for (size_t number = run.first; number <= run.last; ++number) {
     Stage &stage = stages.emplace_back(flow.nests[number]);
@@ -280,6 +295,9 @@ TiledRun::TiledRun(const Dataflow &flow, Run run, absl::Span<const Cut> cuts) {
       }
     }
     nest.substituteLoops(oldLoops);
+    for (size_t cut = 0; cut < cuts.size(); ++cut)
+      if (storesOnce && number == run.last && cuts[cut].spans[0])
+        skipRepeats(stage, cut, cuts[cut].tiles, *cuts[cut].spans[0]);
 
     for (const Use &use : flow.uses[number]) {
       if (use.writes && flow.staysWithin(use.buffer, number, run.last))

@@ -90,8 +90,10 @@ struct TiledRun {
     std::vector<Origin> origins;
   };
 
-  /// No stage may have one loop in two of the cuts.
-  TiledRun(const Dataflow &flow, Run run, absl::Span<const Cut> cuts);
+  /// No stage may have one loop in two of the cuts. With `storesOnce`, a last
+  /// tile that overlaps the one before does not repeat the last stage's stores.
+  TiledRun(const Dataflow &flow, Run run, absl::Span<const Cut> cuts,
+           bool storesOnce = false);
 
   std::vector<Stage> stages;
   /// The buffers of which only a tile exists, with its elements.

@@ -25,7 +25,7 @@ absl::StatusOr<std::shared_ptr<const Target>>
 relayout::getTarget(std::string_view name) {
   if (gpu_machine::isTarget(name))
     return createGpuTarget(std::string(name));
-  if (name != "host" && !name.starts_with("x86-"))
+  if (name != "host" && !name.starts_with(X86Machine::kFleet))
     return invalid("unknown target '", std::string(name),
                    "'; expected host, x86-avx2, x86-avx512, cuda or opencl");
   absl::StatusOr<X86Machine> machine = X86Machine::get(name);

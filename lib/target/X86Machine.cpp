@@ -20,6 +20,8 @@ absl::StatusOr<X86Machine> X86Machine::get(std::string_view name) {
     if (machine.hasVnni || machine.name == name)
       return machine;
   }
+  if (name == kFleet)
+    return withVectors(/*hasAvx512=*/true);
   if (name == "host")
     return probeHost();
   return invalid("unknown target '", std::string(name),

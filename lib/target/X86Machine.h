@@ -32,6 +32,9 @@ inline std::pair<double, int64_t> getDotCost(DotMethod method) {
 }
 
 struct X86Machine {
+  /// The target with code for both machines, in the layouts of the wider one.
+  static constexpr std::string_view kFleet = "x86";
+
   /// `x86-avx2` or `x86-avx512`.
   std::string name;
   /// The f32 lanes of a vector register.

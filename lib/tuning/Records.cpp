@@ -3,23 +3,22 @@
 #include "lib/tuning/Records.h"
 
 #include "lib/Support.h"
-#include "lib/tuning/Legality.h"
 
 #include <set>
 
 using namespace relayout;
 
-RecordTable::RecordTable(const std::vector<Record> &records, X86Machine target,
-                         int64_t threads, WarningHandler handler)
-    : machine(std::move(target)), warn(std::move(handler)) {
+RecordTable::RecordTable(const std::vector<Record> &records,
+                         const std::string &target, int64_t threads,
+                         WarningHandler handler)
+    : warn(std::move(handler)) {
   std::set<std::string> otherTargets;
   const Record *otherThreads = nullptr;
   for (const Record &record : records) {
-    if (record.target != machine.name) {
+    if (record.target != target) {
       if (otherTargets.insert(record.target).second)
         warn(absl::StrCat(record.origin, ": skipping the records for target '",
-                          record.target, "', as the target is '", machine.name,
-                          "'"));
+                          record.target, "', as the target is '", target, "'"));
     } else if (record.threads == threads) {
       byWorkload.emplace(record.workload, record);
     } else if (!otherThreads) {
@@ -32,18 +31,15 @@ RecordTable::RecordTable(const std::vector<Record> &records, X86Machine target,
                       threads));
 }
 
-std::optional<Schedule> RecordTable::find(const std::string &workload,
-                                          const LoopNest &nest) const {
+std::optional<AnySchedule> RecordTable::find(const std::string &workload,
+                                             const ScheduleSpace &space) const {
   // Times from two machines cannot be compared, so only the order decides.
   auto [first, entry] = byWorkload.equal_range(workload);
   while (entry != first) {
     const Record &record = (--entry)->second;
-    Schedule schedule = record.schedule;
-    absl::Status status = checkSchedule(nest, schedule, machine);
-    if (status.ok()) {
-      schedule.cycles = estimateCycles(nest, schedule, machine);
-      return schedule;
-    }
+    absl::Status status = space.check(record.schedule);
+    if (status.ok())
+      return record.schedule;
     warn(absl::StrCat(record.origin,
                       ": skipping an illegal schedule: ", messageOf(status)));
   }

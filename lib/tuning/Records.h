@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_LIB_TUNING_RECORDS_H
 #define RELAYOUT_LIB_TUNING_RECORDS_H
 
-#include "lib/schedule/Schedule.h"
+#include "lib/tuning/ScheduleSpace.h"
 
 #include <functional>
 #include <map>
@@ -16,7 +16,7 @@ struct Record {
   std::string workload;
   std::string target;
   int64_t threads = 1;
-  Schedule schedule;
+  AnySchedule schedule;
 
   /// For people: what the kernel is, and the time of one call of it with this
   /// schedule and with the analytic one.
@@ -33,16 +33,15 @@ class RecordTable {
 public:
   /// Warns once for each other target, and if only other thread counts have
   /// records.
-  RecordTable(const std::vector<Record> &records, X86Machine machine,
+  RecordTable(const std::vector<Record> &records, const std::string &target,
               int64_t threads, WarningHandler warn);
 
-  /// The last of the workload's schedules that is legal for `nest`, with its
-  /// estimated cycles. Warns of the illegal ones after that.
-  std::optional<Schedule> find(const std::string &workload,
-                               const LoopNest &nest) const;
+  /// The last of the workload's schedules that is legal. Warns of the illegal
+  /// ones after that.
+  std::optional<AnySchedule> find(const std::string &workload,
+                                  const ScheduleSpace &space) const;
 
 private:
-  X86Machine machine;
   WarningHandler warn;
   std::multimap<std::string, Record> byWorkload;
 };

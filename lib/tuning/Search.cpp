@@ -2,8 +2,6 @@
 
 #include "lib/tuning/Search.h"
 
-#include "lib/tuning/Candidates.h"
-
 #include <algorithm>
 
 using namespace relayout;
@@ -11,9 +9,9 @@ using namespace relayout;
 /// Each further contender is another chance for noise to win twice.
 static constexpr size_t kMaxConfirmations = 2;
 
-Search::Search(LoopNest loops, X86Machine target, size_t effort)
-    : nest(std::move(loops)), machine(std::move(target)), effort(effort) {
-  std::vector<Schedule> tiles = listTileCandidates(nest, machine, effort);
+Search::Search(std::shared_ptr<const ScheduleSpace> schedules, size_t effort)
+    : space(std::move(schedules)), effort(effort) {
+  std::vector<AnySchedule> tiles = space->listTiles(effort);
   best = {tiles.front(), 1};
   queue.assign(tiles.begin() + 1, tiles.end());
   advance();
@@ -45,8 +43,8 @@ void Search::advance() {
   if (queue.empty() && phase == Phase::Tiles) {
     phase = Phase::Variants;
     const Trial &leader = contenders.empty() ? best : contenders.front();
-    std::vector<Schedule> variants =
-        listVariants(nest, leader.schedule, machine, effort);
+    std::vector<AnySchedule> variants =
+        space->listVariants(leader.schedule, effort);
     queue.assign(variants.begin(), variants.end());
   }
   if (queue.empty() && phase == Phase::Variants)

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_LIB_TUNING_SEARCH_H
 #define RELAYOUT_LIB_TUNING_SEARCH_H
 
-#include "lib/schedule/Schedule.h"
+#include "lib/tuning/ScheduleSpace.h"
 
 #include <deque>
 
@@ -15,7 +15,7 @@ class Search {
 public:
   /// A schedule, and its time over that of the analytic one.
   struct Trial {
-    Schedule schedule;
+    AnySchedule schedule;
     double ratio;
   };
 
@@ -23,11 +23,11 @@ public:
   static constexpr double kClearWin = 0.97;
 
   /// Tries up to `effort` tiles, and as many variants.
-  Search(LoopNest nest, X86Machine machine, size_t effort);
+  Search(std::shared_ptr<const ScheduleSpace> space, size_t effort);
 
   bool isDone() const { return queue.empty(); }
   /// The schedule to measure. Requires a search that is not done.
-  const Schedule &getCandidate() const { return queue.front(); }
+  const AnySchedule &getCandidate() const { return queue.front(); }
   /// Takes the candidate's ratio, and moves on.
   void report(double ratio);
   /// Leaves at most one trial, which confirms the best so far.
@@ -42,11 +42,10 @@ private:
   void advance();
   void startConfirmation(size_t count);
 
-  LoopNest nest;
-  X86Machine machine;
+  std::shared_ptr<const ScheduleSpace> space;
   size_t effort;
   Phase phase = Phase::Tiles;
-  std::deque<Schedule> queue;
+  std::deque<AnySchedule> queue;
   /// The schedules that have won once, from the fastest.
   std::vector<Trial> contenders;
   Trial best;

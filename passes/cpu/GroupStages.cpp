@@ -1,16 +1,11 @@
-//===- GroupStages.cpp - Stages that run together, tile by tile -----------===//
+//===- GroupStages.cpp - Stages whose tiles stay in the cache -------------===//
 
-#include "dialects/kernel/StageAnalysis.h"
 #include "lib/Support.h"
-#include "lib/schedule/Grouping.h"
-#include "passes/kernel/Functions.h"
-#include "passes/kernel/Schedules.h"
-#include "passes/support/Decisions.h"
+#include "lib/schedule/X86Grouping.h"
+#include "passes/kernel/StageGroups.h"
 #include "relayout/passes/X86.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Transforms/RegionUtils.h"
-#include "llvm/Support/FormatVariadic.h"
 
 namespace relayout {
 #define GEN_PASS_DEF_GROUPSTAGESPASS
@@ -20,144 +15,6 @@ namespace relayout {
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
-
-namespace {
-class FunctionGrouper {
-public:
-  FunctionGrouper(ArrayRef<StageOp> ops, const FunctionSizes &sizes,
-                  const Decisions &decisions)
-      : sizes(sizes), decisions(decisions), stages(ops.begin(), ops.end()) {}
-
-  void run(const X86Machine &machine, int64_t forcedTiles);
-
-private:
-  std::string describe(const StageGroup &group) const;
-  void build(const StageGroup &group, const TiledRun &tiled);
-
-  const FunctionSizes &sizes;
-  const Decisions &decisions;
-  std::vector<StageAnalysis> stages;
-  /// The buffers that are no views, by their numbers in the dataflow.
-  SmallVector<Value> wholes;
-};
-} // namespace
-
-static Shape countTiles(const StageGroup &group) {
-  Shape counts;
-  for (const Cut &cut : group.cuts)
-    counts.push_back(cut.tiles);
-  return counts;
-}
-
-std::string FunctionGrouper::describe(const StageGroup &group) const {
-  auto [first, last] = group.run;
-  return llvm::formatv(
-      "{0} stages up to {1} cost {2:f0} in {3} tiles against {4:f0} apart",
-      last - first + 1, getNodeName(stages[last].stage->getLoc()), group.cycles,
-      product(countTiles(group)), group.cyclesApart);
-}
-
-static Value buildOrigin(ImplicitLocOpBuilder &b, Value tile, int64_t tiles,
-                         const TiledRun::Origin &origin) {
-  auto apply = [&]<typename Op>(Op, Value value, int64_t constant) {
-    return b.createOrFold<Op>(value,
-                              arith::ConstantIndexOp::create(b, constant));
-  };
-  Value sum;
-  for (const auto &[factor, ramp] : origin.terms) {
-    Value value = apply(arith::AddIOp(),
-                        apply(arith::MulIOp(), tile, ramp.step), ramp.offset);
-    if (ramp.offset < ramp.limits.least)
-      value = apply(arith::MaxSIOp(), value, ramp.limits.least);
-    if (ramp.step * (tiles - 1) + ramp.offset > ramp.limits.most)
-      value = apply(arith::MinSIOp(), value, ramp.limits.most);
-    value = apply(arith::MulIOp(), value, factor);
-    sum = sum ? arith::AddIOp::create(b, sum, value) : value;
-  }
-  return apply(arith::AddIOp(), sum, origin.offset);
-}
-
-/// Erases `buffer` if nothing uses it, and then what it was a view of.
-static void eraseIfUnused(Value buffer) {
-  while (buffer && buffer.use_empty()) {
-    Operation *op = buffer.getDefiningOp();
-    buffer = isa<ViewOp>(op) ? op->getOperand(0) : nullptr;
-    op->erase();
-  }
-}
-
-void FunctionGrouper::build(const StageGroup &group, const TiledRun &tiled) {
-  auto members =
-      MutableArrayRef(stages).slice(group.run.first, tiled.stages.size());
-  ImplicitLocOpBuilder b(members.front().stage.getLoc(), members.back().stage);
-  Shape counts = countTiles(group);
-  auto loop = TilesOp::create(b, counts);
-  b.setInsertionPointToEnd(loop.getBody());
-  DenseMap<int, Value> scratch;
-  for (auto [number, elements] : tiled.scratch)
-    scratch[number] = memref::AllocOp::create(
-        b, MemRefType::get(elements, getElementTypeOrSelf(wholes[number])));
-
-  for (auto [stage, tile] : llvm::zip_equal(members, tiled.stages)) {
-    SmallVector<Value> origins;
-    for (const TiledRun::Origin &origin : tile.origins)
-      origins.push_back(buildOrigin(b, loop.getIndices()[origin.cut],
-                                    counts[origin.cut], origin));
-    stage.stage->moveBefore(loop.getBody(), loop.getBody()->end());
-    stage.stage.getOriginsMutable().assign(origins);
-
-    llvm::SmallMapVector<Value, Value, 4> replacements;
-    LoopNest nest = tile.nest;
-    for (auto [access, old] : llvm::zip(nest.accesses, stage.nest.accesses)) {
-      Value buffer = stage.buffers[old.buffer];
-      if (Value own = scratch.lookup(access.buffer))
-        replacements[buffer] = own;
-      else
-        access.address.offset -= locate(buffer, sizes).start.getConstantPart();
-    }
-    stage.nest = std::move(nest);
-    stage.writeBackPlain();
-    for (auto [buffer, own] : replacements) {
-      replaceAllUsesInRegionWith(buffer, own, stage.stage.getRegion());
-      eraseIfUnused(buffer);
-    }
-  }
-  for (Operation &op :
-       llvm::make_early_inc_range(llvm::reverse(*loop.getBody())))
-    if (isa<arith::ConstantOp>(op) && op.use_empty())
-      op.erase();
-}
-
-void FunctionGrouper::run(const X86Machine &machine, int64_t forcedTiles) {
-  Dataflow flow = findDataflow(stages, sizes, wholes);
-  Grouping grouping = chooseGroups(flow, machine, forcedTiles);
-  for (const StageGroup &group : grouping.declined)
-    decisions.declined(stages[group.run.first].stage.getLoc(), describe(group));
-  for (const StageGroup &group : grouping.chosen) {
-    decisions.made(stages[group.run.first].stage.getLoc(), describe(group));
-    build(group, TiledRun(flow, group.run, group.cuts));
-  }
-}
-
-/// The runs of neighbouring stages whose sizes and places are all static.
-/// Products of bytes are left out, as their cost is not known until they are
-/// packed.
-static std::vector<SmallVector<StageOp>>
-findStaticRuns(func::FuncOp function, const FunctionSizes &sizes) {
-  std::vector<SmallVector<StageOp>> runs(1);
-  for (StageOp stage : findBufferStages(function)) {
-    if (!stage.isOpen() && stage->getParentOp() == function &&
-        !matchByteProduct(stage) &&
-        llvm::all_of(StageAnalysis(stage).buffers, [&](Value buffer) {
-          return locate(buffer, sizes).start.isConstant();
-        }))
-      runs.back().push_back(stage);
-    else
-      runs.emplace_back();
-  }
-  llvm::erase_if(runs, [](ArrayRef<StageOp> run) { return run.empty(); });
-  return runs;
-}
 
 namespace {
 struct GroupStagesPass : relayout::impl::GroupStagesPassBase<GroupStagesPass> {
@@ -170,25 +27,11 @@ protected:
       emitError(getOperation().getLoc(), messageOf(machine.status()));
       return signalPassFailure();
     }
-    FailureOr<SmallVector<func::FuncOp>> functions =
-        findUnplannedFunctions(getOperation());
-    if (failed(functions))
-      return signalPassFailure();
-    Decisions decisions(getArgument());
-    for (func::FuncOp function : *functions) {
-      // A schedule names the loops as they are.
-      if (llvm::any_of(findBufferStages(function), [&](StageOp stage) {
-            return stage.getSchedule() || !stage.getOrigins().empty() ||
-                   isa<TilesOp>(stage->getParentOp());
-          })) {
-        decisions.declined(function.getLoc(),
-                           "it has stages that are scheduled or grouped");
-        continue;
-      }
-      FunctionSizes sizes = *FunctionSizes::of(function);
-      for (ArrayRef<StageOp> run : findStaticRuns(function, sizes))
-        FunctionGrouper(run, sizes, decisions).run(*machine, tiles);
-    }
+    auto choose = [&](const Dataflow &flow, ArrayRef<StageAnalysis>) {
+      return chooseGroups(flow, *machine, tiles);
+    };
+    if (failed(groupStages(getOperation(), getArgument(), {choose})))
+      signalPassFailure();
   }
 };
 } // namespace

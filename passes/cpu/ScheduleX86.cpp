@@ -1,8 +1,8 @@
 //===- ScheduleX86.cpp - Giving each stage a schedule for x86 -------------===//
 
 #include "lib/Support.h"
-#include "passes/cpu/RecordFile.h"
 #include "passes/kernel/Description.h"
+#include "passes/kernel/RecordFile.h"
 #include "passes/kernel/Schedules.h"
 #include "relayout/passes/X86.h"
 
@@ -51,23 +51,20 @@ protected:
     FailureOr<X86Machine> machine = findMachine(module, target);
     if (failed(machine))
       return signalPassFailure();
-    auto warn = [&](const std::string &message) {
-      emitWarning(module.getLoc(), message);
-    };
-    absl::StatusOr<std::vector<Record>> all = readRecords(records, warn);
-    if (!all.ok()) {
-      emitError(module.getLoc(), messageOf(all.status()));
+    FailureOr<RecordTable> table =
+        readRecordTable(records, machine->name, threads, module.getLoc());
+    if (failed(table))
       return signalPassFailure();
-    }
-    RecordTable table(*all, *machine, threads, warn);
     for (auto group : module.getOps<GroupOp>()) {
       StageOp op = group.getStage();
       if (op.getSchedule())
         continue;
       StageAnalysis stage(op);
-      if (auto tuned =
-              table.find(getWorkloadKey(describe(stage)), stage.nest)) {
-        setSchedule(stage, *tuned, *machine);
+      if (auto tuned = table->find(getWorkloadKey(describe(stage)),
+                                   *ScheduleSpace::of(stage.nest, *machine))) {
+        Schedule chosen = std::get<Schedule>(*tuned);
+        chosen.cycles = estimateCycles(stage.nest, chosen, *machine);
+        setSchedule(stage, chosen, *machine);
         op.setTuned(true);
       }
     }

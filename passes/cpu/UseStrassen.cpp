@@ -8,8 +8,8 @@
 #include "dialects/nn/Attributes.h"
 #include "dialects/nn/Constants.h"
 #include "lib/Support.h"
-#include "lib/schedule/Grouping.h"
 #include "lib/schedule/Strassen.h"
+#include "lib/schedule/X86Grouping.h"
 #include "passes/kernel/Description.h"
 #include "passes/kernel/Functions.h"
 #include "passes/kernel/Schedules.h"
@@ -238,12 +238,21 @@ memref::GlobalOp StrassenRewriter::findOwnWeights(LoadOp load) const {
              : nullptr;
 }
 
+/// Whether it sums products of floats as they are loaded, with zeros as padding.
+static bool sumsPlainProducts(const StageAnalysis &stage) {
+  std::optional<std::array<Value, 2>> factors = findFactorValues(stage);
+  return factors && llvm::all_of(*factors, [](Value factor) {
+           auto load = factor.getDefiningOp<LoadOp>();
+           return load && load.getType().isF32() && isPaddedWithZeros(load);
+         });
+}
+
 absl::Status StrassenRewriter::rewrite(StageOp op, const FunctionSizes &sizes,
                                        bool isForced) {
   StageAnalysis stage(op);
   if (op.isOpen())
     return invalid("its sizes are open");
-  if (!findFactors(stage) || op.getSchedule() || !op.getOrigins().empty())
+  if (!sumsPlainProducts(stage) || op.getSchedule() || !op.getOrigins().empty())
     return invalid("it is no plain sum of products");
   auto factors = *matchMultiplyAdd(stage.reduction.getUpdates()[0]);
   auto data = factors[0].getDefiningOp<LoadOp>(),

@@ -8,9 +8,22 @@
 
 namespace relayout {
 
+/// A library may hold two programs, of which it runs the first that it can.
+enum class X86Role : uint8_t {
+  Alone,
+  Preferred,
+  /// It has no entry points. Its name is that of its `runtime::SizedProgram`.
+  Fallback,
+};
+
+inline std::string getFallbackName(const std::string &name) {
+  return name + "_fallback";
+}
+
 /// `target` is what its schedules are made for.
 std::shared_ptr<const Backend> createX86Backend(std::string target,
-                                                X86Machine machine);
+                                                X86Machine machine,
+                                                X86Role role = X86Role::Alone);
 std::shared_ptr<const Backend> createCudaBackend();
 std::shared_ptr<const Backend> createOpenClBackend();
 

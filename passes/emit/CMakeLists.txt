@@ -8,6 +8,7 @@ relayout_library(RelayoutCompile
   Linker.cpp
   LoadedModel.cpp
   Model.cpp
+  OpenClDrivers.cpp
   OutputFile.cpp
   Peak.cpp
   PinTiles.cpp

@@ -3,6 +3,7 @@
 #include "passes/emit/Compiler.h"
 
 #include "lib/Support.h"
+#include "lib/runtime/Cpu.h"
 #include "passes/emit/BuiltInBackends.h"
 #include "passes/emit/Header.h"
 #include "passes/emit/Linker.h"
@@ -49,7 +50,13 @@ void relayout::addOptimizePasses(OpPassManager &pm,
   buildOptimizePipeline(pm, optimize);
 }
 
+static void announce(const CompileOptions &options, StringRef step) {
+  if (options.onStep)
+    options.onStep(step);
+}
+
 LogicalResult relayout::optimize(Model &model, const CompileOptions &options) {
+  announce(options, "choosing layouts");
   if (failed(setTypicalShapes(model, options.typicalShapes)) ||
       failed(settleSizes(model)))
     return failure();
@@ -58,7 +65,7 @@ LogicalResult relayout::optimize(Model &model, const CompileOptions &options) {
   return pm.run(*model.module);
 }
 
-static std::vector<KernelCall> listCalls(Model &model) {
+static std::vector<KernelCall> listCalls(Model &model, bool fusesTiles) {
   DenseMap<StringAttr, kernel::KernelInfo> infos;
   for (auto group : model.module->getOps<kernel::GroupOp>())
     infos[group.getSymNameAttr()] = kernel::KernelInfo::of(group);
@@ -66,8 +73,11 @@ static std::vector<KernelCall> listCalls(Model &model) {
   for (kernel::CallOp call : kernel::findCalls(model.entry)) {
     KernelCall &entry = calls.emplace_back(
         infos.at(call.getCalleeAttr().getAttr()), call.getLoc());
-    if (auto tiles = dyn_cast<kernel::TilesOp>(call->getParentOp()))
+    if (auto tiles = dyn_cast<kernel::TilesOp>(call->getParentOp())) {
       entry.repeat(product(tiles.getCounts()), "tiles");
+      entry.joinsPrevious =
+          fusesTiles && call != *tiles.getOps<kernel::CallOp>().begin();
+    }
     if (auto loop = dyn_cast<scf::ForOp>(call->getParentOp()))
       if (std::optional<APInt> steps = loop.getStaticTripCount())
         entry.repeat(steps->getSExtValue(), "steps");
@@ -88,36 +98,58 @@ static LogicalResult refuseOpenSizes(const Model &model, StringRef target) {
                                 "with --input-shape";
 }
 
-FailureOr<PlannedModel> relayout::plan(Model model,
-                                       const CompileOptions &options) {
-  MLIRContext *context = model.module->getContext();
-  auto backend = findBackend(context, options.target);
-  if (failed(backend))
-    return failure();
+/// Both halves use the layouts of AVX-512, and so the same weights. Strassen's
+/// algorithm would transform those for each.
+static CompileOptions getHalf(CompileOptions options, bool hasAvx512) {
+  options.target = X86Machine::withVectors(hasAvx512).name;
+  options.optimize.winograd = false;
+  return options;
+}
+
+CompileOptions relayout::getLocalHalf(const CompileOptions &options) {
+  return options.target == X86Machine::kFleet
+             ? getHalf(options, runtime::cpuSupports(runtime::Isa::Avx512))
+             : options;
+}
+
+static FailureOr<PlannedModel> planWith(std::shared_ptr<const Backend> backend,
+                                        Model model,
+                                        const CompileOptions &options) {
+  announce(options, "planning kernels");
   if (model.outputs.empty())
     return model.entry.emitOpError("has no outputs to compute");
   if (failed(settleSizes(model)))
     return failure();
-  if (!model.signature->entrySizes.empty() && !(*backend)->takesOpenSizes())
+  if (!model.signature->entrySizes.empty() && !backend->takesOpenSizes())
     return refuseOpenSizes(model, options.target);
   for (auto function : model.module->getOps<func::FuncOp>())
     function.setPrivate();
   // Models that are linked together must not share the names of their parts.
   model.entry.setName(getGraphName(options));
   model.entry.setPublic();
-  PassManager pm(context);
+  PassManager pm(model.module->getContext());
   pm.addPass(createSymbolDCEPass());
-  (*backend)->addPlanningPasses(pm, options);
+  backend->addPlanningPasses(pm, options);
   if (failed(pm.run(*model.module)))
     return failure();
   auto workspace =
       model.entry->getAttrOfType<IntegerAttr>(kernel::kWorkspaceAttr);
-  std::vector<KernelCall> calls = listCalls(model);
-  return PlannedModel{std::move(model), options, *backend,
+  std::vector<KernelCall> calls = listCalls(model, backend->usesDevice());
+  return PlannedModel{std::move(model), options, std::move(backend),
                       workspace ? workspace.getInt() : 0, std::move(calls)};
 }
 
+FailureOr<PlannedModel> relayout::plan(Model model,
+                                       const CompileOptions &options) {
+  CompileOptions local = getLocalHalf(options);
+  auto backend = findBackend(model.module->getContext(), local.target);
+  if (failed(backend))
+    return failure();
+  return planWith(*backend, std::move(model), local);
+}
+
 FailureOr<Code> relayout::generate(PlannedModel &planned, EmitKind kind) {
+  announce(planned.options, "generating code");
   ModuleOp module = *planned.model.module;
   if (kind == EmitKind::Shared)
     kind = EmitKind::Object;
@@ -137,6 +169,31 @@ FailureOr<Code> relayout::generate(PlannedModel &planned, EmitKind kind) {
   return Code{std::move(*parts), std::move(*weights)};
 }
 
+static FailureOr<PlannedModel> planHalf(Model model, CompileOptions options,
+                                        X86Role role) {
+  bool hasAvx512 = role == X86Role::Preferred;
+  options = getHalf(options, hasAvx512);
+  if (!hasAvx512)
+    options.name = getFallbackName(options.name);
+  return planWith(createX86Backend(options.target,
+                                   X86Machine::withVectors(hasAvx512), role),
+                  std::move(model), options);
+}
+
+static LogicalResult addFallback(Code &code, Model model,
+                                 const CompileOptions &options) {
+  FailureOr<PlannedModel> planned =
+      planHalf(std::move(model), options, X86Role::Fallback);
+  if (failed(planned))
+    return failure();
+  FailureOr<Code> own = generate(*planned, EmitKind::Object);
+  if (failed(own))
+    return failure();
+  llvm::append_range(code.parts, own->parts);
+  code.weights.merge(own->weights);
+  return success();
+}
+
 LogicalResult relayout::writeCode(Model model, const CompileOptions &options,
                                   EmitKind kind, StringRef path,
                                   StringRef headerPath) {
@@ -144,19 +201,27 @@ LogicalResult relayout::writeCode(Model model, const CompileOptions &options,
   if (!isValidName(options.name))
     return emitError(loc, "the name must be a C identifier, not '")
            << options.name << "'";
+  bool isLinked = kind == EmitKind::Shared || kind == EmitKind::Object;
+  bool isFleet = options.target == X86Machine::kFleet;
+  if (isFleet && !isLinked)
+    return emitError(loc, "target 'x86' gives only a library or an object");
   if (failed(optimize(model, options)))
     return failure();
-  FailureOr<PlannedModel> planned = plan(std::move(model), options);
+  Model fallback = isFleet ? cloneModel(model) : Model();
+  FailureOr<PlannedModel> planned =
+      isFleet ? planHalf(std::move(model), options, X86Role::Preferred)
+              : plan(std::move(model), options);
   if (failed(planned))
     return failure();
   FailureOr<Code> code = generate(*planned, kind);
-  if (failed(code))
+  if (failed(code) ||
+      (isFleet && failed(addFallback(*code, std::move(fallback), options))))
     return failure();
 
+  announce(options, "linking");
   absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> bytes =
-      kind == EmitKind::Shared || kind == EmitKind::Object
-          ? link(code->parts, code->weights, kind == EmitKind::Shared)
-          : llvm::MemoryBuffer::getMemBuffer(code->parts.front());
+      isLinked ? link(code->parts, code->weights, kind == EmitKind::Shared)
+               : llvm::MemoryBuffer::getMemBuffer(code->parts.front());
   SmallVector<OutputFile> files{
       {path.str(), [&](raw_ostream &os) { os << (*bytes)->getBuffer(); }}};
   files[0].isExecutable = kind == EmitKind::Shared;

@@ -12,6 +12,8 @@ namespace relayout {
 /// One call of a kernel in a compiled model.
 struct KernelCall : kernel::KernelInfo {
   mlir::Location loc;
+  /// Whether it is a later stage of the same launch, which has all the time.
+  bool joinsPrevious = false;
 };
 
 /// A model for which all is decided: its entry function calls scheduled groups.
@@ -33,11 +35,15 @@ struct Code {
 mlir::FailureOr<std::shared_ptr<const Backend>>
 findBackend(mlir::MLIRContext *context, llvm::StringRef target);
 
+/// Those of the half of target `x86` that this machine runs, or else `options`.
+CompileOptions getLocalHalf(const CompileOptions &options);
+
 /// Adds the passes of `--nn-optimize`.
 void addOptimizePasses(mlir::OpPassManager &pm, const CompileOptions &options);
 
 /// The steps, in their order. Errors are diagnostics.
 mlir::LogicalResult optimize(Model &model, const CompileOptions &options);
+/// For the target `x86`, it plans the half that this machine would run.
 mlir::FailureOr<PlannedModel> plan(Model model, const CompileOptions &options);
 /// This consumes the module.
 mlir::FailureOr<Code> generate(PlannedModel &planned, EmitKind kind);

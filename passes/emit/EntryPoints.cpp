@@ -2,76 +2,98 @@
 
 #include "passes/emit/EntryPoints.h"
 
+#include "passes/support/Json.h"
+
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IRBuilder.h"
 
 using namespace llvm;
 using namespace relayout;
 
-namespace {
-/// The function of the run-time support behind each entry point.
-struct Support {
-  StringLiteral create, bind, outputShape, workspaceSize, run, runBatch, error,
-      profile, destroy;
-};
-} // namespace
+static void describe(json::OStream &json, ArrayRef<TensorInfo> tensors,
+                     ArrayRef<Sizes> shapes, ArrayRef<std::string> symbols) {
+  for (auto [tensor, sizes] : zip(tensors, shapes)) {
+    json::Array shape, axes;
+    for (auto [extent, size] : zip(tensor.shape, sizes)) {
+      bool isOpen = extent == kDynamic && !size.isConstant();
+      shape.push_back(isOpen               ? -1
+                      : extent == kDynamic ? size.getConstantPart()
+                                           : extent);
+      axes.push_back(isOpen ? toJson(size.str(symbols)) : nullptr);
+    }
+    json.object([&] {
+      json.attribute("name", toJson(tensor.name));
+      json.attribute("type", relayout::toString(tensor.type));
+      json.attribute("shape", std::move(shape));
+      json.attribute("axes", std::move(axes));
+    });
+  }
+}
 
-/// The addresses of `records` come before the arguments of `create`.
-static void addEntryPoints(Module &module, const Support &support,
-                           ArrayRef<Constant *> records, const Model &model,
-                           const std::string &name) {
+/// What `NAME_describe` returns.
+static std::string describe(const Model &model) {
+  const Signature &signature = *model.signature;
+  std::string text;
+  raw_string_ostream os(text);
+  json::OStream json(os);
+  json.object([&] {
+    json.attributeArray("inputs", [&] {
+      describe(json, model.inputs, signature.inputs, signature.symbolNames);
+    });
+    json.attributeArray("outputs", [&] {
+      describe(json, model.outputs, signature.outputs, signature.symbolNames);
+    });
+  });
+  return text;
+}
+
+void relayout::addEntryPoints(Module &module, Constant *program,
+                              const Model &model, const std::string &name,
+                              bool usesDevice) {
   IRBuilder<> b(module.getContext());
   Type *pointer = b.getPtrTy(), *i32 = b.getInt32Ty(), *i64 = b.getInt64Ty();
-  auto forward = [&](StringRef suffix, StringRef callee, Type *result,
-                     ArrayRef<Type *> parameters,
-                     SmallVector<Value *> arguments = {}) {
+  auto start = [&](StringRef suffix, Type *result,
+                   ArrayRef<Type *> parameters) {
     auto *function =
         Function::Create(FunctionType::get(result, parameters, false),
                          Function::ExternalLinkage, name + suffix, module);
     b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", function));
-    append_range(arguments, make_pointer_range(function->args()));
+    return function;
+  };
+  auto forward = [&](StringRef suffix, const std::string &callee, Type *result,
+                     ArrayRef<Type *> parameters,
+                     SmallVector<Value *> arguments = {}) {
+    append_range(arguments,
+                 make_pointer_range(start(suffix, result, parameters)->args()));
     auto *type = FunctionType::get(
         result, map_to_vector(arguments, std::mem_fn(&Value::getType)), false);
     Value *value =
         b.CreateCall(module.getOrInsertFunction(callee, type), arguments);
     b.CreateRet(result->isVoidTy() ? nullptr : value);
   };
-  SmallVector<Value *> addresses;
-  for (Constant *record : records)
-    addresses.push_back(new GlobalVariable(
-        module, record->getType(), /*isConstant=*/true,
-        GlobalValue::InternalLinkage, record, name + "_program"));
-  forward("_create", support.create, i32, {i32, pointer}, addresses);
-  forward("_bind", support.bind, i32, {pointer, pointer});
-  forward("_output_shape", support.outputShape, i32, {pointer, i64, pointer});
-  forward("_workspace_size", support.workspaceSize, i64, {pointer});
-  forward("_run", support.run, i32, {pointer, pointer, pointer, pointer});
+  Value *address = new GlobalVariable(
+      module, program->getType(), /*isConstant=*/true,
+      GlobalValue::InternalLinkage, program, name + "_program");
+  std::string sized = usesDevice ? "relayoutDevice" : "relayoutSized",
+              plain = usesDevice ? sized : "relayout";
+  start("_describe", pointer, {});
+  b.CreateRet(b.CreateGlobalString(describe(model)));
+  forward("_create", sized + "Create", i32, {i32, pointer}, {address});
+  forward("_bind", sized + "Bind", i32, {pointer, pointer});
+  forward("_output_shape", sized + "OutputShape", i32, {pointer, i64, pointer});
+  forward("_workspace_size", sized + "WorkspaceSize", i64, {pointer});
+  forward("_run", sized + "Run", i32, {pointer, pointer, pointer, pointer});
   if (runsSamples(model))
-    forward("_run_batch", support.runBatch, i32,
+    forward("_run_batch", sized + "RunBatch", i32,
             {pointer, i64, pointer, pointer, pointer});
-  forward("_error", support.error, pointer, {});
-  forward("_destroy", support.destroy, b.getVoidTy(), {pointer});
-  forward("_internal_profile", support.profile, b.getVoidTy(),
+  if (usesDevice) {
+    forward("_create_on_stream", sized + "CreateOnStream", i32,
+            {pointer, pointer}, {address});
+    forward("_run_device", sized + "Enqueue", i32,
+            {pointer, pointer, pointer, pointer});
+  }
+  forward("_error", sized + "Error", pointer, {});
+  forward("_destroy", plain + "Destroy", b.getVoidTy(), {pointer});
+  forward("_internal_profile", plain + "Profile", b.getVoidTy(),
           {pointer, pointer});
-}
-
-void relayout::addX86EntryPoints(Module &module, Constant *program,
-                                 const Model &model, const std::string &name) {
-  addEntryPoints(module,
-                 {"relayoutSizedCreate", "relayoutSizedBind",
-                  "relayoutSizedOutputShape", "relayoutSizedWorkspaceSize",
-                  "relayoutSizedRun", "relayoutSizedRunBatch",
-                  "relayoutSizedError", "relayoutProfile", "relayoutDestroy"},
-                 program, model, name);
-}
-
-void relayout::addGpuEntryPoints(Module &module, Constant *program,
-                                 Constant *sizes, const Model &model,
-                                 const std::string &name) {
-  addEntryPoints(module,
-                 {"relayoutGpuSizedCreate", "relayoutGpuSizedBind",
-                  "relayoutGpuSizedOutputShape", "relayoutGpuWorkspaceSize",
-                  "relayoutGpuSizedRun", "relayoutGpuRun", "relayoutGpuError",
-                  "relayoutGpuProfile", "relayoutGpuDestroy"},
-                 {program, sizes}, model, name);
 }

@@ -9,14 +9,12 @@
 
 namespace relayout {
 
-/// Each adds the functions that `makeHeader` declares, around the value of a
-/// `runtime::SizedProgram`, or of a `runtime::GpuProgram` and its sizes. They
-/// use no instruction that needs checking for.
-void addX86EntryPoints(llvm::Module &module, llvm::Constant *program,
-                       const Model &model, const std::string &name);
-void addGpuEntryPoints(llvm::Module &module, llvm::Constant *program,
-                       llvm::Constant *sizes, const Model &model,
-                       const std::string &name);
+/// Adds the functions that `makeHeader` declares, around the value of a
+/// `runtime::SizedProgram` or a `runtime::DeviceProgram`. They use no
+/// instruction that needs checking for.
+void addEntryPoints(llvm::Module &module, llvm::Constant *program,
+                    const Model &model, const std::string &name,
+                    bool usesDevice);
 
 } // namespace relayout
 

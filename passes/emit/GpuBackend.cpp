@@ -1,121 +1,196 @@
 //===- GpuBackend.cpp - From GPU kernels to a library ---------------------===//
 //
-// The host has no generated code. It has the kernels as text, and a table of
-// launches that the run-time support walks.
+// The library holds the kernels as text. The host's function does not launch
+// them, but lists its launches for the run-time support, once for each binding.
 //
 //===----------------------------------------------------------------------===//
 
 #include "lib/Support.h"
-#include "lib/runtime/Gpu.h"
+#include "lib/runtime/DeviceModel.h"
 #include "passes/emit/BuiltInBackends.h"
 #include "passes/emit/EntryPoints.h"
 #include "passes/emit/HostCode.h"
 #include "passes/emit/SizeTable.h"
 #include "passes/emit/Weights.h"
+#include "passes/gpu/Launches.h"
+#include "passes/kernel/Functions.h"
 #include "relayout/passes/Gpu.h"
+#include "relayout/passes/X86.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/Pass/PassManager.h"
-#include "llvm/IR/IRBuilder.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
 
 using namespace mlir;
 using namespace relayout;
 
-namespace {
-/// The tables of `runtime::GpuProgram`. The device's memory holds the weights,
-/// then the entry function's arguments.
-struct Tables {
-  Tables(const Model &model, const Weights &weights);
-
-  std::vector<runtime::GpuTensor> tensors;
-  std::vector<runtime::GpuLaunch> launches;
-  std::vector<int64_t> offsets;
-  int64_t memoryBytes, kernelCount = 0, maxOffsetCount = 0;
-};
-} // namespace
-
-Tables::Tables(const Model &model, const Weights &weights)
-    : memoryBytes(weights.bytes) {
-  // What a warp reads at once.
-  constexpr int64_t kAlignment = 128;
-  func::FuncOp entry = model.entry;
-  for (Type type : entry.getArgumentTypes()) {
-    int64_t bytes = cast<MemRefType>(type).getNumElements();
-    tensors.push_back({roundUp(memoryBytes, kAlignment), bytes, 0});
-    memoryBytes = tensors.back().offset + std::max<int64_t>(bytes, 1);
-  }
-  for (auto [tensor, info] :
-       llvm::zip(tensors,
-                 llvm::concat<const TensorInfo>(model.inputs, model.outputs)))
-    tensor.sampleStride = info.isBatched() ? tensor.bytes : 0;
-
-  auto locate = [&](Value buffer) {
-    if (auto view = buffer.getDefiningOp<memref::ViewOp>())
-      return tensors[cast<BlockArgument>(view.getSource()).getArgNumber()]
-                 .offset +
-             *getConstantIntValue(view.getByteShift());
-    Value whole = buffer.getDefiningOp<memref::ReinterpretCastOp>().getSource();
-    return weights.offsets.lookup(
-        whole.getDefiningOp<memref::GetGlobalOp>().getNameAttr().getAttr());
-  };
-  DenseMap<StringAttr, int64_t> numbers;
-  for (auto module : model.module.get().getOps<gpu::GPUModuleOp>())
-    for (auto kernel : module.getOps<gpu::GPUFuncOp>())
-      numbers[kernel.getNameAttr()] = kernelCount++;
-  for (auto launch : entry.getOps<gpu::LaunchFuncOp>()) {
-    launches.push_back({numbers.at(launch.getKernelName()),
-                        *getConstantIntValue(launch.getGridSizeX()),
-                        *getConstantIntValue(launch.getBlockSizeX()),
-                        std::ssize(offsets), launch.getNumKernelOperands()});
-    maxOffsetCount = std::max(maxOffsetCount, launches.back().offsetCount);
-    llvm::append_range(offsets,
-                       llvm::map_range(launch.getKernelOperands(), locate));
-  }
+/// The region of a kernel's argument, and its value or offset.
+static std::pair<int64_t, Value> locate(ImplicitLocOpBuilder &b, Value operand,
+                                        const Weights &weights) {
+  if (operand.getType().isIndex())
+    return {runtime::kSizeArgument, operand};
+  if (auto view = operand.getDefiningOp<memref::ViewOp>())
+    return {cast<BlockArgument>(view.getSource()).getArgNumber(),
+            view.getByteShift()};
+  auto global = operand.getDefiningOp<memref::ReinterpretCastOp>()
+                    .getSource()
+                    .getDefiningOp<memref::GetGlobalOp>();
+  return {runtime::kWeightRegion,
+          arith::ConstantIndexOp::create(
+              b, weights.offsets.lookup(global.getNameAttr().getAttr()))};
 }
 
-/// The value of `runtime::GpuProgram`.
-static llvm::Constant *buildProgram(llvm::Module &module, const Model &model,
-                                    const Weights &weights, StringRef launcher,
-                                    StringRef code) {
-  llvm::IRBuilder<> b(module.getContext());
-  auto declare = [&](StringRef name) {
-    llvm::GlobalVariable *global =
-        module.getOrInsertGlobal(name, b.getInt8Ty());
-    global->setVisibility(llvm::GlobalValue::HiddenVisibility);
-    return global;
+/// Makes `entry` take the sizes and a `runtime::DeviceModel`, and list for that
+/// what it would have launched.
+static void listLaunches(func::FuncOp entry, gpu::GPUModuleOp kernels,
+                         const Weights &weights) {
+  ImplicitLocOpBuilder b(entry.getLoc(), entry);
+  Type pointer = b.getType<LLVM::LLVMPointerType>();
+  auto declare = [&](StringRef name, size_t numbers) {
+    SmallVector<Type> types{pointer};
+    types.append(numbers, b.getIndexType());
+    auto function = func::FuncOp::create(b, name, b.getFunctionType(types, {}));
+    function.setPrivate();
+    return function;
   };
-  auto store = [&]<typename T>(const std::vector<T> &table) {
-    llvm::Constant *words = llvm::ConstantDataArray::getRaw(
-        {reinterpret_cast<const char *>(table.data()),
-         table.size() * sizeof(T)},
-        table.size() * sizeof(T) / sizeof(int64_t), b.getInt64Ty());
-    return new llvm::GlobalVariable(module, words->getType(),
-                                    /*isConstant=*/true,
-                                    llvm::GlobalValue::PrivateLinkage, words);
+  func::FuncOp addArgument = declare("relayoutDeviceAddArgument", 2),
+               addLaunch = declare("relayoutDeviceAddLaunch", 3);
+  auto constant = [&](int64_t value) {
+    return arith::ConstantIndexOp::create(b, value);
   };
-  Tables tables(model, weights);
-  return llvm::ConstantStruct::getAnon(
-      {declare(launcher), b.CreateGlobalString(code, "", 0, &module),
-       b.getInt64(tables.kernelCount), declare(weights.start),
-       b.getInt64(weights.bytes), b.getInt64(tables.memoryBytes),
-       store(tables.tensors), b.getInt64(model.inputs.size()),
-       b.getInt64(model.outputs.size()), store(tables.launches),
-       b.getInt64(tables.launches.size()), store(tables.offsets),
-       b.getInt64(tables.maxOffsetCount)});
+  DenseMap<StringAttr, int64_t> numbers;
+  for (auto kernel : kernels.getOps<gpu::GPUFuncOp>())
+    numbers.try_emplace(kernel.getNameAttr(), numbers.size());
+
+  Block &body = entry.front();
+  Value model = body.addArgument(pointer, b.getLoc());
+  int64_t call = 0;
+  entry.walk([&](gpu::LaunchFuncOp launch) {
+    b.setInsertionPoint(launch);
+    for (Value operand : launch.getKernelOperands()) {
+      auto [region, value] = locate(b, operand, weights);
+      func::CallOp::create(b, addArgument, {model, constant(region), value});
+    }
+    func::CallOp::create(b, addLaunch,
+                         {model, constant(numbers.at(launch.getKernelName())),
+                          launch.getGridSizeX(), constant(call)});
+    auto stages = launch->getAttrOfType<IntegerAttr>(kStagesAttr);
+    call += stages ? stages.getInt() : 1;
+    launch.erase();
+  });
+  entry.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op))
+      op->erase();
+  });
+  body.eraseArguments([](BlockArgument argument) {
+    return isa<MemRefType>(argument.getType());
+  });
+  entry.setType(b.getFunctionType(body.getArgumentTypes(), {}));
+}
+
+/// Gives a model of fixed sizes the function that one with open sizes has.
+static void addWorkspaceFunction(func::FuncOp entry) {
+  ImplicitLocOpBuilder b(entry.getLoc(), entry);
+  auto function =
+      func::FuncOp::create(b, kernel::getWorkspaceFunctionName(entry.getName()),
+                           b.getFunctionType({}, b.getIndexType()));
+  b.setInsertionPointToStart(function.addEntryBlock());
+  Value bytes = arith::ConstantIndexOp::create(
+      b, entry->getAttrOfType<IntegerAttr>(kernel::kWorkspaceAttr).getInt());
+  func::ReturnOp::create(b, bytes);
+}
+
+/// The fields of each `runtime::DeviceProgram::Tensor` in turn.
+static Shape describeTensors(const Model &model, SizeTableBuilder &table) {
+  const Signature &signature = *model.signature;
+  Shape words;
+  for (auto [info, shape] : llvm::zip(
+           llvm::concat<const TensorInfo>(model.inputs, model.outputs),
+           llvm::concat<const Sizes>(signature.inputs, signature.outputs))) {
+    bool isBatched = signature.runsSamples && info.isBatched();
+    words.insert(words.end(),
+                 {table.add(product(llvm::drop_begin(shape, isBatched)) *
+                            byteWidth(info.type)),
+                  isBatched});
+  }
+  return words;
+}
+
+/// An object with the entry points. `makeDevice` names a function of the
+/// run-time support.
+static FailureOr<std::string> emitHost(Model &model, gpu::GPUModuleOp kernels,
+                                       const CompileOptions &options,
+                                       StringRef code, StringRef makeDevice) {
+  ModuleOp host = *model.module;
+  Weights weights(host, options);
+  Shape threads, edges;
+  for (auto kernel : kernels.getOps<gpu::GPUFuncOp>())
+    threads.push_back(kernel.getKnownBlockSize()->front());
+  llvm::append_range(
+      edges, llvm::drop_begin(llvm::make_second_range(weights.offsets)));
+  edges.push_back(weights.bytes);
+  listLaunches(model.entry, kernels, weights);
+  if (model.signature->entrySizes.empty())
+    addWorkspaceFunction(model.entry);
+  for (Operation &op : llvm::make_early_inc_range(host.getOps()))
+    if (!isa<func::FuncOp>(op))
+      op.erase();
+  host->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
+
+  registerBuiltinDialectTranslation(*host.getContext());
+  registerLLVMDialectTranslation(*host.getContext());
+  PassManager pm(host.getContext());
+  buildLowerX86ToLLVMPipeline(pm);
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module =
+      failed(pm.run(host))
+          ? nullptr
+          : translateModuleToLLVMIR(host, context, options.name);
+  if (!module)
+    return failure();
+
+  llvm::IRBuilder<> b(context);
+  SizeTableBuilder table(model);
+  auto takeValues = [&](StringRef name) {
+    llvm::Function *function = module->getFunction(name);
+    function->setLinkage(llvm::GlobalValue::InternalLinkage);
+    return table.takeValues(function);
+  };
+  std::string graph = getGraphName(options);
+  // The value of `runtime::DeviceProgram`.
+  llvm::Constant *program = llvm::ConstantStruct::getAnon(
+      {declareHidden(*module, makeDevice),
+       b.CreateGlobalString(code, "", 0, module.get()),
+       b.getInt64(threads.size()), storeWords(*module, threads),
+       declareHidden(*module, weights.start), storeWords(*module, edges),
+       b.getInt64(edges.size() - 1),
+       storeWords(*module, describeTensors(model, table)), takeValues(graph),
+       takeValues(kernel::getWorkspaceFunctionName(graph)),
+       table.finish(*module)});
+  addEntryPoints(*module, program, model, options.name, /*usesDevice=*/true);
+  return makeHostCode(*module, EmitKind::Object);
 }
 
 namespace {
 class GpuBackend : public Backend {
 public:
-  /// `launcher` names its `runtime::Launcher`.
-  GpuBackend(EmitKind textKind, StringLiteral launcher)
-      : textKind(textKind), launcher(launcher) {}
+  GpuBackend(StringLiteral target, EmitKind textKind, StringLiteral makeDevice)
+      : target(target), textKind(textKind), makeDevice(makeDevice) {}
 
   void addPlanningPasses(OpPassManager &pm,
-                         const CompileOptions &) const final {
+                         const CompileOptions &options) const final {
+    GenerateGpuKernelsPassOptions own{.records = options.records,
+                                      .target = target.str(),
+                                      .groupStages = options.groupStages,
+                                      .groupTiles = options.groupTiles};
+    if (options.gpuThreads)
+      own.maxThreads = options.gpuThreads;
     pm.addPass(createConvertNNToLinalgPass());
-    buildScheduleGpuPipeline(pm);
+    buildScheduleGpuPipeline(pm, own);
   }
   void addLoweringPasses(OpPassManager &pm,
                          const CompileOptions &) const final {
@@ -123,38 +198,33 @@ public:
   }
   FailureOr<std::vector<std::string>>
   emit(Model &model, const CompileOptions &options, EmitKind kind) const final {
-    FailureOr<std::string> code =
-        translate(*model.module->getOps<gpu::GPUModuleOp>().begin(), options);
+    auto kernels = *model.module->getOps<gpu::GPUModuleOp>().begin();
+    FailureOr<std::string> code = translate(kernels, options);
+    if (succeeded(code) && kind != textKind)
+      code = emitHost(model, kernels, options, *code, makeDevice);
     if (failed(code))
       return failure();
-    if (kind == textKind)
-      return std::vector{*code};
-    llvm::LLVMContext context;
-    llvm::Module module(options.name, context);
-    addGpuEntryPoints(
-        module,
-        buildProgram(module, model, Weights(*model.module, options), launcher,
-                     *code),
-        SizeTableBuilder(model).finish(module), model, options.name);
-    return std::vector{makeHostCode(module, kind)};
+    return std::vector{*code};
   }
   bool canEmit(EmitKind kind) const final {
     return kind == EmitKind::Object || kind == textKind;
   }
   bool usesDevice() const final { return true; }
   bool bindsSizes() const final { return true; }
+  bool takesOpenSizes() const final { return true; }
 
 protected:
   virtual FailureOr<std::string>
   translate(gpu::GPUModuleOp kernels, const CompileOptions &options) const = 0;
 
 private:
+  StringLiteral target;
   EmitKind textKind;
-  StringLiteral launcher;
+  StringLiteral makeDevice;
 };
 
 struct CudaBackend final : GpuBackend {
-  CudaBackend() : GpuBackend(EmitKind::Ptx, "relayoutCudaLauncher") {}
+  CudaBackend() : GpuBackend("cuda", EmitKind::Ptx, "relayoutMakeCudaDevice") {}
 
   std::string getInstructionSet(const CompileOptions &options) const override {
     return "PTX for " + options.gpuArchitecture;
@@ -169,7 +239,8 @@ protected:
 };
 
 struct OpenClBackend final : GpuBackend {
-  OpenClBackend() : GpuBackend(EmitKind::OpenCl, "relayoutOpenClLauncher") {}
+  OpenClBackend()
+      : GpuBackend("opencl", EmitKind::OpenCl, "relayoutMakeOpenClDevice") {}
 
   std::string getInstructionSet(const CompileOptions &) const override {
     return "OpenCL C 1.2";
@@ -178,7 +249,7 @@ struct OpenClBackend final : GpuBackend {
 protected:
   FailureOr<std::string> translate(gpu::GPUModuleOp kernels,
                                    const CompileOptions &) const override {
-    return translateToOpenCl(kernels);
+    return translateToOpenClWithBuffers(kernels);
   }
 };
 } // namespace

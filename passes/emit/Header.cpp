@@ -117,7 +117,9 @@ int {0}_run({0} *handle, const void *const *inputs, void *const *outputs,
                 options.name);
   if (backend.bindsSizes())
     os << formatv(
-        R"(/* Sets each input's whole shape for later runs of this handle, and so the size
+        R"(/* The names, types and shapes of the inputs and outputs, as JSON. */
+const char *{0}_describe(void);
+/* Sets each input's whole shape for later runs of this handle, and so the size
    of the workspace. Only a batch has a default, which is 1. A failure leaves
    the shapes as they were. */
 int {0}_bind({0} *handle, const int64_t *const *input_shapes);
@@ -132,9 +134,26 @@ int {0}_run_batch({0} *handle, size_t batch, const void *const *inputs,
 )",
         options.name);
   if (backend.usesDevice())
-    os << R"(/* On a GPU, threads and the workspace are not used, and tensors are in the
-   host's memory. */
+    os << R"(/* On a GPU, those use neither threads nor the workspace, and their tensors are
+   in the host's memory. RELAYOUT_DEVICE chooses the device, by its number or by
+   a part of its name. */
 )";
+  if (backend.usesDevice() && backend.bindsSizes())
+    os << formatv(
+        R"(/* As {0}_create, but the handle shares the context and the device of a
+   CUstream or an in-order cl_command_queue. A CUDA context must outlive the
+   handle. {0}_create itself shares CUDA's primary context, which is the one
+   that the runtime API and PyTorch use, and makes its own for OpenCL. */
+int {0}_create_on_stream(void *stream, {0} **handle);
+/* Queues a run on such a stream, copies nothing and does not wait. A tensor is
+   a CUdeviceptr or a cl_mem, aligned to 16 bytes. The runs of one handle share
+   its memory, so each must end before the next starts, as on one stream.
+   Given a stream of another context, the handle first moves there, which takes
+   as long as creating it. */
+int {0}_run_device({0} *handle, const void *const *inputs,
+    void *const *outputs, void *stream);
+)",
+        options.name);
   if (backend.usesDevice() || backend.bindsSizes())
     os << formatv(R"(/* The cause of the calling thread's last failure. */
 const char *{0}_error(void);

@@ -7,6 +7,7 @@
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -26,6 +27,21 @@ void relayout::initializeHostTarget() {
     return true;
   }();
   (void)isInitialized;
+}
+
+llvm::Constant *relayout::declareHidden(llvm::Module &module, StringRef name) {
+  llvm::GlobalVariable *global = module.getOrInsertGlobal(
+      name, llvm::Type::getInt8Ty(module.getContext()));
+  global->setVisibility(llvm::GlobalValue::HiddenVisibility);
+  return global;
+}
+
+llvm::Constant *relayout::storeWords(llvm::Module &module,
+                                     ArrayRef<int64_t> words) {
+  llvm::Constant *array =
+      llvm::ConstantDataArray::get(module.getContext(), words);
+  return new llvm::GlobalVariable(module, array->getType(), /*isConstant=*/true,
+                                  llvm::GlobalValue::PrivateLinkage, array);
 }
 
 static std::unique_ptr<llvm::TargetMachine> createMachine() {

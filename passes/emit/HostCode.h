@@ -12,6 +12,12 @@ namespace relayout {
 /// Returns `module` as LLVM IR, as assembly or else as an object.
 std::string makeHostCode(llvm::Module &module, EmitKind kind);
 
+/// The address of something that the same library defines.
+llvm::Constant *declareHidden(llvm::Module &module, llvm::StringRef name);
+
+/// The address of a copy of `words`.
+llvm::Constant *storeWords(llvm::Module &module, llvm::ArrayRef<int64_t> words);
+
 /// Makes LLVM's x86 target known, as `makeHostCode` does.
 void initializeHostTarget();
 

@@ -3,8 +3,9 @@
 #include "passes/emit/LoadedModel.h"
 
 #include "lib/Support.h"
-#include "lib/runtime/Gpu.h"
+#include "lib/runtime/DeviceModel.h"
 #include "passes/emit/HostCode.h"
+#include "passes/emit/OpenClDrivers.h"
 #include "passes/emit/Signature.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -41,21 +42,24 @@ static void defineRuntime(orc::LLJIT &jit, orc::SymbolMap &symbols) {
   }
   RELAYOUT_DEFINE(relayoutBarrier);
   RELAYOUT_DEFINE(relayoutCreate);
-  RELAYOUT_DEFINE(relayoutCudaLauncher);
   RELAYOUT_DEFINE(relayoutDestroy);
+  RELAYOUT_DEFINE(relayoutDeviceAddArgument);
+  RELAYOUT_DEFINE(relayoutDeviceAddLaunch);
+  RELAYOUT_DEFINE(relayoutDeviceBind);
+  RELAYOUT_DEFINE(relayoutDeviceCreate);
+  RELAYOUT_DEFINE(relayoutDeviceCreateOnStream);
+  RELAYOUT_DEFINE(relayoutDeviceDestroy);
+  RELAYOUT_DEFINE(relayoutDeviceEnqueue);
+  RELAYOUT_DEFINE(relayoutDeviceError);
+  RELAYOUT_DEFINE(relayoutDeviceOutputShape);
+  RELAYOUT_DEFINE(relayoutDeviceProfile);
+  RELAYOUT_DEFINE(relayoutDeviceRun);
+  RELAYOUT_DEFINE(relayoutDeviceRunBatch);
+  RELAYOUT_DEFINE(relayoutDeviceWorkspaceSize);
   RELAYOUT_DEFINE(relayoutFinishStage);
   RELAYOUT_DEFINE(relayoutGetSizes);
-  RELAYOUT_DEFINE(relayoutGpuCreate);
-  RELAYOUT_DEFINE(relayoutGpuDestroy);
-  RELAYOUT_DEFINE(relayoutGpuError);
-  RELAYOUT_DEFINE(relayoutGpuProfile);
-  RELAYOUT_DEFINE(relayoutGpuRun);
-  RELAYOUT_DEFINE(relayoutGpuSizedBind);
-  RELAYOUT_DEFINE(relayoutGpuSizedCreate);
-  RELAYOUT_DEFINE(relayoutGpuSizedOutputShape);
-  RELAYOUT_DEFINE(relayoutGpuSizedRun);
-  RELAYOUT_DEFINE(relayoutGpuWorkspaceSize);
-  RELAYOUT_DEFINE(relayoutOpenClLauncher);
+  RELAYOUT_DEFINE(relayoutMakeCudaDevice);
+  RELAYOUT_DEFINE(relayoutMakeOpenClDevice);
   RELAYOUT_DEFINE(relayoutProfile);
   RELAYOUT_DEFINE(relayoutRun);
   RELAYOUT_DEFINE(relayoutSizedBind);
@@ -177,9 +181,19 @@ FailureOr<std::vector<Shape>> LoadedModel::bind(ArrayRef<Shape> inputShapes) {
   return shapes;
 }
 
+CompileOptions relayout::fitToDevice(CompileOptions options) {
+  if (options.target != "opencl")
+    return options;
+  isolateOpenClDrivers();
+  if (!options.gpuThreads)
+    options.gpuThreads = runtime::relayoutFindOpenClBlockLimit();
+  return options;
+}
+
 FailureOr<std::unique_ptr<LoadedModel>>
 LoadedModel::compile(Model model, const CompileOptions &options) {
-  FailureOr<PlannedModel> planned = plan(std::move(model), options);
+  FailureOr<PlannedModel> planned =
+      plan(std::move(model), fitToDevice(options));
   if (failed(planned))
     return failure();
   std::unique_ptr<LoadedModel> self(new LoadedModel(std::move(*planned)));

@@ -13,6 +13,9 @@ class LLJIT;
 
 namespace relayout {
 
+/// Gives `gpuThreads` the limit of this machine's device, unless it is set.
+CompileOptions fitToDevice(CompileOptions options);
+
 /// The objects that a library would be linked from, loaded by LLVM's ORC. They
 /// use this process's copy of the run-time support.
 class LoadedModel final : public Executable {

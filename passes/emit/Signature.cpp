@@ -132,6 +132,7 @@ Signature SignatureFinder::finish() {
   for (Value output : entry.front().getTerminator()->getOperands())
     signature.outputs.push_back(getSizes(output));
 
+  signature.symbolNames = analysis.getNames();
   checkInputs();
   for (const SizeAnalysis::Condition &condition : analysis.getConditions())
     addCheck(condition, condition.loc == entry.getLoc()

@@ -29,6 +29,8 @@ struct Signature {
   /// The samples of a run, and the dynamic extents of the function's arguments.
   Size samples = 1;
   Sizes entrySizes;
+  /// As the model has them, or else like `x[2]`.
+  std::vector<std::string> symbolNames;
 };
 
 /// Sets `model.signature`, unless it has one. If no op mixes the samples of an

@@ -2,7 +2,7 @@
 
 #include "passes/emit/SizeTable.h"
 
-#include "llvm/IR/IRBuilder.h"
+#include "passes/emit/HostCode.h"
 
 using namespace llvm;
 using namespace relayout;
@@ -71,6 +71,32 @@ int64_t SizeTableBuilder::add(const Size &size) {
       .number;
 }
 
+Value *SizeTableBuilder::load(IRBuilder<> &b, Value *values, const Size &size) {
+  if (size.isConstant())
+    return b.getInt64(size.getConstantPart());
+  return b.CreateLoad(b.getInt64Ty(),
+                      b.CreateConstGEP1_64(b.getInt64Ty(), values, add(size)));
+}
+
+Function *SizeTableBuilder::takeValues(Function *callee) {
+  IRBuilder<> b(callee->getContext());
+  SmallVector<Type *> types{b.getPtrTy()};
+  append_range(types, callee->getFunctionType()->params().drop_front(
+                          signature.entrySizes.size()));
+  auto *function =
+      Function::Create(FunctionType::get(callee->getReturnType(), types, false),
+                       Function::InternalLinkage,
+                       callee->getName() + "_of_steps", callee->getParent());
+  b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", function));
+  SmallVector<Value *> arguments;
+  for (const Size &size : signature.entrySizes)
+    arguments.push_back(load(b, function->getArg(0), size));
+  append_range(arguments, make_pointer_range(drop_begin(function->args())));
+  Value *result = b.CreateCall(callee, arguments);
+  b.CreateRet(result->getType()->isVoidTy() ? nullptr : result);
+  return function;
+}
+
 Constant *SizeTableBuilder::finish(Module &module) {
   std::vector<int64_t> shapes;
   for (const Sizes &output : signature.outputs) {
@@ -81,15 +107,10 @@ Constant *SizeTableBuilder::finish(Module &module) {
   int64_t samples = add(signature.samples);
 
   IRBuilder<> b(module.getContext());
-  auto store = [&](const std::vector<int64_t> &list) {
-    Constant *array = ConstantDataArray::get(b.getContext(), list);
-    return new GlobalVariable(module, array->getType(), /*isConstant=*/true,
-                              GlobalValue::PrivateLinkage, array);
-  };
   return ConstantStruct::getAnon(
-      {store(words), b.getInt64(numbers.size()),
+      {storeWords(module, words), b.getInt64(numbers.size()),
        b.CreateGlobalString(messages, "", 0, &module),
        b.getInt64(signature.inputs.size()),
-       b.getInt64(signature.outputs.size()), store(shapes),
+       b.getInt64(signature.outputs.size()), storeWords(module, shapes),
        b.getInt64(samples)});
 }

@@ -6,7 +6,7 @@
 #include "lib/runtime/Binding.h"
 #include "passes/emit/Signature.h"
 
-#include "llvm/IR/Module.h"
+#include "llvm/IR/IRBuilder.h"
 
 namespace relayout {
 
@@ -18,6 +18,12 @@ public:
 
   /// The number of a step whose value is `size`.
   int64_t add(const Size &size);
+  /// Loads `size` from the values of the steps.
+  llvm::Value *load(llvm::IRBuilder<> &b, llvm::Value *values,
+                    const Size &size);
+  /// A function that takes those values where `callee` starts with the sizes of
+  /// the entry function.
+  llvm::Function *takeValues(llvm::Function *callee);
   llvm::Constant *finish(llvm::Module &module);
 
 private:

@@ -10,6 +10,8 @@
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <deque>
+
 using namespace mlir;
 using namespace relayout;
 
@@ -39,6 +41,27 @@ FailureOr<Weights> Weights::take(ModuleOp module,
     global.setPublic();
   }
   return weights;
+}
+
+void Weights::merge(const Weights &other) {
+  // The bytes of a value may be a copy that its tensor owns.
+  std::deque<Tensor> tensors;
+  auto getBytes = [&](ElementsAttr value) {
+    const Tensor &data = tensors.emplace_back(*nn::toTensor(value));
+    return StringRef(data.data(), data.byteSize());
+  };
+  DenseMap<StringRef, int64_t> places;
+  for (auto [symbol, value] : llvm::zip(llvm::drop_begin(offsets), values))
+    places.try_emplace(getBytes(value), symbol.second);
+  for (auto [symbol, value] :
+       llvm::zip(llvm::drop_begin(other.offsets), other.values)) {
+    auto [entry, isNew] = places.try_emplace(getBytes(value), bytes);
+    offsets[symbol.first] = entry->second;
+    if (isNew) {
+      values.push_back(value);
+      bytes += roundUp(std::ssize(entry->first), runtime::kWorkspaceAlignment);
+    }
+  }
 }
 
 void Weights::write(function_ref<void(StringRef)> append) const {

@@ -22,6 +22,9 @@ public:
   static mlir::FailureOr<Weights> take(mlir::ModuleOp module,
                                        const CompileOptions &options);
 
+  /// Adds the symbols of `other`, and those of its values that are new.
+  void merge(const Weights &other);
+
   /// Writes the block that was taken, with the slack that kernels may read.
   void write(llvm::function_ref<void(llvm::StringRef)> append) const;
   /// Assembly that defines the symbols, given a file with the block. It is in a

@@ -22,16 +22,6 @@
 using namespace mlir;
 using namespace relayout;
 
-/// Loads `size` from the values of the table's steps.
-static llvm::Value *loadSize(llvm::IRBuilder<> &b, llvm::Value *values,
-                             SizeTableBuilder &table, const Size &size) {
-  if (size.isConstant())
-    return b.getInt64(size.getConstantPart());
-  return b.CreateLoad(
-      b.getInt64Ty(),
-      b.CreateConstGEP1_64(b.getInt64Ty(), values, table.add(size)));
-}
-
 /// Builds `runtime::Program::run`, which unpacks the arrays of tensors.
 static llvm::Function *buildRunShare(llvm::Module &module,
                                      llvm::Function *graph, const Model &model,
@@ -58,7 +48,7 @@ static llvm::Function *buildRunShare(llvm::Module &module,
       if (signature.runsSamples && info.isBatched()) {
         Size bytes = product(llvm::drop_begin(shape)) * byteWidth(info.type);
         data = b.CreatePtrAdd(
-            data, b.CreateMul(sample, loadSize(b, values, table, bytes)));
+            data, b.CreateMul(sample, table.load(b, values, bytes)));
       }
       arguments.push_back(data);
     }
@@ -67,31 +57,10 @@ static llvm::Function *buildRunShare(llvm::Module &module,
   unpack(function->getArg(1), model.outputs, signature.outputs);
   arguments.push_back(function->getArg(3));
   for (const Size &size : signature.entrySizes)
-    arguments.push_back(loadSize(b, values, table, size));
+    arguments.push_back(table.load(b, values, size));
   arguments.append({run, function->getArg(5), function->getArg(6)});
   b.CreateCall(graph, arguments);
   b.CreateRetVoid();
-  return function;
-}
-
-/// Builds `runtime::SizedProgram::countWorkspaceBytes`.
-static llvm::Constant *buildWorkspaceCount(llvm::Module &module,
-                                           StringRef graph, const Model &model,
-                                           SizeTableBuilder &table) {
-  llvm::IRBuilder<> b(module.getContext());
-  const Sizes &sizes = model.signature->entrySizes;
-  if (sizes.empty())
-    return llvm::ConstantPointerNull::get(b.getPtrTy());
-  llvm::Function *count =
-      module.getFunction(kernel::getWorkspaceFunctionName(graph));
-  auto *function = llvm::Function::Create(
-      llvm::FunctionType::get(b.getInt64Ty(), b.getPtrTy(), false),
-      llvm::Function::InternalLinkage, count->getName() + "_of_steps", module);
-  b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", function));
-  b.CreateRet(
-      b.CreateCall(count, llvm::map_to_vector(sizes, [&](const Size &size) {
-                     return loadSize(b, function->getArg(0), table, size);
-                   })));
   return function;
 }
 
@@ -108,8 +77,8 @@ struct Part {
 
 class X86Backend final : public Backend {
 public:
-  X86Backend(std::string target, X86Machine machine)
-      : target(std::move(target)), machine(std::move(machine)) {}
+  X86Backend(std::string target, X86Machine machine, X86Role role)
+      : target(std::move(target)), machine(std::move(machine)), role(role) {}
 
   void addPlanningPasses(OpPassManager &pm,
                          const CompileOptions &options) const override {
@@ -132,6 +101,8 @@ public:
     return kind != EmitKind::Ptx && kind != EmitKind::OpenCl;
   }
   std::string getInstructionSet(const CompileOptions &options) const override {
+    if (role == X86Role::Preferred)
+      return "AVX2, FMA, and AVX-512 where the processor has it";
     std::string base =
         usesAvx512(options) ? "AVX-512 (F, BW, DQ, VL)" : "AVX2, FMA";
     return machine.hasVnni && !options.limitToAvx2
@@ -154,6 +125,7 @@ private:
 
   std::string target;
   X86Machine machine;
+  X86Role role;
 };
 } // namespace
 
@@ -224,12 +196,22 @@ FailureOr<std::string> X86Backend::emitPart(Part &part, const Model &model,
         {buildRunShare(*module, module->getFunction(graph), model, table),
          b.getInt64(static_cast<int64_t>(isa)), b.getInt64(model.inputs.size()),
          b.getInt64(model.outputs.size()), b.getInt64(*part.workspaceBytes)});
-    llvm::Constant *count = buildWorkspaceCount(*module, graph, model, table);
-    addX86EntryPoints(
-        *module,
-        llvm::ConstantStruct::getAnon({program, table.finish(*module), count,
-                                       b.getInt64(part.scratchBytes)}),
-        model, options.name);
+    llvm::Constant *null = llvm::ConstantPointerNull::get(b.getPtrTy());
+    llvm::Function *count =
+        module->getFunction(kernel::getWorkspaceFunctionName(graph));
+    llvm::Constant *counter = count ? table.takeValues(count) : null;
+    llvm::Constant *sized = llvm::ConstantStruct::getAnon(
+        {program, table.finish(*module), counter, b.getInt64(part.scratchBytes),
+         role == X86Role::Preferred
+             ? declareHidden(*module, getFallbackName(options.name))
+             : null});
+    if (role == X86Role::Fallback)
+      (new llvm::GlobalVariable(*module, sized->getType(), /*isConstant=*/true,
+                                llvm::GlobalValue::ExternalLinkage, sized,
+                                options.name))
+          ->setVisibility(llvm::GlobalValue::HiddenVisibility);
+    else
+      addEntryPoints(*module, sized, model, options.name, /*usesDevice=*/false);
   }
   return makeHostCode(*module, kind);
 }
@@ -265,6 +247,8 @@ X86Backend::emit(Model &model, const CompileOptions &options,
 }
 
 std::shared_ptr<const Backend> relayout::createX86Backend(std::string target,
-                                                          X86Machine machine) {
-  return std::make_shared<X86Backend>(std::move(target), std::move(machine));
+                                                          X86Machine machine,
+                                                          X86Role role) {
+  return std::make_shared<X86Backend>(std::move(target), std::move(machine),
+                                      role);
 }

@@ -1,16 +1,19 @@
 //===- LowerGpuKernels.cpp - From groups to GPU kernels and launches ------===//
 
+#include "passes/gpu/Launches.h"
 #include "passes/gpu/ThreadBuilder.h"
 #include "passes/kernel/ApproximateMath.h"
 #include "passes/kernel/Functions.h"
 #include "passes/kernel/Schedules.h"
 #include "relayout/passes/Gpu.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace relayout {
 #define GEN_PASS_DEF_LOWERGPUKERNELSPASS
@@ -21,64 +24,316 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-/// Adds the kernel for `group` to `module`.
-static FailureOr<gpu::GPUFuncOp> lowerGroup(GroupOp group, StringRef name,
-                                            gpu::GPUModuleOp module) {
+namespace {
+struct ScheduledCall {
+  CallOp call;
+  GroupOp group;
+  StageAnalysis stage;
+  GpuSchedule schedule;
+};
+
+/// Gives a function a module with the kernels that it calls.
+class LaunchBuilder {
+public:
+  LaunchBuilder(func::FuncOp function, SymbolTable &symbols);
+  LogicalResult run();
+
+private:
+  FailureOr<ScheduledCall> analyze(CallOp call);
+  int64_t findDivisor(Value index);
+  bool isAligned(Value buffer);
+  KernelFunction startKernel(const ScheduledCall &first);
+  Value countBlocks(const ScheduledCall &call, const Symbols &sizes);
+  gpu::LaunchFuncOp launch(gpu::GPUFuncOp kernel, Value blocks,
+                           ValueRange operands);
+  LogicalResult lower(CallOp op);
+  void emitTile(KernelFunction &kernel, TilesOp tiles,
+                ArrayRef<ScheduledCall> calls);
+  LogicalResult lower(TilesOp tiles);
+
+  func::FuncOp function;
+  SymbolTable &symbols;
+  ImplicitLocOpBuilder b;
+  gpu::GPUModuleOp module;
+  DenseMap<Value, int64_t> divisors;
+  /// By their groups, and the buffers that are aligned.
+  std::map<std::pair<StringRef, std::vector<bool>>, KernelFunction> kernels;
+  SmallVector<gpu::GPUFuncOp> fusedKernels;
+};
+} // namespace
+
+LaunchBuilder::LaunchBuilder(func::FuncOp function, SymbolTable &symbols)
+    : function(function), symbols(symbols),
+      b(function.getLoc(), function.getContext()),
+      module(gpu::GPUModuleOp::create(
+          b, (function.getName() + "_kernels").str())) {
+  symbols.insert(module, function->getIterator());
+}
+
+FailureOr<ScheduledCall> LaunchBuilder::analyze(CallOp call) {
+  auto group = symbols.lookup<GroupOp>(call.getCallee());
   StageAnalysis stage(group.getStage());
   FailureOr<GpuSchedule> schedule = getGpuSchedule(stage);
   if (failed(schedule))
     return failure();
-  auto b = ImplicitLocOpBuilder::atBlockEnd(group.getLoc(), module.getBody());
-  auto function = gpu::GPUFuncOp::create(b, name, group.getFunctionType());
-  function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
-  auto alongX = [&](int64_t size) {
-    return b.getDenseI32ArrayAttr({static_cast<int32_t>(size), 1, 1});
-  };
-  function.setKnownGridSizeAttr(alongX(schedule->blocks));
-  function.setKnownBlockSizeAttr(alongX(schedule->threads));
-  for (unsigned i = 0; i < group.getNumArguments(); ++i)
-    function.setArgAttr(i, "llvm.noalias", b.getUnitAttr());
-  KernelInfo::of(group).annotate(function);
-
-  ThreadBuilder body(function, stage);
-  std::visit([&](const auto &kind) { emitBody(body, kind, schedule->threads); },
-             schedule->kind);
-  gpu::ReturnOp::create(body);
-  return function;
+  return ScheduledCall{call, group, std::move(stage), *std::move(schedule)};
 }
 
-/// Gives `function` a module with the kernels that it calls.
-static LogicalResult lowerCalls(func::FuncOp function, SymbolTable &symbols) {
-  ImplicitLocOpBuilder b(function.getLoc(), function.getContext());
-  auto module =
-      gpu::GPUModuleOp::create(b, (function.getName() + "_kernels").str());
-  symbols.insert(module, function->getIterator());
-
-  b.setInsertionPointToStart(&function.front());
-  Value one = arith::ConstantIndexOp::create(b, 1);
-  auto alongX = [&](std::optional<ArrayRef<int32_t>> sizes) {
-    return gpu::KernelDim3{arith::ConstantIndexOp::create(b, sizes->front()),
-                           one, one};
-  };
-  llvm::StringMap<FailureOr<gpu::GPUFuncOp>> kernels;
-  for (CallOp call : llvm::make_early_inc_range(function.getOps<CallOp>())) {
-    std::string name = "kernel" + std::to_string(kernels.size());
-    auto [entry, isNew] = kernels.try_emplace(call.getCallee());
-    if (isNew)
-      entry->second =
-          lowerGroup(symbols.lookup<GroupOp>(call.getCallee()), name, module);
-    if (failed(entry->second))
-      return failure();
-    gpu::GPUFuncOp kernel = *entry->second;
-    b.setInsertionPoint(call);
-    b.setLoc(call.getLoc());
-    gpu::KernelDim3 grid = alongX(kernel.getKnownGridSize());
-    gpu::LaunchFuncOp::create(
-        b, kernel, grid, alongX(kernel.getKnownBlockSize()),
-        /*dynamicSharedMemorySize=*/Value(), call.getInputs());
-    call.erase();
+/// A number that divides an offset of the memory plan.
+int64_t LaunchBuilder::findDivisor(Value index) {
+  if (std::optional<int64_t> constant = getConstantIntValue(index))
+    return *constant;
+  Operation *op = index.getDefiningOp();
+  if (auto apply = dyn_cast_if_present<affine::AffineApplyOp>(op))
+    return apply.getMap().getResult(0).getLargestKnownDivisor();
+  if (!isa_and_present<arith::AddIOp, arith::MaxUIOp>(op))
+    return 1;
+  if (!divisors.contains(index)) {
+    int64_t divisor = std::gcd(findDivisor(op->getOperand(0)),
+                               findDivisor(op->getOperand(1)));
+    divisors[index] = divisor;
   }
-  return approximateMath(module, /*hasCLibrary=*/false);
+  return divisors[index];
+}
+
+bool LaunchBuilder::isAligned(Value buffer) {
+  auto view = buffer.getDefiningOp<memref::ViewOp>();
+  if (!view)
+    return hasSlack(buffer, function);
+  // The samples of a caller's batch lie one after another.
+  int64_t bytes = kGpuLanes * getElementBytes(buffer),
+          sample = countElements(view.getSource());
+  return findDivisor(view.getByteShift()) % bytes == 0 &&
+         (hasSlack(buffer, function) ||
+          (sample != kDynamic && sample % bytes == 0));
+}
+
+KernelFunction LaunchBuilder::startKernel(const ScheduledCall &first) {
+  return {module, GroupOp(first.group).getLoc(),
+          "kernel" + std::to_string(module.getBody()->getOperations().size()),
+          first.schedule.threads};
+}
+
+static void emitBody(ThreadBuilder &b, const GpuSchedule &schedule) {
+  std::visit([&](const auto &kind) { emitBody(b, kind, schedule.threads); },
+             schedule.kind);
+  b.function.returnArrays();
+}
+
+static void setBlocks(gpu::GPUFuncOp kernel, int64_t blocks) {
+  kernel.setKnownGridSizeAttr(DenseI32ArrayAttr::get(
+      kernel.getContext(), {static_cast<int32_t>(blocks), 1, 1}));
+}
+
+/// There are none if some parallel loop is empty.
+Value LaunchBuilder::countBlocks(const ScheduledCall &call,
+                                 const Symbols &sizes) {
+  const OpenNest &nest = call.stage.open;
+  Value blocks = sizes.build(b, call.schedule.countBlocks(nest));
+  for (const Size &extent :
+       ArrayRef(nest.extents).take_front(nest.parallelLoops)) {
+    if (isAtMost(1, extent))
+      continue;
+    Value zero = sizes.build(b, 0);
+    Value hasSteps = arith::CmpIOp::create(b, arith::CmpIPredicate::sgt,
+                                           sizes.build(b, extent), zero);
+    blocks = arith::SelectOp::create(b, hasSteps, blocks, zero);
+  }
+  return blocks;
+}
+
+gpu::LaunchFuncOp LaunchBuilder::launch(gpu::GPUFuncOp kernel, Value blocks,
+                                        ValueRange operands) {
+  Value one = arith::ConstantIndexOp::create(b, 1);
+  Value threads =
+      arith::ConstantIndexOp::create(b, kernel.getKnownBlockSize()->front());
+  return gpu::LaunchFuncOp::create(
+      b, kernel, {blocks, one, one}, {threads, one, one},
+      /*dynamicSharedMemorySize=*/Value(), operands);
+}
+
+LogicalResult LaunchBuilder::lower(CallOp op) {
+  FailureOr<ScheduledCall> call = analyze(op);
+  if (failed(call))
+    return failure();
+  StageOp stage = call->stage.stage;
+  if (!stage.getOrigins().empty() ||
+      llvm::any_of(op.getInputs(), isBlockScratch))
+    return op.emitOpError("is for one tile, but lies outside any");
+  SmallVector<Value> operands;
+  std::vector<bool> areAligned;
+  auto getInput = [&](Value argument) {
+    return op.getInputs()[cast<BlockArgument>(argument).getArgNumber()];
+  };
+  for (Value buffer : call->stage.buffers)
+    areAligned.push_back(isAligned(operands.emplace_back(getInput(buffer))));
+
+  auto entry = kernels.find({op.getCallee(), areAligned});
+  if (entry == kernels.end()) {
+    KernelFunction kernel = startKernel(*call);
+    SmallVector<Value> arguments(op.getNumOperands());
+    for (auto [buffer, aligned] : llvm::zip(call->stage.buffers, areAligned))
+      arguments[cast<BlockArgument>(buffer).getArgNumber()] =
+          kernel.importBuffer(buffer, aligned);
+    ThreadBuilder body(kernel, call->stage, arguments);
+    emitBody(body, call->schedule);
+    if (!stage.isOpen())
+      setBlocks(kernel.op, call->schedule.blocks);
+    KernelInfo::of(call->group).annotate(kernel.op);
+    entry =
+        kernels.emplace(std::pair(op.getCallee(), areAligned), kernel).first;
+  }
+
+  b.setInsertionPoint(op);
+  b.setLoc(op.getLoc());
+  Symbols sizes{llvm::map_to_vector(stage.getSizes(), getInput)};
+  for (const Size &size : llvm::make_first_range(entry->second.sizes))
+    operands.push_back(sizes.build(b, size));
+  launch(entry->second.op, countBlocks(*call, sizes), operands);
+  op.erase();
+  return success();
+}
+
+/// Computes in the kernel what the host's function would have.
+static Value importIndex(OpBuilder &b, Value index, IRMapping &mapping) {
+  if (!mapping.contains(index)) {
+    for (Value operand : index.getDefiningOp()->getOperands())
+      importIndex(b, operand, mapping);
+    b.clone(*index.getDefiningOp(), mapping);
+  }
+  return mapping.lookup(index);
+}
+
+void LaunchBuilder::emitTile(KernelFunction &kernel, TilesOp tiles,
+                             ArrayRef<ScheduledCall> calls) {
+  ImplicitLocOpBuilder top(tiles.getLoc(), kernel.op.front().getTerminator());
+  IRMapping mapping;
+  Value number = kernel.block;
+  for (auto [index, count] :
+       llvm::reverse(llvm::zip(tiles.getIndices(), tiles.getCounts()))) {
+    Value extent = arith::ConstantIntOp::create(top, count, 32);
+    mapping.map(index, arith::IndexCastOp::create(
+                           top, top.getIndexType(),
+                           arith::RemUIOp::create(top, number, extent)));
+    number = arith::DivUIOp::create(top, number, extent);
+  }
+  for (auto scratch : tiles.getOps<memref::AllocOp>())
+    mapping.map(scratch, kernel.addArray(countElements(scratch),
+                                         getElementTypeOrSelf(scratch)));
+
+  for (const auto &[call, group, stage, schedule] : calls) {
+    SmallVector<Value> operands;
+    for (Value input : call->getOperands())
+      operands.push_back(input.getType().isIndex() || isBlockScratch(input)
+                             ? importIndex(top, input, mapping)
+                             : kernel.importBuffer(input, isAligned(input)));
+    ThreadBuilder body(kernel, stage, operands);
+    auto emitBlock = [&](Value block, ValueRange) {
+      body.block = block;
+      emitBody(body, schedule);
+      // A team may still be reading what its next round would overwrite.
+      if (std::holds_alternative<TeamSchedule>(schedule.kind))
+        gpu::BarrierOp::create(body);
+      return SmallVector<Value>();
+    };
+    if (schedule.blocks == 1)
+      emitBlock(body.integer(0), {});
+    else
+      body.loop(body.integer(0), schedule.blocks, 1, {}, emitBlock);
+    if (call != calls.back().call)
+      gpu::BarrierOp::create(body);
+  }
+}
+
+/// Moves all that is the same for each tile, and is not scratch, to the host.
+static void hoistFromTiles(TilesOp tiles) {
+  for (Operation &op : llvm::make_early_inc_range(*tiles.getBody()))
+    if (!isa<CallOp, memref::AllocOp>(op) &&
+        llvm::none_of(op.getOperands(), [&](Value operand) {
+          return operand.getParentBlock() == tiles.getBody();
+        }))
+      op.moveBefore(tiles);
+}
+
+/// Whether a kernel can compute `index` from the number of its tile.
+static bool followsTile(Value index, TilesOp tiles) {
+  Operation *op = index.getDefiningOp();
+  if (!op)
+    return llvm::is_contained(tiles.getIndices(), index);
+  return isa<arith::ArithDialect>(op->getDialect()) &&
+         llvm::all_of(op->getOperands(), [&](Value operand) {
+           return followsTile(operand, tiles);
+         });
+}
+
+LogicalResult LaunchBuilder::lower(TilesOp tiles) {
+  hoistFromTiles(tiles);
+  auto canPass = [&](Value input) {
+    if (input.getType().isIndex())
+      return followsTile(input, tiles);
+    bool isInside = input.getParentBlock() == tiles.getBody();
+    return isBlockScratch(input)
+               ? isInside && input.getDefiningOp<memref::AllocOp>() &&
+                     countElements(input) != kDynamic
+               : !isInside;
+  };
+  std::vector<ScheduledCall> calls;
+  KernelInfo info;
+  for (CallOp op : tiles.getOps<CallOp>()) {
+    FailureOr<ScheduledCall> call = analyze(op);
+    if (failed(call))
+      return failure();
+    if (call->stage.stage.isOpen() || !llvm::all_of(op.getInputs(), canPass))
+      return op.emitOpError("must have fixed sizes, and its scratch in the "
+                            "workgroup's memory, to run in a tile on a GPU");
+    if (!calls.empty() && call->schedule.threads != calls[0].schedule.threads)
+      return op.emitOpError("must have as many threads as its tile's first");
+    info.append(KernelInfo::of(call->group));
+    calls.push_back(*std::move(call));
+  }
+  if (calls.empty())
+    return tiles.emitOpError("has no stages");
+
+  int64_t count = product(tiles.getCounts());
+  KernelFunction kernel = startKernel(calls.front());
+  emitTile(kernel, tiles, calls);
+  setBlocks(kernel.op, count);
+  info.repeat(count, "tiles");
+  info.annotate(kernel.op);
+  // Networks repeat their blocks of layers.
+  auto *equal = llvm::find_if(fusedKernels, [&](gpu::GPUFuncOp other) {
+    return other.getKnownGridSize() == kernel.op.getKnownGridSize() &&
+           other.getKnownBlockSize() == kernel.op.getKnownBlockSize() &&
+           OperationEquivalence::isRegionEquivalentTo(
+               &other.getBody(), &kernel.op.getBody(),
+               OperationEquivalence::IgnoreLocations);
+  });
+  if (equal == fusedKernels.end())
+    equal = &fusedKernels.emplace_back(kernel.op);
+  else
+    kernel.op.erase();
+
+  b.setInsertionPoint(tiles);
+  b.setLoc(tiles.getLoc());
+  launch(*equal, arith::ConstantIndexOp::create(b, count),
+         llvm::to_vector(llvm::make_first_range(kernel.buffers)))
+      ->setAttr(kStagesAttr, b.getI64IntegerAttr(std::ssize(calls)));
+  tiles.erase();
+  return success();
+}
+
+LogicalResult LaunchBuilder::run() {
+  WalkResult result = function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isa<CallOp, TilesOp>(op))
+      return WalkResult::advance();
+    return failed(isa<CallOp>(op) ? lower(cast<CallOp>(op))
+                                  : lower(cast<TilesOp>(op)))
+               ? WalkResult::interrupt()
+               : WalkResult::skip();
+  });
+  return result.wasInterrupted()
+             ? failure()
+             : approximateMath(module, /*hasCLibrary=*/false);
 }
 
 namespace {
@@ -90,26 +345,11 @@ protected:
     FailureOr<SmallVector<func::FuncOp>> callers = findCallers(module);
     if (failed(callers))
       return signalPassFailure();
-    WalkResult tiled = module.walk([](Operation *op) -> WalkResult {
-      auto stage = dyn_cast<StageOp>(op);
-      if (isa<TilesOp>(op) || (stage && !stage.getOrigins().empty()))
-        return op->emitOpError("runs tile by tile, which is only for x86");
-      if ((stage && stage.isOpen()) ||
-          (isa<CallOp>(op) && !isa<func::FuncOp>(op->getParentOp())) ||
-          llvm::any_of(op->getOperandTypes(), [](Type type) {
-            auto buffer = dyn_cast<MemRefType>(type);
-            return buffer && !buffer.hasStaticShape();
-          }))
-        return op->emitOpError("has open sizes, which are only for x86");
-      return WalkResult::advance();
-    });
-    if (tiled.wasInterrupted())
-      return signalPassFailure();
     module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                     UnitAttr::get(&getContext()));
     SymbolTable symbols(module);
     for (func::FuncOp caller : *callers)
-      if (failed(lowerCalls(caller, symbols)))
+      if (failed(LaunchBuilder(caller, symbols).run()))
         return signalPassFailure();
     for (auto group : llvm::make_early_inc_range(module.getOps<GroupOp>()))
       group.erase();

@@ -23,6 +23,7 @@ namespace {
 
 struct GenerateGpuKernelsPass
     : relayout::impl::GenerateGpuKernelsPassBase<GenerateGpuKernelsPass> {
+  using Base::Base;
 
   void getDependentDialects(DialectRegistry &registry) const override {
     getSteps().getDependentDialects(registry);
@@ -36,23 +37,28 @@ protected:
   }
 
 private:
-  static OpPassManager getSteps() {
+  OpPassManager getSteps() const {
     OpPassManager pm(ModuleOp::getOperationName());
-    buildScheduleGpuPipeline(pm);
+    buildScheduleGpuPipeline(
+        pm, {maxThreads, records, target, groupStages, groupTiles});
     pm.addPass(createLowerGpuKernelsPass());
     return pm;
   }
 };
 } // namespace
 
-void relayout::buildScheduleGpuPipeline(OpPassManager &pm) {
+void relayout::buildScheduleGpuPipeline(
+    OpPassManager &pm, const GenerateGpuKernelsPassOptions &options) {
   kernel::addFusionPasses(pm);
-  pm.addPass(createUnrollStepsPass());
+  if (options.groupStages)
+    pm.addPass(
+        createGroupGpuStagesPass({options.maxThreads, options.groupTiles}));
   pm.addPass(createSimplifyKernelsPass());
-  pm.addPass(createSplitReductionsPass());
+  pm.addPass(createSplitReductionsPass({options.maxThreads}));
   pm.addPass(createPlanMemoryPass());
   pm.addPass(createShareKernelsPass());
-  pm.addPass(createScheduleGpuPass());
+  pm.addPass(createScheduleGpuPass(
+      {options.maxThreads, options.records, options.target}));
 }
 
 void relayout::buildLowerGpuKernelsPipeline(OpPassManager &pm) {

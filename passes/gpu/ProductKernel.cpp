@@ -5,28 +5,25 @@
 // of its own rows and columns. The next slab is loaded meanwhile, into
 // registers.
 //
-// Result `j` of thread `t` is element `j * threads + t` of the block's side, so
-// that neighbouring threads store neighbouring results. In shared memory a
-// thread's elements lie together, so that it reads them as vectors.
+// A thread's results along a side come in runs of up to 4, which it reads from
+// shared memory and stores as vectors. Neighbouring threads have neighbouring
+// runs.
 //
 //===----------------------------------------------------------------------===//
 
 #include "passes/gpu/ThreadBuilder.h"
 
 #include "lib/Support.h"
+#include "passes/kernel/Schedules.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace relayout;
 
-static constexpr int64_t kVector = ProductSchedule::kVector;
-
 namespace {
-/// An element of each slab that this thread copies.
+/// An element, or a vector, of each slab that this thread copies.
 struct Copy {
   Point point;
   /// Its step within the slab, and its place in shared memory.
@@ -37,12 +34,13 @@ struct Copy {
 
 /// One factor, as this thread sees it.
 struct Factor : ProductSchedule::Side {
-  /// The distance between steps in shared memory. The extra vector spreads the
-  /// steps over the banks.
-  int64_t getPitch() const { return span() + kVector; }
+  int64_t getRun() const { return std::min(tile, kGpuLanes); }
 
-  /// The block's first element, and this thread's place among its threads.
-  Value first, lane;
+  /// What the stage multiplies by.
+  Value scalar;
+  Size extent;
+  /// The block's first element, and this thread's first within the block.
+  Value first, own;
   Value shared;
   SmallVector<Copy, 0> copies;
 };
@@ -54,7 +52,8 @@ public:
   void emit();
 
 private:
-  Value clamp(const Factor &factor, Value element);
+  Value clamp(const Factor &factor, Value element, int64_t lanes);
+  Value add(Value sum, Value term);
   void planCopies(Factor &factor);
   SmallVector<Value> fetchSlab(Value start);
   void shareSlab(ValueRange elements);
@@ -66,6 +65,8 @@ private:
   const ProductSchedule &tiled;
   int64_t threads;
   std::array<Factor, 2> factors;
+  Size depth;
+  Type type;
   Point origin;
 };
 } // namespace
@@ -73,13 +74,21 @@ private:
 ProductEmitter::ProductEmitter(ThreadBuilder &b, const ProductSchedule &tiled,
                                int64_t threads)
     : b(b), tiled(tiled), threads(threads),
-      factors{{{tiled.sides[0]}, {tiled.sides[1]}}}, origin(b.getOrigin()) {
+      factors{{{tiled.sides[0]}, {tiled.sides[1]}}},
+      depth(tiled.depth.getExtent(b.nest)), origin(b.getOrigin()) {
+  std::array<Value, 2> scalars = *kernel::findFactorValues(b.stage);
+  if (kernel::getGpuWork(b.stage).factors->front() != factors[0].access)
+    std::swap(scalars[0], scalars[1]);
+  type = scalars[0].getType();
   Value block = b.block, thread = b.thread;
-  for (Factor &factor : factors) {
-    int64_t blocks = divCeil(factor.group.extent, factor.span());
+  for (auto [factor, scalar] : llvm::zip(factors, scalars)) {
+    factor.scalar = scalar;
+    factor.extent = factor.group.getExtent(b.nest);
+    Size blocks = divCeil(factor.extent, factor.span());
     factor.first = b.mul(b.rem(block, blocks), factor.span());
-    factor.lane = b.rem(thread, factor.threads);
-    factor.shared = b.addShared(tiled.slab * factor.getPitch(), b.getF32Type());
+    factor.own = b.mul(b.rem(thread, factor.threads), factor.getRun());
+    factor.shared =
+        b.function.borrowArray(tiled.slab * factor.getPitch(), type);
     block = b.div(block, blocks);
     thread = b.div(thread, factor.threads);
   }
@@ -88,32 +97,34 @@ ProductEmitter::ProductEmitter(ThreadBuilder &b, const ProductSchedule &tiled,
     planCopies(factor);
 }
 
-/// Elements past the edge repeat the last one, and are never stored.
-Value ProductEmitter::clamp(const Factor &factor, Value element) {
-  return factor.group.extent % factor.span()
-             ? b.min(element, factor.group.extent - 1)
-             : element;
+/// Elements past the edge repeat the last ones, and are never stored.
+Value ProductEmitter::clamp(const Factor &factor, Value element,
+                            int64_t lanes) {
+  return isMultiple(factor.extent, factor.span())
+             ? element
+             : b.min(element, factor.extent - lanes);
+}
+
+Value ProductEmitter::add(Value sum, Value term) {
+  return type.isF32() ? arith::AddFOp::create(b, sum, term) : b.add(sum, term);
 }
 
 void ProductEmitter::planCopies(Factor &factor) {
   // Neighbouring threads take neighbours in memory. All counts are powers of 2.
-  int64_t size = factor.span() * tiled.slab;
-  int64_t run = factor.runsAlongDepth ? tiled.slab : factor.span();
+  int64_t size = factor.span() * tiled.slab / factor.lanes;
+  int64_t run =
+      (factor.runsAlongDepth ? tiled.slab : factor.span()) / factor.lanes;
   Value thread = size < threads ? b.rem(b.thread, size) : b.thread;
   for (int64_t taken = 0; taken < size; taken += threads) {
     Value step = b.add(b.div(thread, run), taken / run);
-    Value element = b.add(b.rem(thread, run), taken % run);
+    Value element = b.mul(b.add(b.rem(thread, run), taken % run), factor.lanes);
     if (factor.runsAlongDepth)
       std::swap(step, element);
-    Value lane = b.rem(element, factor.threads);
-    Value result = b.div(element, factor.threads);
-    Value vector = b.add(b.mul(b.div(result, kVector), factor.threads), lane);
-    Copy copy{origin, step,
-              b.add(b.mul(step, factor.getPitch()),
-                    b.add(b.mul(vector, kVector), b.rem(result, kVector))),
+    Copy copy{origin, step, b.add(b.mul(step, factor.getPitch()), element),
               size < threads ? b.isBelow(b.thread, size) : Value()};
     b.place(copy.point, factor.group.loops,
-            clamp(factor, b.add(factor.first, element)));
+            clamp(factor, b.add(factor.first, element),
+                  factor.runsAlongDepth ? 1 : factor.lanes));
     factor.copies.push_back(std::move(copy));
   }
 }
@@ -121,21 +132,29 @@ void ProductEmitter::planCopies(Factor &factor) {
 /// Loads this thread's elements of the slab at `start`, with zeros past the end
 /// of the reduction.
 SmallVector<Value> ProductEmitter::fetchSlab(Value start) {
-  const LoopGroup &depth = tiled.depth;
-  size_t innermost = depth.loops.back();
+  size_t innermost = tiled.depth.loops.back();
   // A slab that stays within the innermost loop needs one division for all.
-  bool isWithinLoop = b.nest.extents[innermost] % tiled.slab == 0;
+  bool isWithinLoop = isMultiple(b.nest.extents[innermost], tiled.slab);
+  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(type));
   SmallVector<Value> elements;
   for (const Factor &factor : factors) {
+    size_t along =
+        factor.runsAlongDepth ? innermost : factor.group.loops.back();
     for (const Copy &copy : factor.copies) {
       Point point = copy.point;
       Value step = b.add(start, copy.step);
-      b.place(point, depth.loops, isWithinLoop ? start : step);
+      b.place(point, tiled.depth.loops, isWithinLoop ? start : step);
       if (isWithinLoop)
         point.starts[innermost] = b.add(point.starts[innermost], copy.step);
-      elements.push_back(b.load(
-          factor.access, point, {},
-          depth.extent % tiled.slab ? b.isBelow(step, depth.extent) : Value()));
+      if (!isMultiple(depth, tiled.slab))
+        point.isInside = b.isBelow(step, depth);
+      for (const Point &lane : listLanes(point, along, factor.lanes)) {
+        Value element = b.evaluate(factor.scalar, lane)[0];
+        elements.push_back(
+            point.isInside
+                ? arith::SelectOp::create(b, point.isInside, element, zero)
+                : element);
+      }
     }
   }
   return elements;
@@ -143,28 +162,24 @@ SmallVector<Value> ProductEmitter::fetchSlab(Value start) {
 
 void ProductEmitter::shareSlab(ValueRange elements) {
   for (const Factor &factor : factors) {
+    int64_t width = factor.runsAlongDepth ? 1 : factor.lanes;
     for (const Copy &copy : factor.copies) {
       b.when(copy.exists, [&] {
-        memref::StoreOp::create(b, elements.front(), factor.shared,
-                                b.toIndex(copy.slot));
+        for (int64_t lane = 0; lane < factor.lanes; lane += width)
+          b.write(factor.shared, b.add(copy.slot, lane * factor.getPitch()),
+                  elements.slice(lane, width));
       });
-      elements = elements.drop_front();
+      elements = elements.drop_front(factor.lanes);
     }
   }
 }
 
 SmallVector<Value> ProductEmitter::readTile(const Factor &factor, Value step) {
-  Value first =
-      b.add(b.mul(factor.lane, kVector), b.mul(step, factor.getPitch()));
+  Value first = b.add(factor.own, b.mul(step, factor.getPitch()));
   SmallVector<Value> elements;
-  for (int64_t result = 0; result < factor.tile; result += kVector) {
-    auto vector = vector::LoadOp::create(
-        b, VectorType::get(kVector, b.getF32Type()), factor.shared,
-        b.toIndex(b.add(first, result * factor.threads)));
-    vector.setAlignment(kVector * sizeof(float));
-    for (int64_t lane = 0; lane < kVector; ++lane)
-      elements.push_back(vector::ExtractOp::create(b, vector, lane));
-  }
+  for (int64_t result = 0; result < factor.tile; result += kGpuLanes)
+    elements.append(b.read(factor.shared, b.add(first, result * factor.threads),
+                           factor.getRun()));
   return elements;
 }
 
@@ -173,9 +188,13 @@ SmallVector<Value> ProductEmitter::multiplySlab(ValueRange sums) {
       b.integer(0), tiled.slab, 1, sums, [&](Value step, ValueRange carried) {
         SmallVector<Value> columns = readTile(factors[0], step), next;
         for (Value row : readTile(factors[1], step))
-          for (Value column : columns)
+          for (Value column : columns) {
+            Value sum = carried[next.size()];
             next.push_back(
-                math::FmaOp::create(b, row, column, carried[next.size()]));
+                type.isF32()
+                    ? math::FmaOp::create(b, row, column, sum)
+                    : b.add(sum, arith::MulIOp::create(b, row, column)));
+          }
         return next;
       });
   // Unrolled, the reads of one step overlap with the arithmetic of the last.
@@ -190,30 +209,43 @@ SmallVector<Value> ProductEmitter::multiplySlab(ValueRange sums) {
 }
 
 void ProductEmitter::finish(ValueRange sums) {
-  forEachIndex({factors[1].tile, factors[0].tile}, [&](const Shape &results) {
-    Point point = origin;
-    Value isInside;
-    for (auto [factor, result] : llvm::zip(llvm::reverse(factors), results)) {
-      Value element =
-          b.add(b.add(factor.first, factor.lane), result * factor.threads);
-      if (factor.group.extent % factor.span())
-        isInside = b.both(isInside, b.isBelow(element, factor.group.extent));
-      b.place(point, factor.group.loops, clamp(factor, element));
-    }
-    Value sum = sums[results[0] * factors[0].tile + results[1]];
-    if (!b.nest.isReassociable)
-      sum = arith::AddFOp::create(b, sum, b.start(point)[0]);
-    b.finish(point, sum, isInside);
-  });
+  size_t along = factors[0].group.loops.back();
+  int64_t lanes = factors[0].getRun() == kGpuLanes &&
+                          isMultiple(b.nest.extents[along], kGpuLanes)
+                      ? kGpuLanes
+                      : 1;
+  auto locate = [&](const Factor &factor, int64_t result, int64_t width,
+                    Point &point, Value &isInside) {
+    int64_t lane = result % kGpuLanes;
+    Value element = b.add(b.add(factor.first, factor.own),
+                          (result - lane) * factor.threads + lane);
+    if (!isMultiple(factor.extent, factor.span()))
+      isInside = b.both(isInside, b.isBelow(element, factor.extent));
+    b.place(point, factor.group.loops, clamp(factor, element, width));
+  };
+  forEachIndex(
+      {factors[1].tile, factors[0].tile / lanes}, [&](const Shape &at) {
+        Point first = origin;
+        Value isInside;
+        locate(factors[1], at[0], 1, first, isInside);
+        locate(factors[0], at[1] * lanes, lanes, first, isInside);
+        SmallVector<Point, kGpuLanes> points = listLanes(first, along, lanes);
+        SmallVector<Value> own = sums.take_front(lanes);
+        sums = sums.drop_front(lanes);
+        if (!b.nest.isReassociable)
+          for (auto [sum, point] : llvm::zip(own, points))
+            sum = add(sum, b.start(point)[0]);
+        b.finish(points, own, isInside);
+      });
 }
 
 void ProductEmitter::emit() {
   size_t results = factors[0].tile * factors[1].tile;
   SmallVector<Value> values(results,
-                            arith::ConstantOp::create(b, b.getF32FloatAttr(0)));
+                            arith::ConstantOp::create(b, b.getZeroAttr(type)));
   values.append(fetchSlab(b.integer(0)));
-  int64_t last = roundUp(tiled.depth.extent, tiled.slab) - tiled.slab;
-  values = b.loop(b.integer(0), tiled.depth.extent, tiled.slab, values,
+  Size last = (divCeil(depth, tiled.slab) - 1) * tiled.slab;
+  values = b.loop(b.integer(0), depth, tiled.slab, values,
                   [&](Value start, ValueRange carried) {
                     shareSlab(carried.drop_front(results));
                     gpu::BarrierOp::create(b);
@@ -226,7 +258,7 @@ void ProductEmitter::emit() {
                     sums.append(next);
                     return sums;
                   });
-  finish(values);
+  finish(ValueRange(values).take_front(results));
 }
 
 void relayout::emitBody(ThreadBuilder &b, const ProductSchedule &tiled,

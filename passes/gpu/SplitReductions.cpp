@@ -1,6 +1,7 @@
 //===- SplitReductions.cpp - Spreading reductions over blocks -------------===//
 
 #include "lib/Support.h"
+#include "lib/schedule/GpuSearch.h"
 #include "passes/kernel/Functions.h"
 #include "passes/kernel/Schedules.h"
 #include "relayout/passes/Gpu.h"
@@ -50,11 +51,15 @@ static void joinParts(StageOp op, int64_t count, Value parts) {
   eraseDeadOps(op);
 }
 
-static void splitIfFaster(StageOp op) {
+static void splitIfFaster(StageOp op, int64_t maxThreads) {
+  if (op.getSchedule() || op.isOpen() || !isa<func::FuncOp>(op->getParentOp()))
+    return;
   StageAnalysis stage(op);
   std::optional<ReductionSplit> split =
-      chooseSplit(stage.nest, findFactors(stage));
-  if (!split || op.getSchedule() || op.isOpen())
+      chooseSplit(getGpuWork(stage, maxThreads));
+  if (!split ||
+      (stage.nest.extents[split->loop] % split->parts &&
+       !llvm::all_of(stage.reduction.getOps<LoadOp>(), isPaddedWithZeros)))
     return;
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value parts = memref::AllocOp::create(
@@ -67,10 +72,17 @@ static void splitIfFaster(StageOp op) {
 namespace {
 struct SplitReductionsPass
     : relayout::impl::SplitReductionsPassBase<SplitReductionsPass> {
+  using Base::Base;
+
 protected:
   void runOnOperation() override {
+    FailureOr<int64_t> limit =
+        getBlockLimit(getOperation().getLoc(), maxThreads);
+    if (failed(limit))
+      return signalPassFailure();
     for (auto function : getOperation().getOps<func::FuncOp>())
-      llvm::for_each(findBufferStages(function), splitIfFaster);
+      for (StageOp stage : findBufferStages(function))
+        splitIfFaster(stage, *limit);
   }
 };
 } // namespace

@@ -1,7 +1,8 @@
 //===- TeamKernel.cpp - Long reductions that threads share ----------------===//
 //
-// Member `m` of a team takes the steps `m`, `m + members` and so on. The team
-// then halves its partial results in shared memory until one is left.
+// Member `m` of a team takes the steps, or vectors of them, `m`, `m + members`
+// and so on. The team then halves its partial results in shared memory until
+// one is left.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,7 +17,8 @@ void relayout::emitBody(ThreadBuilder &b, const TeamSchedule &team,
                         int64_t threads) {
   LoopGroup results, steps;
   for (size_t loop = 0; loop < b.nest.extents.size(); ++loop)
-    (loop < b.nest.parallelLoops ? results : steps).add(b.nest, loop);
+    (loop < b.nest.parallelLoops ? results : steps).loops.push_back(loop);
+  Size resultCount = results.getExtent(b.nest);
   int64_t teams = threads / team.members;
   int64_t memberStride = team.areMembersAdjacent ? 1 : teams;
   int64_t teamStride = team.areMembersAdjacent ? team.members : 1;
@@ -26,19 +28,24 @@ void relayout::emitBody(ThreadBuilder &b, const TeamSchedule &team,
 
   // Teams past the end repeat the last result, as they must reach the barriers.
   Point point = b.getOrigin();
-  b.place(point, results.loops, b.min(result, results.extent - 1));
+  b.place(point, results.loops, b.min(result, resultCount - 1));
   SmallVector<Value> partials =
-      b.loop(member, steps.extent, team.members, b.start(point),
+      b.loop(b.mul(member, team.lanes), steps.getExtent(b.nest),
+             team.members * team.lanes, b.start(point),
              [&](Value step, ValueRange carried) {
-               Point inner = point;
-               b.place(inner, steps.loops, step);
-               return b.step(inner, carried);
+               Point first = point;
+               b.place(first, steps.loops, step);
+               SmallVector<Value> sums = carried;
+               for (const Point &lane :
+                    listLanes(first, steps.loops.back(), team.lanes))
+                 sums = b.step(lane, sums);
+               return sums;
              });
 
   SmallVector<Value> arrays;
   Value own = b.toIndex(b.thread);
   for (Value partial : partials) {
-    arrays.push_back(b.addShared(threads, partial.getType()));
+    arrays.push_back(b.function.borrowArray(threads, partial.getType()));
     memref::StoreOp::create(b, partial, arrays.back(), own);
   }
   ValueRange updates = kernel::ReduceOp(b.stage.reduction).getUpdates();
@@ -56,7 +63,7 @@ void relayout::emitBody(ThreadBuilder &b, const TeamSchedule &team,
       }
     });
   }
-  b.when(b.both(b.isBelow(member, 1), b.isBelow(result, results.extent)), [&] {
+  b.when(b.both(b.isBelow(member, 1), b.isBelow(result, resultCount)), [&] {
     for (auto [total, shared] : llvm::zip(partials, arrays))
       total = memref::LoadOp::create(b, shared, own);
     b.finish(point, partials, {});

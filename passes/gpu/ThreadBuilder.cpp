@@ -2,53 +2,74 @@
 
 #include "passes/gpu/ThreadBuilder.h"
 
+#include "passes/kernel/Schedules.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-ThreadBuilder::ThreadBuilder(gpu::GPUFuncOp function,
-                             const StageAnalysis &stage)
-    : ImplicitLocOpBuilder(function.getLoc(), function.getContext()),
-      stage(stage), nest(stage.nest), function(function) {
-  setInsertionPointToStart(&function.getBody().front());
-  thread = arith::IndexCastOp::create(
-      *this, getI32Type(), gpu::ThreadIdOp::create(*this, gpu::Dimension::x));
-  block = arith::IndexCastOp::create(
-      *this, getI32Type(), gpu::BlockIdOp::create(*this, gpu::Dimension::x));
+SmallVector<Point, kGpuLanes> relayout::listLanes(const Point &first,
+                                                  size_t loop, int64_t count) {
+  SmallVector<Point, kGpuLanes> lanes(count, first);
+  for (int64_t lane = 0; count > 1 && lane < count; ++lane) {
+    lanes[lane].wide = loop;
+    lanes[lane].shift[loop] = lane;
+  }
+  return lanes;
 }
 
-Value ThreadBuilder::integer(int64_t value) {
+ThreadBuilder::ThreadBuilder(KernelFunction &function,
+                             const StageAnalysis &stage, ValueRange operands)
+    : ImplicitLocOpBuilder(function.op.getLoc(),
+                           function.op.front().getTerminator()),
+      function(function), stage(stage), nest(stage.open),
+      thread(function.thread), block(function.block), work(getGpuWork(stage)),
+      operands(operands) {
+  for (Value origin : StageOp(stage.stage).getOrigins())
+    origins.push_back(arith::IndexCastOp::create(
+        *this, getI32Type(),
+        operands[cast<BlockArgument>(origin).getArgNumber()]));
+}
+
+Value ThreadBuilder::integer(const Size &value) {
   // A part of an address may wrap, as the whole is in range where it is used.
-  return arith::ConstantIntOp::create(*this, static_cast<int32_t>(value), 32);
+  Value known = arith::ConstantIntOp::create(
+      *this, static_cast<int32_t>(value.getConstantPart()), 32);
+  return value.isConstant()
+             ? known
+             : add(function.importSize(value.getOpenPart()), known);
 }
 
 Value ThreadBuilder::add(Value a, Value b) {
   return createOrFold<arith::AddIOp>(a, b);
 }
 
-Value ThreadBuilder::mul(Value a, int64_t b) {
+Value ThreadBuilder::mul(Value a, const Size &b) {
   return createOrFold<arith::MulIOp>(a, integer(b));
 }
 
-Value ThreadBuilder::div(Value a, int64_t b) {
+Value ThreadBuilder::div(Value a, const Size &b) {
   return createOrFold<arith::DivUIOp>(a, integer(b));
 }
 
-Value ThreadBuilder::rem(Value a, int64_t b) {
+Value ThreadBuilder::rem(Value a, const Size &b) {
   return createOrFold<arith::RemUIOp>(a, integer(b));
 }
 
-Value ThreadBuilder::min(Value a, int64_t b) {
+Value ThreadBuilder::min(Value a, const Size &b) {
   return createOrFold<arith::MinUIOp>(a, integer(b));
 }
 
-Value ThreadBuilder::isBelow(Value a, int64_t limit) {
-  return createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, a,
-                                     integer(limit));
+Value ThreadBuilder::isBelow(Value a, const Size &limit) {
+  Value end = integer(limit);
+  if (!isAtMost(0, limit))
+    end = createOrFold<arith::MaxSIOp>(end, integer(0));
+  return createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, a, end);
 }
 
 Value ThreadBuilder::both(Value a, Value b) {
@@ -69,7 +90,8 @@ void ThreadBuilder::when(Value condition, function_ref<void()> body) {
 }
 
 SmallVector<Value>
-ThreadBuilder::loop(Value first, int64_t end, int64_t step, ValueRange values,
+ThreadBuilder::loop(Value first, const Size &end, int64_t step,
+                    ValueRange values,
                     function_ref<SmallVector<Value>(Value, ValueRange)> body) {
   // The builder that the op hands back is this one, moved into the loop.
   return scf::ForOp::create(
@@ -80,17 +102,29 @@ ThreadBuilder::loop(Value first, int64_t end, int64_t step, ValueRange values,
       .getResults();
 }
 
-Value ThreadBuilder::addShared(int64_t size, Type type) {
-  constexpr int64_t kVectorBytes = 16;
-  Value array = function.addWorkgroupAttribution(
-      MemRefType::get(
-          size, type, AffineMap(),
-          getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup)),
-      getLoc());
-  function.setWorkgroupAttributionAttr(
-      function.getNumWorkgroupAttributions() - 1, getStringAttr("llvm.align"),
-      getI64IntegerAttr(kVectorBytes));
-  return array;
+SmallVector<Value> ThreadBuilder::read(Value buffer, Value address,
+                                       int64_t count) {
+  if (count == 1)
+    return {memref::LoadOp::create(*this, buffer, toIndex(address))};
+  auto vector = vector::LoadOp::create(
+      *this, VectorType::get(count, getElementTypeOrSelf(buffer)), buffer,
+      toIndex(address));
+  vector.setAlignment(count * getElementBytes(buffer));
+  return llvm::map_to_vector(llvm::seq(count), [&](int64_t lane) -> Value {
+    return vector::ExtractOp::create(*this, vector, lane);
+  });
+}
+
+void ThreadBuilder::write(Value buffer, Value address, ValueRange elements) {
+  int64_t count = std::ssize(elements);
+  if (count == 1) {
+    memref::StoreOp::create(*this, elements[0], buffer, toIndex(address));
+    return;
+  }
+  Value vector = vector::FromElementsOp::create(
+      *this, VectorType::get(count, elements[0].getType()), elements);
+  vector::StoreOp::create(*this, vector, buffer, toIndex(address))
+      .setAlignment(count * getElementBytes(buffer));
 }
 
 Point ThreadBuilder::getOrigin() const {
@@ -99,54 +133,77 @@ Point ThreadBuilder::getOrigin() const {
 
 void ThreadBuilder::place(Point &point, ArrayRef<size_t> loops, Value number) {
   for (size_t loop : llvm::reverse(loops)) {
-    int64_t extent = nest.extents[loop];
+    const Size &extent = nest.extents[loop];
     point.starts[loop] = loop == loops.front() ? number : rem(number, extent);
     number = div(number, extent);
   }
 }
 
-Value ThreadBuilder::compute(const Linear &linear, const Point &point) {
+Value ThreadBuilder::compute(const OpenLinear &linear, const Point &point) {
+  Value sum = integer(linear.offset.getOpenPart());
+  auto addTerm = [&](Value factor, const Size &stride) {
+    if (factor && stride != 0)
+      sum = add(sum, mul(factor, stride));
+  };
   // Outer loops come first, so that their share can leave the inner ones.
-  Value sum = integer(0);
+  for (auto [number, origin] : llvm::enumerate(origins))
+    addTerm(origin, linear[nest.extents.size() + number]);
   for (auto [loop, start] : llvm::enumerate(point.starts))
-    if (start && linear[loop])
-      sum = add(sum, mul(start, linear[loop]));
-  return add(sum, linear.offset + linear.change(point.shift));
+    addTerm(start, linear[loop]);
+  int64_t known = linear.offset.getConstantPart();
+  for (auto [loop, shift] : llvm::enumerate(point.shift)) {
+    if (linear[loop].isConstant())
+      known += shift * linear[loop].getConstantPart();
+    else if (shift)
+      addTerm(integer(shift), linear[loop]);
+  }
+  return add(sum, known);
 }
 
-Value ThreadBuilder::test(ArrayRef<Bound> bounds, const Point &point) {
+Value ThreadBuilder::test(ArrayRef<OpenBound> bounds, const Point &point) {
   // As unsigned numbers, negative indices are past the limit too.
   Value holds;
-  for (const Bound &bound : bounds)
+  for (const OpenBound &bound : bounds)
     holds = both(holds, isBelow(compute(bound.index, point), bound.limit));
   return holds;
 }
 
-Value ThreadBuilder::getBuffer(const Access &access) {
-  return function.getArgument(
-      cast<BlockArgument>(stage.buffers[access.buffer]).getArgNumber());
+Value ThreadBuilder::getBuffer(const OpenAccess &access) const {
+  return operands[cast<BlockArgument>(stage.buffers[access.buffer])
+                      .getArgNumber()];
 }
 
-Value ThreadBuilder::load(unsigned number, const Point &point, Attribute fill,
-                          Value condition, Value computed) {
-  const Access &access = nest.accesses[number];
-  Value buffer = getBuffer(access);
+bool ThreadBuilder::isWide(unsigned access, const Point &point) const {
+  Value buffer = getBuffer(nest.accesses[access]);
+  return point.wide && work.isWide(access, *point.wide) &&
+         function.isAligned(buffer) &&
+         (countElements(buffer) == kDynamic ||
+          countElements(buffer) >= kGpuLanes);
+}
+
+/// Each lane loads the whole vector.
+Value ThreadBuilder::load(LoadOp op, Point point, Value computed) {
+  const OpenAccess &access = stage.getOpenAccess(op);
+  bool isVector = isWide(stage.getNumber(op), point);
+  int64_t lane = isVector ? std::exchange(point.shift[*point.wide], 0) : 0;
   Value address = compute(access.address, point);
   if (computed)
     address =
         add(address, arith::IndexCastOp::create(*this, getI32Type(), computed));
-  condition = both(both(test(access.guards, point), test(access.bounds, point)),
-                   condition);
-  if (!condition)
-    return memref::LoadOp::create(*this, buffer, toIndex(address));
-
+  Value condition =
+      both(both(test(access.guards, point), test(access.bounds, point)),
+           point.isInside);
   // Reading some element anyway keeps branches from holding up other loads.
-  address = arith::SelectOp::create(*this, condition, address, integer(0));
-  Value element = memref::LoadOp::create(*this, buffer, toIndex(address));
+  if (condition)
+    address = arith::SelectOp::create(*this, condition, address, integer(0));
+  Value element =
+      read(getBuffer(access), address, isVector ? kGpuLanes : 1)[lane];
+  if (!condition)
+    return element;
   return arith::SelectOp::create(
       *this, condition, element,
-      arith::ConstantOp::create(*this, fill ? cast<TypedAttr>(fill)
-                                            : getZeroAttr(element.getType())));
+      arith::ConstantOp::create(
+          *this, op.getFill().value_or(getZeroAttr(element.getType()))));
 }
 
 Value ThreadBuilder::evaluate(Value scalar, const Point &point,
@@ -156,25 +213,22 @@ Value ThreadBuilder::evaluate(Value scalar, const Point &point,
   if (Value value = known.lookup(scalar))
     return value;
   Operation *op = scalar.getDefiningOp();
-  auto read = dyn_cast<LoadOp>(op);
+  auto source = dyn_cast<LoadOp>(op);
   std::optional<SmallVector<Value, 3>> fused = matchMultiplyAdd(scalar);
-  SmallVector<Value> operands = llvm::map_to_vector(
-      fused ? ValueRange(*fused) : op->getOperands().drop_front(read ? 1 : 0),
+  SmallVector<Value> inputs = llvm::map_to_vector(
+      fused ? ValueRange(*fused) : op->getOperands().drop_front(source ? 1 : 0),
       [&](Value operand) {
         return evaluate(operand, point, accumulators, known);
       });
 
   Value &value = known[scalar];
   if (auto index = dyn_cast<IndexOp>(op))
-    return value =
-               toIndex(compute(toPlain(index.getIndex().getValue()), point));
-  if (read)
-    return value = load(stage.getNumber(read), point, read.getFillAttr(), {},
-                        operands.empty() ? Value() : operands[0]);
+    return value = toIndex(compute(index.getIndex().getValue(), point));
+  if (source)
+    return value = load(source, point, inputs.empty() ? Value() : inputs[0]);
   if (fused)
-    return value = math::FmaOp::create(*this, operands[0], operands[1],
-                                       operands[2]);
-  OperationState state(getLoc(), op->getName(), operands, scalar.getType(),
+    return value = math::FmaOp::create(*this, inputs[0], inputs[1], inputs[2]);
+  OperationState state(getLoc(), op->getName(), inputs, scalar.getType(),
                        op->getAttrDictionary().getValue());
   return value = OpBuilder::create(state)->getResult(0);
 }
@@ -198,15 +252,25 @@ SmallVector<Value> ThreadBuilder::step(const Point &point,
   return evaluate(ReduceOp(stage.reduction).getUpdates(), point, accumulators);
 }
 
-void ThreadBuilder::finish(const Point &point, ValueRange accumulators,
+void ThreadBuilder::finish(ArrayRef<Point> points, ValueRange accumulators,
                            Value condition) {
-  Known known;
-  for (StoreOp store : stage.stores) {
-    const Access &access = stage.getAccess(store);
-    Value value = evaluate(store.getValue(), point, accumulators, known);
-    Value address = toIndex(compute(access.address, point));
-    when(both(condition, test(access.guards, point)), [&] {
-      memref::StoreOp::create(*this, value, getBuffer(access), address);
-    });
+  // A store between them would keep the lanes from sharing their loads.
+  SmallVector<SmallVector<Value>> values(stage.stores.size());
+  size_t count = accumulators.size() / points.size();
+  for (auto [lane, point] : llvm::enumerate(points)) {
+    Known known;
+    for (auto [store, lanes] : llvm::zip(stage.stores, values))
+      lanes.push_back(evaluate(StoreOp(store).getValue(), point,
+                               accumulators.slice(lane * count, count), known));
+  }
+  for (auto [store, lanes] : llvm::zip(stage.stores, values)) {
+    const OpenAccess &access = stage.getOpenAccess(store);
+    size_t width = isWide(stage.getNumber(store), points[0]) ? kGpuLanes : 1;
+    for (size_t lane = 0; lane < points.size(); lane += width) {
+      Value address = compute(access.address, points[lane]);
+      when(both(condition, test(access.guards, points[lane])), [&] {
+        write(getBuffer(access), address, ValueRange(lanes).slice(lane, width));
+      });
+    }
   }
 }

@@ -5,8 +5,7 @@
 
 #include "dialects/kernel/StageAnalysis.h"
 #include "lib/schedule/GpuSchedule.h"
-
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "passes/gpu/KernelFunction.h"
 
 namespace relayout {
 
@@ -15,24 +14,34 @@ namespace relayout {
 struct Point {
   llvm::SmallVector<mlir::Value> starts;
   Shape shift;
+  /// The loop along which it is a lane, whose number is its shift.
+  std::optional<size_t> wide = std::nullopt;
+  /// Where this fails, nothing may be read for it.
+  mlir::Value isInside = {};
 };
 
-/// Builds the body of a kernel. Positions and addresses are `i32`, which is
+inline bool isMultiple(const Size &size, int64_t factor) {
+  return size.getKnownDivisor() % factor == 0;
+}
+
+/// Builds a stage of a kernel. Positions and addresses are `i32`, which is
 /// what a GPU computes in. It repeats equal ops freely, and leaves them to CSE.
 class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  ThreadBuilder(mlir::gpu::GPUFuncOp function,
-                const kernel::StageAnalysis &stage);
+  /// `operands` are the kernel's values for the arguments of the stage's group,
+  /// less the symbols. It starts at the end of the kernel.
+  ThreadBuilder(KernelFunction &function, const kernel::StageAnalysis &stage,
+                mlir::ValueRange operands);
 
-  mlir::Value integer(int64_t value);
+  mlir::Value integer(const Size &value);
   /// In these, the first operand is not negative.
   mlir::Value add(mlir::Value a, mlir::Value b);
   mlir::Value add(mlir::Value a, int64_t b) { return add(a, integer(b)); }
-  mlir::Value mul(mlir::Value a, int64_t b);
-  mlir::Value div(mlir::Value a, int64_t b);
-  mlir::Value rem(mlir::Value a, int64_t b);
-  mlir::Value min(mlir::Value a, int64_t b);
-  mlir::Value isBelow(mlir::Value a, int64_t limit);
+  mlir::Value mul(mlir::Value a, const Size &b);
+  mlir::Value div(mlir::Value a, const Size &b);
+  mlir::Value rem(mlir::Value a, const Size &b);
+  mlir::Value min(mlir::Value a, const Size &b);
+  mlir::Value isBelow(mlir::Value a, const Size &limit);
   /// A null condition always holds.
   mlir::Value both(mlir::Value a, mlir::Value b);
   mlir::Value toIndex(mlir::Value value);
@@ -41,21 +50,23 @@ public:
   void when(mlir::Value condition, llvm::function_ref<void()> body);
   /// A loop from `first` to before `end`, which carries `values`.
   llvm::SmallVector<mlir::Value>
-  loop(mlir::Value first, int64_t end, int64_t step, mlir::ValueRange values,
+  loop(mlir::Value first, const Size &end, int64_t step,
+       mlir::ValueRange values,
        llvm::function_ref<llvm::SmallVector<mlir::Value>(mlir::Value,
                                                          mlir::ValueRange)>
            body);
-  /// Adds an array in shared memory.
-  mlir::Value addShared(int64_t size, mlir::Type type);
+  /// Each moves neighbouring elements at once. `address` must be a multiple of
+  /// their number.
+  llvm::SmallVector<mlir::Value> read(mlir::Value buffer, mlir::Value address,
+                                      int64_t count);
+  void write(mlir::Value buffer, mlir::Value address,
+             mlir::ValueRange elements);
 
   Point getOrigin() const;
   /// Moves `point` to the `number`th position of `loops` in row-major order. A
   /// number past the end overruns the first loop.
   void place(Point &point, llvm::ArrayRef<size_t> loops, mlir::Value number);
 
-  /// Reads `access`, or gives `fill` where its bounds or `condition` fail.
-  mlir::Value load(unsigned access, const Point &point, mlir::Attribute fill,
-                   mlir::Value condition = {}, mlir::Value computed = {});
   /// Computes scalars of the stage, given the accumulators so far.
   llvm::SmallVector<mlir::Value> evaluate(mlir::ValueRange scalars,
                                           const Point &point,
@@ -65,26 +76,35 @@ public:
   /// The accumulators after one more step.
   llvm::SmallVector<mlir::Value> step(const Point &point,
                                       mlir::ValueRange accumulators);
-  /// Computes and stores the results at `point`, if `condition` holds. The
-  /// point must lie within the loops even if it does not.
-  void finish(const Point &point, mlir::ValueRange accumulators,
+  /// Computes and stores the results at `points`, if `condition` holds. They
+  /// are one point or the lanes of a vector, and must lie within the loops even
+  /// if it does not hold.
+  void finish(llvm::ArrayRef<Point> points, mlir::ValueRange accumulators,
               mlir::Value condition);
 
+  KernelFunction &function;
   const kernel::StageAnalysis &stage;
-  const LoopNest &nest;
-  /// The number of this thread in its block, and that of the block.
+  const OpenNest &nest;
+  /// The number of this thread in its block, and that of the schedule's block.
   mlir::Value thread, block;
 
 private:
   using Known = llvm::DenseMap<mlir::Value, mlir::Value>;
   mlir::Value evaluate(mlir::Value scalar, const Point &point,
                        mlir::ValueRange accumulators, Known &known);
-  mlir::Value getBuffer(const Access &access);
-  mlir::Value compute(const Linear &linear, const Point &point);
-  mlir::Value test(llvm::ArrayRef<Bound> bounds, const Point &point);
+  mlir::Value load(kernel::LoadOp op, Point point, mlir::Value computed);
+  mlir::Value getBuffer(const OpenAccess &access) const;
+  bool isWide(unsigned access, const Point &point) const;
+  mlir::Value compute(const OpenLinear &linear, const Point &point);
+  mlir::Value test(llvm::ArrayRef<OpenBound> bounds, const Point &point);
 
-  mlir::gpu::GPUFuncOp function;
+  GpuWork work;
+  llvm::SmallVector<mlir::Value> operands, origins;
 };
+
+/// The `count` lanes from `first` along `loop`, or just `first`.
+llvm::SmallVector<Point, kGpuLanes> listLanes(const Point &first, size_t loop,
+                                              int64_t count);
 
 /// Each of these emits the body of a kernel with one kind of schedule.
 void emitBody(ThreadBuilder &b, const ProductSchedule &tiled, int64_t threads);

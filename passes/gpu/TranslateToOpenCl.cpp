@@ -13,14 +13,12 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Support/IndentedOstream.h"
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
 /// Floats of 16 bits are kept as their bits, and only converted.
-static constexpr StringLiteral kPrelude = R"(#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
+static constexpr StringLiteral kPrelude = R"(#pragma OPENCL FP_CONTRACT OFF
 
 float from_f16(ushort bits) { return vload_half(0, (const half *)&bits); }
 ushort to_f16(float x) {
@@ -165,7 +163,8 @@ static std::string getLiteral(TypedAttr value) {
 namespace {
 class KernelPrinter {
 public:
-  explicit KernelPrinter(raw_ostream &stream) : os(stream) {}
+  KernelPrinter(raw_ostream &stream, bool takesBuffers)
+      : os(stream), takesBuffers(takesBuffers) {}
   LogicalResult print(gpu::GPUFuncOp function);
 
 private:
@@ -176,8 +175,14 @@ private:
   LogicalResult print(scf::ForOp loop);
   LogicalResult print(scf::IfOp branch);
   LogicalResult printByForm(Operation *op);
+  std::string getVectorPlace(Value buffer, Value index, VectorType type);
+  void print(vector::LoadOp load);
+  void print(vector::StoreOp store);
+  void printParameters(gpu::GPUFuncOp function);
 
   raw_indented_ostream os;
+  /// Otherwise all buffers lie in one allocation, at any offsets.
+  bool takesBuffers;
   DenseMap<Value, unsigned> numbers;
 };
 } // namespace
@@ -239,8 +244,9 @@ LogicalResult KernelPrinter::print(scf::ForOp loop) {
     define(result, nameOf(init));
   std::string index = nameOf(loop.getInductionVar());
   os << "for (" << getTypeName(loop.getStep().getType()) << ' ' << index
-     << expand(" = $0; ", loop) << index << expand(" < $1; ", loop) << index
-     << expand(" += $2) {\n", loop);
+     << expand(" = $0; ", loop) << '('
+     << getTypeName(loop.getStep().getType()).substr(1) << ')' << index
+     << expand(" < #1; ", loop) << index << expand(" += $2) {\n", loop);
   os.indent();
   for (auto [argument, result] :
        llvm::zip(loop.getRegionIterArgs(), loop.getResults()))
@@ -260,6 +266,35 @@ LogicalResult KernelPrinter::print(scf::IfOp branch) {
   return result;
 }
 
+/// Unlike `vload4`, this tells the driver that the vector is aligned.
+std::string KernelPrinter::getVectorPlace(Value buffer, Value index,
+                                          VectorType type) {
+  return llvm::formatv("*({0} {1} *)({2} + {3})",
+                       gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(
+                           cast<MemRefType>(buffer.getType()))
+                           ? "local"
+                           : "global",
+                       getTypeName(type), nameOf(buffer), nameOf(index));
+}
+
+void KernelPrinter::print(vector::LoadOp load) {
+  VectorType type = load.getVectorType();
+  define(load, takesBuffers
+                   ? getVectorPlace(load.getBase(), load.getIndices()[0], type)
+                   : "vload" + std::to_string(type.getNumElements()) +
+                         expand("(0, $0 + $1)", load));
+}
+
+void KernelPrinter::print(vector::StoreOp store) {
+  VectorType type = store.getVectorType();
+  if (takesBuffers)
+    os << getVectorPlace(store.getBase(), store.getIndices()[0], type)
+       << expand(" = $0;\n", store);
+  else
+    os << "vstore" << type.getNumElements()
+       << expand("($0, 0, $1 + $2);\n", store);
+}
+
 LogicalResult KernelPrinter::print(Block &block) {
   for (Operation &op : block) {
     LogicalResult result = success();
@@ -274,9 +309,12 @@ LogicalResult KernelPrinter::print(Block &block) {
         .Case([&](arith::ConstantOp constant) {
           define(constant, getLiteral(constant.getValue()));
         })
-        .Case([&](vector::LoadOp load) {
-          define(load, "vload" + Twine(load.getVectorType().getNumElements()) +
-                           expand("(0, $0 + $1)", load));
+        .Case<vector::LoadOp, vector::StoreOp>(
+            [&](auto access) { print(access); })
+        .Case([&](vector::FromElementsOp join) {
+          auto names = llvm::map_range(
+              join.getElements(), [&](Value part) { return nameOf(part); });
+          define(join, expand("($T)(", join) + llvm::join(names, ", ") + ")");
         })
         .Case([&](vector::ExtractOp extract) {
           define(extract, nameOf(extract.getSource()) + ".s" +
@@ -289,22 +327,39 @@ LogicalResult KernelPrinter::print(Block &block) {
   return success();
 }
 
+void KernelPrinter::printParameters(gpu::GPUFuncOp function) {
+  llvm::ListSeparator comma;
+  if (!takesBuffers)
+    os << comma << "global uchar *memory";
+  for (auto [number, type] : llvm::enumerate(function.getArgumentTypes())) {
+    if (type.isIndex()) {
+      os << comma << "ulong " << nameOf(function.getArgument(number));
+      continue;
+    }
+    if (takesBuffers)
+      os << comma << "global uchar *memory" << number;
+    os << comma << "ulong offset" << number;
+  }
+}
+
 LogicalResult KernelPrinter::print(gpu::GPUFuncOp function) {
   os << '\n';
   if (auto size = function.getKnownBlockSize())
     os << "__attribute__((reqd_work_group_size(" << size->front()
        << ", 1, 1)))\n";
-  os << "kernel void " << function.getName() << "(global uchar *memory";
-  for (unsigned i = 0; i < function.getNumArguments(); ++i)
-    os << ", ulong offset" << i;
+  os << "kernel void " << function.getName() << '(';
+  printParameters(function);
   os << ") {\n";
   os.indent();
   for (unsigned i = 0; i < function.getNumArguments(); ++i) {
     Value buffer = function.getArgument(i);
+    if (buffer.getType().isIndex())
+      continue;
     std::string pointer =
         "global " + getTypeName(getElementTypeOrSelf(buffer)) + " *";
     os << pointer << "restrict " << nameOf(buffer) << " = (" << pointer
-       << ")(memory + offset" << i << ");\n";
+       << ")(memory" << (takesBuffers ? std::to_string(i) : "") << " + offset"
+       << i << ");\n";
   }
   for (Value array : function.getWorkgroupAttributions())
     os << "local " << getTypeName(getElementTypeOrSelf(array)) << ' '
@@ -316,11 +371,21 @@ LogicalResult KernelPrinter::print(gpu::GPUFuncOp function) {
   return result;
 }
 
-FailureOr<std::string> relayout::translateToOpenCl(gpu::GPUModuleOp kernels) {
+static FailureOr<std::string> translate(gpu::GPUModuleOp kernels,
+                                        bool takesBuffers) {
   std::string text = kPrelude.str();
   llvm::raw_string_ostream stream(text);
   for (auto function : kernels.getOps<gpu::GPUFuncOp>())
-    if (failed(KernelPrinter(stream).print(function)))
+    if (failed(KernelPrinter(stream, takesBuffers).print(function)))
       return failure();
   return text;
+}
+
+FailureOr<std::string> relayout::translateToOpenCl(gpu::GPUModuleOp kernels) {
+  return translate(kernels, /*takesBuffers=*/false);
+}
+
+FailureOr<std::string>
+relayout::translateToOpenClWithBuffers(gpu::GPUModuleOp kernels) {
+  return translate(kernels, /*takesBuffers=*/true);
 }

@@ -50,6 +50,18 @@ createMachine(StringRef architecture) {
       target->createTargetMachine(triple, architecture, "", {}, std::nullopt));
 }
 
+/// Upstream makes bare pointers only of static buffers. No code reads a size.
+static void forgetSizes(gpu::GPUFuncOp function) {
+  auto arguments =
+      function.getArguments().take_front(function.getNumArguments());
+  for (Value argument : arguments)
+    if (auto buffer = dyn_cast<MemRefType>(argument.getType());
+        buffer && !buffer.hasStaticShape())
+      argument.setType(buffer.clone(SmallVector<int64_t>(buffer.getRank())));
+  function.setType(FunctionType::get(function.getContext(),
+                                     ValueRange(arguments).getTypes(), {}));
+}
+
 /// Upstream's pass would call libdevice even for an FMA, and so need a toolkit.
 static LogicalResult convertToNvvm(gpu::GPUModuleOp module) {
   MLIRContext *context = module.getContext();
@@ -63,6 +75,7 @@ static LogicalResult convertToNvvm(gpu::GPUModuleOp module) {
   if (unsupported.wasInterrupted())
     return failure();
 
+  module.walk(forgetSizes);
   LowerToLLVMOptions options(context);
   options.useBarePtrCallConv = true;
   LLVMTypeConverter converter(context, options);
@@ -91,7 +104,7 @@ FailureOr<std::string> relayout::translateToPtx(gpu::GPUModuleOp kernels,
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(architecture);
   if (!machine)
     return emitError(kernels.getLoc(), "unknown GPU architecture '")
-           << architecture << "'; expected one such as sm_80";
+           << architecture << "'; expected one such as sm_75";
   MLIRContext *context = kernels.getContext();
   context->loadDialect<cf::ControlFlowDialect>();
   registerGPUDialectTranslation(*context);

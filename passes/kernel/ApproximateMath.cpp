@@ -133,43 +133,78 @@ static LogicalResult expandPow(math::PowFOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// The size of the `f32` with these bits, as a share of a turn in 64 bits. Its
+/// significand multiplies just those digits of 1 / pi that are worth less than
+/// a whole turn.
+static Value countTurns(MathBuilder &b, Value bits) {
+  // 2^168 / pi, from the lowest word.
+  constexpr std::array<uint64_t, 3> kInversePi{
+      0x9a6ee06db14acc9e, 0x220a94fe13abe8fa, 0x517cc1b727};
+  auto word = [&](uint64_t value) -> Value {
+    return arith::ConstantIntOp::create(b, static_cast<int64_t>(value), 64);
+  };
+  auto mask = [&](Value value, uint64_t kept) -> Value {
+    return arith::AndIOp::create(b, value, word(kept));
+  };
+  Value dropped = arith::SubIOp::create(
+      b, word(255), mask(arith::ShRUIOp::create(b, bits, word(23)), 255));
+  auto selectWord = [&](size_t skipped) {
+    Value chosen = word(0);
+    for (size_t end = kInversePi.size(); end > skipped; --end)
+      chosen =
+          b.select(arith::CmpIOp::create(b, arith::CmpIPredicate::ult, dropped,
+                                         word(64 * (end - skipped))),
+                   word(kInversePi[end - 1]), chosen);
+    return chosen;
+  };
+  Value shift = mask(dropped, 63);
+  Value digits = arith::OrIOp::create(
+      b, arith::ShRUIOp::create(b, selectWord(0), shift),
+      arith::ShLIOp::create(b, arith::ShLIOp::create(b, selectWord(1), word(1)),
+                            arith::SubIOp::create(b, word(63), shift)));
+  return arith::MulIOp::create(
+      b, digits, arith::OrIOp::create(b, mask(bits, 0x7fffff), word(0x800000)));
+}
+
 /// Upstream's sine and cosine lose accuracy for large angles. These remove the
-/// whole turns in f64, from one exact product at a time.
+/// whole turns in integers, as a GPU need not have f64.
 template <typename Op>
 static LogicalResult expandWave(Op op, PatternRewriter &rewriter) {
+  if (!op.getType().isF32())
+    return rewriter.notifyMatchFailure(op, "is not a scalar in f32");
   MathBuilder b(op, rewriter);
   Value x = op.getOperand();
-  Value angle = arith::ExtFOp::create(b, b.withElements(x, b.getF64Type()), x);
-  auto roundProduct = [&](Value value, double factor) -> Value {
-    return math::FloorOp::create(b,
-                                 b.fma(value, factor, b.constant(value, 0.5)));
-  };
-  // The bits of 1 / pi, in groups of 28.
-  // NOLINTNEXTLINE(modernize-use-std-numbers)
-  constexpr std::array kInversePi{0x517cc1bp-28,  0x727220ap-56,
-                                  0x94fe13ap-84,  0xbe8fa9ap-112,
-                                  0x6ee06dbp-140, 0x14acc9ep-168};
-  Value halves = b.constant(angle, isa<math::CosOp>(*op) ? 0.5 : 0);
-  for (double bits : kInversePi) {
-    Value part = arith::MulFOp::create(b, angle, b.constant(angle, bits));
-    halves = arith::AddFOp::create(b, halves,
-                                   b.fma(roundProduct(part, 0.5), -2, part));
-  }
-  Value whole = roundProduct(halves, 1);
-  Value r = arith::TruncFOp::create(
-      b, x.getType(),
-      arith::MulFOp::create(b, arith::SubFOp::create(b, halves, whole),
-                            b.constant(angle, std::numbers::pi)));
+  Value turns = countTurns(
+      b,
+      arith::ExtUIOp::create(b, b.getI64Type(),
+                             arith::BitcastOp::create(b, b.getI32Type(), x)));
+  Value quarter = b.constant(turns, 0x1p62);
+  bool isCosine = isa<math::CosOp>(*op);
+  if (isCosine)
+    turns = arith::AddIOp::create(b, turns, quarter);
+  // The angle from the nearest zero of the sine, which falls at every other.
+  Value r = arith::MulFOp::create(
+      b,
+      arith::SIToFPOp::create(b, x.getType(),
+                              arith::AddIOp::create(b, turns, turns)),
+      b.constant(x, std::numbers::pi * 0x1p-64));
+  Value falls = arith::CmpIOp::create(b, arith::CmpIPredicate::slt,
+                                      arith::AddIOp::create(b, turns, quarter),
+                                      b.constant(turns, 0));
+  if (!isCosine)
+    falls =
+        arith::XOrIOp::create(b, falls, b.compare(CmpFPredicate::OLT, x, 0));
+  // The product makes a NaN of an angle that is not finite.
+  r = b.fma(x, 0, b.select(falls, arith::NegFOp::create(b, r), r));
+  if (!isCosine)
+    r = b.select(b.compare(CmpFPredicate::OLT, math::AbsFOp::create(b, x), 1),
+                 x, r);
   // Taylor's series of sin(r) / r, in r squared.
-  Value sine = arith::MulFOp::create(
-      b, r,
+  rewriter.replaceOpWithNewOp<arith::MulFOp>(
+      op, r,
       b.polynomial(arith::MulFOp::create(b, r, r),
                    {-1.0 / 39916800, 1.0 / 362880, -1.0 / 5040, 1.0 / 120,
                     -1.0 / 6, 1}));
-  Value isEven =
-      b.isWhole(arith::MulFOp::create(b, whole, b.constant(whole, 0.5)));
-  rewriter.replaceOp(op,
-                     b.select(isEven, sine, arith::NegFOp::create(b, sine)));
   return success();
 }
 

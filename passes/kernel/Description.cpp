@@ -3,6 +3,7 @@
 #include "passes/kernel/Description.h"
 
 #include "lib/Support.h"
+#include "passes/kernel/Functions.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -43,7 +44,8 @@ static DenseSet<Operation *> findAccessOps(StageOp stage) {
 static void describeMemory(const StageAnalysis &stage, raw_ostream &os) {
   for (Value buffer : stage.buffers)
     os << "\nbuffer " << countElements(buffer) << " x "
-       << getElementTypeOrSelf(buffer);
+       << getElementTypeOrSelf(buffer)
+       << (isBlockScratch(buffer) ? " of a block" : "");
   for (const OpenAccess &access : stage.open.accesses) {
     os << "\naccess " << access.buffer << "[" << access.address.str() << "] of "
        << access.readable;

@@ -5,6 +5,7 @@
 #include "dialects/nn/Constants.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -128,8 +129,29 @@ Value kernel::getWhole(Value buffer) {
   return buffer;
 }
 
+bool kernel::isBlockScratch(Value buffer) {
+  auto type = dyn_cast<MemRefType>(buffer.getType());
+  return type && gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type);
+}
+
 bool kernel::isPlanned(Value whole) {
-  return isa<BlockArgument>(whole) || whole.getDefiningOp<memref::AllocOp>();
+  return isa<BlockArgument>(whole) ||
+         (whole.getDefiningOp<memref::AllocOp>() && !isBlockScratch(whole));
+}
+
+bool kernel::hasSlack(Value buffer, func::FuncOp function) {
+  if (auto view = buffer.getDefiningOp<memref::ViewOp>()) {
+    if (view.getSource().getDefiningOp())
+      return hasSlack(view.getSource(), function);
+    auto arguments = llvm::reverse(function.getArguments());
+    auto workspace = llvm::find_if(arguments, [](Value argument) {
+      return isa<MemRefType>(argument.getType());
+    });
+    return function->hasAttr(kWorkspaceAttr) && workspace != arguments.end() &&
+           view.getSource() == *workspace;
+  }
+  auto flat = buffer.getDefiningOp<memref::ReinterpretCastOp>();
+  return flat && flat.getSource().getDefiningOp<memref::GetGlobalOp>();
 }
 
 static LogicalResult checkPlannable(func::FuncOp function) {

@@ -41,8 +41,16 @@ struct Place {
 Place locate(mlir::Value buffer, const FunctionSizes &sizes);
 mlir::Value getWhole(mlir::Value buffer);
 
-/// Whether the memory plan gives `whole` a new place. Weights keep theirs.
+/// Whether `buffer` is in the shared memory of a block of GPU threads.
+bool isBlockScratch(mlir::Value buffer);
+
+/// Whether the memory plan gives `whole` a new place. Weights keep theirs, and
+/// so does a block's scratch.
 bool isPlanned(mlir::Value whole);
+
+/// Whether `buffer` is a weight or lies in the workspace. The caller's own
+/// tensors may end at the end of a page.
+bool hasSlack(mlir::Value buffer, mlir::func::FuncOp function);
 
 /// The functions with stages on buffers that have no memory plan yet. Fails,
 /// with an error, unless every use of their buffers is known.

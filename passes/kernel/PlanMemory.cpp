@@ -53,7 +53,7 @@ BlockPlan::BlockPlan(Block &block, const FunctionSizes &sizes) {
       if (!isa<LoadOp, StoreOp>(access))
         return;
       Value whole = getWhole(access->getOperand(isa<StoreOp>(access)));
-      if (!whole.getDefiningOp<memref::AllocOp>() ||
+      if (isa<BlockArgument>(whole) || !isPlanned(whole) ||
           whole.getParentBlock() != &block)
         return;
       auto [entry, isNew] = numbers.try_emplace(whole, buffers.size());
@@ -264,8 +264,8 @@ void MemoryPlanner::run() {
     placeBuffers(stage);
 
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isa<ViewOp, memref::AllocOp>(op) ||
-        (isa<affine::AffineApplyOp>(op) && op->use_empty()))
+    if (isa<ViewOp, memref::AllocOp, affine::AffineApplyOp>(op) &&
+        op->use_empty())
       op->erase();
   });
   body.eraseArguments(0, old.size());

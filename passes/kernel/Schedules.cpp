@@ -3,6 +3,7 @@
 #include "passes/kernel/Schedules.h"
 
 #include "lib/Support.h"
+#include "lib/target/GpuMachine.h"
 #include "lib/tuning/Legality.h"
 #include "passes/kernel/Description.h"
 #include "passes/kernel/Functions.h"
@@ -29,17 +30,19 @@ void kernel::setSchedule(const StageAnalysis &analysis,
 
 void kernel::setSchedule(StageOp stage, const GpuSchedule &schedule) {
   MLIRContext *context = stage.getContext();
-  if (const auto *tiled = std::get_if<ProductSchedule>(&schedule.kind)) {
-    const auto &[x, y] = tiled->sides;
-    stage.setScheduleAttr(GpuProductAttr::get(context, {x.threads, y.threads},
-                                              {x.tile, y.tile}, tiled->slab));
-  } else if (const auto *team = std::get_if<TeamSchedule>(&schedule.kind)) {
+  ArrayRef<int64_t> sizes = schedule.choice.sizes;
+  switch (schedule.choice.kind) {
+  case GpuChoice::Kind::Product:
+    stage.setScheduleAttr(GpuProductAttr::get(context, sizes.take_front(2),
+                                              sizes.slice(2, 2), sizes[4]));
+    break;
+  case GpuChoice::Kind::Window:
+    stage.setScheduleAttr(GpuWindowAttr::get(context, sizes[0], sizes[1],
+                                             sizes[2], sizes[3], sizes[4]));
+    break;
+  case GpuChoice::Kind::Team:
     stage.setScheduleAttr(
-        GpuTeamAttr::get(context, team->members, team->areMembersAdjacent));
-  } else {
-    const auto &window = std::get<WindowSchedule>(schedule.kind);
-    stage.setScheduleAttr(GpuWindowAttr::get(context, window.loop, window.tile,
-                                             window.firstUnrolled));
+        GpuTeamAttr::get(context, sizes[0], sizes[1], sizes[2], sizes[3]));
   }
   stage.setCycles(std::llround(schedule.cycles));
 }
@@ -65,44 +68,92 @@ FailureOr<Schedule> kernel::getX86Schedule(const StageAnalysis &stage) {
   return schedule;
 }
 
+static std::optional<GpuChoice> toChoice(Attribute attr) {
+  using enum GpuChoice::Kind;
+  if (auto team = dyn_cast_if_present<GpuTeamAttr>(attr))
+    return {{Team,
+             {team.getThreads(), team.getLanes(), team.getMembers(),
+              team.getAdjacent()}}};
+  if (auto window = dyn_cast_if_present<GpuWindowAttr>(attr))
+    return {{Window,
+             {window.getThreads(), window.getLanes(), window.getLoop(),
+              window.getTile(), window.getFirstUnrolled()}}};
+  auto tiled = dyn_cast_if_present<GpuProductAttr>(attr);
+  if (!tiled)
+    return std::nullopt;
+  GpuChoice choice{Product, {}};
+  if (tiled.getThreads().size() == tiled.getTile().size())
+    llvm::append_range(choice.sizes, llvm::concat<const int64_t>(
+                                         tiled.getThreads(), tiled.getTile()));
+  choice.sizes.push_back(tiled.getDepth());
+  return choice;
+}
+
 FailureOr<GpuSchedule> kernel::getGpuSchedule(const StageAnalysis &stage) {
   StageOp op = stage.stage;
-  Attribute attr = op.getScheduleAttr();
-  absl::StatusOr<GpuSchedule> schedule;
-  if (auto tiled = dyn_cast_if_present<GpuProductAttr>(attr))
-    schedule =
-        makeProductSchedule(stage.nest, findFactors(stage), tiled.getThreads(),
-                            tiled.getTile(), tiled.getDepth());
-  else if (auto team = dyn_cast_if_present<GpuTeamAttr>(attr))
-    schedule =
-        makeTeamSchedule(stage.nest, {team.getMembers(), team.getAdjacent()});
-  else if (auto window = dyn_cast_if_present<GpuWindowAttr>(attr))
-    schedule =
-        makeWindowSchedule(stage.nest, {window.getLoop(), window.getTile(),
-                                        window.getFirstUnrolled()});
-  else
+  std::optional<GpuChoice> choice = toChoice(op.getScheduleAttr());
+  if (!choice)
     return op.emitOpError("has no schedule for a GPU");
+  absl::StatusOr<GpuSchedule> schedule =
+      makeGpuSchedule(getGpuWork(stage), *choice);
   if (!schedule.ok())
     return refuse(op, schedule.status());
   return *schedule;
 }
 
-Factors kernel::findFactors(const StageAnalysis &stage) {
+static LoadOp findConvertedLoad(Value factor) {
+  while (
+      isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp,
+                      arith::SIToFPOp, arith::UIToFPOp>(factor.getDefiningOp()))
+    factor = factor.getDefiningOp()->getOperand(0);
+  return factor.getDefiningOp<LoadOp>();
+}
+
+/// As `matchMultiplyAdd`, for integers too.
+static std::optional<SmallVector<Value, 3>> matchProductSum(Value update) {
+  if (auto sum = update.getDefiningOp<arith::AddIOp>())
+    for (unsigned side : {0, 1})
+      if (auto term = sum->getOperand(side).getDefiningOp<arith::MulIOp>())
+        return {{term.getLhs(), term.getRhs(), sum->getOperand(1 - side)}};
+  return matchMultiplyAdd(update);
+}
+
+std::optional<std::array<Value, 2>>
+kernel::findFactorValues(const StageAnalysis &stage) {
   ReduceOp reduction = stage.reduction;
-  if (!stage.nest.reduces() || reduction.getNumResults() != 1)
+  if (!stage.nest.reduces() || reduction.getNumResults() != 1 ||
+      !(reduction.getType(0).isF32() || reduction.getType(0).isInteger(32)))
     return std::nullopt;
-  auto operands = matchMultiplyAdd(reduction.getUpdates()[0]);
+  auto operands = matchProductSum(reduction.getUpdates()[0]);
   if (!operands || !findAccumulator(operands->back()))
     return std::nullopt;
-  std::array<unsigned, 2> accesses{};
-  for (auto [access, factor] : llvm::zip(accesses, *operands)) {
-    auto load = factor.getDefiningOp<LoadOp>();
-    if (!load || load->getParentOp() != reduction || load.getOffset() ||
-        (load.getFill() && !matchPattern(load.getFillAttr(), m_AnyZeroFloat())))
+  std::array<Value, 2> factors{(*operands)[0], (*operands)[1]};
+  for (Value factor : factors)
+    if (LoadOp load = findConvertedLoad(factor);
+        !load || load->getParentOp() != reduction || load.getOffset())
       return std::nullopt;
-    access = stage.getNumber(load);
-  }
-  return accesses;
+  return factors;
+}
+
+bool kernel::isPaddedWithZeros(LoadOp load) {
+  return !load.getFill() || matchPattern(load.getFillAttr(), m_Zero()) ||
+         matchPattern(load.getFillAttr(), m_AnyZeroFloat());
+}
+
+GpuWork kernel::getGpuWork(const StageAnalysis &stage, int64_t maxThreads) {
+  GpuWork work{stage.open, stage.nest, std::nullopt, maxThreads};
+  if (auto factors = findFactorValues(stage))
+    work.factors = {stage.getNumber(findConvertedLoad((*factors)[0])),
+                    stage.getNumber(findConvertedLoad((*factors)[1]))};
+  return work;
+}
+
+FailureOr<int64_t> kernel::getBlockLimit(Location loc, int64_t maxThreads) {
+  if (maxThreads < gpu_machine::kWarpThreads)
+    return emitError(loc, "kernels need blocks of at least ")
+           << gpu_machine::kWarpThreads << " threads, not " << maxThreads;
+  return std::min<int64_t>(llvm::bit_floor<uint64_t>(maxThreads),
+                           kMaxGpuThreads);
 }
 
 /// Whether all uses of `buffer`, and of its views, are within `stages`.
@@ -139,22 +190,34 @@ Dataflow kernel::findDataflow(ArrayRef<StageAnalysis> stages,
   return {std::move(nests), areTemporary};
 }
 
+/// Accesses to one buffer mostly overlap, as the taps of a window do.
+static int64_t countBytes(const StageAnalysis &stage) {
+  Shape most(stage.buffers.size());
+  for (const Access &access : stage.nest.accesses)
+    if (!isBlockScratch(stage.buffers[access.buffer]))
+      most[access.buffer] = std::max(
+          most[access.buffer], estimateFootprint(access, stage.nest.extents));
+  return llvm::sum_of(most);
+}
+
 KernelInfo KernelInfo::of(GroupOp group) {
   StageOp op = group.getStage();
   StageAnalysis stage(op);
   KernelInfo info{.schedule = "loops " + toString(stage.open.extents),
                   .flops = stage.countFlops(),
                   .cycles = static_cast<int64_t>(op.getCycles().value_or(0)),
-                  .isTuned = op.getTuned()};
+                  .isTuned = op.getTuned(),
+                  .bytes = countBytes(stage)};
   if (stage.isCopy())
     info.copies = product(stage.nest.extents) *
                   getElementBytes(stage.stores[0].getBuffer());
-  if (isa_and_present<X86ScheduleAttr>(op.getScheduleAttr())) {
-    info.schedule += ", " + getX86Schedule(stage)->str();
+  if (!op.getSchedule())
+    return info;
+  info.schedule += ", " + (isa<X86ScheduleAttr>(op.getScheduleAttr())
+                               ? getX86Schedule(stage)->str()
+                               : getGpuSchedule(stage)->str());
+  if (llvm::none_of(stage.buffers, isBlockScratch))
     info.workload = getWorkloadKey(describe(stage));
-  } else if (op.getSchedule()) {
-    info.schedule += ", " + getGpuSchedule(stage)->str();
-  }
   return info;
 }
 
@@ -162,8 +225,17 @@ void KernelInfo::repeat(int64_t count, StringRef units) {
   schedule = absl::StrCat(count, " ", units.str(), " of ", schedule);
   flops *= count;
   cycles *= count;
+  bytes *= count;
   if (copies)
     *copies *= count;
+}
+
+void KernelInfo::append(const KernelInfo &next) {
+  schedule += (schedule.empty() ? "" : "; then ") + next.schedule;
+  flops += next.flops;
+  cycles += next.cycles;
+  bytes += next.bytes;
+  copies.reset();
 }
 
 void KernelInfo::annotate(Operation *function) const {

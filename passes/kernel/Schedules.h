@@ -20,8 +20,16 @@ void setSchedule(StageOp stage, const GpuSchedule &schedule);
 mlir::FailureOr<Schedule> getX86Schedule(const StageAnalysis &stage);
 mlir::FailureOr<GpuSchedule> getGpuSchedule(const StageAnalysis &stage);
 
-/// The factors of a stage that sums the products of two loads padded by zeros.
-Factors findFactors(const StageAnalysis &stage);
+/// The factors of a stage that sums products in `f32` or `i32`. Each is a load,
+/// which may be converted.
+std::optional<std::array<mlir::Value, 2>>
+findFactorValues(const StageAnalysis &stage);
+/// True too if it has no padding.
+bool isPaddedWithZeros(LoadOp load);
+GpuWork getGpuWork(const StageAnalysis &stage,
+                   int64_t maxThreads = kMaxGpuThreads);
+/// What a pass's option allows. Emits an error if that is less than a warp.
+mlir::FailureOr<int64_t> getBlockLimit(mlir::Location loc, int64_t maxThreads);
 
 /// What `stages` read of one another. `wholes` gains the buffers that it
 /// counts.
@@ -37,6 +45,8 @@ struct KernelInfo {
   void annotate(mlir::Operation *function) const;
   /// Makes it that of a kernel which runs for each of `count` tiles or steps.
   void repeat(int64_t count, llvm::StringRef units);
+  /// Makes it that of a kernel which goes on to do the work of `next`.
+  void append(const KernelInfo &next);
 
   /// Its loops and their schedule, as text.
   std::string schedule;
@@ -45,9 +55,12 @@ struct KernelInfo {
   int64_t cycles = 0;
   /// The bytes that it writes, if it only moves data.
   std::optional<int64_t> copies;
-  /// On x86, the key of its tuning records, and whether one applies.
+  /// The key of its tuning records, if it can have any, and whether one
+  /// applies.
   std::string workload;
   bool isTuned = false;
+  /// What it reads and writes, less a block's scratch.
+  int64_t bytes = 0;
 };
 
 } // namespace relayout::kernel

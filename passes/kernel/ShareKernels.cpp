@@ -4,7 +4,6 @@
 #include "passes/kernel/Functions.h"
 #include "relayout/passes/Kernels.h"
 
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace relayout {
@@ -15,23 +14,6 @@ namespace relayout {
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
-
-/// Whether `buffer` is a weight or lies in the workspace. The caller's own
-/// tensors may end at the end of a page.
-static bool hasSlack(Value buffer, func::FuncOp function) {
-  if (auto view = buffer.getDefiningOp<memref::ViewOp>()) {
-    if (view.getSource().getDefiningOp())
-      return hasSlack(view.getSource(), function);
-    auto arguments = llvm::reverse(function.getArguments());
-    auto workspace = llvm::find_if(arguments, [](Value argument) {
-      return isa<MemRefType>(argument.getType());
-    });
-    return function->hasAttr(kWorkspaceAttr) && workspace != arguments.end() &&
-           view.getSource() == *workspace;
-  }
-  auto flat = buffer.getDefiningOp<memref::ReinterpretCastOp>();
-  return flat && flat.getSource().getDefiningOp<memref::GetGlobalOp>();
-}
 
 /// Moves `stage` into a new group, which is in no module yet.
 static OwningOpRef<GroupOp> outline(StageOp stage, ValueRange inputs,

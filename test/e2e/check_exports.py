@@ -12,8 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from bench.zoo import ensure_torch
-from devtool.install import pip_install
+from devtool.install import ensure_torch, pip_install
 from devtool.process import BIN, CACHE, run
 from graphs import check_against_reference, run_reference
 from running import check_model
@@ -51,7 +50,7 @@ def check(relayout: Program, target: str, model: Path, scratch: Path) -> None:
         flag = "--input-shape=x0=" + "x".join(map(str, inputs[0].shape))
         check_model(relayout, target, model, inputs, expected, scratch, flag)
         return
-    flags = ["--keep-open"] if target != "opencl" else []
+    flags = ["--keep-open"]
     # Each is taken for all of a model's open sizes.
     for size in SIZES.get(model.suffixes[0], (1,)):
         check_against_reference(relayout, target, model, scratch, size, *flags)

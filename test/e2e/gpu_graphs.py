@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from graphs import make_model, save
 
 # The input's shape, the body, the weights, and words from the schedule that it must get.
@@ -34,6 +36,34 @@ KINDS = {
     ),
     "pool": ("1,3,9,9", "y = MaxPool<kernel_shape=[3,3], strides=[2,2]>(x)", {}, "window"),
     "softmax": ("3,300", "y = Softmax<axis=1>(x)", {}, "teams"),
+    "wide_matrix": ("20,24", "y = MatMul(x, w)", {"w": (24, 36)}, "product"),
+    "wide_elementwise": ("3,8,20", "s = Add(x, b) y = Relu(s)", {"b": (8, 1)}, "thread 1x4"),
+    "fused_softmax": ("6,64", "y = Softmax<axis=1>(x)", {}, "then"),
+    "fused_norm": ("6,48", "y = LayerNormalization(x, w, b)", {"w": (48,), "b": (48,)}, "then"),
+    "fused_attention": (
+        "2,19,8",
+        "k = Transpose<perm=[0,2,1]>(x) s = MatMul(x, k) p = Softmax<axis=2>(s) y = MatMul(p, x)",
+        {},
+        "then",
+    ),
+    "fused_separable": (
+        "1,8,11,11",
+        "d = Conv<group=8, pads=[1,1,1,1]>(x, v) r = Relu(d) y = Conv(r, w)",
+        {"v": (8, 1, 3, 3), "w": (12, 8, 1, 1)},
+        "then",
+    ),
+    "bytes": (
+        "1,8,6,6",
+        "a = Abs(x) q = Cast<to=2>(a) y = ConvInteger<pads=[1,1,1,1]>(q, w)",
+        {"w": np.arange(12 * 8 * 9).reshape(12, 8, 3, 3).astype(np.uint8)},
+        "product",
+    ),
+    "open": (
+        "N,4,H,W",
+        "c = Conv<pads=[1,1,1,1]>(x, w) p = MaxPool<kernel_shape=[2,2]>(c) y = Softmax<axis=3>(p)",
+        {"w": (8, 4, 3, 3)},
+        "s0",
+    ),
     "column_sums": ("300,3", "y = ReduceSum(x, axes)", {"axes": [0]}, "teams"),
 }
 

@@ -8,8 +8,10 @@ import pytest
 
 from support import Program
 
+ARCHITECTURES = ["sm_75", "sm_80", "sm_90"]
 
-def emit_ptx(relayout: Program, model: Path, folder: Path, architecture: str = "sm_80") -> Path:
+
+def emit_ptx(relayout: Program, model: Path, folder: Path, architecture: str = "sm_75") -> Path:
     path = folder / "model.ptx"
     flags = ["--target=cuda", "--emit=ptx", f"--gpu-arch={architecture}"]
     relayout("compile", model, *flags, "-o", path)

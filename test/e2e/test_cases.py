@@ -15,7 +15,7 @@ def test_case(relayout: Program, tmp_path: Path, name: str, target: str) -> None
     expected = [read_tensor(path) for path in find_tensors(case, "output")]
     inputs = find_tensors(case, "input")
     check_model(relayout, target, case / "model.onnx", inputs, expected, tmp_path)
-    if name.startswith("size_") and target != "opencl":
+    if name.startswith("size_"):
         check_model(
             relayout, target, case / "model.onnx", inputs, expected, tmp_path, "--keep-open"
         )

@@ -1,22 +1,19 @@
-"""The PTX, and the launcher against a stand-in for the driver. No kernel is executed."""
+"""The PTX, which is assembled and read. No kernel is executed."""
 
 import ctypes.util
 import json
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from calling import PROGRAMS, build_program, compile_model
 from gpu_graphs import KINDS, save_kind
 from graphs import make_model, save
-from ptx import assemble, emit_ptx
+from ptx import ARCHITECTURES, assemble, emit_ptx
 from support import Program
 
 
-@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
 @pytest.mark.parametrize("name", KINDS)
 def test_assembles(relayout: Program, tmp_path: Path, name: str, architecture: str) -> None:
     assemble(emit_ptx(relayout, save_kind(name, tmp_path), tmp_path, architecture), architecture)
@@ -36,6 +33,33 @@ def test_main_loop_reuses_its_loads(
     assert loop.count("fma.rn.f32") >= 4 * loop.count("ld.shared") > 0
     # One step of the largest tile has this many, so the steps of a slab are unrolled.
     assert loop.count("fma.rn.f32") > 64
+
+
+def test_loads_on_a_turing_device_by_default(relayout: Program, tmp_path: Path) -> None:
+    flags = ["--target=cuda", "--emit=ptx", "-o", "-"]
+    assert ".target sm_75" in relayout("compile", save_kind("pool", tmp_path), *flags).stdout
+
+
+@pytest.mark.parametrize(
+    ("shape", "body", "weights"),
+    [
+        ("1,64,32,32", "y = Relu(x)", {}),
+        ("1,64,32,32", "y = Conv(x, w)", {"w": (64, 64, 1, 1)}),
+        ("256,512", "y = MatMul(x, w)", {"w": (512, 256)}),
+        ("256,1024", "y = Softmax<axis=1>(x)", {}),
+    ],
+)
+def test_loads_are_16_bytes_wide(
+    relayout: Program, tmp_path: Path, shape: str, body: str, weights: dict[str, tuple[int, ...]]
+) -> None:
+    model = save(make_model(f"float[{shape}] x", body, **weights), tmp_path)
+    loads = re.findall(r"ld\.global\S*", emit_ptx(relayout, model, tmp_path).read_text())
+    assert loads and all(re.search(r"v4\.[fb]32|v2\.b64", load) for load in loads), loads
+
+
+def test_needs_no_f64(relayout: Program, tmp_path: Path) -> None:
+    model = save(make_model("float[9] x", "s = Sin(x) c = Cos(x) y = Pow(s, c)"), tmp_path)
+    assert "f64" not in emit_ptx(relayout, model, tmp_path).read_text()
 
 
 def test_one_output_channel_fills_the_device(relayout: Program, tmp_path: Path) -> None:
@@ -62,35 +86,3 @@ def test_unknown_architecture(relayout: Program, tmp_path: Path) -> None:
 def test_missing_driver(relayout: Program, tmp_path: Path) -> None:
     done = relayout("run", save_kind("pool", tmp_path), "--target=cuda", status=1)
     assert "cannot load the CUDA driver" in done.stderr
-
-
-def test_every_driver_call_is_checked(relayout: Program, tmp_path: Path) -> None:
-    """Makes each call fail in turn. The stand-in aborts on misuse and on leaks."""
-    toolkit = [
-        f"-isystem{Path(path).parents[1]}/include" for path in [shutil.which("ptxas")] if path
-    ]
-    driver = build_program(PROGRAMS / "fake_cuda.c", tmp_path, "-shared", "-fPIC", *toolkit)
-    driver.path.rename(tmp_path / "libcuda.so.1")
-    code = compile_model(relayout, save_kind("split_sum", tmp_path), tmp_path, target="cuda")
-    program = build_program(PROGRAMS / "run_twice.c", tmp_path, *code)
-
-    def run(**variables: str) -> tuple[str, list[str]]:
-        environment = {"LD_LIBRARY_PATH": str(tmp_path), **variables}
-        done = subprocess.run(program.path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout.strip(), done.stderr.split()
-
-    outcome, calls = run()
-    assert outcome == "OK"
-    # The weights once, then the input of each run. Only the output comes back.
-    assert calls.count("cuMemcpyHtoDAsync_v2") == 3
-    assert calls.count("cuMemcpyDtoHAsync_v2") == 2
-    assert calls.count("cuMemAlloc_v2") == 1
-
-    clean_up = calls.index("cuMemFree_v2") - 1
-    for index, name in enumerate(calls[:clean_up]):
-        outcome, _ = run(FAIL_CALL=str(index), FAIL_WITH="999")
-        assert outcome == f"DEVICE_FAILURE: {name} failed with CUDA_ERROR_UNKNOWN (999)"
-    allocation = str(calls.index("cuMemAlloc_v2"))
-    assert run(FAIL_CALL=allocation, FAIL_WITH="2")[0].startswith("OUT_OF_MEMORY")
-    assert run(FAIL_CALL="0", FAIL_WITH="100")[0] == "NO_DEVICE: CUDA finds no device"

@@ -186,9 +186,5 @@ def test_ops_that_mix_samples(relayout: Program, tmp_path: Path, body: str) -> N
     model = save(make_model("float[N,4] x", body, first=[0]), tmp_path)
     compile_model(relayout, model, tmp_path)
     assert "model_run_batch" not in (tmp_path / "model.h").read_text()
-    error = relayout(
-        "compile", model, "-o", tmp_path / "gpu.so", "--target=opencl", status=1
-    ).stderr
-    assert "mixes the samples of the batch, which target 'opencl' cannot leave open" in error
-    assert "give the batch size with --input-shape" in error
-    check_against_reference(relayout, "host", model, tmp_path, batch=3)
+    for target in ("host", "opencl"):
+        check_against_reference(relayout, target, model, tmp_path, 3, "--keep-open")

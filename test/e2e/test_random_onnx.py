@@ -13,6 +13,8 @@ from running import check_model
 from support import ROOT
 
 FIRST, COUNT = map(int, os.environ.get("RELAYOUT_ONNX_SEEDS", "0:150").split(":"))
+# OpenCL compiles slowly, so takes a few graphs of this many.
+GPU_PERIOD = int(os.environ.get("RELAYOUT_GPU_PERIOD", "25"))
 
 
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
@@ -26,8 +28,10 @@ def test_graph(relayout, tmp_path, seed):
         # These graphs are too small for groups or Strassen's algorithm to pay.
         forced = [f"--group-tiles={2 + seed % 11}", "--force-strassen"]
         runs.append(["host", *forced, f"--threads={1 + seed % 4}"])
-    if seed % 25 == 0:
+    if seed % GPU_PERIOD == 0:
         runs.append(["opencl"])
+    if seed % GPU_PERIOD == 1:
+        runs.append(["opencl", f"--group-tiles={1 + seed % 7}", "--gpu-threads=64"])
     for target, *flags in runs:
         check_model(relayout, target, path, inputs, expected, tmp_path, *flags)
 
@@ -59,6 +63,8 @@ def test_graph_with_open_sizes(relayout, tmp_path, seed):
     """After each refusal, fewer axes are opened."""
     fixed, inputs, expected = generate(seed)
     target = ["host", "x86-avx2", "x86-avx512", "interpreter"][seed % 4]
+    if target == "interpreter" and seed % GPU_PERIOD < 4:
+        target = "opencl"
     flags = ["--keep-open", f"--threads={1 + seed % 3}"]
     flags += ["--limit-to-avx2"] * (target == "x86-avx512")
     random, share = np.random.default_rng(seed), 0.8

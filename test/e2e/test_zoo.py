@@ -9,7 +9,7 @@ from bench.shapes import OPEN_AXES
 from bench.zoo import network_names
 from calling import PROGRAMS, build_program, check_at_shapes, check_call, compile_model
 from graphs import check_against_reference, run_reference
-from ptx import assemble, emit_ptx
+from ptx import ARCHITECTURES, assemble, emit_ptx
 from running import check_model
 from support import Program
 
@@ -17,23 +17,26 @@ ZOO = os.environ.get("RELAYOUT_ZOO")
 
 
 pytestmark = pytest.mark.skipif(not ZOO, reason="RELAYOUT_ZOO is not set")
-on_each_network = pytest.mark.parametrize("name", network_names())
+on_each_network = pytest.mark.parametrize("name", network_names("zoo", "hybrid"))
 
 
-@pytest.mark.parametrize("name", network_names("open"))
-def test_open_sizes(relayout: Program, tmp_path: Path, name: str) -> None:
+def find(name: str) -> Path:
     model = Path(ZOO, f"{name}.onnx")
-    if not model.exists():
-        pytest.skip("the open set has not been exported")
-    binder = build_program(
-        PROGRAMS / "binder.c", tmp_path, *compile_model(relayout, model, tmp_path)
-    )
-    check_at_shapes(binder, model, OPEN_AXES[name].shapes, threads=2)
+    return model if model.exists() else pytest.skip(f"{name} has not been exported")
+
+
+@pytest.mark.parametrize("target", ["host", "opencl"])
+@pytest.mark.parametrize("name", network_names("open"))
+def test_open_sizes(relayout: Program, tmp_path: Path, name: str, target: str) -> None:
+    code = compile_model(relayout, find(name), tmp_path, target=target)
+    # OpenCL on a CPU would take minutes for the larger ones.
+    shapes = OPEN_AXES[name].shapes[: 4 if target == "opencl" else None]
+    check_at_shapes(build_program(PROGRAMS / "binder.c", tmp_path, *code), find(name), shapes, 2)
 
 
 @on_each_network
 def test_x86(relayout: Program, tmp_path: Path, name: str) -> None:
-    model = Path(ZOO, f"{name}.onnx")
+    model = find(name)
     inputs, expected = run_reference(model)
     check_model(relayout, "x86-avx2", model, inputs, expected, tmp_path)
     code = compile_model(relayout, model, tmp_path)
@@ -42,12 +45,10 @@ def test_x86(relayout: Program, tmp_path: Path, name: str) -> None:
 
 @on_each_network
 def test_opencl(relayout: Program, tmp_path: Path, name: str) -> None:
-    model = Path(ZOO, f"{name}.onnx")
-    check_against_reference(relayout, "opencl", model, tmp_path)
+    check_against_reference(relayout, "opencl", find(name), tmp_path)
 
 
-@on_each_network
-@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
+@pytest.mark.parametrize("name", network_names("zoo", "hybrid", "open", "quantized", "half"))
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_ptx(relayout: Program, tmp_path: Path, name: str, architecture: str) -> None:
-    model = Path(ZOO, f"{name}.onnx")
-    assemble(emit_ptx(relayout, model, tmp_path, architecture), architecture)
+    assemble(emit_ptx(relayout, find(name), tmp_path, architecture), architecture)

@@ -19,9 +19,9 @@ kernel.group @chosen(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768x
 // -----
 
 // CHECK-LABEL: kernel.group @given
-// CHECK: schedule #kernel.gpu_team<members 8, adjacent false> cycles
+// CHECK: schedule #kernel.gpu_team<threads 128, lanes 1, members 8, adjacent false> cycles
 kernel.group @given(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
-  kernel.stage [24, 32] schedule #kernel.gpu_team<members 8, adjacent false> {
+  kernel.stage [24, 32] schedule #kernel.gpu_team<threads 128, lanes 1, members 8, adjacent false> {
     %zero = arith.constant 0.0 : f32
     %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
       %x = kernel.load %a[64 * i0 + i2] : f32 from memref<1536xf32>
@@ -55,7 +55,7 @@ kernel.group @too_many_threads(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: m
 
 kernel.group @reduction_as_tile(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
   // expected-error@+1 {{the tile must lie along a parallel loop}}
-  kernel.stage [24, 32] schedule #kernel.gpu_window<loop 2, tile 2, unroll 3> {
+  kernel.stage [24, 32] schedule #kernel.gpu_window<threads 128, lanes 1, loop 2, tile 2, unroll 3> {
     %zero = arith.constant 0.0 : f32
     %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
       %x = kernel.load %a[64 * i0 + i2] : f32 from memref<1536xf32>

@@ -170,6 +170,8 @@ TEST_P(RandomGraphOnGpu, MatchesTheInterpreter) {
   if (uint64_t seed = GetParam(); seed % 2)
     options.compile.optimize.layout.layout =
         kLayouts[seed / 2 % kLayouts.size()];
+  if (uint64_t seed = GetParam(); seed % 3 == 0)
+    options.compile.groupTiles = 1 + seed % 7;
   expectRight(options, "nn-optimize");
 }
 

@@ -5,7 +5,6 @@ wrong or missing.
 """
 
 import argparse
-import math
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
@@ -65,7 +64,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--compiler", type=Path, default=BIN / "relayout", help="another build of relayout")
     add("--json", type=Path, metavar="FILE", help="also write the results to FILE")
     add("--write-docs", action="store_true", help="put the results in the manual")
-    add("--pack-limit", type=float, default=math.inf, metavar="MIB", help="the most to pack")
+    add("--pack-limit", type=float, default=50, metavar="MIB", help="default: 50")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--check-only", action="store_true", help="check the results, and time nothing")
     mode("--ablation", action="store_true", help="time the default plan against forced ones")

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
@@ -49,6 +49,7 @@ class Library:
         self.workspace_size.restype = c_size_t
         self.run = library.model_run
         self.run.argtypes = [c_void_p, POINTER(c_void_p), POINTER(c_void_p), c_void_p]
+        self.run_device = getattr(library, "model_run_device", None)
         self.destroy = library.model_destroy
         self.destroy.argtypes = [c_void_p]
         self.destroy.restype = None
@@ -99,6 +100,18 @@ class Compiled(Engine):
     def run(self) -> None:
         if status := self._library.run(*self._arguments):
             raise self._library.failure("model_run", status)
+
+    def bind_device(self, inputs: list[int], outputs: list[int], stream: int) -> Callable[[], None]:
+        """A function that queues a run on tensors at these addresses of the device."""
+        run_device = self._library.run_device
+        assert run_device, "the library is not for a GPU"
+        tensors = [(c_void_p * len(addresses))(*addresses) for addresses in (inputs, outputs)]
+
+        def enqueue() -> None:
+            if status := run_device(self._arguments[0], *tensors, c_void_p(stream)):
+                raise self._library.failure("model_run_device", status)
+
+        return enqueue
 
     def profile(self, calls: int) -> list[float]:
         """Runs once, and gives the seconds of each of the model's `calls` calls of kernels."""

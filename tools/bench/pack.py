@@ -1,22 +1,90 @@
-"""Packs compiled networks with their data, for a machine that has a GPU but no compiler."""
+"""Packs compiled networks with their data, for a machine that has a GPU but no compiler.
 
+All that is large is made to compress well. That changes no kernel, as the compiler does not look
+for zeros.
+"""
+
+import gzip
+import json
+import math
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import onnx
 
-from bench.compiled import run_compiler
+from bench.compiled import explain, run_compiler
 from bench.measure import Settings
-from bench.problem import BenchError
-from bench.reference import load_problem
+from bench.packed import sample
+from bench.problem import Array, BenchError
+from bench.reference import load_problem, make_inputs
 
 MAIN = "import sys\n\nfrom bench.packed import main\n\nsys.exit(main())\n"
+# A prime, whose floats fit the window that gzip finds repeats in.
+INPUT_PERIOD = 4099
 
 
 def count_bytes(folder: Path) -> int:
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
+def thin_out(model: onnx.ModelProto) -> None:
+    """Leaves a few elements of each large weight for each channel, with the variance of all."""
+    random = np.random.default_rng(0)
+    for tensor in model.graph.initializer:
+        size, kept = math.prod(tensor.dims), max(2048, 4 * max(tensor.dims[:2], default=0))
+        if tensor.data_type == onnx.TensorProto.FLOAT and size > kept:
+            factors = np.zeros(size, np.float32)
+            factors[random.choice(size, kept, replace=False)] = math.sqrt(size / kept)
+            weight = onnx.numpy_helper.to_array(tensor) * factors.reshape(tensor.dims)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(weight, tensor.name))
+
+
+def keep_sample(array: Array) -> Array:
+    kept = np.zeros(array.shape, array.dtype)
+    sample(kept)[:] = sample(array)
+    return kept
+
+
+def list_convolutions(model: onnx.ModelProto) -> dict[str, dict[str, Any]]:
+    """By their nodes' names, for PyTorch to repeat."""
+    graph = onnx.shape_inference.infer_shapes(model).graph
+    shapes = {tensor.name: list(tensor.dims) for tensor in graph.initializer}
+    for value in (*graph.input, *graph.value_info):
+        shapes[value.name] = [dim.dim_value for dim in value.type.tensor_type.shape.dim]
+    layers = {}
+    for node in graph.node:
+        operands = [shapes.get(name) or [0] for name in node.input[:2]]
+        given = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
+        is_known = all(map(all, operands)) and given.pop("auto_pad", b"NOTSET") == b"NOTSET"
+        if node.op_type in ("Conv", "ConvTranspose") and is_known:
+            layers[node.name or node.output[0]] = {"op": node.op_type, "shapes": operands, **given}
+    return layers
+
+
+def pack_network(source: Path, folder: Path, settings: Settings) -> None:
+    model, flags = onnx.load(source), settings.all_flags()
+    thin_out(model)
+    with tempfile.TemporaryDirectory() as scratch:
+        path, library = Path(scratch, "model.onnx"), Path(scratch, "model.so")
+        onnx.save(model, path)
+        run_compiler(settings.compiler, "compile", path, "-o", library, *flags)
+        plan = explain(settings.compiler, path, flags)
+        inputs = {
+            name: np.resize(array.ravel()[:INPUT_PERIOD], array.shape)
+            for name, array in make_inputs(path, settings.input_shapes).items()
+        }
+        expected = load_problem(path, settings.input_shapes, inputs).expected
+        folder.mkdir(parents=True)
+        (folder / "model.so.gz").write_bytes(gzip.compress(library.read_bytes(), 6))
+    np.savez_compressed(folder / "inputs.npz", *inputs.values())
+    np.savez_compressed(folder / "expected.npz", *map(keep_sample, expected.values()))
+    own = {"target": plan["target"], "calls": plan["calls"], "layers": list_convolutions(model)}
+    (folder / "plan.json").write_text(json.dumps(own))
 
 
 def pack(paths: Iterable[Path], folder: Path, settings: Settings, limit: float) -> None:
@@ -28,16 +96,11 @@ def pack(paths: Iterable[Path], folder: Path, settings: Settings, limit: float) 
         shutil.copytree(Path(__file__).parents[1] / package, folder / package, ignore=ignored)
     (folder / "__main__.py").write_text(MAIN)
     for path in paths:
-        name = path.parent.name if path.stem == "model" else path.stem
-        own = folder / "networks" / name
-        if count_bytes(folder) + path.stat().st_size <= limit:
-            own.mkdir(parents=True)
-            flags = settings.all_flags()
-            run_compiler(settings.compiler, "compile", path, "-o", own / "model.so", *flags)
-            problem = load_problem(path, settings.input_shapes)
-            np.savez(own / "inputs.npz", *problem.inputs.values())
-            np.savez(own / "expected.npz", *problem.expected.values())
-            if count_bytes(folder) <= limit:
-                continue
-            shutil.rmtree(own)
-        print(f"Left out {name}, which does not fit", file=sys.stderr)
+        own = folder / "networks" / (path.parent.name if path.stem == "model" else path.stem)
+        try:
+            pack_network(path, own, settings)
+        except BenchError as error:
+            print(f"Left out {own.name}: {error}", file=sys.stderr)
+        if count_bytes(folder) > limit:
+            shutil.rmtree(own, ignore_errors=True)
+            print(f"Left out {own.name}, which does not fit", file=sys.stderr)

@@ -9,10 +9,9 @@ from pathlib import Path
 import onnx
 import onnxruntime
 
-from bench import zoo
 from bench.problem import Engine, Problem
 from bench.remote import Remote
-from devtool.install import create_venv, pip_install
+from devtool.install import TORCH_VERSION, create_venv, ensure_torch, pip_install
 from devtool.process import CACHE
 
 OPENVINO, IREE, TVM = "2026.5.1", "3.14.0", "0.27.0.post1"
@@ -94,7 +93,7 @@ def in_worker(
 PEERS = {
     "onnxruntime": Peer("ONNX Runtime", onnxruntime.__version__, OnnxRuntime),
     "openvino": Peer("OpenVINO", OPENVINO, OpenVino, install_openvino),
-    "pytorch": in_worker("PyTorch", zoo.TORCH_VERSION, "pytorch", cache(zoo.ensure_torch), True),
+    "pytorch": in_worker("PyTorch", TORCH_VERSION, "pytorch", cache(ensure_torch), True),
     "iree": in_worker("IREE", IREE, "iree", install_compilers),
     "tvm": in_worker("TVM", TVM, "tvm", install_compilers),
     "mlir": in_worker("Stock MLIR", "22", "stock_mlir", lambda: Path(sys.executable)),

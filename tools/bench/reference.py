@@ -31,12 +31,14 @@ def make_inputs(path: Path, shapes: Mapping[str, Shape]) -> dict[str, Array]:
     return inputs
 
 
-def load_problem(path: Path, shapes: Mapping[str, Shape]) -> Problem:
+def load_problem(
+    path: Path, shapes: Mapping[str, Shape], inputs: dict[str, Array] | None = None
+) -> Problem:
     """The reference runs with its optimizations off.
 
     `NAME_int8.onnx` and `NAME_f16.onnx` are judged by their source `NAME.onnx`, if that is there.
     """
-    inputs = make_inputs(path, shapes)
+    inputs = inputs or make_inputs(path, shapes)
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1

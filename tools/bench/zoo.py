@@ -1,17 +1,14 @@
 """Finds the benchmark's networks in the cache, and exports those that are missing."""
 
 import ast
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from devtool.install import create_venv, pip_install
+from devtool.install import ensure_torch, pip_install
 from devtool.process import CACHE, run
 
 FOLDER = CACHE / "zoo"
-TORCH_VERSION = "2.10.0"
 # For each set of networks, the module that exports it. Its table there has the set's name.
 EXPORTED = {"zoo": "make_zoo"} | dict.fromkeys(
     ["hybrid", "others", "branches", "open"], "make_deployed"
@@ -38,23 +35,6 @@ def network_names(*sets: str) -> list[str]:
                 table = next(part for part in ast.walk(node) if isinstance(part, ast.Dict))
                 names += [ast.literal_eval(key) for key in table.keys if key]
     return names
-
-
-def ensure_torch() -> Path:
-    """A Python with PyTorch. It has an environment of its own, as nothing else needs it."""
-    folder = CACHE / "torch"
-    python = folder / "bin" / "python"
-    probe = [str(python), "-c", "import onnx, torch, torchvision"]
-    if python.exists() and subprocess.run(probe, capture_output=True).returncode == 0:
-        return python
-    print(f"Installing PyTorch into {folder}")
-    # The build on conda-forge comes without gigabytes of CUDA libraries.
-    if shutil.which("micromamba"):
-        packages = [f"pytorch-cpu={TORCH_VERSION}", "torchvision", "onnx"]
-        run("micromamba", "create", "--yes", "--prefix", folder, "-c", "conda-forge", *packages)
-    else:
-        pip_install(create_venv(folder), f"torch=={TORCH_VERSION}", "torchvision", "onnx")
-    return python
 
 
 def path_of(name: str) -> Path:

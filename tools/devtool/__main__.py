@@ -7,6 +7,7 @@ from pathlib import Path
 
 from devtool.build import build, start, test
 from devtool.demo import demo
+from devtool.install import ensure_extras
 from devtool.lint import lint
 from devtool.process import DevError
 from devtool.reference import write_references
@@ -18,6 +19,7 @@ def main() -> None:
     building = commands.add_parser("build", help="build into build/, with programs in build/bin/")
     building.add_argument("targets", nargs="*", help="default: all")
     commands.add_parser("test", help="build and run the tests; other options go to ctest")
+    commands.add_parser("extras", help="install what the tests that are skipped would need")
     commands.add_parser("demo", help="compile, check and time a small network")
     commands.add_parser("docs", help="write the op and pass references")
     commands.add_parser("bench", help="time networks beside other engines", add_help=False)
@@ -36,6 +38,8 @@ def main() -> None:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         case "build":
             build(options.targets)
+        case "extras":
+            ensure_extras()
         case "demo":
             demo()
         case "docs":

@@ -22,6 +22,7 @@ BUILD_PACKAGES = {
     "libmlir-22-dev": None,
     "libonnx-dev": None,
     "libprotobuf-dev": None,
+    "libzip-dev": None,
     "lld-22": None,
     "llvm-22-dev": None,
     "llvm-22-tools": None,
@@ -37,6 +38,7 @@ TEST_PACKAGES = {
     "libonnx-testdata": None,
     "ocl-icd-libopencl1": None,
     "oclgrind": "oclgrind",
+    "opencl-c-headers": None,
     "pocl-opencl-icd": None,
     "qemu-user": "qemu-x86_64",
 }
@@ -44,6 +46,9 @@ LINT_PACKAGES = {"clang-format-22": "clang-format-22", "clang-tidy-22": "clang-t
 
 VENV = CACHE / "venv"
 PYTHON = VENV / "bin" / "python"
+TORCH_VERSION = "2.10.0"
+TORCH_PYTHON = CACHE / "torch" / "bin" / "python"
+POCL_VENDORS = CACHE / "pocl" / "etc" / "OpenCL" / "vendors"
 
 
 def is_debian_12() -> bool:
@@ -95,3 +100,30 @@ def pip_install(python: Path, *arguments: str | Path) -> None:
 def ensure_venv() -> None:
     """Makes PYTHON a Python with what the tests, linters and benchmark import."""
     pip_install(create_venv(VENV), "--requirement", Path(__file__).with_name("requirements.txt"))
+
+
+def install_from_conda(folder: Path, *packages: str) -> None:
+    run("micromamba", "create", "--yes", "--quiet", "-p", folder, "-c", "conda-forge", *packages)
+
+
+def ensure_torch() -> Path:
+    """A Python with PyTorch. It has an environment of its own, as nothing else needs it."""
+    python, folder = TORCH_PYTHON, TORCH_PYTHON.parents[1]
+    probe = [str(python), "-c", "import onnx, torch, torchvision"]
+    if python.exists() and subprocess.run(probe, capture_output=True).returncode == 0:
+        return python
+    print(f"Installing PyTorch into {folder}")
+    # The build on conda-forge comes without gigabytes of CUDA libraries.
+    if shutil.which("micromamba"):
+        packages = [f"pytorch-cpu={TORCH_VERSION}", "torchvision", "onnx"]
+        install_from_conda(folder, *packages)
+    else:
+        pip_install(create_venv(folder), f"torch=={TORCH_VERSION}", "torchvision", "onnx")
+    return python
+
+
+def ensure_extras() -> None:
+    """What a few tests need: PyTorch, and an OpenCL driver that holds its own LLVM."""
+    ensure_torch()
+    if shutil.which("micromamba") and not POCL_VENDORS.exists():
+        install_from_conda(POCL_VENDORS.parents[2], "pocl-cpu")

@@ -4,14 +4,16 @@
 
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
+#include "lib/target/GpuMachine.h"
 #include "passes/layout/LogicalGraph.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Expand.h"
+#include "passes/support/Json.h"
 #include "relayout/lib/Target.h"
-#include "tools/driver/Diagnostics.h"
+#include "tools/driver/Table.h"
 
 #include "mlir/IR/Remarks.h"
-#include "llvm/Support/JSON.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -113,15 +115,32 @@ explainMoves(func::FuncOp function) {
   return moves;
 }
 
+/// Gives `report` what the cost model takes the machine to do in a cycle.
+static void setPeaks(KernelReport &report, const std::string &target) {
+  using namespace gpu_machine;
+  constexpr double kFlopsPerFma = 2, kFmaPorts = 2;
+  if (absl::StatusOr<X86Machine> machine = X86Machine::get(target);
+      machine.ok()) {
+    report.peakFlops =
+        kFlopsPerFma * kFmaPorts * static_cast<double>(machine->lanes);
+    report.peakBytes = 1 / kFetchCycles;
+  } else {
+    report.peakFlops = kFlopsPerFma * kFmasPerCycle * kProcessors;
+    report.peakBytes = kElementsPerCycle * sizeof(float);
+  }
+}
+
 FailureOr<Explanation> Explanation::of(Model model,
                                        const CompileOptions &options) {
   distinguishConvs(model.entry);
+  Explanation explanation;
+  explanation.kinds.record(model.entry);
   // Folding constants and setting layouts show in the result, so need no list.
   auto decisions = std::make_shared<std::vector<Decision>>();
   remark::RemarkCategories categories;
   categories.passed = categories.missed =
       "nn-(fold-scales|fold-upsampling|combine.*|use-winograd|decompose.*|.*"
-      "strassen|group-stages|use-integers|narrow-weights|pack-bytes)";
+      "strassen|group.*stages|use-integers|narrow-weights|pack-bytes)";
   if (failed(remark::enableOptimizationRemarks(
           *model.module->getContext(),
           std::make_unique<DecisionCollector>(decisions),
@@ -129,7 +148,7 @@ FailureOr<Explanation> Explanation::of(Model model,
       failed(optimize(model, options)))
     return failure();
 
-  Explanation explanation;
+  explanation.kinds.record(model.entry);
   // The phases of a convolution share its location, and its entry.
   DenseMap<Location, size_t> entries;
   model.entry.walk([&](ConvOp op) {
@@ -153,8 +172,6 @@ FailureOr<Explanation> Explanation::of(Model model,
     return failure();
 
   for (const KernelCall &call : planned->calls) {
-    explanation.calls.push_back({getNodeName(call.loc), call.workload,
-                                 call.schedule, call.cycles, call.isTuned});
     if (auto entry = entries.find(call.loc); entry != entries.end()) {
       Conv &conv = explanation.convs[entry->second];
       conv.cycles += call.cycles;
@@ -169,41 +186,43 @@ FailureOr<Explanation> Explanation::of(Model model,
         call.loc, Transform{"", "", 0, "a copy for " + getNodeName(call.loc)}));
     transform.bytes = *call.copies;
   }
-  explanation.target = (*getTarget(options.target))->name();
+  explanation.calls = planned->calls;
+  setPeaks(explanation.report.emplace(planned->calls, explanation.kinds),
+           planned->options.target);
+  explanation.target = (*getTarget(planned->options.target))->name();
   explanation.decisions = *decisions;
   explanation.workspaceBytes = planned->workspaceBytes;
   return explanation;
 }
 
-void relayout::printColumns(raw_ostream &os,
-                            ArrayRef<std::vector<std::string>> rows) {
-  // One long name must not push every other row to the right.
-  constexpr size_t kWidest = 48;
-  std::vector<size_t> widths(rows.front().size());
-  for (const std::vector<std::string> &row : rows)
-    for (auto [width, cell] : llvm::zip(widths, row))
-      if (cell.size() <= kWidest)
-        width = std::max(width, cell.size());
-  widths.back() = 0;
-  for (const std::vector<std::string> &row : rows) {
-    for (auto [width, cell] : llvm::zip(widths, row))
-      os << "  " << llvm::left_justify(escapeControls(cell), width);
-    os << '\n';
-  }
+void Explanation::printSummary(raw_ostream &os) const {
+  constexpr size_t kLargest = 5;
+  os << "Target " << target << ": " << report->entries.size() << " kernels, "
+     << workspaceBytes << " bytes of workspace\n"
+     << llvm::formatv("An estimated {0:f0} cycles; 'relayout run --profile' "
+                      "measures them\n",
+                      report->getTotalTime());
+  report->printSummary(os);
+
+  std::vector<Transform> largest = transforms;
+  llvm::sort(largest, [](const Transform &a, const Transform &b) {
+    return std::tie(b.bytes, a.reason) < std::tie(a.bytes, b.reason);
+  });
+  Table table{{"bytes", "from", "to", "reason"}};
+  for (const Transform &transform : ArrayRef(largest).take_front(kLargest))
+    table.push_back({std::to_string(transform.bytes), transform.from,
+                     transform.to, transform.reason});
+  if (!largest.empty())
+    os << "\nLargest copies:\n";
+  printTable(os, table, /*fits=*/true);
 }
 
-void Explanation::printTable(raw_ostream &os) const {
+void Explanation::printDetails(raw_ostream &os) const {
   using std::to_string;
-  os << "Target " << target << ": " << calls.size() << " kernels, "
-     << workspaceBytes
-     << " bytes of workspace\n\nConvolutions: " << convs.size() << '\n';
-  std::vector<std::vector<std::string>> rows{
-      {"name", "kind", "in", "out", "groups", "reads", "kernel", "writes",
-       "algorithm", "cycles", "source", "schedule"}};
-  auto flush = [&] {
-    if (rows.size() > 1)
-      printColumns(os, rows);
-  };
+  os << "\nConvolutions: " << convs.size() << '\n';
+  Table rows{{"name", "kind", "in", "out", "groups", "reads", "kernel",
+              "writes", "algorithm", "cycles", "source", "schedule"}};
+  auto flush = [&] { printTable(os, rows, /*fits=*/false); };
   for (const Conv &conv : convs)
     rows.push_back({conv.name, conv.kind, to_string(conv.inChannels),
                     to_string(conv.outChannels), to_string(conv.groups),
@@ -228,13 +247,13 @@ void Explanation::printTable(raw_ostream &os) const {
     rows.push_back({decision.pass, decision.node,
                     (decision.isMade ? "" : "declined: ") + decision.message});
   flush();
+  report->printKernels(os);
 }
 
 void Explanation::printJson(raw_ostream &os) const {
   llvm::json::OStream json(os, 2);
   auto text = [&](StringRef key, const std::string &value) {
-    json.attribute(key, llvm::json::isUTF8(value) ? value
-                                                  : llvm::json::fixUTF8(value));
+    json.attribute(key, toJson(value));
   };
   auto list = [&](StringRef key, const auto &items, const auto &write) {
     json.attributeArray(key, [&] {
@@ -244,7 +263,7 @@ void Explanation::printJson(raw_ostream &os) const {
   };
   json.object([&] {
     text("target", target);
-    json.attribute("kernels", calls.size());
+    json.attribute("kernels", report->entries.size());
     json.attribute("workspace_bytes", workspaceBytes);
     list("convs", convs, [&](const Conv &conv) {
       text("name", conv.name);
@@ -268,12 +287,16 @@ void Explanation::printJson(raw_ostream &os) const {
       json.attribute("bytes", transform.bytes);
       text("reason", transform.reason);
     });
-    list("calls", calls, [&](const Call &call) {
-      text("node", call.node);
+    list("calls", calls, [&](const KernelCall &call) {
+      text("node", getNodeName(call.loc));
       text("workload", call.workload);
       text("schedule", call.schedule);
       text("schedule_source", getScheduleSource(call.isTuned));
       json.attribute("estimated_cycles", call.cycles);
+      text("kind", kinds.find(call));
+      json.attribute("flops", call.flops);
+      json.attribute("bytes", call.bytes);
+      json.attribute("joins_previous", call.joinsPrevious);
     });
     list("decisions", decisions, [&](const Decision &decision) {
       text("pass", decision.pass);
@@ -281,6 +304,8 @@ void Explanation::printJson(raw_ostream &os) const {
       json.attribute("made", decision.isMade);
       text("message", decision.message);
     });
+    list("kinds", report->sumByKind(),
+         [&](const KernelReport::Entry &total) { report->write(json, total); });
   });
   os << '\n';
 }

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_TOOLS_DRIVER_EXPLAIN_H
 #define RELAYOUT_TOOLS_DRIVER_EXPLAIN_H
 
-#include "passes/emit/Compiler.h"
+#include "tools/driver/KernelReport.h"
 
 namespace relayout {
 
@@ -19,12 +19,6 @@ struct Explanation {
     int64_t cycles = 0;
     bool isTuned = false;
     std::string inputType, kernelType;
-  };
-  /// One call of a kernel.
-  struct Call {
-    std::string node, workload, schedule;
-    int64_t cycles;
-    bool isTuned;
   };
   /// A kernel that only moves data.
   struct Transform {
@@ -43,20 +37,21 @@ struct Explanation {
   static mlir::FailureOr<Explanation> of(Model model,
                                          const CompileOptions &options);
 
-  void printTable(llvm::raw_ostream &os) const;
+  /// What fits on a screen.
+  void printSummary(llvm::raw_ostream &os) const;
+  /// Every convolution, transform, decision and kernel.
+  void printDetails(llvm::raw_ostream &os) const;
   void printJson(llvm::raw_ostream &os) const;
 
   std::string target;
   std::vector<Conv> convs;
   std::vector<Transform> transforms;
   std::vector<Decision> decisions;
-  std::vector<Call> calls;
+  std::vector<KernelCall> calls;
+  OpKinds kinds;
+  std::optional<KernelReport> report;
   int64_t workspaceBytes = 0;
 };
-
-/// Prints rows in aligned columns.
-void printColumns(llvm::raw_ostream &os,
-                  llvm::ArrayRef<std::vector<std::string>> rows);
 
 } // namespace relayout
 

@@ -9,7 +9,9 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -45,6 +47,30 @@ relayout::parseShapes(StringRef flag, ArrayRef<std::string> texts) {
       return invalid(flag.str(), " names '", entry->first, "' twice");
   }
   return shapes;
+}
+
+absl::StatusOr<TestFolder> TestFolder::open(const std::string &path) {
+  TestFolder folder;
+  std::vector<std::string> models;
+  std::error_code error;
+  for (llvm::sys::fs::directory_iterator entry(path, error), end;
+       !error && entry != end; entry.increment(error)) {
+    StringRef name = llvm::sys::path::filename(entry->path());
+    if (name.starts_with("test_data_set_"))
+      folder.dataSets.push_back(entry->path());
+    // Archives from macOS have a hidden file beside each one.
+    else if (name.ends_with_insensitive(".onnx") && !name.starts_with("."))
+      models.push_back(entry->path());
+  }
+  if (error)
+    return invalid(path, ": ", error.message());
+  if (models.size() != 1)
+    return invalid(path, ": is a directory, and has ", models.size(),
+                   " .onnx files where a test's folder has one");
+  folder.model = models[0];
+  llvm::sort(folder.dataSets,
+             [](StringRef a, StringRef b) { return a.compare_numeric(b) < 0; });
+  return folder;
 }
 
 /// MLIR's parser reads UTF-8 without a byte-order mark.

@@ -14,6 +14,15 @@ mlir::FailureOr<Model> loadModel(llvm::StringRef path,
                                  mlir::MLIRContext *context,
                                  const nn::ImportOptions &options = {});
 
+/// A folder in the format of ONNX's tests and model zoo.
+struct TestFolder {
+  static absl::StatusOr<TestFolder> open(const std::string &path);
+
+  std::string model;
+  /// The folders `test_data_set_N`, in their order.
+  std::vector<std::string> dataSets;
+};
+
 /// Reads values of `flag` such as `NAME=1x3x224x224`, in which a word or `?` is
 /// an open size. The name may itself hold `=`.
 absl::StatusOr<std::map<std::string, Shape>>

@@ -1,4 +1,4 @@
-//===- TensorFile.cpp - Tensors in .npy and .pb files ---------------------===//
+//===- TensorFile.cpp - Tensors in .npy, .npz and .pb files ---------------===//
 
 #include "tools/driver/TensorFile.h"
 
@@ -7,9 +7,11 @@
 #include "lib/tensor/Npy.h"
 #include "passes/emit/OutputFile.h"
 #include "tools/driver/Diagnostics.h"
+#include "tools/driver/Npz.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
@@ -20,20 +22,32 @@ static bool isProtoPath(StringRef path) {
   return path.ends_with_insensitive(".pb");
 }
 
+static bool isOneArchive(ArrayRef<std::string> paths) {
+  return paths.size() == 1 && StringRef(paths[0]).ends_with_insensitive(".npz");
+}
+
 static absl::Status inFile(const std::string &path,
                            const absl::Status &status) {
   return invalid(path, ": ", status.message());
 }
 
-absl::StatusOr<Tensor> relayout::readTensorFile(const std::string &path) {
+static absl::StatusOr<std::unique_ptr<MemoryBuffer>>
+readFile(const std::string &path) {
   auto buffer = MemoryBuffer::getFile(path, /*IsText=*/false,
                                       /*RequiresNullTerminator=*/false);
   if (!buffer)
     return invalid(path,
                    ": cannot read the file: ", buffer.getError().message());
-  StringRef contents = (*buffer)->getBuffer();
-  if (contents.empty())
+  if ((*buffer)->getBufferSize() == 0)
     return invalid(path, ": the file is empty");
+  return std::move(*buffer);
+}
+
+absl::StatusOr<Tensor> relayout::readTensorFile(const std::string &path) {
+  auto buffer = readFile(path);
+  if (!buffer.ok())
+    return buffer.status();
+  StringRef contents = (*buffer)->getBuffer();
   absl::StatusOr<Tensor> tensor =
       isProtoPath(path) && !contents.starts_with("\x93NUMPY")
           ? nn::importer::parseTensorProto(contents)
@@ -79,22 +93,79 @@ static absl::Status checkCount(const char *flag, ArrayRef<TensorInfo> tensors,
                  listNames(tensors), "), but there are ", paths.size());
 }
 
-static absl::StatusOr<Tensor> conform(Tensor tensor, const TensorInfo &input) {
-  if (failed(mlir::verifyCompatibleShape(tensor.shape(), input.shape)) ||
+/// `role` is `input` or `output`.
+static absl::StatusOr<Tensor> conform(Tensor tensor, const TensorInfo &info,
+                                      const std::string &role) {
+  if (failed(mlir::verifyCompatibleShape(tensor.shape(), info.shape)) ||
       tensor.size() == 0)
-    return invalid("input '", input.name, "' must have shape ",
-                   toString(input.shape), ", not ", toString(tensor.shape()));
-  if (tensor.type() == input.type)
+    return invalid(role, " '", info.name, "' must have shape ",
+                   toString(info.shape), ", not ", toString(tensor.shape()));
+  if (tensor.type() == info.type)
     return tensor;
-  if (isFloat(tensor.type()) != isFloat(input.type))
-    return invalid("input '", input.name, "' must be ", toString(input.type),
+  if (isFloat(tensor.type()) != isFloat(info.type))
+    return invalid(role, " '", info.name, "' must be ", toString(info.type),
                    ", not ", toString(tensor.type()));
-  Tensor converted = tensor.convertedTo(input.type);
-  for (int64_t i = 0; !isFloat(input.type) && i < tensor.size(); ++i)
+  Tensor converted = tensor.convertedTo(info.type);
+  for (int64_t i = 0; !isFloat(info.type) && i < tensor.size(); ++i)
     if (converted.getInteger(i) != tensor.getInteger(i))
-      return invalid("input '", input.name, "' is ", toString(input.type),
+      return invalid(role, " '", info.name, "' is ", toString(info.type),
                      ", which cannot hold ", tensor.getInteger(i));
   return converted;
+}
+
+/// Arrays that were saved without names count in their order.
+static absl::StatusOr<std::vector<Tensor>>
+readArchive(const std::string &path, ArrayRef<TensorInfo> infos,
+            const std::string &role) {
+  auto buffer = readFile(path);
+  if (!buffer.ok())
+    return buffer.status();
+  absl::StatusOr<Npz> arrays = parseNpz((*buffer)->getBuffer());
+  if (!arrays.ok())
+    return inFile(path, arrays.status());
+  std::vector<Tensor> tensors;
+  for (const TensorInfo &info : infos) {
+    auto entry = arrays->find(info.name);
+    if (entry == arrays->end() && arrays->size() == infos.size())
+      entry = arrays->find(absl::StrCat("arr_", tensors.size()));
+    if (entry == arrays->end())
+      return invalid(path, ": no array is named after ", role, " '", info.name,
+                     "'; it has '", join(make_first_range(*arrays), "', '"),
+                     "'");
+    absl::StatusOr<Tensor> tensor = parseNpy(entry->second);
+    if (tensor.ok())
+      tensor = conform(*std::move(tensor), info, role);
+    if (!tensor.ok())
+      return inFile(path, tensor.status());
+    tensors.push_back(*std::move(tensor));
+  }
+  return tensors;
+}
+
+static absl::StatusOr<std::vector<Tensor>>
+readTensors(ArrayRef<TensorInfo> infos, std::vector<std::string> paths,
+            const std::string &role, const char *flag) {
+  if (isOneArchive(paths))
+    return readArchive(paths[0], infos, role);
+  if (paths.size() == 1 && sys::fs::is_directory(paths[0])) {
+    std::string folder = std::exchange(paths, {})[0];
+    while (paths.size() < infos.size())
+      paths.push_back(
+          absl::StrCat(folder, "/", role, "_", paths.size(), ".pb"));
+  }
+  if (absl::Status status = checkCount(flag, infos, paths); !status.ok())
+    return status;
+  std::vector<Tensor> tensors;
+  for (auto [info, path] : zip_equal(infos, paths)) {
+    absl::StatusOr<Tensor> tensor = readTensorFile(path);
+    if (!tensor.ok())
+      return tensor.status();
+    tensor = conform(*std::move(tensor), info, role);
+    if (!tensor.ok())
+      return inFile(path, tensor.status());
+    tensors.push_back(*std::move(tensor));
+  }
+  return tensors;
 }
 
 static std::vector<Tensor> makeRandomInputs(ArrayRef<TensorInfo> inputs) {
@@ -109,24 +180,19 @@ absl::StatusOr<std::vector<Tensor>>
 relayout::readInputs(ArrayRef<TensorInfo> inputs, ArrayRef<std::string> paths) {
   if (paths.empty())
     return makeRandomInputs(inputs);
-  if (absl::Status status = checkCount("--input", inputs, paths); !status.ok())
-    return status;
+  return readTensors(inputs, paths, "input", "--input");
+}
 
-  std::vector<Tensor> tensors;
-  for (auto [input, path] : zip_equal(inputs, paths)) {
-    absl::StatusOr<Tensor> tensor = readTensorFile(path);
-    if (!tensor.ok())
-      return tensor.status();
-    tensor = conform(*std::move(tensor), input);
-    if (!tensor.ok())
-      return inFile(path, tensor.status());
-    tensors.push_back(*std::move(tensor));
-  }
-  return tensors;
+absl::StatusOr<std::vector<Tensor>>
+relayout::readExpected(ArrayRef<TensorInfo> outputs,
+                       ArrayRef<std::string> paths) {
+  return readTensors(outputs, paths, "output", "--expected");
 }
 
 absl::Status relayout::checkOutputPaths(ArrayRef<TensorInfo> outputs,
                                         ArrayRef<std::string> paths) {
+  if (isOneArchive(paths))
+    return absl::OkStatus();
   for (StringRef path : paths)
     if (sys::path::has_extension(path) && !isProtoPath(path) &&
         !path.ends_with_insensitive(".npy"))
@@ -138,6 +204,15 @@ absl::Status relayout::checkOutputPaths(ArrayRef<TensorInfo> outputs,
 absl::Status relayout::writeOutputs(ArrayRef<TensorInfo> outputs,
                                     ArrayRef<Tensor> tensors,
                                     ArrayRef<std::string> paths) {
+  if (isOneArchive(paths)) {
+    Npz arrays;
+    for (auto [output, tensor] : zip_equal(outputs, tensors))
+      arrays[output.name] = serializeNpy(tensor);
+    absl::StatusOr<std::string> contents = serializeNpz(arrays);
+    return contents.ok()
+               ? writeFiles(OutputFile(paths[0], *std::move(contents)))
+               : inFile(paths[0], contents.status());
+  }
   std::vector<OutputFile> files;
   for (auto [path, output, tensor] : zip_first(paths, outputs, tensors)) {
     absl::StatusOr<std::string> contents =

@@ -1,4 +1,4 @@
-//===- TensorFile.h - Tensors in .npy and .pb files -------------*- C++ -*-===//
+//===- TensorFile.h - Tensors in .npy, .npz and .pb files -------*- C++ -*-===//
 //
 // An error's message starts with the path of the file that caused it.
 //
@@ -18,16 +18,22 @@ absl::StatusOr<Tensor> readTensorFile(const std::string &path);
 absl::StatusOr<std::pair<std::string, Tensor>>
 parseInputValue(llvm::StringRef text);
 
-/// Reads one file for each of `inputs`, and checks it against that input.
-/// Floats are converted to the input's precision, and integers where that keeps
-/// their values. Without any paths, makes seeded random tensors, for which the
-/// shapes must be static.
+/// Reads a file for each of `inputs`, and checks it against that input. One
+/// path serves them all if it is a `.npz` file, or a data folder of an ONNX
+/// test. Floats are converted to the input's precision, and integers where that
+/// keeps their values. Without any paths, makes seeded random tensors, for
+/// which the shapes must be static.
 absl::StatusOr<std::vector<Tensor>>
 readInputs(llvm::ArrayRef<TensorInfo> inputs,
            llvm::ArrayRef<std::string> paths);
 
-/// Fails unless there is no path, or one for each of `outputs`. Warns of a name
-/// that suggests another format.
+/// The same for what `outputs` should be. There must be some path.
+absl::StatusOr<std::vector<Tensor>>
+readExpected(llvm::ArrayRef<TensorInfo> outputs,
+             llvm::ArrayRef<std::string> paths);
+
+/// Fails unless there is no path, one for each of `outputs` or one `.npz`.
+/// Warns of a name that suggests another format.
 absl::Status checkOutputPaths(llvm::ArrayRef<TensorInfo> outputs,
                               llvm::ArrayRef<std::string> paths);
 

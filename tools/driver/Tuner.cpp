@@ -10,10 +10,10 @@
 
 #include "lib/Support.h"
 #include "lib/tuning/Search.h"
-#include "passes/cpu/RecordFile.h"
 #include "passes/emit/LoadedModel.h"
 #include "passes/emit/ScratchFiles.h"
 #include "passes/kernel/Functions.h"
+#include "passes/kernel/RecordFile.h"
 #include "passes/support/Decisions.h"
 
 #include <chrono>
@@ -27,6 +27,25 @@ static constexpr double kMaxEffort = 10;
 static constexpr double kRoundSeconds = 0.5;
 static constexpr size_t kMinTurns = 9, kMaxTurns = 101;
 
+std::pair<std::string, int64_t>
+relayout::getRecordScope(const CompileOptions &options) {
+  absl::StatusOr<X86Machine> machine =
+      X86Machine::get(getLocalHalf(options).target);
+  if (!machine.ok())
+    return {options.target, 1};
+  return {machine->name, options.threads};
+}
+
+static std::shared_ptr<const ScheduleSpace>
+getSpace(const kernel::StageAnalysis &stage, const CompileOptions &options) {
+  if (absl::StatusOr<X86Machine> machine = X86Machine::get(options.target);
+      machine.ok())
+    return ScheduleSpace::of(stage.nest, *machine);
+  int64_t limit = options.gpuThreads ? options.gpuThreads : kMaxGpuThreads;
+  return ScheduleSpace::of(kernel::getGpuWork(
+      stage, *kernel::getBlockLimit(stage.stage->getLoc(), limit)));
+}
+
 FailureOr<std::vector<TuningTask>>
 relayout::listTuningTasks(const Model &model, const CompileOptions &options) {
   FailureOr<PlannedModel> planned = plan(cloneModel(model), options);
@@ -37,14 +56,16 @@ relayout::listTuningTasks(const Model &model, const CompileOptions &options) {
   llvm::StringMap<size_t> numbers;
   for (auto [op, call] :
        llvm::zip(kernel::findCalls(planned->model.entry), planned->calls)) {
+    if (call.workload.empty())
+      continue;
     auto [entry, isNew] = numbers.try_emplace(call.workload, tasks.size());
     if (isNew) {
       auto group = symbols.lookup<kernel::GroupOp>(op.getCallee());
-      LoopNest nest = kernel::StageAnalysis(group.getStage()).nest;
-      tasks.push_back(
-          {call.workload,
-           "loops " + toString(nest.extents) + " of " + getNodeName(call.loc),
-           nest});
+      kernel::StageAnalysis stage(group.getStage());
+      tasks.push_back({call.workload,
+                       "loops " + toString(stage.nest.extents) + " of " +
+                           getNodeName(call.loc),
+                       getSpace(stage, planned->options)});
     }
     ++tasks[entry->second].calls;
   }
@@ -67,7 +88,6 @@ class Tuner {
 public:
   Tuner(const Model &model, ArrayRef<Tensor> inputs, const TuneOptions &options)
       : model(model), inputs(inputs), options(options),
-        machine(*X86Machine::get(options.compile.target)),
         loc(model.module.get().getLoc()) {}
 
   LogicalResult run(ArrayRef<TuningTask> tasks);
@@ -84,16 +104,16 @@ private:
 
   Record makeRecord(const Job &job, const Search::Trial &trial) const;
   FailureOr<std::unique_ptr<LoadedModel>> compileCandidates() const;
-  std::vector<Samples> timeInTurns(ArrayRef<LoadedModel *> builds) const;
+  FailureOr<std::vector<Samples>>
+  timeInTurns(ArrayRef<LoadedModel *> builds) const;
   bool agreesWithAnalytic(LoadedModel &build) const;
-  void allotTrials(ArrayRef<TuningTask> tasks);
+  void allotTrials(ArrayRef<TuningTask> tasks, const Samples &samples);
   LogicalResult runRound();
   LogicalResult retireFinished();
 
   const Model &model;
   ArrayRef<Tensor> inputs;
   const TuneOptions &options;
-  X86Machine machine;
   Location loc;
   double start = now();
   /// How long the last round took, and how many there may be.
@@ -106,9 +126,10 @@ private:
 
 Record Tuner::makeRecord(const Job &job, const Search::Trial &trial) const {
   double seconds = job.seconds / static_cast<double>(job.task->calls);
+  auto [target, threads] = getRecordScope(options.compile);
   return {.workload = job.task->workload,
-          .target = machine.name,
-          .threads = options.compile.threads,
+          .target = target,
+          .threads = threads,
           .schedule = trial.schedule,
           .summary = job.task->summary,
           .seconds = seconds * trial.ratio,
@@ -133,7 +154,7 @@ FailureOr<std::unique_ptr<LoadedModel>> Tuner::compileCandidates() const {
   return LoadedModel::compile(cloneModel(model), compile);
 }
 
-std::vector<Tuner::Samples>
+FailureOr<std::vector<Tuner::Samples>>
 Tuner::timeInTurns(ArrayRef<LoadedModel *> builds) const {
   std::vector<Samples> all(builds.size());
   double end = now() + kRoundSeconds;
@@ -141,9 +162,12 @@ Tuner::timeInTurns(ArrayRef<LoadedModel *> builds) const {
        ++turn) {
     for (auto [build, samples] : llvm::zip(builds, all)) {
       // This leaves the caches as repeated use of one build does.
-      std::ignore = build->run(inputs);
-      for (auto [call, seconds] :
-           llvm::zip(build->getCalls(), build->profile(inputs).value())) {
+      if (failed(build->run(inputs)))
+        return failure();
+      FailureOr<std::vector<double>> profile = build->profile(inputs);
+      if (failed(profile))
+        return failure();
+      for (auto [call, seconds] : llvm::zip(build->getCalls(), *profile)) {
         std::vector<double> &turns = samples[call.workload];
         turns.resize(turn + 1);
         turns.back() += seconds;
@@ -154,8 +178,11 @@ Tuner::timeInTurns(ArrayRef<LoadedModel *> builds) const {
 }
 
 bool Tuner::agreesWithAnalytic(LoadedModel &build) const {
-  for (auto [result, reference] :
-       llvm::zip(build.run(inputs).value(), analytic->run(inputs).value())) {
+  FailureOr<ArrayRef<Tensor>> results = build.run(inputs),
+                              references = analytic->run(inputs);
+  if (failed(results) || failed(references))
+    return false;
+  for (auto [result, reference] : llvm::zip(*results, *references)) {
     if (absl::Status status = checkClose(result, reference); !status.ok()) {
       emitWarning(loc, "discarding candidates that change the result: ")
           << messageOf(status);
@@ -166,8 +193,7 @@ bool Tuner::agreesWithAnalytic(LoadedModel &build) const {
 }
 
 /// Gives each task trials by its share of the time, within the budget.
-void Tuner::allotTrials(ArrayRef<TuningTask> tasks) {
-  Samples samples = timeInTurns(analytic.get()).front();
+void Tuner::allotTrials(ArrayRef<TuningTask> tasks, const Samples &samples) {
   roundSeconds = now() - start;
   double affordableRounds = options.budget / roundSeconds - 1;
   double most = std::clamp((affordableRounds - 1) / 2, 1.0, kMaxEffort);
@@ -180,7 +206,7 @@ void Tuner::allotTrials(ArrayRef<TuningTask> tasks) {
     double seconds = median(samples.at(task.workload));
     auto effort =
         static_cast<size_t>(std::ceil(most * std::sqrt(seconds / longest)));
-    jobs.push_back({&task, seconds, Search(task.nest, machine, effort)});
+    jobs.push_back({&task, seconds, Search(task.space, effort)});
   }
 }
 
@@ -189,13 +215,16 @@ LogicalResult Tuner::runRound() {
   FailureOr<std::unique_ptr<LoadedModel>> build = compileCandidates();
   if (failed(build))
     return failure();
-  std::vector<Samples> samples = timeInTurns({analytic.get(), build->get()});
+  FailureOr<std::vector<Samples>> samples =
+      timeInTurns({analytic.get(), build->get()});
+  if (failed(samples))
+    return failure();
   bool isRight = agreesWithAnalytic(**build);
   for (Job &job : jobs) {
     // Neighbouring turns share the machine's state, so it cancels out.
     std::vector<double> ratios;
-    for (auto [base, trial] : llvm::zip(samples[0].at(job.task->workload),
-                                        samples[1].at(job.task->workload)))
+    for (auto [base, trial] : llvm::zip(samples->front().at(job.task->workload),
+                                        samples->back().at(job.task->workload)))
       ratios.push_back(base > 0 && trial > 0 ? trial / base : 1);
     job.search.report(isRight ? median(ratios)
                               : std::numeric_limits<double>::infinity());
@@ -223,7 +252,10 @@ LogicalResult Tuner::run(ArrayRef<TuningTask> tasks) {
   if (failed(build))
     return failure();
   analytic = std::move(*build);
-  allotTrials(tasks);
+  FailureOr<std::vector<Samples>> samples = timeInTurns(analytic.get());
+  if (failed(samples))
+    return failure();
+  allotTrials(tasks, samples->front());
 
   // A trial is of use only if there is time to confirm it.
   auto hasTimeToExplore = [&] {

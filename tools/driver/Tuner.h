@@ -14,9 +14,12 @@ struct TuningTask {
   std::string workload;
   /// Its first node and its loops.
   std::string summary;
-  LoopNest nest;
+  std::shared_ptr<const ScheduleSpace> space;
   int64_t calls = 0;
 };
+
+/// The target and the thread count of the records that `options` use.
+std::pair<std::string, int64_t> getRecordScope(const CompileOptions &options);
 
 /// What `plan` looks up for an optimized model, in the order of first use.
 mlir::FailureOr<std::vector<TuningTask>>

@@ -19,23 +19,36 @@ using namespace relayout::nn;
 
 namespace {
 using Tensors = std::vector<Tensor>;
-/// Takes a model through one step, in place, and returns its results after.
-using Step = std::function<FailureOr<Tensors>(Model &, ArrayRef<Tensor>)>;
+
+/// A pass, or else the compiler.
+struct Step {
+  /// Says whether it changes `model`.
+  FailureOr<bool> apply(Model &model) const;
+  /// The results of a model that it was applied to.
+  FailureOr<Tensors> evaluate(const Model &model,
+                              ArrayRef<Tensor> inputs) const;
+
+  std::string name;
+  /// A pass runs many times while a fault is located, so it is kept as text.
+  std::string pipeline;
+  const CompileOptions *compile = nullptr;
+};
 
 /// A model with inputs for it.
 struct Sample {
   Model model;
   Tensors inputs;
 };
-} // namespace
 
-namespace {
 /// The interpreter's results for a model, to judge others by.
 struct Reference {
   static FailureOr<Reference> of(const Model &model, ArrayRef<Tensor> inputs,
                                  bool isExact);
   absl::Status compare(ArrayRef<Tensor> results,
                        ArrayRef<TensorInfo> outputs) const;
+  /// Judges output `index` by some other reference.
+  absl::Status compare(size_t index, const Tensor &result,
+                       const Tensor &reference) const;
 
   Tensors expected;
   /// If the model quantizes, its results where that is off by up to one step. A
@@ -43,6 +56,29 @@ struct Reference {
   Tensors shaken;
 };
 } // namespace
+
+FailureOr<bool> Step::apply(Model &model) const {
+  if (compile)
+    return true;
+  OperationFingerPrint before(*model.module);
+  PassManager pm(model.module->getContext());
+  if (failed(parsePassPipeline(pipeline, pm)) || failed(pm.run(*model.module)))
+    return failure();
+  return before != OperationFingerPrint(*model.module);
+}
+
+FailureOr<Tensors> Step::evaluate(const Model &model,
+                                  ArrayRef<Tensor> inputs) const {
+  if (!compile)
+    return interpret(model.entry, inputs);
+  auto code = LoadedModel::compile(cloneModel(model), *compile);
+  if (failed(code))
+    return failure();
+  auto outputs = (*code)->run(inputs);
+  if (failed(outputs))
+    return failure();
+  return outputs->vec();
+}
 
 FailureOr<Reference> Reference::of(const Model &model, ArrayRef<Tensor> inputs,
                                    bool isExact) {
@@ -68,24 +104,37 @@ FailureOr<Reference> Reference::of(const Model &model, ArrayRef<Tensor> inputs,
                        : interpret(copy.entry, inputs).value_or(Tensors())};
 }
 
-static double getSquaredDistance(const Tensor &a, const Tensor &b) {
-  double squares = 0;
-  for (int64_t i : llvm::seq(a.size()))
-    squares += (a.get(i) - b.get(i)) * (a.get(i) - b.get(i));
-  return squares;
+Deviation Deviation::of(const Tensor &result, const Tensor &reference) {
+  if (result.shape() != reference.shape())
+    return {INFINITY, INFINITY};
+  double errors = 0, norm = 0, largest = 0;
+  for (int64_t i : llvm::seq(result.size())) {
+    double a = result.get(i), b = reference.get(i);
+    double error = a == b || (std::isnan(a) && std::isnan(b)) ? 0
+                   : std::isnan(a - b)                        ? INFINITY
+                                                              : std::abs(a - b);
+    errors += error * error;
+    norm += std::isfinite(b) ? b * b : 0;
+    largest = std::max(largest, error);
+  }
+  return {errors > 0 ? std::sqrt(errors / norm) : 0, largest};
+}
+
+absl::Status Reference::compare(size_t index, const Tensor &result,
+                                const Tensor &reference) const {
+  bool isNoise = !shaken.empty() &&
+                 Deviation::of(result, reference).relative <=
+                     Deviation::of(shaken[index], expected[index]).relative &&
+                 std::isfinite(Deviation::of(result, reference).largest);
+  return isNoise ? absl::OkStatus() : checkClose(result, reference);
 }
 
 absl::Status Reference::compare(ArrayRef<Tensor> results,
                                 ArrayRef<TensorInfo> outputs) const {
-  for (auto [index, result, reference, info] :
-       llvm::enumerate(results, expected, outputs)) {
-    absl::Status status = checkClose(result, reference);
-    bool isNoise = !shaken.empty() && result.shape() == reference.shape() &&
-                   getSquaredDistance(result, reference) <=
-                       getSquaredDistance(shaken[index], reference);
-    if (!status.ok() && !isNoise)
+  for (auto [index, result, info] : llvm::enumerate(results, outputs))
+    if (absl::Status status = compare(index, result, expected[index]);
+        !status.ok())
       return invalid("output '", info.name, "': ", status.message());
-  }
   return absl::OkStatus();
 }
 
@@ -96,7 +145,9 @@ static bool showsFault(const Sample &sample, const Step &step, bool isExact) {
   FailureOr<Reference> expected =
       Reference::of(sample.model, sample.inputs, isExact);
   Model copy = cloneModel(sample.model);
-  FailureOr<Tensors> results = step(copy, sample.inputs);
+  if (failed(step.apply(copy)))
+    return false;
+  FailureOr<Tensors> results = step.evaluate(copy, sample.inputs);
   return succeeded(expected) && succeeded(results) &&
          !expected->compare(*results, sample.model.outputs).ok();
 }
@@ -204,44 +255,121 @@ static void locate(const Model &model, ArrayRef<Tensor> inputs,
       (showsFault(seeded, step, isExact) ? seeded : smallest).model.module);
 }
 
-static FailureOr<std::vector<std::pair<std::string, Step>>>
-listSteps(MLIRContext *context, const VerifyOptions &options) {
+static FailureOr<std::vector<Step>> listSteps(MLIRContext *context,
+                                              const VerifyOptions &options) {
   PassManager all(context);
   if (!options.addPasses)
     addOptimizePasses(all, options.compile);
   else if (failed(options.addPasses(all)))
     return failure();
 
-  std::vector<std::pair<std::string, Step>> steps;
-  for (size_t i = 0; i < all.size(); ++i) {
-    // A pass runs many times while a fault is located, so it is kept as text.
+  std::vector<Step> steps;
+  for (Pass &pass : all.getPasses()) {
     std::string text;
     llvm::raw_string_ostream os(text);
-    Pass &pass = *std::next(all.begin(), static_cast<int64_t>(i));
     pass.printAsTextualPipeline(os);
-    steps.emplace_back(
-        pass.getArgument().empty() ? text : pass.getArgument().str(),
-        [=](Model &model, ArrayRef<Tensor> inputs) -> FailureOr<Tensors> {
-          PassManager pm(context);
-          if (failed(parsePassPipeline(text, pm)) ||
-              failed(pm.run(*model.module)))
-            return failure();
-          return interpret(model.entry, inputs);
-        });
+    steps.push_back(
+        {pass.getArgument().empty() ? text : pass.getArgument().str(), text});
   }
   if (options.checksCode)
-    steps.emplace_back(
-        "compiled code",
-        [&](Model &model, ArrayRef<Tensor> inputs) -> FailureOr<Tensors> {
-          auto code = LoadedModel::compile(cloneModel(model), options.compile);
-          if (failed(code))
-            return failure();
-          auto outputs = (*code)->run(inputs);
-          if (failed(outputs))
-            return failure();
-          return outputs->vec();
-        });
+    steps.push_back({"compiled code", "", &options.compile});
   return steps;
+}
+
+namespace {
+class Verifier {
+public:
+  Verifier(const Model &model, ArrayRef<Tensor> inputs,
+           const VerifyOptions &options, std::vector<Step> steps,
+           Reference reference)
+      : model(model), inputs(inputs), options(options), steps(std::move(steps)),
+        reference(std::move(reference)), results(this->reference.expected) {}
+
+  FailureOr<std::optional<Mismatch>> run();
+
+private:
+  LogicalResult refuse(const Step &step) const {
+    return emitError(UnknownLoc::get(model.entry->getContext()), "'")
+           << step.name << "' could not be checked";
+  }
+  LogicalResult evaluate(const Step &step, const Model &changed);
+  LogicalResult runAtOnce();
+  FailureOr<std::optional<Mismatch>> runInSteps();
+  double getError() const;
+
+  const Model &model;
+  ArrayRef<Tensor> inputs;
+  const VerifyOptions &options;
+  std::vector<Step> steps;
+  Reference reference;
+  /// Of the last step so far.
+  Tensors results;
+};
+} // namespace
+
+LogicalResult Verifier::evaluate(const Step &step, const Model &changed) {
+  FailureOr<Tensors> computed = step.evaluate(changed, inputs);
+  if (failed(computed))
+    return refuse(step);
+  results = *std::move(computed);
+  return success();
+}
+
+double Verifier::getError() const {
+  double most = 0;
+  for (auto [result, expected] : llvm::zip(results, reference.expected))
+    most = std::max(most, Deviation::of(result, expected).relative);
+  return most;
+}
+
+LogicalResult Verifier::runAtOnce() {
+  Model current = cloneModel(model);
+  for (const Step &step : steps)
+    if (failed(step.apply(current)))
+      return refuse(step);
+  return steps.empty() ? success() : evaluate(steps.back(), current);
+}
+
+FailureOr<std::optional<Mismatch>> Verifier::runInSteps() {
+  Model current = cloneModel(model);
+  for (auto [number, step] : llvm::enumerate(steps)) {
+    if (options.onStart)
+      options.onStart(step.name, number + 1, steps.size());
+    Model next = cloneModel(current);
+    FailureOr<bool> isChanged = step.apply(next);
+    if (failed(isChanged))
+      return refuse(step);
+    if (*isChanged && failed(evaluate(step, next)))
+      return failure();
+    if (absl::Status status = *isChanged
+                                  ? reference.compare(results, model.outputs)
+                                  : absl::OkStatus();
+        !status.ok()) {
+      Mismatch mismatch{step.name, {}, messageOf(status), {}};
+      locate(current, inputs, step, options.quantizesExactly, mismatch);
+      return std::optional(std::move(mismatch));
+    }
+    if (options.onRight)
+      options.onRight(step.name,
+                      *isChanged ? std::optional(getError()) : std::nullopt);
+    current = std::move(next);
+  }
+  return std::optional<Mismatch>();
+}
+
+FailureOr<std::optional<Mismatch>> Verifier::run() {
+  if (options.checksEachPass && options.expected.empty())
+    return runInSteps();
+  // The answer comes first, and the slow search for a cause after.
+  if (failed(runAtOnce()))
+    return failure();
+  for (auto [index, expected] : llvm::enumerate(options.expected))
+    options.onOutput(model.outputs[index],
+                     Deviation::of(results[index], expected),
+                     reference.compare(index, results[index], expected));
+  if (!options.checksEachPass && reference.compare(results, model.outputs).ok())
+    return std::optional<Mismatch>();
+  return runInSteps();
 }
 
 FailureOr<std::optional<Mismatch>>
@@ -250,26 +378,13 @@ relayout::verifyModel(const Model &model, ArrayRef<Tensor> inputs,
   auto steps = listSteps(model.module.get().getContext(), options);
   if (failed(steps))
     return failure();
-  FailureOr<Reference> expected =
+  if (options.onStart)
+    options.onStart("the interpreter's reference", 0, steps->size());
+  FailureOr<Reference> reference =
       Reference::of(model, inputs, options.quantizesExactly);
-  if (failed(expected))
+  if (failed(reference))
     return failure();
-  Model current = cloneModel(model);
-  for (const auto &[name, step] : *steps) {
-    Model next = cloneModel(current);
-    FailureOr<Tensors> results = step(next, inputs);
-    if (failed(results))
-      return emitError(UnknownLoc::get(current.module->getContext()), "'")
-             << name << "' could not be checked";
-    if (absl::Status status = expected->compare(*results, model.outputs);
-        !status.ok()) {
-      Mismatch mismatch{name, {}, messageOf(status), {}};
-      locate(current, inputs, step, options.quantizesExactly, mismatch);
-      return std::optional(std::move(mismatch));
-    }
-    if (options.onRight)
-      options.onRight(name);
-    current = std::move(next);
-  }
-  return std::optional<Mismatch>();
+  return Verifier(model, inputs, options, *std::move(steps),
+                  *std::move(reference))
+      .run();
 }

@@ -17,7 +17,7 @@ from bench import timing, zoo
 from bench.accuracy import find_mismatch
 from bench.compiled import Compiled, compile_library, run_compiler
 from bench.problem import BenchError, Problem, allocate_like
-from devtool.install import pip_install
+from devtool.install import ensure_torch, pip_install
 from devtool.process import BUILD, CACHE, run
 
 FOLDER = CACHE / "frontends"
@@ -27,7 +27,7 @@ OTHER_OP = re.compile(r"= ((?!nn\.|arith\.constant)[a-z_]+\.\w+)")
 
 
 def export(patterns: list[str]) -> None:
-    python = zoo.ensure_torch()
+    python = ensure_torch()
     # The dependencies would bring a second PyTorch.
     pip_install(python, "--no-deps", "--requirement", REQUIREMENTS)
     run(python, "-m", "frontends.export", FOLDER, *patterns)

@@ -3,11 +3,13 @@
 #include "tools/relayout/Command.h"
 
 #include "passes/emit/OutputFile.h"
+#include "passes/support/Json.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/TensorFile.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -30,9 +32,19 @@ Command::Command(StringRef name, StringRef description)
       cutInputs(this, "cut-input", cl::value_desc("NAME"),
                 cl::desc("Start an ONNX graph at this value")),
       cutOutputs(this, "cut-output", cl::value_desc("NAME"),
-                 cl::desc("End an ONNX graph at this value")) {}
+                 cl::desc("End an ONNX graph at this value")),
+      externalList(
+          this, "list-external", cl::value_desc("FILE"), cl::Hidden,
+          cl::desc("Write the model's files of external data, as JSON")) {}
 
 LogicalResult Command::execute() {
+  if (llvm::sys::fs::is_directory(modelPath)) {
+    absl::StatusOr<TestFolder> folder = TestFolder::open(modelPath);
+    if (!folder.ok())
+      return report(folder.status());
+    modelPath.setValue(folder->model);
+    dataSets = folder->dataSets;
+  }
   auto shapes = parseShapes("--input-shape", inputShapes);
   if (!shapes.ok())
     return report(shapes.status());
@@ -48,10 +60,12 @@ LogicalResult Command::execute() {
   llvm::SetVector<std::string, std::vector<std::string>, llvm::StringSet<>>
       sources;
   sources.insert(modelPath);
+  llvm::json::Array locations;
   options.onExternalData = [&](StringRef location) {
     SmallString<128> path(llvm::sys::path::parent_path(modelPath));
     llvm::sys::path::append(path, location);
-    sources.insert(std::string(path));
+    if (sources.insert(std::string(path)))
+      locations.push_back(toJson(location));
   };
 
   MLIRContext context;
@@ -59,6 +73,12 @@ LogicalResult Command::execute() {
   FailureOr<Model> model = loadModel(modelPath, &context, options);
   if (failed(model) || failed(report(checkNotOverwritten(sources.getArrayRef(),
                                                          getWrittenPaths()))))
+    return failure();
+  auto list = [&](raw_ostream &os) {
+    os << llvm::json::Value(std::move(locations));
+  };
+  if (!externalList.empty() &&
+      failed(report(writeFiles(OutputFile(externalList, list)))))
     return failure();
   return run(*model);
 }

@@ -35,6 +35,8 @@ protected:
   using ListOption = Flag<llvm::cl::list<std::string>>;
 
   Option<std::string> modelPath;
+  /// If the model was given as a test's folder, the data that it has.
+  std::optional<std::vector<std::string>> dataSets;
 
 private:
   virtual mlir::LogicalResult run(Model &model) = 0;
@@ -42,6 +44,7 @@ private:
   virtual std::vector<std::string> getWrittenPaths() const { return {}; }
 
   ListOption inputShapes, inputValues, cutInputs, cutOutputs;
+  Option<std::string> externalList;
 };
 
 std::unique_ptr<Command> createImportCommand();

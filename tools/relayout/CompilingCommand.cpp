@@ -19,11 +19,12 @@ namespace cl = llvm::cl;
 CompilingCommand::CompilingCommand(StringRef name, StringRef description)
     : Command(name, description),
       target(this, "target", cl::value_desc("NAME"), cl::init("host"),
-             cl::desc("host, x86-avx2, x86-avx512, either with -vnni, cuda, "
+             cl::desc("host, x86-avx2, x86-avx512, either with -vnni, x86 for "
+                      "both, cuda, "
                       "opencl, or to run or verify, interpreter")),
       gpuArchitecture(this, "gpu-arch", cl::value_desc("NAME"),
                       cl::init(CompileOptions().gpuArchitecture),
-                      cl::desc("What to generate PTX for (default sm_80)")),
+                      cl::desc("What to generate PTX for (default sm_75)")),
       layout(
           this, "layout", cl::value_desc("LAYOUT"),
           cl::desc("Use this data layout, such as NHWC, instead of choosing")),
@@ -36,6 +37,10 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
               runtime::countUsableCpus())),
           cl::desc("The threads to run on, and whose records to use; by "
                    "default, one for each core")),
+      gpuThreads(
+          this, "gpu-threads", cl::value_desc("N"),
+          cl::desc("The most threads in a block of a GPU kernel (default "
+                   "256, or to run, the device's limit)")),
       combine(
           this, "combine", cl::desc("When to merge parallel convolutions"),
           cl::init(CombineParallelConvPassOptions().policy),
@@ -50,7 +55,7 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
                cl::desc("Use Winograd's and Strassen's algorithms where they "
                         "are faster (default true)")),
       groupStages(this, "group-stages", cl::init(true),
-                  cl::desc("On x86, run layers together, tile by tile, where "
+                  cl::desc("Run layers together, tile by tile, where "
                            "that is faster (default true)")),
       weightGrowth(this, "weight-growth", cl::value_desc("FACTOR"),
                    cl::desc("How much those algorithms may enlarge the weights "
@@ -69,7 +74,9 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
                     cl::desc("The shape to plan for, where sizes stay open")),
       keepOpen(this, "keep-open",
                cl::desc("Run the code that compile gives for open sizes, and "
-                        "not code for the sizes of the inputs")) {}
+                        "not code for the sizes of the inputs")),
+      progress(this, "progress",
+               cl::desc("Name each step on standard error as it starts")) {}
 
 FailureOr<CompileOptions>
 CompilingCommand::getOptions(bool mayInterpret) const {
@@ -83,9 +90,7 @@ CompilingCommand::getOptions(bool mayInterpret) const {
   options.target = isInterpreted() ? "x86-avx2" : target.getValue();
   if (failed(report(getTarget(options.target).status())))
     return failure();
-  if (getBackend(options)->usesDevice() && !records.empty())
-    return reportError("tuning records are for x86 targets, not '" + target +
-                       "'");
+  options.gpuThreads = gpuThreads;
   options.gpuArchitecture = gpuArchitecture;
   options.optimize.layout.layout = layout;
   options.optimize.combine.policy = combine;
@@ -98,6 +103,10 @@ CompilingCommand::getOptions(bool mayInterpret) const {
   options.optimize.weightGrowth = weightGrowth;
   options.optimize.weightType = weightType;
   options.records = records;
+  if (progress)
+    options.onStep = [](StringRef step) {
+      llvm::errs() << "progress: " << step << '\n';
+    };
   options.threads = threads;
   auto shapes = parseShapes("--typical-shape", typicalShapes);
   if (!shapes.ok())

@@ -33,7 +33,7 @@ protected:
 
 private:
   Option<std::string> target, gpuArchitecture, layout, records;
-  Option<unsigned> threads;
+  Option<unsigned> threads, gpuThreads;
   Option<CombinePolicy> combine;
   Option<bool> winograd, groupStages;
   Option<double> weightGrowth;
@@ -41,7 +41,7 @@ private:
   Option<unsigned> groupTiles;
   Option<bool> forceStrassen, limitToAvx2;
   ListOption typicalShapes;
-  Option<bool> keepOpen;
+  Option<bool> keepOpen, progress;
 };
 
 } // namespace relayout

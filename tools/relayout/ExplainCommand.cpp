@@ -20,6 +20,9 @@ private:
   LogicalResult run(Model &model) override;
 
   Option<bool> json{this, "json", cl::desc("Write JSON instead of tables")};
+  Option<bool> details{
+      this, "details",
+      cl::desc("Also list every convolution, copy, decision and kernel")};
   Option<bool> dot{this, "dot",
                    cl::desc("Write a Graphviz graph, coloured by layout")};
 };
@@ -41,10 +44,16 @@ LogicalResult ExplainCommand::run(Model &model) {
       Explanation::of(std::move(model), *options);
   if (failed(explanation))
     return failure();
-  if (json)
+  if (json) {
     explanation->printJson(llvm::outs());
+    return success();
+  }
+  explanation->printSummary(llvm::outs());
+  if (details)
+    explanation->printDetails(llvm::outs());
   else
-    explanation->printTable(llvm::outs());
+    llvm::outs() << "\n--details lists every layout, schedule and decision, "
+                    "with its reason.\n";
   return success();
 }
 

@@ -2,15 +2,13 @@
 
 #include "dialects/interpreter/Interpreter.h"
 #include "lib/Support.h"
-#include "passes/emit/LoadedModel.h"
-#include "passes/support/Decisions.h"
+#include "passes/emit/OutputFile.h"
 #include "tools/driver/Diagnostics.h"
-#include "tools/driver/Explain.h"
+#include "tools/driver/Profile.h"
 #include "tools/driver/TensorFile.h"
 #include "tools/relayout/CompilingCommand.h"
 
 #include "llvm/Support/Format.h"
-#include "llvm/Support/FormatVariadic.h"
 
 #include <chrono>
 #include <cmath>
@@ -27,17 +25,28 @@ public:
 private:
   LogicalResult run(Model &model) override;
   std::vector<std::string> getWrittenPaths() const override {
-    return {outputPaths.begin(), outputPaths.end()};
+    std::vector<std::string> paths{profileJson, profileTrace};
+    llvm::append_range(paths, outputPaths);
+    return paths;
   }
+  LogicalResult reportProfile(const Profile &measured) const;
 
-  Option<bool> profile{this, "profile",
-                       cl::desc("Print the time of each kernel")};
+  Option<bool> profile{this, "profile", cl::desc("Print where the time goes")};
+  Option<bool> details{this, "details",
+                       cl::desc("With --profile, also list every kernel")};
+  Option<std::string> profileJson{this, "profile-json", cl::value_desc("FILE"),
+                                  cl::desc("Write the profile as JSON")};
+  Option<std::string> profileTrace{
+      this, "profile-trace", cl::value_desc("FILE"),
+      cl::desc("Write the profile as a trace that Perfetto opens")};
   ListOption inputPaths{
       this, "input", cl::value_desc("FILE"),
-      cl::desc("A .npy or .pb file for the next input; by default, seeded "
-               "random data")};
-  ListOption outputPaths{this, "output", cl::value_desc("FILE"),
-                         cl::desc("A .npy or .pb file for the next output")};
+      cl::desc("A .npy or .pb file for the next input, or a .npz file or a "
+               "test's data folder for all; by default, seeded random data")};
+  ListOption outputPaths{
+      this, "output", cl::value_desc("FILE"),
+      cl::desc(
+          "A .npy or .pb file for the next output, or a .npz file for all")};
   Option<unsigned> repeat{this, "repeat", cl::value_desc("N"), cl::init(1),
                           cl::desc("Run N times, and print the median time")};
 };
@@ -74,42 +83,18 @@ static void printTimes(MutableArrayRef<double> milliseconds) {
       milliseconds[milliseconds.size() / 2], milliseconds.front());
 }
 
-/// Prints each kernel's median time over `runs`.
-/// Open kernels get no rate, as their work is counted at the typical shape.
-static LogicalResult printProfile(LoadedModel &code, ArrayRef<Tensor> inputs,
-                                  unsigned runs, bool isOpen,
-                                  const CompileOptions &options) {
-  const std::vector<KernelCall> &calls = code.getCalls();
-  std::vector<std::vector<double>> samples(calls.size());
-  for (unsigned run = 0; run < runs; ++run) {
-    FailureOr<std::vector<double>> profile = code.profile(inputs);
-    if (failed(profile))
-      return failure();
-    for (auto [times, seconds] : llvm::zip(samples, *profile))
-      times.push_back(seconds);
-  }
-
-  double peak = code.getBackend().measurePeakFlops(options) * options.threads;
-  bool hasPeak = peak > 0;
-  if (hasPeak)
-    llvm::outs() << llvm::format(
-        "Measured FMA peak: %.1f GFLOP/s on %d thread(s)\n", peak * 1e-9,
-        options.threads);
-  std::vector<std::vector<std::string>> rows{
-      {"ms", "GFLOP/s", "of peak", "cycles", "node", "schedule"}};
-  for (auto [call, times] : llvm::zip(calls, samples)) {
-    int64_t flops = isOpen ? 0 : call.flops;
-    llvm::sort(times);
-    double seconds = times[times.size() / 2];
-    double rate = static_cast<double>(flops) / seconds;
-    rows.push_back(
-        {llvm::formatv("{0,8:f3}", seconds * 1e3),
-         flops ? llvm::formatv("{0,7:f1}", rate * 1e-9).str() : "",
-         flops && hasPeak ? llvm::formatv("{0,7:p0}", rate / peak).str() : "",
-         std::to_string(call.cycles), getNodeName(call.loc), call.schedule});
-  }
-  printColumns(llvm::outs(), rows);
-  return success();
+LogicalResult RunCommand::reportProfile(const Profile &measured) const {
+  if (profile)
+    measured.print(llvm::outs(), details);
+  std::vector<OutputFile> files;
+  if (!profileJson.empty())
+    files.emplace_back(profileJson,
+                       [&](raw_ostream &os) { measured.printJson(os); });
+  if (!profileTrace.empty())
+    files.emplace_back(profileTrace,
+                       [&](raw_ostream &os) { measured.printTrace(os); });
+  llvm::outs().flush();
+  return report(writeFiles(files));
 }
 
 LogicalResult RunCommand::run(Model &model) {
@@ -118,7 +103,8 @@ LogicalResult RunCommand::run(Model &model) {
     return failure();
   if (repeat == 0)
     return reportError("--repeat must be at least 1");
-  if (profile && isInterpreted())
+  bool isProfiled = profile || !profileJson.empty() || !profileTrace.empty();
+  if (isProfiled && isInterpreted())
     return reportError("--profile needs a compiled target");
   FailureOr<std::vector<Tensor>> inputs =
       bindInputs(model, inputPaths, *options);
@@ -128,13 +114,13 @@ LogicalResult RunCommand::run(Model &model) {
 
   std::vector<TensorInfo> infos = model.outputs;
   func::FuncOp entry = model.entry;
-  bool isOpen = llvm::any_of(model.inputs, [](const TensorInfo &input) {
-    return !isStatic(input.shape);
-  });
+  OpKinds kinds;
   FailureOr<std::unique_ptr<LoadedModel>> code;
   if (!isInterpreted()) {
+    kinds.record(entry);
     if (failed(optimize(model, *options)))
       return failure();
+    kinds.record(entry);
     code = LoadedModel::compile(std::move(model), *options);
     if (failed(code))
       return failure();
@@ -168,8 +154,15 @@ LogicalResult RunCommand::run(Model &model) {
     printSummary(info, tensor);
   if (repeat.getNumOccurrences() > 0)
     printTimes(milliseconds);
-  return profile ? printProfile(**code, *inputs, repeat, isOpen, *options)
-                 : success();
+  if (!isProfiled)
+    return success();
+  // Unless it is given, as many as fit in a second.
+  auto runs =
+      static_cast<unsigned>(std::clamp(1e3 / milliseconds[0], 1.0, 21.0));
+  FailureOr<Profile> measured = Profile::measure(
+      **code, *inputs, repeat.getNumOccurrences() ? repeat : runs, kinds,
+      *options);
+  return failed(measured) ? failure() : reportProfile(*measured);
 }
 
 std::unique_ptr<Command> relayout::createRunCommand() {

@@ -1,10 +1,12 @@
 //===- TuneCommand.cpp - relayout tune ------------------------------------===//
 
 #include "lib/Support.h"
-#include "passes/cpu/RecordFile.h"
+#include "passes/emit/LoadedModel.h"
+#include "passes/kernel/RecordFile.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/Tuner.h"
 #include "tools/relayout/CompilingCommand.h"
+#include "tools/relayout/ProgressBar.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -17,29 +19,6 @@ namespace {
 /// Every `count`-th workload, from number `index`.
 struct Shard {
   size_t index = 0, count = 1;
-};
-
-/// A line on standard error that is redrawn in place, if that is a terminal.
-class ProgressBar {
-public:
-  ~ProgressBar() { clear(); }
-
-  void show(double share, size_t done, size_t total) const {
-    constexpr size_t kWidth = 30;
-    std::string bar(static_cast<size_t>(share * kWidth), '#');
-    // The cursor goes back, so that a warning overwrites the bar.
-    if (isShown)
-      llvm::errs() << llvm::formatv("[{0}] {1} of {2} workloads\r",
-                                    llvm::left_justify(bar, kWidth), done,
-                                    total);
-  }
-  void clear() const {
-    if (isShown)
-      llvm::errs() << "\033[K";
-  }
-
-private:
-  bool isShown = llvm::errs().is_displayed();
 };
 
 class TuneCommand : public CompilingCommand {
@@ -85,14 +64,10 @@ static FailureOr<Shard> parseShard(StringRef text) {
 static FailureOr<RecordTable> readTable(const std::string &path,
                                         const CompileOptions &options,
                                         Location loc) {
-  auto warn = [loc](const std::string &message) { emitWarning(loc, message); };
-  absl::StatusOr<std::vector<Record>> records = llvm::sys::fs::exists(path)
-                                                    ? readRecords(path, warn)
-                                                    : std::vector<Record>();
-  if (failed(report(records.status())))
-    return failure();
-  return RecordTable(*records, *X86Machine::get(options.target),
-                     options.threads, warn);
+  auto [target, threads] = getRecordScope(options);
+  if (llvm::sys::fs::exists(path))
+    return readRecordTable(path, target, threads, loc);
+  return RecordTable({}, target, threads, nullptr);
 }
 
 LogicalResult TuneCommand::measure(const Model &model, ArrayRef<Tensor> inputs,
@@ -107,7 +82,7 @@ LogicalResult TuneCommand::measure(const Model &model, ArrayRef<Tensor> inputs,
   double before = 0, after = 0;
   TuneOptions options{.compile = compile, .budget = budget};
   options.onProgress = [&](double share) {
-    bar.show(share, done, tasks.size());
+    bar.show(share, llvm::formatv("{0} of {1} workloads", done, tasks.size()));
   };
   options.onRecord = [&](const TuningTask &task, const Record &record) {
     bar.clear();
@@ -141,8 +116,7 @@ LogicalResult TuneCommand::run(Model &model) {
   FailureOr<Shard> shard = parseShard(shardText);
   if (failed(options) || failed(shard))
     return failure();
-  if (getBackend(*options)->usesDevice())
-    return reportError("only x86 targets can be tuned");
+  options = fitToDevice(*options);
   std::string path = std::exchange(options->records, "");
   if (path.empty() && !list)
     return reportError("tune needs --records=FILE to write to");
@@ -167,7 +141,7 @@ LogicalResult TuneCommand::run(Model &model) {
   for (auto [number, task] : llvm::enumerate(*tasks)) {
     if (number % shard->count != shard->index)
       continue;
-    bool isRecorded = table->find(task.workload, task.nest).has_value();
+    bool isRecorded = table->find(task.workload, *task.space).has_value();
     if (list)
       llvm::outs() << llvm::formatv("{0}  {1,-8}  {2,3} call(s)  {3}\n",
                                     task.workload,

@@ -57,8 +57,9 @@ public:
   virtual double measurePeakFlops(const CompileOptions & /*options*/) const {
     return 0;
   }
-  /// Whether the code has the functions `NAME_bind`, `NAME_output_shape` and
-  /// `NAME_error`.
+  /// Whether the code has the functions `NAME_describe`, `NAME_bind`,
+  /// `NAME_output_shape` and `NAME_error`. If it uses a device, it then also
+  /// has `NAME_create_on_stream` and `NAME_run_device`.
   virtual bool bindsSizes() const { return false; }
   /// Whether it also takes an entry function with dynamic sizes.
   virtual bool takesOpenSizes() const { return false; }

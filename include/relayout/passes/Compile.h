@@ -8,6 +8,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
+#include <functional>
 #include <map>
 
 namespace relayout {
@@ -27,11 +28,11 @@ struct CompileOptions {
   /// The threads that code in memory runs on, and whose records are used.
   unsigned threads = 1;
   /// What PTX is generated for.
-  std::string gpuArchitecture = "sm_80";
+  std::string gpuArchitecture = "sm_75";
   /// Keeps the schedules of an x86 target, but uses only AVX2 instructions.
   /// That lets any machine test them.
   bool limitToAvx2 = false;
-  /// Whether stages on x86 run together, tile by tile, where that is faster.
+  /// Whether stages run together, tile by tile, where that is faster.
   bool groupStages = true;
   /// Unless 0, they do so whatever the cost, in about this many tiles. That
   /// lets small models test it.
@@ -40,6 +41,11 @@ struct CompileOptions {
   bool forceStrassen = false;
   /// The shapes that plans are made for, where inputs keep open sizes.
   std::map<std::string, Shape> typicalShapes = {};
+  /// The most threads in a block of a GPU kernel. With 0 that is 256, or for
+  /// code in memory the device's limit if that is lower.
+  unsigned gpuThreads = 0;
+  /// Told of each long step as it starts, in a few words for people.
+  std::function<void(llvm::StringRef)> onStep = nullptr;
 };
 
 /// An input or output of a model.

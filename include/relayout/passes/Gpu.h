@@ -16,18 +16,23 @@ void buildLowerToGpuPipeline(mlir::OpPassManager &pm);
 
 /// Its halves after `--convert-nn-to-linalg`: to the kernel dialect with a
 /// schedule for each stage, and on from there.
-void buildScheduleGpuPipeline(mlir::OpPassManager &pm);
+void buildScheduleGpuPipeline(
+    mlir::OpPassManager &pm, const GenerateGpuKernelsPassOptions &options = {});
 void buildLowerGpuKernelsPipeline(mlir::OpPassManager &pm);
 
 /// PTX for the kernels that the pipeline made, which take a pointer for each
-/// buffer. It loads dialects, so it cannot be called from a pass.
+/// buffer, and 64 bits for each size. It loads dialects, so it cannot be called
+/// from a pass.
 mlir::FailureOr<std::string>
 translateToPtx(mlir::gpu::GPUModuleOp kernels,
-               llvm::StringRef architecture = "sm_80");
+               llvm::StringRef architecture = "sm_75");
 
 /// OpenCL C 1.2 for the same kernels. Each takes one allocation, then the byte
 /// offset of each buffer within it.
 mlir::FailureOr<std::string> translateToOpenCl(mlir::gpu::GPUModuleOp kernels);
+/// The same, where each buffer is an allocation and an offset within that.
+mlir::FailureOr<std::string>
+translateToOpenClWithBuffers(mlir::gpu::GPUModuleOp kernels);
 
 /// Makes these passes and the pipeline known to MLIR's pipeline parser.
 void registerGpuPasses();

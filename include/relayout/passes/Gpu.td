@@ -5,11 +5,40 @@
 
 include "mlir/Pass/PassBase.td"
 
+defvar BlockLimitOption = Option<"maxThreads", "max-threads", "unsigned", "256",
+                                 "The most threads in a block">;
+defvar GpuRecordsOption = Option<"records", "records", "std::string", "",
+                                 "A file of tuning records">;
+defvar GpuTargetOption = Option<"target", "target", "std::string", "\"cuda\"",
+                                "Whose records to use: cuda or opencl">;
+
 def GenerateGpuKernelsPass : Pass<"nn-generate-gpu-kernels", "::mlir::ModuleOp"> {
   let summary = "Turn linalg on tensors into tiled GPU kernels";
   let description = [{
     Runs every step from `--nn-form-kernels` to `--nn-lower-gpu-kernels`.
   }];
+  let options = [
+    BlockLimitOption, GpuRecordsOption, GpuTargetOption,
+    Option<"groupStages", "group-stages", "bool", "true",
+           "Fuse neighbouring stages into one kernel where that is faster">,
+    Option<"groupTiles", "group-tiles", "unsigned", "0",
+           "Fuse them whatever the cost, into about this many blocks">,
+  ];
+}
+
+def GroupGpuStagesPass : Pass<"nn-group-gpu-stages", "::mlir::ModuleOp"> {
+  let summary = "Fuse neighbouring stages into one kernel, where that is faster";
+  let description = [{
+    As `--nn-group-stages`, with a block of threads for each tile. All that the
+    stages hand on must fit in the block's shared memory, and only the last one
+    writes to the device's.
+  }];
+  let options = [
+    BlockLimitOption,
+    Option<"tiles", "tiles", "unsigned", "0",
+           "Group whatever the cost, into about this many tiles">,
+  ];
+  let dependentDialects = ["::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect"];
 }
 
 def SplitReductionsPass : Pass<"nn-split-reductions", "::mlir::ModuleOp"> {
@@ -18,15 +47,8 @@ def SplitReductionsPass : Pass<"nn-split-reductions", "::mlir::ModuleOp"> {
     Where that is estimated to be faster, a stage on buffers becomes two: one that
     computes parts of its reduction, and one that joins them and finishes.
   }];
+  let options = [BlockLimitOption];
   let dependentDialects = ["::mlir::memref::MemRefDialect"];
-}
-
-def UnrollStepsPass : Pass<"nn-unroll-steps", "::mlir::ModuleOp"> {
-  let summary = "Give each step of a loop over stages its own launches";
-  let description = [{
-    It takes the loops that have a constant number of steps. Those steps differ
-    only in where their buffers start, so they still share their kernels.
-  }];
 }
 
 def ScheduleGpuPass : Pass<"nn-schedule-gpu", "::mlir::ModuleOp"> {
@@ -34,19 +56,22 @@ def ScheduleGpuPass : Pass<"nn-schedule-gpu", "::mlir::ModuleOp"> {
   let description = [{
     A stage in a group becomes an implicit matrix product through shared memory, a
     sliding window, or a reduction that a team of threads shares. One that has a
-    schedule keeps it, and it is an error if that cannot work.
+    schedule keeps it, and it is an error if that cannot work. A tuning record
+    comes before the estimate.
   }];
+  let options = [BlockLimitOption, GpuRecordsOption, GpuTargetOption];
 }
 
 def LowerGpuKernelsPass : Pass<"nn-lower-gpu-kernels", "::mlir::ModuleOp"> {
   let summary = "Lower scheduled groups to the `gpu` dialect";
   let description = [{
-    Each group becomes a `gpu.func`, and each call a launch, on buffers that are on
-    the device. Transcendental functions become polynomials, so no device library
-    is needed.
+    Each call, or each `kernel.tiles` with all its calls, becomes the launch of a
+    `gpu.func`, on buffers that are on the device. The host computes the open sizes
+    that a kernel takes. Transcendental functions become polynomials, so no device
+    library is needed.
   }];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::gpu::GPUDialect",
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect", "::mlir::gpu::GPUDialect",
     "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
     "::mlir::vector::VectorDialect",

@@ -72,7 +72,9 @@ protected:
     options.addPasses = [&](OpPassManager &pm) {
       return parsePassPipeline(pipeline, pm);
     };
-    options.onRight = [&](StringRef step) { rightSteps.push_back(step.str()); };
+    options.onRight = [&](StringRef step, std::optional<double>) {
+      rightSteps.push_back(step.str());
+    };
     FailureOr<std::optional<Mismatch>> outcome =
         verifyModel(checked, *readInputs(checked.inputs, {}), options);
     EXPECT_TRUE(succeeded(outcome));

@@ -27,6 +27,10 @@ static LoopNest makeTunedProduct(int64_t m = 96, int64_t n = 64,
           .stepWork = 1};
 }
 
+static std::shared_ptr<const ScheduleSpace> makeSpace() {
+  return ScheduleSpace::of(makeTunedProduct(), avx2());
+}
+
 static Schedule makeLegal() {
   return {{1, 8, 1}, {6, 2, 1}, {2, 1, 1}, {1, 0}};
 }
@@ -99,22 +103,38 @@ TEST(Candidates, AreLegalAndDistinctAndStartWithTheAnalytic) {
   }
 }
 
+TEST(Candidates, ForGpusAreLegalWithinTheBlockLimit) {
+  LoopNest nest = makeTunedProduct();
+  auto space = ScheduleSpace::of(
+      GpuWork{toOpen(nest), nest, {{0, 1}}, /*maxThreads=*/64});
+  std::vector<AnySchedule> all = space->listTiles(6);
+  EXPECT_EQ(all.size(), 7U);
+  std::ranges::copy(space->listVariants(all[0], 6), std::back_inserter(all));
+  for (const AnySchedule &schedule : all)
+    EXPECT_EQ(messageOf(space->check(schedule)), "");
+  EXPECT_THAT(
+      space->check(GpuChoice{GpuChoice::Kind::Product, {16, 8, 4, 4, 8}}),
+      failsWith("32 to 64 threads"));
+  EXPECT_THAT(space->check(makeLegal()), failsWith("for x86"));
+}
+
 namespace {
 struct Records : testing::Test {
   /// Adds a record that is told apart by the first entry of its chunk.
   Record &add(int64_t chunk) {
     Record &record =
         records.emplace_back(Record{"key", "x86-avx2", 1, makeLegal()});
-    record.schedule.chunk[0] = chunk;
+    std::get<Schedule>(record.schedule).chunk[0] = chunk;
     record.origin = absl::StrCat("file:", records.size());
     return record;
   }
   std::optional<int64_t> findChunk(const std::string &workload = "key") {
-    RecordTable table(records, avx2(), 1, [&](const std::string &message) {
+    RecordTable table(records, "x86-avx2", 1, [&](const std::string &message) {
       warnings.push_back(message);
     });
-    std::optional<Schedule> found = table.find(workload, makeTunedProduct());
-    return found ? std::optional(found->chunk[0]) : std::nullopt;
+    auto found = table.find(workload, *makeSpace());
+    return found ? std::optional(std::get<Schedule>(*found).chunk[0])
+                 : std::nullopt;
   }
 
   std::vector<Record> records;
@@ -148,10 +168,13 @@ TEST_F(Records, OtherTargetsAndThreadsWarnOnce) {
 /// Runs a search in which only the first candidate differs from the analytic
 /// schedule, by each of `ratios` in turn. Says whether that one is chosen.
 static bool choosesFirst(std::deque<double> ratios, bool isCutShort = false) {
-  Search search(makeTunedProduct(), avx2(), 4);
-  std::string first = search.getCandidate().str();
+  Search search(makeSpace(), 4);
+  auto print = [](const AnySchedule &any) {
+    return std::get<Schedule>(any).str();
+  };
+  std::string first = print(search.getCandidate());
   while (!search.isDone()) {
-    bool isFirst = search.getCandidate().str() == first;
+    bool isFirst = print(search.getCandidate()) == first;
     search.report(isFirst ? ratios.at(0) : 1);
     if (isFirst)
       ratios.pop_front();
@@ -159,7 +182,7 @@ static bool choosesFirst(std::deque<double> ratios, bool isCutShort = false) {
       search.cutShort();
   }
   EXPECT_THAT(ratios, IsEmpty());
-  std::string best = search.getBest().schedule.str();
+  std::string best = print(search.getBest().schedule);
   EXPECT_THAT(
       best,
       testing::AnyOf(first, chooseSchedule(makeTunedProduct(), avx2()).str()));

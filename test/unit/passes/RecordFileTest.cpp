@@ -1,6 +1,6 @@
 //===- RecordFileTest.cpp - Reading and writing tuning records ------------===//
 
-#include "passes/cpu/RecordFile.h"
+#include "passes/kernel/RecordFile.h"
 #include "passes/kernel/Description.h"
 
 #include "test/unit/Matchers.h"
@@ -41,11 +41,24 @@ TEST_F(RecordFile, Version1AlwaysOpens) {
   EXPECT_EQ(record.workload, "0123456789abcdef");
   EXPECT_EQ(record.target, "x86-avx2");
   EXPECT_EQ(record.threads, 2);
-  EXPECT_EQ(record.schedule.str(),
+  EXPECT_EQ(std::get<Schedule>(record.schedule).str(),
             "lanes 1x8x1, tile 6x2x4, chunk 3x1x1, order 1 0");
   EXPECT_EQ(record.origin, "f:1");
   EXPECT_EQ(formatRecord(record), line);
   EXPECT_THAT(warnings, IsEmpty());
+}
+
+TEST_F(RecordFile, GpuRecordsAlwaysOpen) {
+  line = R"({"version":1,"workload":"0123456789abcdef","target":"cuda",)"
+         R"("threads":1,"kind":"team","sizes":[256,4,32,1],)"
+         R"("seconds":1.250e-05,"analytic_seconds":1.500e-05,"summary":""})"
+         "\n";
+  Record record = parse(line).value().at(0);
+  EXPECT_EQ(std::get<GpuChoice>(record.schedule),
+            (GpuChoice{GpuChoice::Kind::Team, {256, 4, 32, 1}}));
+  EXPECT_EQ(formatRecord(record), line);
+  EXPECT_EQ(count(replace("team", "crew")), 0U);
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("record.kind")));
 }
 
 TEST_F(RecordFile, KeysAreTheDigestThatXxh3Specifies) {

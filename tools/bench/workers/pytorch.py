@@ -35,26 +35,3 @@ class Worker(LazyEngine):
 
     def fetch(self) -> list[Array]:
         return [self.result.numpy()]
-
-
-class CudaWorker(LazyEngine):
-    """cuDNN's fastest algorithms in strict f32, with the copies to and from the device."""
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        self.module = make_module(problem).cuda()
-        torch.set_grad_enabled(False)
-        torch.backends.cudnn.benchmark = True
-        torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
-        self.inputs = [torch.from_numpy(array) for array in problem.inputs.values()]
-        self.result = torch.from_numpy(*self.outputs.values())
-        self.module = torch.jit.freeze(torch.jit.trace(self.module, self.upload()))
-
-    def upload(self) -> list[torch.Tensor]:
-        return [tensor.cuda() for tensor in self.inputs]
-
-    def run(self) -> None:
-        self.result.copy_(self.module(*self.upload()))
-
-    def fetch(self) -> list[Array]:
-        return [self.result.numpy()]

@@ -1,13 +1,14 @@
 //===- RecordFile.cpp - Tuning records as JSON Lines ----------------------===//
 
-#include "passes/cpu/RecordFile.h"
+#include "passes/kernel/RecordFile.h"
 
 #include "lib/Support.h"
+#include "passes/support/Json.h"
 
+#include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
@@ -18,6 +19,9 @@ static constexpr StringLiteral kRecordStart = R"({"version")";
 static constexpr StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
 /// The JSON parser recurses for each bracket.
 static constexpr size_t kMaxBrackets = 256;
+/// By `GpuChoice::Kind`.
+static constexpr std::array<StringLiteral, 3> kGpuKinds{"product", "window",
+                                                        "team"};
 
 std::string relayout::formatRecord(const Record &record) {
   std::string line;
@@ -33,15 +37,19 @@ std::string relayout::formatRecord(const Record &record) {
     json.attribute("workload", record.workload);
     json.attribute("target", record.target);
     json.attribute("threads", record.threads);
-    json.attribute("lanes", record.schedule.lanes);
-    json.attribute("tile", record.schedule.tile);
-    json.attribute("chunk", record.schedule.chunk);
-    json.attribute("order", record.schedule.order);
+    if (const auto *x86 = std::get_if<Schedule>(&record.schedule)) {
+      json.attribute("lanes", x86->lanes);
+      json.attribute("tile", x86->tile);
+      json.attribute("chunk", x86->chunk);
+      json.attribute("order", x86->order);
+    } else {
+      const auto &[kind, sizes] = std::get<GpuChoice>(record.schedule);
+      json.attribute("kind", kGpuKinds[static_cast<size_t>(kind)]);
+      json.attribute("sizes", sizes);
+    }
     writeSeconds("seconds", record.seconds);
     writeSeconds("analytic_seconds", record.analyticSeconds);
-    json.attribute("summary", json::isUTF8(record.summary)
-                                  ? record.summary
-                                  : json::fixUTF8(record.summary));
+    json.attribute("summary", toJson(record.summary));
   });
   return line + '\n';
 }
@@ -75,9 +83,27 @@ static std::vector<std::optional<json::Value>> parseLine(StringRef line) {
   return values;
 }
 
+static bool mapSchedule(json::ObjectMapper &fields, json::Path path,
+                        AnySchedule &schedule) {
+  std::string kind;
+  if (!fields.mapOptional("kind", kind))
+    return false;
+  if (kind.empty()) {
+    auto &x86 = schedule.emplace<Schedule>();
+    return fields.map("lanes", x86.lanes) && fields.map("tile", x86.tile) &&
+           fields.map("chunk", x86.chunk) && fields.map("order", x86.order);
+  }
+  size_t number = find(kGpuKinds, kind) - kGpuKinds.begin();
+  if (number == kGpuKinds.size()) {
+    path.field("kind").report("expected product, window or team");
+    return false;
+  }
+  schedule = GpuChoice{static_cast<GpuChoice::Kind>(number), {}};
+  return fields.map("sizes", std::get<GpuChoice>(schedule).sizes);
+}
+
 static absl::StatusOr<Record> toRecord(const json::Value &value) {
   Record record;
-  Schedule &schedule = record.schedule;
   int64_t version = 0;
   json::Path::Root root("record");
   json::ObjectMapper fields(value, root);
@@ -85,10 +111,7 @@ static absl::StatusOr<Record> toRecord(const json::Value &value) {
       !fields.map("workload", record.workload) ||
       !fields.map("target", record.target) ||
       !fields.map("threads", record.threads) ||
-      !fields.map("lanes", schedule.lanes) ||
-      !fields.map("tile", schedule.tile) ||
-      !fields.map("chunk", schedule.chunk) ||
-      !fields.map("order", schedule.order) ||
+      !mapSchedule(fields, root, record.schedule) ||
       !fields.mapOptional("seconds", record.seconds) ||
       !fields.mapOptional("analytic_seconds", record.analyticSeconds) ||
       !fields.mapOptional("summary", record.summary))
@@ -142,6 +165,19 @@ relayout::readRecords(const std::string &path, const WarningHandler &warn) {
   if (!file)
     return invalid(path, ": ", file.getError().message());
   return parseRecords((*file)->getBuffer(), path, warn);
+}
+
+FailureOr<RecordTable> relayout::readRecordTable(const std::string &path,
+                                                 const std::string &target,
+                                                 int64_t threads,
+                                                 mlir::Location loc) {
+  auto warn = [loc](const std::string &message) {
+    mlir::emitWarning(loc, message);
+  };
+  absl::StatusOr<std::vector<Record>> records = readRecords(path, warn);
+  if (!records.ok())
+    return mlir::emitError(loc, messageOf(records.status()));
+  return RecordTable(*records, target, threads, warn);
 }
 
 static bool endsWithinLine(const std::string &path) {

@@ -1,11 +1,11 @@
 //===- RecordFile.h - Tuning records as JSON Lines --------------*- C++ -*-===//
 
-#ifndef RELAYOUT_PASSES_CPU_RECORDFILE_H
-#define RELAYOUT_PASSES_CPU_RECORDFILE_H
+#ifndef RELAYOUT_PASSES_KERNEL_RECORDFILE_H
+#define RELAYOUT_PASSES_KERNEL_RECORDFILE_H
 
 #include "lib/tuning/Records.h"
 
-#include "llvm/ADT/StringRef.h"
+#include "mlir/IR/Location.h"
 
 namespace relayout {
 
@@ -24,10 +24,16 @@ absl::StatusOr<std::vector<Record>> parseRecords(llvm::StringRef text,
 absl::StatusOr<std::vector<Record>> readRecords(const std::string &path,
                                                 const WarningHandler &warn);
 
+/// Those of a file for one target. Its faults are diagnostics at `loc`.
+mlir::FailureOr<RecordTable> readRecordTable(const std::string &path,
+                                             const std::string &target,
+                                             int64_t threads,
+                                             mlir::Location loc);
+
 /// Adds lines to a file in one write, and creates the file if need be.
 absl::Status appendRecords(const std::string &path,
                            const std::vector<Record> &records);
 
 } // namespace relayout
 
-#endif // RELAYOUT_PASSES_CPU_RECORDFILE_H
+#endif // RELAYOUT_PASSES_KERNEL_RECORDFILE_H

@@ -1,0 +1,393 @@
+//===- DeviceModel.cpp - Running a model on a device ----------------------===//
+
+#include "lib/runtime/DeviceModel.h"
+
+#include "lib/runtime/Common.h"
+#include "lib/runtime/Driver.h"
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstdarg>
+#include <new>
+#include <utility>
+
+namespace relayout::runtime {
+
+namespace {
+struct Allocation {
+  Memory memory;
+  /// Its first byte among the weights, if it holds some.
+  int64_t start;
+  int64_t bytes;
+};
+} // namespace
+
+struct DeviceModel {
+  const DeviceProgram &program;
+  Binding binding{};
+  double *profile = nullptr;
+  Device *device = nullptr;
+  List<Allocation> weights{};
+  /// For each region from 0. Those of tensors serve runs on the host's memory.
+  List<Allocation> regions{};
+  Launches all{};
+  /// Whether `regions` and `all` suit the bound sizes.
+  bool isPrepared = false;
+};
+
+static thread_local Message lastError;
+
+RELAYOUT_SUPPORT const char *relayoutDeviceError() { return lastError.data(); }
+
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions)
+RELAYOUT_SUPPORT Status relayoutDeviceFail(Status status, const char *format,
+                                           ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(lastError.data(), lastError.size(), format, arguments);
+  va_end(arguments);
+  return status;
+}
+
+static Status refuse(const char *cause) {
+  return relayoutDeviceFail(kInvalidArgument, "%s", cause);
+}
+
+static int64_t countTensors(const DeviceModel &model) {
+  return model.program.sizes.inputs + model.program.sizes.outputs;
+}
+
+static int64_t getTensorBytes(const DeviceModel &model, int64_t tensor) {
+  return model.binding.values[model.program.tensors[tensor].bytes];
+}
+
+static int64_t getSampleOffset(const DeviceModel &model, int64_t tensor,
+                               int64_t sample) {
+  return model.program.tensors[tensor].isBatched
+             ? sample * getTensorBytes(model, tensor)
+             : 0;
+}
+
+/// No copy may touch the caller's memory after a call, even one that fails.
+static Status waitAfter(Status status, Device &device) {
+  if (status == kSuccess)
+    return device.wait();
+  Message firstError = lastError;
+  device.wait();
+  lastError = firstError;
+  return status;
+}
+
+//===----------------------------------------------------------------------===//
+// The device's memory
+//===----------------------------------------------------------------------===//
+
+/// Gives `allocation` at least `bytes`, with any contents.
+static Status reserve(Device &device, Allocation &allocation, int64_t bytes,
+                      const char *what) {
+  bytes = std::max<int64_t>(bytes, 1);
+  if (bytes <= allocation.bytes)
+    return kSuccess;
+  if (bytes > device.getLargestAllocation())
+    return relayoutDeviceFail(kOutOfMemory,
+                              "%s takes %" PRId64 " bytes, but the device's "
+                              "largest allocation is %" PRId64,
+                              what, bytes, device.getLargestAllocation());
+  if (allocation.memory)
+    device.release(std::exchange(allocation.memory, nullptr));
+  Status status = device.allocate(bytes, allocation.memory);
+  allocation.bytes = status == kSuccess ? bytes : 0;
+  return status;
+}
+
+/// They take as few allocations as the device allows.
+static Status uploadWeights(DeviceModel &model) {
+  const DeviceProgram &program = model.program;
+  const int64_t *edges = program.weightEdges;
+  Device &device = *model.device;
+  Status status = kSuccess;
+  for (int64_t first = 0, end = 0; !status && first < program.weightCount;
+       first = end) {
+    for (end = first + 1;
+         end < program.weightCount &&
+         edges[end + 1] - edges[first] <= device.getLargestAllocation();)
+      ++end;
+    model.weights.add({nullptr, edges[first], 0});
+    if (!model.weights.isWhole())
+      return failForMemory();
+    Allocation &part = model.weights.end()[-1];
+    status = reserve(device, part, edges[end] - edges[first], "a weight");
+    if (!status)
+      status =
+          device.upload(part.memory, program.weights + part.start, part.bytes);
+  }
+  return status;
+}
+
+static void closeDevice(DeviceModel &model) {
+  for (List<Allocation> *list : {&model.weights, &model.regions}) {
+    for (const Allocation &allocation : *list)
+      if (allocation.memory)
+        model.device->release(allocation.memory);
+    list->clear();
+  }
+  if (model.device)
+    std::exchange(model.device, nullptr)->destroy();
+  model.isPrepared = false;
+}
+
+/// On failure the model has no device.
+static Status openDevice(DeviceModel &model, Stream stream) {
+  closeDevice(model);
+  model.regions.fill(countTensors(model) + 1, {});
+  model.device = model.program.makeDevice();
+  Status status = model.device && model.regions.isWhole()
+                      ? model.device->open(model.program, stream)
+                      : failForMemory();
+  if (!status)
+    status = waitAfter(uploadWeights(model), *model.device);
+  if (status)
+    closeDevice(model);
+  return status;
+}
+
+RELAYOUT_SUPPORT void relayoutDeviceAddArgument(DeviceModel *model,
+                                                int64_t region, int64_t value) {
+  model->all.arguments.add({region, value, nullptr, value});
+}
+
+RELAYOUT_SUPPORT void relayoutDeviceAddLaunch(DeviceModel *model,
+                                              int64_t kernel, int64_t blocks,
+                                              int64_t call) {
+  auto &[launches, arguments] = model->all;
+  int64_t first = launches.size() ? launches.end()[-1].firstArgument +
+                                        launches.end()[-1].argumentCount
+                                  : 0;
+  launches.add({kernel, blocks, call, first, arguments.size() - first});
+}
+
+/// Does all that depends on the sizes, so that a run allocates nothing.
+static Status prepare(DeviceModel &model) {
+  if (model.binding.checkBound(lastError))
+    return kInvalidArgument;
+  if (model.isPrepared)
+    return kSuccess;
+  Status status = model.device ? kSuccess : openDevice(model, std::nullopt);
+  int64_t tensors = countTensors(model);
+  for (int64_t i = 0; !status && i < tensors; ++i)
+    status = reserve(*model.device, model.regions[i], getTensorBytes(model, i),
+                     "an input or output");
+  if (!status)
+    status = reserve(*model.device, model.regions[tensors],
+                     model.program.countWorkspaceBytes(model.binding.values),
+                     "the workspace");
+  if (status)
+    return status;
+
+  auto &[launches, arguments] = model.all;
+  launches.clear();
+  arguments.clear();
+  model.program.listLaunches(model.binding.values, &model);
+  if (!launches.isWhole() || !arguments.isWhole())
+    return failForMemory();
+  for (Launches::Argument &argument : arguments) {
+    if (argument.region == tensors)
+      argument.memory = model.regions[tensors].memory;
+    for (const Allocation &part : model.weights)
+      if (argument.region == kWeightRegion && argument.value >= part.start)
+        argument = {kWeightRegion, argument.value, part.memory,
+                    argument.value - part.start};
+  }
+  model.isPrepared = true;
+  return kSuccess;
+}
+
+//===----------------------------------------------------------------------===//
+// Entry points
+//===----------------------------------------------------------------------===//
+
+static int create(const DeviceProgram &program, Stream stream,
+                  DeviceModel **handle) {
+  if (!handle)
+    return refuse("the handle is null");
+  *handle = nullptr;
+  void *memory =
+      std::calloc(1, sizeof(DeviceModel) + Binding::countBytes(program.sizes));
+  if (!memory)
+    return failForMemory();
+  auto *model = new (memory) DeviceModel{program};
+  model->binding.start(&program.sizes, model + 1);
+  Status status = openDevice(*model, stream);
+  if (!status && model->binding.isBound)
+    status = prepare(*model);
+  if (status)
+    relayoutDeviceDestroy(model);
+  else
+    *handle = model;
+  return status;
+}
+
+RELAYOUT_SUPPORT int relayoutDeviceCreate(const DeviceProgram *program, int,
+                                          DeviceModel **handle) {
+  return create(*program, std::nullopt, handle);
+}
+
+RELAYOUT_SUPPORT int relayoutDeviceCreateOnStream(const DeviceProgram *program,
+                                                  void *stream,
+                                                  DeviceModel **handle) {
+  return create(*program, stream, handle);
+}
+
+RELAYOUT_SUPPORT int relayoutDeviceBind(DeviceModel *handle,
+                                        const int64_t *const *shapes) {
+  if (!handle)
+    return refuse("the handle is null");
+  Binding before = handle->binding, &binding = handle->binding;
+  if (int status = binding.bind(shapes, lastError))
+    return status;
+  handle->isPrepared &= std::equal(
+      binding.values, binding.values + binding.table->stepCount, before.values);
+  Status status = prepare(*handle);
+  if (status)
+    binding = before;
+  return status;
+}
+
+RELAYOUT_SUPPORT int relayoutDeviceOutputShape(const DeviceModel *handle,
+                                               size_t output, int64_t *shape) {
+  return handle ? handle->binding.getOutputShape(output, shape, lastError)
+                : refuse("the handle is null");
+}
+
+RELAYOUT_SUPPORT size_t relayoutDeviceWorkspaceSize(const DeviceModel *) {
+  return 0;
+}
+
+static Status checkCall(const DeviceModel *handle, const void *const *inputs,
+                        void *const *outputs) {
+  if (!handle || hasNull(inputs, handle->program.sizes.inputs) ||
+      hasNull(outputs, handle->program.sizes.outputs))
+    return refuse("the handle or a tensor is null");
+  return handle->binding.checkBound(lastError) ? kInvalidArgument : kSuccess;
+}
+
+static int64_t countSamples(const DeviceModel &model) {
+  return model.binding.values[model.program.sizes.samples];
+}
+
+/// `locate(tensor)` gives its memory, and its offset there.
+template <typename Locate>
+static void placeTensors(DeviceModel &model, const Locate &locate) {
+  for (Launches::Argument &argument : model.all.arguments) {
+    if (argument.region < 0 || argument.region == countTensors(model))
+      continue;
+    auto [memory, offset] = locate(argument.region);
+    argument.memory = memory;
+    argument.offset = offset + argument.value;
+  }
+}
+
+static Status launchOrTime(DeviceModel &model) {
+  if (!model.profile)
+    return model.device->enqueue(model.all, std::nullopt);
+  for (const Launches::Launch &launch : model.all.launches) {
+    double seconds = 0;
+    if (Status status = model.device->time(model.all, launch, seconds))
+      return status;
+    model.profile[launch.call] += seconds;
+  }
+  return kSuccess;
+}
+
+static Status runSample(DeviceModel &model, int64_t sample,
+                        const void *const *inputs, void *const *outputs) {
+  int64_t firstOutput = model.program.sizes.inputs;
+  Status status = kSuccess;
+  for (int64_t i = 0; !status && i < firstOutput; ++i)
+    if (int64_t bytes = getTensorBytes(model, i))
+      status = model.device->upload(model.regions[i].memory,
+                                    static_cast<const char *>(inputs[i]) +
+                                        getSampleOffset(model, i, sample),
+                                    bytes);
+  status = status ? status : launchOrTime(model);
+  for (int64_t i = firstOutput; !status && i < countTensors(model); ++i)
+    if (int64_t bytes = getTensorBytes(model, i))
+      status =
+          model.device->download(static_cast<char *>(outputs[i - firstOutput]) +
+                                     getSampleOffset(model, i, sample),
+                                 model.regions[i].memory, bytes);
+  return status;
+}
+
+RELAYOUT_SUPPORT int relayoutDeviceRunBatch(DeviceModel *handle, size_t batch,
+                                            const void *const *inputs,
+                                            void *const *outputs, void *) {
+  if (batch > INT32_MAX)
+    return refuse("the batch is too large");
+  Status status = checkCall(handle, inputs, outputs);
+  status = status ? status : prepare(*handle);
+  if (status)
+    return status;
+  placeTensors(*handle, [&](int64_t tensor) {
+    return std::pair(handle->regions[tensor].memory, 0);
+  });
+  for (int64_t sample = 0; !status && std::cmp_less(sample, batch); ++sample)
+    status = runSample(*handle, sample, inputs, outputs);
+  return waitAfter(status, *handle->device);
+}
+
+RELAYOUT_SUPPORT int relayoutDeviceRun(DeviceModel *handle,
+                                       const void *const *inputs,
+                                       void *const *outputs, void *workspace) {
+  return relayoutDeviceRunBatch(handle, handle ? countSamples(*handle) : 0,
+                                inputs, outputs, workspace);
+}
+
+RELAYOUT_SUPPORT int relayoutDeviceEnqueue(DeviceModel *handle,
+                                           const void *const *inputs,
+                                           void *const *outputs, void *stream) {
+  bool isInContext = false;
+  Status status = checkCall(handle, inputs, outputs);
+  if (!status && handle->device)
+    status = handle->device->checkStream(stream, isInContext);
+  if (!status && !isInContext)
+    status = openDevice(*handle, stream);
+  status = status ? status : prepare(*handle);
+  if (status)
+    return status;
+
+  DeviceModel &model = *handle;
+  auto getMemory = [&](int64_t tensor) {
+    int64_t firstOutput = model.program.sizes.inputs;
+    return tensor < firstOutput ? const_cast<Memory>(inputs[tensor])
+                                : outputs[tensor - firstOutput];
+  };
+  int64_t samples = countSamples(model);
+  for (int64_t i = 0; !status && i < countTensors(model); ++i)
+    status = model.device->checkTensor(getMemory(i),
+                                       getSampleOffset(model, i, samples - 1) +
+                                           getTensorBytes(model, i));
+  for (int64_t sample = 0; !status && sample < samples; ++sample) {
+    placeTensors(model, [&](int64_t tensor) {
+      return std::pair(getMemory(tensor),
+                       getSampleOffset(model, tensor, sample));
+    });
+    status = model.device->enqueue(model.all, stream);
+  }
+  return status;
+}
+
+RELAYOUT_SUPPORT void relayoutDeviceDestroy(DeviceModel *handle) {
+  if (handle) {
+    closeDevice(*handle);
+    handle->~DeviceModel();
+  }
+  std::free(handle);
+}
+
+RELAYOUT_SUPPORT void relayoutDeviceProfile(DeviceModel *handle,
+                                            double *seconds) {
+  handle->profile = seconds;
+}
+
+} // namespace relayout::runtime

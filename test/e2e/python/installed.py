@@ -1,0 +1,260 @@
+"""Tests of the installed package. `test_python.py` runs them, away from the checkout."""
+
+import gc
+import multiprocessing
+import os
+import re
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx.parser
+import onnxruntime
+import pytest
+
+import relayout
+
+BUNDLE = Path(relayout.__file__).with_name("_bundle")
+
+
+def make_model(inputs="float[N,3,H,W] x", body=None, outputs="y, m", seed=0):
+    body = body or "c = Conv<strides=[2,2]>(x, w) y = Relu(c) m = GlobalAveragePool(y)"
+    model = onnx.parser.parse_model(
+        f'<ir_version: 10, opset_import: ["" : 20]> g ({inputs}) => ({outputs}) {{ {body} }}'
+    )
+    weight = np.random.default_rng(seed).normal(size=(16, 3, 3, 3)).astype(np.float32)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weight, "w"))
+    return model
+
+
+def make_feed(*shape):
+    return {"x": np.random.default_rng(1).normal(size=shape or (1, 3, 9, 9)).astype(np.float32)}
+
+
+def check(session, model, feed):
+    expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feed)
+    for result, reference in zip(session.run(None, feed), expected, strict=True):
+        np.testing.assert_allclose(result, reference, rtol=1e-4, atol=1e-4, strict=True)
+
+
+def run_python(code, *arguments, python=sys.executable):
+    return subprocess.Popen([python, "-c", code, *arguments], stdout=subprocess.PIPE, text=True)
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("RELAYOUT_CACHE", str(tmp_path / "cache"))
+    return lambda: sorted((tmp_path / "cache").glob("*.so"))
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    return relayout.compile(make_model(), tmp_path_factory.mktemp("library") / "model.so")
+
+
+@pytest.mark.parametrize("ort", [onnxruntime, relayout])
+def test_only_the_import_changes(ort, tmp_path):
+    onnx.save(make_model(), tmp_path / "model.onnx")
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 2
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
+    session = ort.InferenceSession(
+        str(tmp_path / "model.onnx"), sess_options=options, providers=["CPUExecutionProvider"]
+    )
+    (given,) = session.get_inputs()
+    assert (given.name, given.type, given.shape) == ("x", "tensor(float)", ["N", 3, "H", "W"])
+    assert [output.name for output in session.get_outputs()] == ["y", "m"]
+    assert session.get_outputs()[1].shape == ["N", 16, 1, 1]
+    for shape in [(1, 3, 3, 3), (3, 3, 40, 21), (1, 3, 8, 8)]:
+        check(session, make_model(), make_feed(*shape))
+    (mean,) = session.run(["m"], {"x": np.ones((1, 3, 3, 3)).tolist()})
+    assert mean.shape == (1, 16, 1, 1)
+
+
+def test_every_form_of_a_model_shares_one_library(tmp_path, cache):
+    model, path = make_model(), tmp_path / "-a modèl.onnx"
+    onnx.save(model, path)
+    for form in (model, model.SerializeToString(), path, str(path)):
+        check(relayout.InferenceSession(form), model, make_feed())
+    (library,) = cache()
+    for form in (library, library.read_bytes()):
+        check(relayout.InferenceSession(form), model, make_feed())
+    fixed = relayout.InferenceSession(model, input_shapes={"x": [None, 3, 9, 9]})
+    assert fixed.get_inputs()[0].shape == ["N", 3, 9, 9]
+    assert len(cache()) == 2
+
+
+def test_the_cache_follows_external_data(tmp_path, cache):
+    for seed in (0, 1, 0):
+        (tmp_path / "weights").unlink(missing_ok=True)
+        external = {"save_as_external_data": True, "location": "weights", "size_threshold": 0}
+        onnx.save(make_model(seed=seed), tmp_path / "model.onnx", **external)
+        session = relayout.InferenceSession(tmp_path / "model.onnx")
+        check(session, make_model(seed=seed), make_feed())
+    assert len(cache()) == 2
+
+
+def test_processes_compile_once_between_them(tmp_path):
+    onnx.save(make_model(), tmp_path / "model.onnx")
+    code = """if True:
+        import sys, relayout
+        sys.addaudithook(lambda event, _: event == "subprocess.Popen" and print("compiling"))
+        relayout.InferenceSession(sys.argv[1])
+        print("ready")"""
+    children = [run_python(code, tmp_path / "model.onnx") for _ in range(4)]
+    words = sorted(word for child in children for word in child.communicate()[0].split())
+    assert words == ["compiling", *["ready"] * 4]
+
+
+def test_a_library_that_was_replaced_is_loaded_anew(tmp_path):
+    sessions = []
+    for seed in range(2):
+        path = relayout.compile(
+            make_model(seed=seed), tmp_path / "net.so", name="net", target="x86"
+        )
+        sessions.append(relayout.InferenceSession(path, name="net"))
+    for seed, session in enumerate(sessions):
+        check(session, make_model(seed=seed), make_feed())
+    assert "net_run" in (tmp_path / "net.h").read_text()
+    with pytest.raises(relayout.Error, match="has no function model_describe"):
+        relayout.InferenceSession(path)
+
+    del sessions, session
+    gc.collect()
+    assert "net.so" not in Path("/proc/self/maps").read_text()
+    # A library that is gone must have left no handlers of forks behind.
+    if not (child := os.fork()):
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_arrays_as_users_have_them(library):
+    session, data = relayout.InferenceSession(library), make_feed(1, 3, 9, 9)["x"]
+    first = session.run(None, {"x": data})[0]
+    frozen = np.frombuffer(b"\0" + data.tobytes(), np.float32, offset=1).reshape(data.shape)
+    for same in (np.asfortranarray(data), data.astype(">f4"), frozen, data.repeat(2, 3)[..., ::2]):
+        again = session.run(None, {"x": same})[0]
+        assert again is not first and np.array_equal(again, first)
+    scalars = make_model("int64 x, bool b", "y = Add(x, x) m = Not(b)")
+    check(relayout.InferenceSession(scalars), scalars, {"x": np.array(2**40), "b": np.array(True)})
+
+
+@pytest.mark.parametrize(
+    ("names", "feed", "message"),
+    [
+        (None, {}, "inputs are 'x', but it was given none"),
+        (None, make_feed() | {"z": 1}, "given 'x', 'z'"),
+        (["q"], make_feed(), "outputs are 'y', 'm', and not 'q'"),
+        (None, {"x": np.ones((1, 3, 9, 9))}, "must be float32, not float64"),
+        (None, {"x": "text"}, "is no array of float32"),
+        (None, make_feed(3, 9, 9), r"must have shape \['N', 3, 'H', 'W'\], not \[3, 9, 9\]"),
+        (None, make_feed(1, 4, 9, 9), "axis 1 must be 3"),
+        (None, make_feed(1, 3, 2, 9), "input 'x': node 'c'"),
+        (None, make_feed(0, 3, 9, 9), "needs elements"),
+    ],
+)
+def test_bad_input(library, names, feed, message):
+    session = relayout.InferenceSession(library)
+    with pytest.raises(relayout.InputError, match=message):
+        session.run(names, feed)
+    check(session, make_model(), make_feed())
+
+
+def test_bad_model(tmp_path, cache, monkeypatch):
+    with pytest.raises(relayout.CompileError, match=r"^node 'y': .*NonZero"):
+        relayout.InferenceSession(make_model(body="y = NonZero(x)", outputs="y"))
+    with pytest.raises(relayout.CompileError, match=r"absent\.onnx: cannot read"):
+        relayout.InferenceSession(tmp_path / "absent.onnx")
+    with pytest.raises(TypeError, match="'targt' is none of the options"):
+        relayout.InferenceSession(make_model(), targt="x86")
+    assert not cache()
+    monkeypatch.setenv("RELAYOUT_CACHE", "/dev/null/cache")
+    with pytest.raises(relayout.Error, match="set RELAYOUT_CACHE"):
+        relayout.InferenceSession(make_model())
+
+
+def test_threads_share_a_session(library):
+    session = relayout.InferenceSession(library, threads=1)
+    with ThreadPoolExecutor(4) as pool:
+        feeds = [make_feed(1, 3, 50 + size, 60) for size in range(24)]
+        list(pool.map(lambda feed: check(session, make_model(), feed), feeds))
+
+
+def test_a_run_releases_the_gil(library):
+    session, feed = relayout.InferenceSession(library, threads=1), make_feed(8, 3, 600, 600)
+    session.run(None, feed)
+    go, events = threading.Event(), []
+    other = threading.Thread(target=lambda: (go.wait(), events.append("other")))
+    other.start()
+    # With this, only a call that releases the GIL lets another thread run.
+    sys.setswitchinterval(1000)
+    go.set()
+    for _ in range(100):
+        events or session.run(None, feed)
+    seen = list(events)
+    sys.setswitchinterval(0.005)
+    assert seen == ["other"]
+
+
+def test_runs_after_a_fork(library):
+    session = relayout.InferenceSession(library, threads=2)
+    expected = session.run(None, make_feed())[0]
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: np.testing.assert_array_equal(session.run(None, make_feed())[0], expected)
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize("others", ["onnx, onnxruntime", "torch"])
+def test_beside_other_packages(tmp_path, monkeypatch, others, is_first):
+    python = os.environ["TORCH_PYTHON"] if others == "torch" else sys.executable
+    if not Path(python).exists():
+        pytest.skip("tools/dev extras installs PyTorch")
+    (tmp_path / "relayout").symlink_to(BUNDLE.parent)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    onnx.save(make_model(), tmp_path / "model.onnx")
+    start = "import relayout; session = relayout.InferenceSession(sys.argv[1], threads=2)"
+    steps = [start, f"import {others}"][:: 1 if is_first else -1]
+    data = f"{'torch' if others == 'torch' else 'numpy'}.ones((1, 3, 99, 99))"
+    use = f"x = {data}; print(session.run(None, dict(x=(x @ x).tolist()))[0].shape)"
+    child = run_python(
+        "; ".join(["import numpy, sys", *steps, use]), tmp_path / "model.onnx", python=python
+    )
+    assert child.communicate()[0] == "(1, 16, 49, 49)\n" and child.returncode == 0
+
+
+def test_progress_and_warnings(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(relayout._progress, "PATIENCE_SECONDS", 0)
+    (tmp_path / "records").write_text('{"version":1')
+    with pytest.warns(UserWarning, match="torn line"):
+        relayout.InferenceSession(make_model(), records=tmp_path / "records")
+    assert "generating code" in capsys.readouterr().err
+    (conv,) = relayout.explain(make_model(), progress=False, target="x86-avx2")["convs"]
+    assert conv["out_channels"] == 16 and not capsys.readouterr().err
+
+
+def test_commands_need_nothing_outside_the_wheel(tmp_path):
+    onnx.save(make_model(), tmp_path / "model.onnx")
+    for command in (
+        "relayout import model.onnx -o model.mlir",
+        "relayout-opt model.mlir --nn-optimize",
+        "relayout compile model.mlir --emit=object -o model.o",
+        "relayout compile model.mlir --target=cuda -o gpu.so",
+        "relayout verify model.onnx",
+    ):
+        subprocess.run(command.split(), cwd=tmp_path, check=True)
+    version = subprocess.check_output(["relayout", "--version"], text=True)
+    assert version.split()[1] == relayout.__version__
+    listing = {"LD_TRACE_LOADED_OBJECTS": "1", "LD_LIBRARY_PATH": str(BUNDLE / "lib")}
+    for program in (BUNDLE / "bin").iterdir():
+        loaded = subprocess.check_output([program], env=listing, text=True)
+        outside = {n for n, at in re.findall(r"(\w+)\S* => (\S+)", loaded) if str(BUNDLE) not in at}
+        assert outside <= {"libc", "libm", "libz", "libgcc_s", "libstdc"}
+    assert BUNDLE.with_name("py.typed").exists()

@@ -1,0 +1,106 @@
+"""PyTorch as the peer of a packed folder: with cuDNN on a GPU, and otherwise on the CPU.
+
+It uses cuDNN's fastest algorithms in strict f32. Tensors stay on the device, and each run replays
+a CUDA graph, as ours does.
+"""
+
+import json
+import statistics
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+from bench import timing
+from bench.compiled import Compiled
+from bench.problem import BenchError, Problem
+from bench.workers.pytorch import make_module
+
+Run = Callable[[], None]
+
+
+class TorchPeer:
+    def __init__(self) -> None:
+        self.has_gpu: bool = torch.cuda.is_available()
+        self.device = "cuda" if self.has_gpu else "cpu"
+        self.layer_seconds: dict[str, float] = {}
+        torch.set_grad_enabled(False)
+        torch.backends.cudnn.benchmark = True
+        torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+
+    def describe(self) -> str:
+        device = torch.cuda.get_device_name() if self.has_gpu else "the CPU"
+        return f"PyTorch {torch.__version__} on {device}"
+
+    def finish(self, start: Callable[[], object]) -> Run:
+        def run() -> None:
+            start()
+            if self.has_gpu:
+                torch.cuda.synchronize()
+
+        return run
+
+    def record(self, work: Callable[[], object]) -> Run:
+        # The first runs choose algorithms, which a graph cannot record.
+        for _ in range(3):
+            self.finish(work)()
+        if not self.has_gpu:
+            return self.finish(work)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            work()
+        return self.finish(graph.replay)
+
+    def keep_on_device(self, ours: Compiled) -> Run:
+        """Runs our code on PyTorch's tensors and stream, and checks it there."""
+        inputs, outputs = (
+            [torch.from_numpy(array).to(self.device) for array in arrays.values()]
+            for arrays in (ours.problem.inputs, ours.outputs)
+        )
+        for tensor in outputs:
+            tensor.zero_()
+        enqueue = ours.bind_device(
+            [tensor.data_ptr() for tensor in inputs],
+            [tensor.data_ptr() for tensor in outputs],
+            torch.cuda.current_stream().cuda_stream,
+        )
+        # The function keeps the tensors alive.
+        run = self.finish(lambda: (enqueue(), inputs, outputs))
+        run()
+        for array, tensor in zip(ours.outputs.values(), outputs, strict=True):
+            array[...] = tensor.cpu().numpy()
+        ours.compare()
+        return run
+
+    def load_network(self, problem: Problem) -> Run | None:
+        """The same architecture with its own weights, if it is one of the benchmark's."""
+        try:
+            module = make_module(problem).to(self.device)
+        except (BenchError, ImportError):
+            return None
+        inputs = [torch.from_numpy(array).to(self.device) for array in problem.inputs.values()]
+        # Freezing folds the batch norms.
+        frozen = torch.jit.freeze(torch.jit.trace(module, inputs, check_trace=False))
+        return self.record(lambda: (frozen(*inputs), inputs))
+
+    def time_convolution(self, layer: dict[str, Any]) -> float:
+        """Padding that differs between the two ends counts as the larger."""
+        key = json.dumps(layer)
+        if key not in self.layer_seconds:
+            data, weight = (torch.randn(shape, device=self.device) for shape in layer["shapes"])
+            rank = data.dim() - 2
+            pads = layer.get("pads", [0] * 2 * rank)
+            name = "conv_transpose" if layer["op"] == "ConvTranspose" else "conv"
+            convolve = getattr(functional, f"{name}{rank}d")
+            settings = {
+                "stride": layer.get("strides", 1),
+                "padding": list(map(max, pads[:rank], pads[rank:])),
+                "dilation": layer.get("dilations", 1),
+                "groups": layer.get("group", 1),
+            }
+            # Waiting for the device takes longer than a small layer does.
+            count = 20 if self.has_gpu else 1
+            run = self.record(lambda: [convolve(data, weight, **settings) for _ in range(count)])
+            self.layer_seconds[key] = statistics.median(timing.repeat(run, 0.02)) / count
+        return self.layer_seconds[key]
