@@ -34,5 +34,6 @@ if(RELAYOUT_BUILD_ONNX)
 endif()
 
 # Whole networks pass through these loops, so they are optimized in any build.
-set_source_files_properties(interpreter/ReductionSemantics.cpp interpreter/WindowSemantics.cpp
+set_source_files_properties(interpreter/Interpreter.cpp interpreter/ReductionSemantics.cpp
+                            interpreter/WindowSemantics.cpp
                             PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

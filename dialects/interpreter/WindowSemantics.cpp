@@ -3,6 +3,7 @@
 #include "dialects/interpreter/Semantics.h"
 #include "dialects/nn/Constants.h"
 
+#include "mlir/IR/Threading.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -64,48 +65,51 @@ Contacts::Contacts(const Window &window, const Shape &positioned,
 /// For each group of channels, adds the products of `input` and `kernel` at
 /// each contact. A transposed convolution reads at its position and adds at its
 /// element, and its kernel has the input's channels first.
-template <typename T>
-static void convolve(const Contacts &contacts, int64_t groups,
-                     bool isTransposed, const BasicArray<T> &input,
+template <typename T, typename Op>
+static void convolve(Op op, const BasicArray<T> &input,
                      const BasicArray<T> &kernel, BasicArray<T> &result) {
-  // A block of channels is summed at once, in a cache's worth of contacts.
-  constexpr int64_t kBlock = 32, kContacts = 512;
-  int64_t inputs = input.shape[kChannelAxis] / groups,
+  constexpr bool kIsTransposed = std::is_same_v<Op, ConvTransposeOp>;
+  // Sums of this many channels stay in registers, for a cache's worth of terms.
+  constexpr int64_t kLanes = 16, kTerms = 32;
+  using Lanes = std::array<T, kLanes>;
+  Contacts contacts(op.getWindow(), (kIsTransposed ? input : result).shape,
+                    (kIsTransposed ? result : input).shape);
+  int64_t groups = op.getGroups(), inputs = input.shape[kChannelAxis] / groups,
           outputs = result.shape[kChannelAxis] / groups;
-  int64_t reads = contacts.elements, writes = contacts.positions;
-  if (isTransposed)
-    std::swap(reads, writes);
-  std::vector<T> weights, sums;
-  Shape blocks{input.shape[0], groups, divCeil(outputs, kBlock)};
-  forEachIndex(blocks, [&](const Shape &at) {
-    int64_t group = at[1], first = at[2] * kBlock;
-    int64_t width = std::min(kBlock, outputs - first);
-    weights.clear();
-    forEachIndex({inputs, contacts.taps, width}, [&](const Shape &i) {
-      int64_t pair = isTransposed ? i[0] * outputs + first + i[2]
-                                  : (first + i[2]) * inputs + i[0];
-      weights.push_back(
-          kernel
-              .data[(group * inputs * outputs + pair) * contacts.taps + i[1]]);
+  int64_t reads = product(getSpatialShape(input.shape)),
+          writes = product(getSpatialShape(result.shape));
+  int64_t blocks = divCeil(outputs, kLanes);
+  auto computeBlock = [&](int64_t number) {
+    // A plane is one group of one sample.
+    int64_t plane = number / blocks, first = number % blocks * kLanes;
+    int64_t width = std::min(kLanes, outputs - first);
+    const T *x = &input.data[plane * inputs * reads],
+            *w =
+                &kernel.data[plane % groups * inputs * outputs * contacts.taps];
+    std::vector<Lanes> weights(inputs * contacts.taps), sums(writes);
+    forEachIndex({width, inputs, contacts.taps}, [&](const Shape &i) {
+      int64_t pair = kIsTransposed ? i[1] * outputs + first + i[0]
+                                   : (first + i[0]) * inputs + i[1];
+      weights[i[2] * inputs + i[1]][i[0]] = w[pair * contacts.taps + i[2]];
     });
-    sums.assign(writes * width, 0);
-    for (ArrayRef rest(contacts.all); !rest.empty();) {
-      ArrayRef<Contact> some = rest.take_front(kContacts);
-      rest = rest.drop_front(some.size());
-      for (int64_t channel = 0; channel < inputs; ++channel) {
-        const T *x =
-            &input.data[((at[0] * groups + group) * inputs + channel) * reads];
-        for (auto [position, tap, element] : some)
-          reference::addMultiple(
-              x[isTransposed ? position : element],
-              &weights[(channel * contacts.taps + tap) * width],
-              &sums[(isTransposed ? element : position) * width], width);
+    for (int64_t start = 0; start < inputs; start += kTerms) {
+      for (auto [position, tap, element] : contacts.all) {
+        auto [from, to] = kIsTransposed ? std::pair(position, element)
+                                        : std::pair(element, position);
+        Lanes own = sums[to];
+        for (int64_t i = start; i < std::min(inputs, start + kTerms); ++i)
+          reference::addMultiple(x[i * reads + from],
+                                 weights[tap * inputs + i].data(), own.data(),
+                                 kLanes);
+        sums[to] = own;
       }
     }
-    T *y = &result.data[((at[0] * groups + group) * outputs + first) * writes];
+    T *y = &result.data[(plane * outputs + first) * writes];
     forEachIndex({width, writes},
-                 [&](const Shape &i) { *y++ = sums[i[1] * width + i[0]]; });
-  });
+                 [&](const Shape &i) { *y++ = sums[i[1]][i[0]]; });
+  };
+  parallelFor(op.getContext(), 0, input.shape[0] * groups * blocks,
+              computeBlock);
 }
 
 template <typename T>
@@ -180,16 +184,8 @@ bool reference::runWindow(Operation *op, ArrayRef<BasicArray<T>> operands,
   const BasicArray<T> &input = operands[0];
   bool isHandled = true;
   TypeSwitch<Operation *>(op)
-      .Case([&](ConvOp conv) {
-        convolve({conv.getWindow(), result.shape, input.shape},
-                 conv.getGroups(),
-                 /*isTransposed=*/false, input, operands[1], result);
-      })
-      .Case([&](ConvTransposeOp conv) {
-        convolve({conv.getWindow(), input.shape, result.shape},
-                 conv.getGroups(),
-                 /*isTransposed=*/true, input, operands[1], result);
-      })
+      .template Case<ConvOp, ConvTransposeOp>(
+          [&](auto conv) { convolve(conv, input, operands[1], result); })
       .Case([&](OverlapAddOp add) { overlapAdd(add, input, result); })
       .Case([&](PoolOp pooling) { pool(pooling, input, result); })
       .Case([&](ResizeOp resizing) { resize(resizing, input, result); })

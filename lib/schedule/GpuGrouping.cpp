@@ -32,7 +32,7 @@ public:
       : flow(flow), factors(factors), maxThreads(maxThreads) {}
 
   int64_t getLanes() const override { return kGpuLanes; }
-  bool triesOneTile() const override { return true; }
+  bool hasBlocks() const override { return true; }
   double priceAlone(size_t stage) override;
   double priceRoughly(const GroupTrial &trial) const override;
   double priceExactly(const GroupTrial &trial) override;

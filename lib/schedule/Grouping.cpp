@@ -132,6 +132,7 @@ std::vector<StageGroup> Grouper::listGroups(size_t last) {
   constexpr size_t kMaxPrefixes = 8;
   std::vector<std::vector<Cut>> cuts(nest.parallelLoops);
   std::vector<std::vector<const Cut *>> prefixes(1);
+  std::vector<size_t> triedPrefixes;
   std::vector<std::vector<Trial>> trials(tiler.getLength());
   auto addRuns = [&](Trial trial, size_t followers) {
     for (size_t before = 1; before < followers; ++before) {
@@ -146,14 +147,15 @@ std::vector<StageGroup> Grouper::listGroups(size_t last) {
     }
   };
   Cut whole{1, std::vector<std::optional<Span>>(tiler.getLength())};
-  if (prices.triesOneTile())
+  if (prices.hasBlocks())
     addRuns({{last, last}, {&whole}}, tiler.getLength());
   for (size_t loop = 0; loop < nest.parallelLoops; ++loop) {
     // Vectors stay whole.
     int64_t multiple = result[loop] == 1 ? prices.getLanes() : 1;
     for (int64_t size : listTileSizes(nest.extents[loop], multiple))
       cuts[loop].push_back(tiler.cut(loop, size));
-    for (size_t i = 0, count = prefixes.size(); i < count; ++i) {
+    triedPrefixes.push_back(prefixes.size());
+    for (size_t i = 0; i < triedPrefixes.back(); ++i) {
       for (const Cut &cut : cuts[loop]) {
         Trial trial{{last, last}, prefixes[i]};
         trial.cuts.push_back(&cut);
@@ -162,6 +164,15 @@ std::vector<StageGroup> Grouper::listGroups(size_t last) {
         if (followers > 1 && cut.spans[0]->extent == 1 &&
             prefixes.size() < kMaxPrefixes)
           prefixes.push_back(trial.cuts);
+      }
+    }
+  }
+  for (size_t loop = 0; prices.hasBlocks() && loop < cuts.size(); ++loop) {
+    for (size_t i = triedPrefixes[loop]; i < prefixes.size(); ++i) {
+      for (const Cut &cut : cuts[loop]) {
+        Trial trial{{last, last}, prefixes[i]};
+        trial.cuts.push_back(&cut);
+        addRuns(trial, countFollowers(trial.cuts));
       }
     }
   }

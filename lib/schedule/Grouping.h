@@ -47,8 +47,9 @@ public:
 
   /// Tiles along a result's innermost loop are multiples of this.
   virtual int64_t getLanes() const = 0;
-  /// Whether a single tile can be of use.
-  virtual bool triesOneTile() const = 0;
+  /// Whether tiles are blocks of threads. A single one can then be of use, and
+  /// so can ones that do not follow the order of the result.
+  virtual bool hasBlocks() const = 0;
   /// One stage, outside any group.
   virtual double priceAlone(size_t stage) = 0;
   /// From the prices of the whole stages, and so only after those.

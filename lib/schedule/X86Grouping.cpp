@@ -44,7 +44,7 @@ public:
         wholeBytes(flow.nests.size()) {}
 
   int64_t getLanes() const override { return machine.lanes; }
-  bool triesOneTile() const override { return false; }
+  bool hasBlocks() const override { return false; }
   double priceAlone(size_t stage) override;
   double priceRoughly(const GroupTrial &trial) const override;
   double priceExactly(const GroupTrial &trial) override;

@@ -1,5 +1,5 @@
 // Convolutions that share a location, or have none, each get their own kernel's figures.
-// RUN: relayout explain %s --target=x86-avx2 --winograd=false | FileCheck %s
+// RUN: relayout explain %s --details --target=x86-avx2 --winograd=false | FileCheck %s
 
 // CHECK: same      dense 8 8 {{.*}} direct {{[1-9][0-9]*}} analytic loops
 // CHECK: same#2    dense 8 8 {{.*}} direct {{[1-9][0-9]*}} analytic loops

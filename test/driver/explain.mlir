@@ -1,4 +1,4 @@
-// RUN: relayout explain %s --target=x86-avx2 --layout=NCHW8c --winograd=false | FileCheck %s
+// RUN: relayout explain %s --details --target=x86-avx2 --layout=NCHW8c --winograd=false | FileCheck %s
 // RUN: relayout explain %s --target=x86-avx2 --layout=NCHW8c --winograd=false --json \
 // RUN:   | %python -m json.tool --compact | FileCheck %s --check-prefix=JSON
 

@@ -1,5 +1,5 @@
 // RUN: relayout-opt %s --nn-alter-op-layout=layout=NHWC | FileCheck %s
-// RUN: relayout explain %s --layout=NHWC --target=x86-avx2 | FileCheck %s --check-prefix=KERNELS
+// RUN: relayout explain %s --details --layout=NHWC --target=x86-avx2 | FileCheck %s --check-prefix=KERNELS
 // RUN: relayout verify %s --passes='nn-alter-op-layout{layout=NHWC}'
 
 !last = tensor<1x8x8x8xf32>

@@ -4,11 +4,11 @@
 // RUN: relayout-opt %t --nn-group-stages | diff - %t
 // RUN: relayout-opt %t --nn-simplify-kernels --nn-plan-memory --nn-share-kernels --nn-schedule-x86 \
 // RUN:   --nn-lower-x86-kernels | FileCheck %s --check-prefix=LOWERED
-// RUN: not relayout-opt %t --nn-plan-memory --nn-share-kernels --nn-lower-gpu-kernels 2>&1 \
+// RUN: not relayout-opt %t --nn-plan-memory --nn-share-kernels --nn-schedule-gpu --nn-lower-gpu-kernels 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=GPU
 // RUN: relayout-opt %s --nn-lower-to-x86 | FileCheck %s --check-prefix=PLAIN
 
-// GPU: runs tile by tile, which is only for x86
+// GPU: its scratch in the workgroup's memory, to run in a tile on a GPU
 // PLAIN-NOT: nn.scratch
 // PLAIN-NOT: relayoutFinishStage
 

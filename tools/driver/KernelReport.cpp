@@ -31,10 +31,15 @@ static std::pair<int, std::string> classify(Operation *op) {
 }
 
 void OpKinds::record(func::FuncOp function) {
-  for (Operation &op : function.getOps())
-    if (Claim claim = isNNOp(&op) ? classify(&op) : Claim();
-        claim.first > find(op.getLoc()).first)
+  for (Operation &op : function.getOps()) {
+    Claim claim = isNNOp(&op) ? classify(&op) : Claim(),
+          old = find(op.getLoc());
+    if (claim.first > old.first)
       claims[op.getLoc()] = claim;
+    // A norm may be imported as its steps.
+    else if (isa<SqrtOp>(op) && old.second == "reduce")
+      claims[op.getLoc()] = {old.first, "norm"};
+  }
 }
 
 OpKinds::Claim OpKinds::find(Location loc) const {
@@ -92,22 +97,32 @@ double KernelReport::getTotalTime() const {
   return llvm::sum_of(llvm::map_range(entries, std::mem_fn(&Entry::time)));
 }
 
-static void sortByTime(std::vector<Entry> &list) {
-  llvm::sort(list, [](const Entry &a, const Entry &b) {
+/// Totals of the entries that are alike, from the slowest. Each has the names
+/// of its first.
+static std::vector<Entry>
+sumAlike(ArrayRef<Entry> entries,
+         function_ref<bool(const Entry &, const Entry &)> areAlike) {
+  std::vector<Entry> totals;
+  for (const Entry &entry : entries) {
+    auto total = llvm::find_if(totals, std::bind_front(areAlike, entry));
+    if (total == totals.end()) {
+      totals.push_back(entry);
+    } else {
+      add(*total, entry);
+      ++total->kernels;
+    }
+  }
+  llvm::sort(totals, [](const Entry &a, const Entry &b) {
     return std::tie(b.time, a.kind, a.node) < std::tie(a.time, b.kind, b.node);
   });
+  return totals;
 }
 
 std::vector<Entry> KernelReport::sumByKind() const {
-  std::vector<Entry> totals;
-  for (const Entry &entry : entries) {
-    auto total = std::ranges::find(totals, entry.kind, &Entry::kind);
-    if (total == totals.end())
-      total = totals.insert(total, {.kind = entry.kind, .kernels = 0});
-    add(*total, entry);
-    ++total->kernels;
-  }
-  sortByTime(totals);
+  std::vector<Entry> totals = sumAlike(
+      entries, [](const Entry &a, const Entry &b) { return a.kind == b.kind; });
+  for (Entry &total : totals)
+    total.node = total.schedule = "";
   return totals;
 }
 
@@ -150,14 +165,17 @@ void KernelReport::printSummary(raw_ostream &os) const {
                                            total.kind};
                       }),
              /*fits=*/true);
-  std::vector<Entry> slowest = entries;
-  sortByTime(slowest);
-  os << "\nSlowest kernels:\n";
+  std::vector<Entry> slowest =
+      sumAlike(entries, [](const Entry &a, const Entry &b) {
+        return a.kind == b.kind && a.schedule == b.schedule;
+      });
+  os << "\nSlowest kernels, each with all its calls:\n";
   printTable(os,
              tabulate(*this, ArrayRef(slowest).take_front(kSlowest),
-                      {"kind", "node"},
-                      [](const Entry &entry) {
-                        return std::vector{entry.kind, entry.node};
+                      {"calls", "kind", "first node"},
+                      [](const Entry &total) {
+                        return std::vector{std::to_string(total.kernels),
+                                           total.kind, total.node};
                       }),
              /*fits=*/true);
   if (peakFlops > 0)
