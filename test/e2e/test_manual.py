@@ -58,7 +58,7 @@ def test_commands(bin_dir: Path, tmp_path: Path, page: str) -> None:
         # The shell's -e would overlook a failure on the left of `&&`.
         script = block.replace("\\\n", "").replace(" && ", "\n")
         # These would build and start the tests again, or take many minutes.
-        script = re.sub(r"(tools/dev|test/fuzz/run)( \w+)[^#\n]*", check_only, script)
+        script = re.sub(r"(tools/dev|test/fuzz/run|pip)( \w+)[^#\n]*", check_only, script)
         subprocess.run(
             ["bash", "-eo", "pipefail", "-c", script], cwd=tmp_path, env=environment, check=True
         )
@@ -66,6 +66,8 @@ def test_commands(bin_dir: Path, tmp_path: Path, page: str) -> None:
 
 def check_only(command: re.Match[str]) -> str:
     """A command that fails if this one's program is missing or would refuse its arguments."""
+    if command[1] == "pip":
+        return f"{sys.executable} -m {command[0]} --help "
     if command[1] != "tools/dev":
         return f"test -x {ROOT / command[1]} "
     if command[2] == " bench":
@@ -97,9 +99,11 @@ def test_references_are_current() -> None:
         assert path.read_text() == text, "run tools/dev docs"
 
 
-def test_declarations_match_the_header(relayout: Program, tmp_path: Path) -> None:
-    code = compile_model(relayout, ROOT / "docs" / "examples" / "edges.mlir", tmp_path)
-    (declarations,) = find_blocks("docs/command-line.md", "c")
+@pytest.mark.parametrize("page", ["docs/gpu.md", "docs/command-line.md"])
+def test_declarations_match_the_header(relayout: Program, tmp_path: Path, page: str) -> None:
+    model, target = ROOT / "docs/examples/edges.mlir", "cuda" if "gpu" in page else "host"
+    code = compile_model(relayout, model, tmp_path, target=target)
+    (declarations,) = find_blocks(page, "c")
     uses = "".join(f"(void){name};" for name in re.findall(r"(\w+)\(", declarations))
     source = tmp_path / "declarations.c"
     source.write_text(f'#include "model.h"\nint main(void) {{ {uses} }}\n{declarations}')
