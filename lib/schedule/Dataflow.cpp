@@ -20,11 +20,8 @@ static void addAccess(Dataflow::Use &use, const Access &access,
     use.loops[loop] = use.loops[loop] || access.dependsOn(loop);
 }
 
-Dataflow::Dataflow(std::vector<LoopNest> stages,
-                   const std::vector<bool> &areTemporary)
-    : nests(std::move(stages)), uses(nests.size()) {
-  for (bool isTemporary : areTemporary)
-    buffers.push_back({isTemporary});
+Dataflow::Dataflow(std::vector<LoopNest> stages, std::vector<Buffer> wholes)
+    : nests(std::move(stages)), buffers(std::move(wholes)), uses(nests.size()) {
   for (size_t stage = 0; stage < nests.size(); ++stage) {
     const LoopNest &nest = nests[stage];
     for (size_t number = 0; number < nest.accesses.size(); ++number) {
@@ -55,7 +52,7 @@ Dataflow::Dataflow(std::vector<LoopNest> stages,
 }
 
 bool Dataflow::staysWithin(int buffer, size_t writer, size_t last) const {
-  const auto &[isTemporary, sites, axes] = buffers[buffer];
+  const auto &[isTemporary, type, sites, axes] = buffers[buffer];
   return isTemporary && axes && sites.front().stage == writer &&
          sites.back().stage <= last &&
          std::ranges::all_of(sites, [&](Site site) {

@@ -19,6 +19,8 @@ public:
   struct Buffer {
     /// Whether nothing outside the function sees it.
     bool isTemporary;
+    /// The same for buffers whose elements have the same type.
+    size_t type;
     /// In the order of the stages. That is also the order of `axes`.
     std::vector<Site> sites;
     /// Nothing unless it is both written and read.
@@ -45,8 +47,8 @@ public:
   };
 
   /// `Access::buffer` counts the buffers of the whole function, no two of which
-  /// overlap.
-  Dataflow(std::vector<LoopNest> nests, const std::vector<bool> &areTemporary);
+  /// overlap. It fills in their sites and axes.
+  Dataflow(std::vector<LoopNest> nests, std::vector<Buffer> buffers);
 
   /// Whether only `writer` writes `buffer`, and only the stages after it, up to
   /// `last`, read it. A tile of it is then all that needs to exist.

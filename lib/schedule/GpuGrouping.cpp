@@ -38,7 +38,8 @@ public:
   double priceExactly(const GroupTrial &trial) override;
 
 private:
-  double schedule(size_t stage, LoopNest nest, int64_t tiles);
+  double schedule(size_t stage, LoopNest nest, int64_t tiles = 0,
+                  const std::map<int, int64_t> &scratch = {});
   double addMemory(const GroupTrial &trial, double arithmetic) const;
 
   const Dataflow &flow;
@@ -48,14 +49,17 @@ private:
 };
 } // namespace
 
-double GpuPrices::schedule(size_t stage, LoopNest nest, int64_t tiles) {
+double GpuPrices::schedule(size_t stage, LoopNest nest, int64_t tiles,
+                           const std::map<int, int64_t> &scratch) {
   nest.simplify();
+  GpuWork work{toOpen(nest), nest, factors[stage], maxThreads, tiles};
+  work.noteScratch([&](int buffer) { return scratch.contains(buffer); });
   Shape key = getScheduleKey(nest);
-  key.insert(key.end(), {tiles, factors[stage].has_value()});
+  key.insert(key.end(),
+             {tiles, work.factors.has_value(), work.readsOnlyScratch});
   auto [entry, isNew] = scheduled.try_emplace(std::move(key));
   if (!isNew)
     return entry->second;
-  GpuWork work{toOpen(nest), nest, factors[stage], maxThreads, tiles};
   std::optional<ReductionSplit> split =
       tiles ? std::nullopt : chooseSplit(work);
   return entry->second = split ? split->cycles : chooseGpuSchedule(work).cycles;
@@ -65,7 +69,7 @@ double GpuPrices::priceAlone(size_t stage) {
   double bytes = 0;
   for (const Use &use : flow.uses[stage])
     bytes += static_cast<double>(use.bytes);
-  return std::max(schedule(stage, flow.nests[stage], 0),
+  return std::max(schedule(stage, flow.nests[stage]),
                   kLaunchCycles + getMemoryCycles(bytes));
 }
 
@@ -95,23 +99,28 @@ double GpuPrices::priceRoughly(const GroupTrial &trial) const {
   constexpr double kStepsPerCycle = kFmasPerCycle / 2.0;
   auto [first, last] = trial.run;
   int64_t rounds = divCeil(trial.countTiles(), kProcessors);
-  double scratch = 0, cycles = 0;
+  double cycles = 0;
+  // The bytes of scratch that each stage keeps alive.
+  std::vector<double> scratch(last - first + 1);
   for (size_t stage = first; stage <= last; ++stage) {
     if (stage < last && !flow.staysWithin(stage, last))
       return kCannotRun;
     for (const Use &use : flow.uses[stage])
       if (use.writes && stage < last)
-        scratch +=
-            static_cast<double>(use.bytes) * trial.getShare(flow, stage, &use);
+        for (size_t user = stage;
+             user <= flow.buffers[use.buffer].sites.back().stage; ++user)
+          scratch[user - first] += static_cast<double>(use.bytes) *
+                                   trial.getShare(flow, stage, &use);
     cycles += kLoadLatency +
               static_cast<double>(rounds * product(flow.nests[stage].extents)) *
                   trial.getShare(flow, stage, nullptr) / kStepsPerCycle;
   }
-  return scratch > kScratchBytes ? kCannotRun : addMemory(trial, cycles);
+  return std::ranges::max(scratch) > kScratchBytes ? kCannotRun
+                                                   : addMemory(trial, cycles);
 }
 
 double GpuPrices::priceExactly(const GroupTrial &trial) {
-  TiledRun tiled(flow, trial.run, trial.copyCuts(), /*storesOnce=*/true);
+  TiledRun tiled(flow, trial.run, trial.copyCuts(), /*isBlock=*/true);
   int64_t scratch = 0;
   for (auto [buffer, elements] : tiled.scratch) {
     auto [stage, access] = flow.buffers[buffer].sites.front();
@@ -122,7 +131,8 @@ double GpuPrices::priceExactly(const GroupTrial &trial) {
   double cycles = 0;
   size_t stage = trial.run.first;
   for (TiledRun::Stage &own : tiled.stages)
-    cycles += schedule(stage++, std::move(own.nest), trial.countTiles());
+    cycles += schedule(stage++, std::move(own.nest), trial.countTiles(),
+                       tiled.scratch);
   return addMemory(trial, cycles);
 }
 

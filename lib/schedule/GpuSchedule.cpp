@@ -31,6 +31,19 @@ bool GpuWork::isWide(size_t number, size_t loop) const {
          std::ranges::none_of(access.guards, cutsRuns);
 }
 
+void GpuWork::noteScratch(absl::FunctionRef<bool(int)> isScratch) {
+  Access::Role role =
+      nest.reduces() ? Access::Role::Step : Access::Role::Finish;
+  bool any = false, all = true;
+  for (const Access &access : nest.accesses) {
+    if (access.role == role) {
+      any = true;
+      all = all && isScratch(access.buffer);
+    }
+  }
+  readsOnlyScratch = any && all;
+}
+
 template <typename T>
 T GpuSchedule::countBlocks(const BasicLoopNest<T> &nest) const {
   if (const auto *tiled = std::get_if<ProductSchedule>(&kind)) {
@@ -102,7 +115,7 @@ static GpuSchedule price(const GpuWork &work, GpuSchedule schedule,
   double throughput =
       static_cast<double>(blocks * threads * instructions) / kFmasPerCycle;
   double latency = static_cast<double>(divCeil(blocks, resident)) *
-                   (kLoadLatency +
+                   ((work.readsOnlyScratch ? kSharedLatency : kLoadLatency) +
                     kCyclesPerInstruction * static_cast<double>(instructions));
   double cycles = static_cast<double>(rounds) * std::max(throughput, latency);
   schedule.cycles = work.tiles ? cycles * static_cast<double>(schedule.blocks)

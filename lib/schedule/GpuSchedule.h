@@ -5,6 +5,8 @@
 
 #include "lib/schedule/LoopNest.h"
 
+#include "absl/functional/function_ref.h"
+
 #include <array>
 #include <variant>
 
@@ -25,6 +27,8 @@ struct GpuWork {
   /// Whether `access` takes aligned runs of `kGpuLanes` elements along `loop`,
   /// each of which is all inside its bounds or all outside.
   bool isWide(size_t access, size_t loop) const;
+  /// Sets `readsOnlyScratch`, given which buffers are in shared memory.
+  void noteScratch(absl::FunctionRef<bool(int)> isScratch);
 
   OpenNest open;
   /// The same at the typical sizes.
@@ -35,6 +39,8 @@ struct GpuWork {
   /// Unless 0, it runs for so many tiles. Each is one block, which takes the
   /// blocks of the schedule in turn.
   int64_t tiles = 0;
+  /// Whether its innermost work never waits for the device's memory.
+  bool readsOnlyScratch = false;
 };
 
 /// Loops that are counted through as one, from the outermost.

@@ -17,6 +17,8 @@ using Trial = GroupTrial;
 
 /// These bound the search.
 static constexpr size_t kMaxStages = 12, kMaxScheduled = 4;
+/// A rough price says less about how well a block is filled.
+static constexpr size_t kMaxScheduledBlocks = 24;
 static constexpr int64_t kMaxTiles = 4096;
 /// The share of their time that stages must gain by being grouped.
 static constexpr double kMargin = 0.02;
@@ -186,7 +188,8 @@ std::vector<StageGroup> Grouper::listGroups(size_t last) {
     Trial *best = all.data();
     if (!forcedTiles && best->cycles < (1 - kMargin) * apart) {
       best->cycles = prices.priceExactly(*best);
-      for (Trial &trial : absl::MakeSpan(all).subspan(1, kMaxScheduled - 1)) {
+      size_t most = prices.hasBlocks() ? kMaxScheduledBlocks : kMaxScheduled;
+      for (Trial &trial : absl::MakeSpan(all).subspan(1, most - 1)) {
         if (trial.cycles < best->cycles)
           trial.cycles = prices.priceExactly(trial);
         if (trial.cycles < best->cycles)

@@ -278,8 +278,36 @@ static void skipRepeats(TiledRun::Stage &stage, size_t cut, int64_t tiles,
       access.guards.push_back({fresh, span.extent});
 }
 
+/// Each buffer takes the free place that is nearest to its own size.
+static void reuseScratch(TiledRun &tiled, const Dataflow &flow, Run run) {
+  std::map<int, int> places;
+  std::map<int, size_t> lastUses;
+  for (size_t stage = run.first; stage <= run.last; ++stage) {
+    for (const Use &use : flow.uses[stage]) {
+      if (!use.writes || !tiled.scratch.contains(use.buffer))
+        continue;
+      const Dataflow::Buffer &buffer = flow.buffers[use.buffer];
+      int64_t elements = tiled.scratch.extract(use.buffer).mapped();
+      int place = use.buffer;
+      int64_t least = std::numeric_limits<int64_t>::max();
+      for (auto [other, lastUse] : lastUses) {
+        int64_t misfit = std::abs(tiled.scratch[other] - elements);
+        if (lastUse < stage && flow.buffers[other].type == buffer.type &&
+            misfit < std::min(least, elements))
+          std::tie(place, least) = std::pair(other, misfit);
+      }
+      places[use.buffer] = place;
+      lastUses[place] = buffer.sites.back().stage;
+      tiled.scratch[place] = std::max(tiled.scratch[place], elements);
+    }
+    for (Access &access : tiled.stages[stage - run.first].nest.accesses)
+      if (auto found = places.find(access.buffer); found != places.end())
+        access.buffer = found->second;
+  }
+}
+
 TiledRun::TiledRun(const Dataflow &flow, Run run, absl::Span<const Cut> cuts,
-                   bool storesOnce) {
+                   bool isBlock) {
   std::map<int, Window> windows;
   for (size_t number = run.first; number <= run.last; ++number) {
     Stage &stage = stages.emplace_back(flow.nests[number]);
@@ -296,7 +324,7 @@ TiledRun::TiledRun(const Dataflow &flow, Run run, absl::Span<const Cut> cuts,
     }
     nest.substituteLoops(oldLoops);
     for (size_t cut = 0; cut < cuts.size(); ++cut)
-      if (storesOnce && number == run.last && cuts[cut].spans[0])
+      if (isBlock && number == run.last && cuts[cut].spans[0])
         skipRepeats(stage, cut, cuts[cut].tiles, *cuts[cut].spans[0]);
 
     for (const Use &use : flow.uses[number]) {
@@ -333,4 +361,6 @@ TiledRun::TiledRun(const Dataflow &flow, Run run, absl::Span<const Cut> cuts,
       }
     }
   }
+  if (isBlock)
+    reuseScratch(*this, flow, run);
 }

@@ -90,10 +90,11 @@ struct TiledRun {
     std::vector<Origin> origins;
   };
 
-  /// No stage may have one loop in two of the cuts. With `storesOnce`, a last
-  /// tile that overlaps the one before does not repeat the last stage's stores.
+  /// No stage may have one loop in two of the cuts. If each tile `isBlock` of
+  /// a GPU, a last one that overlaps the one before does not repeat the last
+  /// stage's stores, and buffers take the place of scratch that is done with.
   TiledRun(const Dataflow &flow, Run run, absl::Span<const Cut> cuts,
-           bool storesOnce = false);
+           bool isBlock = false);
 
   std::vector<Stage> stages;
   /// The buffers of which only a tile exists, with its elements.

@@ -25,7 +25,7 @@ inline constexpr int64_t kEnoughThreads = kProcessors * 256;
 inline constexpr int64_t kSectorElements = 8;
 /// For the whole device.
 inline constexpr double kElementsPerCycle = 256;
-inline constexpr double kLoadLatency = 500;
+inline constexpr double kLoadLatency = 500, kSharedLatency = 30;
 inline constexpr double kLaunchCycles = 4000;
 
 inline bool isTarget(std::string_view name) {

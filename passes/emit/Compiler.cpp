@@ -4,6 +4,7 @@
 
 #include "lib/Support.h"
 #include "lib/runtime/Cpu.h"
+#include "lib/target/GpuMachine.h"
 #include "passes/emit/BuiltInBackends.h"
 #include "passes/emit/Header.h"
 #include "passes/emit/Linker.h"
@@ -77,6 +78,8 @@ static std::vector<KernelCall> listCalls(Model &model, bool fusesTiles) {
       entry.repeat(product(tiles.getCounts()), "tiles");
       entry.joinsPrevious =
           fusesTiles && call != *tiles.getOps<kernel::CallOp>().begin();
+      if (fusesTiles && !entry.joinsPrevious)
+        entry.cycles += static_cast<int64_t>(gpu_machine::kLaunchCycles);
     }
     if (auto loop = dyn_cast<scf::ForOp>(call->getParentOp()))
       if (std::optional<APInt> steps = loop.getStaticTripCount())

@@ -1,5 +1,6 @@
 //===- LowerGpuKernels.cpp - From groups to GPU kernels and launches ------===//
 
+#include "lib/target/GpuMachine.h"
 #include "passes/gpu/Launches.h"
 #include "passes/gpu/ThreadBuilder.h"
 #include "passes/kernel/ApproximateMath.h"
@@ -299,6 +300,7 @@ LogicalResult LaunchBuilder::lower(TilesOp tiles) {
   emitTile(kernel, tiles, calls);
   setBlocks(kernel.op, count);
   info.repeat(count, "tiles");
+  info.cycles += static_cast<int64_t>(gpu_machine::kLaunchCycles);
   info.annotate(kernel.op);
   // Networks repeat their blocks of layers.
   auto *equal = llvm::find_if(fusedKernels, [&](gpu::GPUFuncOp other) {

@@ -11,6 +11,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 
+#include "llvm/ADT/UniqueVector.h"
 #include <cmath>
 
 using namespace mlir;
@@ -145,6 +146,8 @@ GpuWork kernel::getGpuWork(const StageAnalysis &stage, int64_t maxThreads) {
   if (auto factors = findFactorValues(stage))
     work.factors = {stage.getNumber(findConvertedLoad((*factors)[0])),
                     stage.getNumber(findConvertedLoad((*factors)[1]))};
+  work.noteScratch(
+      [&](int buffer) { return isBlockScratch(stage.buffers[buffer]); });
   return work;
 }
 
@@ -172,7 +175,8 @@ Dataflow kernel::findDataflow(ArrayRef<StageAnalysis> stages,
   for (const StageAnalysis &stage : stages)
     members.insert(stage.stage);
   DenseMap<Value, int> numbers;
-  std::vector<bool> areTemporary;
+  llvm::UniqueVector<const void *> types;
+  std::vector<Dataflow::Buffer> buffers;
   std::vector<LoopNest> nests;
   for (const StageAnalysis &stage : stages) {
     for (Access &access : nests.emplace_back(stage.nest).accesses) {
@@ -180,14 +184,16 @@ Dataflow kernel::findDataflow(ArrayRef<StageAnalysis> stages,
       auto [entry, isNew] = numbers.try_emplace(whole, wholes.size());
       if (isNew) {
         wholes.push_back(whole);
-        areTemporary.push_back(whole.getDefiningOp<memref::AllocOp>() &&
-                               isUsedOnlyBy(whole, members));
+        buffers.push_back(
+            {whole.getDefiningOp<memref::AllocOp>() &&
+                 isUsedOnlyBy(whole, members),
+             types.insert(getElementTypeOrSelf(whole).getAsOpaquePointer())});
       }
       access.buffer = entry->second;
       access.address.offset += start.evaluate(sizes.getTypical());
     }
   }
-  return {std::move(nests), areTemporary};
+  return {std::move(nests), std::move(buffers)};
 }
 
 /// Accesses to one buffer mostly overlap, as the taps of a window do.

@@ -133,7 +133,7 @@ void FunctionGrouper::run() {
   for (const StageGroup &group : grouping.chosen) {
     decisions.made(stages[group.run.first].stage.getLoc(), describe(group));
     build(group, TiledRun(flow, group.run, group.cuts,
-                          /*storesOnce=*/policy.scratchSpace != nullptr));
+                          /*isBlock=*/policy.scratchSpace != nullptr));
   }
 }
 

@@ -1,5 +1,7 @@
 """Compiled models, called from C through their headers."""
 
+import ctypes
+import json
 import shutil
 from pathlib import Path
 
@@ -188,3 +190,22 @@ def test_ops_that_mix_samples(relayout: Program, tmp_path: Path, body: str) -> N
     assert "model_run_batch" not in (tmp_path / "model.h").read_text()
     for target in ("host", "opencl"):
         check_against_reference(relayout, target, model, tmp_path, 3, "--keep-open")
+
+
+@pytest.mark.parametrize("target", ["host", "x86", "cuda"])
+def test_describes_itself(relayout: Program, tmp_path: Path, target: str) -> None:
+    model = make_model("float[N,3,H,8] x, int64[2] k", "y = Relu(x) z = Neg(k)", "y, z")
+    name = model.graph.input[1].name = model.graph.node[1].input[0] = 'k "é" \\'
+    (library,) = compile_model(relayout, save(model, tmp_path), tmp_path, target=target)
+    describe = ctypes.CDLL(library).model_describe
+    describe.restype = ctypes.c_char_p
+    description = json.loads(describe())
+    image, integers = description["inputs"]
+    assert image == {
+        "name": "x",
+        "type": "float32",
+        "shape": [-1, 3, -1, 8],
+        "axes": ["N", None, "H", None],
+    }
+    assert (integers["name"], integers["type"], integers["shape"]) == (name, "int64", [2])
+    assert description["outputs"][0] == image | {"name": "y"}

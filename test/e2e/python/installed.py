@@ -75,6 +75,13 @@ def test_only_the_import_changes(ort, tmp_path):
     assert mean.shape == (1, 16, 1, 1)
 
 
+def test_the_manuals_examples():
+    names = {}
+    for block in re.findall(r"(?ms)^```python\n(.*?)^```", Path("docs/python.md").read_text()):
+        exec(block, names)
+    assert len(names["edges"]) == 2 and names["library"].exists() and names["plan"]["convs"]
+
+
 def test_every_form_of_a_model_shares_one_library(tmp_path, cache):
     model, path = make_model(), tmp_path / "-a modèl.onnx"
     onnx.save(model, path)

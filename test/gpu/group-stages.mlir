@@ -1,0 +1,57 @@
+// RUN: relayout-opt %s --nn-optimize=target=cuda --nn-lower-to-gpu %remarks=nn-group-gpu-stages \
+// RUN:   | FileCheck %s
+// RUN: %verify-each %s --target=opencl
+
+// Scores, softmax and values are one kernel. The scores, their exponentials and the weights that
+// they give take two places in shared memory between them, as the first are dead by the last.
+// CHECK-LABEL: gpu.module @attention_kernels
+// CHECK:         gpu.func
+// CHECK-SAME:      workgroup(
+// CHECK-SAME:      %{{[a-z0-9]+}} : memref<2401xf32, #gpu.address_space<workgroup>>
+// CHECK-SAME:      memref<2401xf32, #gpu.address_space<workgroup>>
+// CHECK-NOT:       memref<2401xf32, #gpu.address_space<workgroup>>
+// CHECK-SAME:      kernel attributes
+// CHECK-NOT:     gpu.func
+// CHECK-LABEL: func.func @attention
+func.func @attention(%q: tensor<192x49x32xf32>, %k: tensor<192x32x49xf32>, %v: tensor<192x49x32xf32>)
+    -> tensor<192x49x32xf32> {
+  // expected-remark-re@+1 {{[Passed]{{.*}}6 stages up to {{.*}} in 192 tiles against}}
+  %0 = nn.matmul %q, %k : (tensor<192x49x32xf32>, tensor<192x32x49xf32>) -> tensor<192x49x49xf32>
+  %1 = nn.softmax %0 axis 2 : (tensor<192x49x49xf32>) -> tensor<192x49x49xf32>
+  %2 = nn.matmul %1, %v : (tensor<192x49x49xf32>, tensor<192x49x32xf32>) -> tensor<192x49x32xf32>
+  return %2 : tensor<192x49x32xf32>
+}
+
+// CHECK-LABEL: gpu.module @separable_kernels
+// CHECK:         gpu.func {{.*}}window{{.*}}; then {{.*}}product
+// CHECK-NOT:     gpu.func
+// CHECK-LABEL: func.func @separable
+func.func @separable(%x: tensor<1x32x56x56xf32>, %d: tensor<32x1x3x3xf32>) -> tensor<1x16x56x56xf32> {
+  %w = arith.constant dense<0.5> : tensor<16x32x1x1xf32>
+  // expected-remark-re@+1 {{[Passed]{{.*}} stages up to}}
+  %0 = nn.conv %x, %d pads [1, 1, 1, 1] groups 32
+      : (tensor<1x32x56x56xf32>, tensor<32x1x3x3xf32>) -> tensor<1x32x56x56xf32>
+  %1 = nn.conv %0, %w : (tensor<1x32x56x56xf32>, tensor<16x32x1x1xf32>) -> tensor<1x16x56x56xf32>
+  return %1 : tensor<1x16x56x56xf32>
+}
+
+// Each block would read all the weights for a few rows.
+// CHECK-LABEL: gpu.module @wide_product_kernels
+// CHECK-NOT:     ; then
+// CHECK-LABEL: func.func @wide_product
+func.func @wide_product(%x: tensor<200x384xf32>, %a: tensor<384x384xf32>, %b: tensor<384x1536xf32>)
+    -> tensor<200x1536xf32> {
+  // expected-remark-re@+1 {{[Missed]{{.*}} apart}}
+  %0 = nn.matmul %x, %a : (tensor<200x384xf32>, tensor<384x384xf32>) -> tensor<200x384xf32>
+  %1 = nn.matmul %0, %b : (tensor<200x384xf32>, tensor<384x1536xf32>) -> tensor<200x1536xf32>
+  return %1 : tensor<200x1536xf32>
+}
+
+// A row does not fit in shared memory.
+// CHECK-LABEL: gpu.module @long_rows_kernels
+// CHECK-NOT:     memref<{{([0-9]{5})}}xf32, #gpu.address_space<workgroup>>
+// CHECK-LABEL: func.func @long_rows
+func.func @long_rows(%x: tensor<2x50000xf32>) -> tensor<2x50000xf32> {
+  %0 = nn.softmax %x axis 1 : (tensor<2x50000xf32>) -> tensor<2x50000xf32>
+  return %0 : tensor<2x50000xf32>
+}
