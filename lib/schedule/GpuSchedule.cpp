@@ -126,7 +126,7 @@ static GpuSchedule price(const GpuWork &work, GpuSchedule schedule,
 std::optional<ProductSchedule> relayout::findProduct(const GpuWork &work) {
   constexpr int64_t kShortestDepth = 16;
   const LoopNest &nest = work.nest;
-  if (!work.factors)
+  if (!work.factors || !nest.reduces())
     return std::nullopt;
   ProductSchedule tiled;
   auto &[x, y] = tiled.sides;

@@ -200,7 +200,8 @@ Value kernel::formMovement(ImplicitLocOpBuilder &b, Operation *op,
       })
       .Case([&](tensor::ExpandShapeOp split) {
         auto join = split.getSrc().getDefiningOp<tensor::CollapseShapeOp>();
-        return join && !split.getType().hasStaticShape()
+        return join && sizes.knows(join.getSrc()) &&
+                       !split.getType().hasStaticShape()
                    ? former.reshape(join.getSrc(), result)
                    : Value();
       })

@@ -21,6 +21,11 @@ Sizes FunctionSizes::getShape(Value value) const {
   return type.hasStaticShape() ? toSizes(type.getShape()) : shapes.at(value);
 }
 
+bool FunctionSizes::knows(Value value) const {
+  return cast<ShapedType>(value.getType()).hasStaticShape() ||
+         shapes.contains(value);
+}
+
 std::optional<Size> FunctionSizes::find(OpFoldResult index) const {
   if (std::optional<int64_t> constant = getConstantIntValue(index))
     return *constant;

@@ -19,6 +19,9 @@ public:
 
   /// Of a tensor, or of a buffer that is allocated.
   Sizes getShape(mlir::Value value) const;
+  /// Whether `getShape` may be asked. What is made after the analysis is known
+  /// only if it is static or recorded.
+  bool knows(mlir::Value value) const;
   /// Nothing for an index that depends on more than sizes.
   std::optional<Size> find(mlir::OpFoldResult index) const;
   std::optional<Sizes> find(llvm::ArrayRef<mlir::OpFoldResult> indices) const;

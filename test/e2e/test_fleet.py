@@ -14,12 +14,15 @@ CONVS = "c = Conv<pads=[1,1,1,1]>(x, v) r = Relu(c) y = Conv(r, w)"
 WEIGHTS = {"v": (24, 5, 3, 3), "w": (40, 24, 1, 1)}
 
 
-def emulate(program, processor):
-    script = program.path.with_name(processor)
-    emulator = shutil.which("qemu-x86_64")
-    script.write_text(f'#!/bin/sh\nexec {emulator} -cpu {processor} "{program.path}" "$@"\n')
+def build_callers(name, folder, *code):
+    """The program as it runs on this processor, and on one without AVX-512."""
+    shutil.copy(PROGRAMS / name, folder / "emulated.c")
+    flags = [f"-I{PROGRAMS}", "-DSPARE_BYTES=64"]
+    emulated = build_program(folder / "emulated.c", folder, *flags, *code)
+    script = folder / "emulate"
+    script.write_text(f'#!/bin/sh\nexec qemu-x86_64 -cpu Haswell "{emulated.path}" "$@"\n')
     script.chmod(0o755)
-    return Program(script)
+    return build_program(PROGRAMS / name, folder, *code), Program(script)
 
 
 @pytest.mark.parametrize("emit", ["shared", "object"])
@@ -28,17 +31,15 @@ def test_runs_here_and_without_avx512(relayout, tmp_path, emit):
     code = compile_model(relayout, model, tmp_path, emit, target="x86")
     listing = Program(Path(shutil.which("llvm-objdump-22")))("-d", code[0]).stdout
     assert "%zmm" in listing
-    caller = build_program(PROGRAMS / "caller.c", tmp_path, *code)
     inputs, (expected,) = run_reference(model)
-    for program in (caller, emulate(caller, "Haswell")):
+    for program in build_callers("caller.c", tmp_path, *code):
         check_call(program, inputs, expected, threads=2)
 
 
 def test_open_sizes(relayout, tmp_path):
     model = save(make_model("float[N,5,H,W] x", CONVS, **WEIGHTS), tmp_path)
     code = compile_model(relayout, model, tmp_path, target="x86")
-    binder = build_program(PROGRAMS / "binder.c", tmp_path, *code)
-    for program in (binder, emulate(binder, "Haswell")):
+    for program in build_callers("binder.c", tmp_path, *code):
         check_at_shapes(program, model, [(1, 5, 1, 1), (2, 5, 19, 7)])
 
 
@@ -56,7 +57,6 @@ def test_one_copy_of_the_weights(relayout, tmp_path, inputs, body, weight):
     model = save(make_model(inputs, body, w=weight), tmp_path)
     (library,) = compile_model(relayout, model, tmp_path, target="x86")
     assert 1 < library.stat().st_size / 2**20 < 1.5
-    caller = build_program(PROGRAMS / "caller.c", tmp_path, library)
     data, (expected,) = run_reference(model)
-    for program in (caller, emulate(caller, "Haswell")):
+    for program in build_callers("caller.c", tmp_path, library):
         check_call(program, data, expected)

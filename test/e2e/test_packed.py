@@ -45,4 +45,5 @@ def test_times_beside_pytorch(
     assert any(line.startswith("dcgan: right") and "speed-up" in line for line in lines)
     # Each of the last network's convolutions has our time, PyTorch's and their ratio.
     rows = [line.split() for line in lines[-4:-1]]
-    assert {"c", "y"} <= {row[3] for row in rows if row[1][0].isdigit() and float(row[2]) > 0}
+    timed = "+".join(row[3] for row in rows if row[1][0].isdigit() and float(row[2]) > 0)
+    assert {"c", "y"} <= set(timed.split("+"))

@@ -108,6 +108,9 @@ def test_open_sizes(relayout, tmp_path, shape):
     relayout("run", *files, f"--output={tmp_path / 'fixed.npy'}")
     relayout("run", *files, f"--output={tmp_path / 'open.npy'}", "--keep-open")
     np.testing.assert_array_equal(np.load(tmp_path / "open.npy"), np.load(tmp_path / "fixed.npy"))
+    # Each of these has other layouts, whatever this processor runs.
+    for target in ("x86-avx2", "x86-avx2-vnni", "x86-avx512", "x86-avx512-vnni", "cuda"):
+        relayout("explain", files[0], f"--target={target}")
 
 
 def make_product(folder, weights):

@@ -40,7 +40,8 @@ def thin_out(model: onnx.ModelProto) -> None:
         if tensor.data_type == onnx.TensorProto.FLOAT and size > kept:
             factors = np.zeros(size, np.float32)
             factors[random.choice(size, kept, replace=False)] = math.sqrt(size / kept)
-            weight = onnx.numpy_helper.to_array(tensor) * factors.reshape(tensor.dims)
+            # Adding 0 takes the signs off the zeros, which would not compress.
+            weight = onnx.numpy_helper.to_array(tensor) * factors.reshape(tensor.dims) + 0
             tensor.CopyFrom(onnx.numpy_helper.from_array(weight, tensor.name))
 
 

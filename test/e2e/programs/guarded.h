@@ -9,10 +9,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/// QEMU 7 faults on the lanes that a masked load leaves out, so needs some
+/// room.
+#ifndef SPARE_BYTES
+#define SPARE_BYTES 0
+#endif
+
 enum { kNanByte = 0xff };
 
 /// NaNs that end `gap` bytes before a page that faults.
 static inline unsigned char *allocate(size_t bytes, size_t gap) {
+  gap += SPARE_BYTES;
   size_t page = (size_t)sysconf(_SC_PAGESIZE);
   size_t usable = (bytes + gap + page) / page * page;
   unsigned char *start = mmap(NULL, usable + page, PROT_READ | PROT_WRITE,

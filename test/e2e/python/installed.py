@@ -172,7 +172,7 @@ def test_bad_input(library, names, feed, message):
 
 
 def test_bad_model(tmp_path, cache, monkeypatch):
-    with pytest.raises(relayout.CompileError, match=r"^node 'y': .*NonZero"):
+    with pytest.raises(relayout.CompileError, match=r"^unsupported ops .*NonZero \(node 'y'\)"):
         relayout.InferenceSession(make_model(body="y = NonZero(x)", outputs="y"))
     with pytest.raises(relayout.CompileError, match=r"absent\.onnx: cannot read"):
         relayout.InferenceSession(tmp_path / "absent.onnx")
