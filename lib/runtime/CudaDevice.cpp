@@ -339,8 +339,7 @@ Status Cuda::updateGraph(const Launches &all) {
     return node.launch.kernel == launch.kernel &&
            !node.launch.blocks == !launch.blocks;
   };
-  if (!replay || !std::equal(nodes.begin(), nodes.end(), all.launches.begin(),
-                             all.launches.end(), isAlike))
+  if (!replay || !std::ranges::equal(nodes, all.launches, isAlike))
     return buildGraph(all);
   for (int64_t i = 0; i < nodes.size(); ++i) {
     const Launch &launch = all.launches[i];

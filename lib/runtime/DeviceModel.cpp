@@ -35,16 +35,18 @@ struct DeviceModel {
   bool isPrepared = false;
 };
 
-static thread_local Message lastError;
+static thread_local Message deviceError;
 
-RELAYOUT_SUPPORT const char *relayoutDeviceError() { return lastError.data(); }
+RELAYOUT_SUPPORT const char *relayoutDeviceError() {
+  return deviceError.data();
+}
 
 // NOLINTNEXTLINE(modernize-avoid-variadic-functions)
 RELAYOUT_SUPPORT Status relayoutDeviceFail(Status status, const char *format,
                                            ...) {
   va_list arguments;
   va_start(arguments, format);
-  std::vsnprintf(lastError.data(), lastError.size(), format, arguments);
+  std::vsnprintf(deviceError.data(), deviceError.size(), format, arguments);
   va_end(arguments);
   return status;
 }
@@ -72,9 +74,9 @@ static int64_t getSampleOffset(const DeviceModel &model, int64_t tensor,
 static Status waitAfter(Status status, Device &device) {
   if (status == kSuccess)
     return device.wait();
-  Message firstError = lastError;
+  Message firstError = deviceError;
   device.wait();
-  lastError = firstError;
+  deviceError = firstError;
   return status;
 }
 
@@ -168,7 +170,7 @@ RELAYOUT_SUPPORT void relayoutDeviceAddLaunch(DeviceModel *model,
 
 /// Does all that depends on the sizes, so that a run allocates nothing.
 static Status prepare(DeviceModel &model) {
-  if (model.binding.checkBound(lastError))
+  if (model.binding.checkBound(deviceError))
     return kInvalidArgument;
   if (model.isPrepared)
     return kSuccess;
@@ -243,7 +245,7 @@ RELAYOUT_SUPPORT int relayoutDeviceBind(DeviceModel *handle,
   if (!handle)
     return refuse("the handle is null");
   Binding before = handle->binding, &binding = handle->binding;
-  if (int status = binding.bind(shapes, lastError))
+  if (int status = binding.bind(shapes, deviceError))
     return status;
   handle->isPrepared &= std::equal(
       binding.values, binding.values + binding.table->stepCount, before.values);
@@ -255,7 +257,7 @@ RELAYOUT_SUPPORT int relayoutDeviceBind(DeviceModel *handle,
 
 RELAYOUT_SUPPORT int relayoutDeviceOutputShape(const DeviceModel *handle,
                                                size_t output, int64_t *shape) {
-  return handle ? handle->binding.getOutputShape(output, shape, lastError)
+  return handle ? handle->binding.getOutputShape(output, shape, deviceError)
                 : refuse("the handle is null");
 }
 
@@ -268,7 +270,7 @@ static Status checkCall(const DeviceModel *handle, const void *const *inputs,
   if (!handle || hasNull(inputs, handle->program.sizes.inputs) ||
       hasNull(outputs, handle->program.sizes.outputs))
     return refuse("the handle or a tensor is null");
-  return handle->binding.checkBound(lastError) ? kInvalidArgument : kSuccess;
+  return handle->binding.checkBound(deviceError) ? kInvalidArgument : kSuccess;
 }
 
 static int64_t countSamples(const DeviceModel &model) {

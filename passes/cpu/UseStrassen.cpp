@@ -238,7 +238,7 @@ memref::GlobalOp StrassenRewriter::findOwnWeights(LoadOp load) const {
              : nullptr;
 }
 
-/// Whether it sums products of floats as they are loaded, with zeros as padding.
+/// Whether it sums products of floats as loaded, with zeros as padding.
 static bool sumsPlainProducts(const StageAnalysis &stage) {
   std::optional<std::array<Value, 2>> factors = findFactorValues(stage);
   return factors && llvm::all_of(*factors, [](Value factor) {

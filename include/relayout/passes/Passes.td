@@ -317,7 +317,7 @@ def ConvertLinalgToNNPass : GraphPass<"convert-linalg-to-nn"> {
        What it accumulates into becomes a bias.
     2. Any other body becomes one nn op for each scalar op. Arithmetic on
        `linalg.index` folds to tables, and `tensor.extract` becomes slices,
-       resizes and gathers. A scalar op that nn lacks, such as `math.atan`,
+       resizes and gathers. A scalar op with no rule, such as `math.atan`,
        stays in a `linalg.map` of its own.
     3. Transposes move past their users until they cancel.
     4. Relus, sigmoids, softmaxes, means, average pools, and transposed and

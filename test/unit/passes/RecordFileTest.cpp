@@ -1,8 +1,8 @@
 //===- RecordFileTest.cpp - Reading and writing tuning records ------------===//
 
 #include "passes/kernel/RecordFile.h"
-#include "passes/kernel/Description.h"
 
+#include "passes/kernel/Description.h"
 #include "test/unit/Matchers.h"
 
 using namespace relayout;
