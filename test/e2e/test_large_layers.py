@@ -87,6 +87,20 @@ def test_regular_moves_need_no_list_of_indices(relayout, tmp_path, model):
     check_model(relayout, "host", path, *run_reference(path, batch=2), tmp_path)
 
 
+@pytest.mark.parametrize("reduction", ["none", "add"])
+@pytest.mark.parametrize(("shape", "rest"), [("4100, 4100", ()), ("30, 42, N", (2,))])
+def test_a_few_scattered_updates_need_no_list_of_all_rows(
+    relayout, tmp_path, reduction, shape, rest
+):
+    places = [[0, 0], [29, 41], [7, 3], [7, 4], [-1, -2], [12, 20]]
+    inputs = f"float[{shape}] x, float[{len(places)}{', N' * len(rest)}] u"
+    body = f'y = ScatterND<reduction="{reduction}">(x, i, u)'
+    path = save(make_model(inputs, body, i=places), tmp_path)
+    relayout("import", path, "-o", tmp_path / "model.mlirbc")
+    assert (tmp_path / "model.mlirbc").stat().st_size < 200_000
+    check_model(relayout, "host", path, *run_reference(path, batch=2), tmp_path, "--keep-open")
+
+
 @pytest.mark.parametrize("mode", ["reflect", "edge", "wrap"])
 def test_a_wide_image_is_padded(relayout, tmp_path, mode):
     body = f'y = Pad<mode = "{mode}">(x, p)'

@@ -153,15 +153,76 @@ static LogicalResult importGatherND(Node &node, SizedBuilder &graph) {
                        rows->shape);
 }
 
-/// Replaces row `offsets[i]` of `data` by row `i` of `updates`.
+/// Replaces row `offsets[i]` of `data` by row `i` of `updates`, through a list
+/// of all rows.
+static FailureOr<Value> chooseRows(Node &node, SizedBuilder &graph, Value data,
+                                   ArrayRef<int64_t> offsets, Value updates) {
+  if (graph.failed())
+    return failure();
+  Shape shape(getShape(data).size(), 1);
+  shape[0] = getShape(data)[0];
+  DenseMap<int64_t, int64_t> sources;
+  for (auto [source, row] : llvm::enumerate(offsets))
+    sources[row] = static_cast<int64_t>(source);
+  FailureOr<Value> spread =
+      take(node, graph, updates, 0, shape[0],
+           [&](int64_t row) { return sources.lookup(row); });
+  if (failed(spread))
+    return failure();
+  Tensor isReplaced(ElementType::Bool, shape);
+  for (int64_t row : offsets)
+    isReplaced.setInteger(row, 1);
+  return graph.create<SelectOp>(graph.constant(std::move(isReplaced)), *spread,
+                                data);
+}
+
+/// How many of `count` rows to join into a block, so that a list of all blocks
+/// and a list of the rows in those that change are together shortest.
+static int64_t chooseBlock(int64_t count, int64_t changes) {
+  auto getLength = [&](int64_t block) {
+    return count / block + changes * block;
+  };
+  int64_t best = 1;
+  for (int64_t block = 2; changes * block < getLength(best); ++block)
+    if (count % block == 0 && getLength(block) < getLength(best))
+      best = block;
+  return best;
+}
+
+/// As `chooseRows`, but only the blocks that change are put together row by
+/// row. The others are copied whole.
 static FailureOr<Value> replaceRows(Node &node, SizedBuilder &graph, Value data,
                                     ArrayRef<int64_t> offsets, Value updates) {
-  int64_t count = getShape(data)[0];
-  DenseMap<int64_t, int64_t> sources;
-  for (int64_t i : llvm::seq(std::ssize(offsets)))
-    sources[offsets[i]] = count + i;
-  return take(node, graph, graph.concat({data, updates}, 0), 0, count,
-              [&](int64_t row) { return sources.lookup_or(row, row); });
+  Sizes shape = graph.getSizes(data);
+  int64_t count = getShape(data)[0],
+          block = chooseBlock(count, std::ssize(offsets));
+  if (block == 1)
+    return chooseRows(node, graph, data, offsets, updates);
+
+  Shape changed, rows;
+  DenseMap<int64_t, int64_t> places;
+  for (int64_t row : offsets) {
+    auto [place, isNew] = places.try_emplace(row / block, changed.size());
+    if (isNew)
+      changed.push_back(row / block);
+    rows.push_back(place->second * block + row % block);
+  }
+  Size width = product(ArrayRef(shape).drop_front()) * block;
+  Value blocks = graph.reshape(data, {count / block, width});
+  FailureOr<Value> part = takeAll(node, graph, blocks, 0, changed);
+  if (failed(part))
+    return failure();
+  Sizes partShape = shape;
+  partShape[0] = std::ssize(changed) * block;
+  part =
+      chooseRows(node, graph, graph.reshape(*part, partShape), rows, updates);
+  if (failed(part))
+    return failure();
+  part = chooseRows(node, graph, blocks, changed,
+                    graph.reshape(*part, {std::ssize(changed), width}));
+  if (failed(part))
+    return failure();
+  return graph.reshape(*part, shape);
 }
 
 /// Where `offsets` start along axes with `extents`, and how far they go, if
