@@ -68,7 +68,7 @@ static LogicalResult convertToNvvm(gpu::GPUModuleOp module) {
   WalkResult unsupported = module.walk([](Operation *op) {
     if (!isa<math::MathDialect>(op->getDialect()) ||
         isa<math::AbsFOp, math::CeilOp, math::CopySignOp, math::FloorOp,
-            math::FmaOp, math::RsqrtOp, math::SqrtOp>(op))
+            math::FmaOp, math::RoundEvenOp, math::RsqrtOp, math::SqrtOp>(op))
       return WalkResult::advance();
     return WalkResult(op->emitOpError("has no form in PTX"));
   });

@@ -10,13 +10,18 @@ import pytest
 from gpu_graphs import KINDS, save_kind
 from graphs import make_model, save
 from ptx import ARCHITECTURES, assemble, emit_ptx
-from support import Program
+from support import CASES, Program
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 @pytest.mark.parametrize("name", KINDS)
 def test_assembles(relayout: Program, tmp_path: Path, name: str, architecture: str) -> None:
     assemble(emit_ptx(relayout, save_kind(name, tmp_path), tmp_path, architecture), architecture)
+
+
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in CASES.glob("*/model.onnx")))
+def test_case_assembles(relayout: Program, tmp_path: Path, name: str) -> None:
+    assemble(emit_ptx(relayout, CASES / name / "model.onnx", tmp_path), "sm_75")
 
 
 @pytest.mark.parametrize(("channels", "size"), [(64, 56), (256, 14), (32, 112)])

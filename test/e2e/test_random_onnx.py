@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from graphs import save
+from ptx import assemble, emit_ptx
 from random_onnx import generate
 from running import check_model
 from support import ROOT
@@ -34,6 +35,11 @@ def test_graph(relayout, tmp_path, seed):
         runs.append(["opencl", f"--group-tiles={1 + seed % 7}", "--gpu-threads=64"])
     for target, *flags in runs:
         check_model(relayout, target, path, inputs, expected, tmp_path, *flags)
+
+
+@pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
+def test_graph_assembles_for_cuda(relayout, tmp_path, seed):
+    assemble(emit_ptx(relayout, save(generate(seed)[0], tmp_path), tmp_path), "sm_75")
 
 
 def open_some_axes(fixed, random, share):
