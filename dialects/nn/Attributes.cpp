@@ -33,6 +33,7 @@ static constexpr auto kKnown = std::to_array<KnownAttribute>({
     {"nn.layout", is<StringAttr>, "a string; nn.pin asks for a layout"},
     {"nn.schedule", is<StringAttr>, "a string"},
     {"nn.scratch", is<IntegerAttr>, "an integer"},
+    {"nn.stages", is<IntegerAttr>, "an integer"},
     {kStrassenAttr, is<BoolAttr>, "true or false"},
     {"nn.transposed", is<DenseI64ArrayAttr>, "an array of i64"},
     {"nn.tuned", is<UnitAttr>, "a unit attribute"},

@@ -24,7 +24,7 @@ def check_model(
     scratch: Path,
     *flags: str,
 ) -> None:
-    """Fails unless the model's outputs are right."""
+    """Fails unless the model's outputs are right, and nothing is warned of."""
     skip_unless_host_runs("x86-avx2" if "--limit-to-avx2" in flags else target)
     arguments = [f"--target={target}", *flags]
     for index, tensor in enumerate(inputs):
@@ -33,7 +33,8 @@ def check_model(
             np.save(path, tensor)
         arguments.append(f"--input={path}")
     outputs = [scratch / f"output{index}.npy" for index in range(len(expected))]
-    relayout("run", model, *arguments, *(f"--output={path}" for path in outputs))
+    done = relayout("run", model, *arguments, *(f"--output={path}" for path in outputs))
+    assert "warning" not in done.stderr
     for path, reference in zip(outputs, expected, strict=True):
         assert_right(read_tensor(path), reference)
 
