@@ -146,6 +146,10 @@ GpuWork kernel::getGpuWork(const StageAnalysis &stage, int64_t maxThreads) {
   if (auto factors = findFactorValues(stage))
     work.factors = {stage.getNumber(findConvertedLoad((*factors)[0])),
                     stage.getNumber(findConvertedLoad((*factors)[1]))};
+  // Threads and blocks can share a sum of integers, though x86 lanes cannot.
+  if (ReduceOp sum = stage.reduction;
+      work.factors && matchPattern(sum.getInits()[0], m_Zero()))
+    work.nest.isReassociable = true;
   work.noteScratch(
       [&](int buffer) { return isBlockScratch(stage.buffers[buffer]); });
   return work;

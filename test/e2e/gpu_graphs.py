@@ -58,6 +58,12 @@ KINDS = {
         {"w": np.arange(12 * 8 * 9).reshape(12, 8, 3, 3).astype(np.uint8)},
         "product",
     ),
+    "bytes_of_one_row": (
+        "1,1031",
+        "a = Abs(x) q = Cast<to=2>(a) y = MatMulInteger(q, w)",
+        {"w": np.arange(1031 * 5).reshape(1031, 5).astype(np.uint8)},
+        "teams",
+    ),
     "open": (
         "N,4,H,W",
         "c = Conv<pads=[1,1,1,1]>(x, w) p = MaxPool<kernel_shape=[2,2]>(c) y = Softmax<axis=3>(p)",
