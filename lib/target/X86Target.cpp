@@ -102,12 +102,20 @@ std::vector<Layout> X86Target::kernelLayouts(const Workload &workload,
   std::vector<int> hwio = order;
   hwio.push_back(0);
   order.insert(order.begin(), 0);
-  Layout packed = oihw;
+  Layout packed = oihw,
+         byTap = Layout::ordered(order, Layout::Notation::Kernel);
   if (int64_t block = data.block(kChannels)) {
+    // Dilated taps share no data, and many are skipped for lying in the
+    // padding. So each takes all its channels in one run.
+    constexpr int64_t kLeastDilation = 3;
+    bool isDilated =
+        std::ranges::any_of(workload.window, [](const WindowAxis &axis) {
+          return axis.dilation >= kLeastDilation;
+        });
     if (workload.groups == 1 || workload.shapes[1][1] % block == 0)
-      packed = oihw.withBlock(1, block);
+      packed = (isDilated ? byTap : oihw).withBlock(1, block);
   } else if (!data.isPlain()) {
-    packed = Layout::ordered(order, Layout::Notation::Kernel);
+    packed = byTap;
   }
   return {packed.withBlock(0, lanes),
           Layout::ordered(hwio, Layout::Notation::Kernel), oihw};
