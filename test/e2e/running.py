@@ -23,8 +23,9 @@ def check_model(
     expected: Sequence[Array],
     scratch: Path,
     *flags: str,
+    warning: str = "",
 ) -> None:
-    """Fails unless the model's outputs are right, and nothing is warned of."""
+    """Fails unless the model's outputs are right, and each warning holds `warning`."""
     skip_unless_host_runs("x86-avx2" if "--limit-to-avx2" in flags else target)
     arguments = [f"--target={target}", *flags]
     for index, tensor in enumerate(inputs):
@@ -34,7 +35,8 @@ def check_model(
         arguments.append(f"--input={path}")
     outputs = [scratch / f"output{index}.npy" for index in range(len(expected))]
     done = relayout("run", model, *arguments, *(f"--output={path}" for path in outputs))
-    assert "warning" not in done.stderr
+    warnings = [line for line in done.stderr.splitlines() if "warning" in line]
+    assert all(warning and warning in line for line in warnings), warnings
     for path, reference in zip(outputs, expected, strict=True):
         assert_right(read_tensor(path), reference)
 

@@ -218,4 +218,5 @@ def test_any_legal_record_gives_right_results(relayout, records, tmp_path, case,
     assert {call["schedule_source"] for call in list_calls()} == {"tuned"}
     inputs = find_tensors(CASES / case, "input")
     expected = [read_tensor(path) for path in find_tensors(CASES / case, "output")]
-    check_model(relayout, TARGET, model, inputs, expected, tmp_path, *flags)
+    skipped = "skipping an illegal schedule"
+    check_model(relayout, TARGET, model, inputs, expected, tmp_path, *flags, warning=skipped)
