@@ -12,7 +12,6 @@ add_library(RelayoutLib STATIC
   schedule/Schedule.cpp
   schedule/SimplifyNest.cpp
   schedule/StageTiling.cpp
-  schedule/Strassen.cpp
   schedule/TileModel.cpp
   schedule/Workspace.cpp
   schedule/X86Grouping.cpp
@@ -55,6 +54,3 @@ if(RELAYOUT_BUILD_COMPILE)
   target_compile_options(RelayoutRuntime PRIVATE -O2 -g0 -fno-exceptions -fno-rtti
                          -fno-sanitize=all -U_GLIBCXX_ASSERTIONS)
 endif()
-
-# Weights pass through these loops, so they are optimized in any build.
-set_source_files_properties(schedule/Strassen.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -1,6 +1,5 @@
 relayout_library(RelayoutPasses
   Pipelines.cpp
-  algorithm/AllowStrassen.cpp
   algorithm/CombineParallel.cpp
   algorithm/DecomposeConvTranspose.cpp
   algorithm/DispatchConv.cpp
@@ -94,7 +93,6 @@ relayout_library(RelayoutX86
   cpu/Pipelines.cpp
   cpu/ScheduleX86.cpp
   cpu/TileEmitter.cpp
-  cpu/UseStrassen.cpp
   cpu/VectorMemory.cpp
   LINK RelayoutKernels)
 

@@ -34,7 +34,6 @@ static constexpr auto kKnown = std::to_array<KnownAttribute>({
     {"nn.schedule", is<StringAttr>, "a string"},
     {"nn.scratch", is<IntegerAttr>, "an integer"},
     {"nn.stages", is<IntegerAttr>, "an integer"},
-    {kStrassenAttr, is<BoolAttr>, "true or false"},
     {"nn.transposed", is<DenseI64ArrayAttr>, "an array of i64"},
     {"nn.tuned", is<UnitAttr>, "a unit attribute"},
     {"nn.unfused", is<UnitAttr>, "a unit attribute"},

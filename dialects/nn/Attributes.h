@@ -20,10 +20,6 @@ inline constexpr llvm::StringLiteral kTypicalAttr = "nn.typical";
 /// axes of one name are equal.
 inline constexpr llvm::StringLiteral kAxesAttr = "nn.axes";
 
-/// On a product that Strassen's algorithm may compute, and then on the sum
-/// within its loops: whether to use it whatever that costs.
-inline constexpr llvm::StringLiteral kStrassenAttr = "nn.strassen";
-
 /// Warns of `nn.*` attributes that no pass will read. They are not errors, as
 /// IR that has them must stay valid.
 class AttributeChecker : public mlir::DialectInterface::Base<AttributeChecker> {

@@ -112,7 +112,10 @@ void FoldUpsamplingPass::tryToFold(ConvOp op, const Target &machine,
                                    const Decisions &decisions) {
   Upsampling upsampling(op);
   int64_t phases = product(upsampling.factors);
-  if (phases == 1 || isPlainProduct(op))
+  auto overlaps = [](const WindowAxis &axis) {
+    return axis.size > 1 && axis.stride == 1;
+  };
+  if (phases == 1 || llvm::none_of(op.getWindow(), overlaps))
     return;
   auto decline = [&](const Twine &why) {
     decisions.declined(op.getLoc(), why);

@@ -10,16 +10,6 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-bool relayout::isPlainProduct(Operation *op) {
-  auto conv = dyn_cast<ConvOp>(op);
-  return conv ? !op->hasAttr(kWinogradAttr) &&
-                    llvm::all_of(conv.getWindow(),
-                                 [](const WindowAxis &axis) {
-                                   return axis.size == 1 || axis.stride > 1;
-                                 })
-              : isa<MatMulOp>(op);
-}
-
 static double countBytes(Value constant) {
   auto type = cast<ShapedType>(constant.getType());
   return static_cast<double>(type.getNumElements()) *
@@ -30,7 +20,7 @@ int64_t relayout::getFilterBudget(Operation *root, double factor) {
   constexpr double kSmallModelBytes = 256 << 20, kUnlimited = 0x1p62;
   // A weight counts as its user sees it, after any chain of ops on constants.
   DenseSet<Value> seen;
-  double now = 0, added = 0, ofProducts = 0;
+  double now = 0, added = 0;
   root->walk([&](Operation *op) {
     if (isa<MatMulOp>(op) && op->hasAttr(kWinogradAttr))
       added += countBytes(op->getResult(0)) -
@@ -41,12 +31,9 @@ int64_t relayout::getFilterBudget(Operation *root, double factor) {
         !seen.insert(op->getOperand(1)).second)
       return;
     now += countBytes(op->getOperand(1));
-    ofProducts += isPlainProduct(op) ? countBytes(op->getOperand(1)) : 0;
   });
   double all = now - added;
   double limit = factor ? factor * all : std::max(2 * all, kSmallModelBytes);
-  if (!factor || factor >= kStrassenGrowth)
-    limit -= (kStrassenGrowth - 1) * ofProducts;
   return static_cast<int64_t>(std::clamp(limit - now, 0.0, kUnlimited));
 }
 

@@ -23,7 +23,6 @@ using namespace relayout;
 void relayout::buildScheduleX86Pipeline(
     OpPassManager &pm, const GenerateX86KernelsPassOptions &options) {
   kernel::addFusionPasses(pm);
-  pm.addPass(createUseStrassenPass({options.target}));
   // Loops that are merged could no longer be cut apart.
   if (options.groupStages)
     pm.addPass(createGroupStagesPass({options.target, options.groupTiles}));

@@ -101,11 +101,9 @@ static LogicalResult refuseOpenSizes(const Model &model, StringRef target) {
                                 "with --input-shape";
 }
 
-/// Both halves use the layouts of AVX-512, and so the same weights. Strassen's
-/// algorithm would transform those for each.
+/// Both halves use the layouts of AVX-512, and so the same weights.
 static CompileOptions getHalf(CompileOptions options, bool hasAvx512) {
   options.target = X86Machine::withVectors(hasAvx512).name;
-  options.optimize.winograd = false;
   return options;
 }
 

@@ -82,9 +82,6 @@ public:
 
   void addPlanningPasses(OpPassManager &pm,
                          const CompileOptions &options) const override {
-    if (options.optimize.winograd)
-      pm.addPass(createAllowStrassenPass(
-          {options.optimize.weightGrowth, options.forceStrassen}));
     pm.addPass(createConvertNNToLinalgPass());
     buildScheduleX86Pipeline(pm, {target, options.records, options.threads,
                                   options.groupStages, options.groupTiles,

@@ -85,10 +85,6 @@ static LogicalResult replace(Operation *op, PatternRewriter &rewriter,
   }
   if (heir)
     inheritAttributes(op, heir);
-  if (Attribute mark = op->getDiscardableAttr(kStrassenAttr); heir && mark)
-    heir->walk([&](arith::AddFOp sum) {
-      sum->setDiscardableAttr(kStrassenAttr, mark);
-    });
   makeSignless(previous ? previous->getNextNode() : &op->getBlock()->front(),
                op, builder);
   if (Type own = getElementTypeOrSelf(op->getResult(0));

@@ -1,13 +1,11 @@
-"""Strassen's algorithm, Winograd's along some axes, folded upsampling, and the weights' growth."""
+"""Winograd's algorithm along some axes, folded upsampling, and the weights' growth."""
 
 import json
 
-import numpy as np
 import pytest
 
 from graphs import make_model, run_reference, save
 from running import check_model
-from support import read_tensor
 
 
 def decisions(relayout, path, name, *flags):
@@ -22,67 +20,6 @@ def check(relayout, path, scratch, *flags):
     inputs, expected = run_reference(path)
     for target in ("x86-avx2", "host"):
         check_model(relayout, target, path, inputs, expected, scratch, *flags)
-
-
-def product(shape="1, 197, 512", after="Relu", weights=(512, 512)):
-    body = f"p = MatMul(x, w) q = Add(p, b) y = {after}(q)"
-    return make_model(f"float[{shape}] x", body, w=weights, b=(512,))
-
-
-@pytest.mark.parametrize(
-    "model",
-    [
-        product(),
-        product("3, 130, 512"),
-        make_model("float[1, 256, 13, 14] x", "y = Conv(x, w)", w=(512, 256, 1, 1)),
-        make_model("float[2, 256, 9, 9] x", "y = Conv<group = 2>(x, w)", w=(256, 128, 1, 1)),
-        make_model(
-            "float[1, 64, 31, 29] x",
-            "y = Conv<strides = [2, 2], pads = [1, 0, 1, 1]>(x, w)",
-            w=(128, 64, 2, 2),
-        ),
-    ],
-)
-def test_strassen_is_right(relayout, tmp_path, model):
-    path = save(model, tmp_path)
-    [(made, _)] = decisions(relayout, path, "use-strassen", "--force-strassen")
-    assert made
-    check(relayout, path, tmp_path, "--force-strassen", "--threads=3")
-
-
-def test_strassen_is_chosen_by_cost(relayout, tmp_path):
-    wide = make_model("float[1, 1024, 14, 14] x", "y = Conv(x, w)", w=(1024, 1024, 1, 1))
-    [(made, message)] = decisions(relayout, save(wide, tmp_path), "strassen")
-    assert made and message.startswith("seven products cost")
-    narrow = make_model("float[1, 64, 9, 9] x", "y = Conv(x, w)", w=(64, 64, 1, 1))
-    [(made, message)] = decisions(relayout, save(narrow, tmp_path), "strassen")
-    assert not made and message.endswith("directly")
-
-
-@pytest.mark.parametrize(
-    ("model", "flags", "reason"),
-    [
-        (product(after="Floor"), [], "floor"),
-        (product(), ["--weight-growth=1.5"], "more than weight-growth"),
-        (product(weights=np.ones((512, 512)) * np.logspace(0, 6, 512)), [], "differ too much"),
-        (product(weights=np.where(np.eye(512), np.inf, 1)), [], "differ too much"),
-    ],
-)
-def test_strassen_is_declined(relayout, tmp_path, model, flags, reason):
-    path = save(model, tmp_path)
-    [(made, message)] = decisions(relayout, path, "strassen", "--force-strassen", *flags)
-    assert not made and reason in message
-
-
-@pytest.mark.parametrize("shape", [(4, 65, 512), (128, 512), (64, 1, 512)])
-def test_a_nan_stays_in_its_sample(relayout, tmp_path, shape):
-    path = save(product(", ".join(map(str, shape))), tmp_path)
-    x = np.ones(shape, np.float32)
-    x[0] = np.nan
-    np.save(tmp_path / "x.npy", x)
-    files = [f"--input={tmp_path}/x.npy", f"--output={tmp_path}/y.npy"]
-    relayout("run", path, "--force-strassen", *files)
-    assert np.isfinite(read_tensor(tmp_path / "y.npy")[1:]).all()
 
 
 @pytest.mark.parametrize(

@@ -26,9 +26,8 @@ def test_graph(relayout, tmp_path, seed):
     if seed % 5 == 0:
         runs.append(["x86-avx512", "--limit-to-avx2"])
     if seed % 3 == 0:
-        # These graphs are too small for groups or Strassen's algorithm to pay.
-        forced = [f"--group-tiles={2 + seed % 11}", "--force-strassen"]
-        runs.append(["host", *forced, f"--threads={1 + seed % 4}"])
+        # These graphs are too small for groups to pay.
+        runs.append(["host", f"--group-tiles={2 + seed % 11}", f"--threads={1 + seed % 4}"])
     if seed % GPU_PERIOD == 0:
         runs.append(["opencl"])
     if seed % GPU_PERIOD == 1:

@@ -102,8 +102,7 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
   options.compile.target = seed % 2 ? "x86-avx512" : "x86-avx2";
   options.compile.limitToAvx2 = !X86Machine::get("host")->hasAvx512();
   options.compile.threads = seed % 5 ? 1 : 3;
-  // These graphs are too small for groups or Strassen's algorithm to pay.
-  options.compile.forceStrassen = seed % 3;
+  // These graphs are too small for groups to pay.
   options.compile.groupTiles =
       std::array{0, 2, 5, 0, 3, 12, 40, 0, 7, 0, 4}[seed % 11];
   options.checksCode = compiled >= kLayouts.size();

@@ -139,8 +139,8 @@ FailureOr<Explanation> Explanation::of(Model model,
   auto decisions = std::make_shared<std::vector<Decision>>();
   remark::RemarkCategories categories;
   categories.passed = categories.missed =
-      "nn-(fold-scales|fold-upsampling|combine.*|use-winograd|decompose.*|.*"
-      "strassen|group.*stages|use-integers|narrow-weights|pack-bytes)";
+      "nn-(fold-scales|fold-upsampling|combine.*|use-winograd|decompose.*|"
+      "group.*stages|use-integers|narrow-weights|pack-bytes)";
   if (failed(remark::enableOptimizationRemarks(
           *model.module->getContext(),
           std::make_unique<DecisionCollector>(decisions),

@@ -52,21 +52,19 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
                                 "whenever it is legal"),
                      clEnumValN(CombinePolicy::Never, "never", "never"))),
       winograd(this, "winograd", cl::init(true),
-               cl::desc("Use Winograd's and Strassen's algorithms where they "
-                        "are faster (default true)")),
+               cl::desc("Use Winograd's algorithm where it is "
+                        "faster (default true)")),
       groupStages(this, "group-stages", cl::init(true),
                   cl::desc("Run layers together, tile by tile, where "
                            "that is faster (default true)")),
       weightGrowth(this, "weight-growth", cl::value_desc("FACTOR"),
-                   cl::desc("How much those algorithms may enlarge the weights "
+                   cl::desc("How much faster algorithms may enlarge the weights "
                             "(default 2, or up to 256 MiB)")),
       weightType(this, "weight-type", cl::value_desc("TYPE"), cl::init("f32"),
                  cl::desc("Store f32 weights as f16 or bf16, for layers that "
                           "wait for memory")),
       groupTiles(this, "group-tiles", cl::Hidden,
                  cl::desc("Test such groups, with about this many tiles")),
-      forceStrassen(this, "force-strassen", cl::Hidden,
-                    cl::desc("Test Strassen's algorithm at any size")),
       limitToAvx2(
           this, "limit-to-avx2", cl::Hidden,
           cl::desc("Test the target's schedules with only AVX2 instructions")),
@@ -99,7 +97,6 @@ CompilingCommand::getOptions(bool mayInterpret) const {
   options.limitToAvx2 = limitToAvx2;
   options.groupStages = groupStages;
   options.groupTiles = groupTiles;
-  options.forceStrassen = forceStrassen;
   options.optimize.weightGrowth = weightGrowth;
   options.optimize.weightType = weightType;
   options.records = records;

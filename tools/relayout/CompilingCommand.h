@@ -39,7 +39,7 @@ private:
   Option<double> weightGrowth;
   Option<std::string> weightType;
   Option<unsigned> groupTiles;
-  Option<bool> forceStrassen, limitToAvx2;
+  Option<bool> limitToAvx2;
   ListOption typicalShapes;
   Option<bool> keepOpen, progress;
 };

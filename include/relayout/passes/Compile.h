@@ -37,8 +37,6 @@ struct CompileOptions {
   /// Unless 0, they do so whatever the cost, in about this many tiles. That
   /// lets small models test it.
   unsigned groupTiles = 0;
-  /// Likewise uses Strassen's algorithm on x86 wherever it is allowed.
-  bool forceStrassen = false;
   /// The shapes that plans are made for, where inputs keep open sizes.
   std::map<std::string, Shape> typicalShapes = {};
   /// The most threads in a block of a GPU kernel. With 0 that is 256, or for

@@ -24,8 +24,7 @@ struct OptimizeOptions {
   AlterOpLayoutPassOptions layout;
   /// Its target is taken from `layout`.
   CombineParallelConvPassOptions combine;
-  /// Whether convolutions may use Winograd's algorithm where it is faster, and
-  /// products that are compiled for x86 Strassen's.
+  /// Whether convolutions may use Winograd's algorithm where it is faster.
   bool winograd = true;
   /// See `FoldConstantsPassOptions`.
   bool freeBlobs = false;

@@ -226,24 +226,6 @@ def UseWinogradPass : GraphPass<"nn-use-winograd"> {
   ];
 }
 
-def AllowStrassenPass : GraphPass<"nn-allow-strassen"> {
-  let summary = "Mark the products that Strassen's algorithm may compute";
-  let description = [{
-    Gives `nn.strassen` to each f32 matrix product, pointwise convolution and
-    strided one that has constant weights and is at least 64 along each of its
-    three sizes. `--nn-use-strassen` decides, once it knows the loops.
-
-    The algorithm adds neighbouring rows of one sample. So a NaN or infinity
-    spreads to the next row, and an exact zero becomes noise. As with Winograd's,
-    a product is not marked if its result reaches an op that magnifies that.
-  }];
-  let options = [
-    growthOption,
-    Option<"always", "always", "bool", "false",
-           "Ask for it at any size, whatever that costs">,
-  ];
-}
-
 def AlterOpLayoutPass : GraphPass<"nn-alter-op-layout"> {
   let summary = "Choose a layout for every op, and transform between them";
   let description = [{

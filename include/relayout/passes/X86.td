@@ -33,22 +33,6 @@ def GenerateX86KernelsPass : Pass<"nn-generate-x86-kernels", "::mlir::ModuleOp">
   ];
 }
 
-def UseStrassenPass : Pass<"nn-use-strassen", "::mlir::ModuleOp"> {
-  let summary = "Compute wide products as seven of half the size, where that is faster";
-  let description = [{
-    A stage on buffers whose sum is marked by `--nn-allow-strassen` becomes three.
-    The first adds quarters of the data, the second takes the seven products, and
-    the third adds those up and does the rest of the stage's work. The quarters of
-    the weights are added while compiling, and then take 7/4 of the space.
-
-    It is declined if two rows or columns of weights that would be added differ in
-    their norms by more than 64 times.
-  }];
-  let options = [TargetOption];
-  let dependentDialects = ["::mlir::arith::ArithDialect",
-                           "::mlir::memref::MemRefDialect"];
-}
-
 def GroupStagesPass : Pass<"nn-group-stages", "::mlir::ModuleOp"> {
   let summary = "Run neighbouring stages together, tile by tile, where that is faster";
   let description = [{
