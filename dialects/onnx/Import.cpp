@@ -2,6 +2,7 @@
 
 #include "relayout/dialects/onnx/Import.h"
 
+#include "dialects/onnx/ExternalData.h"
 #include "dialects/onnx/Functions.h"
 #include "dialects/onnx/GraphImporter.h"
 #include "dialects/onnx/Inputs.h"
@@ -58,6 +59,33 @@ static absl::Status parseModel(StringRef contents, onnx::ModelProto &model) {
   return absl::OkStatus();
 }
 
+static void addExternalData(const onnx::TensorProto &tensor,
+                            std::set<std::string> &files) {
+  for (const onnx::StringStringEntryProto &entry : tensor.external_data())
+    if (entry.key() == "location")
+      files.insert(entry.value());
+}
+
+static void addExternalData(const onnx::GraphProto &graph,
+                            std::set<std::string> &files) {
+  for (const onnx::TensorProto &weight : graph.initializer())
+    addExternalData(weight, files);
+  for (const onnx::NodeProto &node : graph.node()) {
+    for (const onnx::AttributeProto &attribute : node.attribute()) {
+      addExternalData(attribute.t(), files);
+      addExternalData(attribute.g(), files);
+    }
+  }
+}
+
+std::set<std::string> importer::listExternalData(StringRef contents) {
+  onnx::ModelProto model;
+  std::set<std::string> files;
+  if (parseModel(contents, model).ok() && inlineFunctions(model).ok())
+    addExternalData(model.graph(), files);
+  return files;
+}
+
 /// Of several imports of one domain, the highest counts.
 static absl::StatusOr<int64_t> getOpset(const onnx::ModelProto &model) {
   SmallVector<int64_t> versions;
@@ -73,20 +101,25 @@ static absl::StatusOr<int64_t> getOpset(const onnx::ModelProto &model) {
   return version;
 }
 
-/// Takes the weights out of `graph`, unless it has an op without a rule.
+/// Takes the weights out of `graph`, unless it has an op without a rule. A
+/// trial does not go on to try cuts of its own.
 static OwningOpRef<ModuleOp> importGraph(onnx::GraphProto &graph,
                                          StringRef path, int64_t opset,
                                          const ImportOptions &options,
-                                         MLIRContext *context) {
-  auto tryCut = [&](ArrayRef<StringRef> outputs) {
+                                         MLIRContext *context,
+                                         bool isTrial = false) {
+  auto tryCut = [&](ArrayRef<StringRef> inputs, ArrayRef<StringRef> outputs) {
     onnx::GraphProto copy = graph;
     ImportOptions cut = options;
-    cut.cutOutputs = {outputs.begin(), outputs.end()};
-    return success(!!importGraph(copy, path, opset, cut, context));
+    llvm::append_range(cut.cutInputs, inputs);
+    if (!outputs.empty())
+      cut.cutOutputs = {outputs.begin(), outputs.end()};
+    return success(
+        !!importGraph(copy, path, opset, cut, context, /*isTrial=*/true));
   };
   FailureOr<Subgraph> subgraph = selectSubgraph(graph, options, context);
   if (failed(subgraph) ||
-      failed(checkSupport(*subgraph, opset, tryCut, context)))
+      failed(checkSupport(*subgraph, opset, isTrial ? TryCut() : tryCut, context)))
     return nullptr;
   FailureOr<SmallVector<Input>> inputs =
       describeInputs(graph, subgraph->inputs, options, context);
@@ -125,11 +158,11 @@ OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
     return nullptr;
   }
 
-  if (options.onExternalData)
-    for (const onnx::TensorProto &weight : model.graph().initializer())
-      for (const onnx::StringStringEntryProto &entry : weight.external_data())
-        if (entry.key() == "location")
-          options.onExternalData(entry.value());
+  if (options.onExternalData) {
+    std::set<std::string> files;
+    addExternalData(model.graph(), files);
+    llvm::for_each(files, options.onExternalData);
+  }
 
   return importGraph(*model.mutable_graph(), buffer.getBufferIdentifier(),
                      *opset, options, context);

@@ -63,7 +63,7 @@ static absl::StatusOr<Shape> resolveShape(const std::string &name,
   auto given = options.inputShapes.find(name);
   bool isGiven = given != options.inputShapes.end();
   if (!isGiven && !type.has_shape())
-    return invalid("the model stores no shape; pass one, as in --input-shape=",
+    return invalid(kNoStoredShape, "; pass one, as in --input-shape=",
                    name, "=1x3x224x224");
   Shape shape =
       isGiven ? given->second : Shape(type.shape().dim_size(), kDynamic);

@@ -7,6 +7,9 @@
 
 namespace relayout::nn::importer {
 
+/// How the error for an input without a shape starts.
+inline constexpr const char *kNoStoredShape = "the model stores no shape";
+
 struct Input {
   mlir::Type type;
   /// The model's name for each open axis. The others' are empty.

@@ -28,11 +28,14 @@ mlir::FailureOr<Subgraph> selectSubgraph(const onnx::GraphProto &graph,
                                          const ImportOptions &options,
                                          mlir::MLIRContext *context);
 
-/// Imports the graph up to some values, and keeps nothing.
-using TryCut =
-    llvm::function_ref<mlir::LogicalResult(llvm::ArrayRef<llvm::StringRef>)>;
+/// Imports the graph with more cuts at its inputs, or with other outputs, and
+/// keeps nothing.
+using TryCut = llvm::function_ref<mlir::LogicalResult(
+    llvm::ArrayRef<llvm::StringRef> inputs,
+    llvm::ArrayRef<llvm::StringRef> outputs)>;
 
-/// Emits one error for all the ops that have no rule, and suggests a cut.
+/// Emits one error for all the ops that have no rule, and suggests a cut if
+/// there is a way to try one.
 mlir::LogicalResult checkSupport(const Subgraph &subgraph, int64_t opset,
                                  TryCut tryCut, mlir::MLIRContext *context);
 

@@ -1,5 +1,6 @@
 //===- Unsupported.cpp - Refusing ops, and suggesting a cut ---------------===//
 
+#include "dialects/onnx/Inputs.h"
 #include "dialects/onnx/Subgraph.h"
 #include "dialects/onnx/rules/Rules.h"
 
@@ -129,20 +130,26 @@ bool Cutter::refuse(Location loc) {
   });
 }
 
-/// The results of unsupported nodes that others read.
+/// The results of unsupported nodes that the outputs need, once the graph is cut
+/// there. There are none if that leaves nothing to compute.
 static SmallVector<StringRef> findInputs(const Subgraph &subgraph,
                                          const Survey &found) {
-  DenseSet<StringRef> refused;
-  SetVector<StringRef> read;
-  for (const NodeProto *node : subgraph.nodes) {
-    if (found.unsupported.contains(node))
-      refused.insert_range(node->output());
-    else
-      for (StringRef name : getReads(*node))
-        if (refused.contains(name))
-          read.insert(name);
+  DenseSet<StringRef> needed(llvm::from_range, subgraph.outputs);
+  SmallVector<StringRef> inputs;
+  bool computes = false;
+  for (const NodeProto *node : llvm::reverse(subgraph.nodes)) {
+    for (StringRef name : llvm::reverse(node->output())) {
+      if (!needed.contains(name))
+        continue;
+      if (found.unsupported.contains(node)) {
+        inputs.insert(inputs.begin(), name);
+      } else {
+        needed.insert_range(getReads(*node));
+        computes = true;
+      }
+    }
   }
-  return SmallVector<StringRef>(read.getArrayRef());
+  return computes ? inputs : SmallVector<StringRef>();
 }
 
 /// Names the last activations before the unsupported nodes or, if there are
@@ -152,10 +159,12 @@ static std::string suggestCut(const Subgraph &subgraph, const Survey &found,
                               TryCut tryCut, MLIRContext *context) {
   constexpr int kMaxTrials = 32;
   Location cause = UnknownLoc::get(context);
-  bool hasCause = false;
+  bool hasCause = false, lacksShape = false;
   ScopedDiagnosticHandler listener(context, [&](Diagnostic &diagnostic) {
-    if (!std::exchange(hasCause, true))
-      cause = diagnostic.getLocation();
+    if (std::exchange(hasCause, true))
+      return;
+    cause = diagnostic.getLocation();
+    lacksShape = StringRef(diagnostic.str()).contains(kNoStoredShape);
   });
   Cutter cutter(subgraph, found);
   for (int trial = 0; trial < kMaxTrials; ++trial) {
@@ -164,15 +173,21 @@ static std::string suggestCut(const Subgraph &subgraph, const Survey &found,
       break;
     hasCause = false;
     // What no node is to blame for, such as a missing shape, no cut avoids.
-    if (succeeded(tryCut(outputs)) || !cutter.refuse(cause))
+    if (succeeded(tryCut({}, outputs)) || !cutter.refuse(cause))
       return "; to take the part before them, pass" +
              formatFlags("--cut-output", outputs);
   }
   SmallVector<StringRef> inputs = findInputs(subgraph, found);
   if (inputs.empty() || inputs.size() > kMaxNames)
     return "";
-  return "; to take the part after them, pass" +
-         formatFlags("--cut-input", inputs);
+  hasCause = false;
+  if (succeeded(tryCut(inputs, {})))
+    return "; to take the part after them, pass" +
+           formatFlags("--cut-input", inputs);
+  if (!lacksShape)
+    return "";
+  return "; the part after them starts at '" + llvm::join(inputs, "', '") +
+         "', but cannot be tried without shapes that the model does not store";
 }
 
 LogicalResult importer::checkSupport(const Subgraph &subgraph, int64_t opset,
@@ -186,7 +201,7 @@ LogicalResult importer::checkSupport(const Subgraph &subgraph, int64_t opset,
   if (unsupported.empty())
     return success();
 
-  std::string suggestion = suggestCut(subgraph, found, tryCut, context);
+  std::string suggestion = tryCut ? suggestCut(subgraph, found, tryCut, context) : "";
   InFlightDiagnostic error = emitError(UnknownLoc::get(context));
   error << "unsupported ops in opset " << opset << ": ";
   auto listed = unsupported.getArrayRef().take_front(kMaxNames);

@@ -160,8 +160,23 @@ def test_suggested_cut_drops_preprocessing(
 ) -> None:
     body = "x = ImageDecoder(file) c = Conv(x, w, b) y = Relu(c)"
     model = save(make_model("uint8[L] file", body, w=(8, 3, 3, 3), b=(8,)), tmp_path)
-    assert relayout("import", model, status=1).stderr.endswith("pass --cut-input='x'\n")
+    message = relayout("import", model, status=1).stderr
+    assert "the part after them starts at 'x', but cannot be tried without shapes" in message
     sample.check(model, "--cut-input=x", "--input-shape=x=1x3x5x6")
+
+    declared = onnx.load(model)
+    declared.graph.value_info.append(onnx.helper.make_tensor_value_info("x", 1, [1, 3, 5, 6]))
+    save(declared, tmp_path)
+    assert relayout("import", model, status=1).stderr.endswith("pass --cut-input='x'\n")
+    sample.check(model, "--cut-input=x")
+
+
+@pytest.mark.parametrize("rest", ["y = my.ops.Last(r)", 'y = Pad<mode="bogus">(r, pads)'])
+def test_no_cut_is_suggested_that_would_fail(relayout: Program, tmp_path: Path, rest: str) -> None:
+    model = make_model("float[4] x", f"a = my.ops.First(x) r = Relu(a) {rest}", pads=[1, 1])
+    model.graph.value_info.append(onnx.helper.make_tensor_value_info("a", 1, [4]))
+    message = relayout("import", save(model, tmp_path), status=1).stderr
+    assert "my.ops.First (node 'a')" in message and "--cut" not in message
 
 
 def test_cut_keeps_the_inputs_that_it_reads(relayout: Program, tmp_path: Path) -> None:

@@ -2,14 +2,14 @@
 
 #include "tools/relayout/Command.h"
 
+#include "dialects/onnx/ExternalData.h"
 #include "passes/emit/OutputFile.h"
-#include "passes/support/Json.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/TensorFile.h"
 
-#include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -33,9 +33,19 @@ Command::Command(StringRef name, StringRef description)
                 cl::desc("Start an ONNX graph at this value")),
       cutOutputs(this, "cut-output", cl::value_desc("NAME"),
                  cl::desc("End an ONNX graph at this value")),
-      externalList(
-          this, "list-external", cl::value_desc("FILE"), cl::Hidden,
-          cl::desc("Write the model's files of external data, as JSON")) {}
+      listsExternal(this, "list-external", cl::Hidden,
+                    cl::desc("Only print the model's files of external data, "
+                             "in hexadecimal")) {}
+
+static LogicalResult printExternalData(const std::string &path) {
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  if (!file)
+    return reportError(path + ": " + file.getError().message());
+  for (StringRef name : nn::importer::listExternalData((*file)->getBuffer()))
+    llvm::outs() << llvm::toHex(name) << '\n';
+  return success();
+}
 
 LogicalResult Command::execute() {
   if (llvm::sys::fs::is_directory(modelPath)) {
@@ -45,6 +55,8 @@ LogicalResult Command::execute() {
     modelPath.setValue(folder->model);
     dataSets = folder->dataSets;
   }
+  if (listsExternal)
+    return printExternalData(modelPath);
   auto shapes = parseShapes("--input-shape", inputShapes);
   if (!shapes.ok())
     return report(shapes.status());
@@ -57,28 +69,18 @@ LogicalResult Command::execute() {
       return reportError("--input-value names '" + entry->first + "' twice");
   }
 
-  llvm::SetVector<std::string, std::vector<std::string>, llvm::StringSet<>>
-      sources;
-  sources.insert(modelPath);
-  llvm::json::Array locations;
+  std::vector<std::string> sources{modelPath};
   options.onExternalData = [&](StringRef location) {
     SmallString<128> path(llvm::sys::path::parent_path(modelPath));
     llvm::sys::path::append(path, location);
-    if (sources.insert(std::string(path)))
-      locations.push_back(toJson(location));
+    sources.emplace_back(path);
   };
 
   MLIRContext context;
   DiagnosticPrinter printer(&context, modelPath);
   FailureOr<Model> model = loadModel(modelPath, &context, options);
-  if (failed(model) || failed(report(checkNotOverwritten(sources.getArrayRef(),
+  if (failed(model) || failed(report(checkNotOverwritten(sources,
                                                          getWrittenPaths()))))
-    return failure();
-  auto list = [&](raw_ostream &os) {
-    os << llvm::json::Value(std::move(locations));
-  };
-  if (!externalList.empty() &&
-      failed(report(writeFiles(OutputFile(externalList, list)))))
     return failure();
   return run(*model);
 }

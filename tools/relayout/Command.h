@@ -44,7 +44,7 @@ private:
   virtual std::vector<std::string> getWrittenPaths() const { return {}; }
 
   ListOption inputShapes, inputValues, cutInputs, cutOutputs;
-  Option<std::string> externalList;
+  Option<bool> listsExternal;
 };
 
 std::unique_ptr<Command> createImportCommand();

@@ -3,10 +3,14 @@
 import gc
 import multiprocessing
 import os
+import random
 import re
+import shutil
 import subprocess
 import sys
 import threading
+import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -105,6 +109,111 @@ def test_the_cache_follows_external_data(tmp_path, cache):
     assert len(cache()) == 2
 
 
+def make_adder(value):
+    model = make_model("float[300] x", "y = Add(x, c)", "y")
+    constant = onnx.numpy_helper.from_array(np.full(300, value, np.float32))
+    model.graph.node.insert(0, onnx.helper.make_node("Constant", [], ["c"], value=constant))
+    return model
+
+
+def find_addend(session):
+    (result,) = session.run(None, {"x": np.zeros(300, np.float32)})
+    (value,) = set(result.tolist())
+    return value
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sessions_open_and_close_in_any_order(tmp_path, cache, seed):
+    """Meanwhile their files are overwritten in place, cut and removed."""
+    libraries = [relayout.compile(make_adder(n), tmp_path / f"{n}.so") for n in range(3)]
+    choices, sessions, reused = random.Random(seed), [], tmp_path / "reused.so"
+    descriptors = len(os.listdir("/proc/self/fd"))
+    for step in range(150):
+        number = choices.randrange(len(libraries))
+        if sessions and choices.random() < 0.45:
+            del sessions[choices.randrange(len(sessions))]
+        else:
+            shutil.copyfile(libraries[number], reused)
+            forms = [make_adder(number), libraries[number], reused, reused.read_bytes()]
+            sessions.append((number, relayout.InferenceSession(choices.choice(forms), threads=1)))
+        if step % 50 == 49:
+            choices.choice([Path.unlink, lambda path: os.truncate(path, 100)])(cache()[0])
+        assert [find_addend(each) for _, each in sessions] == [each for each, _ in sessions]
+    assert len(os.listdir("/proc/self/fd")) == descriptors
+
+
+def flip_a_bit(data):
+    place = max(data.find(np.float32(7).tobytes()), 0)
+    return data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]
+
+
+@pytest.mark.parametrize("kind", ["so", "json"])
+@pytest.mark.parametrize("damage", [lambda d: b"", lambda d: d[: len(d) // 4], flip_a_bit])
+def test_a_damaged_entry_is_compiled_again(tmp_path, kind, damage):
+    relayout.InferenceSession(make_adder(7))
+    (path,) = (tmp_path / "cache").glob(f"*.{kind}")
+    path.write_bytes(damaged := damage(path.read_bytes()))
+    assert find_addend(relayout.InferenceSession(make_adder(7))) == 7
+    assert path.read_bytes() != damaged
+
+
+def test_a_truncated_library_is_refused(library):
+    for length in (10, library.stat().st_size // 4):
+        with pytest.raises(relayout.Error, match="the library is truncated"):
+            relayout.InferenceSession(library.read_bytes()[:length])
+
+
+@pytest.mark.parametrize("before, after", [(None, 2), (2, None), (2, 1)])
+@pytest.mark.parametrize("is_external", [True, False])
+def test_weights_are_replaced_during_a_compile(tmp_path, monkeypatch, is_external, before, after):
+    """They become `before` just before the compiler reads them, and `after` once it has."""
+    path, run_compiler = tmp_path / "model.onnx", relayout._cache.run_compiler
+
+    def export(value):
+        (tmp_path / "weights").unlink(missing_ok=True)
+        external = {"location": "weights", "convert_attribute": True}
+        onnx.save(make_adder(value), path, save_as_external_data=is_external, **external)
+
+    def run_with_changes(command, *arguments, **options):
+        if command != "compile":
+            return run_compiler(command, *arguments, **options)
+        monkeypatch.setattr(relayout._cache, "run_compiler", run_compiler)
+        before and export(before)
+        run_compiler(command, *arguments, **options)
+        return after and export(after)
+
+    export(1)
+    monkeypatch.setattr(relayout._cache, "run_compiler", run_with_changes)
+    assert find_addend(relayout.InferenceSession(path)) == (after or before)
+    for value in (1, 2):
+        export(value)
+        assert find_addend(relayout.InferenceSession(path)) == value
+
+
+def test_the_cache_drops_what_was_used_least_recently(tmp_path, cache, monkeypatch):
+    def use(seed):
+        """The library that this adds, which takes 0.8 MiB."""
+        model, known = make_model("float[200000] x", "y = Add(x, c)", "y"), set(cache())
+        data = np.random.default_rng(seed).random(200000, np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(data, "c"))
+        check(relayout.InferenceSession(model), model, make_feed(200000))
+        return set(cache()) - known
+
+    monkeypatch.setenv("RELAYOUT_CACHE_MIB", "2")
+    first, _ = use(0), use(1)
+    foreign, abandoned = tmp_path / "cache" / "notes.json", tmp_path / "cache" / f"{0:040}.part"
+    foreign.write_bytes(bytes(2**22))
+    abandoned.mkdir()
+    assert not use(0)
+    assert first | use(2) == set(cache())
+    monkeypatch.setenv("RELAYOUT_CACHE_MIB", "0")
+    assert use(3) == set(cache())
+    assert len(list(foreign.parent.iterdir())) == 3 and foreign.exists()
+    monkeypatch.setenv("RELAYOUT_CACHE_MIB", "2G")
+    with pytest.raises(relayout.Error, match="RELAYOUT_CACHE_MIB must be a whole number"):
+        use(3)
+
+
 def test_processes_compile_once_between_them(tmp_path):
     onnx.save(make_model(), tmp_path / "model.onnx")
     code = """if True:
@@ -189,6 +298,28 @@ def test_threads_share_a_session(library):
     with ThreadPoolExecutor(4) as pool:
         feeds = [make_feed(1, 3, 50 + size, 60) for size in range(24)]
         list(pool.map(lambda feed: check(session, make_model(), feed), feeds))
+
+
+def test_a_burst_leaves_no_threads_or_workspaces(library, monkeypatch):
+    session, run = relayout.InferenceSession(library, threads=3), relayout._library.Handle.run
+    session.run(None, make_feed())
+    gc.collect()
+    threads, meeting, workspaces = len(os.listdir("/proc/self/task")), threading.Barrier(6), []
+
+    def run_together(handle, inputs):
+        outputs = run(handle, inputs)
+        workspaces.append(weakref.ref(handle._memory))
+        meeting.wait(60)
+        return outputs
+
+    monkeypatch.setattr(relayout._library.Handle, "run", run_together)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda feed: session.run(None, feed), [make_feed()] * 6))
+    deadline = time.monotonic() + 60
+    while len(os.listdir("/proc/self/task")) > threads and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert len(os.listdir("/proc/self/task")) <= threads
+    assert sum(each() is not None for each in workspaces) == 1
 
 
 def test_a_run_releases_the_gil(library):

@@ -4,38 +4,26 @@ A model with external data is known by two keys. The first, of the model's own b
 list of its files. The second also covers their contents, and names the library.
 """
 
-import fcntl
 import hashlib
 import json
 import os
 import re
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
 
 from relayout._compiler import Options, Source, make_flags, run_compiler
-from relayout._errors import CompileError, Error
+from relayout._errors import CompileError
+from relayout._image import copy_to_memory
+from relayout._library import Library
 from relayout._programs import BUNDLE
+from relayout._store import KEY_LENGTH, Store
 
-
-def get_folder() -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser())
-    return Path(os.environ.get("RELAYOUT_CACHE") or home / "relayout" / "models")
-
-
-def _digest(source: Source) -> str:
-    if isinstance(source, bytes):
-        return hashlib.sha256(source).hexdigest()
-    try:
-        with source.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise CompileError(f"{source}: cannot read the file: {error.strerror}") from None
+# How often a compile starts, if its files keep changing under it.
+_ATTEMPTS = 3
 
 
 def _make_key(*parts: object) -> str:
-    return _digest(json.dumps(parts).encode())[:40]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:KEY_LENGTH]
 
 
 def _describe_processor() -> list[str]:
@@ -45,72 +33,120 @@ def _describe_processor() -> list[str]:
     return re.findall(r"(?m)^(?:model name|cache size|flags)\s*:(.*)", first)
 
 
+def _stamp(path: Path) -> tuple[int, ...]:
+    """Differs once a file has been written or replaced, even by its earlier contents."""
+    with suppress(OSError, ValueError):
+        status = path.stat()
+        return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return ()
+
+
+def _digest(path: Path) -> str | None:
+    """None for a file that cannot be read. The compiler says why, if it needs the file."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
+
+
+def _may_have_external_data(path: Path) -> bool:
+    """ONNX names each such file under this word. Looking for it saves starting the compiler."""
+    with path.open("rb") as file:
+        tail = b""
+        while block := file.read(2**20):
+            if b"location" in tail + block:
+                return True
+            tail = block[-len(b"location") :]
+    return False
+
+
 class _Entry:
-    def __init__(self, source: Source, options: Options) -> None:
-        self.source, self.folder = source, get_folder()
+    """A model and its options, with its files as they were when first read."""
+
+    def __init__(self, source: Source, options: Options, store: Store) -> None:
+        self.source, self.options, self.store = source, options, store
+        self.files: dict[Path, tuple[tuple[int, ...], str | None]] = {}
         own = options.copy()
         records = own.pop("records", None)
         # The thread count only chooses among records.
         threads = own.pop("threads", None)
+        if isinstance(source, Path) and not self.read(source):
+            cause = "it is no readable, regular file" if source.exists() else "there is none"
+            raise CompileError(f"{source}: cannot read the file: {cause}")
         self.key = _make_key(
             (BUNDLE / "build-id").read_text(),
-            _digest(source),
+            self.read(source) if isinstance(source, Path) else hashlib.sha256(source).hexdigest(),
             make_flags(own),
-            records and [_digest(Path(records)), threads or len(os.sched_getaffinity(0))],
+            records and [self.read(Path(records)), threads or len(os.sched_getaffinity(0))],
             own.get("target", "host") == "host" and _describe_processor(),
         )
+        self.listing = f"{self.key}.json"
 
-    def name_library(self, listing: Path) -> Path:
+    def read(self, path: Path) -> str | None:
+        if path not in self.files:
+            self.files[path] = _stamp(path), _digest(path)
+        return self.files[path][1]
+
+    def find_changed(self) -> Path | None:
+        """Stamps alone would miss a write within one tick of the file system's clock."""
+        for path, (stamp, digest) in self.files.items():
+            if (_digest(path), _stamp(path)) != (digest, stamp):
+                return path
+        return None
+
+    def name_library(self, external: list[str]) -> str:
         beside = self.source.parent if isinstance(self.source, Path) else Path()
-        external = [_digest(beside / name) for name in json.loads(listing.read_bytes())]
-        return self.folder / f"{_make_key(self.key, external)}.so"
+        return f"{_make_key(self.key, [self.read(beside / name) for name in external])}.so"
 
-    def find(self) -> Path | None:
-        listing = self.folder / f"{self.key}.json"
-        library = self.name_library(listing) if listing.exists() else None
-        return library if library and library.exists() else None
+    def find(self) -> Library | None:
+        with self.store.read(self.listing) as listing:
+            if not listing:
+                return None
+            name = self.name_library(json.load(listing))
+        # The model may have been replaced while its external data was read.
+        if any(_stamp(path) != stamp for path, (stamp, _) in self.files.items()):
+            return None
+        with self.store.read(name) as image:
+            return Library(image, name) if image else None
 
-    @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Whoever compiles holds this, so that others wait for the result."""
+    def list_external(self) -> list[str]:
+        source = self.source
+        if isinstance(source, Path) and _may_have_external_data(source):
+            names = run_compiler("explain", source, ["--list-external"], progress=False).split()
+            return [os.fsdecode(bytes.fromhex(name)) for name in names]
+        return []
+
+    def build(self, scratch: Path, progress: bool) -> Library | None:
+        """None if a file changed meanwhile, so that the compiler may have read either version."""
+        library, listing = scratch / f"{os.getpid()}.so", scratch / "listing"
         try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            file = (self.folder / f"{self.key}.lock").open("w")
-        except OSError as error:
-            cause = f"cannot write to {self.folder}: {error.strerror}"
-            raise Error(f"{cause}; set RELAYOUT_CACHE to another folder") from None
-        with file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            try:
-                yield
-            finally:
-                # Closing would not release it if a forked child had the file open too.
-                fcntl.flock(file, fcntl.LOCK_UN)
-
-    def build(self, options: Options, progress: bool) -> Path:
-        # What a killed process left here goes first.
-        scratch = self.folder / f"{self.key}.part"
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir()
-        library, listing = (scratch / f"{os.getpid()}.{kind}" for kind in ("so", "json"))
-        try:
-            flags = [*make_flags(options), f"--list-external={listing}", "-o", str(library)]
+            external = self.list_external()
+            name = self.name_library(external)
+            flags = [*make_flags(self.options), "-o", str(library)]
             run_compiler("compile", self.source, flags, progress)
-            # A crash of the machine must not leave a name without its contents.
-            for path in (library, listing):
-                with path.open("rb") as file:
-                    os.fsync(file)
-            library = library.replace(self.name_library(listing))
-            listing.replace(self.folder / f"{self.key}.json")
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-        return library
+        except CompileError:
+            if self.find_changed():
+                return None
+            raise
+        if self.find_changed():
+            return None
+        with copy_to_memory(library) as image:
+            listing.write_text(json.dumps(external))
+            self.store.add(name, library)
+            self.store.add(self.listing, listing)
+            self.store.trim(keep=[name, self.listing])
+            return Library(image, name)
 
 
-def compile_once(source: Source, options: Options, progress: bool) -> Path:
+def compile_once(source: Source, options: Options, progress: bool) -> Library:
     """The library for a model, which is compiled unless some process has done so before."""
-    entry = _Entry(source, options)
-    if library := entry.find():
-        return library
-    with entry.lock():
-        return entry.find() or entry.build(options, progress)
+    store = Store()
+    for _ in range(_ATTEMPTS):
+        entry = _Entry(source, options, store)
+        if library := entry.find():
+            return library
+        with store.reserve(entry.key) as scratch:
+            if library := entry.find() or entry.build(scratch, progress):
+                return library
+    raise CompileError(f"{entry.find_changed() or 'a file'} keeps changing during the compile")

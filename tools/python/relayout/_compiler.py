@@ -87,7 +87,7 @@ def make_flags(options: Options) -> list[str]:
 
 
 @contextmanager
-def as_file(source: Source) -> Iterator[Path]:
+def _as_file(source: Source) -> Iterator[Path]:
     if isinstance(source, Path):
         yield source
         return
@@ -101,7 +101,7 @@ def run_compiler(command: str, source: Source, flags: Sequence[str], progress: b
     """Returns what it prints. Its warnings and errors become Python's."""
     errors, cautions = [], []
     with (
-        as_file(source) as path,
+        _as_file(source) as path,
         tempfile.TemporaryFile("w+", encoding="utf-8") as output,
         Progress(path.name, progress) as shown,
         subprocess.Popen(

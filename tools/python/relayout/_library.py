@@ -2,24 +2,24 @@
 
 import ctypes
 import json
-import os
+import mmap
 import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from relayout._errors import Error, InputError
+from relayout._image import load, unload
 
 Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
 
 _INVALID_ARGUMENT = 1
-_WORKSPACE_ALIGNMENT = 64
 _ONNX_TYPES = {"float32": "float", "float64": "double"}
 
 
@@ -47,29 +47,17 @@ def _find_dtype(tensor: dict[str, Any]) -> np.dtype[Any]:
         raise Error(f"{cause}; import ml_dtypes first") from None
 
 
-def _unload(code: ctypes.CDLL, descriptor: int) -> None:
-    ctypes.CDLL(None).dlclose(c_void_p(code._handle))
-    os.close(descriptor)
-
-
 class Library:
     """It is unloaded with its last handle."""
 
-    def __init__(self, path: Path, name: str) -> None:
-        # By its own name, a file that was replaced would give the code that it had before.
-        descriptor = os.open(path, os.O_RDONLY)
-        alias = f"/proc/self/fd/{descriptor}"
-        try:
-            code = ctypes.CDLL(alias)
-        except OSError as error:
-            os.close(descriptor)
-            raise Error(str(error).replace(alias, str(path))) from None
-        weakref.finalize(self, _unload, code, descriptor).atexit = False
+    def __init__(self, image: BinaryIO, origin: str, name: str = "model") -> None:
+        code = load(image, origin)
+        weakref.finalize(self, unload, code).atexit = False
 
         def find(suffix: str, result: Any, *parameters: Any) -> Any:
             function = getattr(code, f"{name}_{suffix}", None)
             if function is None:
-                cause = f"{path} has no function {name}_{suffix}"
+                cause = f"{origin} has no function {name}_{suffix}"
                 raise Error(
                     f"{cause}; give the name that it was compiled with, or compile it again"
                 )
@@ -99,6 +87,14 @@ def _destroy(library: Library, pointer: c_void_p) -> None:
     library.destroy(pointer)
 
 
+def _map_memory(size: int) -> Array:
+    """Whole pages, which go back to the system when freed. `malloc` might keep them."""
+    pages = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+    with suppress(OSError):
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, np.uint8)
+
+
 class Handle:
     """Threads and a workspace, for one run at a time."""
 
@@ -111,7 +107,7 @@ class Handle:
         self._outputs = (c_void_p * len(library.outputs))()
         self._shapes: list[Shape] | None = None
         self._results: list[tuple[Shape, np.dtype[Any]]] = []
-        self._memory = np.empty(0, np.uint8)
+        self._memory: Array = np.empty(0, np.uint8)
         self._workspace = 0
 
     def _bind(self, shapes: list[Shape]) -> None:
@@ -128,11 +124,10 @@ class Handle:
             extents = (c_int64 * len(library.outputs[number].shape))()
             library.check(library.output_shape(self._pointer, number, extents))
             self._results.append((tuple(extents), dtype))
-        size = library.workspace_size(self._pointer) + _WORKSPACE_ALIGNMENT
+        size = max(library.workspace_size(self._pointer), 1)
         if size > self._memory.size:
-            self._memory = np.empty(size, np.uint8)
-            start = self._memory.ctypes.data
-            self._workspace = start + -start % _WORKSPACE_ALIGNMENT
+            self._memory = _map_memory(size)
+            self._workspace = self._memory.ctypes.data
         self._shapes = shapes
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:

@@ -8,21 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from relayout._cache import compile_once
-from relayout._compiler import Model, Options, Source, as_file, make_flags, to_source
+from relayout._compiler import Model, Options, Source, make_flags, to_source
 from relayout._errors import Error, InputError
-from relayout._library import Array, Handle, Library, NodeArg
+from relayout._image import ELF_MARK, copy_to_memory
+from relayout._library import Array, Library, NodeArg
 from relayout._onnxruntime import CPU_PROVIDER, RunOptions, SessionOptions
-
-_ELF_MARK = b"\x7fELF"
+from relayout._pool import HandlePool
 
 
 def _is_library(source: Source) -> bool:
     if isinstance(source, bytes):
-        return source.startswith(_ELF_MARK)
+        return source.startswith(ELF_MARK)
     if not source.is_file():
         return False
     with source.open("rb") as file:
-        return file.read(len(_ELF_MARK)) == _ELF_MARK
+        return file.read(len(ELF_MARK)) == ELF_MARK
 
 
 def _copy(tensors: list[NodeArg]) -> list[NodeArg]:
@@ -63,23 +63,22 @@ class InferenceSession:
         **options: Unpack[Options],
     ) -> None:
         source = to_source(path_or_bytes)
-        self._threads = options.pop("threads", 0) or (
+        threads = options.pop("threads", 0) or (
             sess_options.intra_op_num_threads if sess_options else 0
         )
         if _is_library(source):
             if flags := make_flags(options):
                 raise Error(f"a compiled library takes no options, such as {flags[0]}")
+            origin = "the library" if isinstance(source, bytes) else str(source)
+            with copy_to_memory(source) as image:
+                self._library = Library(image, origin, name)
         else:
-            if self._threads:
-                options["threads"] = self._threads
-            source, name = compile_once(source, options, progress), "model"
-        with as_file(source) as path:
-            self._library = Library(path, name)
+            if threads:
+                options["threads"] = threads
+            self._library = compile_once(source, options, progress)
         self._feeds = list(zip(self._library.inputs, self._library.input_types, strict=True))
         self._numbers = {output.name: i for i, output in enumerate(self._library.outputs)}
-        # A run takes one out, and makes a new one if all are in use. That needs no lock, which
-        # a fork could leave held.
-        self._idle = [Handle(self._library, self._threads)]
+        self._handles = HandlePool(self._library, threads)
 
     def get_inputs(self) -> list[NodeArg]:
         return _copy(self._library.inputs)
@@ -116,12 +115,9 @@ class InferenceSession:
                 names = _list_names(self._library.outputs)
                 raise InputError(f"the model's outputs are {names}, and not '{name}'")
         inputs = self._gather(input_feed)
-        try:
-            handle = self._idle.pop()
-        except IndexError:
-            handle = Handle(self._library, self._threads)
+        handle = self._handles.take()
         try:
             outputs = handle.run(inputs)
         finally:
-            self._idle.append(handle)
+            self._handles.give_back(handle)
         return [outputs[self._numbers[name]] for name in output_names] if output_names else outputs
