@@ -21,6 +21,31 @@ GraphImporter::GraphImporter(onnx::GraphProto &graph, StringRef path,
     : ModelState(path, opset, context), scopes(1) {
   for (onnx::TensorProto &weight : *graph.mutable_initializer())
     weights[weight.name()] = &weight;
+  scopes.front().declare(graph);
+}
+
+void GraphImporter::Scope::declare(const onnx::GraphProto &graph) {
+  for (const auto *list : {&graph.output(), &graph.value_info()})
+    for (const onnx::ValueInfoProto &info : *list)
+      if (int code = info.type().tensor_type().elem_type())
+        declaredTypes.try_emplace(info.name(), code);
+}
+
+LogicalResult GraphImporter::checkDeclaredType(StringRef name, Value value,
+                                               Location loc) const {
+  int code = scopes.back().declaredTypes.lookup(name);
+  if (!code || name.empty() || isSequence(value))
+    return success();
+  absl::StatusOr<ElementType> declared = decodeElementType(code);
+  if (!declared.ok())
+    return emitError(loc) << "'" << name
+                          << "': " << messageOf(declared.status());
+  ElementType own = *getElementType(value.getType());
+  if (own == *declared)
+    return success();
+  return emitError(loc) << "the model declares '" << name << "' as "
+                        << toString(*declared) << ", but it is "
+                        << toString(own);
 }
 
 FailureOr<Value> GraphImporter::importWeight(const onnx::TensorProto &weight,
@@ -122,7 +147,8 @@ static void suggestShapes(Diagnostic &diagnostic, ArrayRef<Value> inputs) {
     return input && !isSequence(input) && !isStatic(getShape(input));
   };
   if (llvm::any_of(inputs, isOpen) &&
-      !StringRef(diagnostic.str()).contains("--input-shape"))
+      !StringRef(diagnostic.str()).contains("--input-shape") &&
+      !StringRef(diagnostic.str()).starts_with("the model declares"))
     diagnostic << "; if an open size is the cause, pass --input-shape";
 }
 
@@ -150,7 +176,7 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
   if (failed(recordNewOps()) || failed(checkInputs(*rule, inputs, loc)))
     return failure();
   SmallVector<Value> operands = inputs;
-  Type ownType = precision.widen(graph, proto.op_type(), operands, evaluator);
+  precision.widen(graph, proto.op_type(), operands, evaluator);
   Node node(proto, loc, operands, *this);
   if (failed(recordNewOps()) || failed(rule->import(node, graph)) ||
       graph.failed())
@@ -172,9 +198,12 @@ LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
       result = evaluator.fold(graph, *result);
     if (failed(result))
       return failure();
+    Value value = precision.narrow(graph, *result,
+                                   getFloatResultType(proto, index, inputs));
     // An output that the graph is cut at keeps its argument.
-    scopes.back().values.try_emplace(name,
-                                     precision.narrow(graph, *result, ownType));
+    if (scopes.back().values.try_emplace(name, value).second &&
+        failed(checkDeclaredType(name, value, loc)))
+      return failure();
   }
   return success();
 }
@@ -194,6 +223,7 @@ GraphImporter::importBody(const onnx::GraphProto &body,
 
   scopes.emplace_back();
   llvm::scope_exit leave([&] { scopes.pop_back(); });
+  scopes.back().declare(body);
   for (auto [input, argument] : llvm::zip(body.input(), arguments))
     scopes.back().values[input.name()] = argument;
   for (const onnx::TensorProto &weight : body.initializer()) {
@@ -223,7 +253,8 @@ LogicalResult GraphImporter::addReturn(ArrayRef<StringRef> outputs,
   SmallVector<Value> results;
   for (StringRef name : outputs) {
     FailureOr<Value> result = lookUp(name, function.getLoc());
-    if (failed(result))
+    if (failed(result) ||
+        failed(checkDeclaredType(name, *result, function.getLoc())))
       return failure();
     if (isSequence(*result) || isEmpty(*result))
       return emitError(result->getLoc())

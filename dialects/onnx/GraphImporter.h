@@ -33,8 +33,14 @@ private:
     llvm::DenseMap<llvm::StringRef, mlir::Value> values;
     /// The node of each output that its rule does not compute.
     llvm::DenseMap<llvm::StringRef, const onnx::NodeProto *> missing;
+    /// ONNX's code for the element type of each value that states one.
+    llvm::DenseMap<llvm::StringRef, int> declaredTypes;
+
+    void declare(const onnx::GraphProto &graph);
   };
 
+  mlir::LogicalResult checkDeclaredType(llvm::StringRef name, mlir::Value value,
+                                        mlir::Location loc) const;
   mlir::FailureOr<mlir::Value> importWeight(const onnx::TensorProto &weight,
                                             mlir::Location user);
   mlir::FailureOr<mlir::Value> lookUp(llvm::StringRef name,

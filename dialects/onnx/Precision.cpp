@@ -3,8 +3,10 @@
 #include "dialects/onnx/Precision.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "onnx/onnx_pb.h"
 
 using namespace mlir;
+using namespace relayout;
 using namespace relayout::nn;
 using namespace relayout::nn::importer;
 
@@ -23,22 +25,40 @@ static bool onlyMoves(StringRef op) {
                             op);
 }
 
-Type Precision::widen(GraphBuilder &graph, StringRef op,
+/// This follows the type variables of each op's definition.
+Type importer::getFloatResultType(const onnx::NodeProto &node, size_t result,
+                                  ArrayRef<Value> inputs) {
+  StringRef op = node.op_type();
+  auto namesType = [](const onnx::AttributeProto &attribute) {
+    return attribute.name() == "output_dtype" && attribute.i() != 0;
+  };
+  if (needsOwnTypes(op) || llvm::any_of(node.attribute(), namesType))
+    return nullptr;
+  if (op == "LayerNormalization" && result > 0)
+    return Float32Type::get(inputs[0].getContext());
+  if (op == "RMSNormalization")
+    inputs = inputs.drop_front();
+  if (op == "Attention" && result == 2)
+    inputs = inputs.drop_front(2);
+  for (Value input : inputs)
+    if (input && isa<FloatType>(getElementTypeOrSelf(input)))
+      return getElementTypeOrSelf(input);
+  return nullptr;
+}
+
+void Precision::widen(GraphBuilder &graph, StringRef op,
                       MutableArrayRef<Value> inputs,
                       const Evaluator &evaluator) {
   auto isNarrow = [](Value input) {
     return input && holdsShortFloats(input) &&
            !llvm::is_contained(getShape(input), 0);
   };
-  auto *first = llvm::find_if(inputs, isNarrow);
   // A table that is only looked up is not converted whole.
-  if (first == inputs.end() || needsOwnTypes(op) ||
+  if (needsOwnTypes(op) ||
       (onlyMoves(op) && llvm::none_of(inputs, [&](Value input) {
          return wide.contains(input);
        })))
-    return nullptr;
-  // An exponent has a type of its own.
-  Type type = getElementTypeOrSelf(op == "Pow" ? inputs[0] : *first);
+    return;
   bool hasWeights =
       llvm::is_contained({"Conv", "ConvTranspose", "Gemm", "MatMul"}, op);
   for (auto [index, input] : llvm::enumerate(inputs)) {
@@ -50,13 +70,16 @@ Type Precision::widen(GraphBuilder &graph, StringRef op,
       own = graph.create<CastOp>(input, Float32Type::get(graph.getContext()));
     input = own;
   }
-  return type;
 }
 
 Value Precision::narrow(GraphBuilder &graph, Value result, Type type) {
-  if (!type || type.isF32() || !getElementTypeOrSelf(result).isF32())
+  Type own = getElementTypeOrSelf(result);
+  if (!type || type == own || !isa<FloatType>(own))
     return result;
+  if (llvm::is_contained(getShape(result), 0))
+    return graph.constant(Tensor(*getElementType(type), getShape(result)));
   Value narrowed = graph.create<CastOp>(result, type);
-  wide[narrowed] = result;
+  if (own.isF32() && holdsShortFloats(narrowed))
+    wide[narrowed] = result;
   return narrowed;
 }

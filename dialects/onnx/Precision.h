@@ -5,7 +5,16 @@
 
 #include "dialects/onnx/Evaluator.h"
 
+namespace onnx {
+class NodeProto;
+} // namespace onnx
+
 namespace relayout::nn::importer {
+
+/// The element type that ONNX gives a result of `node`, if that holds floats.
+/// Null if it is whichever the node's rule gives.
+mlir::Type getFloatResultType(const onnx::NodeProto &node, size_t result,
+                              llvm::ArrayRef<mlir::Value> inputs);
 
 /// A rule may take several steps, which must not each be rounded to 16 bits:
 /// the squares in a norm would overflow. So rules compute in f32, and one node
@@ -13,12 +22,11 @@ namespace relayout::nn::importer {
 /// weights of products stay narrow.
 class Precision {
 public:
-  /// Replaces the inputs that a node of `op` is to get in f32. Returns the type
-  /// of its float results in the model, or null if it changes nothing.
-  mlir::Type widen(GraphBuilder &graph, llvm::StringRef op,
+  /// Replaces the inputs that a node of `op` is to get in f32.
+  void widen(GraphBuilder &graph, llvm::StringRef op,
                    llvm::MutableArrayRef<mlir::Value> inputs,
                    const Evaluator &evaluator);
-  /// A result of such a node, in that type.
+  /// A result of such a node, in the type that `getFloatResultType` gives.
   mlir::Value narrow(GraphBuilder &graph, mlir::Value result, mlir::Type type);
 
 private:

@@ -93,8 +93,8 @@ Value importer::roundToEven(SizedBuilder &graph, Value x) {
   Value isHalf = compareWith(graph, Predicate::GreaterOrEqual, rest, 0.5);
   Value isMore = compareWith(graph, Predicate::Greater, rest, 0.5);
   Value goesUp = graph.create<SelectOp>(isOdd, isHalf, isMore);
-  return graph.create<SelectOp>(goesUp, graph.add(below, graph.splat(x, 1)),
-                                below);
+  // Unlike `below + 1`, this keeps the sign of what rounds up to zero.
+  return graph.create<SelectOp>(goesUp, graph.create<CeilOp>(x), below);
 }
 
 Value importer::flipOrder(SizedBuilder &graph, Value x) {
