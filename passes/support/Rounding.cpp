@@ -62,8 +62,12 @@ static double getLowerBound(Value value, int depth = 0) {
   };
   return TypeSwitch<Operation *, double>(op)
       .Case<AbsOp, ExpOp, ReluOp, SigmoidOp, SoftplusOp>([](auto) { return 0; })
-      .Case<BroadcastOp, LayoutTransformOp, ReshapeOp, SliceOp, TransposeOp>(
+      .Case<BroadcastOp, DynamicBroadcastOp, DynamicReshapeOp, DynamicSliceOp,
+            LayoutTransformOp, ReshapeOp, SliceOp, TransposeOp>(
           [&](auto) { return of(0); })
+      .Case([&](CastOp cast) {
+        return isa<FloatType>(cast.getTo()) ? of(0) : -INFINITY;
+      })
       .Case([&](ReduceOp) {
         double least = of(0);
         return least < 0 ? -INFINITY : least;
@@ -125,16 +129,53 @@ static bool isContinuous(CompareOp test) {
   });
 }
 
-/// Whether `use` turns a change in the last bit of its value into a large one.
-static bool magnifies(OpOperand &use) {
-  // Rounding noise near 1e-7 is then within a ten-thousandth of the operand.
-  constexpr double kClearOfZero = 1e-3;
-  auto mayVanish = [&] { return !(getLowerBound(use.get()) >= kClearOfZero); };
+namespace {
+/// What has become of an error on its way to some value.
+enum Mark : uint8_t {
+  /// It is part of a sum of squares, and so is squared where the terms vanish.
+  kSquared = 1,
+  /// A bias has been added, so the value has no region of zeros.
+  kBiased = 2,
+  /// Axes have moved, so the last ones need not be those of the image.
+  kTransposed = 4,
+};
+using Marks = unsigned;
+
+/// The error that a rewrite leaves in a value whose elements are near 1.
+struct Noise {
+  /// The least divisor that does not make it visible. It is just under a power
+  /// of ten, which an epsilon in f32 may fall short of.
+  double clearOfZero;
+  /// Whether it spreads from the rest of an image into the regions of zeros.
+  bool spreads;
+};
+} // namespace
+
+/// Near 1e-7, and so within a ten-thousandth of such a divisor.
+static constexpr Noise kLastBit{0.99e-3, /*spreads=*/false};
+/// Up to 1e-5, and so within a thousandth.
+static constexpr Noise kWinograd{0.99e-2, /*spreads=*/true};
+
+/// Whether `use` turns noise in its value into a large error.
+static bool magnifies(OpOperand &use, Marks marks, Noise noise) {
+  auto mayVanish = [&] {
+    return !(getLowerBound(use.get()) >=
+             std::pow(noise.clearOfZero, marks & kSquared ? 2 : 1));
+  };
   return TypeSwitch<Operation *, bool>(use.getOwner())
       .Case<ArgMaxOp, CeilOp, FloorOp>([](auto) { return true; })
       .Case([](CastOp cast) { return cast.getTo().isInteger(); })
       .Case([](CompareOp test) { return !isContinuous(test); })
-      .Case<LogOp, SqrtOp>([&](auto) { return mayVanish(); })
+      .Case([&](LogOp) { return mayVanish(); })
+      .Case([&](SqrtOp) {
+        // The root of a sum of squares has only the noise of their terms.
+        return marks & kSquared ? !(getLowerBound(use.get()) >= 0)
+                                : mayVanish();
+      })
+      .Case([&](GroupNormOp norm) {
+        return !(marks & kBiased) &&
+               std::sqrt(norm.getEpsilon()) < kLastBit.clearOfZero;
+      })
       .Case([&](DivOp) { return use.getOperandNumber() == 1 && mayVanish(); })
       .Case([&](PowOp power) {
         // A negative base has powers only for exponents that are exactly whole.
@@ -148,59 +189,121 @@ static bool magnifies(OpOperand &use) {
       .Default(false);
 }
 
-/// Whether a region of exact zeros or whole numbers in the operands of `op` is
-/// still one in its result.
-static bool passesRoundingOn(Operation *op) {
-  if (!isNNOp(op) || !isa<FloatType>(getElementTypeOrSelf(op->getResult(0))))
-    return false;
-  // A sum of squares is a variance, which rounding cannot make negative.
-  if (isa<ReduceOp>(op))
-    return !isSquare(op->getOperand(0).getDefiningOp());
-  return !isa<ConvOp, ConvTransposeOp, MatMulOp, GroupNormOp, SoftmaxOp,
-              RecurrenceOp, WinogradInputOp>(op);
+/// Whether `op` adds constants that differ enough to hide any noise, even once
+/// a norm has taken their mean off.
+static bool addsBias(Operation *op) {
+  auto varies = [](Value value) {
+    FailureOr<Tensor> tensor =
+        isConstant(value) ? evaluate(value) : FailureOr<Tensor>();
+    if (failed(tensor))
+      return false;
+    double sum = 0, squares = 0, count = static_cast<double>(tensor->size());
+    for (int64_t i = 0; i < tensor->size(); ++i) {
+      sum += tensor->get(i);
+      squares += tensor->get(i) * tensor->get(i);
+    }
+    return std::sqrt(squares / count - sum * sum / (count * count)) >=
+           kWinograd.clearOfZero;
+  };
+  if (auto norm = dyn_cast_if_present<BatchNormOp>(op))
+    return varies(norm.getShift()) || varies(norm.getMean());
+  return isa_and_present<AddOp, SubOp>(op) &&
+         llvm::any_of(op->getOperands(), varies);
 }
 
-/// Follows `value` through the users that `passesOn` accepts, to the first use
-/// that `isMagnifier` does.
+/// Whether each result of `op` takes in all positions of an image.
+static bool spansImage(ReduceOp op, Marks marks) {
+  int64_t rank = getOperandLayout(op).rank();
+  return !(marks & kTransposed) && rank > kFirstSpatialAxis &&
+         llvm::all_of(llvm::seq<int64_t>(kFirstSpatialAxis, rank),
+                      [&](int64_t axis) {
+                        return llvm::is_contained(op.getAxes(), axis);
+                      });
+}
+
+/// The marks of the result of `op`, if exact zeros or whole numbers in an
+/// operand with `marks` may still be such there.
+static std::optional<Marks> passOn(Operation *op, Marks marks, Noise noise) {
+  if (!isNNOp(op) || !isa<FloatType>(getElementTypeOrSelf(op->getResult(0))))
+    return std::nullopt;
+  if (!(marks & kBiased) && addsBias(op))
+    marks |= kBiased;
+  // Noise that spreads is followed as far as the zeros go, through products.
+  if (noise.spreads ? marks & kBiased
+                    : isa<ConvOp, ConvTransposeOp, MatMulOp, GroupNormOp,
+                          SoftmaxOp, RecurrenceOp, WinogradInputOp>(op))
+    return std::nullopt;
+  if (noise.spreads && isa<TransposeOp>(op))
+    marks |= kTransposed;
+
+  auto sum = dyn_cast<ReduceOp>(op);
+  if (sum && isSquare(op->getOperand(0).getDefiningOp())) {
+    // Noise is lost in this sum unless all its terms vanish, and nothing
+    // spreads in an image that is all zeros.
+    if ((marks & kBiased) || (noise.spreads && spansImage(sum, marks)))
+      return std::nullopt;
+    return marks | kSquared;
+  }
+  bool keepsSquares =
+      isa<AddOp, MaxOp, MinOp, ReduceOp>(op) ||
+      onlyMovesElements(op) ||
+      (isa<MulOp, DivOp>(op) && llvm::any_of(op->getOperands(), isConstant));
+  return keepsSquares ? marks : marks & ~kSquared;
+}
+
+/// Follows `value` through the users for which `passesOn` gives marks, to the
+/// first use that `isMagnifier` accepts.
 static std::optional<std::string>
-findMagnifier(Value value, function_ref<bool(OpOperand &)> isMagnifier,
-              function_ref<bool(Operation *)> passesOn) {
+findMagnifier(Value value, Marks start,
+              function_ref<bool(OpOperand &, Marks)> isMagnifier,
+              function_ref<std::optional<Marks>(Operation *, Marks)> passesOn) {
   // This keeps a pass linear in the graph. The longest run of residual sums in
   // a ResNet of 1001 layers has a quarter as many.
   constexpr size_t kMaxValues = 2048;
-  SetVector<Value> reached;
-  reached.insert(value);
+  SetVector<std::pair<Value, Marks>> reached;
+  reached.insert({value, start});
   for (size_t i = 0; i < reached.size(); ++i) {
     if (i == kMaxValues)
       return "its rounding reaches too many ops to check";
-    for (OpOperand &use : reached[i].getUses()) {
+    auto [next, marks] = reached[i];
+    for (OpOperand &use : next.getUses()) {
       Operation *user = use.getOwner();
-      if (isMagnifier(use))
+      if (isMagnifier(use, marks))
         return "it would change the last bit, which " +
                user->getName().getStringRef().str() + " (" +
                getNodeName(user->getLoc()) + ") magnifies";
-      if (passesOn(user) &&
-          use.getOperandNumber() < getDataOperands(user).size())
-        reached.insert(user->getResult(0));
+      if (std::optional<Marks> passed = passesOn(user, marks);
+          passed && use.getOperandNumber() < getDataOperands(user).size())
+        reached.insert({user->getResult(0), *passed});
     }
   }
   return std::nullopt;
 }
 
+static std::optional<std::string> findMagnifier(Value value, Noise noise) {
+  return findMagnifier(
+      value, addsBias(value.getDefiningOp()) ? kBiased : 0,
+      [&](OpOperand &use, Marks marks) { return magnifies(use, marks, noise); },
+      [&](Operation *op, Marks marks) { return passOn(op, marks, noise); });
+}
+
 std::optional<std::string> relayout::findReasonToKeepRounding(Value value) {
-  return findMagnifier(value, magnifies, passesRoundingOn);
+  return findMagnifier(value, kLastBit);
 }
 
 std::optional<std::string> relayout::findReasonToKeepSmallErrors(ConvOp conv) {
-  // Winograd's error is up to 1e-5 of a result's size. Trained filters have
-  // norms near 1.
+  if (std::optional<std::string> reason = findMagnifier(conv, kWinograd))
+    return reason;
+  // Trained filters have norms near 1.
   constexpr double kLargeNorm = 100;
-  auto isExponential = [](OpOperand &use) {
+  auto isExponential = [](OpOperand &use, Marks) {
     return isa<CosOp, ExpOp, RecurrenceOp, SigmoidOp, SinOp, SoftmaxOp, TanhOp>(
         use.getOwner());
   };
   std::optional<std::string> reason =
-      findMagnifier(conv, isExponential, isNNOp);
+      findMagnifier(conv, 0, isExponential, [](Operation *op, Marks marks) {
+        return isNNOp(op) ? std::optional(marks) : std::nullopt;
+      });
   if (!reason || !isConstant(conv.getKernel()))
     return std::nullopt;
   FailureOr<Tensor> weights = evaluate(conv.getKernel());

@@ -6,6 +6,8 @@
 //   floor(41 / 41) is 1, but floor(41 * (1 / 41)) is 0.
 //   A convolution of squares is never negative, but by Winograd's algorithm it
 //   may be, and its root is then NaN.
+//   x / max(|x|, 1e-12) is 0 in a region of zeros, but has length 1 if any
+//   noise got there.
 //
 // Such a rewrite first asks whether its result reaches one.
 //
@@ -27,12 +29,18 @@ namespace relayout {
 /// root, a logarithm or a divisor, through ops that keep elements apart or
 /// only pool them. A comparison does not count if it steers selects that are
 /// continuous, nor do the last three if their operand stays clear of zero.
+/// A sum of squares passes rounding on unless a bias keeps its terms from all
+/// being zero, so a norm counts if its epsilon is under 1e-6.
 std::optional<std::string> findReasonToKeepRounding(mlir::Value value);
 
-/// Why errors in the last bits of `conv` matter more than usual, or nothing.
-/// They do if its weights are so large that those bits are worth a thousandth,
-/// and its result reaches an exponential, which makes a relative error of an
-/// absolute one.
+/// Why the larger errors of Winograd's algorithm would matter in `conv`, beyond
+/// that, or nothing.
+///
+/// They spread into regions of zeros, so are followed up to the first bias,
+/// through products too. There a norm of part of an image needs an epsilon of
+/// 1e-4. They also matter if the weights are so large that they are worth a
+/// thousandth, and the result reaches an exponential, which makes a relative
+/// error of an absolute one.
 std::optional<std::string> findReasonToKeepSmallErrors(nn::ConvOp conv);
 
 } // namespace relayout
