@@ -73,22 +73,6 @@ static std::optional<Type> toBits(Type type) {
   return type.isBF16() ? std::optional(bits) : std::nullopt;
 }
 
-/// Whether any op takes or gives a bf16 as a number, and not only as bits.
-static bool computesInBFloat16(Operation *root) {
-  auto isShort = [](Type type) { return getElementTypeOrSelf(type).isBF16(); };
-  return root
-      ->walk([&](Operation *op) {
-        bool computes =
-            isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
-            !isa<arith::BitcastOp, arith::ConstantOp, arith::SelectOp>(op);
-        return computes && (llvm::any_of(op->getOperandTypes(), isShort) ||
-                            llvm::any_of(op->getResultTypes(), isShort))
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 namespace {
 struct ApproximateMathPass
     : relayout::impl::ApproximateMathPassBase<ApproximateMathPass> {
@@ -112,8 +96,7 @@ protected:
     options.useBarePtrCallConv = true;
     LLVMTypeConverter converter(&getContext(), options);
     // LLVM moves a bf16 through f32, and back with a call to its library.
-    if (!computesInBFloat16(getOperation()))
-      converter.addConversion(toBits);
+    converter.addConversion(toBits);
     SymbolTableCollection symbols;
     RewritePatternSet patterns(&getContext());
     arith::populateArithToLLVMConversionPatterns(converter, patterns);

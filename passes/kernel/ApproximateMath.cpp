@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 #include <numbers>
@@ -17,6 +18,7 @@ namespace {
 struct MathBuilder : ImplicitLocOpBuilder {
   MathBuilder(Operation *op, OpBuilder &builder)
       : ImplicitLocOpBuilder(op->getLoc(), builder) {}
+  explicit MathBuilder(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
 
   static Type withElements(Value like, Type element) {
     auto shaped = dyn_cast<ShapedType>(like.getType());
@@ -208,7 +210,49 @@ static LogicalResult expandWave(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+static bool holdsShortFloats(Type type) {
+  return isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(type));
+}
+
+/// Whether `op` takes or gives 16-bit floats as numbers, other than to convert
+/// between them and f32.
+static bool computesOnShortFloats(Operation *op) {
+  auto types = llvm::to_vector(op->getOperandTypes());
+  llvm::append_range(types, op->getResultTypes());
+  if (isa<arith::ExtFOp, arith::TruncFOp>(op) &&
+      llvm::any_of(types, [](Type t) { return getElementTypeOrSelf(t).isF32(); }))
+    return false;
+  bool computes =
+      isa<vector::FMAOp, vector::ReductionOp>(op) ||
+      (isa_and_present<arith::ArithDialect, math::MathDialect>(
+           op->getDialect()) &&
+       !isa<arith::BitcastOp, arith::ConstantOp, arith::SelectOp>(op));
+  return computes && llvm::any_of(types, holdsShortFloats);
+}
+
+/// Has `op` compute in f32, and round its result once. Upstream's emulation
+/// leaves out the casts from and to other types.
+static void widen(Operation *op) {
+  MathBuilder b(op);
+  for (OpOperand &use : op->getOpOperands())
+    if (holdsShortFloats(use.get().getType()))
+      use.set(arith::ExtFOp::create(
+          b, b.withElements(use.get(), b.getF32Type()), use.get()));
+  Value result = op->getResult(0);
+  Type own = result.getType();
+  if (!holdsShortFloats(own))
+    return;
+  result.setType(b.withElements(result, b.getF32Type()));
+  b.setInsertionPointAfter(op);
+  auto rounded = arith::TruncFOp::create(b, own, result);
+  result.replaceAllUsesExcept(rounded, rounded);
+}
+
 LogicalResult relayout::approximateMath(Operation *root, bool hasCLibrary) {
+  root->walk([](Operation *op) {
+    if (computesOnShortFloats(op))
+      widen(op);
+  });
   auto isUpstreams = [&](StringRef name) {
     return llvm::is_contained({"math.log", "math.log1p", "math.tanh",
                                "math.erf", "math.erfc", "math.cbrt"},

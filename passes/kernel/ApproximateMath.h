@@ -9,6 +9,7 @@ namespace relayout {
 
 /// Expands the transcendental functions under `root`, on scalars or vectors.
 /// Those that are rare or hard stay for the C library, if there is one.
+/// Floats of 16 bits are afterwards only moved, and converted from and to f32.
 mlir::LogicalResult approximateMath(mlir::Operation *root, bool hasCLibrary);
 
 } // namespace relayout

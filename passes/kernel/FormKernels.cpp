@@ -77,12 +77,14 @@ LogicalResult StageFormer::load(OpOperand &operand) {
   return success();
 }
 
-/// Floats other than f32 can be converted and moved, but that is all. Powers of
-/// integers are the exception, as they need f64 to be exact.
+/// Floats other than f32 can be converted and moved. Beyond that, a function of
+/// 16-bit floats is taken in f32, and powers of integers need f64 to be exact.
 static bool computesInOtherFloat(Operation *step) {
   if (isa<tensor::ExtractOp, CastOpInterface, arith::SelectOp>(step))
     return false;
   Type type = step->getResult(0).getType();
+  if (isa<Float16Type, BFloat16Type>(type))
+    return !isa<math::MathDialect>(step->getDialect());
   return isa<FloatType>(type) && !type.isF32() &&
          !(type.isF64() && isa<math::PowFOp>(step));
 }
@@ -172,26 +174,40 @@ FailureOr<SmallVector<Value>> StageFormer::form() {
   return SmallVector<Value>(stage.getResults());
 }
 
+namespace {
+/// Ops that have left the function. `FunctionSizes` knows values by address, so
+/// would take a new one for an erased one whose memory it got.
+struct Retired {
+  void add(Operation *op) {
+    op->dropAllReferences();
+    op->remove();
+    ops.emplace_back(op);
+  }
+
+  std::vector<OwningOpRef<Operation *>> ops;
+};
+} // namespace
+
 /// Has each `tensor.dim` of `block` computed from the symbols instead, so that
 /// it is no user of its tensor.
 static void detachSizes(Block &block, const FunctionSizes &sizes,
-                        const Symbols &symbols) {
+                        const Symbols &symbols, Retired &retired) {
   for (auto dim : llvm::make_early_inc_range(block.getOps<tensor::DimOp>())) {
     std::optional<Size> size = sizes.find(dim.getResult());
     if (!size || llvm::is_contained(symbols.values, dim.getResult()))
       continue;
     ImplicitLocOpBuilder b(dim.getLoc(), dim);
     dim.replaceAllUsesWith(symbols.build(b, *size));
-    dim.erase();
+    retired.add(dim);
   }
 }
 
 static LogicalResult formKernels(Block &block, FunctionSizes &sizes,
-                                 const Symbols &ofFunction) {
+                                 const Symbols &ofFunction, Retired &retired) {
   Symbols symbols = ofFunction.at(&block.front());
   for (Operation &op : llvm::make_early_inc_range(block)) {
     if (auto loop = dyn_cast<scf::ForOp>(op);
-        loop && failed(formKernels(*loop.getBody(), sizes, ofFunction)))
+        loop && failed(formKernels(*loop.getBody(), sizes, ofFunction, retired)))
       return failure();
     if (op.getNumResults() == 0)
       continue;
@@ -211,9 +227,9 @@ static LogicalResult formKernels(Block &block, FunctionSizes &sizes,
       sizes.record(made, sizes.getShape(old));
     }
     op.replaceAllUsesWith(*results);
-    op.erase();
+    retired.add(&op);
   }
-  detachSizes(block, sizes, ofFunction);
+  detachSizes(block, sizes, ofFunction, retired);
   return success();
 }
 
@@ -244,7 +260,8 @@ static LogicalResult formKernels(func::FuncOp function) {
   if (failed(sizes))
     return failure();
   symbols.typical = sizes->getTypical();
-  if (failed(formKernels(function.front(), *sizes, symbols)))
+  Retired retired;
+  if (failed(formKernels(function.front(), *sizes, symbols, retired)))
     return failure();
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (isa_and_present<func::FuncOp, scf::ForOp>(op->getParentOp()) &&

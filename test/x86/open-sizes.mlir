@@ -13,3 +13,11 @@ func.func @row(%x: tensor<1x16x?xf32>, %w: tensor<16x16x3xf32>) -> tensor<1x16x?
   %1 = nn.relu %0 : (tensor<1x16x?xf32>) -> tensor<1x16x?xf32>
   return %1 : tensor<1x16x?xf32>
 }
+
+// Its phases fill two blocks, which are unpacked and then reshaped.
+func.func @decoder(%x: tensor<1x64x?xf32>) -> tensor<1x1x?xf32> {
+  // FLAGS: --target=x86-avx2
+  %w = arith.constant dense<0.25> : tensor<64x1x32xf32>
+  %0 = nn.conv_transpose %x, %w strides [16] : (tensor<1x64x?xf32>, tensor<64x1x32xf32>) -> tensor<1x1x?xf32>
+  return %0 : tensor<1x1x?xf32>
+}
