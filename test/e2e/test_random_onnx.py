@@ -1,6 +1,8 @@
 """Random ONNX graphs against ONNX Runtime. RELAYOUT_ONNX_SEEDS=FIRST:COUNT chooses them."""
 
 import copy
+import itertools
+import json
 import os
 import re
 
@@ -41,16 +43,30 @@ def test_graph_assembles_for_cuda(relayout, tmp_path, seed):
     assemble(emit_ptx(relayout, save(generate(seed)[0], tmp_path), tmp_path), "sm_75")
 
 
-def open_some_axes(fixed, random, share):
+def list_openings(model, random):
+    """Sets of axes to leave open, as pairs of an input and an axis: ever fewer, then each alone."""
+    # A size of 1 may be there to broadcast.
+    axes = [
+        (number, axis)
+        for number, value in enumerate(model.graph.input)
+        for axis, dim in enumerate(value.type.tensor_type.shape.dim)
+        if dim.dim_value > 1
+    ]
+    some = [
+        tuple(each for each in axes if random.random() < share / (3 if each[1] == 1 else 1))
+        for share in 0.8 * 0.9 ** np.arange(16)
+    ]
+    return dict.fromkeys(filter(None, [*some, *((each,) for each in axes)]))
+
+
+def open_axes(fixed, axes):
     """Makes sizes symbolic. Open first axes are one batch, so only equal ones are opened."""
     model, batch = copy.deepcopy(fixed), None
-    for value in model.graph.input:
-        for axis, dim in enumerate(value.type.tensor_type.shape.dim):
-            # A size of 1 may be there to broadcast.
-            if dim.dim_value == 1 or random.random() > share / (3 if axis == 1 else 1):
-                continue
-            if axis > 0 or (batch := batch or dim.dim_value) == dim.dim_value:
-                dim.dim_param = f"{value.name}_{axis}"
+    for number, axis in axes:
+        value = model.graph.input[number]
+        dim = value.type.tensor_type.shape.dim[axis]
+        if axis > 0 or (batch := batch or dim.dim_value) == dim.dim_value:
+            dim.dim_param = f"{value.name}_{axis}"
     for value in model.graph.output:
         value.type.tensor_type.ClearField("shape")
     return model
@@ -65,22 +81,41 @@ FAIR_REFUSAL = re.compile(
 
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
 def test_graph_with_open_sizes(relayout, tmp_path, seed):
-    """After each refusal, fewer axes are opened."""
-    fixed, inputs, expected = generate(seed)
+    """After each refusal, fewer axes are opened, but some must stay so.
+
+    A graph may need all its sizes fixed, so each seed has a few more to fall back on.
+    """
     target = ["host", "x86-avx2", "x86-avx512", "interpreter"][seed % 4]
     if target == "interpreter" and seed % GPU_PERIOD < 4:
         target = "opencl"
     flags = ["--keep-open", f"--threads={1 + seed % 3}"]
     flags += ["--limit-to-avx2"] * (target == "x86-avx512")
-    random, share = np.random.default_rng(seed), 0.8
-    while True:
-        path = save(open_some_axes(fixed, random, share), tmp_path)
-        try:
-            return check_model(relayout, target, path, inputs, expected, tmp_path, *flags)
-        except pytest.fail.Exception as failure:
-            if share < 1e-3 or not FAIR_REFUSAL.search(str(failure)):
-                raise
-        share *= 0.9
+    refusals = []
+    for own_seed in range(seed, 4 * 2**32, 2**32):
+        fixed, inputs, expected = generate(own_seed)
+        for axes in list_openings(fixed, np.random.default_rng(seed)):
+            path = save(open_axes(fixed, axes), tmp_path)
+            try:
+                check_model(relayout, target, path, inputs, expected, tmp_path, *flags)
+            except pytest.fail.Exception as failure:
+                if not FAIR_REFUSAL.search(str(failure)):
+                    raise
+                refusals.append(str(failure))
+                continue
+            # The importer itself fixes the channels of a convolution.
+            if re.search(r"func @main.*tensor<[0-9x]*\?", relayout("import", path).stdout):
+                return
+    pytest.fail("no size stayed open:\n" + "\n".join(refusals))
+
+
+def test_some_graphs_get_winograd_and_tiles_by_cost(relayout, tmp_path):
+    missing = {"winograd", "tiles of"}
+    for seed in itertools.takewhile(lambda _: missing, range(150)):
+        path = save(generate(seed)[0], tmp_path)
+        plan = json.loads(relayout("explain", path, "--json", "--target=x86-avx2").stdout)
+        missing -= {conv["algorithm"] for conv in plan["convs"]}
+        missing -= {word for word in missing for call in plan["calls"] if word in call["schedule"]}
+    assert not missing
 
 
 def test_every_op_in_the_manual_is_generated():

@@ -55,6 +55,9 @@ private:
   Value integers(Value x);
   Value quantized(Value x);
   Value shortFloats(Value x);
+  Value mixedPrecision(Value x);
+  Value blankNorm();
+  Value largeBlock();
   Value normalize(Value x);
   Value move(Value x);
   Value extend(Value x);
@@ -324,6 +327,62 @@ Value Generator::shortFloats(Value x) {
   });
 }
 
+/// One op in 16 bits, on integers or truth values that those hold exactly.
+Value Generator::mixedPrecision(Value x) {
+  Type type = toMlirType(builder.getContext(),
+                         pick({ElementType::F16, ElementType::BF16}));
+  auto make = [&] {
+    Value real = graph->mul(input(getShape(x)), graph->splat(x, 3));
+    Value whole = graph->create<CastOp>(real, builder.getI32Type());
+    return graph->create<CastOp>(
+        graph->create<CastOp>(whole, builder.getIntegerType(pick({1, 32, 64}))),
+        type);
+  };
+  Value lhs = make(), rhs = make();
+  Value y = oneIn(2) ? graph->add(lhs, rhs) : graph->create<MaxOp>(lhs, rhs);
+  if (oneIn(3))
+    y = graph->create<CastOp>(y, builder.getIntegerType(pick({1, 64})));
+  return graph->add(x, graph->create<CastOp>(y, builder.getF32Type()));
+}
+
+static Window getSameWindow(int64_t size) {
+  return Window(2, {size, 1, 1, size / 2, size / 2});
+}
+
+/// Scales each pixel to length 1, but for a region of exact zeros.
+Value Generator::blankNorm() {
+  int64_t channels = pick({8, 16, 24}), rows = between(10, 18),
+          columns = between(10, 18), edge = between(2, 6);
+  Tensor mask(ElementType::F32, {rows, columns});
+  for (int64_t i = 0; i < mask.size(); ++i)
+    mask.set(i, i % columns < edge);
+  Value image = input({1, channels, rows, columns});
+  Value y = graph->mul(image, graph->constant(std::move(mask)));
+  y = graph->conv(y, weights({channels, channels, 3, 3}, 0.1),
+                  getSameWindow(3));
+  if (oneIn(3))
+    y = graph->conv(y, weights({channels, channels, 1, 1}, 0.3),
+                    getSameWindow(1));
+  Value sum =
+      graph->create<ReduceOp>(pick({ReduceKind::Sum, ReduceKind::Mean}),
+                              graph->mul(y, y), Shape{kChannelAxis});
+  Value least = graph->splat(y, pick({1e-12, 1e-12, 1e-6}));
+  return graph->div(y, oneIn(2)
+                           ? graph->create<SqrtOp>(graph->add(sum, least))
+                           : graph->create<MaxOp>(graph->create<SqrtOp>(sum),
+                                                  least));
+}
+
+/// So large that Winograd's algorithm and tiles are chosen by their costs.
+Value Generator::largeBlock() {
+  constexpr int64_t kChannels = 16;
+  int64_t rows = between(72, 84), columns = between(72, 84);
+  Value x = input({1, kChannels, rows, columns});
+  Value y = activation(graph->conv(
+      x, weights({kChannels, kChannels, 3, 3}, 0.1), getSameWindow(3)));
+  return oneIn(2) ? graph->add(x, y) : pool(y);
+}
+
 Value Generator::normalize(Value x) {
   Shape shape = getShape(x), list{shape[kChannelAxis]}, axes;
   switch (between(0, 5)) {
@@ -486,6 +545,12 @@ Model Generator::generate() {
   if (oneIn(2))
     values.push_back(oneIn(4) ? shortFloats(values.back())
                               : quantized(values.back()));
+  if (oneIn(6))
+    values.push_back(mixedPrecision(values.back()));
+  if (oneIn(6))
+    values.push_back(blankNorm());
+  if (oneIn(25))
+    values.push_back(largeBlock());
   func::ReturnOp::create(builder, loc, values);
   model.entry.setFunctionType(builder.getFunctionType(
       body->getArgumentTypes(), ValueRange(values).getTypes()));

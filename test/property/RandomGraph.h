@@ -9,8 +9,8 @@ namespace relayout {
 
 /// A small network in plain layouts that depends only on `seed`. It has odd
 /// sizes, every window attribute, broadcasts and branches. Its ops are
-/// continuous and well conditioned, so that rounding alone never changes a
-/// result.
+/// well conditioned, or meet only exact zeros where they are not, so that
+/// rounding alone never changes a result.
 Model makeRandomGraph(mlir::MLIRContext *context, uint64_t seed);
 
 } // namespace relayout

@@ -3,14 +3,16 @@
 They share nothing with the compiler: not its importer, and not its idea of any op.
 """
 
-from random_onnx import elementwise, movement, quantized, reductions, windows
+from random_onnx import blocks, elementwise, mixed, movement, quantized, reductions, windows
 from random_onnx.builder import RULES, Graph, generate
 
 __all__ = [
     "RULES",
     "Graph",
+    "blocks",
     "elementwise",
     "generate",
+    "mixed",
     "movement",
     "quantized",
     "reductions",

@@ -96,6 +96,16 @@ class Graph:
         self.is_whole = self.chance(0.35)
         self.nodes, self.inputs, self.weights, self.values = [], [], [], []
         self.count = 0
+        self.max_elements = MAX_ELEMENTS
+
+    @contextlib.contextmanager
+    def allowing_large_values(self):
+        """Other rules do not pick such values, as that would take too long."""
+        self.max_elements = 10 * MAX_ELEMENTS
+        try:
+            yield
+        finally:
+            self.max_elements = MAX_ELEMENTS
 
     def choose(self, options):
         return options[self.random.integers(len(options))]
@@ -145,6 +155,10 @@ class Graph:
     def weight(self, shape, dtype=np.float32):
         return self.constant(self.make_data(shape, dtype))
 
+    def given(self, data):
+        self.inputs.append(Value(self.new_name("x"), data, data, data))
+        return self.inputs[-1]
+
     def new_input(self, shape, dtype):
         data = self.make_data(shape, dtype)
         offset = None
@@ -153,8 +167,7 @@ class Graph:
         elif dtype == np.float32 and self.chance(0.2):
             offset = np.float32(self.choose([100, 4000, 1e5]))
             data = np.asarray(data + offset)
-        value = Value(self.new_name("x"), data, data, data)
-        self.inputs.append(value)
+        value = self.given(data)
         if offset is not None and self.chance(0.7):
             return self.add("Sub", [value, self.constant(offset)], Rounding.EXACT)
         return value
@@ -162,6 +175,7 @@ class Graph:
     def pick(self, types=ANY, ranks=range(1, 7)):
         """A value for the next node: usually the last one, and sometimes a new one."""
         fitting = [v for v in self.values if v.dtype in types and v.rank in ranks]
+        fitting = [v for v in fitting if v.data.size <= MAX_ELEMENTS]
         if fitting and self.chance(0.9):
             return fitting[-1] if self.chance(0.8) else self.choose(fitting)
         shape = [self.between(1, 3) for _ in range(self.choose(ranks))]
@@ -229,7 +243,7 @@ class Graph:
             exact = run([v.data for v in operands])
         except Exception as error:
             raise UnfitError(error) from error
-        if any(not 0 < r.size <= MAX_ELEMENTS or r.ndim > 6 for r in exact):
+        if any(not 0 < r.size <= self.max_elements or r.ndim > 6 for r in exact):
             raise UnfitError("too small or too large")
         for result in (np.abs(r) for r in exact if r.dtype == np.float32):
             if not np.all((result == 0) | ((result > 1e-15) & (result < 1e15))):
