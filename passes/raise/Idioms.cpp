@@ -225,6 +225,8 @@ static Value narrowVariance(GraphBuilder *graph, Value value) {
       return mean ? widened.getInput() : nullptr;
     Value x = widened.getInput(),
           distance = graph->sub(x, graph->cloneWith(mean, x));
+    // This takes off what rounding the mean to f32 has left of it.
+    distance = graph->sub(distance, graph->cloneWith(mean, distance));
     return graph->mul(distance, distance);
   }
   std::optional<double> factor =
@@ -242,7 +244,7 @@ static Value narrowVariance(GraphBuilder *graph, Value value) {
 }
 
 /// PyTorch takes the variance of `f32` in `f64`. Once the mean is subtracted
-/// nothing cancels, so `f32` is accurate enough.
+/// twice, `f32` is accurate enough however large that is.
 static Value findWideVariance(GraphBuilder &graph, CastOp op) {
   Value x =
       op.getTo().isF32() ? narrowVariance(nullptr, op.getInput()) : nullptr;

@@ -351,9 +351,37 @@ Value BodyRaiser::raiseResult(unsigned result) {
   return space.toResult(withUnitLoops(space, value), result);
 }
 
+static Value skipIndexCasts(Value scalar) {
+  while (auto cast = scalar.getDefiningOp<arith::IndexCastOp>())
+    scalar = cast.getIn();
+  return scalar;
+}
+
+/// Whether `step` is one of the assertions that torch-mlir adds on its own:
+/// that a divisor is not zero, where PyTorch gives an infinity, or that an index
+/// is within its tensor, which a gather checks too.
+static bool isNeedlessAssertion(Operation *step) {
+  auto check = dyn_cast<cf::AssertOp>(step);
+  Operation *test = check ? check.getArg().getDefiningOp() : nullptr;
+  if (!isa_and_present<arith::CmpFOp, arith::CmpIOp>(test))
+    return false;
+  Value tested = skipIndexCasts(test->getOperand(0));
+  Block &body = *check->getBlock();
+  if (auto differs = dyn_cast<arith::CmpFOp>(test))
+    return differs.getPredicate() == arith::CmpFPredicate::ONE &&
+           getSplatNumber(differs.getRhs()) == 0 &&
+           llvm::any_of(body.getOps<arith::DivFOp>(), [&](arith::DivFOp div) {
+             return div.getRhs() == tested;
+           });
+  return llvm::any_of(body.getOps<tensor::ExtractOp>(), [&](auto extract) {
+    return llvm::is_contained(
+        llvm::map_range(extract.getIndices(), skipIndexCasts), tested);
+  });
+}
+
 SmallVector<Value> relayout::raiseBody(LoopSpace &space) {
   WalkResult walk = space.op.getBlock()->walk([](Operation *step) {
-    return isMemoryEffectFree(step) || isa<cf::AssertOp>(step) ||
+    return isMemoryEffectFree(step) || isNeedlessAssertion(step) ||
                    step->hasTrait<OpTrait::HasRecursiveMemoryEffects>()
                ? WalkResult::advance()
                : WalkResult::interrupt();

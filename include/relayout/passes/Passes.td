@@ -310,10 +310,12 @@ def ConvertLinalgToNNPass : GraphPass<"convert-linalg-to-nn"> {
       =>  transpose(relu(nn.conv(transpose(x), transpose(w)) + b))
     ```
 
-    Loads of constant globals become constants. Three things differ from the
-    letter of the input, and agree with the frameworks that write them: a
-    `cf.assert` in a body is dropped, a variance of `f32` that was widened to
-    `f64` is computed in `f32`, and an arg-max takes a NaN for the largest.
+    Loads of constant globals become constants. Three things follow the
+    frameworks rather than the letter of the input. A `cf.assert` that a divisor
+    is not zero is dropped, and so is one on an index, which a gather checks; any
+    other keeps its op from being raised. A variance of `f32` that was widened to
+    `f64` gets that accuracy from subtracting its mean twice. An arg-max takes a
+    NaN for the largest.
 
     The result is in plain layouts. `--nn-optimize` absorbs the last transposes,
     and `--convert-nn-to-linalg` hands the graph back.
