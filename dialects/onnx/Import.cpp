@@ -119,7 +119,8 @@ static OwningOpRef<ModuleOp> importGraph(onnx::GraphProto &graph,
   };
   FailureOr<Subgraph> subgraph = selectSubgraph(graph, options, context);
   if (failed(subgraph) ||
-      failed(checkSupport(*subgraph, opset, isTrial ? TryCut() : tryCut, context)))
+      failed(
+          checkSupport(*subgraph, opset, isTrial ? TryCut() : tryCut, context)))
     return nullptr;
   FailureOr<SmallVector<Input>> inputs =
       describeInputs(graph, subgraph->inputs, options, context);

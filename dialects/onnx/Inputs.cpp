@@ -63,8 +63,8 @@ static absl::StatusOr<Shape> resolveShape(const std::string &name,
   auto given = options.inputShapes.find(name);
   bool isGiven = given != options.inputShapes.end();
   if (!isGiven && !type.has_shape())
-    return invalid(kNoStoredShape, "; pass one, as in --input-shape=",
-                   name, "=1x3x224x224");
+    return invalid(kNoStoredShape, "; pass one, as in --input-shape=", name,
+                   "=1x3x224x224");
   Shape shape =
       isGiven ? given->second : Shape(type.shape().dim_size(), kDynamic);
   for (auto [extent, dim] : llvm::zip(shape, type.shape().dim()))

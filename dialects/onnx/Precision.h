@@ -24,8 +24,8 @@ class Precision {
 public:
   /// Replaces the inputs that a node of `op` is to get in f32.
   void widen(GraphBuilder &graph, llvm::StringRef op,
-                   llvm::MutableArrayRef<mlir::Value> inputs,
-                   const Evaluator &evaluator);
+             llvm::MutableArrayRef<mlir::Value> inputs,
+             const Evaluator &evaluator);
   /// A result of such a node, in the type that `getFloatResultType` gives.
   mlir::Value narrow(GraphBuilder &graph, mlir::Value result, mlir::Type type);
 

@@ -130,8 +130,8 @@ bool Cutter::refuse(Location loc) {
   });
 }
 
-/// The results of unsupported nodes that the outputs need, once the graph is cut
-/// there. There are none if that leaves nothing to compute.
+/// The results of unsupported nodes that the outputs need, once the graph is
+/// cut there. There are none if that leaves nothing to compute.
 static SmallVector<StringRef> findInputs(const Subgraph &subgraph,
                                          const Survey &found) {
   DenseSet<StringRef> needed(llvm::from_range, subgraph.outputs);
@@ -201,7 +201,8 @@ LogicalResult importer::checkSupport(const Subgraph &subgraph, int64_t opset,
   if (unsupported.empty())
     return success();
 
-  std::string suggestion = tryCut ? suggestCut(subgraph, found, tryCut, context) : "";
+  std::string suggestion =
+      tryCut ? suggestCut(subgraph, found, tryCut, context) : "";
   InFlightDiagnostic error = emitError(UnknownLoc::get(context));
   error << "unsupported ops in opset " << opset << ": ";
   auto listed = unsupported.getArrayRef().take_front(kMaxNames);

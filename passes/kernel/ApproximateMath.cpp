@@ -18,7 +18,8 @@ namespace {
 struct MathBuilder : ImplicitLocOpBuilder {
   MathBuilder(Operation *op, OpBuilder &builder)
       : ImplicitLocOpBuilder(op->getLoc(), builder) {}
-  explicit MathBuilder(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
+  explicit MathBuilder(Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op) {}
 
   static Type withElements(Value like, Type element) {
     auto shaped = dyn_cast<ShapedType>(like.getType());
@@ -220,7 +221,8 @@ static bool computesOnShortFloats(Operation *op) {
   auto types = llvm::to_vector(op->getOperandTypes());
   llvm::append_range(types, op->getResultTypes());
   if (isa<arith::ExtFOp, arith::TruncFOp>(op) &&
-      llvm::any_of(types, [](Type t) { return getElementTypeOrSelf(t).isF32(); }))
+      llvm::any_of(types,
+                   [](Type t) { return getElementTypeOrSelf(t).isF32(); }))
     return false;
   bool computes =
       isa<vector::FMAOp, vector::ReductionOp>(op) ||

@@ -207,7 +207,8 @@ static LogicalResult formKernels(Block &block, FunctionSizes &sizes,
   Symbols symbols = ofFunction.at(&block.front());
   for (Operation &op : llvm::make_early_inc_range(block)) {
     if (auto loop = dyn_cast<scf::ForOp>(op);
-        loop && failed(formKernels(*loop.getBody(), sizes, ofFunction, retired)))
+        loop &&
+        failed(formKernels(*loop.getBody(), sizes, ofFunction, retired)))
       return failure();
     if (op.getNumResults() == 0)
       continue;

@@ -358,8 +358,8 @@ static Value skipIndexCasts(Value scalar) {
 }
 
 /// Whether `step` is one of the assertions that torch-mlir adds on its own:
-/// that a divisor is not zero, where PyTorch gives an infinity, or that an index
-/// is within its tensor, which a gather checks too.
+/// that a divisor is not zero, where PyTorch gives an infinity, or that an
+/// index is within its tensor, which a gather checks too.
 static bool isNeedlessAssertion(Operation *step) {
   auto check = dyn_cast<cf::AssertOp>(step);
   Operation *test = check ? check.getArg().getDefiningOp() : nullptr;

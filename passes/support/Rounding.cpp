@@ -245,8 +245,7 @@ static std::optional<Marks> passOn(Operation *op, Marks marks, Noise noise) {
     return marks | kSquared;
   }
   bool keepsSquares =
-      isa<AddOp, MaxOp, MinOp, ReduceOp>(op) ||
-      onlyMovesElements(op) ||
+      isa<AddOp, MaxOp, MinOp, ReduceOp>(op) || onlyMovesElements(op) ||
       (isa<MulOp, DivOp>(op) && llvm::any_of(op->getOperands(), isConstant));
   return keepsSquares ? marks : marks & ~kSquared;
 }

@@ -1,7 +1,6 @@
 """Random ONNX graphs against ONNX Runtime. RELAYOUT_ONNX_SEEDS=FIRST:COUNT chooses them."""
 
 import copy
-import itertools
 import json
 import os
 import re
@@ -110,11 +109,13 @@ def test_graph_with_open_sizes(relayout, tmp_path, seed):
 
 def test_some_graphs_get_winograd_and_tiles_by_cost(relayout, tmp_path):
     missing = {"winograd", "tiles of"}
-    for seed in itertools.takewhile(lambda _: missing, range(150)):
+    for seed in range(150):
         path = save(generate(seed)[0], tmp_path)
         plan = json.loads(relayout("explain", path, "--json", "--target=x86-avx2").stdout)
         missing -= {conv["algorithm"] for conv in plan["convs"]}
         missing -= {word for word in missing for call in plan["calls"] if word in call["schedule"]}
+        if not missing:
+            break
     assert not missing
 
 

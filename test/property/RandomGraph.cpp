@@ -363,14 +363,12 @@ Value Generator::blankNorm() {
   if (oneIn(3))
     y = graph->conv(y, weights({channels, channels, 1, 1}, 0.3),
                     getSameWindow(1));
-  Value sum =
-      graph->create<ReduceOp>(pick({ReduceKind::Sum, ReduceKind::Mean}),
-                              graph->mul(y, y), Shape{kChannelAxis});
+  Value sum = graph->create<ReduceOp>(pick({ReduceKind::Sum, ReduceKind::Mean}),
+                                      graph->mul(y, y), Shape{kChannelAxis});
   Value least = graph->splat(y, pick({1e-12, 1e-12, 1e-6}));
-  return graph->div(y, oneIn(2)
-                           ? graph->create<SqrtOp>(graph->add(sum, least))
-                           : graph->create<MaxOp>(graph->create<SqrtOp>(sum),
-                                                  least));
+  return graph->div(
+      y, oneIn(2) ? graph->create<SqrtOp>(graph->add(sum, least))
+                  : graph->create<MaxOp>(graph->create<SqrtOp>(sum), least));
 }
 
 /// So large that Winograd's algorithm and tiles are chosen by their costs.

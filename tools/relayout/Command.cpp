@@ -79,8 +79,8 @@ LogicalResult Command::execute() {
   MLIRContext context;
   DiagnosticPrinter printer(&context, modelPath);
   FailureOr<Model> model = loadModel(modelPath, &context, options);
-  if (failed(model) || failed(report(checkNotOverwritten(sources,
-                                                         getWrittenPaths()))))
+  if (failed(model) ||
+      failed(report(checkNotOverwritten(sources, getWrittenPaths()))))
     return failure();
   return run(*model);
 }

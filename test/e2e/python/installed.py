@@ -45,6 +45,10 @@ def check(session, model, feed):
         np.testing.assert_allclose(result, reference, rtol=1e-4, atol=1e-4, strict=True)
 
 
+def count_own(kind):
+    return len(list(Path("/proc/self", kind).iterdir()))
+
+
 def run_python(code, *arguments, python=sys.executable):
     return subprocess.Popen([python, "-c", code, *arguments], stdout=subprocess.PIPE, text=True)
 
@@ -127,7 +131,7 @@ def test_sessions_open_and_close_in_any_order(tmp_path, cache, seed):
     """Meanwhile their files are overwritten in place, cut and removed."""
     libraries = [relayout.compile(make_adder(n), tmp_path / f"{n}.so") for n in range(3)]
     choices, sessions, reused = random.Random(seed), [], tmp_path / "reused.so"
-    descriptors = len(os.listdir("/proc/self/fd"))
+    descriptors = count_own("fd")
     for step in range(150):
         number = choices.randrange(len(libraries))
         if sessions and choices.random() < 0.45:
@@ -139,7 +143,7 @@ def test_sessions_open_and_close_in_any_order(tmp_path, cache, seed):
         if step % 50 == 49:
             choices.choice([Path.unlink, lambda path: os.truncate(path, 100)])(cache()[0])
         assert [find_addend(each) for _, each in sessions] == [each for each, _ in sessions]
-    assert len(os.listdir("/proc/self/fd")) == descriptors
+    assert count_own("fd") == descriptors
 
 
 def flip_a_bit(data):
@@ -304,7 +308,7 @@ def test_a_burst_leaves_no_threads_or_workspaces(library, monkeypatch):
     session, run = relayout.InferenceSession(library, threads=3), relayout._library.Handle.run
     session.run(None, make_feed())
     gc.collect()
-    threads, meeting, workspaces = len(os.listdir("/proc/self/task")), threading.Barrier(6), []
+    threads, meeting, workspaces = count_own("task"), threading.Barrier(6), []
 
     def run_together(handle, inputs):
         outputs = run(handle, inputs)
@@ -316,9 +320,9 @@ def test_a_burst_leaves_no_threads_or_workspaces(library, monkeypatch):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda feed: session.run(None, feed), [make_feed()] * 6))
     deadline = time.monotonic() + 60
-    while len(os.listdir("/proc/self/task")) > threads and time.monotonic() < deadline:
+    while count_own("task") > threads and time.monotonic() < deadline:
         time.sleep(0.1)
-    assert len(os.listdir("/proc/self/task")) <= threads
+    assert count_own("task") <= threads
     assert sum(each() is not None for each in workspaces) == 1
 
 

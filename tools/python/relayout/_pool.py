@@ -56,5 +56,5 @@ class HandlePool:
             try:
                 timer.start()
             except RuntimeError:
-                # No thread is to be had, which is no reason to fail a run. The next one tries again.
+                # A lack of threads is no reason to fail a run. The next one tries again.
                 del self._timers[os.getpid()]

@@ -26,7 +26,10 @@ _OWN_NAME = re.compile(rf"[0-9a-f]{{{KEY_LENGTH}}}\.(so|json|lock|part)")
 
 def _seal(name: str, file: BinaryIO) -> bytes:
     file.seek(0)
-    return hashlib.file_digest(file, lambda: hashlib.sha256(name.encode())).digest()  # type: ignore[arg-type]
+    digest = hashlib.sha256(name.encode())
+    while block := file.read(2**20):
+        digest.update(block)
+    return digest.digest()
 
 
 def _read_limit() -> int:
