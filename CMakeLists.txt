@@ -92,8 +92,9 @@ include(tools/cmake/Install.cmake)
 if(RELAYOUT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
-  # The tests build these against the installed package. They are here to be linted.
-  add_subdirectory(docs/examples/compiler EXCLUDE_FROM_ALL)
+  # The tests also build these against the installed package. Here the first
+  # serves lit, and both are linted.
+  add_subdirectory(docs/examples/compiler)
   add_subdirectory(docs/examples/embed EXCLUDE_FROM_ALL)
   add_dependencies(RelayoutGenerated NpuGenerated)
 endif()

@@ -16,10 +16,12 @@ add_library(RelayoutLib STATIC
   schedule/Workspace.cpp
   schedule/X86Grouping.cpp
   size/Size.cpp
+  solver/Feasibility.cpp
   solver/Pbqp.cpp
   target/ByteProducts.cpp
   target/GpuTarget.cpp
   target/Host.cpp
+  target/IreeTarget.cpp
   target/Targets.cpp
   target/WorkloadNest.cpp
   target/X86Machine.cpp

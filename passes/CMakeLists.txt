@@ -5,13 +5,17 @@ relayout_library(RelayoutPasses
   algorithm/DispatchConv.cpp
   algorithm/FoldUpsampling.cpp
   algorithm/Growth.cpp
+  algorithm/UnfoldConv.cpp
   algorithm/UseWinograd.cpp
   algorithm/WinogradTiles.cpp
   layout/AlterOpLayout.cpp
+  layout/ApplyPlan.cpp
   layout/Candidates.cpp
+  layout/Constraints.cpp
   layout/Junctions.cpp
   layout/LogicalGraph.cpp
   layout/Problem.cpp
+  layout/Route.cpp
   linalg/ConvertNNToLinalg.cpp
   linalg/LowerContractions.cpp
   linalg/LowerElementwise.cpp
@@ -19,6 +23,7 @@ relayout_library(RelayoutPasses
   linalg/LowerRecurrence.cpp
   linalg/LowerReductions.cpp
   linalg/LowerSized.cpp
+  linalg/LowerUnfolded.cpp
   linalg/LowerWinograd.cpp
   linalg/Relayout.cpp
   linalg/TensorBuilder.cpp

@@ -40,6 +40,8 @@ void relayout::buildOptimizePipeline(OpPassManager &pm,
         {layout.target, /*points=*/0, options.weightGrowth}));
   if (options.weightType != "f32")
     pm.addPass(createNarrowWeightsPass({options.weightType}));
+  // It comes after the passes that make convolutions, or change their types.
+  pm.addPass(createUnfoldConvPass({layout.target}));
   pm.addPass(createAlterOpLayoutPass(layout));
   // Each weight is materialized once, in its final layout.
   pm.addPass(createFoldConstantsPass(folding));

@@ -29,6 +29,7 @@ config.substitutions += [("%python", shlex.quote(config.python)), ("%root", str(
 config.substitutions.append(("%plugin", shlex.quote(config.relayout_plugin)))
 for folder, programs in (
     (config.relayout_bin_dir, ["relayout", "relayout-lsp-server", "relayout-opt"]),
+    (lit_config.params.get("npu_bin_dir", config.relayout_bin_dir), ["npu-compile", "npu-opt"]),
     (config.llvm_bin_dir, ["FileCheck", "count", "mlir-opt", "not", "split-file"]),
 ):
     for program in programs:

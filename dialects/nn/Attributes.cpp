@@ -31,16 +31,23 @@ static constexpr auto kKnown = std::to_array<KnownAttribute>({
     {"nn.flops", is<IntegerAttr>, "an integer"},
     {"nn.kind", is<StringAttr>, "a string"},
     {"nn.layout", is<StringAttr>, "a string; nn.pin asks for a layout"},
+    {kPlaceAttr, is<PlaceAttr>, "#nn.place<device> or #nn.place<host>"},
     {"nn.schedule", is<StringAttr>, "a string"},
     {"nn.scratch", is<IntegerAttr>, "an integer"},
     {"nn.stages", is<IntegerAttr>, "an integer"},
     {"nn.transposed", is<DenseI64ArrayAttr>, "an array of i64"},
     {"nn.tuned", is<UnitAttr>, "a unit attribute"},
+    {kUnfoldAttr, is<UnitAttr>, "a unit attribute"},
     {"nn.unfused", is<UnitAttr>, "a unit attribute"},
     {"nn.winograd", is<DenseI64ArrayAttr, UnitAttr>, "an array of i64"},
     {"nn.workload", is<StringAttr>, "a string"},
     {"nn.workspace", is<IntegerAttr>, "an integer"},
 });
+
+Place nn::getPlace(Operation *op) {
+  auto place = op->getAttrOfType<PlaceAttr>(kPlaceAttr);
+  return place ? place.getValue() : Place::Host;
+}
 
 void AttributeChecker::warn(Operation *op, NamedAttribute attr,
                             const Twine &why) {

@@ -13,6 +13,12 @@ namespace relayout::nn {
 /// On an op that has layouts: the one that it must work in.
 inline constexpr llvm::StringLiteral kPinAttr = "nn.pin";
 
+/// On an op that has layouts: where the layout pass has placed it.
+inline constexpr llvm::StringLiteral kPlaceAttr = "nn.place";
+
+/// On a convolution that is to be lowered as a matrix product.
+inline constexpr llvm::StringLiteral kUnfoldAttr = "nn.unfold";
+
 /// On a function's argument: the shape that plans are made for.
 inline constexpr llvm::StringLiteral kTypicalAttr = "nn.typical";
 

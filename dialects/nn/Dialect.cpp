@@ -75,6 +75,20 @@ void LayoutAttr::print(AsmPrinter &printer) const {
   printer << '<' << getValue().str() << '>';
 }
 
+Attribute PlaceAttr::parse(AsmParser &parser, Type) {
+  if (parser.parseLess())
+    return {};
+  for (Place place : {Place::Host, Place::Device})
+    if (succeeded(parser.parseOptionalKeyword(toString(place))))
+      return parser.parseGreater() ? nullptr : get(parser.getContext(), place);
+  parser.emitError(parser.getCurrentLocation(), "expected host or device");
+  return {};
+}
+
+void PlaceAttr::print(AsmPrinter &printer) const {
+  printer << '<' << toString(getValue()) << '>';
+}
+
 namespace {
 struct NNInlinerInterface : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;
@@ -123,7 +137,7 @@ struct TargetExtension : DialectExtension<TargetExtension, NNDialect> {
 } // namespace
 
 void NNDialect::initialize() {
-  addAttributes<LayoutAttr>();
+  addAttributes<LayoutAttr, PlaceAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "relayout/dialects/nn/NNOps.cpp.inc"

@@ -11,10 +11,29 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-static Value getValueAt(Operation *op, unsigned position) {
+Value nn::getValueAt(Operation *op, unsigned position) {
   unsigned operands = op->getNumOperands();
   return position < operands ? op->getOperand(position)
                              : op->getResult(position - operands);
+}
+
+/// An op of another dialect may take a number or a buffer beside its tensors.
+static bool hasAxes(Value value) {
+  return isa<RankedTensorType>(value.getType());
+}
+
+static Shape getShapeOrNone(Value value) {
+  return hasAxes(value) ? getShape(value) : Shape();
+}
+
+bool nn::describesTypes(Operation *op, const Layouts &layouts) {
+  if (layouts.size() != op->getNumOperands() + op->getNumResults())
+    return false;
+  return llvm::all_of(llvm::enumerate(layouts), [&](auto entry) {
+    return entry.value()
+        .logicalShape(getShapeOrNone(getValueAt(op, entry.index())))
+        .ok();
+  });
 }
 
 Layout nn::getOperandLayout(Operation *op, unsigned index) {
@@ -38,7 +57,7 @@ std::vector<Shape> nn::getLogicalShapes(Operation *op) {
   std::vector<Shape> shapes;
   for (const Layout &layout : cast<LayoutOpInterface>(op).getLayouts())
     shapes.push_back(
-        *layout.logicalShape(getShape(getValueAt(op, shapes.size()))));
+        *layout.logicalShape(getShapeOrNone(getValueAt(op, shapes.size()))));
   return shapes;
 }
 
@@ -50,14 +69,14 @@ std::optional<Layout> nn::getProducedLayout(Value value) {
   Layouts layouts = producer.getLayouts();
   size_t position =
       producer->getNumOperands() + cast<OpResult>(value).getResultNumber();
-  if (position >= layouts.size())
+  if (position >= layouts.size() || !hasAxes(value) ||
+      (!isNNOp(producer) && !describesTypes(producer, layouts)))
     return std::nullopt;
   return layouts[position];
 }
 
 static bool isImplied(const Layout &layout) {
-  return layout.isPlain() &&
-         layout.notation() != Layout::Notation::GroupedKernel;
+  return layout.isPlain() && !hasGroupAxis(layout);
 }
 
 bool nn::hasPlainLayouts(Operation *op) {
@@ -114,9 +133,13 @@ OperandRange nn::getDataOperands(Operation *op) {
 Workload nn::makeWorkload(Operation *op, Workload::Kind kind) {
   Workload workload;
   workload.kind = kind;
+  workload.name = op->getName().getStringRef();
+  workload.op = op;
   for (const Layout &layout : cast<LayoutOpInterface>(op).getLayouts()) {
     Value value = getValueAt(op, workload.shapes.size());
-    workload.shapes.push_back(*layout.logicalShape(getTypicalShape(value)));
+    workload.shapes.push_back(hasAxes(value)
+                                  ? *layout.logicalShape(getTypicalShape(value))
+                                  : Shape());
     workload.types.push_back(
         getElementType(value.getType()).value_or(ElementType::F32));
   }
@@ -294,7 +317,8 @@ std::optional<Layouts> nn::inferUniformLayouts(Operation *op,
                                                const Layout &layout) {
   Layouts layouts;
   for (const Shape &shape : getLogicalShapes(op)) {
-    std::optional<Layout> fitted = layout.fitTo(shape);
+    std::optional<Layout> fitted =
+        shape.empty() ? Layout() : layout.fitTo(shape);
     if (!fitted)
       return std::nullopt;
     layouts.push_back(*fitted);

@@ -24,6 +24,12 @@ Shape getOperandShape(mlir::Operation *op, unsigned index = 0);
 Layout getResultLayout(mlir::Operation *op);
 Shape getResultShape(mlir::Operation *op);
 
+/// The operand or result at a position of `LayoutOpInterface`.
+mlir::Value getValueAt(mlir::Operation *op, unsigned position);
+/// Whether there is one of `layouts` for each operand and result of `op`, and
+/// each describes its type. An op of another dialect may get that wrong.
+bool describesTypes(mlir::Operation *op, const Layouts &layouts);
+
 /// The layout in which its producer says that `value` is, if it says.
 std::optional<Layout> getProducedLayout(mlir::Value value);
 
@@ -62,6 +68,15 @@ double getIdentity(ReduceKind kind, mlir::Type type);
 /// Whether `layouts` block an axis twice only where `op` can take that.
 bool allowsDoubleBlocks(mlir::Operation *op, const Layouts &layouts);
 
+inline bool hasGroupAxis(const Layout &kernel) {
+  return kernel.notation() == Layout::Notation::GroupedKernel;
+}
+/// From a kernel's `[O, I, ...]` to `[groups, O / groups, I, ...]`.
+inline Shape addGroupAxis(Shape kernel, int64_t groups) {
+  kernel[0] /= groups;
+  kernel.insert(kernel.begin(), groups);
+  return kernel;
+}
 ConvKind classifyConv(int64_t inputChannels, int64_t groups);
 
 ResampleTable getResampleTable(ResizeOp op);
@@ -110,9 +125,6 @@ std::optional<Layout> getBroadcastLayout(const Layout &layout,
                                          const Shape &operand);
 /// The layout that reducing `axes` of a tensor in `layout` gives.
 Layout getReducedLayout(Layout layout, llvm::ArrayRef<int64_t> axes);
-/// The layouts of an elementwise op whose result follows `layout`.
-std::optional<Layouts> inferBroadcastLayouts(mlir::Operation *op,
-                                             const Layout &layout);
 /// As `inferUniformLayouts`, for an op that cannot have `axis` blocked.
 std::optional<Layouts> inferLayoutsKeeping(mlir::Operation *op,
                                            const Layout &layout, int64_t axis);

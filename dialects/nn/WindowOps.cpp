@@ -70,10 +70,6 @@ slide(const absl::StatusOr<Window> &window, const Shape &input,
 // Convolutions
 //===----------------------------------------------------------------------===//
 
-static bool hasGroupAxis(const Layout &kernel) {
-  return kernel.notation() == Layout::Notation::GroupedKernel;
-}
-
 /// The kernel's shape without a group axis, once it suits `input` and `groups`.
 static absl::StatusOr<Shape> checkKernel(const Shape &input, Shape kernel,
                                          int64_t groups, bool groupAxis) {
@@ -201,7 +197,8 @@ bool ConvOp::supportsLayouts(const Layouts &layouts) {
                          return dim.block && dim.axis >= firstSpatial;
                        }) &&
          keepsGroups(0, kChannelAxis) && keepsGroups(2, kChannelAxis) &&
-         (hasGroupAxis(kernel) || keepsGroups(1, 0));
+         (hasGroupAxis(kernel) || groups == 1 ||
+          kernel.splitAxis(0, shapes[2][kChannelAxis] / groups));
 }
 
 bool ConvTransposeOp::supportsLayouts(const Layouts &layouts) {

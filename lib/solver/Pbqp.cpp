@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cmath>
 #include <limits>
 #include <ranges>
 #include <set>
@@ -81,8 +82,8 @@ void Pbqp::eliminate(size_t node) {
     addNodeCost(first, i, best[i][0]);
 }
 
-/// Takes the option that is best if each neighbour then does what suits it.
-void Pbqp::fixLocally(size_t node) {
+/// The option that is best if each neighbour then does what suits it.
+size_t Pbqp::chooseLocally(size_t node) const {
   const Node &self = nodes[node];
   Costs totals = self.costs;
   for (const auto &[other, matrix] : self.edges) {
@@ -93,8 +94,11 @@ void Pbqp::fixLocally(size_t node) {
       totals[option] += least;
     }
   }
-  size_t option = findLeast(totals);
-  for (const auto &[other, matrix] : self.edges)
+  return findLeast(totals);
+}
+
+void Pbqp::fix(size_t node, size_t option) {
+  for (const auto &[other, matrix] : nodes[node].edges)
     for (size_t i = 0; i < matrix[option].size(); ++i)
       addNodeCost(other, i, matrix[option][i]);
 }
@@ -138,7 +142,8 @@ bool Pbqp::search(const std::set<std::pair<size_t, size_t>> &core,
   return true;
 }
 
-Pbqp::Solution Pbqp::solve() const {
+/// Nodes that must be fixed take their option from `guide`, if there is one.
+Pbqp::Solution Pbqp::reduce(const std::optional<Solution> &guide) const {
   Pbqp rest = *this;
   std::set<std::pair<size_t, size_t>> byDegree;
   for (size_t node = 0; node < nodes.size(); ++node)
@@ -158,7 +163,7 @@ Pbqp::Solution Pbqp::solve() const {
     for (const auto &[other, costs] : edges)
       byDegree.erase({rest.nodes[other].edges.size(), other});
     if (!canEliminate)
-      rest.fixLocally(node);
+      rest.fix(node, guide ? (*guide)[node] : rest.chooseLocally(node));
     else if (degree > 0)
       rest.eliminate(node);
     for (const auto &[other, costs] : edges) {
@@ -174,4 +179,13 @@ Pbqp::Solution Pbqp::solve() const {
   if (!isExact)
     improve(solution);
   return solution;
+}
+
+Pbqp::Solution Pbqp::solve() const {
+  Solution solution = reduce(std::nullopt);
+  if (std::isfinite(costOf(solution)))
+    return solution;
+  // Fixing a node by its local cost may have ruled out every solution.
+  std::optional<Solution> feasible = findFeasible();
+  return feasible ? reduce(feasible) : solution;
 }

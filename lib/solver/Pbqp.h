@@ -5,13 +5,15 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
 namespace relayout {
 
 /// A partitioned Boolean quadratic problem: each node takes one option, and
-/// the total of the nodes' costs and the edges' costs is to be least.
+/// the total of the nodes' costs and the edges' costs is to be least. An
+/// infinite cost rules out an option, or a pair of them.
 class Pbqp {
 public:
   using Costs = std::vector<double>;
@@ -32,10 +34,13 @@ public:
   /// Deterministic. Nodes with at most two neighbours are removed exactly,
   /// which empties a series-parallel graph, and a small rest is searched. Only
   /// from a large rest are nodes fixed by their local cost, after which single
-  /// choices are improved.
+  /// choices are improved. The cost is infinite only if that of every solution
+  /// is, or if a long search finds no other.
   Solution solve() const;
 
 private:
+  class FeasibilitySearch;
+
   struct Node {
     Costs costs;
     /// By neighbour, with this node's option as the row.
@@ -48,7 +53,10 @@ private:
   bool search(const std::set<std::pair<size_t, size_t>> &core,
               Solution &solution) const;
   void eliminate(size_t node);
-  void fixLocally(size_t node);
+  size_t chooseLocally(size_t node) const;
+  void fix(size_t node, size_t option);
+  std::optional<Solution> findFeasible() const;
+  Solution reduce(const std::optional<Solution> &guide) const;
   void improve(Solution &solution) const;
 
   std::vector<Node> nodes;

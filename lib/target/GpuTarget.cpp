@@ -24,6 +24,8 @@ public:
   double cost(const Workload &workload, const Layouts &layouts) const override;
   double transformCost(const Shape &logical, const Layout &from,
                        const Layout &to) const override;
+  /// Each would turn one launch into several.
+  bool allows(Algorithm) const override { return false; }
 
 private:
   std::string targetName;
@@ -122,9 +124,6 @@ double GpuTarget::cost(const Workload &workload, const Layouts &layouts) const {
   case Workload::Kind::Elementwise:
     // It usually runs in the epilogue of its producer.
     return 0.1 * traffic;
-  case Workload::Kind::Winograd:
-    // Its bands are sized for a processor's cache, and each is three launches.
-    return std::numeric_limits<double>::infinity();
   case Workload::Kind::Conv:
     return kLaunchCycles + traffic + convCycles(workload, layouts);
   case Workload::Kind::MatMul:
@@ -137,6 +136,7 @@ double GpuTarget::cost(const Workload &workload, const Layouts &layouts) const {
                       countRun(workload, layouts[0]));
   case Workload::Kind::ConvTranspose:
   case Workload::Kind::Stream:
+  case Workload::Kind::Winograd:
     break;
   }
   return kLaunchCycles + traffic;

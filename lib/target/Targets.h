@@ -14,6 +14,7 @@ inline constexpr int kChannels = 1;
 
 std::shared_ptr<const Target> createX86Target(X86Machine machine);
 std::shared_ptr<const Target> createGpuTarget(std::string name);
+std::shared_ptr<const Target> createIreeTarget();
 
 /// The elements in memory, unused lanes included.
 inline double countElements(const Shape &logical, const Layout &layout) {

@@ -158,7 +158,9 @@ double X86Target::estimateCopy(const Shape &logical, const Layout &from,
 
 double X86Target::cost(const Workload &workload, const Layouts &layouts) const {
   // A field that is missing from the key makes these bindings fail to compile.
-  const auto &[kind, shapes, window, groups, permutation, types] = workload;
+  // The last three do not change the estimate.
+  const auto &[kind, shapes, window, groups, permutation, types, name, op,
+               place] = workload;
   std::string key = absl::StrCat("op ", static_cast<int>(kind), ";", groups,
                                  ";", absl::StrJoin(permutation, " "));
   for (auto [size, stride, dilation, before, after] : window)

@@ -209,8 +209,9 @@ std::pair<double, double> Merger::arrange(const Target &target) {
   align(block);
   double aligned = getLeastCost(target, getMergedWorkload());
   const Shape &shape = dense.shapes[2];
-  together += target.transformCost(
-      shape, *plain.withBlock(kChannelAxis, block).fitTo(shape), plain);
+  together += target.priceTransform(
+      {shape, dense.types[2],
+       *plain.withBlock(kChannelAxis, block).fitTo(shape), plain});
   if (aligned <= together || own.isBlocked(kChannelAxis))
     return {apart, aligned};
   for (Branch &branch : branches)

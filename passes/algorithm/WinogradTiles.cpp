@@ -71,7 +71,8 @@ std::vector<Shape> WinogradTiles::list(const Workload &conv, int64_t points) {
 }
 
 double WinogradTiles::estimate(const Target &target) const {
-  if (!llvm::all_of(std::array{before, weights, after}, isWithinLimit))
+  if (!target.allows(Algorithm::Winograd) ||
+      !llvm::all_of(std::array{before, weights, after}, isWithinLimit))
     return std::numeric_limits<double>::infinity();
   // The image that the tiles cover, with no regard for its borders.
   auto cover = [&](Shape shape) {
@@ -85,10 +86,14 @@ double WinogradTiles::estimate(const Target &target) const {
       {Kind::Conv, {before, weights, after}, direct, points * conv.groups},
       {Kind::Winograd, {cover(before), before}, transformed},
       {Kind::Winograd, {after, cover(after)}, transformed}};
+  steps[0].name = ConvOp::getOperationName();
+  steps[1].name = WinogradInputOp::getOperationName();
+  steps[2].name = WinogradOutputOp::getOperationName();
   // Each phase reads every line of the image, and writes its share.
   if (product(phases) > 1)
     steps.insert(steps.end(), 2,
-                 {Kind::Stream, {conv.shapes[0], cover(before)}});
+                 {.shapes = {conv.shapes[0], cover(before)},
+                  .name = SliceOp::getOperationName().str()});
   double cost = 0;
   for (const Workload &step : steps)
     cost += getLeastCost(target, step);

@@ -2,13 +2,13 @@
 
 #include "dialects/nn/GraphBuilder.h"
 #include "dialects/nn/TypicalShapes.h"
+#include "passes/layout/ApplyPlan.h"
 #include "passes/layout/Problem.h"
 #include "passes/support/Costs.h"
 #include "passes/support/Evaluator.h"
 
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
-#include "llvm/Support/FormatVariadic.h"
 
 namespace relayout {
 #define GEN_PASS_DEF_ALTEROPLAYOUTPASS
@@ -22,7 +22,7 @@ using namespace relayout::nn;
 /// Gives broadcast operands the result's rank, which a layout needs to apply.
 static void alignRanks(Operation *root) {
   root->walk([](Operation *op) {
-    if (!op->hasTrait<nn::Elementwise>() || !hasPlainLayouts(op))
+    if (!isNNOp(op) || !op->hasTrait<nn::Elementwise>() || !hasPlainLayouts(op))
       return;
     OpBuilder builder(op);
     size_t rank = getResultShape(op).size();
@@ -52,67 +52,6 @@ static void hoistInvariants(Operation *root) {
   });
 }
 
-static void applyPlan(LogicalGraph &graph, ArrayRef<size_t> solution,
-                      const Decisions &decisions) {
-  for (auto [node, option] : llvm::zip(graph.nodes, solution)) {
-    const Layouts &layouts = node.options[option];
-    if (!node.op && layouts[0] != node.junction.layout) {
-      node.junction.setLayout(layouts[0]);
-      Operation *owner = node.junction.operands.front()->getOwner();
-      decisions.made(owner->getLoc(), owner->getName().getStringRef() +
-                                          " hands on " + layouts[0].name());
-    }
-    if (!node.op || layouts == node.op.getLayouts())
-      continue;
-    node.op.setLayouts(layouts);
-    auto names = llvm::map_to_vector(layouts, std::mem_fn(&Layout::name));
-    decisions.made(
-        node.op.getLoc(),
-        llvm::formatv("{0} reads {1:$[, ]} and writes {2}",
-                      node.op->getName().getStringRef(),
-                      llvm::make_range(names.begin(), names.end() - 1),
-                      names.back()));
-  }
-
-  // Users that want the same layout of a value share one transform.
-  llvm::MapVector<std::pair<Value, Attribute>, Value> transformed;
-  for (const LogicalGraph::Edge &edge : graph.edges) {
-    auto getChosen = [&](const LogicalGraph::End &end) {
-      return graph.getLayout(end, end.node ? solution[*end.node] : 0);
-    };
-    Layout to = getChosen(edge.to);
-    Layout from = getChosen(edge.from).withNotation(to.notation());
-    if (from == to) {
-      edge.use->set(edge.source);
-      continue;
-    }
-    MLIRContext *context = edge.source.getContext();
-    Value &result =
-        transformed[{edge.source, makeLayoutsAttr(context, {from, to})}];
-    if (!result) {
-      OpBuilder builder(context);
-      builder.setInsertionPointAfterValue(edge.source);
-      Location loc = edge.use->getOwner()->getLoc();
-      if (!edge.to.node)
-        loc = edge.source.getLoc();
-      result = GraphBuilder(builder, loc).transform(edge.source, from, to);
-    }
-    edge.use->set(result);
-  }
-  for (LayoutTransformOp stale : llvm::reverse(graph.transforms))
-    stale->erase();
-
-  for (auto &[key, result] : transformed) {
-    auto transform = result.getDefiningOp<LayoutTransformOp>();
-    if (!isConstant(result))
-      decisions.made(transform.getLoc(),
-                     llvm::formatv("transforms {0} to {1}: {2}",
-                                   getOperandLayout(transform).name(),
-                                   getResultLayout(transform).name(),
-                                   explainTransform(transform)));
-  }
-}
-
 static absl::Status parseRequest(const std::string &text, bool isKernel,
                                  std::optional<Layout> &request) {
   if (text.empty())
@@ -140,7 +79,8 @@ static void warnIfUnused(Operation *root, const LogicalGraph &graph,
     hasWindow = true;
     Layout own = getOperandLayout(node.op, position);
     if (std::optional<Layout> fitted = asked->withRank(own.rank());
-        fitted && fitted->dims() == own.dims())
+        fitted && fitted->dims() == own.dims() &&
+        hasGroupAxis(*fitted) == hasGroupAxis(own))
       return;
   }
   if (hasWindow)
@@ -175,8 +115,13 @@ protected:
     Decisions decisions(getArgument());
     TypicalShapesScope typical(getOperation());
     LogicalGraph graph(root);
-    findCandidates(graph, *machine, request, decisions);
-    applyPlan(graph, chooseLayouts(graph, *machine, request), decisions);
+    if (failed(findCandidates(graph, *machine, request, decisions)))
+      return signalPassFailure();
+    FailureOr<std::vector<size_t>> plan =
+        chooseLayouts(graph, *machine, request);
+    if (failed(plan))
+      return signalPassFailure();
+    applyPlan(graph, *plan, *machine, decisions);
     warnIfUnused(root, graph, "layout", request.data, /*position=*/0);
     warnIfUnused(root, graph, "kernel-layout", request.kernel, /*position=*/1);
     if (foldWeights && failed(foldConstants(root)))

@@ -1,4 +1,4 @@
-//===- Candidates.h - The legal layouts of each op --------------*- C++ -*-===//
+//===- Candidates.h - The layouts to consider for each op -------*- C++ -*-===//
 
 #ifndef RELAYOUT_PASSES_LAYOUT_CANDIDATES_H
 #define RELAYOUT_PASSES_LAYOUT_CANDIDATES_H
@@ -14,9 +14,11 @@ struct LayoutRequest {
   std::optional<Layout> data, kernel;
 };
 
-/// Gives each node at least one option. They depend only on the logical graph.
-void findCandidates(LogicalGraph &graph, const Target &target,
-                    const LayoutRequest &request, const Decisions &decisions);
+/// Gives each node at least one option, or fails with an error at each op that
+/// can have none. The options depend only on the logical graph.
+mlir::LogicalResult findCandidates(LogicalGraph &graph, const Target &target,
+                                   const LayoutRequest &request,
+                                   const Decisions &decisions);
 
 } // namespace relayout
 

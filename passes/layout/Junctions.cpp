@@ -137,7 +137,8 @@ std::vector<Junction> relayout::findJunctions(Operation *root) {
   for (auto [value, number] : numbers) {
     junctions[joined[number]].values.push_back(value);
     for (OpOperand &use : value.getUses())
-      if (isa<LayoutOpInterface>(use.getOwner()))
+      if (auto user = dyn_cast<LayoutOpInterface>(use.getOwner());
+          user && describesTypes(user, user.getLayouts()))
         note(value, getOperandLayout(use.getOwner(), use.getOperandNumber()));
   }
 

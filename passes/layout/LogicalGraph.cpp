@@ -9,10 +9,88 @@
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
+
+static bool hasEncoding(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  return type && type.getEncoding();
+}
+
+/// Whether an nn op could have a tensor of this shape.
+static bool isOrdinary(const Shape &shape) {
+  return shape.size() <= Layout::kMaxRank && !llvm::is_contained(shape, 0) &&
+         isWithinLimit(shape);
+}
+
+/// Why `nn.layout_transform` cannot take `value`, which is in `layout`.
+static std::optional<std::string> findRigidity(Value value,
+                                               const Layout &layout) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type)
+    return std::nullopt;
+  Shape shape = *layout.logicalShape(getShape(value));
+  if (!getElementType(type))
+    return llvm::formatv("holds {0}, which no transform takes",
+                         type.getElementType());
+  if (!isOrdinary(shape))
+    return "has the shape " + toString(shape) + ", which no transform takes";
+  return std::nullopt;
+}
+
+/// Whether a target can price `op`, and the layouts that it reports agree with
+/// its types and with the producers of its operands. For nn ops, the verifier
+/// has seen to that.
+static bool canBePlanned(LayoutOpInterface op) {
+  if (isNNOp(op))
+    return true;
+  Layouts layouts = op.getLayouts();
+  auto agrees = [&](OpOperand &use) {
+    const Layout &own = layouts[use.getOperandNumber()];
+    return getProducedLayout(use.get()).value_or(own) == own;
+  };
+  if (describesTypes(op, layouts) && llvm::all_of(op->getOpOperands(), agrees))
+    return !layouts.empty() && llvm::all_of(getLogicalShapes(op), isOrdinary);
+  emitWarning(op.getLoc()) << "'" << op->getName()
+                           << "' keeps its layouts, as those that it reports "
+                              "are not those of its operands and results";
+  return false;
+}
+
+/// Notes the tensors of `node` that cannot be transformed. An encoding may
+/// describe the dimensions, so a tensor with one keeps its layout, unless an nn
+/// op only reads it. One of another type may change if both its ends do.
+static void noteRigidTensors(LogicalGraph::Node &node) {
+  if (!node.op) {
+    Value value = node.junction.values.front();
+    node.hasRigidTensors =
+        hasEncoding(value) || findRigidity(value, node.junction.layout);
+    return;
+  }
+  Layouts layouts = node.op.getLayouts();
+  node.kept.resize(layouts.size());
+  if (isNNOp(node.op))
+    return;
+  for (auto [position, layout, kept] : llvm::enumerate(layouts, node.kept)) {
+    Value value = getValueAt(node.op, position);
+    if (hasEncoding(value))
+      kept = {layout, "has an encoding, and so keeps its layout"};
+    node.hasRigidTensors |= kept || findRigidity(value, layout);
+  }
+}
+
+/// Such a tensor also keeps its layout if its other end is fixed.
+static void keepFixedEnds(LogicalGraph &graph) {
+  for (const LogicalGraph::Edge &edge : graph.edges)
+    for (auto [own, other] :
+         {std::tie(edge.from, edge.to), std::tie(edge.to, edge.from)})
+      if (edge.rigidity && own.node && graph.nodes[*own.node].op && !other.node)
+        graph.nodes[*own.node].kept[own.position] = {other.fixed,
+                                                     *edge.rigidity};
+}
 
 LogicalGraph::LogicalGraph(Operation *root) {
   DenseMap<Operation *, size_t> nodeOf;
@@ -28,7 +106,7 @@ LogicalGraph::LogicalGraph(Operation *root) {
       junctionOfValue[value] = nodes.size();
     for (OpOperand *operand : junction.operands)
       junctionOfOperand[operand] = nodes.size();
-    nodes.push_back({nullptr, std::move(junction), {}});
+    nodes.push_back({nullptr, std::move(junction)});
   }
   auto getCurrentLayout = [&](Value value) {
     auto found = junctionOfValue.find(value);
@@ -39,7 +117,12 @@ LogicalGraph::LogicalGraph(Operation *root) {
 
   auto addEdge = [&](OpOperand &use, End to, Layout layout) {
     Value source = use.get();
+    if (!isa<RankedTensorType>(source.getType()))
+      return;
     while (auto transform = source.getDefiningOp<LayoutTransformOp>()) {
+      // It drops the encoding, which another dialect's op must not get back.
+      if (hasEncoding(transform.getInput()) && !isNNOp(use.getOwner()))
+        break;
       source = transform.getInput();
       layout = getOperandLayout(transform);
     }
@@ -53,9 +136,10 @@ LogicalGraph::LogicalGraph(Operation *root) {
     if (auto found = junctionOfValue.find(source);
         found != junctionOfValue.end())
       from.node = found->second;
+    std::optional<std::string> rigidity = findRigidity(source, layout);
     edges.push_back({source, &use, std::move(from), std::move(to),
                      *layout.logicalShape(getTypicalShape(source)),
-                     isConstant(source)});
+                     isConstant(source) && !rigidity, rigidity});
   };
 
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -67,7 +151,7 @@ LogicalGraph::LogicalGraph(Operation *root) {
       return transforms.push_back(transform);
 
     auto layoutOp = dyn_cast<LayoutOpInterface>(op);
-    if (!layoutOp || givesConstant) {
+    if (!layoutOp || givesConstant || !canBePlanned(layoutOp)) {
       for (OpOperand &use : op->getOpOperands()) {
         if (auto found = junctionOfOperand.find(&use);
             found != junctionOfOperand.end())
@@ -81,8 +165,25 @@ LogicalGraph::LogicalGraph(Operation *root) {
          llvm::zip(op->getOpOperands(), layoutOp.getLayouts()))
       addEdge(use, {nodes.size(), use.getOperandNumber()}, layout);
     nodeOf[op] = nodes.size();
-    nodes.push_back({layoutOp, {}, {}});
+    nodes.push_back({layoutOp, {}});
   });
+  llvm::for_each(nodes, noteRigidTensors);
+  keepFixedEnds(*this);
+}
+
+LogicalGraph::Form LogicalGraph::getForm(const End &end, size_t option) const {
+  if (!end.node)
+    return {end.fixed};
+  const Option &chosen = nodes[*end.node].options[option];
+  if (end.position == 1 && chosen.kernelBeforeReshape)
+    return {*chosen.kernelBeforeReshape, chosen.place};
+  return {chosen.layouts[end.position], chosen.place};
+}
+
+std::string relayout::describePosition(Operation *op, unsigned position) {
+  unsigned operands = op->getNumOperands();
+  return position < operands ? "operand #" + std::to_string(position)
+                             : "result #" + std::to_string(position - operands);
 }
 
 std::string relayout::explainTransform(LayoutTransformOp op) {
@@ -114,7 +215,7 @@ std::string relayout::explainTransform(LayoutTransformOp op) {
   auto canWorkIn = [](Operation *other, unsigned position,
                       const Layout &layout) {
     auto layoutOp = dyn_cast<LayoutOpInterface>(other);
-    if (!layoutOp)
+    if (!layoutOp || !describesTypes(other, layoutOp.getLayouts()))
       return false;
     Layouts layouts = layoutOp.getLayouts();
     layouts[position] = layout;

@@ -13,12 +13,40 @@ struct LogicalGraph {
   /// Reads the ops within `root`, looking through layout transforms.
   explicit LogicalGraph(mlir::Operation *root);
 
+  /// How a value is held.
+  struct Form {
+    Layout layout;
+    Place place = Place::Host;
+    bool operator==(const Form &) const = default;
+  };
+
+  /// One way to run an op, or to hold a junction, which is on the host.
+  struct Option {
+    Layouts layouts;
+    Place place = Place::Host;
+    /// What the target says of one run.
+    double cost = 0;
+    /// For a convolution whose kernel gains or loses a group axis: the plain
+    /// layout in which it arrives, to be reshaped and then transformed.
+    std::optional<Layout> kernelBeforeReshape = std::nullopt;
+  };
+
+  /// A layout that cannot change, and why, as in "has an encoding".
+  struct Kept {
+    Layout layout;
+    std::string reason;
+  };
+
   /// An op, or else a junction, which has a single position.
   struct Node {
     nn::LayoutOpInterface op;
     Junction junction;
+    /// For each position of an op.
+    std::vector<std::optional<Kept>> kept = {};
+    /// Whether it has a tensor that no transform can give.
+    bool hasRigidTensors = false;
     /// The legal choices.
-    std::vector<Layouts> options;
+    std::vector<Option> options = {};
   };
 
   /// Where a use starts or ends: at a position of a node, or at something whose
@@ -36,12 +64,15 @@ struct LogicalGraph {
     Shape shape;
     /// A transform of a constant is done at compile time.
     bool isConstant;
+    /// Why the value cannot be transformed, if so.
+    std::optional<std::string> rigidity;
   };
 
-  /// The layout at `end` if its node takes the given option.
-  const Layout &getLayout(const End &end, size_t option) const {
-    return end.node ? nodes[*end.node].options[option][end.position]
-                    : end.fixed;
+  /// The form at `end` if its node takes the given option.
+  Form getForm(const End &end, size_t option) const;
+  /// The same, given an option for every node.
+  Form getForm(const End &end, llvm::ArrayRef<size_t> solution) const {
+    return getForm(end, end.node ? solution[*end.node] : 0);
   }
   size_t countOptions(const End &end) const {
     return end.node ? nodes[*end.node].options.size() : 1;
@@ -52,6 +83,9 @@ struct LogicalGraph {
   std::vector<Edge> edges;
   llvm::SmallVector<nn::LayoutTransformOp> transforms;
 };
+
+/// `operand #1` or `result #0`.
+std::string describePosition(mlir::Operation *op, unsigned position);
 
 /// Says why a transform that the layout pass left is needed.
 std::string explainTransform(nn::LayoutTransformOp op);

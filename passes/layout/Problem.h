@@ -7,10 +7,11 @@
 
 namespace relayout {
 
-/// The option of each node of `graph` that gives the least total cost.
-std::vector<size_t> chooseLayouts(const LogicalGraph &graph,
-                                  const Target &target,
-                                  const LayoutRequest &request);
+/// The option of each node of `graph` that gives the least total cost. Fails
+/// with an error at a use if some value has no way to its user in any plan.
+mlir::FailureOr<std::vector<size_t>>
+chooseLayouts(const LogicalGraph &graph, const Target &target,
+              const LayoutRequest &request);
 
 } // namespace relayout
 

@@ -187,13 +187,15 @@ protected:
   void runOnOperation() override {
     Operation *root = getOperation();
     for (const std::string &name : keep) {
-      if (!RegisteredOperationName::lookup(name, &getContext())) {
+      if (name != toString(Place::Device) &&
+          !RegisteredOperationName::lookup(name, &getContext())) {
         emitError(root->getLoc(), "cannot keep '" + name + "', which is no op");
         return signalPassFailure();
       }
     }
     auto isKept = [&](Operation *op) {
-      return llvm::is_contained(keep, op->getName().getStringRef());
+      return llvm::is_contained(keep, op->getName().getStringRef()) ||
+             llvm::is_contained(keep, toString(getPlace(op)));
     };
     // The sums within an expanded op have no rounding that is specified.
     Decisions decisions(getArgument());

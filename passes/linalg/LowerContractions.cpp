@@ -3,6 +3,7 @@
 #include "passes/linalg/Lowering.h"
 
 #include "dialects/nn/AffineSizes.h"
+#include "dialects/nn/Attributes.h"
 #include "dialects/nn/SizeRules.h"
 
 using namespace mlir;
@@ -260,6 +261,8 @@ static const NamedConv *findNamedConv(ConvOp op) {
 }
 
 Value relayout::lower(TensorBuilder &b, ConvOp op) {
+  if (op->hasAttr(kUnfoldAttr) && canUnfold(op))
+    return lowerUnfolded(b, op);
   Contraction conv{getTerm(op, 0), getTerm(op, 1), getTerm(op, 2), {}};
   Term &data = conv.lhs, &kernel = conv.rhs, &result = conv.result;
   Layouts layouts = op.getLayouts();

@@ -37,6 +37,10 @@ mlir::Value lower(TensorBuilder &b, nn::DynamicSliceOp op);
 mlir::Value lower(TensorBuilder &b, nn::DynamicPadOp op);
 mlir::Value lower(TensorBuilder &b, nn::IotaOp op);
 
+/// Whether `op` can be lowered as a matrix product, and that product.
+bool canUnfold(nn::ConvOp op);
+mlir::Value lowerUnfolded(TensorBuilder &b, nn::ConvOp op);
+
 /// Scalar arithmetic on elements of any of the dialect's types.
 mlir::Value buildCombine(TensorBuilder &b, nn::ReduceKind kind, mlir::Value lhs,
                          mlir::Value rhs);

@@ -7,9 +7,19 @@
 
 namespace relayout {
 
-/// The cost of `workload` in the best of the target's layouts, with its data
-/// and result in the same one. Rewrites compare these, without solving a whole
-/// plan.
+/// The places in which `target` may run an op.
+llvm::ArrayRef<Place> getPlaces(const Target &target);
+
+/// The layout that `target` requires at `position`, for the rank there. A
+/// scalar has none.
+std::optional<Layout> getRequiredLayout(const Target &target,
+                                        const Workload &workload,
+                                        unsigned position);
+
+/// The cost of `workload` in the best of the target's places and layouts, with
+/// its data and result in the same one unless the target requires otherwise.
+/// Rewrites compare these, without solving a whole plan. It is infinite if the
+/// target cannot run the op.
 double getLeastCost(const Target &target, const Workload &workload);
 
 /// The target that a pass's option names. Null after an error at `root`.

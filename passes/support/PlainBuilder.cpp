@@ -12,10 +12,6 @@ static Layout getPlainLayout(Value value) {
   return Layout::plain(std::ssize(getShape(value)));
 }
 
-static bool hasGroupAxis(const Layout &layout) {
-  return layout.notation() == Layout::Notation::GroupedKernel;
-}
-
 PlainBuilder::PlainBuilder(RewriterBase &rewriter, Operation *original,
                            std::optional<Location> loc)
     : GraphBuilder(rewriter, loc.value_or(original->getLoc())),

@@ -8,7 +8,6 @@ from pathlib import Path
 from support import CASES, ROOT, Program
 
 EXAMPLES = ROOT / "docs" / "examples"
-EXAMPLE = EXAMPLES / "compiler"
 
 
 def test_installed_package(bin_dir: Path, tmp_path: Path) -> None:
@@ -34,12 +33,6 @@ def test_installed_package(bin_dir: Path, tmp_path: Path) -> None:
     sums = run_alone(tmp_path / "embed" / "embed", EXAMPLES / "embed" / "model.mlir")
     assert sums.split() == ["16", "24", "24", "16"]
 
-    compile_example = Program(tmp_path / "compiler" / "npu-compile")
-    fast = compile_example(EXAMPLE / "model.mlir").stdout
-    assert re.findall(r"= (nn\.\w+)", fast) == ["nn.conv", "nn.conv"]
-    assert re.search(r"npu.quantize .* as <NHWC32c>", fast)
-    assert fast.count("linalg.transpose") == 2
-    # A gain of a tenth no longer pays for the two transforms.
-    slow = compile_example(EXAMPLE / "model.mlir", "--speed-up=1.1").stdout
-    assert slow.count("nn.conv") == 2
-    assert "NHWC32c" not in slow
+    # The lit tests of the example, on the programs that were built from the package alone.
+    lit = Program(Path(re.search(r"(?m)^RELAYOUT_LIT:\w+=(.*)", cache)[1]))
+    lit("-v", f"-Dnpu_bin_dir={tmp_path / 'compiler'}", bin_dir.parent / "test" / "embedding")

@@ -11,6 +11,9 @@
 // RUN: relayout-opt %s --nn-alter-op-layout=layout=NCHW8c --nn-alter-op-layout="layout=NCHW kernel-layout=OIHW" --canonicalize -o %t.after
 // RUN: diff %t.before %t.after
 
+// RUN: relayout-opt %s --nn-alter-op-layout="layout=NCHW16c kernel-layout=GOIHW16g" 2>&1 | FileCheck %s --check-prefix=NO-GROUPS
+// NO-GROUPS: warning: kernel-layout=GOIHW16g is ignored
+
 // RUN: not relayout-opt %s --nn-alter-op-layout=layout=NCHW0c 2>&1 | FileCheck %s --check-prefix=MALFORMED
 // RUN: not relayout-opt %s --nn-alter-op-layout=layout=OIHW 2>&1 | FileCheck %s --check-prefix=NOT-DATA
 // RUN: not relayout-opt %s --nn-alter-op-layout=kernel-layout=NHWC 2>&1 | FileCheck %s --check-prefix=NOT-KERNEL

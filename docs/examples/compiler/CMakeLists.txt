@@ -10,12 +10,17 @@ elseif(NOT TARGET Relayout::Passes)
   find_package(Relayout 0.1 REQUIRED COMPONENTS Passes)
 endif()
 
-add_executable(npu-compile Main.cpp NpuDialect.cpp NpuTarget.cpp)
-target_link_libraries(npu-compile PRIVATE Relayout::Passes)
+add_library(Npu STATIC Check.cpp NpuDialect.cpp NpuTarget.cpp)
+target_link_libraries(Npu PUBLIC Relayout::Passes Relayout::Interpreter)
+
+add_executable(npu-compile Main.cpp)
+add_executable(npu-opt Opt.cpp)
+target_link_libraries(npu-compile PRIVATE Npu)
+target_link_libraries(npu-opt PRIVATE Npu)
 
 # TableGen finds MLIR's files and Relayout's where the C++ compiler does.
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22)
-set(folders $<TARGET_PROPERTY:npu-compile,INCLUDE_DIRECTORIES>)
+set(folders $<TARGET_PROPERTY:Npu,INCLUDE_DIRECTORIES>)
 foreach(part IN ITEMS dialect-decls dialect-defs op-decls op-defs)
   add_custom_command(OUTPUT Npu-${part}.inc DEPENDS Npu.td COMMAND_EXPAND_LISTS VERBATIM
     COMMAND mlir-tblgen -gen-${part} -dialect=npu "-I$<JOIN:${folders},;-I>"
@@ -23,5 +28,5 @@ foreach(part IN ITEMS dialect-decls dialect-defs op-decls op-defs)
   list(APPEND generated Npu-${part}.inc)
 endforeach()
 add_custom_target(NpuGenerated DEPENDS ${generated})
-add_dependencies(npu-compile NpuGenerated)
-target_include_directories(npu-compile SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
+add_dependencies(Npu NpuGenerated)
+target_include_directories(Npu SYSTEM PUBLIC ${PROJECT_BINARY_DIR})

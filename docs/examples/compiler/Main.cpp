@@ -3,9 +3,6 @@
 #include "Npu.h"
 #include "relayout/passes/Passes.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/CommandLine.h"
@@ -14,27 +11,34 @@ namespace cl = llvm::cl;
 
 int main(int argc, char **argv) {
   cl::opt<std::string> path(cl::Positional, cl::Required, cl::desc("MODEL"));
-  cl::opt<double> speedUp("speed-up", cl::init(8),
-                          cl::desc("How much faster NHWC32c is"));
+  cl::opt<double> speedUp("speed-up", cl::init(16),
+                          cl::desc("How much faster the device is"));
+  cl::opt<bool> check("check",
+                      cl::desc("Check the plan against the interpreter"));
   cl::ParseCommandLineOptions(argc, argv);
 
   mlir::DialectRegistry registry;
-  registry.insert<mlir::arith::ArithDialect, mlir::func::FuncDialect,
-                  mlir::linalg::LinalgDialect, npu::NpuDialect>();
+  npu::registerDialects(registry);
   relayout::nn::registerTarget(registry, npu::makeTarget(speedUp));
   mlir::MLIRContext context(registry);
+  auto module = mlir::parseSourceFile<mlir::ModuleOp>(path, &context);
+  if (!module)
+    return 1;
 
   relayout::OptimizeOptions options;
   options.layout.target = "npu";
-  options.winograd = false;
-  mlir::PassManager pm(&context);
-  pm.addPass(relayout::createConvertLinalgToNNPass());
-  relayout::buildOptimizePipeline(pm, options);
-  // Convolutions stay in nn, for the accelerator. The rest is for the host.
-  pm.addPass(relayout::createConvertNNToLinalgPass({.keep = {"nn.conv"}}));
+  mlir::PassManager raising(&context), planning(&context), lowering(&context);
+  raising.addPass(relayout::createConvertLinalgToNNPass());
+  relayout::buildOptimizePipeline(planning, options);
+  // What the plan has put on the device stays in nn. The rest is for the host.
+  lowering.addPass(relayout::createConvertNNToLinalgPass({.keep = {"device"}}));
 
-  auto module = mlir::parseSourceFile<mlir::ModuleOp>(path, &context);
-  if (!module || mlir::failed(pm.run(*module)))
+  if (mlir::failed(raising.run(*module)))
+    return 1;
+  mlir::OwningOpRef<mlir::ModuleOp> raised = module->clone();
+  if (mlir::failed(planning.run(*module)) ||
+      (check && mlir::failed(npu::checkSameResults(*raised, *module))) ||
+      mlir::failed(lowering.run(*module)))
     return 1;
   module->print(llvm::outs());
   return 0;

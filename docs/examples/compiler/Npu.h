@@ -5,14 +5,25 @@
 
 #include "relayout/dialects/nn/NN.h"
 
+#include "mlir/IR/BuiltinOps.h"
+
 #include "Npu-dialect-decls.inc"
 #define GET_OP_CLASSES
 #include "Npu-op-decls.inc"
 
 namespace npu {
 
-/// The target `npu`. Its matrix unit is `speedUp` times as fast in NHWC32c.
-std::shared_ptr<const relayout::Target> makeTarget(double speedUp);
+/// Adds the dialects that the compiler reads.
+void registerDialects(mlir::DialectRegistry &registry);
+
+/// The target `npu`, whose device multiplies `speedUp` times as fast as its
+/// host.
+std::shared_ptr<const relayout::Target> makeTarget(double speedUp = 16);
+
+/// Interprets `@main` of each module on the same random inputs, and fails with
+/// an error if the results differ.
+mlir::LogicalResult checkSameResults(mlir::ModuleOp before,
+                                     mlir::ModuleOp after);
 
 } // namespace npu
 

@@ -2,7 +2,6 @@
 
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "relayout/dialects/nn/LayoutInterface.td"
-include "relayout/dialects/nn/NNBase.td"
 
 def Npu_Dialect : Dialect {
   let name = "npu";
@@ -10,14 +9,25 @@ def Npu_Dialect : Dialect {
   let dependentDialects = ["::relayout::nn::NNDialect"];
 }
 
-def Npu_QuantizeOp : Op<Npu_Dialect, "quantize", [
-    Pure, AllTypesMatch<["input", "result"]>,
-    DeclareOpInterfaceMethods<NN_LayoutOpInterface>]> {
-  let summary = "Rounds each element to a multiple of `step`";
-  let arguments = (ins RankedTensorOf<[F32]>:$input, F32Attr:$step,
-                       OptionalAttr<NN_LayoutAttr>:$layout);
-  let results = (outs RankedTensorOf<[F32]>:$result);
-  let assemblyFormat = [{
-    $input `step` $step attr-dict `:` type($result) (`as` $layout^)?
+class Npu_Op<string mnemonic, list<string> overrides = []>
+    : Op<Npu_Dialect, mnemonic,
+         [Pure, DeclareOpInterfaceMethods<NN_LayoutOpInterface, overrides>]> {
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+  let extraClassDefinition = [{
+    ::relayout::Layouts $cppClass::getLayouts() { return readLayouts(*this); }
+    void $cppClass::setLayouts(const ::relayout::Layouts &layouts) {
+      writeLayouts(*this, layouts);
+    }
   }];
+}
+
+def Npu_GateOp : Npu_Op<"gate", ["getWorkload"]> {
+  let summary = "Multiplies by a mask, which broadcasts";
+  let arguments = (ins AnyRankedTensor:$input, AnyRankedTensor:$mask);
+}
+
+def Npu_ConvertOp : Npu_Op<"convert"> {
+  let summary = "Scales each element, and rounds it to the result's type";
+  let arguments = (ins AnyRankedTensor:$input, F32:$scale);
 }

@@ -1,4 +1,4 @@
-//===- Target.h - What a machine prefers, and what it costs -----*- C++ -*-===//
+//===- Target.h - What a machine can run, and what it costs -----*- C++ -*-===//
 
 #ifndef RELAYOUT_LIB_TARGET_H
 #define RELAYOUT_LIB_TARGET_H
@@ -8,14 +8,28 @@
 
 #include <memory>
 
+namespace mlir {
+class Operation;
+} // namespace mlir
+
 namespace relayout {
 
 class Backend;
 
-/// An op as a target sees it: logical shapes, and no IR.
+/// Where an op runs. Without a device of the target's, that is the host.
+enum class Place : uint8_t { Host, Device };
+
+/// `host` or `device`.
+inline const char *toString(Place place) {
+  return place == Place::Host ? "host" : "device";
+}
+
+/// An op as a target sees it, with logical shapes.
 struct Workload {
   enum class Kind : uint8_t {
     /// Data `[N, C, ...]`, kernel `[O, C / groups, ...]`, result `[N, O, ...]`.
+    /// Beside a layout with a group axis, such as `GOIHW16g`, the kernel is
+    /// `[groups, O / groups, C / groups, ...]`.
     Conv,
     /// Data `[N, C, ...]`, kernel `[C, O / groups, ...]`, result `[N, O, ...]`.
     ConvTranspose,
@@ -38,18 +52,45 @@ struct Workload {
 
   Kind kind = Kind::Stream;
   /// The operands' shapes, then the results'. A dynamic extent is replaced by
-  /// a typical one.
+  /// a typical one. What is not a ranked tensor has no axes.
   std::vector<Shape> shapes;
   Window window;
   int64_t groups = 1;
   std::vector<int64_t> permutation;
-  /// For each of `shapes`. Where there is none, the elements are f32.
+  /// For each of `shapes`. Where there is none, the elements are f32. A type
+  /// that the nn dialect lacks also reads as f32, and `op` has the real one.
   std::vector<ElementType> types = {};
+  /// Such as `nn.sigmoid`, or that of an op of your own.
+  std::string name = {};
+  /// For reading attributes. Where a rewrite prices an op before making it,
+  /// this is null or the op that it would replace.
+  mlir::Operation *op = nullptr;
+  Place place = Place::Host;
 };
 
-/// Proposes layouts and prices them. Ops decide what is legal, so a target may
-/// propose freely. Costs are in any one unit; the built-in targets use cycles.
-/// Passes call a target from several threads.
+/// A change of a tensor's layout, as a target sees it.
+struct Transform {
+  Shape logical;
+  ElementType type = ElementType::F32;
+  Layout from, to;
+  Place place = Place::Host;
+  /// Whether the op that computes the tensor could store it in `to`.
+  bool isStore = false;
+};
+
+/// The ways to compute a convolution, besides the direct one.
+enum class Algorithm : uint8_t {
+  Winograd,
+  /// Copies each window of the data into a row, and multiplies that matrix by
+  /// the weights. Also known as im2col.
+  Unfold,
+};
+
+/// Proposes layouts, rules some out, and prices the rest. Ops decide what is
+/// legal, so a target may propose freely, and gets a remark for each proposal
+/// that is dropped. Costs are in any one unit; the built-in targets use cycles.
+/// What has an infinite cost is never part of a plan. Passes call a target from
+/// several threads.
 class Target {
 public:
   virtual ~Target() = default;
@@ -88,10 +129,46 @@ public:
   inputLayouts(const Workload & /*workload*/) const {
     return {};
   }
+
+  /// What plans pay for a transform. Override it where that depends on the
+  /// type of the elements, or on the place.
+  virtual double priceTransform(const Transform &transform) const {
+    const auto &[logical, type, from, to, place, isStore] = transform;
+    return isStore ? storeCost(logical, from, to)
+                   : transformCost(logical, from, to);
+  }
+
+  /// The layout that the op must have at `position`, which counts its operands
+  /// and then its results. It need not be among those proposed.
+  virtual std::optional<Layout> requiredLayout(const Workload & /*workload*/,
+                                               unsigned /*position*/) const {
+    return std::nullopt;
+  }
+
+  /// Fails if the op cannot run in `layouts`. Remarks and errors quote the
+  /// message as the reason.
+  virtual absl::Status checkSupport(const Workload & /*workload*/,
+                                    const Layouts & /*layouts*/) const {
+    return absl::OkStatus();
+  }
+
+  /// Whether the target has a device beside its host. It is then asked about
+  /// each op and transform in both places, and plans choose between them.
+  virtual bool hasDevice() const { return false; }
+
+  /// What it costs to send `bytes` to `destination` from the other place.
+  virtual double crossingCost(int64_t /*bytes*/, Place /*destination*/) const {
+    return 0;
+  }
+
+  /// Whether convolutions may use `algorithm` where it costs less.
+  virtual bool allows(Algorithm algorithm) const {
+    return algorithm == Algorithm::Winograd;
+  }
 };
 
 /// The built-in target `x86-avx2`, `x86-avx512`, either with `-vnni`, `host`,
-/// `cuda` or `opencl`.
+/// `cuda`, `opencl` or `iree`.
 absl::StatusOr<std::shared_ptr<const Target>> getTarget(std::string_view name);
 
 } // namespace relayout

@@ -226,6 +226,28 @@ def UseWinogradPass : GraphPass<"nn-use-winograd"> {
   ];
 }
 
+def UnfoldConvPass : GraphPass<"nn-unfold-conv"> {
+  let summary = "Mark the convolutions that are faster as matrix products";
+  let description = [{
+    Gives `nn.unfold` to each convolution that the target prices lower as a copy
+    of its windows into the rows of a matrix, and a product of that with its
+    weights. This is also known as im2col. `--convert-nn-to-linalg` then writes
+
+    ```
+    conv(x, w)  =>  matmul(windows of x [pixels, taps * I], w [taps * I, O])
+    ```
+
+    Groups become the batch of the product. A pointwise convolution needs no copy.
+    Each output is the sum of the same products as before. Sizes must be static.
+    Of the built-in targets, only `iree` allows this.
+  }];
+  let options = [
+    targetOption,
+    Option<"always", "always", "bool", "false",
+           "Mark each convolution that can be unfolded, whatever that costs">,
+  ];
+}
+
 def AlterOpLayoutPass : GraphPass<"nn-alter-op-layout"> {
   let summary = "Choose a layout for every op, and transform between them";
   let description = [{
@@ -250,6 +272,11 @@ def AlterOpLayoutPass : GraphPass<"nn-alter-op-layout"> {
     and other ops follow where they can. A layout applies at any rank, so `NHWC`
     also means `NWC` and `NDHWC`. The attribute `nn.pin = #nn.layout<...>` does
     the same for one op.
+
+    The target may require layouts, and refuse an op in some or all of them. Each
+    proposal that is dropped gets a remark, and if no plan is left, an error names
+    the op and the reason. For a target with a device, the same problem chooses
+    where each op and transform runs, which is left on it as `nn.place`.
   }];
   let options = [
     targetOption,
@@ -275,7 +302,8 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
   }];
   let options = [
     ListOption<"keep", "keep", "std::string",
-               "Ops that stay in nn, such as nn.conv">,
+               "Ops that stay in nn, such as nn.conv, or device for those that "
+               "the layout pass has placed there">,
     Option<"lowerPacks", "lower-packs", "bool", "false",
            "Write packs and unpacks as pads, reshapes and transposes, which "
            "upstream can bufferize">,

@@ -149,9 +149,29 @@ TEST(Pbqp, NoSingleChangeImprovesItsSolution) {
   }
 }
 
+TEST(Pbqp, AvoidsInfiniteCostsInLargeDenseGraphs) {
+  // Each is a colouring of a graph, which is built so that one exists.
+  constexpr size_t kNodes = 40, kColours = 3;
+  Pbqp::Matrix different(kColours, Pbqp::Costs(kColours));
+  for (size_t colour = 0; colour < kColours; ++colour)
+    different[colour][colour] = kInfinity;
+  for (int seed = 0; seed < 50; ++seed) {
+    std::mt19937 engine(seed);
+    auto draw = [&] { return static_cast<double>(engine() % 20); };
+    Pbqp pbqp;
+    for (size_t node = 0; node < kNodes; ++node) {
+      pbqp.addNode({draw(), draw(), draw()});
+      for (size_t other = 0; other < node; ++other)
+        if (node % kColours != other % kColours && engine() % 4 == 0)
+          pbqp.addEdge(node, other, different);
+    }
+    EXPECT_LT(pbqp.costOf(pbqp.solve()), kInfinity) << "seed " << seed;
+  }
+}
+
 TEST(Pbqp, IsExactOnSmallDenseGraphs) {
   for (int seed = 0; seed < kSeeds; ++seed) {
-    RandomProblem problem(seed);
+    RandomProblem problem(seed, /*forbidSomePairs=*/seed % 2 != 0);
     problem.addDenseGraph(8);
     EXPECT_EQ(problem.price(problem.solver().solve()),
               problem.searchExhaustively())

@@ -9,8 +9,9 @@ def NN_LayoutOpInterface : OpInterface<"LayoutOpInterface"> {
   let cppNamespace = "::relayout::nn";
   let description = [{
     An op that knows which layouts it can work in, and can be rewritten for one.
-    This is all that the layout pass knows about ops. Every operand and result
-    must be a ranked tensor. A *position* counts the operands, then the results.
+    This is all that the layout pass knows about ops. A *position* counts the
+    operands, then the results. One that is not a ranked tensor has the layout of
+    a scalar, `Layout()`.
   }];
   let methods = [
     InterfaceMethod<"The layout at each position.",
@@ -29,8 +30,10 @@ def NN_LayoutOpInterface : OpInterface<"LayoutOpInterface"> {
     InterfaceMethod<"Whether the op can work in `layouts`.",
       "bool", "supportsLayouts", (ins "const ::relayout::Layouts &":$layouts),
       "", [{
+        // With an external model, the op's own class has no such method.
+        auto self = ::llvm::cast<LayoutOpInterface>($_op.getOperation());
         for (unsigned position = 0; position < layouts.size(); ++position)
-          if ($_op.inferLayouts(position, layouts[position]) == layouts)
+          if (self.inferLayouts(position, layouts[position]) == layouts)
             return true;
         return false;
       }]>,

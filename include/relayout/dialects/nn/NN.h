@@ -41,10 +41,20 @@ std::vector<Shape> getLogicalShapes(mlir::Operation *op);
 Workload makeWorkload(mlir::Operation *op,
                       Workload::Kind kind = Workload::Kind::Stream);
 
-/// Fits `layout` to every position of `op`: the answer to `inferLayouts` for an
-/// op whose tensors all share one layout.
+/// The answer to `inferLayouts` for an elementwise op, whose operands may
+/// broadcast to its last result. They follow `layout`, but a broadcast axis has
+/// a block of 1, so that it is never expanded in memory. Unless `layout` is
+/// plain, each operand must have the result's rank or be a scalar.
+std::optional<Layouts> inferBroadcastLayouts(mlir::Operation *op,
+                                             const Layout &layout);
+
+/// The answer to `inferLayouts` for an op that broadcasts nothing but scalars,
+/// such as a pool or a concat. Every other tensor gets the blocks of `layout`.
 std::optional<Layouts> inferUniformLayouts(mlir::Operation *op,
                                            const Layout &layout);
+
+/// Where the layout pass has placed `op`. All else is on the host.
+Place getPlace(mlir::Operation *op);
 
 } // namespace relayout::nn
 

@@ -65,6 +65,22 @@ def NN_LayoutAttr : AttrDef<NN_Dialect, "Layout"> {
   let genStorageClass = 0;
 }
 
+def NN_PlaceAttr : AttrDef<NN_Dialect, "Place"> {
+  let mnemonic = "place";
+  let summary = "Where an op runs";
+  let description = [{
+    For a target that has a device, the layout pass leaves this on each op that
+    it plans, under the name `nn.place`.
+
+    ```mlir
+    #nn.place<device>
+    #nn.place<host>
+    ```
+  }];
+  let parameters = (ins "::relayout::Place":$value);
+  let hasCustomAssemblyFormat = 1;
+}
+
 // As I64Attr and F64Attr, with accessors that give plain numbers.
 def NN_Int : TypedSignlessIntegerAttrBase<I64, "int64_t", "64-bit integer"> {
   let convertFromStorage = "$_self.getInt()";
