@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench import ablation, chart, estimates, open_sizes, report, sweep, zoo
+from bench import ablation, chart, estimates, open_sizes, report, sweep, under_iree, zoo
 from bench.measure import Result, Settings, measure
 from bench.pack import pack
 from bench.peers import PEERS
@@ -70,6 +70,7 @@ def parse_arguments() -> argparse.Namespace:
     mode("--ablation", action="store_true", help="time the default plan against forced ones")
     mode("--accuracy", action="store_true", help="compare kernels' estimates with their times")
     mode("--sizes", action="store_true", help="run the open set's libraries at many sizes")
+    mode("--iree", action="store_true", help="time IREE on our linalg and on its own import")
     mode(
         "--sweep", nargs="?", const="", metavar="TEXT", help="time single layers, or those so named"
     )
@@ -108,7 +109,8 @@ def main() -> int:
     for name in settings.peers:
         PEERS[name].install()
 
-    paths = each_path(options.networks or ["open" if options.sizes else "zoo"])
+    default = under_iree.CLASSIFIERS if options.iree else ["open" if options.sizes else "zoo"]
+    paths = each_path(options.networks or default)
     if options.pack:
         pack(paths, options.pack, settings, options.pack_limit * 2**20)
         return 0
@@ -122,6 +124,9 @@ def main() -> int:
     elif options.sizes:
         results = [result for path in paths for result in open_sizes.measure_sizes(path, settings)]
         section, text = "sizes", open_sizes.to_markdown(results, settings)
+    elif options.iree:
+        results = [result for path in paths for result in under_iree.measure(path, settings)]
+        section, text = "iree", under_iree.to_markdown(results, settings)
     elif options.accuracy:
         results = [estimates.profile(path, settings) for path in paths]
         section, text = "accuracy", estimates.to_markdown(results, settings)
@@ -132,13 +137,14 @@ def main() -> int:
         text = report.to_markdown(results, settings)
     print(text, end="")
     if options.write_docs and not options.check_only:
-        page = "cost-model.md" if options.accuracy else "performance.md"
+        page = {"accuracy": "cost-model.md", "iree": "iree.md"}.get(section, "performance.md")
         replace_section(DOCS / page, section, text)
         if section == "peers":
             (DOCS / "images" / "speed.svg").write_text(chart.draw(results, settings))
     if options.json:
         options.json.write_text(report.to_json(results, settings))
-    return int(any(engine not in PEERS for result in results for engine in result.errors))
+    others = [*PEERS, *under_iree.IMPORTS]
+    return int(any(engine not in others for result in results for engine in result.errors))
 
 
 if __name__ == "__main__":

@@ -26,8 +26,14 @@ def stop(process: subprocess.Popen[bytes]) -> None:
 
 class Remote(Engine):
     def __init__(
-        self, problem: Problem, threads: int, install: Callable[[], Path], module: str
+        self,
+        problem: Problem,
+        threads: int,
+        install: Callable[[], Path],
+        module: str,
+        **options: object,
     ) -> None:
+        """`options` are for the module's Worker."""
         self.problem = problem
         self.log = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
@@ -38,7 +44,7 @@ class Remote(Engine):
             env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])},
         )
         weakref.finalize(self, stop, self.process)
-        self.ask("load", str(problem.path), problem.inputs, problem.expected, threads)
+        self.ask("load", str(problem.path), problem.inputs, problem.expected, threads, options)
 
     def ask(self, *request: object) -> Any:
         requests, answers = self.process.stdin, self.process.stdout

@@ -20,9 +20,9 @@ def serve(module: str) -> None:
         error = answer = None
         try:
             if method == "load":
-                path, inputs, expected, threads = arguments
+                path, inputs, expected, threads, options = arguments
                 worker = importlib.import_module(f"bench.workers.{module}").Worker
-                engine = worker(Problem(Path(path), inputs, expected), threads)
+                engine = worker(Problem(Path(path), inputs, expected), threads, **options)
             else:
                 answer = getattr(engine, method)()
         except Exception as failure:

@@ -1,7 +1,9 @@
 """IREE's CPU back end, for the host, at -O3 and with data tiling."""
 
+import hashlib
 import subprocess
 import sys
+from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -29,24 +31,33 @@ def run_tool(name: str, *arguments: str | Path) -> None:
         raise BenchError(f"{name} exited with {done.returncode}: {cause}")
 
 
-def compile_module(problem: Problem) -> Path:
-    def make(output: Path) -> None:
-        model = load_static_model(problem)
-        model.graph.name = "main"
-        source, imported = output.with_name("model.onnx"), output.with_name("model.mlir")
-        onnx.save(model, source)
-        run_tool("iree-import-onnx", source, "-o", imported)
-        run_tool("iree-compile", imported, *FLAGS, "-o", output)
+def compile_module(problem: Problem, flags: Sequence[str], linalg: Path | None) -> Path:
+    """Compiles `linalg`, or else IREE's own import of the problem's model."""
+    flags = [*FLAGS, *flags]
 
-    return compile_once(problem, f"{metadata.version('iree-base-compiler')} {FLAGS}", ".vmfb", make)
+    def make(output: Path) -> None:
+        imported = linalg or output.with_name("model.mlir")
+        if not linalg:
+            model = load_static_model(problem)
+            model.graph.name = "main"
+            onnx.save(model, source := output.with_name("model.onnx"))
+            run_tool("iree-import-onnx", source, "-o", imported)
+        run_tool("iree-compile", imported, *flags, "-o", output)
+
+    digest = hashlib.sha256(linalg.read_bytes()).hexdigest() if linalg else ""
+    settings = f"{metadata.version('iree-base-compiler')} {flags}{digest}"
+    return compile_once(problem, settings, ".vmfb", make)
 
 
 class Worker(LazyEngine):
-    def __init__(self, problem: Problem, threads: int) -> None:
+    def __init__(
+        self, problem: Problem, threads: int, flags: Sequence[str] = (), linalg: Path | None = None
+    ) -> None:
         super().__init__(problem)
         runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
         config = runtime.Config("local-sync" if threads == 1 else "local-task")
-        module = runtime.VmModule.mmap(config.vm_instance, str(compile_module(problem)))
+        compiled = compile_module(problem, flags, linalg)
+        module = runtime.VmModule.mmap(config.vm_instance, str(compiled))
         self.function = runtime.load_vm_module(module, config).main
         self.inputs = [runtime.asdevicearray(config.device, x) for x in problem.inputs.values()]
 
