@@ -57,7 +57,9 @@ def compare(result: Comparison, problem: Problem, linalg: Path, seconds: float) 
             )
             engine.check()
             engines[name] = engine
-    result.seconds = time_in_turns({name: each.take_turn for name, each in engines.items()}, seconds)
+    result.seconds = time_in_turns(
+        {name: each.take_turn for name, each in engines.items()}, seconds
+    )
 
 
 def measure(path: Path, settings: Settings) -> list[Comparison]:
