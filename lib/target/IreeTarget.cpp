@@ -14,12 +14,10 @@
 
 using namespace relayout;
 
-/// The rows and the columns of the microkernel's tile, and a vector's lanes.
-static constexpr int64_t kTile = 16;
-
-// The time for each multiply-add.
-static constexpr double kPackedProduct = 0.012, kDenseConv = 0.012,
-                        kDepthwiseConv = 0.04, kScalarProduct = 0.5;
+// The time for each multiply-add. The first is that of full vectors of 16
+// lanes.
+static constexpr double kAtPeak = 0.012, kDepthwise = 0.04, kUntiled = 0.09,
+                        kScalar = 0.5;
 
 // The time for each element that is read or written in order, for each that is
 // gathered, and for each that is transposed.
@@ -28,7 +26,11 @@ static constexpr double kStreamed = 0.08, kGathered = 0.5, kTransposed = 1;
 namespace {
 class IreeTarget final : public Target {
 public:
-  std::string name() const override { return "iree"; }
+  explicit IreeTarget(bool hasAvx512) : hasAvx512(hasAvx512) {}
+
+  std::string name() const override {
+    return hasAvx512 ? "iree-avx512" : "iree-avx2";
+  }
   std::vector<Layout> dataLayouts(int rank) const override;
   std::vector<Layout> kernelLayouts(const Workload &workload,
                                     const Layout &data,
@@ -40,6 +42,12 @@ public:
   bool allows(Algorithm algorithm) const override {
     return algorithm == Algorithm::Unfold;
   }
+
+private:
+  double estimateProduct(const Workload &matmul) const;
+  double estimateConv(const Workload &conv, const Layouts &layouts) const;
+
+  bool hasAvx512;
 };
 } // namespace
 
@@ -75,26 +83,50 @@ static double count(const Shape &shape) {
   return static_cast<double>(product(shape));
 }
 
-/// Unused rows and columns of a tile take as long as the others.
-static double estimateProduct(const Workload &matmul) {
+/// The microkernel's tile is square, and its unused rows and columns take as
+/// long as the others.
+double IreeTarget::estimateProduct(const Workload &matmul) const {
   Shape tiled = matmul.shapes[2];
   for (int64_t &extent : std::span(tiled).last(2))
-    extent = extent > 1 ? roundUp(extent, kTile) : 1;
-  return kPackedProduct * count(tiled) *
+    extent = extent > 1 ? roundUp(extent, hasAvx512 ? 16 : 8) : 1;
+  return kAtPeak * (hasAvx512 ? 1 : 2) * count(tiled) *
          static_cast<double>(matmul.shapes[0].back());
 }
 
-static double estimateConv(const Workload &conv, const Layouts &layouts) {
+/// For a dense convolution with channels last, if IREE keeps a tile of its
+/// results in registers. That is up to 8 pixels of a row by 32 channels, must
+/// divide the result, and only fits the registers of AVX-512.
+static std::optional<double> estimateTiled(const Workload &conv,
+                                           double products) {
+  constexpr int64_t kTilePixels = 8, kTileChannels = 32;
+  // Weights that outgrow the second cache are read again for each tile.
+  constexpr double kCachedWeights = 1 << 18, kRereadWeight = 0.06;
+  const Shape &result = conv.shapes[2];
+  if (conv.window.size() != 2 || countTaps(conv.window) == 1 ||
+      result[kChannels] % kTileChannels != 0 ||
+      (!conv.types.empty() && conv.types[0] != ElementType::F32))
+    return std::nullopt;
+  int64_t pixels = kTilePixels;
+  while (result.back() % pixels != 0)
+    --pixels;
+  double rate = std::max(kAtPeak, kUntiled / static_cast<double>(pixels));
+  if (count(conv.shapes[1]) > kCachedWeights)
+    rate += kRereadWeight / static_cast<double>(pixels);
+  return rate * products;
+}
+
+double IreeTarget::estimateConv(const Workload &conv,
+                                const Layouts &layouts) const {
   const Shape &kernel = conv.shapes[1], &result = conv.shapes[2];
   double products =
       count(result) * count(kernel) / static_cast<double>(kernel[0]);
-  bool isDepthwise = conv.groups > 1 && kernel[1] == 1;
   if (layouts[0] != Layout::channelsLast(layouts[0].rank()) ||
-      layouts[2] != layouts[0] || (conv.groups > 1 && !isDepthwise))
-    return kScalarProduct * products;
-  if (isDepthwise)
-    return kDepthwiseConv * products;
-  return 3 * kDenseConv * products;
+      layouts[2] != layouts[0])
+    return kScalar * products;
+  if (conv.groups > 1)
+    return (kernel[1] == 1 ? kDepthwise : kScalar) * products;
+  return (hasAvx512 ? estimateTiled(conv, products) : std::nullopt)
+      .value_or(kUntiled * products);
 }
 
 double IreeTarget::cost(const Workload &workload,
@@ -121,8 +153,8 @@ double IreeTarget::cost(const Workload &workload,
   case Workload::Kind::Pool:
     return traffic + count(shapes.back()) * countTaps(workload.window) *
                          (getInnermostAxis(shapes[0], layouts[0]) == kChannels
-                              ? kDepthwiseConv
-                              : kScalarProduct);
+                              ? kDepthwise
+                              : kScalar);
   case Workload::Kind::ConvTranspose:
   case Workload::Kind::Winograd:
   case Workload::Kind::Stream:
@@ -139,6 +171,14 @@ double IreeTarget::transformCost(const Shape &logical, const Layout &from,
              : kTransposed * countElements(logical, to);
 }
 
-std::shared_ptr<const Target> relayout::createIreeTarget() {
-  return std::make_shared<const IreeTarget>();
+absl::StatusOr<std::shared_ptr<const Target>>
+relayout::createIreeTarget(std::string_view name) {
+  if (name == "iree") {
+    absl::StatusOr<X86Machine> host = probeHost();
+    return std::make_shared<const IreeTarget>(host.ok() && host->hasAvx512());
+  }
+  if (name != "iree-avx2" && name != "iree-avx512")
+    return invalid("unknown target '", std::string(name),
+                   "'; expected iree, iree-avx2 or iree-avx512");
+  return std::make_shared<const IreeTarget>(name == "iree-avx512");
 }

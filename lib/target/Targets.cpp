@@ -25,11 +25,12 @@ absl::StatusOr<std::shared_ptr<const Target>>
 relayout::getTarget(std::string_view name) {
   if (gpu_machine::isTarget(name))
     return createGpuTarget(std::string(name));
-  if (name == "iree")
-    return createIreeTarget();
+  if (name.starts_with("iree"))
+    return createIreeTarget(name);
   if (name != "host" && !name.starts_with(X86Machine::kFleet))
-    return invalid("unknown target '", std::string(name),
-                   "'; expected host, x86-avx2, x86-avx512, cuda, opencl or iree");
+    return invalid(
+        "unknown target '", std::string(name),
+        "'; expected host, x86-avx2, x86-avx512, cuda, opencl or iree");
   absl::StatusOr<X86Machine> machine = X86Machine::get(name);
   if (!machine.ok())
     return machine.status();

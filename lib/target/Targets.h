@@ -14,7 +14,9 @@ inline constexpr int kChannels = 1;
 
 std::shared_ptr<const Target> createX86Target(X86Machine machine);
 std::shared_ptr<const Target> createGpuTarget(std::string name);
-std::shared_ptr<const Target> createIreeTarget();
+/// `iree-avx2`, `iree-avx512`, or `iree` for the one that suits this processor.
+absl::StatusOr<std::shared_ptr<const Target>>
+createIreeTarget(std::string_view name);
 
 /// The elements in memory, unused lanes included.
 inline double countElements(const Shape &logical, const Layout &layout) {

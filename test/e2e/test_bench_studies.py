@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bench import ablation, estimates, sweep
+from bench import ablation, estimates, sweep, under_iree
 from bench.ablation import DEFAULT, Ablation
 from bench.estimates import Kernel, Profile
 from bench.measure import OURS, Settings
@@ -67,3 +67,15 @@ def test_the_sweep_checks_its_layers_and_names_the_slow_ones(relayout):
     lines = squeeze(sweep.to_markdown([result], settings))
     assert any(line.startswith("| pool | 1 | 0.50 | 0.50 |") for line in lines)
     assert "Below 0.85 on 1 thread: `pool-1x2048x7x7-GlobalMaxPool` 0.50." in lines
+
+
+def test_iree_is_compared_with_its_faster_import():
+    own, im2col = under_iree.IMPORTS
+    results = [
+        under_iree.Comparison("a", 1, seconds={own: 0.008, im2col: 0.004, OURS: 0.002}),
+        under_iree.Comparison("b", 1, seconds={own: 0.016, OURS: 0.002}, errors={im2col: "wrong"}),
+    ]
+    lines = squeeze(under_iree.to_markdown(results, settings_for(Path())))
+    assert "| a | 8.00 | 4.00 | 2.00 | 2.00 |" in lines
+    assert "| b | 16.00 | failed | 2.00 | 8.00 |" in lines
+    assert "| Geometric mean | | | | 4.00 |" in lines

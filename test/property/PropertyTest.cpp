@@ -118,6 +118,8 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
   if (seed % 7 < 3)
     pipeline +=
         ",nn-use-winograd{points=" + std::to_string(4 + 2 * (seed % 7)) + "}";
+  if (seed % 5 == 0)
+    pipeline += ",nn-unfold-conv{always=true}";
   std::string pass;
   for (size_t i = 1; i <= kLayouts.size(); ++i) {
     pass = std::string("nn-alter-op-layout{layout=") +
