@@ -46,11 +46,12 @@ if(RELAYOUT_BUILD_COMPILE)
   # run time of a sanitizer.
   add_library(RelayoutRuntime STATIC
     runtime/Binding.cpp
+    runtime/CpuModel.cpp
     runtime/CudaDevice.cpp
     runtime/DeviceModel.cpp
     runtime/OpenClDevice.cpp
-    runtime/Runtime.cpp
-    runtime/ThreadPool.cpp)
+    runtime/ThreadPool.cpp
+    runtime/Threads.cpp)
   target_link_libraries(RelayoutRuntime PUBLIC RelayoutHeaders
                         INTERFACE -pthread m ${CMAKE_DL_LIBS})
   target_compile_options(RelayoutRuntime PRIVATE -O2 -g0 -fno-exceptions -fno-rtti

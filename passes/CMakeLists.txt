@@ -7,6 +7,7 @@ relayout_library(RelayoutPasses
   algorithm/Growth.cpp
   algorithm/UnfoldConv.cpp
   algorithm/UseWinograd.cpp
+  algorithm/WinogradGuard.cpp
   algorithm/WinogradTiles.cpp
   layout/AlterOpLayout.cpp
   layout/ApplyPlan.cpp
@@ -57,6 +58,7 @@ relayout_library(RelayoutPasses
   support/ModulePipeline.cpp
   support/OpOrder.cpp
   support/PlainBuilder.cpp
+  support/RareBranches.cpp
   support/Rounding.cpp
   support/Signs.cpp
   LINK RelayoutInterpreter)
@@ -97,6 +99,7 @@ relayout_library(RelayoutX86
   cpu/PackBytes.cpp
   cpu/Pipelines.cpp
   cpu/ScheduleX86.cpp
+  cpu/ShareCalls.cpp
   cpu/TileEmitter.cpp
   cpu/VectorMemory.cpp
   LINK RelayoutKernels)

@@ -3,6 +3,7 @@
 #include "dialects/interpreter/Interpreter.h"
 
 #include "dialects/interpreter/Semantics.h"
+#include "dialects/nn/Attributes.h"
 #include "dialects/nn/Constants.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -67,6 +68,20 @@ static FailureOr<Shape> inferRunTimeShape(Operation *op,
       cast<ShapedType>(types[0]).getShape().vec());
 }
 
+static LogicalResult checkIndices(Operation *op, ArrayRef<Tensor> operands) {
+  if (!isa<GatherOp, TakeAlongOp>(op) || !op->hasAttr(kCheckedAttr))
+    return success();
+  int64_t extent =
+      operands[0]
+          .shape()[cast<IntegerAttr>(*op->getInherentAttr("axis")).getInt()];
+  for (int64_t i : llvm::seq(operands[1].size()))
+    if (int64_t index = operands[1].getInteger(i);
+        index < -extent || index >= extent)
+      return emitError(op->getLoc(), "index ")
+             << index << " is outside an axis of " << extent << " elements";
+  return success();
+}
+
 /// Computes the result of `op`, of logical `shape`, on elements of type `T`.
 template <typename T>
 static FailureOr<Tensor> compute(Operation *op, ArrayRef<Tensor> operands,
@@ -117,7 +132,7 @@ FailureOr<Tensor> nn::interpret(Operation *op,
     tensors.push_back(*std::move(logical));
   }
   FailureOr<Shape> shape = inferRunTimeShape(op, operands);
-  if (failed(shape))
+  if (failed(shape) || failed(checkIndices(op, tensors)))
     return failure();
 
   // A condition or an index beside floats is exact enough as a double.

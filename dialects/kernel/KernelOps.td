@@ -176,6 +176,21 @@ def Kernel_StoreOp : Kernel_Op<"store", [HasParent<"StageOp">,
   let hasVerifier = 1;
 }
 
+def Kernel_NeedOp : Kernel_Op<"need", [HasParent<"StageOp">]> {
+  let summary = "Says that few of a stage's results are needed";
+  let description = [{
+    Nothing uses what a point stores if the condition holds there, so that point
+    may be skipped. The condition is taken to hold nearly everywhere.
+
+    ```mlir
+    kernel.need unless %is_sound
+    ```
+  }];
+  let arguments = (ins I1:$unless);
+  let assemblyFormat = "`unless` $unless attr-dict";
+  let hasVerifier = 1;
+}
+
 def Kernel_DotOp : Kernel_Op<"dot", [Pure, HasParent<"ReduceOp">]> {
   let summary = "Adds four products of bytes to a sum";
   let description = [{

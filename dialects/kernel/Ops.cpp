@@ -80,7 +80,7 @@ static LogicalResult verifyStep(StageOp stage, Operation *op) {
       op->getResult(0).getType().isIntOrIndexOrFloat() &&
       (op->hasTrait<OpTrait::Vectorizable>() || matchPattern(op, m_Constant()));
   if (!isScalar && !isa<ReduceOp, YieldOp, IndexOp, LoadOp, DotOp>(op) &&
-      !(isOnTensors ? isa<tensor::ExtractOp>(op) : isa<StoreOp>(op)))
+      !(isOnTensors ? isa<tensor::ExtractOp>(op) : isa<NeedOp, StoreOp>(op)))
     return op->emitOpError("cannot be part of a stage on ")
            << (isOnTensors ? "tensors" : "buffers");
   if (auto load = dyn_cast<LoadOp>(op);
@@ -141,6 +141,20 @@ void ReduceOp::build(OpBuilder &builder, OperationState &state,
   Block &body = state.addRegion()->emplaceBlock();
   for (Value init : inits)
     body.addArgument(init.getType(), state.location);
+}
+
+LogicalResult NeedOp::verify() {
+  SmallVector<Value> pending{getUnless()};
+  DenseSet<Value> seen;
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val().getDefiningOp();
+    if (isa_and_present<ReduceOp>(op))
+      return emitOpError("must not depend on its stage's reduction");
+    for (Value operand : op ? op->getOperands() : ValueRange())
+      if (!isa<ShapedType>(operand.getType()) && seen.insert(operand).second)
+        pending.push_back(operand);
+  }
+  return success();
 }
 
 OperandRange ReduceOp::getUpdates() {

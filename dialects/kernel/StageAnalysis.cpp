@@ -61,6 +61,14 @@ kernel::matchByteProduct(StageOp stage) {
                          : std::nullopt;
 }
 
+LoadOp kernel::findRareLoad(Operation *op) {
+  auto select = dyn_cast<arith::SelectOp>(op);
+  auto load = select && select->hasAttr(nn::kRareAttr)
+                  ? select.getFalseValue().getDefiningOp<LoadOp>()
+                  : nullptr;
+  return load && load->hasOneUse() && !load.getOffset() ? load : nullptr;
+}
+
 /// The elements that may be read from the start of `buffer`.
 static int64_t countReadable(Value buffer) {
   if (countElements(buffer) == kDynamic)
@@ -102,8 +110,15 @@ StageAnalysis::StageAnalysis(StageOp op)
       stores.push_back(store);
     } else if (auto index = dyn_cast<IndexOp>(step)) {
       open.indices.push_back(index.getIndex().getValue());
+    } else if (auto condition = dyn_cast<NeedOp>(step)) {
+      need = condition;
+    } else if (LoadOp rare = findRareLoad(step)) {
+      open.accesses[getNumber(rare)].isRare = true;
     }
   });
+  open.isRare = need != nullptr;
+  for (OpenAccess &access : open.accesses)
+    access.isRare |= open.isRare;
   summarize();
   nest = toPlain(open, stage.getTypical());
   for (int64_t &extent : nest.extents)
@@ -228,7 +243,8 @@ static bool isReassociable(Value init, Value accumulator, Value next) {
   // Every part starts from the initial value, so repeating it must not matter.
   return matchPattern(init, m_Constant()) && accumulator.hasOneUse() &&
          *accumulator.user_begin() == update && next.hasOneUse() &&
-         (isa<arith::MaximumFOp, arith::MinimumFOp>(update) ||
+         (isa<arith::MaximumFOp, arith::MinimumFOp, arith::MaxSIOp,
+              arith::MinSIOp>(update) ||
           (isa<arith::AddFOp>(update) && matchPattern(init, m_AnyZeroFloat())));
 }
 
@@ -302,7 +318,7 @@ bool StageAnalysis::isCopy() const {
 }
 
 int64_t StageAnalysis::countFlops() const {
-  if (!reduction)
+  if (!reduction || need)
     return 0;
   if (matchByteProduct(stage))
     return 2 * product(nest.extents);

@@ -18,6 +18,10 @@ matchMultiplyAdd(mlir::Value sum);
 /// more than sum products of unsigned by signed bytes in `i32`.
 std::optional<std::pair<LoadOp, LoadOp>> matchByteProduct(StageOp stage);
 
+/// The load of the value that `op` seldom takes, if it is such a select and
+/// nothing else uses that.
+LoadOp findRareLoad(mlir::Operation *op);
+
 /// Which accumulator the scalar `value` is, during its reduction or after it.
 std::optional<unsigned> findAccumulator(mlir::Value value);
 
@@ -53,6 +57,8 @@ public:
   StageOp stage;
   /// Null if it has none.
   ReduceOp reduction;
+  /// Null unless its results are seldom needed.
+  NeedOp need;
   llvm::SmallVector<StoreOp> stores;
   /// In the order of first use, which `Access::buffer` counts.
   llvm::SetVector<mlir::Value> buffers;

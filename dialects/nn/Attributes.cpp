@@ -23,15 +23,19 @@ static bool is(Attribute attr) {
 
 static constexpr StringLiteral kNameAttr = "nn.name";
 
-// All but the first are written by passes, for later passes and for reports.
+// All but the first two are written by passes, for later passes and for
+// reports.
 static constexpr auto kKnown = std::to_array<KnownAttribute>({
     {kPinAttr, is<LayoutAttr>, "a layout, such as #nn.layout<NHWC>"},
+    {kCheckedAttr, is<UnitAttr>, "a unit attribute"},
     {"nn.copies", is<IntegerAttr>, "an integer"},
     {"nn.cycles", is<IntegerAttr>, "an integer"},
+    {kDenormalAttr, is<UnitAttr>, "a unit attribute"},
     {"nn.flops", is<IntegerAttr>, "an integer"},
     {"nn.kind", is<StringAttr>, "a string"},
     {"nn.layout", is<StringAttr>, "a string; nn.pin asks for a layout"},
     {kPlaceAttr, is<PlaceAttr>, "#nn.place<device> or #nn.place<host>"},
+    {kRareAttr, is<UnitAttr>, "a unit attribute"},
     {"nn.schedule", is<StringAttr>, "a string"},
     {"nn.scratch", is<IntegerAttr>, "an integer"},
     {"nn.stages", is<IntegerAttr>, "an integer"},

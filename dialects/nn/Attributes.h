@@ -26,6 +26,17 @@ inline constexpr llvm::StringLiteral kTypicalAttr = "nn.typical";
 /// axes of one name are equal.
 inline constexpr llvm::StringLiteral kAxesAttr = "nn.axes";
 
+/// On `nn.gather` and `nn.take_along`: an index outside the axis fails the run,
+/// and is not merely clamped.
+inline constexpr llvm::StringLiteral kCheckedAttr = "nn.checked";
+
+/// On a select whose condition nearly always holds, and on the op that computes
+/// its last operand. Kernels run that only where its result is taken.
+inline constexpr llvm::StringLiteral kRareAttr = "nn.rare";
+
+/// On an exponential whose results may be denormal. The others give 0 there.
+inline constexpr llvm::StringLiteral kDenormalAttr = "nn.denormal";
+
 /// Warns of `nn.*` attributes that no pass will read. They are not errors, as
 /// IR that has them must stay valid.
 class AttributeChecker : public mlir::DialectInterface::Base<AttributeChecker> {

@@ -7,6 +7,8 @@
 
 #include "dialects/nn/SizeRules.h"
 
+#include "dialects/nn/Attributes.h"
+#include "dialects/nn/Constants.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -63,6 +65,17 @@ private:
   SmallVectorImpl<Requirement> &requirements;
 };
 } // namespace
+
+/// The least extent that has all of `indices`.
+static int64_t findReach(const Tensor &indices) {
+  int64_t reach = 0;
+  for (int64_t i : llvm::seq(indices.size())) {
+    int64_t index =
+        std::clamp(indices.getInteger(i), -kMaxElements, kMaxElements);
+    reach = std::max(reach, index < 0 ? -index : index + 1);
+  }
+  return reach;
+}
 
 SizeRules::SizeRules(Operation *op, ArrayRef<Sizes> physical,
                      SmallVectorImpl<Requirement> &requirements)
@@ -206,6 +219,11 @@ Sizes SizeRules::inferLogical() {
       })
       .Case([&](GatherOp gather) {
         result = input;
+        if (ElementsAttr list = getConstantAttr(gather.getIndices());
+            list && gather->hasAttr(kCheckedAttr))
+          if (absl::StatusOr<Tensor> indices = toTensor(list); indices.ok())
+            requireAtLeast(input[gather.getAxis()], findReach(*indices),
+                           "takes elements by their indices");
         result[gather.getAxis()] = other[0];
         return result;
       })

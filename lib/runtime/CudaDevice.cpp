@@ -51,6 +51,10 @@ public:
   Status checkStream(void *given, bool &isInContext) override;
   Status checkTensor(Memory memory, int64_t) override;
   Status enqueue(const Launches &all, Stream given) override;
+  Status makeMirror(int64_t bytes, void *&made) override;
+  Status updateMirror(Memory from, int64_t bytes, Stream given) override {
+    return callInContext(toHost, mirror, from, bytes, given.value_or(stream));
+  }
   Status time(const Launches &all, const Launch &launch,
               double &seconds) override;
 
@@ -106,8 +110,9 @@ private:
       "cuModuleLoadDataEx"};
   Function<Handle> unloadModule{"cuModuleUnload"};
   Function<Handle *, Handle, const char *> getFunction{"cuModuleGetFunction"};
-  Function<Memory *, size_t> allocateMemory{"cuMemAlloc_v2"};
-  Function<Memory> freeMemory{"cuMemFree_v2"};
+  Function<Memory *, size_t> allocateMemory{"cuMemAlloc_v2"},
+      allocatePinned{"cuMemAllocHost_v2"};
+  Function<Memory> freeMemory{"cuMemFree_v2"}, freePinned{"cuMemFreeHost"};
   Function<Memory, const void *, size_t, Handle> toDevice{
       "cuMemcpyHtoDAsync_v2"};
   Function<void *, Memory, size_t, Handle> toHost{"cuMemcpyDtoHAsync_v2"};
@@ -138,6 +143,7 @@ private:
   std::optional<int> retained;
   Handle context = nullptr, module = nullptr, stream = nullptr;
   std::array<Handle, 2> events{};
+  void *mirror = nullptr;
   List<Handle> kernels;
   /// The arguments of the next launches, and a pointer to each.
   List<Address> values;
@@ -156,12 +162,12 @@ Status Cuda::check(const char *name, int result, const char *log) const {
   if (getErrorName.address(result, &text) != 0)
     text = "an unknown error";
   if (result == kErrorNoDevice)
-    return relayoutDeviceFail(kNoDevice, "%s", kFindsNoDevice);
+    return relayoutGpuFail(kNoDevice, "%s", kFindsNoDevice);
   Status status = result == kErrorOutOfMemory   ? kOutOfMemory
                   : result == kErrorStubLibrary ? kNoDriver
                                                 : kDeviceFailure;
-  return relayoutDeviceFail(status, "%s failed with %s (%d)%s%s", name, text,
-                            result, *log ? ": " : "", log);
+  return relayoutGpuFail(status, "%s failed with %s (%d)%s%s", name, text,
+                         result, *log ? ": " : "", log);
 }
 
 /// A default stream has the calling thread's context, and so may have none.
@@ -220,10 +226,11 @@ Status Cuda::open(const DeviceProgram &model, Stream given) {
       "the CUDA driver", "libcuda.so.1", getErrorName, init, countDevices,
       getDevice, getName, retainContext, releaseContext, push, pop,
       waitForContext, loadModule, unloadModule, getFunction, allocateMemory,
-      freeMemory, toDevice, toHost, createStream, createEvent, createGraph,
-      destroyStream, destroyEvent, destroyGraph, destroyReplay, waitForStream,
-      waitForEvent, getStreamContext, isCapturing, recordEvent, getElapsed,
-      launchKernel, addNode, instantiate, updateNode, launchGraph);
+      freeMemory, allocatePinned, freePinned, toDevice, toHost, createStream,
+      createEvent, createGraph, destroyStream, destroyEvent, destroyGraph,
+      destroyReplay, waitForStream, waitForEvent, getStreamContext, isCapturing,
+      recordEvent, getElapsed, launchKernel, addNode, instantiate, updateNode,
+      launchGraph);
   status = status ? status : call(init, 0);
   if (!status && given)
     status = findContext(*given, context);
@@ -241,9 +248,20 @@ void Cuda::release(Memory memory) {
   pop.address(&popped);
 }
 
+Status Cuda::makeMirror(int64_t bytes, void *&made) {
+  Status status = callInContext(allocatePinned, &mirror, bytes);
+  if (!status)
+    made = std::memset(mirror, 0, bytes);
+  return status;
+}
+
 void Cuda::destroy() {
   if (context && push.address(context) == 0) {
     dropGraph();
+    if (mirror) {
+      waitForContext.address();
+      freePinned.address(mirror);
+    }
     for (Handle event : events)
       if (event)
         destroyEvent.address(event);
@@ -269,8 +287,8 @@ Status Cuda::checkStream(void *given, bool &isInContext) {
 
 Status Cuda::checkTensor(Memory memory, int64_t) {
   return reinterpret_cast<uintptr_t>(memory) % kTensorAlignment
-             ? relayoutDeviceFail(kInvalidArgument,
-                                  "a tensor is not aligned to 16 bytes")
+             ? relayoutGpuFail(kInvalidArgument,
+                               "a tensor is not aligned to 16 bytes")
              : kSuccess;
 }
 
@@ -391,7 +409,7 @@ Status Cuda::time(const Launches &all, const Launch &launch, double &seconds) {
   });
 }
 
-RELAYOUT_SUPPORT Device *relayout::runtime::relayoutMakeCudaDevice() {
+RELAYOUT_SUPPORT Device *relayout::runtime::relayoutGpuMakeCuda() {
   void *memory = std::malloc(sizeof(Cuda));
   return memory ? new (memory) Cuda : nullptr;
 }

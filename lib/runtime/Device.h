@@ -56,6 +56,10 @@ public:
   virtual Status checkStream(void *stream, bool &isInContext) = 0;
   virtual Status checkTensor(Memory memory, int64_t bytes) = 0;
   virtual Status enqueue(const Launches &all, Stream stream) = 0;
+  /// Makes the one *mirror*: zeroed memory of the host, which lasts as long as
+  /// the device and can be copied to with no waiting.
+  virtual Status makeMirror(int64_t bytes, void *&mirror) = 0;
+  virtual Status updateMirror(Memory from, int64_t bytes, Stream stream) = 0;
   /// Runs a launch on its own stream, and waits. It is given each in turn.
   virtual Status time(const Launches &all, const Launches::Launch &launch,
                       double &seconds) = 0;

@@ -30,6 +30,11 @@ struct DeviceModel {
   List<Allocation> weights{};
   /// For each region from 0. Those of tensors serve runs on the host's memory.
   List<Allocation> regions{};
+  /// The reports of bad indices, the host's copy of them, and the failures that
+  /// callers have been told of.
+  Allocation reports{};
+  void *mirror = nullptr;
+  List<int64_t> seenFailures{};
   Launches all{};
   /// Whether `regions` and `all` suit the bound sizes.
   bool isPrepared = false;
@@ -37,13 +42,11 @@ struct DeviceModel {
 
 static thread_local Message deviceError;
 
-RELAYOUT_SUPPORT const char *relayoutDeviceError() {
-  return deviceError.data();
-}
+RELAYOUT_SUPPORT const char *relayoutGpuError() { return deviceError.data(); }
 
 // NOLINTNEXTLINE(modernize-avoid-variadic-functions)
-RELAYOUT_SUPPORT Status relayoutDeviceFail(Status status, const char *format,
-                                           ...) {
+RELAYOUT_SUPPORT Status relayoutGpuFail(Status status, const char *format,
+                                        ...) {
   va_list arguments;
   va_start(arguments, format);
   std::vsnprintf(deviceError.data(), deviceError.size(), format, arguments);
@@ -52,7 +55,7 @@ RELAYOUT_SUPPORT Status relayoutDeviceFail(Status status, const char *format,
 }
 
 static Status refuse(const char *cause) {
-  return relayoutDeviceFail(kInvalidArgument, "%s", cause);
+  return relayoutGpuFail(kInvalidArgument, "%s", cause);
 }
 
 static int64_t countTensors(const DeviceModel &model) {
@@ -91,10 +94,10 @@ static Status reserve(Device &device, Allocation &allocation, int64_t bytes,
   if (bytes <= allocation.bytes)
     return kSuccess;
   if (bytes > device.getLargestAllocation())
-    return relayoutDeviceFail(kOutOfMemory,
-                              "%s takes %" PRId64 " bytes, but the device's "
-                              "largest allocation is %" PRId64,
-                              what, bytes, device.getLargestAllocation());
+    return relayoutGpuFail(kOutOfMemory,
+                           "%s takes %" PRId64 " bytes, but the device's "
+                           "largest allocation is %" PRId64,
+                           what, bytes, device.getLargestAllocation());
   if (allocation.memory)
     device.release(std::exchange(allocation.memory, nullptr));
   Status status = device.allocate(bytes, allocation.memory);
@@ -126,7 +129,44 @@ static Status uploadWeights(DeviceModel &model) {
   return status;
 }
 
+static int64_t getReportBytes(const DeviceModel &model) {
+  return model.program.checks.count * int64_t{sizeof(IndexReport)};
+}
+
+static Status startReports(DeviceModel &model) {
+  int64_t bytes = getReportBytes(model);
+  if (bytes == 0)
+    return kSuccess;
+  Device &device = *model.device;
+  model.seenFailures.fill(model.program.checks.count, 0);
+  Status status = model.seenFailures.isWhole()
+                      ? device.makeMirror(bytes, model.mirror)
+                      : failForMemory();
+  status = status ? status : reserve(device, model.reports, bytes, "a report");
+  return status ? status
+                : device.upload(model.reports.memory, model.mirror, bytes);
+}
+
+/// Has the host's copy follow the work that is now on `stream`.
+static Status fetchReports(DeviceModel &model, Stream stream) {
+  return model.mirror ? model.device->updateMirror(
+                            model.reports.memory, getReportBytes(model), stream)
+                      : kSuccess;
+}
+
+/// Fails once for what has come to the host's copy since the last look.
+static Status checkReports(DeviceModel &model) {
+  return model.mirror && model.program.checks.findFailure(
+                             static_cast<IndexReport *>(model.mirror),
+                             model.seenFailures.begin(), deviceError)
+             ? kInvalidArgument
+             : kSuccess;
+}
+
 static void closeDevice(DeviceModel &model) {
+  if (Memory reports = std::exchange(model.reports, {}).memory)
+    model.device->release(reports);
+  model.mirror = nullptr;
   for (List<Allocation> *list : {&model.weights, &model.regions}) {
     for (const Allocation &allocation : *list)
       if (allocation.memory)
@@ -146,21 +186,22 @@ static Status openDevice(DeviceModel &model, Stream stream) {
   Status status = model.device && model.regions.isWhole()
                       ? model.device->open(model.program, stream)
                       : failForMemory();
-  if (!status)
-    status = waitAfter(uploadWeights(model), *model.device);
+  if (!status) {
+    status = uploadWeights(model);
+    status = waitAfter(status ? status : startReports(model), *model.device);
+  }
   if (status)
     closeDevice(model);
   return status;
 }
 
-RELAYOUT_SUPPORT void relayoutDeviceAddArgument(DeviceModel *model,
-                                                int64_t region, int64_t value) {
+RELAYOUT_SUPPORT void relayoutGpuAddArgument(DeviceModel *model, int64_t region,
+                                             int64_t value) {
   model->all.arguments.add({region, value, nullptr, value});
 }
 
-RELAYOUT_SUPPORT void relayoutDeviceAddLaunch(DeviceModel *model,
-                                              int64_t kernel, int64_t blocks,
-                                              int64_t call) {
+RELAYOUT_SUPPORT void relayoutGpuAddLaunch(DeviceModel *model, int64_t kernel,
+                                           int64_t blocks, int64_t call) {
   auto &[launches, arguments] = model->all;
   int64_t first = launches.size() ? launches.end()[-1].firstArgument +
                                         launches.end()[-1].argumentCount
@@ -195,6 +236,8 @@ static Status prepare(DeviceModel &model) {
   for (Launches::Argument &argument : arguments) {
     if (argument.region == tensors)
       argument.memory = model.regions[tensors].memory;
+    if (argument.region == kReportRegion)
+      argument.memory = model.reports.memory;
     for (const Allocation &part : model.weights)
       if (argument.region == kWeightRegion && argument.value >= part.start)
         argument = {kWeightRegion, argument.value, part.memory,
@@ -223,25 +266,25 @@ static int create(const DeviceProgram &program, Stream stream,
   if (!status && model->binding.isBound)
     status = prepare(*model);
   if (status)
-    relayoutDeviceDestroy(model);
+    relayoutGpuDestroy(model);
   else
     *handle = model;
   return status;
 }
 
-RELAYOUT_SUPPORT int relayoutDeviceCreate(const DeviceProgram *program, int,
-                                          DeviceModel **handle) {
+RELAYOUT_SUPPORT int relayoutGpuCreate(const DeviceProgram *program, int,
+                                       DeviceModel **handle) {
   return create(*program, std::nullopt, handle);
 }
 
-RELAYOUT_SUPPORT int relayoutDeviceCreateOnStream(const DeviceProgram *program,
-                                                  void *stream,
-                                                  DeviceModel **handle) {
+RELAYOUT_SUPPORT int relayoutGpuCreateOnStream(const DeviceProgram *program,
+                                               void *stream,
+                                               DeviceModel **handle) {
   return create(*program, stream, handle);
 }
 
-RELAYOUT_SUPPORT int relayoutDeviceBind(DeviceModel *handle,
-                                        const int64_t *const *shapes) {
+RELAYOUT_SUPPORT int relayoutGpuBind(DeviceModel *handle,
+                                     const int64_t *const *shapes) {
   if (!handle)
     return refuse("the handle is null");
   Binding before = handle->binding, &binding = handle->binding;
@@ -255,13 +298,13 @@ RELAYOUT_SUPPORT int relayoutDeviceBind(DeviceModel *handle,
   return status;
 }
 
-RELAYOUT_SUPPORT int relayoutDeviceOutputShape(const DeviceModel *handle,
-                                               size_t output, int64_t *shape) {
+RELAYOUT_SUPPORT int relayoutGpuOutputShape(const DeviceModel *handle,
+                                            size_t output, int64_t *shape) {
   return handle ? handle->binding.getOutputShape(output, shape, deviceError)
                 : refuse("the handle is null");
 }
 
-RELAYOUT_SUPPORT size_t relayoutDeviceWorkspaceSize(const DeviceModel *) {
+RELAYOUT_SUPPORT size_t relayoutGpuWorkspaceSize(const DeviceModel *) {
   return 0;
 }
 
@@ -321,9 +364,9 @@ static Status runSample(DeviceModel &model, int64_t sample,
   return status;
 }
 
-RELAYOUT_SUPPORT int relayoutDeviceRunBatch(DeviceModel *handle, size_t batch,
-                                            const void *const *inputs,
-                                            void *const *outputs, void *) {
+RELAYOUT_SUPPORT int relayoutGpuRunBatch(DeviceModel *handle, size_t batch,
+                                         const void *const *inputs,
+                                         void *const *outputs, void *) {
   if (batch > INT32_MAX)
     return refuse("the batch is too large");
   Status status = checkCall(handle, inputs, outputs);
@@ -335,21 +378,29 @@ RELAYOUT_SUPPORT int relayoutDeviceRunBatch(DeviceModel *handle, size_t batch,
   });
   for (int64_t sample = 0; !status && std::cmp_less(sample, batch); ++sample)
     status = runSample(*handle, sample, inputs, outputs);
-  return waitAfter(status, *handle->device);
+  status = waitAfter(status ? status : fetchReports(*handle, std::nullopt),
+                     *handle->device);
+  return status ? status : checkReports(*handle);
 }
 
-RELAYOUT_SUPPORT int relayoutDeviceRun(DeviceModel *handle,
-                                       const void *const *inputs,
-                                       void *const *outputs, void *workspace) {
-  return relayoutDeviceRunBatch(handle, handle ? countSamples(*handle) : 0,
-                                inputs, outputs, workspace);
+RELAYOUT_SUPPORT int relayoutGpuRun(DeviceModel *handle,
+                                    const void *const *inputs,
+                                    void *const *outputs, void *workspace) {
+  return relayoutGpuRunBatch(handle, handle ? countSamples(*handle) : 0, inputs,
+                             outputs, workspace);
 }
 
-RELAYOUT_SUPPORT int relayoutDeviceEnqueue(DeviceModel *handle,
-                                           const void *const *inputs,
-                                           void *const *outputs, void *stream) {
+RELAYOUT_SUPPORT int relayoutGpuEnqueue(DeviceModel *handle,
+                                        const void *const *inputs,
+                                        void *const *outputs, void *stream) {
   bool isInContext = false;
   Status status = checkCall(handle, inputs, outputs);
+  // This call has no way to wait for its own bad index, so a later one fails.
+  if (!status && checkReports(*handle)) {
+    Message cause = deviceError;
+    return relayoutGpuFail(kInvalidArgument, "in an earlier run, %s",
+                           cause.data());
+  }
   if (!status && handle->device)
     status = handle->device->checkStream(stream, isInContext);
   if (!status && !isInContext)
@@ -376,10 +427,10 @@ RELAYOUT_SUPPORT int relayoutDeviceEnqueue(DeviceModel *handle,
     });
     status = model.device->enqueue(model.all, stream);
   }
-  return status;
+  return status ? status : fetchReports(model, stream);
 }
 
-RELAYOUT_SUPPORT void relayoutDeviceDestroy(DeviceModel *handle) {
+RELAYOUT_SUPPORT void relayoutGpuDestroy(DeviceModel *handle) {
   if (handle) {
     closeDevice(*handle);
     handle->~DeviceModel();
@@ -387,8 +438,7 @@ RELAYOUT_SUPPORT void relayoutDeviceDestroy(DeviceModel *handle) {
   std::free(handle);
 }
 
-RELAYOUT_SUPPORT void relayoutDeviceProfile(DeviceModel *handle,
-                                            double *seconds) {
+RELAYOUT_SUPPORT void relayoutGpuProfile(DeviceModel *handle, double *seconds) {
   handle->profile = seconds;
 }
 

@@ -3,16 +3,21 @@
 #ifndef RELAYOUT_LIB_RUNTIME_DEVICEMODEL_H
 #define RELAYOUT_LIB_RUNTIME_DEVICEMODEL_H
 
+#include "lib/runtime/IndexChecks.h"
 #include "lib/runtime/Runtime.h"
 
 namespace relayout::runtime {
 
 class Device;
-struct DeviceModel;
+struct RELAYOUT_SUPPORT_CLASS DeviceModel;
 
 /// What an argument of a kernel is. From 0, it is the number of one of the
 /// inputs and outputs, or after those the workspace.
-enum Region : int8_t { kSizeArgument = -2, kWeightRegion = -1 };
+enum Region : int8_t {
+  kReportRegion = -3,
+  kSizeArgument = -2,
+  kWeightRegion = -1
+};
 
 /// What the compiler records about a model. Every field takes 8 bytes.
 struct DeviceProgram {
@@ -36,50 +41,51 @@ struct DeviceProgram {
   /// The inputs, then the outputs.
   const Tensor *tensors;
   /// These take the values of the steps. The first describes each launch in
-  /// turn, by `relayoutDeviceAddArgument` and then `relayoutDeviceAddLaunch`.
+  /// turn, by `relayoutGpuAddArgument` and then `relayoutGpuAddLaunch`.
   void (*listLaunches)(const int64_t *values, DeviceModel *model);
   int64_t (*countWorkspaceBytes)(const int64_t *values);
   SizeTable sizes;
+  IndexChecks checks;
 };
 
 extern "C" {
 /// Null if there is no memory.
-Device *relayoutMakeCudaDevice();
-Device *relayoutMakeOpenClDevice();
+Device *relayoutGpuMakeCuda();
+Device *relayoutGpuMakeOpenCl();
 /// The largest block of the device that a model would use. 0 if there is none.
-int64_t relayoutFindOpenClBlockLimit();
+int64_t relayoutGpuFindOpenClLimit();
 
 // The entry points of a model.
-int relayoutDeviceCreate(const DeviceProgram *program, int threads,
-                         DeviceModel **handle);
-int relayoutDeviceCreateOnStream(const DeviceProgram *program, void *stream,
-                                 DeviceModel **handle);
-int relayoutDeviceBind(DeviceModel *handle, const int64_t *const *shapes);
-int relayoutDeviceOutputShape(const DeviceModel *handle, size_t output,
-                              int64_t *shape);
-size_t relayoutDeviceWorkspaceSize(const DeviceModel *handle);
-int relayoutDeviceRun(DeviceModel *handle, const void *const *inputs,
-                      void *const *outputs, void *workspace);
-int relayoutDeviceRunBatch(DeviceModel *handle, size_t batch,
-                           const void *const *inputs, void *const *outputs,
-                           void *workspace);
-int relayoutDeviceEnqueue(DeviceModel *handle, const void *const *inputs,
-                          void *const *outputs, void *stream);
-void relayoutDeviceDestroy(DeviceModel *handle);
-/// As `relayoutProfile`, by the device's own clock.
-void relayoutDeviceProfile(DeviceModel *handle, double *seconds);
-const char *relayoutDeviceError();
+int relayoutGpuCreate(const DeviceProgram *program, int threads,
+                      DeviceModel **handle);
+int relayoutGpuCreateOnStream(const DeviceProgram *program, void *stream,
+                              DeviceModel **handle);
+int relayoutGpuBind(DeviceModel *handle, const int64_t *const *shapes);
+int relayoutGpuOutputShape(const DeviceModel *handle, size_t output,
+                           int64_t *shape);
+size_t relayoutGpuWorkspaceSize(const DeviceModel *handle);
+int relayoutGpuRun(DeviceModel *handle, const void *const *inputs,
+                   void *const *outputs, void *workspace);
+int relayoutGpuRunBatch(DeviceModel *handle, size_t batch,
+                        const void *const *inputs, void *const *outputs,
+                        void *workspace);
+int relayoutGpuEnqueue(DeviceModel *handle, const void *const *inputs,
+                       void *const *outputs, void *stream);
+void relayoutGpuDestroy(DeviceModel *handle);
+/// As `relayoutCpuProfile`, by the device's own clock.
+void relayoutGpuProfile(DeviceModel *handle, double *seconds);
+const char *relayoutGpuError();
 
 /// `value` is a size, or else an offset in bytes.
-void relayoutDeviceAddArgument(DeviceModel *model, int64_t region,
-                               int64_t value);
+void relayoutGpuAddArgument(DeviceModel *model, int64_t region, int64_t value);
 /// `call` is its entry in a profile.
-void relayoutDeviceAddLaunch(DeviceModel *model, int64_t kernel, int64_t blocks,
-                             int64_t call);
+void relayoutGpuAddLaunch(DeviceModel *model, int64_t kernel, int64_t blocks,
+                          int64_t call);
 
 /// Records the cause of this thread's failure, and returns `status`.
-__attribute__((format(printf, 2, 3))) Status
-relayoutDeviceFail(Status status, const char *format, ...);
+__attribute__((format(printf, 2, 3))) Status relayoutGpuFail(Status status,
+                                                             const char *format,
+                                                             ...);
 }
 
 } // namespace relayout::runtime

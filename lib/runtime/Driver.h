@@ -27,7 +27,7 @@ Status loadDriver(const char *what, const char *library,
                   Functions &...functions) {
   void *handle = dlopen(library, RTLD_NOW | RTLD_NODELETE);
   if (!handle)
-    return relayoutDeviceFail(kNoDriver, "cannot load %s: %s", what, dlerror());
+    return relayoutGpuFail(kNoDriver, "cannot load %s: %s", what, dlerror());
   const char *missing = nullptr;
   auto find = [&](auto &function) {
     void *global = dlsym(RTLD_DEFAULT, function.name);
@@ -37,12 +37,12 @@ Status loadDriver(const char *what, const char *library,
   };
   (find(functions), ...);
   dlclose(handle);
-  return missing ? relayoutDeviceFail(kNoDriver, "%s has no %s", what, missing)
+  return missing ? relayoutGpuFail(kNoDriver, "%s has no %s", what, missing)
                  : kSuccess;
 }
 
 inline Status failForMemory() {
-  return relayoutDeviceFail(kOutOfMemory, "out of memory");
+  return relayoutGpuFail(kOutOfMemory, "out of memory");
 }
 
 /// What `RELAYOUT_DEVICE` asks for: a device's number, or a part of its name.
@@ -63,11 +63,11 @@ public:
   }
   /// For when it accepted none.
   Status fail(const char *ifThereIsNone) const {
-    return count ? relayoutDeviceFail(
+    return count ? relayoutGpuFail(
                        kNoDevice,
                        "RELAYOUT_DEVICE is '%s', but the devices are %s", text,
                        seen.data())
-                 : relayoutDeviceFail(kNoDevice, "%s", ifThereIsNone);
+                 : relayoutGpuFail(kNoDevice, "%s", ifThereIsNone);
   }
 
 private:

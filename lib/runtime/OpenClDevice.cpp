@@ -74,6 +74,11 @@ public:
   Status checkStream(void *given, bool &isInContext) override;
   Status checkTensor(Memory memory, int64_t bytes) override;
   Status enqueue(const Launches &all, Stream given) override;
+  Status makeMirror(int64_t bytes, void *&made) override {
+    made = mirror = std::calloc(1, bytes);
+    return made ? kSuccess : failForMemory();
+  }
+  Status updateMirror(Memory from, int64_t bytes, Stream given) override;
   Status time(const Launches &all, const Launch &launch,
               double &seconds) override;
 
@@ -90,9 +95,9 @@ private:
                     result == kOutOfHostMemory || result == kInvalidBufferSize;
     return result == 0
                ? kSuccess
-               : relayoutDeviceFail(isMemory ? kOutOfMemory : kDeviceFailure,
-                                    "%s failed with OpenCL error %d", name,
-                                    result);
+               : relayoutGpuFail(isMemory ? kOutOfMemory : kDeviceFailure,
+                                 "%s failed with OpenCL error %d", name,
+                                 result);
   }
   template <typename Function, typename... Arguments>
   static Status call(const Function &function, Arguments... arguments) {
@@ -146,6 +151,7 @@ private:
   Function<Handle, Handle, unsigned, size_t, size_t, void *, unsigned,
            const Handle *, Handle *>
       read{"clEnqueueReadBuffer"};
+  Function<unsigned, const Handle *> waitForEvents{"clWaitForEvents"};
   Function<Handle> finish{"clFinish"}, retainContext{"clRetainContext"},
       releaseKernel{"clReleaseKernel"}, releaseBuffer{"clReleaseMemObject"},
       releaseEvent{"clReleaseEvent"}, releaseProgram{"clReleaseProgram"},
@@ -154,6 +160,9 @@ private:
   const DeviceProgram *program = nullptr;
   Handle device = nullptr, context = nullptr, queue = nullptr, code = nullptr;
   int64_t largestAllocation = 0;
+  void *mirror = nullptr;
+  /// The event of its latest update.
+  Handle mirrored = nullptr;
   List<Handle> kernels;
 };
 } // namespace
@@ -209,11 +218,11 @@ Status OpenCl::examineQueue(void *given, Handle &itsContext,
                             Handle &itsDevice) const {
   Flags flags = 0;
   if (!given || ask(flags, ofQueue, given, kQueueFlags))
-    return relayoutDeviceFail(kInvalidArgument,
-                              "the stream must be a cl_command_queue");
+    return relayoutGpuFail(kInvalidArgument,
+                           "the stream must be a cl_command_queue");
   if (flags & kOutOfOrder)
-    return relayoutDeviceFail(kInvalidArgument,
-                              "the queue must run its commands in order");
+    return relayoutGpuFail(kInvalidArgument,
+                           "the queue must run its commands in order");
   Status status = ask(itsContext, ofQueue, given, kQueueContext);
   return status ? status : ask(itsDevice, ofQueue, given, kQueueDevice);
 }
@@ -223,8 +232,8 @@ Status OpenCl::connect(Stream given) {
       "the OpenCL loader", "libOpenCL.so.1", getPlatforms, getDevices, ofDevice,
       ofQueue, ofMemory, ofEvent, ofBuild, ofKernel, createContext, createQueue,
       createProgram, buildProgram, createKernel, createBuffer, setArgument,
-      enqueueKernel, write, read, finish, retainContext, releaseKernel,
-      releaseBuffer, releaseEvent, releaseProgram, releaseQueue,
+      enqueueKernel, write, read, waitForEvents, finish, retainContext,
+      releaseKernel, releaseBuffer, releaseEvent, releaseProgram, releaseQueue,
       releaseContext);
   if (status || !given)
     return status ? status : chooseDevice();
@@ -261,19 +270,19 @@ Status OpenCl::build() {
   log.fill(static_cast<int64_t>(size) + 1, 0);
   bool hasLog = log.isWhole() && ofBuild.address(code, device, kBuildLog, size,
                                                  log.begin(), nullptr) == 0;
-  return relayoutDeviceFail(kDeviceFailure,
-                            "the device cannot build the kernels: %s",
-                            hasLog ? log.begin() : "");
+  return relayoutGpuFail(kDeviceFailure,
+                         "the device cannot build the kernels: %s",
+                         hasLog ? log.begin() : "");
 }
 
 static Status checkThreads(int64_t threads, int64_t limit) {
   if (threads <= limit)
     return kSuccess;
-  return relayoutDeviceFail(kDeviceFailure,
-                            "a kernel has work-groups of %" PRId64
-                            ", but the device's limit is "
-                            "%" PRId64 "; compile with --gpu-threads=%" PRIu64,
-                            threads, limit, std::bit_floor<uint64_t>(limit));
+  return relayoutGpuFail(kDeviceFailure,
+                         "a kernel has work-groups of %" PRId64
+                         ", but the device's limit is "
+                         "%" PRId64 "; compile with --gpu-threads=%" PRIu64,
+                         threads, limit, std::bit_floor<uint64_t>(limit));
 }
 
 /// A kernel that needs many registers may have a lower limit than its device.
@@ -314,6 +323,10 @@ void OpenCl::destroy() {
     if (object)
       function.address(object);
   };
+  if (mirrored)
+    waitForEvents.address(1, &mirrored);
+  drop(releaseEvent, mirrored);
+  std::free(mirror);
   for (Handle kernel : kernels)
     drop(releaseKernel, kernel);
   drop(releaseProgram, code);
@@ -338,17 +351,16 @@ Status OpenCl::checkTensor(Memory memory, int64_t bytes) {
       ask(size, ofMemory, memory, kMemorySize) ||
       ask(onHost, ofMemory, memory, kMemoryHostPointer) ||
       itsContext != context)
-    return relayoutDeviceFail(
-        kInvalidArgument, "a tensor must be a cl_mem of the queue's context");
+    return relayoutGpuFail(kInvalidArgument,
+                           "a tensor must be a cl_mem of the queue's context");
   if (onHost % kTensorAlignment)
-    return relayoutDeviceFail(kInvalidArgument,
-                              "a tensor is not aligned to 16 bytes");
-  return size >= bytes
-             ? kSuccess
-             : relayoutDeviceFail(kInvalidArgument,
-                                  "a tensor needs %" PRId64
-                                  " bytes, but its buffer has %" PRId64,
-                                  bytes, size);
+    return relayoutGpuFail(kInvalidArgument,
+                           "a tensor is not aligned to 16 bytes");
+  return size >= bytes ? kSuccess
+                       : relayoutGpuFail(kInvalidArgument,
+                                         "a tensor needs %" PRId64
+                                         " bytes, but its buffer has %" PRId64,
+                                         bytes, size);
 }
 
 Status OpenCl::launchOn(Handle on, const Launches &all, const Launch &launch,
@@ -381,6 +393,16 @@ Status OpenCl::enqueue(const Launches &all, Stream given) {
   return status;
 }
 
+Status OpenCl::updateMirror(Memory from, int64_t bytes, Stream given) {
+  Handle event = nullptr;
+  Status status = call(read, given.value_or(queue), from, kNonBlocking, 0,
+                       bytes, mirror, 0, nullptr, &event);
+  if (!status && mirrored)
+    releaseEvent.address(mirrored);
+  mirrored = status ? mirrored : event;
+  return status;
+}
+
 Status OpenCl::time(const Launches &all, const Launch &launch,
                     double &seconds) {
   if (!launch.blocks)
@@ -402,11 +424,11 @@ static OpenCl *makeDevice() {
   return memory ? new (memory) OpenCl : nullptr;
 }
 
-RELAYOUT_SUPPORT Device *relayout::runtime::relayoutMakeOpenClDevice() {
+RELAYOUT_SUPPORT Device *relayout::runtime::relayoutGpuMakeOpenCl() {
   return makeDevice();
 }
 
-RELAYOUT_SUPPORT int64_t relayout::runtime::relayoutFindOpenClBlockLimit() {
+RELAYOUT_SUPPORT int64_t relayout::runtime::relayoutGpuFindOpenClLimit() {
   OpenCl *device = makeDevice();
   int64_t limit = 0;
   if (!device)

@@ -6,18 +6,132 @@
 #include <csignal>
 #include <cstdlib>
 #include <linux/futex.h>
+#include <new>
+#include <optional>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <utility>
 
 using namespace relayout::runtime;
 
-struct ThreadPool::Worker {
+//===----------------------------------------------------------------------===//
+// Waiting
+//===----------------------------------------------------------------------===//
+
+/// It spins first, as a kernel can take less time than waking a thread does. It
+/// never yields: that gives a busy neighbour a whole time slice, where a thread
+/// that slept gets its core back as soon as it is woken.
+template <typename Condition>
+void Doorbell::waitUntil(const Condition &holds) {
+  constexpr double kAwakeSeconds = 200e-6;
+  constexpr int kSpinsForEachLook = 64;
+  std::optional<double> bedtime;
+  while (!bedtime || now() < *bedtime) {
+    for (int spins = 0; spins < kSpinsForEachLook; ++spins) {
+      if (holds())
+        return;
+      pauseSpinning();
+    }
+    if (!bedtime)
+      bedtime = now() + kAwakeSeconds;
+  }
+  uint32_t seen = rings;
+  hasSleepers = true;
+  if (!holds())
+    syscall(SYS_futex, &rings, FUTEX_WAIT_PRIVATE, seen, nullptr);
+}
+
+RELAYOUT_SUPPORT void Doorbell::ring() {
+  if (!hasSleepers || !hasSleepers.exchange(false))
+    return;
+  ++rings;
+  syscall(SYS_futex, &rings, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+//===----------------------------------------------------------------------===//
+// Taking parts
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// The parts from `first` to before `end`.
+struct alignas(uint64_t) Parts {
+  uint32_t first, end;
+};
+} // namespace
+
+struct alignas(kCacheLineBytes) ThreadPool::Member {
+  bool hasParts() const {
+    Parts parts = untaken;
+    return parts.first < parts.end;
+  }
+  std::optional<uint32_t> take(bool isOwner) {
+    for (Parts parts = untaken; parts.first < parts.end;) {
+      Parts rest = parts;
+      uint32_t part = isOwner ? rest.first++ : --rest.end;
+      if (untaken.compare_exchange_weak(parts, rest))
+        return part;
+    }
+    return std::nullopt;
+  }
+
+  std::atomic<Parts> untaken;
   ThreadPool *pool;
-  int number;
-  uint32_t seen;
   pthread_t thread;
 };
+
+RELAYOUT_SUPPORT void ThreadPool::takeParts(int thread) {
+  for (int step = 0; step < size && (step == 0 || unfinished > 0); ++step) {
+    Member &member = members[(thread + step) % size];
+    int64_t done = 0;
+    for (; std::optional<uint32_t> part = member.take(step == 0); ++done) {
+      if (done == 0)
+        setFloatMode(floatMode);
+      job(argument, *part, thread);
+    }
+    if (done > 0 && (unfinished -= done) == 0 && thread != 0)
+      forCaller.ring();
+  }
+}
+
+RELAYOUT_SUPPORT void ThreadPool::serve(int thread) {
+  while (!isStopping) {
+    forWorkers.waitUntil(
+        [&] { return members[thread].hasParts() || isStopping; });
+    takeParts(thread);
+  }
+}
+
+RELAYOUT_SUPPORT void ThreadPool::run(Job next, const void *nextArgument,
+                                      int64_t parts) {
+  pthread_mutex_lock(&busy);
+  if (!members)
+    start();
+  if (workerCount == 0) {
+    for (int64_t part = 0; part < parts; ++part)
+      next(nextArgument, part, 0);
+  } else {
+    job = next;
+    argument = nextArgument;
+    floatMode = getFloatMode();
+    unfinished.store(parts, std::memory_order_relaxed);
+    auto getFirst = [&](int thread) {
+      return static_cast<uint32_t>(thread * parts / size);
+    };
+    for (int thread = size; thread-- > 0;)
+      members[thread].untaken.store({getFirst(thread), getFirst(thread + 1)},
+                                    std::memory_order_release);
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    forWorkers.ring();
+    takeParts(0);
+    while (unfinished > 0)
+      forCaller.waitUntil([&] { return unfinished == 0; });
+  }
+  pthread_mutex_unlock(&busy);
+}
+
+//===----------------------------------------------------------------------===//
+// Starting and stopping
+//===----------------------------------------------------------------------===//
 
 static pthread_mutex_t poolsLock = PTHREAD_MUTEX_INITIALIZER;
 static ThreadPool *firstPool = nullptr;
@@ -66,45 +180,22 @@ RELAYOUT_SUPPORT void ThreadPool::stopAll() {
 RELAYOUT_SUPPORT void ThreadPool::forgetAllThreads() {
   for (ThreadPool *pool = firstPool; pool; pool = pool->nextPool) {
     pool->workerCount = 0;
-    pool->sleepers = 0;
+    pool->stop();
     pthread_mutex_init(&pool->busy, nullptr);
   }
   unlockPools();
 }
 
-RELAYOUT_SUPPORT void ThreadPool::post(Job next, void *nextArgument) {
-  job = next;
-  argument = nextArgument;
-  unfinished = workerCount;
-  ++posted;
-  if (sleepers > 0)
-    syscall(SYS_futex, &posted, FUTEX_WAKE_PRIVATE, INT_MAX);
-}
-
-RELAYOUT_SUPPORT void ThreadPool::work(int thread, uint32_t seen) {
-  // Waking takes tens of microseconds, which a call that follows at once saves.
-  constexpr double kAwakeSeconds = 200e-6;
-  for (;; ++seen) {
-    double bedtime = now() + kAwakeSeconds;
-    spinUntil([&] { return posted != seen || now() > bedtime; });
-    while (posted == seen) {
-      ++sleepers;
-      syscall(SYS_futex, &posted, FUTEX_WAIT_PRIVATE, seen, nullptr);
-      --sleepers;
-    }
-    if (!job)
-      return;
-    job(argument, thread);
-    --unfinished;
-  }
-}
-
 RELAYOUT_SUPPORT bool ThreadPool::start() {
-  if (!workers)
-    workers = static_cast<Worker *>(std::calloc(size, sizeof(Worker)));
+  members = static_cast<Member *>(
+      std::aligned_alloc(alignof(Member), size * sizeof(Member)));
+  if (!members)
+    return false;
+  for (int thread = 0; thread < size; ++thread)
+    new (&members[thread]) Member{{}, this, {}};
   auto body = [](void *self) -> void * {
-    auto *worker = static_cast<Worker *>(self);
-    worker->pool->work(worker->number, worker->seen);
+    auto *member = static_cast<Member *>(self);
+    member->pool->serve(static_cast<int>(member - member->pool->members));
     return nullptr;
   };
 
@@ -112,39 +203,20 @@ RELAYOUT_SUPPORT bool ThreadPool::start() {
   sigset_t all, callers;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &callers);
-  for (; workers && workerCount < size - 1; ++workerCount) {
-    Worker &worker = workers[workerCount];
-    worker = {this, workerCount + 1, posted, {}};
+  for (; workerCount < size - 1; ++workerCount) {
+    Member &worker = members[workerCount + 1];
     if (pthread_create(&worker.thread, nullptr, body, &worker) != 0)
       break;
   }
   pthread_sigmask(SIG_SETMASK, &callers, nullptr);
-
-  if (workerCount == size - 1)
-    return true;
-  stop();
-  return false;
+  return workerCount == size - 1;
 }
 
 RELAYOUT_SUPPORT void ThreadPool::stop() {
-  post(nullptr, nullptr);
+  isStopping = true;
+  forWorkers.ring();
   for (; workerCount > 0; --workerCount)
-    pthread_join(workers[workerCount - 1].thread, nullptr);
-  std::free(std::exchange(workers, nullptr));
-}
-
-RELAYOUT_SUPPORT bool ThreadPool::run(Job next, void *nextArgument) {
-  if (size == 1) {
-    next(nextArgument, 0);
-    return true;
-  }
-  pthread_mutex_lock(&busy);
-  bool isStarted = workerCount > 0 || start();
-  if (isStarted) {
-    post(next, nextArgument);
-    next(nextArgument, 0);
-    spinUntil([&] { return unfinished == 0; });
-  }
-  pthread_mutex_unlock(&busy);
-  return isStarted;
+    pthread_join(members[workerCount].thread, nullptr);
+  isStopping = false;
+  std::free(std::exchange(members, nullptr));
 }

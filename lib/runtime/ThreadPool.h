@@ -1,5 +1,17 @@
 //===- ThreadPool.h - The threads of one model ------------------*- C++ -*-===//
 //
+// A job has numbered parts, and whichever thread is running takes them. Each
+// thread starts on its own run of parts, so that it tends to read what it wrote
+// in the job before. It then takes what is left of the others', from the end.
+// With 12 parts, while another process has the core of thread 2:
+//
+//   thread 0   0  1  2  3   11  9
+//   thread 1   4  5  6  7   10  8
+//   thread 2
+//
+// So a job waits only for threads that hold a part. One that holds none never
+// touches the job, which may be over long before that thread runs again.
+//
 // A model lives in someone else's process, which may fork or unload it at any
 // time between calls. So a pool is either started or stopped, and starts again
 // whenever it is needed: a forked child finds every pool stopped, and unloading
@@ -14,13 +26,28 @@
 
 #include <atomic>
 #include <pthread.h>
-#include <sched.h>
 
 namespace relayout::runtime {
 
-class __attribute__((visibility("hidden"))) ThreadPool {
+inline constexpr size_t kCacheLineBytes = 64;
+
+/// Where threads wait for a condition that another thread will make true.
+class RELAYOUT_SUPPORT_CLASS Doorbell {
 public:
-  using Job = void (*)(void *argument, int thread);
+  template <typename Condition>
+  void waitUntil(const Condition &holds);
+  /// Follows each change that may make the condition true.
+  void ring();
+
+private:
+  alignas(kCacheLineBytes) std::atomic<bool> hasSleepers = false;
+  /// The word that they sleep on.
+  std::atomic<uint32_t> rings = 0;
+};
+
+class RELAYOUT_SUPPORT_CLASS ThreadPool {
+public:
+  using Job = void (*)(const void *argument, int64_t part, int thread);
 
   /// `size` counts the calling thread.
   explicit ThreadPool(int size);
@@ -30,51 +57,39 @@ public:
 
   int getSize() const { return size; }
 
-  /// Runs `job` on every thread, with the caller as thread 0, and waits for
-  /// them. Returns false, having run nothing, if the threads cannot be started.
-  bool run(Job job, void *argument);
+  /// Whether the system gave it all its threads. It works with fewer too.
+  bool start();
+  /// Runs `job` once for each of its `parts`. The caller is thread 0.
+  void run(Job job, const void *argument, int64_t parts);
 
   /// What the process does to all pools.
   static void stopAll();
   static void forgetAllThreads();
 
 private:
-  struct Worker;
+  struct Member;
 
-  bool start();
   void stop();
-  void post(Job next, void *nextArgument);
-  void work(int thread, uint32_t seen);
+  void takeParts(int thread);
+  void serve(int thread);
 
   const int size;
-  Worker *workers = nullptr;
-  /// 0 while the pool is stopped.
+  /// One for each thread. Null while the pool is stopped.
+  Member *members = nullptr;
   int workerCount = 0;
   /// Held for the whole of a job.
   pthread_mutex_t busy = PTHREAD_MUTEX_INITIALIZER;
-
-  /// A null job ends the workers.
-  Job job = nullptr;
-  void *argument = nullptr;
-  /// The jobs so far, which is the word that workers sleep on.
-  std::atomic<uint32_t> posted = 0;
-  std::atomic<int> sleepers = 0, unfinished = 0;
-
   ThreadPool *nextPool;
-};
+  std::atomic<bool> isStopping = false;
 
-/// Waits for another thread of the same job, which is expected soon.
-template <typename Condition>
-void spinUntil(const Condition &isDone) {
-  constexpr int kSpinsBeforeYield = 2000;
-  for (int spins = 0; spins < kSpinsBeforeYield; ++spins) {
-    if (isDone())
-      return;
-    __builtin_ia32_pause();
-  }
-  while (!isDone())
-    sched_yield();
-}
+  /// A worker reads these only while it holds a part.
+  alignas(kCacheLineBytes) Job job = nullptr;
+  const void *argument = nullptr;
+  FloatMode floatMode = 0;
+
+  alignas(kCacheLineBytes) std::atomic<int64_t> unfinished = 0;
+  Doorbell forWorkers, forCaller;
+};
 
 } // namespace relayout::runtime
 

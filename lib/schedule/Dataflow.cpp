@@ -13,8 +13,9 @@ static void addAccess(Dataflow::Use &use, const Access &access,
   Interval range = access.indirect ? Interval{0, kMaxElements}
                                    : access.address.range(extents);
   use.addresses = use.sites.empty() ? range : use.addresses.join(range);
-  use.bytes = std::min(use.bytes + estimateFootprint(access, extents),
-                       use.addresses.size() * int64_t{sizeof(float)});
+  if (!access.isRare)
+    use.bytes = std::min(use.bytes + estimateFootprint(access, extents),
+                         use.addresses.size() * int64_t{sizeof(float)});
   use.loops.resize(extents.size());
   for (size_t loop = 0; loop < extents.size(); ++loop)
     use.loops[loop] = use.loops[loop] || access.dependsOn(loop);

@@ -177,6 +177,8 @@ static std::optional<GpuSchedule> chooseTeam(const GpuWork &work) {
 }
 
 GpuSchedule relayout::chooseGpuSchedule(const GpuWork &work) {
+  if (work.nest.isRare)
+    return chooseWindow(work);
   if (Schedules products = listProducts(work); !products.empty())
     return products.front();
   GpuSchedule window = chooseWindow(work);
@@ -185,6 +187,8 @@ GpuSchedule relayout::chooseGpuSchedule(const GpuWork &work) {
 }
 
 std::vector<GpuSchedule> relayout::listGpuSchedules(const GpuWork &work) {
+  if (work.nest.isRare)
+    return {chooseWindow(work)};
   Schedules all = listProducts(work);
   std::optional<GpuSchedule> team = chooseTeam(work);
   for (int64_t threads : listThreadCounts(work)) {
@@ -226,7 +230,7 @@ std::optional<ReductionSplit> relayout::chooseSplit(const GpuWork &work) {
   constexpr int64_t kMaxPartialResults = int64_t{1} << 22;
   constexpr double kMargin = 0.8;
   const LoopNest &nest = work.nest;
-  if (!nest.isReassociable || nest.accumulators > 1)
+  if (!nest.isReassociable || nest.accumulators > 1 || nest.isRare)
     return std::nullopt;
   double least = kMargin * chooseGpuSchedule(work).cycles;
   std::optional<ReductionSplit> best;

@@ -110,6 +110,8 @@ struct BasicAccess {
   /// tensor's.
   int64_t readable = 0;
   int64_t elementBytes = sizeof(float);
+  /// Whether it happens too seldom to take any time.
+  bool isRare = false;
 
   /// Rewrites its expressions, given the old loops in terms of the new ones.
   void substituteLoops(const std::vector<BasicLinear<T>> &oldLoops);
@@ -142,6 +144,8 @@ struct BasicLoopNest {
   Shape outerExtents;
   /// The vector registers that a step needs for itself.
   int64_t scratchRegisters = 0;
+  /// Whether nearly all points only find that they are not needed.
+  bool isRare = false;
 
   /// The values that `linear` takes over all loops, the outer ones included.
   BasicInterval<T> getRange(const BasicLinear<T> &linear) const;
@@ -210,7 +214,8 @@ auto mapSizes(const BasicAccess<T> &access, const Change &change) {
                                             access.isSkippable,
                                             access.indirect,
                                             access.readable,
-                                            access.elementBytes};
+                                            access.elementBytes,
+                                            access.isRare};
 }
 
 template <typename T, typename Change>
@@ -224,7 +229,8 @@ auto mapSizes(const BasicLoopNest<T> &nest, const Change &change) {
                                               nest.finishWork,
                                               nest.isReassociable,
                                               nest.outerExtents,
-                                              nest.scratchRegisters};
+                                              nest.scratchRegisters,
+                                              nest.isRare};
 }
 
 template <typename Plain>

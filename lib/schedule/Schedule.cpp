@@ -68,16 +68,43 @@ std::vector<Shape> relayout::listLanes(const LoopNest &nest, int64_t width) {
   return options;
 }
 
+/// The most results in a register tile that repay their code.
+static int64_t getMaxPoints(const LoopNest &nest, const Shape &lanes,
+                            const X86Machine &machine) {
+  // Without a reduction a tile only saves loop overhead.
+  if (!nest.reduces())
+    return nest.finishWork > 24 ? 1 : nest.finishWork > 8 ? 2 : 4;
+  if (nest.isRare)
+    return 4;
+  // Sums across the lanes of one operand share no loads, and end in much code.
+  auto varies = [&](const Access &access) {
+    for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
+      if (access.role == Access::Role::Step && access.dependsOn(loop))
+        return true;
+    return false;
+  };
+  bool isAcrossLanes =
+      product(absl::MakeSpan(lanes).subspan(nest.parallelLoops)) > 1;
+  return isAcrossLanes && std::ranges::count_if(nest.accesses, varies) < 2
+             ? 8
+             : machine.registers;
+}
+
+/// Whether the points along `loop` differ in whether they are needed.
+static bool splitsNeed(const LoopNest &nest, size_t loop) {
+  return nest.isRare &&
+         std::ranges::any_of(nest.accesses, [&](const Access &access) {
+           return access.role == Access::Role::Finish && access.dependsOn(loop);
+         });
+}
+
 /// Tries register tiles over each pair of parallel loops.
 static void searchTiles(const LoopNest &nest, const Shape &lanes,
                         const TileModel &model, const X86Machine &machine,
                         const std::function<void(const Schedule &)> &onFit) {
   Shape ones(nest.extents.size(), 1);
   Schedule trial{lanes, ones, ones, {}};
-  // Without a reduction a tile only saves loop overhead, and costs code.
-  int64_t maxPoints = machine.registers;
-  if (!nest.reduces())
-    maxPoints = nest.finishWork > 24 ? 1 : nest.finishWork > 8 ? 2 : 4;
+  int64_t maxPoints = getMaxPoints(nest, lanes, machine);
   auto consider = [&] {
     trial.cycles = model.estimate(trial);
     if (std::isfinite(trial.cycles))
@@ -85,7 +112,7 @@ static void searchTiles(const LoopNest &nest, const Shape &lanes,
   };
   // Visits each size up to `most` that tiles `loop` differently.
   auto forEachSize = [&](size_t loop, int64_t most, const auto &visit) {
-    for (int64_t size = 2; size <= most; ++size) {
+    for (int64_t size = 2; size <= most && !splitsNeed(nest, loop); ++size) {
       trial.tile[loop] = size;
       if (Tiling(nest.extents[loop], trial.lanes[loop], size).steps == size)
         visit(size);
@@ -106,7 +133,7 @@ static void searchTiles(const LoopNest &nest, const Shape &lanes,
 /// steps: the compiler would keep them in registers, which the tile fills.
 static void chooseUnrolling(const LoopNest &nest, Schedule &schedule) {
   constexpr int64_t kMaxUnrolledWork = 64;
-  if (!nest.reduces())
+  if (!nest.reduces() || nest.isRare)
     return;
   size_t last = nest.extents.size() - 1;
   if (findSlidingOperand(nest, schedule)) {
@@ -292,15 +319,25 @@ Schedule relayout::chooseRegisterTile(const LoopNest &nest,
   return best;
 }
 
+double relayout::estimateSkipping(const LoopNest &nest) {
+  constexpr double kPointsForEachCycle = 32;
+  return static_cast<double>(
+             product(absl::MakeSpan(nest.extents).first(nest.parallelLoops))) /
+         kPointsForEachCycle;
+}
+
 double relayout::addMemoryCycles(const LoopNest &nest, double cycles) {
+  if (nest.isRare)
+    return estimateSkipping(nest);
   // Fitted to the profiles of the zoo: the cycles for each byte that crosses
   // the outer caches once, and those to start a kernel and wait for its
   // threads.
   constexpr double kTrafficCycles = 0.0375, kLaunchCycles = 200;
   double traffic = 0;
   for (const Access &access : nest.accesses)
-    traffic += kTrafficCycles *
-               static_cast<double>(estimateFootprint(access, nest.extents));
+    if (!access.isRare)
+      traffic += kTrafficCycles *
+                 static_cast<double>(estimateFootprint(access, nest.extents));
   // Within a tile, most of it stays in the second cache.
   if (!nest.outerExtents.empty())
     return cycles + traffic / 4;

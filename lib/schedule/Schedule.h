@@ -93,6 +93,9 @@ const Access *findSlidingOperand(const LoopNest &nest,
 double estimateCycles(const LoopNest &nest, const Schedule &schedule,
                       const X86Machine &machine);
 
+/// The cycles in which a rare nest finds that none of its points is needed.
+double estimateSkipping(const LoopNest &nest);
+
 /// The cycles of a kernel whose tiles take `cycles`, once it is started and its
 /// operands are brought from where they lie within a network.
 double addMemoryCycles(const LoopNest &nest, double cycles);

@@ -76,6 +76,8 @@ double X86Prices::priceAlone(size_t stage) {
 
 /// The cycles of the best register tiles.
 double X86Prices::schedule(LoopNest nest) {
+  if (nest.isRare)
+    return estimateSkipping(nest);
   nest.simplify();
   auto [entry, isNew] = scheduled.try_emplace(getScheduleKey(nest));
   if (isNew)

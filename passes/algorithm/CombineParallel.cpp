@@ -8,6 +8,8 @@
 #include "passes/support/OpOrder.h"
 #include "passes/support/PlainBuilder.h"
 
+#include "dialects/nn/Attributes.h"
+
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -382,6 +384,9 @@ struct CombineParallel : ExplainedPattern<Op> {
     const Decisions &decisions = this->decisions;
     if (options.policy == CombinePolicy::Never)
       return decisions.declined(rewriter, op, "the policy is never");
+    if (llvm::any_of(heads,
+                     [](Operation *head) { return head->hasAttr(kRareAttr); }))
+      return decisions.declined(rewriter, op, "a branch is seldom computed");
     if (auto conv = dyn_cast<ConvOp>(*op); conv && conv.getGroups() > 1)
       return decisions.declined(rewriter, op, "grouped branches stay apart");
     llvm::erase_if(heads, [&](Operation *head) {

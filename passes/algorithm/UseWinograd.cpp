@@ -1,5 +1,6 @@
 //===- UseWinograd.cpp - Convolutions with fewer multiplications ----------===//
 
+#include "dialects/nn/Attributes.h"
 #include "dialects/nn/SizeAnalysis.h"
 #include "dialects/nn/TypicalShapes.h"
 #include "lib/Support.h"
@@ -67,7 +68,8 @@ UseWinogradPass::consider(ConvOp op, const Target &machine, SizeAnalysis *sizes,
   auto overlaps = [&](const WindowAxis &axis) {
     return axis.size > axis.stride && (axis.stride == 1 || op.getGroups() == 1);
   };
-  if (llvm::none_of(op.getWindow(), overlaps) || op->hasAttr(kWinogradAttr))
+  if (llvm::none_of(op.getWindow(), overlaps) || op->hasAttr(kWinogradAttr) ||
+      op->hasAttr(kRareAttr))
     return std::nullopt;
   if (!op.getKernel().getType().getElementType().isF32())
     return decline("its elements are not f32");

@@ -5,6 +5,7 @@
 #include "dialects/nn/Attributes.h"
 #include "lib/Support.h"
 #include "lib/window/Winograd.h"
+#include "passes/algorithm/WinogradGuard.h"
 #include "passes/support/Costs.h"
 #include "passes/support/Expand.h"
 
@@ -94,14 +95,14 @@ double WinogradTiles::estimate(const Target &target) const {
     steps.insert(steps.end(), 2,
                  {.shapes = {conv.shapes[0], cover(before)},
                   .name = SliceOp::getOperationName().str()});
-  double cost = 0;
+  double cost = WinogradGuard(conv, tile).estimate(target);
   for (const Workload &step : steps)
     cost += getLeastCost(target, step);
   return cost;
 }
 
 int64_t WinogradTiles::getGrowth() const {
-  return (product(weights) - product(conv.shapes[1])) * int64_t{sizeof(float)};
+  return product(weights) * int64_t{sizeof(float)};
 }
 
 static Value slice(GraphBuilder &graph, Value value, int64_t axis,
@@ -180,6 +181,13 @@ Value WinogradTiles::transformKernel(PlainBuilder &graph, Value kernel) const {
 
 Value WinogradTiles::build(PlainBuilder &graph, ConvOp op,
                            const Sizes &sizes) const {
+  return WinogradGuard(conv, tile).build(graph, op, [&] {
+    return buildTiles(graph, op, sizes);
+  });
+}
+
+Value WinogradTiles::buildTiles(PlainBuilder &graph, ConvOp op,
+                                const Sizes &sizes) const {
   const Shape &input = conv.shapes[0], &result = conv.shapes[2];
   Value filter = transformKernel(
       graph, splitPhases(graph, graph.read(op, 1), /*positions=*/{}));

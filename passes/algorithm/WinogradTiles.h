@@ -21,12 +21,14 @@ public:
 
   /// Infinity if a tensor would be too large.
   double estimate(const Target &target) const;
-  /// The bytes by which the transformed weights exceed the filter's.
+  /// The bytes of the transformed weights, which are kept beside the filter.
   int64_t getGrowth() const;
   mlir::Value build(PlainBuilder &graph, nn::ConvOp op,
                     const Sizes &sizes) const;
 
 private:
+  mlir::Value buildTiles(PlainBuilder &graph, nn::ConvOp op,
+                         const Sizes &sizes) const;
   mlir::Value splitPhases(PlainBuilder &graph, mlir::Value value,
                           const Sizes &positions) const;
   mlir::Value transformKernel(PlainBuilder &graph, mlir::Value kernel) const;

@@ -1,5 +1,6 @@
 //===- ConvertKernelsToLLVM.cpp - From kernels to the LLVM dialect --------===//
 
+#include "passes/cpu/LowerCalls.h"
 #include "passes/kernel/ApproximateMath.h"
 #include "relayout/passes/X86.h"
 
@@ -117,6 +118,7 @@ protected:
     getOperation().walk(
         [&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
     reconcileUnrealizedCasts(casts);
+    shareCalls(getOperation());
   }
 };
 } // namespace

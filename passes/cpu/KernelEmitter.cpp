@@ -21,6 +21,7 @@
 #include "passes/cpu/TileEmitter.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IntegerSet.h"
 
 using namespace mlir;
@@ -43,7 +44,7 @@ public:
   KernelEmitter(ImplicitLocOpBuilder &b, const ScheduledStage &plan,
                 ValueRange buffers, Invariants &invariants);
 
-  void emitTasks(ValueRange origins, Value thread, Value threads);
+  void emitTasks(ValueRange origins, Value part, Value parts);
 
 private:
   void enter(LoopScope &scope, size_t loop, const Segment &segment,
@@ -404,6 +405,11 @@ void KernelEmitter::emitTile(LoopScope scope) {
             .getThenBlock());
   }
 
+  if (plan.stage.need)
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, TileEmitter(b, plan, scope, buffers).isNeeded())
+            .thenBlock());
+
   SmallVector<Value> accumulators;
   if (plan.stage.reduction)
     accumulators = emitReduction(scope, nest.parallelLoops,
@@ -459,7 +465,7 @@ Value KernelEmitter::countTasks(size_t loop) {
   return tasks;
 }
 
-void KernelEmitter::emitTasks(ValueRange origins, Value thread, Value threads) {
+void KernelEmitter::emitTasks(ValueRange origins, Value part, Value parts) {
   // The tasks along each loop, and those of all loops within it.
   SmallVector<std::pair<AffineExpr, AffineExpr>> counts(nest.parallelLoops);
   Value total = invariants.getValue(1);
@@ -468,11 +474,11 @@ void KernelEmitter::emitTasks(ValueRange origins, Value thread, Value threads) {
     counts[loop] = {invariants.getExpr(count), invariants.getExpr(total)};
     total = invariants.b.createOrFold<arith::MulIOp>(total, count);
   }
-  // Each thread takes one run of tasks, so it tends to read what it wrote.
-  Value before = arith::MulIOp::create(b, thread, total);
-  Value first = arith::DivUIOp::create(b, before, threads);
-  Value end = arith::DivUIOp::create(b, arith::AddIOp::create(b, before, total),
-                                     threads);
+  // A part is one run of tasks.
+  Value before = arith::MulIOp::create(b, part, total);
+  Value first = arith::DivUIOp::create(b, before, parts);
+  Value end =
+      arith::DivUIOp::create(b, arith::AddIOp::create(b, before, total), parts);
   AffineMap same = b.getSymbolIdentityMap();
   auto tasks = affine::AffineForOp::create(b, first, same, end, same);
   OpBuilder::InsertionGuard restore(b);
@@ -506,14 +512,13 @@ void KernelEmitter::emitTasks(ValueRange origins, Value thread, Value threads) {
 void relayout::emitStage(ImplicitLocOpBuilder &b,
                          const kernel::StageAnalysis &stage,
                          const Schedule &schedule, ValueRange buffers,
-                         ValueRange origins, ValueRange sizes, Value thread,
-                         Value threads) {
+                         ValueRange origins, ValueRange sizes, Value part,
+                         Value parts) {
   ScheduledStage plan(stage, schedule);
   // This only marks the place before the loops.
   auto mark = arith::ConstantIndexOp::create(b, 0);
   Invariants invariants({b.getLoc(), mark}, sizes);
-  KernelEmitter(b, plan, buffers, invariants)
-      .emitTasks(origins, thread, threads);
+  KernelEmitter(b, plan, buffers, invariants).emitTasks(origins, part, parts);
   for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
            mark->getReverseIterator(), mark->getBlock()->rend())))
     if (op.use_empty())

@@ -8,12 +8,12 @@
 
 namespace relayout {
 
-/// Emits the share of `stage` that thread number `thread` of `threads` runs.
+/// Emits one of `parts` about equal parts of `stage`.
 /// `buffers` and `origins` stand for those of the stage.
 void emitStage(mlir::ImplicitLocOpBuilder &b,
                const kernel::StageAnalysis &stage, const Schedule &schedule,
                mlir::ValueRange buffers, mlir::ValueRange origins,
-               mlir::ValueRange sizes, mlir::Value thread, mlir::Value threads);
+               mlir::ValueRange sizes, mlir::Value part, mlir::Value parts);
 
 } // namespace relayout
 

@@ -1,12 +1,9 @@
-//===- LowerCalls.cpp - One thread's share of a function ------------------===//
+//===- LowerCalls.cpp - Calls that threads can share ----------------------===//
 //
-// Every thread calls every kernel for its own share, and a barrier follows.
-// Tiles are instead dealt out whole, and need no barrier between their stages.
-// Those left over are shared like any kernel. With 7 tiles on 3 threads:
-//
-//   thread 0   a third of tile 6   tile 0   tile 1
-//   thread 1   a third of tile 6   tile 2   tile 3
-//   thread 2   a third of tile 6   tile 4   tile 5
+// The result is a right program for one thread. Each kernel is called for part
+// 0 of 1, and the tiles of a `kernel.tiles` become a function that is called
+// for all of them. Those calls are marked, and `shareCalls` later hands them to
+// the run-time support.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,130 +11,86 @@
 
 #include "dialects/kernel/Kernel.h"
 #include "lib/Support.h"
+#include "passes/kernel/Functions.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-namespace {
-class CallLowering {
-public:
-  CallLowering(func::FuncOp function, SymbolTable &symbols);
-
-  void run();
-
-private:
-  Value constant(int64_t value) {
-    return arith::ConstantIndexOp::create(b, value);
-  }
-  void callRuntime(StringRef name, ValueRange operands);
-  void lower(CallOp call, Value member, Value team);
-  void lowerStages(scf::ForOp loop, Value member, Value team);
-  void lower(TilesOp tiles);
-
-  func::FuncOp function;
-  SymbolTable &symbols;
-  ImplicitLocOpBuilder b;
-  Value state, thread, threads;
-};
-} // namespace
-
-CallLowering::CallLowering(func::FuncOp function, SymbolTable &symbols)
-    : function(function), symbols(symbols), b(function.getLoc(), function) {
-  auto append = [&](Type type) {
-    std::ignore = function.insertArgument(function.getNumArguments(), type, {},
-                                          function.getLoc());
-    return function.getArguments().back();
-  };
-  state = append(b.getType<LLVM::LLVMPointerType>());
-  thread = append(b.getIndexType());
-  threads = append(b.getIndexType());
+static Value constant(ImplicitLocOpBuilder &b, int64_t value) {
+  return arith::ConstantIndexOp::create(b, value);
 }
 
-void CallLowering::callRuntime(StringRef name, ValueRange operands) {
-  auto callee = symbols.lookup<func::FuncOp>(name);
-  if (!callee) {
-    callee = func::FuncOp::create(function.getLoc(), name,
-                                  b.getFunctionType(operands.getTypes(), {}));
-    callee.setPrivate();
-    symbols.insert(callee, function->getIterator());
-  }
-  func::CallOp::create(b, callee, operands);
-}
-
-/// Leaves the builder after the new call.
-void CallLowering::lower(CallOp call, Value member, Value team) {
-  b.setInsertionPointAfter(call);
-  b.setLoc(call.getLoc());
+static void lower(CallOp call, int64_t number) {
+  ImplicitLocOpBuilder b(call.getLoc(), call);
   SmallVector<Value> operands = call.getInputs();
-  operands.append({member, team});
-  func::CallOp::create(b, call.getCallee(), TypeRange(), operands);
+  operands.append({constant(b, 0), constant(b, 1)});
+  func::CallOp::create(b, call.getCallee(), TypeRange(), operands)
+      ->setDiscardableAttr(kKernelCallAttr, b.getI64IntegerAttr(number));
   call.erase();
 }
 
-/// Leaves the builder after the loop.
-void CallLowering::lowerStages(scf::ForOp loop, Value member, Value team) {
-  for (auto [number, call] :
-       llvm::enumerate(llvm::to_vector(loop.getOps<CallOp>()))) {
-    lower(call, member, team);
-    callRuntime("relayoutFinishStage",
-                {state, thread, team, constant(static_cast<int64_t>(number))});
-  }
-  b.setInsertionPointAfter(loop);
-}
+/// Fills `function`, whose arguments are the values in `used`, the first tile,
+/// the end, the slot and the threads.
+static void moveTiles(TilesOp tiles, ValueRange used, func::FuncOp function) {
+  auto b = ImplicitLocOpBuilder::atBlockEnd(tiles.getLoc(),
+                                            function.addEntryBlock());
+  for (auto [value, argument] : llvm::zip(used, function.getArguments()))
+    replaceAllUsesInRegionWith(value, argument, tiles.getRegion());
+  visitUsedValuesDefinedAbove(tiles->getRegions(), [&](OpOperand *use) {
+    if (Operation *known = use->get().getDefiningOp())
+      use->set(b.clone(*known)->getResult(0));
+  });
+  ValueRange own = function.getArguments().drop_front(used.size());
+  auto loop = scf::ForOp::create(b, own[0], own[1], constant(b, 1));
+  func::ReturnOp::create(b);
 
-/// Leaves the builder after the new loop.
-void CallLowering::lower(TilesOp tiles) {
-  b.setInsertionPoint(tiles);
-  b.setLoc(tiles.getLoc());
-  Value zero = constant(0), one = constant(1),
-        count = constant(product(tiles.getCounts()));
-  Value own = arith::DivUIOp::create(b, count, threads);
-  Value shared = arith::RemUIOp::create(b, count, threads);
-  // Shared tiles take the steps below 0.
-  auto loop =
-      scf::ForOp::create(b, arith::SubIOp::create(b, zero, shared), own, one);
   b.setInsertionPointToStart(loop.getBody());
-  Value step = loop.getInductionVar();
-  Value isShared =
-      arith::CmpIOp::create(b, arith::CmpIPredicate::slt, step, zero);
-  auto choose = [&](Value ifShared, Value ifOwn) -> Value {
-    return arith::SelectOp::create(b, isShared, ifShared, ifOwn);
-  };
-  Value tile = arith::AddIOp::create(
-      b, choose(count, arith::MulIOp::create(b, thread, own)), step);
-  Value member = choose(thread, zero), team = choose(threads, one);
-
-  tiles.getSlot().replaceAllUsesWith(choose(zero, thread));
+  tiles.getSlot().replaceAllUsesWith(own[2]);
+  Value tile = loop.getInductionVar();
   for (auto [index, extent] :
        llvm::reverse(llvm::zip(tiles.getIndices(), tiles.getCounts()))) {
-    Value size = constant(extent);
+    Value size = constant(b, extent);
     index.replaceAllUsesWith(arith::RemUIOp::create(b, tile, size));
     tile = arith::DivUIOp::create(b, tile, size);
   }
   loop.getBody()->getOperations().splice(b.getInsertionPoint(),
                                          tiles.getBody()->getOperations());
-  tiles.erase();
-  lowerStages(loop, member, team);
 }
 
-void CallLowering::run() {
-  for (Operation &op : llvm::make_early_inc_range(function.getOps())) {
-    if (auto call = dyn_cast<CallOp>(op))
-      lower(call, thread, threads);
-    else if (auto tiles = dyn_cast<TilesOp>(op))
-      lower(tiles);
-    else if (auto steps = dyn_cast<scf::ForOp>(op))
-      lowerStages(steps, thread, threads);
-    else
-      continue;
-    callRuntime("relayoutBarrier", {state, thread, threads});
-  }
+static void lower(TilesOp tiles, const Twine &name, SymbolTable &symbols) {
+  auto caller = cast<func::FuncOp>(tiles->getParentOp());
+  ImplicitLocOpBuilder b(tiles.getLoc(), tiles);
+  SetVector<Value> used;
+  getUsedValuesDefinedAbove(tiles->getRegions(), used);
+  used.remove_if([](Value value) { return matchPattern(value, m_Constant()); });
+  SmallVector<Value> operands(used.getArrayRef());
+  operands.append({constant(b, 0), constant(b, product(tiles.getCounts())),
+                   constant(b, 0), caller.getArguments().back()});
+
+  auto function = func::FuncOp::create(
+      b.getLoc(), name.str(),
+      b.getFunctionType(ValueRange(operands).getTypes(), {}));
+  function.setPrivate();
+  symbols.insert(function, caller->getIterator());
+  moveTiles(tiles, used.getArrayRef(), function);
+  func::CallOp::create(b, function, operands)
+      ->setDiscardableAttr(kTilesCallAttr, b.getUnitAttr());
+  tiles.erase();
 }
 
 void relayout::lowerCalls(func::FuncOp function, SymbolTable &symbols) {
-  CallLowering(function, symbols).run();
+  std::ignore = function.insertArgument(
+      function.getNumArguments(),
+      LLVM::LLVMPointerType::get(function.getContext()), {}, function.getLoc());
+  for (auto [number, call] : llvm::enumerate(findCalls(function)))
+    lower(call, static_cast<int64_t>(number));
+  for (auto [number, tiles] :
+       llvm::enumerate(llvm::to_vector(function.getOps<TilesOp>())))
+    lower(tiles, function.getName() + "_tiles" + Twine(number), symbols);
 }

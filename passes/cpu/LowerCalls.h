@@ -1,4 +1,4 @@
-//===- LowerCalls.h - One thread's share of a function ----------*- C++ -*-===//
+//===- LowerCalls.h - Calls that threads can share --------------*- C++ -*-===//
 
 #ifndef RELAYOUT_PASSES_CPU_LOWERCALLS_H
 #define RELAYOUT_PASSES_CPU_LOWERCALLS_H
@@ -7,9 +7,19 @@
 
 namespace relayout {
 
-/// Makes `function`, which calls groups, one thread's share of the work. It
-/// also takes the state of the run, the thread's number and their count.
+/// On a call of a kernel, whose last arguments are a part and the number of
+/// parts: its place among the calls of a run.
+inline constexpr llvm::StringLiteral kKernelCallAttr = "kernel.call";
+/// On a call whose last arguments are those of `runtime::Tiles`.
+inline constexpr llvm::StringLiteral kTilesCallAttr = "kernel.tiles";
+
+/// Makes `function`, which calls groups, call their functions instead. It also
+/// takes the `runtime::Threads` that are to share those.
 void lowerCalls(mlir::func::FuncOp function, mlir::SymbolTable &symbols);
+
+/// Has the run-time support make the marked calls of a module that is in the
+/// LLVM dialect.
+void shareCalls(mlir::ModuleOp module);
 
 } // namespace relayout
 

@@ -24,8 +24,8 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-/// A function, not yet in any module, that runs one thread's share of `group`.
-/// It takes the group's arguments, the thread's number and their count.
+/// A function, not yet in any module, that runs one part of `group`. It takes
+/// the group's arguments, the part's number and the count of parts.
 static OwningOpRef<func::FuncOp> lowerGroup(GroupOp group) {
   StageAnalysis stage(group.getStage());
   FailureOr<Schedule> schedule = getX86Schedule(stage);

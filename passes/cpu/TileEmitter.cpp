@@ -5,9 +5,9 @@
 #include "lib/Support.h"
 #include "passes/cpu/DotProducts.h"
 
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 
@@ -103,21 +103,58 @@ Value TileEmitter::compute(Operation *op, const Shape &point) {
     return memory.load(
         plan.stage.getOpenAccess(load), point, load.getFillAttr(),
         load.getOffset() ? evaluate(load.getOffset(), point) : Value());
+  if (findRareLoad(op) && !plan.reducesAcrossLanes)
+    return selectRarely(cast<arith::SelectOp>(op), point);
   return apply(op, point);
 }
 
-static Value flushDenormal(ImplicitLocOpBuilder &b, Value x) {
-  auto constant = [&](const APFloat &value) {
-    return createScalarOrSplatConstant(b, b.getLoc(), x.getType(), value);
-  };
-  const llvm::fltSemantics &format =
-      cast<FloatType>(getElementTypeOrSelf(x)).getFloatSemantics();
-  Value isTiny = arith::CmpFOp::create(
-      b, arith::CmpFPredicate::OLT, math::AbsFOp::create(b, x),
-      constant(APFloat::getSmallestNormalized(format)));
-  Value zero =
-      math::CopySignOp::create(b, constant(APFloat::getZero(format)), x);
-  return arith::SelectOp::create(b, isTiny, zero, x);
+/// Whether any lane of `condition` fails.
+static Value failsAnywhere(ImplicitLocOpBuilder &b, Value condition) {
+  if (isa<VectorType>(condition.getType()))
+    condition =
+        vector::ReductionOp::create(b, vector::CombiningKind::AND, condition);
+  return arith::XOrIOp::create(b, condition,
+                               arith::ConstantIntOp::create(b, 1, 1));
+}
+
+Value TileEmitter::isNeeded() {
+  SetVector<Value> conditions;
+  Value unless = NeedOp(plan.stage.need).getUnless();
+  SmallVector<const OpenBound *> guards;
+  if (plan.stage.stores.size() == 1)
+    guards = listBounds(plan.stage.getOpenAccess(plan.stage.stores[0]).guards);
+  for (const Shape &point : points) {
+    Value condition = evaluate(unless, point);
+    // A lane past the end of a loop has no condition of its own.
+    if (VectorMemory::Mask inside = memory.getMask(guards, point);
+        !inside.isFull())
+      condition = arith::SelectOp::create(
+          b, memory.materialize(inside), memory.toVector(condition),
+          memory.toVector(arith::ConstantIntOp::create(b, 1, 1)));
+    conditions.insert(condition);
+  }
+  Value isAny = arith::ConstantIntOp::create(b, 0, 1);
+  for (Value condition : conditions)
+    isAny = b.createOrFold<arith::OrIOp>(isAny, failsAnywhere(b, condition));
+  return isAny;
+}
+
+/// Branches around the rare operand, whose memory is not in any cache.
+Value TileEmitter::selectRarely(arith::SelectOp select, const Shape &point) {
+  Value condition = evaluate(select.getCondition(), point),
+        usual = memory.toVector(evaluate(select.getTrueValue(), point));
+  auto branch =
+      scf::IfOp::create(b, usual.getType(), failsAnywhere(b, condition), true);
+  OpBuilder::InsertionGuard restore(b);
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, usual);
+  b.setInsertionPointToStart(branch.thenBlock());
+  TileEmitter inner(b, plan, scope, buffers);
+  Value rare =
+      inner.memory.toVector(inner.evaluate(select.getFalseValue(), point));
+  scf::YieldOp::create(
+      b, arith::SelectOp::create(b, condition, usual, rare).getResult());
+  return branch.getResult(0);
 }
 
 Value TileEmitter::apply(Operation *op, const Shape &point) {
@@ -148,12 +185,6 @@ Value TileEmitter::apply(Operation *op, const Shape &point) {
     return vector::FMAOp::create(b, operands[0], operands[1], operands[2]);
   if (fused)
     return math::FmaOp::create(b, operands[0], operands[1], operands[2]);
-
-  // The C library's pow would half ignore a denormal, so it is made zero first.
-  if (isa<math::PowFOp>(op))
-    for (auto [operand, scalar] : llvm::zip(operands, op->getOperands()))
-      if (!matchPattern(scalar, m_Constant()))
-        operand = flushDenormal(b, operand);
 
   OperationState state(b.getLoc(), op->getName(), operands, type,
                        op->getAttrDictionary().getValue());
@@ -227,6 +258,8 @@ static Value reduceLanes(ImplicitLocOpBuilder &b, Value partial, Value update) {
   using enum vector::CombiningKind;
   Operation *op = update.getDefiningOp();
   vector::CombiningKind kind = isa<arith::AddFOp>(op)       ? ADD
+                               : isa<arith::MaxSIOp>(op)    ? MAXSI
+                               : isa<arith::MinSIOp>(op)    ? MINSI
                                : isa<arith::MaximumFOp>(op) ? MAXIMUMF
                                                             : MINIMUMF;
   return vector::ReductionOp::create(b, kind, partial,

@@ -7,6 +7,8 @@
 #include "lib/schedule/Schedule.h"
 #include "passes/cpu/VectorMemory.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 #include <map>
 
 namespace relayout {
@@ -41,6 +43,8 @@ public:
       : b(b), plan(plan), scope(scope), points(plan.getPoints(scope)),
         memory(b, scope, buffers, plan.lanes), buffers(buffers) {}
 
+  /// Whether any point is, of a stage that has a `kernel.need`.
+  mlir::Value isNeeded();
   /// Each takes or returns the accumulators of each point in turn.
   llvm::SmallVector<mlir::Value> start();
   llvm::SmallVector<mlir::Value> step(mlir::ValueRange carried);
@@ -51,6 +55,7 @@ private:
   mlir::Value evaluate(mlir::Value scalar, const Shape &point);
   mlir::Value compute(mlir::Operation *op, const Shape &point);
   mlir::Value apply(mlir::Operation *op, const Shape &point);
+  mlir::Value selectRarely(mlir::arith::SelectOp select, const Shape &point);
 
   mlir::ImplicitLocOpBuilder &b;
   const ScheduledStage &plan;

@@ -5,6 +5,7 @@ relayout_library(RelayoutCompile
   GpuBackend.cpp
   Header.cpp
   HostCode.cpp
+  IndexChecks.cpp
   Linker.cpp
   LoadedModel.cpp
   Model.cpp

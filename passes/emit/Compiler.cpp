@@ -7,6 +7,7 @@
 #include "lib/target/GpuMachine.h"
 #include "passes/emit/BuiltInBackends.h"
 #include "passes/emit/Header.h"
+#include "passes/emit/IndexChecks.h"
 #include "passes/emit/Linker.h"
 #include "passes/emit/LoadedModel.h"
 #include "passes/emit/OutputFile.h"
@@ -123,6 +124,8 @@ static FailureOr<PlannedModel> planWith(std::shared_ptr<const Backend> backend,
     return failure();
   if (!model.signature->entrySizes.empty() && !backend->takesOpenSizes())
     return refuseOpenSizes(model, options.target);
+  if (backend->checksIndices())
+    addIndexChecks(model);
   for (auto function : model.module->getOps<func::FuncOp>())
     function.setPrivate();
   // Models that are linked together must not share the names of their parts.

@@ -74,26 +74,26 @@ void relayout::addEntryPoints(Module &module, Constant *program,
   Value *address = new GlobalVariable(
       module, program->getType(), /*isConstant=*/true,
       GlobalValue::InternalLinkage, program, name + "_program");
-  std::string sized = usesDevice ? "relayoutDevice" : "relayoutSized",
-              plain = usesDevice ? sized : "relayout";
+  std::string prefix = usesDevice ? "relayoutGpu" : "relayoutCpu";
   start("_describe", pointer, {});
   b.CreateRet(b.CreateGlobalString(describe(model)));
-  forward("_create", sized + "Create", i32, {i32, pointer}, {address});
-  forward("_bind", sized + "Bind", i32, {pointer, pointer});
-  forward("_output_shape", sized + "OutputShape", i32, {pointer, i64, pointer});
-  forward("_workspace_size", sized + "WorkspaceSize", i64, {pointer});
-  forward("_run", sized + "Run", i32, {pointer, pointer, pointer, pointer});
+  forward("_create", prefix + "Create", i32, {i32, pointer}, {address});
+  forward("_bind", prefix + "Bind", i32, {pointer, pointer});
+  forward("_output_shape", prefix + "OutputShape", i32,
+          {pointer, i64, pointer});
+  forward("_workspace_size", prefix + "WorkspaceSize", i64, {pointer});
+  forward("_run", prefix + "Run", i32, {pointer, pointer, pointer, pointer});
   if (runsSamples(model))
-    forward("_run_batch", sized + "RunBatch", i32,
+    forward("_run_batch", prefix + "RunBatch", i32,
             {pointer, i64, pointer, pointer, pointer});
   if (usesDevice) {
-    forward("_create_on_stream", sized + "CreateOnStream", i32,
+    forward("_create_on_stream", prefix + "CreateOnStream", i32,
             {pointer, pointer}, {address});
-    forward("_run_device", sized + "Enqueue", i32,
+    forward("_run_device", prefix + "Enqueue", i32,
             {pointer, pointer, pointer, pointer});
   }
-  forward("_error", sized + "Error", pointer, {});
-  forward("_destroy", plain + "Destroy", b.getVoidTy(), {pointer});
-  forward("_internal_profile", plain + "Profile", b.getVoidTy(),
+  forward("_error", prefix + "Error", pointer, {});
+  forward("_destroy", prefix + "Destroy", b.getVoidTy(), {pointer});
+  forward("_internal_profile", prefix + "Profile", b.getVoidTy(),
           {pointer, pointer});
 }

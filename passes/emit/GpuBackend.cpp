@@ -10,6 +10,7 @@
 #include "passes/emit/BuiltInBackends.h"
 #include "passes/emit/EntryPoints.h"
 #include "passes/emit/HostCode.h"
+#include "passes/emit/IndexChecks.h"
 #include "passes/emit/SizeTable.h"
 #include "passes/emit/Weights.h"
 #include "passes/gpu/Launches.h"
@@ -28,13 +29,28 @@
 using namespace mlir;
 using namespace relayout;
 
+/// The region of each buffer that the entry function takes.
+static Shape listRegions(const Model &model) {
+  Shape regions;
+  int64_t next = 0;
+  for (size_t count : {model.inputs.size(), model.outputs.size()}) {
+    while (count-- > 0)
+      regions.push_back(next++);
+    if (hasIndexChecks(model))
+      regions.push_back(runtime::kReportRegion);
+  }
+  regions.push_back(next);
+  return regions;
+}
+
 /// The region of a kernel's argument, and its value or offset.
 static std::pair<int64_t, Value> locate(ImplicitLocOpBuilder &b, Value operand,
+                                        ArrayRef<int64_t> regions,
                                         const Weights &weights) {
   if (operand.getType().isIndex())
     return {runtime::kSizeArgument, operand};
   if (auto view = operand.getDefiningOp<memref::ViewOp>())
-    return {cast<BlockArgument>(view.getSource()).getArgNumber(),
+    return {regions[cast<BlockArgument>(view.getSource()).getArgNumber()],
             view.getByteShift()};
   auto global = operand.getDefiningOp<memref::ReinterpretCastOp>()
                     .getSource()
@@ -47,7 +63,7 @@ static std::pair<int64_t, Value> locate(ImplicitLocOpBuilder &b, Value operand,
 /// Makes `entry` take the sizes and a `runtime::DeviceModel`, and list for that
 /// what it would have launched.
 static void listLaunches(func::FuncOp entry, gpu::GPUModuleOp kernels,
-                         const Weights &weights) {
+                         ArrayRef<int64_t> regions, const Weights &weights) {
   ImplicitLocOpBuilder b(entry.getLoc(), entry);
   Type pointer = b.getType<LLVM::LLVMPointerType>();
   auto declare = [&](StringRef name, size_t numbers) {
@@ -57,8 +73,8 @@ static void listLaunches(func::FuncOp entry, gpu::GPUModuleOp kernels,
     function.setPrivate();
     return function;
   };
-  func::FuncOp addArgument = declare("relayoutDeviceAddArgument", 2),
-               addLaunch = declare("relayoutDeviceAddLaunch", 3);
+  func::FuncOp addArgument = declare("relayoutGpuAddArgument", 2),
+               addLaunch = declare("relayoutGpuAddLaunch", 3);
   auto constant = [&](int64_t value) {
     return arith::ConstantIndexOp::create(b, value);
   };
@@ -72,7 +88,7 @@ static void listLaunches(func::FuncOp entry, gpu::GPUModuleOp kernels,
   entry.walk([&](gpu::LaunchFuncOp launch) {
     b.setInsertionPoint(launch);
     for (Value operand : launch.getKernelOperands()) {
-      auto [region, value] = locate(b, operand, weights);
+      auto [region, value] = locate(b, operand, regions, weights);
       func::CallOp::create(b, addArgument, {model, constant(region), value});
     }
     func::CallOp::create(b, addLaunch,
@@ -133,7 +149,7 @@ static FailureOr<std::string> emitHost(Model &model, gpu::GPUModuleOp kernels,
   llvm::append_range(
       edges, llvm::drop_begin(llvm::make_second_range(weights.offsets)));
   edges.push_back(weights.bytes);
-  listLaunches(model.entry, kernels, weights);
+  listLaunches(model.entry, kernels, listRegions(model), weights);
   if (model.signature->entrySizes.empty())
     addWorkspaceFunction(model.entry);
   for (Operation &op : llvm::make_early_inc_range(host.getOps()))
@@ -170,7 +186,7 @@ static FailureOr<std::string> emitHost(Model &model, gpu::GPUModuleOp kernels,
        b.getInt64(edges.size() - 1),
        storeWords(*module, describeTensors(model, table)), takeValues(graph),
        takeValues(kernel::getWorkspaceFunctionName(graph)),
-       table.finish(*module)});
+       table.finish(*module), describeIndexChecks(model, *module)});
   addEntryPoints(*module, program, model, options.name, /*usesDevice=*/true);
   return makeHostCode(*module, EmitKind::Object);
 }
@@ -212,6 +228,7 @@ public:
   bool usesDevice() const final { return true; }
   bool bindsSizes() const final { return true; }
   bool takesOpenSizes() const final { return true; }
+  bool checksIndices() const final { return true; }
 
 protected:
   virtual FailureOr<std::string>
@@ -224,7 +241,7 @@ private:
 };
 
 struct CudaBackend final : GpuBackend {
-  CudaBackend() : GpuBackend("cuda", EmitKind::Ptx, "relayoutMakeCudaDevice") {}
+  CudaBackend() : GpuBackend("cuda", EmitKind::Ptx, "relayoutGpuMakeCuda") {}
 
   std::string getInstructionSet(const CompileOptions &options) const override {
     return "PTX for " + options.gpuArchitecture;
@@ -240,7 +257,7 @@ protected:
 
 struct OpenClBackend final : GpuBackend {
   OpenClBackend()
-      : GpuBackend("opencl", EmitKind::OpenCl, "relayoutMakeOpenClDevice") {}
+      : GpuBackend("opencl", EmitKind::OpenCl, "relayoutGpuMakeOpenCl") {}
 
   std::string getInstructionSet(const CompileOptions &) const override {
     return "OpenCL C 1.2";

@@ -3,6 +3,7 @@
 #include "passes/emit/LoadedModel.h"
 
 #include "lib/Support.h"
+#include "lib/runtime/CpuModel.h"
 #include "lib/runtime/DeviceModel.h"
 #include "passes/emit/HostCode.h"
 #include "passes/emit/OpenClDrivers.h"
@@ -40,36 +41,32 @@ static void defineRuntime(orc::LLJIT &jit, orc::SymbolMap &symbols) {
     orc::ExecutorAddr::fromPtr(&runtime::name),                                \
     {}                                                                         \
   }
-  RELAYOUT_DEFINE(relayoutBarrier);
-  RELAYOUT_DEFINE(relayoutCreate);
-  RELAYOUT_DEFINE(relayoutDestroy);
-  RELAYOUT_DEFINE(relayoutDeviceAddArgument);
-  RELAYOUT_DEFINE(relayoutDeviceAddLaunch);
-  RELAYOUT_DEFINE(relayoutDeviceBind);
-  RELAYOUT_DEFINE(relayoutDeviceCreate);
-  RELAYOUT_DEFINE(relayoutDeviceCreateOnStream);
-  RELAYOUT_DEFINE(relayoutDeviceDestroy);
-  RELAYOUT_DEFINE(relayoutDeviceEnqueue);
-  RELAYOUT_DEFINE(relayoutDeviceError);
-  RELAYOUT_DEFINE(relayoutDeviceOutputShape);
-  RELAYOUT_DEFINE(relayoutDeviceProfile);
-  RELAYOUT_DEFINE(relayoutDeviceRun);
-  RELAYOUT_DEFINE(relayoutDeviceRunBatch);
-  RELAYOUT_DEFINE(relayoutDeviceWorkspaceSize);
-  RELAYOUT_DEFINE(relayoutFinishStage);
-  RELAYOUT_DEFINE(relayoutGetSizes);
-  RELAYOUT_DEFINE(relayoutMakeCudaDevice);
-  RELAYOUT_DEFINE(relayoutMakeOpenClDevice);
-  RELAYOUT_DEFINE(relayoutProfile);
-  RELAYOUT_DEFINE(relayoutRun);
-  RELAYOUT_DEFINE(relayoutSizedBind);
-  RELAYOUT_DEFINE(relayoutSizedCreate);
-  RELAYOUT_DEFINE(relayoutSizedError);
-  RELAYOUT_DEFINE(relayoutSizedOutputShape);
-  RELAYOUT_DEFINE(relayoutSizedRun);
-  RELAYOUT_DEFINE(relayoutSizedRunBatch);
-  RELAYOUT_DEFINE(relayoutSizedWorkspaceSize);
-  RELAYOUT_DEFINE(relayoutWorkspaceSize);
+  RELAYOUT_DEFINE(relayoutCpuBind);
+  RELAYOUT_DEFINE(relayoutCpuCreate);
+  RELAYOUT_DEFINE(relayoutCpuDestroy);
+  RELAYOUT_DEFINE(relayoutCpuError);
+  RELAYOUT_DEFINE(relayoutCpuOutputShape);
+  RELAYOUT_DEFINE(relayoutCpuProfile);
+  RELAYOUT_DEFINE(relayoutCpuRun);
+  RELAYOUT_DEFINE(relayoutCpuRunBatch);
+  RELAYOUT_DEFINE(relayoutCpuWorkspaceSize);
+  RELAYOUT_DEFINE(relayoutGpuAddArgument);
+  RELAYOUT_DEFINE(relayoutGpuAddLaunch);
+  RELAYOUT_DEFINE(relayoutGpuBind);
+  RELAYOUT_DEFINE(relayoutGpuCreate);
+  RELAYOUT_DEFINE(relayoutGpuCreateOnStream);
+  RELAYOUT_DEFINE(relayoutGpuDestroy);
+  RELAYOUT_DEFINE(relayoutGpuEnqueue);
+  RELAYOUT_DEFINE(relayoutGpuError);
+  RELAYOUT_DEFINE(relayoutGpuMakeCuda);
+  RELAYOUT_DEFINE(relayoutGpuMakeOpenCl);
+  RELAYOUT_DEFINE(relayoutGpuOutputShape);
+  RELAYOUT_DEFINE(relayoutGpuProfile);
+  RELAYOUT_DEFINE(relayoutGpuRun);
+  RELAYOUT_DEFINE(relayoutGpuRunBatch);
+  RELAYOUT_DEFINE(relayoutGpuWorkspaceSize);
+  RELAYOUT_DEFINE(relayoutRunKernel);
+  RELAYOUT_DEFINE(relayoutRunTiles);
 #undef RELAYOUT_DEFINE
 }
 
@@ -186,7 +183,7 @@ CompileOptions relayout::fitToDevice(CompileOptions options) {
     return options;
   isolateOpenClDrivers();
   if (!options.gpuThreads)
-    options.gpuThreads = runtime::relayoutFindOpenClBlockLimit();
+    options.gpuThreads = runtime::relayoutGpuFindOpenClLimit();
   return options;
 }
 

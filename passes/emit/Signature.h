@@ -31,6 +31,8 @@ struct Signature {
   Sizes entrySizes;
   /// As the model has them, or else like `x[2]`.
   std::vector<std::string> symbolNames;
+  /// The ops whose indices a run reports on, once it is planned.
+  std::vector<std::string> checkedNodes;
 };
 
 /// Sets `model.signature`, unless it has one. If no op mixes the samples of an

@@ -6,6 +6,7 @@
 #include "passes/emit/BuiltInBackends.h"
 #include "passes/emit/EntryPoints.h"
 #include "passes/emit/HostCode.h"
+#include "passes/emit/IndexChecks.h"
 #include "passes/emit/Peak.h"
 #include "passes/emit/SizeTable.h"
 #include "passes/emit/Weights.h"
@@ -22,21 +23,18 @@
 using namespace mlir;
 using namespace relayout;
 
-/// Builds `runtime::Program::run`, which unpacks the arrays of tensors.
-static llvm::Function *buildRunShare(llvm::Module &module,
-                                     llvm::Function *graph, const Model &model,
-                                     SizeTableBuilder &table) {
+/// Builds `runtime::CpuProgram::run`, which unpacks the arrays of tensors.
+static llvm::Function *buildRun(llvm::Module &module, llvm::Function *graph,
+                                const Model &model, SizeTableBuilder &table) {
   llvm::IRBuilder<> b(module.getContext());
   llvm::Type *pointer = b.getPtrTy(), *i64 = b.getInt64Ty();
   auto *function = llvm::Function::Create(
       llvm::FunctionType::get(
-          b.getVoidTy(), {pointer, pointer, i64, pointer, pointer, i64, i64},
-          false),
-      llvm::Function::InternalLinkage, graph->getName() + "_share", module);
-  llvm::Value *sample = function->getArg(2), *run = function->getArg(4);
+          b.getVoidTy(),
+          {pointer, pointer, i64, pointer, pointer, pointer, pointer}, false),
+      llvm::Function::InternalLinkage, graph->getName() + "_sample", module);
+  llvm::Value *sample = function->getArg(2), *values = function->getArg(4);
   b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", function));
-  llvm::Value *values = b.CreateCall(
-      module.getOrInsertFunction("relayoutGetSizes", pointer, pointer), run);
 
   const Signature &signature = *model.signature;
   SmallVector<llvm::Value *> arguments;
@@ -52,13 +50,15 @@ static llvm::Function *buildRunShare(llvm::Module &module,
       }
       arguments.push_back(data);
     }
+    if (hasIndexChecks(model))
+      arguments.push_back(function->getArg(5));
   };
   unpack(function->getArg(0), model.inputs, signature.inputs);
   unpack(function->getArg(1), model.outputs, signature.outputs);
   arguments.push_back(function->getArg(3));
   for (const Size &size : signature.entrySizes)
     arguments.push_back(table.load(b, values, size));
-  arguments.append({run, function->getArg(5), function->getArg(6)});
+  arguments.push_back(function->getArg(6));
   b.CreateCall(graph, arguments);
   b.CreateRetVoid();
   return function;
@@ -111,6 +111,7 @@ public:
   }
   bool bindsSizes() const override { return true; }
   bool takesOpenSizes() const override { return true; }
+  bool checksIndices() const override { return true; }
 
 private:
   bool usesAvx512(const CompileOptions &options) const {
@@ -138,9 +139,13 @@ static std::vector<Part> split(Model &model, size_t count) {
   }
   for (auto function : model.module->getOps<func::FuncOp>()) {
     size_t lightest = llvm::min_element(sizes) - sizes.begin();
-    function.walk(
-        [&](Operation *) { ++sizes[function == model.entry ? 0 : lightest]; });
-    if (lightest == 0 || function == model.entry || function.isExternal())
+    // Only the first part declares every kernel.
+    if (function == model.entry ||
+        function.walk([](func::CallOp) { return WalkResult::interrupt(); })
+            .wasInterrupted())
+      lightest = 0;
+    function.walk([&](Operation *) { ++sizes[lightest]; });
+    if (lightest == 0 || function.isExternal())
       continue;
     func::FuncOp moved = function.cloneWithoutRegions();
     moved.getBody().takeBody(function.getBody());
@@ -166,7 +171,7 @@ FailureOr<std::string> X86Backend::emitPart(Part &part, const Model &model,
   if (!module)
     return failure();
   for (llvm::GlobalValue &value : module->global_values())
-    if (value.getName().starts_with(graph))
+    if (value.getName().starts_with(graph) && !value.hasLocalLinkage())
       value.setVisibility(llvm::GlobalValue::HiddenVisibility);
   // Weights may lie further from the code than a 32-bit offset reaches.
   for (llvm::GlobalVariable &weight : module->globals())
@@ -188,27 +193,29 @@ FailureOr<std::string> X86Backend::emitPart(Part &part, const Model &model,
     if (part.usesVnni)
       isa = isa == Avx512 ? Avx512Vnni : Avx2Vnni;
     SizeTableBuilder table(model);
-    // The values of `runtime::Program` and `runtime::SizedProgram`.
-    llvm::Constant *program = llvm::ConstantStruct::getAnon(
-        {buildRunShare(*module, module->getFunction(graph), model, table),
-         b.getInt64(static_cast<int64_t>(isa)), b.getInt64(model.inputs.size()),
-         b.getInt64(model.outputs.size()), b.getInt64(*part.workspaceBytes)});
+    llvm::Function *run =
+        buildRun(*module, module->getFunction(graph), model, table);
     llvm::Constant *null = llvm::ConstantPointerNull::get(b.getPtrTy());
     llvm::Function *count =
         module->getFunction(kernel::getWorkspaceFunctionName(graph));
     llvm::Constant *counter = count ? table.takeValues(count) : null;
-    llvm::Constant *sized = llvm::ConstantStruct::getAnon(
-        {program, table.finish(*module), counter, b.getInt64(part.scratchBytes),
+    // The value of `runtime::CpuProgram`.
+    llvm::Constant *program = llvm::ConstantStruct::getAnon(
+        {run, b.getInt64(static_cast<int64_t>(isa)),
+         b.getInt64(*part.workspaceBytes), counter,
+         b.getInt64(part.scratchBytes), table.finish(*module),
+         describeIndexChecks(model, *module),
          role == X86Role::Preferred
              ? declareHidden(*module, getFallbackName(options.name))
              : null});
     if (role == X86Role::Fallback)
-      (new llvm::GlobalVariable(*module, sized->getType(), /*isConstant=*/true,
-                                llvm::GlobalValue::ExternalLinkage, sized,
-                                options.name))
+      (new llvm::GlobalVariable(
+           *module, program->getType(), /*isConstant=*/true,
+           llvm::GlobalValue::ExternalLinkage, program, options.name))
           ->setVisibility(llvm::GlobalValue::HiddenVisibility);
     else
-      addEntryPoints(*module, sized, model, options.name, /*usesDevice=*/false);
+      addEntryPoints(*module, program, model, options.name,
+                     /*usesDevice=*/false);
   }
   return makeHostCode(*module, kind);
 }

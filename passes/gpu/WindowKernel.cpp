@@ -46,6 +46,36 @@ static SmallVector<Value> emitReduction(ThreadBuilder &b,
   return results;
 }
 
+/// Whether any result of the tile at `origin` is needed. Null if all are.
+static Value findNeed(ThreadBuilder &b, const WindowSchedule &window,
+                      const Point &origin) {
+  kernel::NeedOp need = b.stage.need;
+  if (!need)
+    return {};
+  Value isNone;
+  for (int64_t offset = 0; offset < window.tile; ++offset)
+    for (const Point &point : listResults(b, window, origin, offset))
+      isNone = b.both(isNone, b.evaluate(need->getOperands(), point)[0]);
+  return arith::XOrIOp::create(b, isNone,
+                               arith::ConstantIntOp::create(b, 1, 1));
+}
+
+/// The first `repeated` results of the tile are not stored, if that is given.
+static void emitTile(ThreadBuilder &b, const WindowSchedule &window,
+                     const Point &origin, Value repeated) {
+  SmallVector<Value> results;
+  for (int64_t offset = 0; offset < window.tile; ++offset)
+    for (const Point &point : listResults(b, window, origin, offset))
+      results.append(b.start(point));
+  if (!results.empty())
+    results = emitReduction(b, window, origin, b.nest.parallelLoops, results);
+  size_t count = results.size() / window.tile;
+  for (int64_t offset = 0; offset < window.tile; ++offset)
+    b.finish(listResults(b, window, origin, offset),
+             ArrayRef(results).slice(offset * count, count),
+             repeated ? b.isBelow(repeated, offset + 1) : Value());
+}
+
 void relayout::emitBody(ThreadBuilder &b, const WindowSchedule &window,
                         int64_t threads) {
   const OpenNest &nest = b.nest;
@@ -79,16 +109,7 @@ void relayout::emitBody(ThreadBuilder &b, const WindowSchedule &window,
       }
     }
 
-    SmallVector<Value> results;
-    for (int64_t offset = 0; offset < window.tile; ++offset)
-      for (const Point &point : listResults(b, window, origin, offset))
-        results.append(b.start(point));
-    if (!results.empty())
-      results = emitReduction(b, window, origin, nest.parallelLoops, results);
-    size_t count = results.size() / window.tile;
-    for (int64_t offset = 0; offset < window.tile; ++offset)
-      b.finish(listResults(b, window, origin, offset),
-               ArrayRef(results).slice(offset * count, count),
-               repeated ? b.isBelow(repeated, offset + 1) : Value());
+    b.when(findNeed(b, window, origin),
+           [&] { emitTile(b, window, origin, repeated); });
   });
 }

@@ -2,6 +2,8 @@
 
 #include "passes/kernel/ApproximateMath.h"
 
+#include "dialects/nn/Attributes.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
@@ -12,6 +14,10 @@
 
 using namespace mlir;
 using arith::CmpFPredicate;
+using relayout::nn::kDenormalAttr;
+
+/// A product with 2 to this power makes any denormal a normal number.
+static constexpr double kDenormalBits = 24;
 
 namespace {
 /// Builds arithmetic on scalars or vectors.
@@ -51,6 +57,12 @@ struct MathBuilder : ImplicitLocOpBuilder {
   Value fma(Value x, double y, Value z) {
     return math::FmaOp::create(*this, x, constant(x, y), z);
   }
+  /// `x` times 2 to the `power` where `condition` holds.
+  Value scaleIf(Value condition, Value x, double power) {
+    return arith::MulFOp::create(
+        *this, x,
+        select(condition, constant(x, std::exp2(power)), constant(x, 1)));
+  }
   Value isWhole(Value x) {
     return arith::CmpFOp::create(*this, CmpFPredicate::OEQ, x,
                                  math::FloorOp::create(*this, x));
@@ -73,15 +85,26 @@ static LogicalResult expandExp(math::ExpOp op, PatternRewriter &rewriter) {
   MathBuilder b(op, rewriter);
   // Here n - 1 has the exponent bits of 0 and of the largest numbers.
   constexpr double kLeast = -87.3, kMost = 89;
-  Value x = b.atMost(b.atLeast(op.getOperand(), kLeast), kMost);
+  bool hasDenormals = op->hasAttr(kDenormalAttr);
+  Value x = b.atMost(
+      b.atLeast(op.getOperand(),
+                kLeast -
+                    (hasDenormals ? kDenormalBits * std::numbers::ln2 : 0)),
+      kMost);
 
   // Adding this rounds to an integer, and leaves n - 1 + 127 in the low bits.
   constexpr double kRounder = 0x1.8p23 + 126;
   // The leading 16 bits of ln(2), whose product with n is exact.
   constexpr double kLn2Head =
       static_cast<int>(std::numbers::ln2 * 0x1p16) / 0x1p16;
-  Value biased = b.fma(x, std::numbers::log2e, b.constant(x, kRounder));
-  Value n = arith::SubFOp::create(b, biased, b.constant(x, kRounder));
+  Value rounder = b.constant(x, kRounder), isSmall;
+  if (hasDenormals) {
+    isSmall = b.compare(CmpFPredicate::OLT, x, kLeast / 2);
+    rounder =
+        b.select(isSmall, b.constant(x, kRounder + kDenormalBits), rounder);
+  }
+  Value biased = b.fma(x, std::numbers::log2e, rounder);
+  Value n = arith::SubFOp::create(b, biased, rounder);
   Value r = b.fma(n, kLn2Head - std::numbers::ln2, b.fma(n, -kLn2Head, x));
   Value bits =
       arith::BitcastOp::create(b, b.withElements(x, b.getI32Type()), biased);
@@ -90,8 +113,21 @@ static LogicalResult expandExp(math::ExpOp op, PatternRewriter &rewriter) {
   // Twice exp(r), fitted for the least relative error.
   Value twice = b.polynomial(
       r, {0.0165805674, 0.0837961982, 0.333352752, 0.999982966, 1.99999941, 2});
+  if (hasDenormals)
+    twice = b.scaleIf(isSmall, twice, -kDenormalBits);
   rewriter.replaceOpWithNewOp<arith::MulFOp>(op, twice, halfPower);
   return success();
+}
+
+/// Upstream's logarithm takes a denormal for the least normal number.
+static Value buildLog(MathBuilder &b, Value x) {
+  Value isSmall =
+      b.compare(CmpFPredicate::OLT, x, std::numeric_limits<float>::min());
+  Value log = math::LogOp::create(b, b.scaleIf(isSmall, x, kDenormalBits));
+  return arith::SubFOp::create(
+      b, log,
+      b.select(isSmall, b.constant(x, kDenormalBits * std::numbers::ln2),
+               b.constant(x, 0)));
 }
 
 /// `x * P(x^2) / Q(x^2)`, within 3 units of the last place. Upstream's takes
@@ -119,8 +155,9 @@ static LogicalResult expandPow(math::PowFOp op, PatternRewriter &rewriter) {
   MathBuilder b(op, rewriter);
   Value x = op.getLhs(), y = op.getRhs(), size = math::AbsFOp::create(b, x);
   Value one = b.constant(x, 1);
-  Value result = math::ExpOp::create(
-      b, arith::MulFOp::create(b, y, math::LogOp::create(b, size)));
+  Value result =
+      math::ExpOp::create(b, arith::MulFOp::create(b, y, buildLog(b, size)));
+  result.getDefiningOp()->setDiscardableAttr(kDenormalAttr, b.getUnitAttr());
   result = b.select(b.compare(CmpFPredicate::OEQ, size, 1), one, result);
 
   Value isEven = b.isWhole(arith::MulFOp::create(b, y, b.constant(y, 0.5)));
@@ -276,6 +313,11 @@ LogicalResult relayout::approximateMath(Operation *root, bool hasCLibrary) {
     patterns.add(expandWave<math::SinOp>);
     patterns.add(expandWave<math::CosOp>);
   }
+  root->walk([](math::LogOp op) {
+    IRRewriter rewriter(op);
+    MathBuilder b(op, rewriter);
+    rewriter.replaceOp(op, buildLog(b, op.getOperand()));
+  });
   SmallVector<Operation *> ops;
   root->walk([&](Operation *op) {
     if (isa_and_present<math::MathDialect>(op->getDialect()) &&

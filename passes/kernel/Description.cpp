@@ -114,6 +114,8 @@ std::string kernel::describe(const StageAnalysis &stage) {
     for (auto [init, update] :
          llvm::zip(reduction.getInits(), reduction.getUpdates()))
       os << "\nreduce %" << numbers.at(init) << " %" << numbers.at(update);
+  if (NeedOp need = stage.need)
+    os << "\nunless %" << numbers.at(need.getUnless());
   for (StoreOp store : stage.stores)
     os << "\nstore " << stage.getNumber(store) << " %"
        << numbers.at(store.getValue());

@@ -2,6 +2,7 @@
 
 #include "passes/kernel/FormMovement.h"
 #include "passes/kernel/Functions.h"
+#include "passes/support/RareBranches.h"
 #include "passes/support/Signs.h"
 #include "relayout/passes/Kernels.h"
 
@@ -276,6 +277,7 @@ namespace {
 struct FormKernelsPass : relayout::impl::FormKernelsPassBase<FormKernelsPass> {
 protected:
   void runOnOperation() override {
+    inlineRareBranches(getOperation());
     auto functions = findTensorFunctions(getOperation());
     if (failed(functions))
       return signalPassFailure();

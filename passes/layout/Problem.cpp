@@ -16,6 +16,7 @@
 
 #include "passes/layout/Problem.h"
 
+#include "dialects/nn/Attributes.h"
 #include "dialects/nn/OpSupport.h"
 #include "lib/solver/Pbqp.h"
 #include "passes/layout/Route.h"
@@ -54,7 +55,11 @@ static Pbqp::Costs priceOptions(LogicalGraph::Node node,
   constexpr double kOrder = 1e-6;
   if (!node.op)
     return Pbqp::Costs(node.options.size());
-  double runs = countRuns(node.op->getParentRegion());
+  // Rare work follows its neighbours, and still takes the best weights for
+  // them.
+  constexpr double kRareRuns = 1e-3;
+  double runs = countRuns(node.op->getParentRegion()) *
+                (node.op->hasAttr(kRareAttr) ? kRareRuns : 1);
   Pbqp::Costs costs;
   for (const LogicalGraph::Option &option : node.options) {
     const Layouts &layouts = option.layouts;

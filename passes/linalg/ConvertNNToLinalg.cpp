@@ -4,6 +4,7 @@
 #include "passes/linalg/Lowering.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Expand.h"
+#include "passes/support/RareBranches.h"
 #include "passes/support/Rounding.h"
 #include "passes/support/Signs.h"
 
@@ -200,6 +201,11 @@ protected:
     // The sums within an expanded op have no rounding that is specified.
     Decisions decisions(getArgument());
     root->walk([&](AddOp op) { noteUnfused(op, decisions); });
+    // A softmax would hand denormals to its product, which they can slow.
+    root->walk([&](ExpOp op) {
+      if (!isKept(op))
+        op->setDiscardableAttr(kDenormalAttr, UnitAttr::get(&getContext()));
+    });
 
     // Other dialects' ops stay as they are, and are not even folded.
     ConversionTarget target(getContext());
@@ -225,6 +231,7 @@ protected:
           getElementTypeOrSelf(op->getResult(0)).isSignedInteger(8))
         op->erase();
     });
+    formRareBranches(root);
     if (lowerPacks)
       root->walk(lowerPackOrUnPack);
   }

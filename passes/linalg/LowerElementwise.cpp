@@ -153,6 +153,13 @@ static Value buildDequantize(TensorBuilder &b, DequantizeOp op,
                                elements[1]);
 }
 
+/// Gives the op of `scalar` the attribute `name` if `op` has it.
+static Value keepMark(Operation *op, StringRef name, Value scalar) {
+  if (Attribute mark = op->getDiscardableAttr(name))
+    scalar.getDefiningOp()->setDiscardableAttr(name, mark);
+  return scalar;
+}
+
 static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
   Value x = elements[0], y = elements[1];
   auto constant = [&](double value) { return b.scalar(x.getType(), value); };
@@ -177,7 +184,9 @@ static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
       })
       .Case([&](FloorOp) { return math::FloorOp::create(b, x); })
       .Case([&](CeilOp) { return math::CeilOp::create(b, x); })
-      .Case([&](ExpOp) { return math::ExpOp::create(b, x); })
+      .Case([&](ExpOp) {
+        return keepMark(op, kDenormalAttr, math::ExpOp::create(b, x));
+      })
       .Case([&](LogOp) { return math::LogOp::create(b, x); })
       .Case([&](SqrtOp) { return math::SqrtOp::create(b, x); })
       .Case([&](ErfOp) { return math::ErfOp::create(b, x); })
@@ -197,12 +206,9 @@ static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
       })
       .Case([&](ReluOp) { return ifNegative(constant(0)); })
       .Case([&](PReluOp) { return ifNegative(arith::MulFOp::create(b, x, y)); })
-      .Case([&](AddOp add) {
-        Value sum = buildCombine(b, ReduceKind::Sum, x, y);
-        if (add->hasAttr(kUnfusedAttr))
-          sum.getDefiningOp()->setDiscardableAttr(kUnfusedAttr,
-                                                  b.getUnitAttr());
-        return sum;
+      .Case([&](AddOp) {
+        return keepMark(op, kUnfusedAttr,
+                        buildCombine(b, ReduceKind::Sum, x, y));
       })
       .Case([&](MinOp) { return buildCombine(b, ReduceKind::Min, x, y); })
       .Case([&](MaxOp) { return buildCombine(b, ReduceKind::Max, x, y); })
@@ -214,7 +220,8 @@ static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
         return buildCompare(b, compare.getPredicate(), x, y);
       })
       .Case([&](SelectOp) {
-        return arith::SelectOp::create(b, x, y, elements[2]);
+        return keepMark(op, kRareAttr,
+                        arith::SelectOp::create(b, x, y, elements[2]));
       });
 }
 

@@ -2,6 +2,7 @@
 
 #include "passes/raise/LoopSpace.h"
 
+#include "dialects/nn/Attributes.h"
 #include "passes/raise/ScalarOps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -264,6 +265,9 @@ LoopTensor LoopSpace::lookUp(Value source, ArrayRef<LoopTensor> indices,
     absl::StatusOr<Tensor> list = table ? toTensor(table) : invalid("unknown");
     if (!list.ok()) {
       result = graph.create<GatherOp>(result, offsets, axis);
+      if (auto gather = result.getDefiningOp<GatherOp>())
+        gather->setDiscardableAttr(kCheckedAttr,
+                                   UnitAttr::get(gather.getContext()));
       continue;
     }
     Shape taken(list->size());

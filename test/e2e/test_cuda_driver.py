@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import onnx
 import pytest
 
 from calling import PROGRAMS, build_program, compile_model
@@ -33,19 +34,28 @@ class Caller:
         return [[name for name in step if not name.startswith(idle)] for step in calls[:-1]]
 
 
-@pytest.fixture(scope="module")
-def caller(relayout: Program, tmp_path_factory: pytest.TempPathFactory) -> Caller:
-    folder = tmp_path_factory.mktemp("cuda")
+def build_caller(relayout: Program, model: onnx.ModelProto, folder: Path) -> Caller:
     toolkit = [
         f"-isystem{Path(path).parents[1]}/include" for path in [shutil.which("ptxas")] if path
     ]
     driver = build_program(PROGRAMS / "fake_cuda.c", folder, "-shared", "-fPIC", *toolkit)
     driver.path.rename(folder / "libcuda.so.1")
-    # The softmax mixes the rows, so their number is an argument of the kernels.
-    model = make_model("float[N,32] x", "p = MatMul(x, w) y = Softmax<axis=0>(p)", w=(32, 8))
     code = compile_model(relayout, save(model, folder), folder, target="cuda")
     build_program(PROGRAMS / "cuda_caller.c", folder, *code, folder / "libcuda.so.1")
     return Caller(folder)
+
+
+@pytest.fixture(scope="module")
+def caller(relayout: Program, tmp_path_factory: pytest.TempPathFactory) -> Caller:
+    # The softmax mixes the rows, so their number is an argument of the kernels.
+    model = make_model("float[N,32] x", "p = MatMul(x, w) y = Softmax<axis=0>(p)", w=(32, 8))
+    return build_caller(relayout, model, tmp_path_factory.mktemp("cuda"))
+
+
+def test_bad_indices_are_fetched_with_no_waiting(relayout: Program, tmp_path: Path) -> None:
+    model = make_model("int64[N,2] x", "y = Gather(w, x)", w=(32, 8))
+    *_, last = build_caller(relayout, model, tmp_path).list_work("create host tensors own own")
+    assert last == ["cuGraphLaunch", "cuMemcpyDtoHAsync_v2"]
 
 
 def test_a_run_replays_one_graph(caller: Caller) -> None:

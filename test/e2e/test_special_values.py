@@ -9,7 +9,6 @@ from graphs import make_model, save
 from running import Array, check_model
 from support import Program
 
-TINY = np.finfo(np.float32).tiny
 MAGNITUDES = [0, 1e-30, 1e-4, 0.5, 1, 2, 3, 10, 20, 87, 88.5, 100, 1e4, 1e30, np.inf]
 NORMAL = np.array([np.nan, *MAGNITUDES, *(-np.array(MAGNITUDES))], np.float32)
 DENORMAL = np.array([1e-40, -1e-40], np.float32)
@@ -29,11 +28,7 @@ def run(relayout: Program, model: Path, target: str, *inputs: Array) -> Array:
 
 
 def check_function(relayout: Program, folder: Path, target: str, op: str, *inputs: Array) -> None:
-    """Judges each element alone, as the largest would hide the errors of the others.
-
-    Code for x86 reads denormals as zero, so that is what the interpreter is given. A device may
-    treat them either way, so it gets none.
-    """
+    """Judges each element alone, as the largest would hide the errors of the others."""
     tensor = f"tensor<{inputs[0].size}xf32>"
     names = [f"%x{index}" for index in range(len(inputs))]
     model = folder / "model.mlir"
@@ -43,9 +38,8 @@ def check_function(relayout: Program, folder: Path, target: str, op: str, *input
           return %y : {tensor}
         }}"""
     )
-    flushed = [np.where(abs(x) < TINY, np.copysign(0, x), x) for x in inputs]
-    expected = run(relayout, model, "interpreter", *flushed)
-    result = run(relayout, model, target, *(inputs if target == "host" else flushed))
+    expected = run(relayout, model, "interpreter", *inputs)
+    result = run(relayout, model, target, *inputs)
     wrong = ~np.isclose(result, expected, rtol=1e-4, atol=1e-6, equal_nan=True)
     rows = np.stack([*inputs, result, expected], axis=1)[wrong]
     assert not wrong.any(), f"operands, result, expected:\n{rows}"
@@ -64,6 +58,24 @@ def test_binary(relayout: Program, tmp_path: Path, op: str, target: str) -> None
     check_function(
         relayout, tmp_path, target, op, *(x.ravel() for x in np.meshgrid(values, values))
     )
+
+
+@pytest.mark.parametrize("target", ["host", "opencl"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "e = Exp(x) s = Add(e, tiny) y = Log(s)",
+        "e = Exp(x) y = Log(e)",
+        "e = Exp(x) y = Div(e, tiny)",
+        "e = Exp(x) y = Pow(e, power)",
+    ],
+)
+def test_denormals_count(relayout: Program, tmp_path: Path, body: str, target: str) -> None:
+    model = save(make_model("float[5] x", body, tiny=1e-38, power=0.01), tmp_path)
+    x = np.float32([-np.inf, -92, -89.5, -87, -86])
+    expected = run(relayout, model, "interpreter", x)
+    assert np.isfinite(expected[1:]).all() and expected[1:].all()
+    check_model(relayout, target, model, [x], [expected], tmp_path)
 
 
 GRAPHS = {
@@ -89,6 +101,4 @@ def test_stay_in_their_places(
     x[0, 0, 0, 10], x[0, 11, 8, 0], x[0, 7, 4, 5] = np.nan, np.inf, -np.inf
     expected = run(relayout, model, "interpreter", x)
     assert 0 < np.isfinite(expected).mean() < 1
-    # Winograd's transforms mix the pixels of a tile, which spreads a NaN further.
-    flags = [f"--layout={layout}", "--winograd=false"]
-    check_model(relayout, target, model, [x], [expected], tmp_path, *flags)
+    check_model(relayout, target, model, [x], [expected], tmp_path, f"--layout={layout}")

@@ -133,6 +133,43 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
   expectIdempotent("nn-alter-op-layout");
 }
 
+/// The interpreter says which outputs read the element that is spoiled.
+TEST_P(RandomGraph, KeepsABadValueLocal) {
+  uint64_t seed = GetParam();
+  Tensor &input = inputs[seed % inputs.size()];
+  if (!isFloat(input.type()))
+    return;
+  std::vector<Tensor> clean = *nn::interpret(model.entry, inputs);
+  auto place = static_cast<int64_t>(seed * seed) % input.size();
+  std::vector<std::vector<Tensor>> others;
+  constexpr std::array<double, 4> kBad{NAN, -INFINITY, 3e38, -1e7};
+  for (double value : kBad) {
+    input.set(place, value);
+    others.push_back(*nn::interpret(model.entry, inputs));
+  }
+  input.set(place, kBad[seed / 3 % kBad.size()]);
+
+  OwningOpRef<ModuleOp> module = model.module->clone();
+  PassManager pm(&context);
+  ASSERT_TRUE(succeeded(parsePassPipeline(
+      "nn-fold-upsampling{always=true},nn-combine-parallel-conv{policy=always},"
+      "nn-decompose-conv-transpose,nn-use-winograd{points=" +
+          std::to_string(4 + 2 * (seed % 3)) + "}",
+      pm)));
+  ASSERT_TRUE(succeeded(pm.run(*module)));
+  auto code = compileInMemory(*module, {.groupTiles = seed % 2 ? 0U : 3U});
+  ASSERT_TRUE(succeeded(code)) << print(*module);
+  std::vector<Tensor> results = (*code)->run(inputs)->vec();
+  for (auto [number, result, reference] : llvm::enumerate(results, clean)) {
+    for (const std::vector<Tensor> &other : others)
+      for (int64_t i : llvm::seq(result.size()))
+        if (other[number].get(i) != reference.get(i))
+          result.set(i, reference.get(i));
+    EXPECT_EQ(checkClose(result, reference), absl::OkStatus())
+        << print(*model.module);
+  }
+}
+
 TEST_P(RandomGraph, IsRaisedAgainFromLinalg) {
   uint64_t seed = GetParam();
   std::string pipeline = "convert-nn-to-linalg{lower-packs=true},";

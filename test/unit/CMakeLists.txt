@@ -18,10 +18,11 @@ add_executable(relayout-lib-tests
   lib/ScheduleTest.cpp
   lib/SizeTest.cpp
   lib/TensorTest.cpp
+  lib/ThreadsTest.cpp
   lib/TuningTest.cpp
   lib/WindowTest.cpp
   lib/WinogradTest.cpp)
-target_link_libraries(relayout-lib-tests PRIVATE RelayoutLib GTest::gmock_main)
+target_link_libraries(relayout-lib-tests PRIVATE RelayoutLib RelayoutRuntime GTest::gmock_main)
 target_precompile_headers(relayout-lib-tests PRIVATE
                           <absl/status/statusor.h> <gmock/gmock.h> <random>)
 add_test(NAME relayout-lib-tests COMMAND relayout-lib-tests --gtest_brief=1)

@@ -10,7 +10,7 @@
 
 // GPU: its scratch in the workgroup's memory, to run in a tile on a GPU
 // PLAIN-NOT: nn.scratch
-// PLAIN-NOT: relayoutFinishStage
+// PLAIN-NOT: kernel.tiles
 
 // The 8,000,000 scores never exist: each tile takes some rows of one head through every step.
 // CHECK-LABEL: func.func @attention
@@ -18,12 +18,13 @@
 // CHECK: kernel.tiles (%{{.*}}, %{{.*}}) below [8, {{[0-9]+}}]
 // CHECK-NOT: memref<{{([0-9]{7})}}xf32>
 // CHECK: math.exp
-// LOWERED-LABEL: func.func @attention(
-// LOWERED-SAME: nn.scratch =
+// LOWERED-LABEL: func.func private @attention_tiles0(
 // LOWERED: scf.for
-// LOWERED-COUNT-7: call @relayoutFinishStage
-// LOWERED-NEXT: }
-// LOWERED-NEXT: call @relayoutBarrier
+// LOWERED-COUNT-7: call @attention_kernel{{.*}} {kernel.call =
+// LOWERED-NOT: call
+// LOWERED: func.func @attention(
+// LOWERED-SAME: nn.scratch =
+// LOWERED: call @attention_tiles0({{.*}} {kernel.tiles}
 func.func @attention(%q: tensor<8x1000x32xf32>, %k: tensor<8x32x1000xf32>, %v: tensor<8x1000x32xf32>)
     -> tensor<8x1000x32xf32> {
   // expected-remark-re@+1 {{[Passed]{{.*}} stages up to {{.*}} tiles against}}

@@ -57,6 +57,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=thread_counts, default="1", help="a list such as 1,2; default: 1")
     add("--peers", type=peer_names, default="onnxruntime", help=f"all, or from {','.join(PEERS)}")
     add("--direct", action="store_true", help="also time our code without Winograd's algorithm")
+    add("--busy", type=int, default=0, metavar="N", help="time beside N busy processes")
     add("--target", default="host", help="default: host")
     add("--seconds", type=float, default=3, help="for each network and thread count; default: 3")
     add("--input-shape", type=input_shape, action="append", default=[], metavar="NAME=1x3x64x64")
@@ -105,6 +106,7 @@ def main() -> int:
         peers=options.peers if needs_peers else [],
         seconds=None if options.check_only else options.seconds,
         times_direct=options.direct,
+        neighbours=options.busy,
     )
     for name in settings.peers:
         PEERS[name].install()
@@ -133,7 +135,7 @@ def main() -> int:
     else:
         results = [result for path in paths for result in measure(path, settings)]
         is_converted = options.networks and set(options.networks) <= zoo.CONVERTED.keys()
-        section = "types" if is_converted else "peers"
+        section = "busy" if options.busy else "types" if is_converted else "peers"
         text = report.to_markdown(results, settings)
     print(text, end="")
     if options.write_docs and not options.check_only:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bench.busy import busy_neighbours
 from bench.compiled import Compiled, Library, compile_library
 from bench.peers import PEERS
 from bench.problem import Engine, Problem, Shape
@@ -28,6 +29,8 @@ class Settings:
     seconds: float | None
     # Whether to time our code without Winograd's algorithm as well.
     times_direct: bool = False
+    # The other processes that compete for the cores while engines are timed.
+    neighbours: int = 0
 
     def all_flags(self) -> list[str]:
         """The compiler's flags, with those that give the input shapes."""
@@ -85,7 +88,8 @@ def compare(
             peer.check()
             engines[name] = peer
     turns = {name: engine.take_turn for name, engine in engines.items()}
-    result.seconds = time_in_turns(turns, settings.seconds)
+    with busy_neighbours(settings.neighbours):
+        result.seconds = time_in_turns(turns, settings.seconds)
     # The workspace now holds what earlier runs left in it.
     ours[OURS].check()
 

@@ -109,6 +109,8 @@ def section(results: Sequence[Result], settings: Settings) -> list[str]:
 def to_markdown(results: Sequence[Result], settings: Settings) -> str:
     versions = [f"{PEERS[peer].title} {PEERS[peer].version}" for peer in settings.peers]
     setup = ", ".join([processor(), f"`{' '.join(settings.compile_flags)}`", *versions])
+    if settings.neighbours:
+        setup += f", beside {settings.neighbours} busy processes"
     if settings.peers:
         setup += ". Times are in ms, with our speed-up in brackets"
     lines = []

@@ -2,6 +2,7 @@
 
 #include "tools/driver/Explain.h"
 
+#include "dialects/nn/Attributes.h"
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
 #include "lib/target/GpuMachine.h"
@@ -152,6 +153,9 @@ FailureOr<Explanation> Explanation::of(Model model,
   // The phases of a convolution share its location, and its entry.
   DenseMap<Location, size_t> entries;
   model.entry.walk([&](ConvOp op) {
+    // Those that guard Winograd's algorithm count toward its entry.
+    if (op->hasAttr(kRareAttr) || op->hasAttrOfType<UnitAttr>(kWinogradAttr))
+      return;
     bool isNew =
         entries.try_emplace(op.getLoc(), explanation.convs.size()).second;
     if (isNew || getAlgorithm(op) == "direct")
@@ -171,11 +175,14 @@ FailureOr<Explanation> Explanation::of(Model model,
   if (failed(planned))
     return failure();
 
+  DenseMap<Location, int64_t> mostFlops;
   for (const KernelCall &call : planned->calls) {
     if (auto entry = entries.find(call.loc); entry != entries.end()) {
       Conv &conv = explanation.convs[entry->second];
       conv.cycles += call.cycles;
-      if (call.flops || conv.schedule.empty()) {
+      int64_t &most = mostFlops[call.loc];
+      if ((call.flops && call.flops >= most) || conv.schedule.empty()) {
+        most = call.flops;
         conv.schedule = call.schedule;
         conv.isTuned = call.isTuned;
       }

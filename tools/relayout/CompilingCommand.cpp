@@ -4,7 +4,7 @@
 
 #include "dialects/nn/TypicalShapes.h"
 #include "lib/runtime/CpuCount.h"
-#include "lib/runtime/Runtime.h"
+#include "lib/runtime/Threads.h"
 #include "passes/emit/Signature.h"
 #include "relayout/lib/Target.h"
 #include "tools/driver/Diagnostics.h"
@@ -57,9 +57,10 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
       groupStages(this, "group-stages", cl::init(true),
                   cl::desc("Run layers together, tile by tile, where "
                            "that is faster (default true)")),
-      weightGrowth(this, "weight-growth", cl::value_desc("FACTOR"),
-                   cl::desc("How much faster algorithms may enlarge the weights "
-                            "(default 2, or up to 256 MiB)")),
+      weightGrowth(
+          this, "weight-growth", cl::value_desc("FACTOR"),
+          cl::desc("How much faster algorithms may enlarge the weights "
+                   "(default 2, or up to 256 MiB)")),
       weightType(this, "weight-type", cl::value_desc("TYPE"), cl::init("f32"),
                  cl::desc("Store f32 weights as f16 or bf16, for layers that "
                           "wait for memory")),

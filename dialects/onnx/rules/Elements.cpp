@@ -50,8 +50,8 @@ static LogicalResult importGatherElements(Node &node, SizedBuilder &graph) {
   for (auto [other, extent] : llvm::enumerate(graph.getSizes(indices)))
     if (std::cmp_not_equal(other, *axis))
       data = graph.slice(data, static_cast<int64_t>(other), 0, extent);
-  return node.yield(graph.create<TakeAlongOp>(
-      data, getUnexpanded(graph, indices, *axis), *axis));
+  return node.yield(checked(graph.create<TakeAlongOp>(
+      data, getUnexpanded(graph, indices, *axis), *axis)));
 }
 
 /// Each element of the result looks through the updates along its axis. That
@@ -73,11 +73,7 @@ static LogicalResult importScatterElements(Node &node, SizedBuilder &graph) {
   Sizes sizes = graph.getSizes(data), given = graph.getSizes(indices);
   int64_t rank = std::ssize(sizes), slot = *axis + 1;
   Type i32 = IntegerType::get(graph.getContext(), 32);
-  indices = castTo(graph, indices, i32);
-  Value fromEnd =
-      graph.add(indices, castTo(graph, graph.scalar(sizes[*axis]), i32));
-  indices =
-      graph.create<SelectOp>(isNegative(graph, indices), fromEnd, indices);
+  indices = castTo(graph, resolveIndices(graph, indices, sizes[*axis]), i32);
   for (int64_t other : llvm::seq(rank)) {
     Size missing = other == *axis ? 0 : sizes[other] - given[other];
     indices = graph.pad(indices, other, 0, missing, -1);

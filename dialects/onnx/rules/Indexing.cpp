@@ -68,7 +68,8 @@ static LogicalResult importGather(Node &node, SizedBuilder &graph) {
   if (isOpen || !evaluator.isKnown(indices)) {
     indices = graph.reshape(indices, {product(list)});
     return yieldReshaped(node, graph,
-                         graph.create<GatherOp>(data, indices, *axis), shape);
+                         checked(graph.create<GatherOp>(data, indices, *axis)),
+                         shape);
   }
   FailureOr<Shape> offsets = getOffsets(node, from[*axis].toExtent());
   if (failed(offsets))
@@ -125,11 +126,9 @@ static LogicalResult gatherComputedRows(Node &node, SizedBuilder &graph,
   list.pop_back();
   Value offsets = graph.splat(tuples, 0);
   for (int64_t axis : llvm::seq(depth)) {
-    Value index = graph.slice(tuples, std::ssize(list), axis, 1),
-          extent = graph.scalar(from[axis]);
-    index = graph.create<SelectOp>(isNegative(graph, index),
-                                   graph.add(index, extent), index);
-    offsets = graph.add(graph.mul(offsets, extent), index);
+    Value index = resolveIndices(
+        graph, graph.slice(tuples, std::ssize(list), axis, 1), from[axis]);
+    offsets = graph.add(graph.mul(offsets, graph.scalar(from[axis])), index);
   }
   Value rows = graph.reshape(data, mergeAxes(from, 0, depth));
   offsets = graph.reshape(offsets, {product(list)});

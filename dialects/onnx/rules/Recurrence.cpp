@@ -50,9 +50,8 @@ SmallVector<Value> Direction::build(Cell cell, Value x, int64_t width) {
   Sizes sizes = graph.getSizes(x);
   int64_t columns = RecurrenceOp::countGates(cell) * width;
   if (Value given = node.getInput(4))
-    lengths = graph.reshape(
-        castTo(graph, given, IntegerType::get(graph.getContext(), 64)),
-        {1, sizes[1], 1});
+    lengths = graph.reshape(resolveIndices(graph, given, sizes[0] + 1),
+                            {1, sizes[1], 1});
 
   // What does not depend on the state is one product for all steps.
   Value gates = graph.create<MatMulOp>(x, graph.transpose(getOwn(1), {1, 0}));

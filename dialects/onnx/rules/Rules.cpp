@@ -2,6 +2,8 @@
 
 #include "dialects/onnx/rules/Rules.h"
 
+#include "dialects/nn/Attributes.h"
+
 #include "dialects/onnx/Subgraph.h"
 #include "dialects/onnx/TensorProto.h"
 
@@ -106,6 +108,22 @@ Value importer::flipOrder(SizedBuilder &graph, Value x) {
 Value importer::countAlong(SizedBuilder &graph, const Size &extent,
                            int64_t axis, int64_t rank) {
   return graph.along(graph.iota(0, extent), axis, rank);
+}
+
+Value importer::checked(Value gather) {
+  if (Operation *op = gather.getDefiningOp();
+      isa_and_present<GatherOp, TakeAlongOp>(op))
+    op->setDiscardableAttr(kCheckedAttr, UnitAttr::get(op->getContext()));
+  return gather;
+}
+
+Value importer::resolveIndices(SizedBuilder &graph, Value indices,
+                               const Size &extent) {
+  Sizes sizes = graph.getSizes(indices);
+  return graph.reshape(
+      checked(graph.create<GatherOp>(
+          graph.iota(0, extent), graph.reshape(indices, {product(sizes)}), 0)),
+      sizes);
 }
 
 Value importer::moveAxis(SizedBuilder &graph, Value x, int64_t from,

@@ -108,6 +108,11 @@ mlir::Value flipOrder(SizedBuilder &graph, mlir::Value x);
 /// A list that counts from 0, along `axis` of `rank`.
 mlir::Value countAlong(SizedBuilder &graph, const Size &extent, int64_t axis,
                        int64_t rank);
+/// Marks a gather whose indices come from the model, so that a bad one fails.
+mlir::Value checked(mlir::Value gather);
+/// Such indices into an axis of `extent`, as `i64` that count from its start.
+mlir::Value resolveIndices(SizedBuilder &graph, mlir::Value indices,
+                           const Size &extent);
 /// Moves axis `from` to position `to`.
 mlir::Value moveAxis(SizedBuilder &graph, mlir::Value x, int64_t from,
                      int64_t to);

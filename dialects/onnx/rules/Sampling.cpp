@@ -223,7 +223,9 @@ static LogicalResult importRoiAlign(Node &node, SizedBuilder &graph) {
   if (isShifted)
     regions = graph.sub(regions, graph.splat(regions, 0.5));
   // The image of a region comes before its rows, as one more axis.
-  Value image = toIndex(graph, graph.reshape(node.getInput(2), {count, 1, 1}));
+  Value image = toIndex(
+      graph, graph.reshape(resolveIndices(graph, node.getInput(2), from[0]),
+                           {count, 1, 1}));
   SmallVector<Taps> axes;
   for (int64_t axis : {0, 1}) {
     Value start = graph.slice(regions, 1, 1 - axis, 1);

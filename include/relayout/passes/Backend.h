@@ -63,6 +63,9 @@ public:
   virtual bool bindsSizes() const { return false; }
   /// Whether it also takes an entry function with dynamic sizes.
   virtual bool takesOpenSizes() const { return false; }
+  /// Whether a run fails for a bad index, as those of the built-in back ends
+  /// do. One that wraps such a back end should forward this.
+  virtual bool checksIndices() const { return false; }
 };
 
 } // namespace relayout

@@ -213,10 +213,13 @@ def UseWinogradPass : GraphPass<"nn-use-winograd"> {
     to rewrite at all. If the weights would grow too much, the convolutions that
     gain least for each byte take smaller tiles, or none.
 
-    Rounding errors are a few times those of a direct sum. A NaN or infinity in
-    the input spreads, as NaN, to the tiles that read it. An exact zero becomes
-    noise, so a convolution stays direct if its result reaches an op that
-    magnifies that, such as a root or a comparison.
+    Rounding errors are a few times those of a direct sum, and scale with all the
+    inputs of a tile. So a few more ops find each output near an input that is not
+    finite, or that dwarfs those which the output reads. A select marked `nn.rare`
+    takes those outputs from the direct convolution, which runs only for them.
+
+    A convolution stays direct if its result reaches an op that magnifies the last
+    bit, such as a root or a comparison.
   }];
   let options = [
     targetOption,

@@ -100,11 +100,11 @@ def ScheduleX86Pass : Pass<"nn-schedule-x86", "::mlir::ModuleOp"> {
 def LowerX86KernelsPass : Pass<"nn-lower-x86-kernels", "::mlir::ModuleOp"> {
   let summary = "Lower scheduled groups to `affine` loops around `vector` ops";
   let description = [{
-    Each group becomes a function that runs one thread's share of it. A function
-    that calls groups becomes one thread's share too. It also takes the state of
-    the run, its thread's number and the number of threads, and calls
-    `relayoutBarrier` of the run-time support after each kernel. Tiles are dealt
-    out to the threads, and `relayoutFinishStage` follows each of their stages.
+    Each group becomes a function that runs one of any number of parts of it, and
+    each `kernel.tiles` a function that runs some of its tiles. The result is a
+    program for one thread, whose calls are marked. A function that calls groups
+    also takes a pointer to threads, and `--nn-lower-x86-to-llvm` has the run-time
+    support share the marked calls among those.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",

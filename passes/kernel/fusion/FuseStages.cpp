@@ -1,5 +1,6 @@
 //===- FuseStages.cpp - Stages that join their producers ------------------===//
 
+#include "dialects/kernel/StageAnalysis.h"
 #include "lib/Support.h"
 #include "passes/kernel/fusion/Fuser.h"
 
@@ -132,6 +133,26 @@ SmallVector<Value> Fuser::inlineBlock(ImplicitLocOpBuilder b, Block &block,
   return lookUp(block.getTerminator()->getOperands());
 }
 
+/// If `select` seldom takes an operand that is still pending, has that computed
+/// only where it does.
+void Fuser::storeRareOperand(Operation *select) {
+  LoadOp rare = findRareLoad(select);
+  auto condition =
+      rare ? select->getOperand(0).getDefiningOp<LoadOp>() : nullptr;
+  if (!condition || !states.contains(condition.getSource().getImpl()) ||
+      !states.contains(rare.getSource().getImpl()) ||
+      !rare.getSource().hasOneUse() || !readsInPlace(rare, sizes))
+    return;
+  TensorState &state = stateOf(rare.getSource());
+  for (PendingStage &stage : state.pending) {
+    if (stage.isPlaced() || stage.outputs.size() != 1)
+      continue;
+    ImplicitLocOpBuilder b = stage.getBuilder();
+    NeedOp::create(b, inlineLoad(b, condition, stage, stage.outputs[0]));
+  }
+  builder.getView(state);
+}
+
 /// A pending operand that nothing else uses, whose stages the chain can extend.
 /// The latest is best, as the others are then stored before it runs.
 Value Fuser::findHost(const Chain &chain) {
@@ -176,6 +197,9 @@ static bool isReducedOnce(Value tensor, const FunctionSizes &sizes) {
 }
 
 void Fuser::visitChain(const Chain &chain) {
+  for (StageOp stage : chain)
+    for (Operation &op : stage.getOps())
+      storeRareOperand(&op);
   Value host = findHost(chain), result = chain.back()->getResult(0);
   // A volume that is broadcast only to be summed then never exists.
   if (!host && isReducedOnce(result, sizes)) {

@@ -74,6 +74,7 @@ private:
   using Chain = llvm::SmallVector<StageOp>;
   void findChains(mlir::Block &block);
   bool isReadOnlyBy(mlir::Value tensor, mlir::Operation *lastOfChain) const;
+  void storeRareOperand(mlir::Operation *select);
   mlir::Value findHost(const Chain &chain);
   void visitChain(const Chain &chain);
   /// Adds the ops of `chain` to `target`, and returns its result at `point`.

@@ -248,6 +248,20 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
   return destroy(NULL);
 }
 
+static void *pinned;
+
+CUresult cuMemAllocHost_v2(void **address, size_t bytes) {
+  ENTER(current && bytes && !pinned);
+  *address = pinned = create(bytes);
+  return 0;
+}
+
+CUresult cuMemFreeHost(void *address) {
+  RELEASE(current && address == pinned);
+  pinned = NULL;
+  return destroy(address);
+}
+
 CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes,
                               CUstream stream) {
   ENTER(from && isAllocated(to, bytes) && isCurrent(stream) && !isLent(stream));
@@ -257,9 +271,12 @@ CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t bytes,
 
 CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t bytes,
                               CUstream stream) {
-  ENTER(isAllocated(from, bytes) && isCurrent(stream) && !isLent(stream));
+  // Only a copy to pinned memory returns at once.
+  ENTER(isAllocated(from, bytes) && isCurrent(stream) &&
+        (!isLent(stream) || to == pinned));
   memset(to, 0, bytes);
-  stream->isBusy = 1;
+  if (!isLent(stream))
+    stream->isBusy = 1;
   return 0;
 }
 

@@ -76,7 +76,8 @@ def NN_GatherOp : NN_Op<"gather",
   let summary = "Takes the elements of an axis that a list names";
   let description = [{
     A negative index counts from the end. One that is still out of range is
-    clamped. The axis must be unblocked.
+    clamped. With the attribute `nn.checked`, it also fails the run of a compiled
+    model or of the interpreter. The axis must be unblocked.
   }];
   let elementType = "getElementTypeOrSelf(op.getInput())";
 }

@@ -1,0 +1,135 @@
+//===- WinogradGuard.cpp - Keeping Winograd's errors local ----------------===//
+//
+// Winograd's algorithm adds up all inputs of a tile, and relies on those that
+// an output does not read to cancel. A NaN or an infinity never does, and a
+// huge value leaves its rounding error behind. For tiles of 4 and 3 taps, an
+// output shares its tile with at most these inputs:
+//
+//   . . . o o o . . .      o  its own window      .  the rest of its reach
+//
+// The *energy* of a pixel is the sum of the squares of its channels, each
+// weighted by how much the filter makes of it. An output is *spoiled* if the
+// energy within its reach is not finite, or dwarfs that in its own window. So
+// is a blank window beside one that is not, and an exact zero stays one.
+//
+// Those sums are small convolutions, one along each axis:
+//
+//   excess = sum(energy in reach) / ratio - sum(energy in window)
+//   result = excess > 0 or not finite ? direct convolution : Winograd's
+//
+// The direct one is marked as rare, and is computed only where it is chosen.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/algorithm/WinogradGuard.h"
+
+#include "dialects/nn/Attributes.h"
+#include "lib/Support.h"
+#include "passes/support/Costs.h"
+#include "passes/support/Decisions.h"
+#include "passes/support/Expand.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::nn;
+
+/// A tile's error is about 2e-6 of its size. With this ratio of energies, or
+/// 256 of sizes, that stays within a thousandth of an output's own.
+static constexpr double kDwarfingRatio = 0x1p16;
+
+WinogradGuard::WinogradGuard(const Workload &conv, const Shape &tile)
+    : conv(conv) {
+  // The innermost axis goes first, as its taps straddle cache lines.
+  Shape shape = conv.shapes[0];
+  shape[kChannelAxis] = 1;
+  for (size_t slot : llvm::reverse(llvm::seq(tile.size()))) {
+    Window window(tile.size());
+    WindowAxis &axis = window[slot] = conv.window[slot];
+    int64_t lead = (tile[slot] - 1) * axis.stride;
+    // The phases of a stride are padded to one length.
+    int64_t trail =
+        lead ? lead + roundUp(axis.size, axis.stride) - axis.size : 0;
+    axis.size += lead + trail;
+    axis.padBefore += lead * axis.dilation;
+    axis.padAfter += trail * axis.dilation;
+
+    size_t dim = kFirstSpatialAxis + slot;
+    Shape before = shape, stencil(shape.size(), 1);
+    shape[dim] = conv.shapes[2][dim];
+    shape[kChannelAxis] = stencil[0] = slot == 0 ? 1 : 2;
+    int64_t groups = std::min(before[kChannelAxis], shape[kChannelAxis]);
+    stencil[1] = before[kChannelAxis] / groups;
+    stencil[dim] = axis.size;
+    sums.push_back(
+        {{Workload::Kind::Conv, {before, stencil, shape}, window, groups},
+         lead,
+         conv.window[slot].size});
+    sums.back().conv.name = ConvOp::getOperationName();
+  }
+}
+
+double WinogradGuard::estimate(const Target &target) const {
+  double cost =
+      getLeastCost(target, {.shapes = {conv.shapes[0], sums[0].conv.shapes[0]},
+                            .name = ReduceOp::getOperationName().str()});
+  for (const Sum &sum : sums)
+    cost += getLeastCost(target, sum.conv);
+  return cost;
+}
+
+Value WinogradGuard::findEnergy(PlainBuilder &graph, Value data,
+                                Value filter) const {
+  // As [groups, outputs, inputs, taps].
+  const Shape &shape = conv.shapes[1];
+  Value sizes = graph.create<AbsOp>(graph.reshape(
+      filter, {conv.groups, shape[0] / conv.groups, shape[1], -1}));
+  Value weights = graph.create<ReduceOp>(ReduceKind::Max, sizes, Shape{1, 3});
+  // A value that could overflow a transform must count, whatever its weights.
+  constexpr double kLeastWeight = 0x1p-40;
+  weights = graph.create<MaxOp>(weights, graph.splat(weights, kLeastWeight));
+  Value weighted = graph.mul(
+      data, graph.alongChannels(graph.reshape(weights, {-1}), shape.size()));
+  return graph.create<ReduceOp>(ReduceKind::Sum, graph.mul(weighted, weighted),
+                                Shape{kChannelAxis});
+}
+
+Tensor WinogradGuard::Sum::makeStencil() const {
+  Tensor stencil(ElementType::F32, conv.shapes[1]);
+  bool isLast = stencil.shape()[0] == 1;
+  int64_t taps = product(llvm::drop_begin(stencil.shape(), kFirstSpatialAxis));
+  for (int64_t tap : llvm::seq(taps)) {
+    double ofReach = isLast ? 1 / kDwarfingRatio : 1;
+    double ofWindow = tap < lead || tap >= lead + size ? 0 : isLast ? -1 : 1;
+    if (stencil.size() == taps) {
+      stencil.set(tap, ofReach + ofWindow);
+    } else {
+      stencil.set(tap, ofReach);
+      stencil.set(taps + tap, ofWindow);
+    }
+  }
+  return stencil;
+}
+
+Value WinogradGuard::build(PlainBuilder &graph, ConvOp op,
+                           function_ref<Value()> fast) const {
+  auto mark = [&](Value value, StringRef name) {
+    value.getDefiningOp()->setDiscardableAttr(name,
+                                              UnitAttr::get(op.getContext()));
+    return value;
+  };
+  Value data = graph.read(op, 0), filter = graph.read(op, 1);
+  Value excess = findEnergy(graph, data, filter);
+  for (const Sum &sum : sums)
+    excess = mark(graph.conv(excess, graph.constant(sum.makeStencil()),
+                             sum.conv.window, sum.conv.groups),
+                  kWinogradAttr);
+  // A product with 0 makes a NaN of an infinity.
+  Value zero = graph.splat(excess, 0);
+  Value isSound = graph.create<CompareOp>(Predicate::LessOrEqual, excess,
+                                          graph.mul(excess, zero));
+  Value direct = graph.conv(data, filter, conv.window, conv.groups);
+  auto rare = direct.getDefiningOp<ConvOp>();
+  rare.setKind(rare.inferKind());
+  return mark(graph.create<SelectOp>(isSound, fast(), mark(direct, kRareAttr)),
+              kRareAttr);
+}

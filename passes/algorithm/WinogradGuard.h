@@ -1,0 +1,43 @@
+//===- WinogradGuard.h - Keeping Winograd's errors local --------*- C++ -*-===//
+
+#ifndef RELAYOUT_PASSES_ALGORITHM_WINOGRADGUARD_H
+#define RELAYOUT_PASSES_ALGORITHM_WINOGRADGUARD_H
+
+#include "passes/support/PlainBuilder.h"
+
+namespace relayout {
+
+/// Finds the outputs of a convolution that Winograd's algorithm may have
+/// spoiled, and sums those directly.
+class WinogradGuard {
+public:
+  /// `tile` has the outputs of a tile along each axis.
+  WinogradGuard(const Workload &conv, const Shape &tile);
+
+  /// What it costs while nothing is spoiled.
+  double estimate(const Target &target) const;
+  /// `fast` builds the result of `op` by Winograd's algorithm.
+  mlir::Value build(PlainBuilder &graph, nn::ConvOp op,
+                    llvm::function_ref<mlir::Value()> fast) const;
+
+private:
+  mlir::Value findEnergy(PlainBuilder &graph, mlir::Value data,
+                         mlir::Value filter) const;
+
+  /// Sums the energy along one axis: over an output's reach in channel 0, and
+  /// over its window in channel 1. The last gives their excess instead.
+  struct Sum {
+    Tensor makeStencil() const;
+
+    Workload conv;
+    /// The taps of the reach before those of the window, and the window's.
+    int64_t lead, size;
+  };
+
+  Workload conv;
+  std::vector<Sum> sums;
+};
+
+} // namespace relayout
+
+#endif // RELAYOUT_PASSES_ALGORITHM_WINOGRADGUARD_H

@@ -1,0 +1,144 @@
+"""A NaN, an infinity or a huge value leaves right every output that does not read it."""
+
+import json
+import os
+
+import numpy as np
+import pytest
+
+from graphs import make_model, open_reference, save
+from random_onnx import generate
+from support import assert_right, read_tensor, skip_unless_host_runs
+
+FIRST, COUNT = map(int, os.environ.get("RELAYOUT_ONNX_SEEDS", "0:150").split(":"))
+BAD_VALUES = [np.nan, np.inf, -np.inf, -3.4e38, 1e20, 1e7, -9999]
+
+
+def run(relayout, path, inputs, count, *flags):
+    given = [path.with_name(f"given{number}.npy") for number in range(len(inputs))]
+    results = [path.with_name(f"result{number}.npy") for number in range(count)]
+    for file, tensor in zip(given, inputs, strict=True):
+        np.save(file, tensor)
+    files = [f"--input={file}" for file in given] + [f"--output={file}" for file in results]
+    relayout("run", path, *flags, *files)
+    return [read_tensor(file) for file in results]
+
+
+def conv(attributes, op="Conv"):
+    return f"c = {op}<{attributes}>(x, w) y = LeakyRelu(c)"
+
+
+# The input, the nodes and the weights' shape.
+LAYERS = {
+    "plain": ((2, 64, 30, 29), conv("pads = [1, 1, 1, 1]"), (64, 64, 3, 3)),
+    "unpadded": ((1, 64, 31, 28), conv("pads = [0, 0, 0, 0]"), (64, 64, 3, 3)),
+    "wide": ((1, 64, 30, 30), conv("pads = [2, 4, 0, 2]"), (64, 64, 5, 5)),
+    "dilated": ((1, 64, 33, 35), conv("pads = [2, 3, 2, 3], dilations = [2, 3]"), (64, 64, 3, 3)),
+    "grouped": ((1, 192, 28, 28), conv("pads = [1, 1, 1, 1], group = 2"), (192, 96, 3, 3)),
+    "strided": ((1, 64, 1001), conv("pads = [0, 5], strides = [3]"), (128, 64, 11)),
+    "strided_image": (
+        (1, 32, 61, 64),
+        conv("pads = [3, 3, 3, 3], strides = [2, 2]"),
+        (64, 32, 7, 7),
+    ),
+    "video": ((1, 64, 5, 20, 20), conv("pads = [1, 1, 1, 1, 1, 1]"), (64, 64, 3, 3, 3)),
+    "transposed": ((1, 128, 20, 21), conv("strides = [2, 2]", "ConvTranspose"), (128, 64, 4, 4)),
+    "upsampled": (
+        (1, 64, 20, 21),
+        'u = Resize<mode = "nearest">(x, , s) y = Conv<pads = [1, 1, 1, 1]>(u, w)',
+        (64, 64, 3, 3),
+    ),
+}
+WAYS = {
+    "host": ["--target=host", "--threads=2"],
+    "tiles": ["--target=x86-avx2", "--group-tiles=3"],
+    "open": ["--target=host", "--keep-open"],
+    "opencl": ["--target=opencl"],
+}
+
+
+def scatter_bad_values(x, random):
+    """Puts each at a pixel, some in all channels, and two in the corners."""
+    spoiled = x.copy()
+    for number, value in enumerate(BAD_VALUES):
+        place = [random.integers(extent) for extent in x.shape]
+        if number < 2:
+            place[2:] = [-number] * (x.ndim - 2)
+        if number % 3 == 2:
+            place[1] = slice(None)
+        spoiled[tuple(place)] = value
+    return spoiled
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", LAYERS)
+def test_winograd(relayout, tmp_path, name, way):
+    shape, body, weights = LAYERS[name]
+    sizes = [*map(str, shape)]
+    if way == "open":
+        sizes[2:] = "DHW"[: len(shape) - 2]
+    model = make_model(f"float[{', '.join(sizes)}] x", body, w=weights, s=[1.0, 1.0, 2.0, 2.0])
+    path, random = save(model, tmp_path), np.random.default_rng(0)
+    skip_unless_host_runs(WAYS[way][0].removeprefix("--target="))
+    if way == "host":
+        convs = json.loads(relayout("explain", path, "--json", "--target=x86-avx2").stdout)["convs"]
+        assert {each["algorithm"] for each in convs} == {"winograd"}
+
+    x = random.normal(size=shape).astype(np.float32)
+    x[..., -5:] = 0
+    spoiled, reference = scatter_bad_values(x, random), open_reference(path)
+    (clean,), (expected,) = (reference.run(None, {"x": each}) for each in (x, spoiled))
+    (result,) = run(relayout, path, [spoiled], 1, *WAYS[way])
+    untouched = expected == clean
+    assert 0.5 < untouched.mean() < 1
+    assert_right(result[untouched], clean[untouched])
+    assert not result[expected == 0].any()
+    # A sum that overflows on the way may or may not do so in another order.
+    is_plain = ~np.isfinite(expected) & ~np.isfinite(reference.run(None, {"x": spoiled / 1e6})[0])
+    assert not np.isfinite(result[is_plain]).any()
+    # Folded upsampling adds weights first, so gives an infinity where two would make a NaN.
+    if name != "upsampled":
+        np.testing.assert_array_equal(result[is_plain], expected[is_plain])
+
+
+def test_a_channel_counts_by_its_weights(relayout, tmp_path):
+    """Heights in metres beside shares of 1, with no data in one of the shares."""
+    random = np.random.default_rng(0)
+    scales = np.where(np.arange(64) < 32, 1e4, 1).reshape(64, 1, 1)
+    weights = random.normal(size=(64, 64, 3, 3)) / scales
+    weights[:, 40] = 0
+    path = save(make_model("float[1, 64, 28, 28] x", "y = Conv(x, w)", w=weights), tmp_path)
+    x = (random.normal(size=(1, 64, 28, 28)) * scales).astype(np.float32)
+    spoiled, reference = x.copy(), open_reference(path)
+    spoiled[0, 50, 9, 9], spoiled[0, 40, 20, 20] = -1e6, -3.4e38
+    (clean,), (expected,) = (reference.run(None, {"x": each}) for each in (x, spoiled))
+    (result,) = run(relayout, path, [spoiled], 1)
+    assert_right(result[expected == clean], clean[expected == clean])
+
+
+@pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
+def test_random_graph(relayout, tmp_path, seed):
+    """An output does not read an element if no bad value there changes ONNX Runtime's result."""
+    model, inputs, clean = generate(seed)
+    path, random = save(model, tmp_path), np.random.default_rng(seed)
+    floats = [number for number, x in enumerate(inputs) if x.dtype == np.float32 and x.size > 1]
+    if not floats:
+        pytest.skip("it has no tensor of floats to spoil")
+    number = random.choice(floats)
+    place, reference = random.integers(inputs[number].size), open_reference(path)
+
+    def spoil(value):
+        spoiled = [x.copy() for x in inputs]
+        spoiled[number].flat[place] = value
+        return spoiled
+
+    unread = [np.ones(y.shape, bool) for y in clean]
+    for value in [*BAD_VALUES, 0, 1]:
+        feed = {each.name: x for each, x in zip(model.graph.input, spoil(value), strict=True)}
+        for mask, y, other in zip(unread, clean, reference.run(None, feed), strict=True):
+            mask &= y == other
+    spoiled = spoil(BAD_VALUES[seed % len(BAD_VALUES)])
+    for result, y, mask in zip(
+        run(relayout, path, spoiled, len(clean)), clean, unread, strict=True
+    ):
+        assert_right(np.where(mask, result, y), y)
