@@ -15,7 +15,7 @@
 // Those sums are small convolutions, one along each axis:
 //
 //   excess = sum(energy in reach) / ratio - sum(energy in window)
-//   result = excess > 0 or not finite ? direct convolution : Winograd's
+//   result = -limit <= excess <= 0 ? Winograd's : direct convolution
 //
 // The direct one is marked as rare, and is computed only where it is chosen.
 //
@@ -28,6 +28,7 @@
 #include "passes/support/Costs.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Expand.h"
+#include "passes/support/Rounding.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -36,6 +37,9 @@ using namespace relayout::nn;
 /// A tile's error is about 2e-6 of its size. With this ratio of energies, or
 /// 256 of sizes, that stays within a thousandth of an output's own.
 static constexpr double kDwarfingRatio = 0x1p16;
+/// An exponential makes a relative error of an absolute one. Windows with more
+/// energy than this give outputs above about 100.
+static constexpr double kMostEnergyOfExponent = 0x1p17;
 
 WinogradGuard::WinogradGuard(const Workload &conv, const Shape &tile)
     : conv(conv) {
@@ -123,10 +127,13 @@ Value WinogradGuard::build(PlainBuilder &graph, ConvOp op,
     excess = mark(graph.conv(excess, graph.constant(sum.makeStencil()),
                              sum.conv.window, sum.conv.groups),
                   kWinogradAttr);
-  // A product with 0 makes a NaN of an infinity.
-  Value zero = graph.splat(excess, 0);
-  Value isSound = graph.create<CompareOp>(Predicate::LessOrEqual, excess,
-                                          graph.mul(excess, zero));
+  double limit = feedsExponential(op) ? kMostEnergyOfExponent
+                                      : std::numeric_limits<float>::max();
+  Value isSound = graph.create<MinOp>(
+      graph.create<CompareOp>(Predicate::LessOrEqual, excess,
+                              graph.splat(excess, 0)),
+      graph.create<CompareOp>(Predicate::GreaterOrEqual, excess,
+                              graph.splat(excess, -limit)));
   Value direct = graph.conv(data, filter, conv.window, conv.groups);
   auto rare = direct.getDefiningOp<ConvOp>();
   rare.setKind(rare.inferKind());

@@ -290,15 +290,27 @@ std::optional<std::string> relayout::findReasonToKeepRounding(Value value) {
   return findMagnifier(value, kLastBit);
 }
 
+static bool isExponential(OpOperand &use, Marks) {
+  return isa<CosOp, ExpOp, RecurrenceOp, SigmoidOp, SinOp, SoftmaxOp, TanhOp>(
+      use.getOwner());
+}
+
+bool relayout::feedsExponential(Value value) {
+  // A norm brings large values back to a size of 1, and their errors with them.
+  auto follow = [](Operation *op, Marks marks) {
+    return isNNOp(op) &&
+                   !isa<ConvOp, ConvTransposeOp, GroupNormOp, MatMulOp>(op)
+               ? std::optional(marks)
+               : std::nullopt;
+  };
+  return findMagnifier(value, 0, isExponential, follow).has_value();
+}
+
 std::optional<std::string> relayout::findReasonToKeepSmallErrors(ConvOp conv) {
   if (std::optional<std::string> reason = findMagnifier(conv, kWinograd))
     return reason;
   // Trained filters have norms near 1.
   constexpr double kLargeNorm = 100;
-  auto isExponential = [](OpOperand &use, Marks) {
-    return isa<CosOp, ExpOp, RecurrenceOp, SigmoidOp, SinOp, SoftmaxOp, TanhOp>(
-        use.getOwner());
-  };
   std::optional<std::string> reason =
       findMagnifier(conv, 0, isExponential, [](Operation *op, Marks marks) {
         return isNNOp(op) ? std::optional(marks) : std::nullopt;

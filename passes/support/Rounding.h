@@ -43,6 +43,10 @@ std::optional<std::string> findReasonToKeepRounding(mlir::Value value);
 /// error of an absolute one.
 std::optional<std::string> findReasonToKeepSmallErrors(nn::ConvOp conv);
 
+/// Whether `value` reaches an exponential with no product on the way. Its
+/// absolute error then matters, however large it is itself.
+bool feedsExponential(mlir::Value value);
+
 } // namespace relayout
 
 #endif // RELAYOUT_PASSES_SUPPORT_ROUNDING_H

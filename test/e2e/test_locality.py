@@ -116,6 +116,20 @@ def test_a_channel_counts_by_its_weights(relayout, tmp_path):
     assert_right(result[expected == clean], clean[expected == clean])
 
 
+def test_large_inputs_before_a_softmax(relayout, tmp_path):
+    """A direct sum of these whole numbers is exact, and leaves many channels level."""
+    random = np.random.default_rng(0)
+    weights = random.integers(-1, 2, (1, 64, 3, 3)) + np.zeros((64, 1, 1, 1))
+    weights[:, 0] = random.integers(-1, 2, (64, 3, 3))
+    body = "c = Conv(x, w) y = Softmax<axis = 1>(c)"
+    path = save(make_model("float[1, 64, 30, 30] x", body, w=weights), tmp_path)
+    x = random.integers(-9999, 9999, (1, 64, 30, 30)).astype(np.float32)
+    x[:, 0] = random.integers(-1, 2, (30, 30))
+    (conv,) = json.loads(relayout("explain", path, "--json").stdout)["convs"]
+    assert conv["algorithm"] == "winograd"
+    assert_right(*run(relayout, path, [x], 1), *open_reference(path).run(None, {"x": x}))
+
+
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
 def test_random_graph(relayout, tmp_path, seed):
     """An output does not read an element if no bad value there changes ONNX Runtime's result."""

@@ -11,7 +11,8 @@
 // CHECK: %[[ENERGY:.*]] = nn.reduce sum {{.*}} axes [1]
 // CHECK: %[[ROWS:.*]] = nn.conv %[[ENERGY]], {{.*}} pads [0, 4, 0, 4] {{.*}} tensor<2x1x1x9xf32>
 // CHECK: %[[EXCESS:.*]] = nn.conv %[[ROWS]], {{.*}} pads [4, 0, 4, 0] {{.*}} tensor<1x2x9x1xf32>
-// CHECK: %[[SOUND:.*]] = nn.compare le %[[EXCESS]]
+// CHECK: nn.compare {{.*}} %[[EXCESS]]
+// CHECK: %[[SOUND:.*]] = nn.min
 // CHECK-NEXT: %[[DIRECT:.*]] = nn.conv {{.*}} {nn.rare}
 // CHECK: %[[FAST:.*]] = nn.winograd_output
 // CHECK-NEXT: nn.select %[[SOUND]], %[[FAST]], %[[DIRECT]] {nn.rare}
