@@ -136,9 +136,15 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
 /// The interpreter says which outputs read the element that is spoiled.
 TEST_P(RandomGraph, KeepsABadValueLocal) {
   uint64_t seed = GetParam();
-  Tensor &input = inputs[seed % inputs.size()];
-  if (!isFloat(input.type()))
-    return;
+  // Every output reads all of its filter, even the taps that meet padding.
+  auto data = llvm::filter_to_vector(
+      model.entry.getArguments(), [](BlockArgument argument) {
+        return llvm::none_of(argument.getUses(), [](OpOperand &use) {
+          return isa<nn::ConvOp, nn::ConvTransposeOp>(use.getOwner()) &&
+                 use.getOperandNumber() == 1;
+        });
+      });
+  Tensor &input = inputs[data[seed % data.size()].getArgNumber()];
   std::vector<Tensor> clean = *nn::interpret(model.entry, inputs);
   auto place = static_cast<int64_t>(seed * seed) % input.size();
   std::vector<std::vector<Tensor>> others;
@@ -152,8 +158,9 @@ TEST_P(RandomGraph, KeepsABadValueLocal) {
   OwningOpRef<ModuleOp> module = model.module->clone();
   PassManager pm(&context);
   ASSERT_TRUE(succeeded(parsePassPipeline(
-      "nn-fold-upsampling{always=true},nn-combine-parallel-conv{policy=always},"
-      "nn-decompose-conv-transpose,nn-use-winograd{points=" +
+      "nn-use-integers,nn-fold-upsampling{always=true},"
+      "nn-combine-parallel-conv{policy=always},nn-decompose-conv-transpose,"
+      "nn-use-winograd{points=" +
           std::to_string(4 + 2 * (seed % 3)) + "}",
       pm)));
   ASSERT_TRUE(succeeded(pm.run(*module)));
