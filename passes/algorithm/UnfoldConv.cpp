@@ -40,6 +40,27 @@ static double estimateUnfolded(const Target &target, const Workload &conv) {
   return cost;
 }
 
+/// Whether the elementwise ops after `conv` fork, as a swish does, and join
+/// just before a reduction. IREE fuses the join with the reduction and both
+/// branches with the product, and cannot compile a packed product with two
+/// results.
+static bool forksIntoReduction(ConvOp conv) {
+  llvm::SetVector<Operation *> epilogue;
+  epilogue.insert(conv);
+  for (size_t next = 0; next < epilogue.size(); ++next)
+    for (Operation *user : epilogue[next]->getUsers())
+      if (user->hasTrait<nn::Elementwise>())
+        epilogue.insert(user);
+  return llvm::any_of(epilogue, [&](Operation *op) {
+    llvm::SmallDenseSet<Value> branches;
+    for (Value operand : op->getOperands())
+      if (epilogue.contains(operand.getDefiningOp()))
+        branches.insert(operand);
+    return branches.size() > 1 &&
+           llvm::any_of(op->getUsers(), llvm::IsaPred<ReduceOp, PoolOp>);
+  });
+}
+
 namespace {
 struct UnfoldConvPass : relayout::impl::UnfoldConvPassBase<UnfoldConvPass> {
   using Base::Base;
@@ -66,6 +87,12 @@ private:
     if (!canUnfold(op)) {
       decisions.declined(op.getLoc(),
                          "its sizes are not static, or its windows too large");
+      return false;
+    }
+    if (!always && forksIntoReduction(op)) {
+      decisions.declined(op.getLoc(),
+                         "its activation forks and is then reduced, which IREE "
+                         "cannot compile after a matrix product");
       return false;
     }
     Workload conv = op.getWorkload();

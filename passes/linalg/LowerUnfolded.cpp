@@ -6,6 +6,9 @@
 //   result[(n, y, x), (g, o)] = sum over k of windows[g, (n, y, x), k]
 //                                             * kernel[k, (g, o)]
 //
+// With one group, there is no g. Pixels become one dimension, as IREE packs
+// only such products for its microkernel.
+//
 //===----------------------------------------------------------------------===//
 
 #include "passes/linalg/Lowering.h"
@@ -14,10 +17,13 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-/// `[groups, N, positions..., taps..., channels of a group]`.
+/// `[groups, N, positions..., taps..., channels of a group]`, without the
+/// groups if there is only one.
 static Shape getWindowsShape(ConvOp op) {
-  Shape result = getResultShape(op), shape{op.getGroups(), result[0]};
-  llvm::append_range(shape, llvm::drop_begin(result, kFirstSpatialAxis));
+  Shape shape = getResultShape(op);
+  shape.erase(shape.begin() + kChannelAxis);
+  if (op.getGroups() > 1)
+    shape.insert(shape.begin(), op.getGroups());
   for (const WindowAxis &axis : op.getWindow())
     shape.push_back(axis.size);
   shape.push_back(getOperandShape(op)[kChannelAxis] / op.getGroups());
@@ -37,33 +43,37 @@ static TensorBuilder::Sizes getFixedSizes(TensorBuilder &b,
 static Value buildWindows(TensorBuilder &b, ConvOp op) {
   Window window = op.getWindow();
   int64_t spatial = std::ssize(window), groups = op.getGroups();
-  Shape shape = getWindowsShape(op);
-  Layout layout = Layout::channelsLast(static_cast<int>(spatial) + 2);
+  Layout layout = Layout::channelsLast(getOperandLayout(op).rank());
   Value data =
       b.padWindow(b.relayout(op.getInput(), getOperandLayout(op), layout),
                   layout, window, 0);
-  int64_t rows = product(ArrayRef(shape).slice(1, spatial + 1));
-  Shape matrix{groups, rows, product(shape) / groups / rows};
   if (groups == 1 && llvm::all_of(window, [](const WindowAxis &axis) {
         return axis.size == 1 && axis.stride == 1;
       }))
-    return b.reshape(data, getFixedSizes(b, matrix));
+    return b.collapseDims(data, 0, spatial + 1);
 
+  Shape shape = getWindowsShape(op);
   SmallVector<AffineExpr> loops = b.getLoops(std::ssize(shape));
-  SmallVector<AffineExpr> indices{loops[1]};
+  int64_t firstTap = std::ssize(shape) - spatial - 1,
+          firstPosition = firstTap - spatial;
+  SmallVector<AffineExpr> indices{loops[firstPosition - 1]};
   for (auto [i, axis] : llvm::enumerate(window))
-    indices.push_back(loops[2 + i] * axis.stride +
-                      loops[2 + spatial + i] * axis.dilation);
-  indices.append({loops.front(), loops.back()});
-  data = b.expandDim(data, spatial + 1, {groups, shape.back()});
+    indices.push_back(loops[firstPosition + i] * axis.stride +
+                      loops[firstTap + i] * axis.dilation);
+  if (groups > 1) {
+    data = b.expandDim(data, spatial + 1, {groups, shape.back()});
+    indices.push_back(loops.front());
+  }
+  indices.push_back(loops.back());
   Value windows = b.generic(
       {{data, indices}},
       b.empty(getFixedSizes(b, shape), getElementTypeOrSelf(data)),
       [](TensorBuilder &, ValueRange elements) { return elements[0]; });
-  return b.reshape(windows, getFixedSizes(b, matrix));
+  return b.collapseDims(b.collapseDims(windows, firstTap, spatial + 1),
+                        firstPosition - 1, spatial + 1);
 }
 
-/// The weights as `[taps * channels of a group, groups, outputs of a group]`.
+/// The weights as `[taps * channels of a group, outputs]`.
 static Value buildWeights(TensorBuilder &b, ConvOp op) {
   Layout layout = getOperandLayout(op, 1);
   int input = hasGroupAxis(layout) ? 2 : 1;
@@ -71,37 +81,34 @@ static Value buildWeights(TensorBuilder &b, ConvOp op) {
   llvm::append_range(order, llvm::seq(input + 1, layout.rank()));
   order.push_back(input);
   llvm::append_range(order, llvm::seq(input));
-  int64_t outputs = getResultShape(op)[kChannelAxis];
-  return b.reshape(
-      b.relayout(op.getKernel(), layout, Layout::ordered(order)),
-      getFixedSizes(b, {product(getOperandShape(op, 1)) / outputs,
-                        op.getGroups(), outputs / op.getGroups()}));
+  Value weights = b.relayout(op.getKernel(), layout, Layout::ordered(order));
+  return b.collapseDims(b.collapseDims(weights, 0, layout.rank() - input), 1,
+                        input);
 }
 
 Value relayout::lowerUnfolded(TensorBuilder &b, ConvOp op) {
   Value windows = buildWindows(b, op), weights = buildWeights(b, op);
-  Shape result = getResultShape(op);
   int64_t groups = op.getGroups();
-  Shape sums{groups, getShape(windows)[1], result[kChannelAxis] / groups};
+  Shape result = getResultShape(op), shape = getShape(windows);
+  int64_t rowLoops = std::ssize(shape) - 1;
+  shape.back() = result[kChannelAxis] / groups;
+
+  // The loops are the rows, the column, and the one that is summed.
+  AffineExpr column = b.getAffineDimExpr(rowLoops),
+             summed = b.getAffineDimExpr(rowLoops + 1);
+  TensorBuilder::Indexed lhs{windows, b.getLoops(rowLoops)},
+      rhs{weights, {summed, column}};
+  lhs.indices.push_back(summed);
+  if (groups > 1)
+    rhs = {b.expandDim(weights, 1, {groups, shape.back()}),
+           {summed, b.getAffineDimExpr(0), column}};
   Value zero = b.scalar(getProductType(op->getOperands()), 0);
-  AffineExpr group, row, column, depth;
-  Value products;
-  if (groups == 1) {
-    bindDims(b.getContext(), row, column, depth);
-    products = b.generic({{b.collapseDims(windows, 0, 2), {row, depth}},
-                          {b.collapseDims(weights, 1, 2), {depth, column}}},
-                         b.filled(getFixedSizes(b, {sums[1], sums[2]}), zero),
+  Value sums = b.generic({lhs, rhs}, b.filled(getFixedSizes(b, shape), zero),
                          buildMultiplyAdd);
-  } else {
-    bindDims(b.getContext(), group, row, column, depth);
-    products = b.transpose(b.generic({{windows, {group, row, depth}},
-                                      {weights, {depth, group, column}}},
-                                     b.filled(getFixedSizes(b, sums), zero),
-                                     buildMultiplyAdd),
-                           {1, 0, 2});
-  }
+  if (groups > 1)
+    sums = b.collapseDims(b.transpose(sums, {1, 0, 2}), 1, 2);
   Layout layout = Layout::channelsLast(std::ssize(result));
   return b.relayout(
-      b.reshape(products, getFixedSizes(b, layout.physicalShape(result))),
-      layout, getResultLayout(op));
+      b.reshape(sums, getFixedSizes(b, layout.physicalShape(result))), layout,
+      getResultLayout(op));
 }

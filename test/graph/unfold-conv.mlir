@@ -7,7 +7,7 @@
 
 // CHECK-LABEL: @dense
 // CHECK: tensor.pad
-// CHECK: linalg.generic {{.*}} -> (d1, d2 * 2 + d4, d3 + d5 * 2, d0, d6)>
+// CHECK: linalg.generic {{.*}} -> (d0, d1 * 2 + d3, d2 + d4 * 2, d5)>
 // CHECK: linalg.generic {{.*}} tensor<24x18xf32>, tensor<18x5xf32>) outs({{.*}} : tensor<24x5xf32>)
 func.func @dense(%x: tensor<2x3x6x6xf32>, %w: tensor<5x3x3x2xf32>) -> tensor<2x5x3x4xf32> {
   // expected-remark@+1 {{a matrix product costs}}

@@ -40,3 +40,14 @@ func.func @no_tile(%x: !odd, %y: !narrow) -> (!odd, !narrow) {
   %1 = nn.conv %y, %v pads [1, 1, 1, 1] : (!narrow, tensor<58x58x3x3xf32>) -> !narrow
   return %0, %1 : !odd, !narrow
 }
+
+// IREE could not compile this as a matrix product.
+// CHECK-LABEL: @swish_then_mean
+// CHECK: nn.conv {{.*}} kind dense : (
+func.func @swish_then_mean(%x: !x, %w: tensor<64x64x1x1xf32>) -> tensor<1x64x1x1xf32> {
+  %0 = nn.conv %x, %w : (!x, tensor<64x64x1x1xf32>) -> !x
+  %1 = nn.sigmoid %0 : (!x) -> !x
+  %2 = nn.mul %0, %1 : (!x, !x) -> !x
+  %3 = nn.reduce mean %2 axes [2, 3] : (!x) -> tensor<1x64x1x1xf32>
+  return %3 : tensor<1x64x1x1xf32>
+}
