@@ -13,6 +13,7 @@ from typing import BinaryIO
 from relayout._errors import Error
 
 ELF_MARK = b"\x7fELF"
+_CLOSE_ON_EXEC = 1
 # The table of sections, which a linker writes last: its place, an entry's size, and their count.
 _SECTION_TABLE = struct.Struct("<40xQ10xHH")
 
@@ -20,7 +21,11 @@ _SECTION_TABLE = struct.Struct("<40xQ10xHH")
 @contextmanager
 def copy_to_memory(source: Path | bytes) -> Iterator[BinaryIO]:
     label = ascii(source.name)[1:-1][:200] if isinstance(source, Path) else "model"
-    with os.fdopen(os.memfd_create(label), "w+b") as image:
+    # A Python that was built for an old C library, as conda's is, lacks os.memfd_create.
+    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(label.encode(), _CLOSE_ON_EXEC)
+    if descriptor < 0:
+        raise Error(f"cannot make a file in memory: {os.strerror(ctypes.get_errno())}")
+    with os.fdopen(descriptor, "w+b") as image:
         if isinstance(source, bytes):
             image.write(source)
         else:
