@@ -10,6 +10,7 @@ relayout_library(RelayoutDialect
   nn/OpSupport.cpp
   nn/Ops.cpp
   nn/ReductionOps.cpp
+  nn/ShapeInterfaces.cpp
   nn/Simplify.cpp
   nn/SizeAnalysis.cpp
   nn/SizedBuilder.cpp

@@ -38,6 +38,7 @@ relayout_library(RelayoutPasses
   raise/Factors.cpp
   raise/Idioms.cpp
   raise/LoopSpace.cpp
+  raise/Packing.cpp
   raise/Pipeline.cpp
   raise/RaiseBody.cpp
   raise/RaiseContractions.cpp
@@ -58,9 +59,11 @@ relayout_library(RelayoutPasses
   support/ModulePipeline.cpp
   support/OpOrder.cpp
   support/PlainBuilder.cpp
+  support/ProgramOrder.cpp
   support/RareBranches.cpp
   support/Rounding.cpp
   support/Signs.cpp
+  transform/TransformOps.cpp
   LINK RelayoutInterpreter)
 
 relayout_library(RelayoutKernels
@@ -126,3 +129,7 @@ endif()
 # Every weight passes through these loops, so they are optimized in any build.
 set_source_files_properties(support/Evaluator.cpp PROPERTIES
                             COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+
+# With assertions, registering a transform op calls checks that MLIR's packages lack.
+set_source_files_properties(transform/TransformOps.cpp PROPERTIES
+                            COMPILE_DEFINITIONS NDEBUG SKIP_PRECOMPILE_HEADERS ON)

@@ -49,25 +49,61 @@ ElementsAttr nn::getConstantAttr(Value value) {
   return matchPattern(value, m_Constant(&attr)) ? attr : ElementsAttr();
 }
 
-absl::StatusOr<Tensor> nn::toTensor(ElementsAttr attr) {
+absl::Status nn::checkReadable(ElementsAttr attr) {
   std::optional<ElementType> type = getElementType(attr.getType());
-  Shape shape = attr.getShapedType().getShape().vec();
   if (!type)
     return invalid("the constant's element type is not supported");
+  if (!isa<DenseElementsAttr, DenseResourceElementsAttr, SparseElementsAttr>(
+          attr) ||
+      !isWithinLimit(attr.getShapedType().getShape()))
+    return invalid("the constant must be dense or sparse, and within ",
+                   kMaxElements, " elements");
+  auto resource = dyn_cast<DenseResourceElementsAttr>(attr);
+  if (!resource)
+    return absl::OkStatus();
+  int64_t bytes = std::ssize(resource.getData()),
+          needed = attr.getNumElements() * byteWidth(*type);
+  if (bytes == needed)
+    return absl::OkStatus();
+  return invalid("resource '", resource.getRawHandle().getKey().str(), "' has ",
+                 bytes ? absl::StrCat(bytes, " bytes, not ", needed)
+                       : "no data");
+}
+
+bool nn::isReadableConstant(Value value) {
+  ElementsAttr attr = getConstantAttr(value);
+  return attr && checkReadable(attr).ok();
+}
+
+/// Where an index is listed twice, the first value counts, as it does for MLIR.
+static Tensor scatter(SparseElementsAttr sparse, Tensor zeros) {
+  Tensor values = *nn::toTensor(sparse.getValues());
+  auto indices = llvm::to_vector(sparse.getIndices().getValues<uint64_t>());
+  size_t rank = zeros.shape().size();
+  int64_t width = byteWidth(zeros.type());
+  for (int64_t i = values.size() - 1; i >= 0; --i) {
+    uint64_t place = ElementsAttr::getFlattenedIndex(
+        sparse.getType(), ArrayRef(indices).slice(i * rank, rank));
+    std::copy_n(values.data() + i * width, width, zeros.data() + place * width);
+  }
+  return zeros;
+}
+
+absl::StatusOr<Tensor> nn::toTensor(ElementsAttr attr) {
+  if (absl::Status status = checkReadable(attr); !status.ok())
+    return status;
+  ElementType type = *getElementType(attr.getType());
+  Shape shape = attr.getShapedType().getShape().vec();
   if (auto resource = dyn_cast<DenseResourceElementsAttr>(attr)) {
     ArrayRef<char> bytes = resource.getData();
-    if (bytes.empty() && !attr.empty())
-      return invalid("resource '", resource.getRawHandle().getKey().str(),
-                     "' has no data");
-    return Tensor::fromBytes(*type, shape, bytes.data(), bytes.size());
+    return Tensor::fromBytes(type, shape, bytes.data(), bytes.size());
   }
+  Tensor tensor(type, shape);
+  if (auto sparse = dyn_cast<SparseElementsAttr>(attr))
+    return scatter(sparse, std::move(tensor));
 
-  auto dense = dyn_cast<DenseElementsAttr>(attr);
-  if (!dense || !isWithinLimit(shape))
-    return invalid("the constant must be dense and within ", kMaxElements,
-                   " elements");
-  Tensor tensor(*type, shape);
-  if (*type == ElementType::Bool) {
+  auto dense = cast<DenseElementsAttr>(attr);
+  if (type == ElementType::Bool) {
     llvm::copy(dense.getValues<bool>(), tensor.data());
     return tensor;
   }

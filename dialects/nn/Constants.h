@@ -17,8 +17,13 @@ std::optional<ElementType> getElementType(mlir::Type type);
 /// The attribute of the constant op that defines `value`, or null.
 mlir::ElementsAttr getConstantAttr(mlir::Value value);
 
-/// Fails if the attribute is not dense, or its blob is missing or wrong in
-/// size.
+/// Fails if the elements are of a kind that only another dialect knows, or if
+/// their blob is missing or wrong in size.
+absl::Status checkReadable(mlir::ElementsAttr attr);
+/// Whether `value` is a constant whose elements can be read.
+bool isReadableConstant(mlir::Value value);
+
+/// Fails as `checkReadable` does.
 absl::StatusOr<Tensor> toTensor(mlir::ElementsAttr attr);
 
 /// A small tensor is written inline. A large one becomes a blob.

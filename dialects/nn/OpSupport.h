@@ -95,6 +95,11 @@ mlir::LogicalResult inferResultType(
     llvm::function_ref<mlir::Type()> inferElementType,
     llvm::SmallVectorImpl<mlir::Type> &types);
 
+/// Builds the physical extents of the result from those of the operands.
+mlir::LogicalResult reifyResultShape(mlir::Operation *op,
+                                     mlir::OpBuilder &builder,
+                                     mlir::ReifiedRankedShapedTypeDims &shapes);
+
 /// Checks the result type, the element types, that the op supports its layouts,
 /// and that they are the ones its operands were produced in.
 mlir::LogicalResult verifyOp(mlir::Operation *op);

@@ -15,12 +15,28 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
+/// `value`, if it can replace the result of `op`. An operand may have an
+/// encoding that the result lacks, and in a graph region be the result itself.
+static OpFoldResult foldTo(Operation *op, Value value) {
+  Value result = op->getResult(0);
+  return value != result && value.getType() == result.getType() ? value
+                                                                : nullptr;
+}
+
 /// The operand of an op that changes neither its type nor its layout.
 static OpFoldResult foldIfUnchanged(Operation *op) {
-  if (op->getOperand(0).getType() == op->getResult(0).getType() &&
-      getOperandLayout(op) == getResultLayout(op))
-    return op->getOperand(0);
-  return {};
+  return getOperandLayout(op) == getResultLayout(op)
+             ? foldTo(op, op->getOperand(0))
+             : nullptr;
+}
+
+/// The op of the same kind that `op` reads, if that starts their chain. A chain
+/// so folds from its start, and a cycle, which has none, stays.
+template <typename Op>
+static Op getFirstOfChain(Op op) {
+  auto earlier = op.getInput().template getDefiningOp<Op>();
+  return earlier && !earlier.getInput().template getDefiningOp<Op>() ? earlier
+                                                                     : nullptr;
 }
 
 OpFoldResult CastOp::fold(FoldAdaptor) {
@@ -28,7 +44,7 @@ OpFoldResult CastOp::fold(FoldAdaptor) {
   auto earlier = getInput().getDefiningOp<CastOp>();
   if (earlier && holdsBytes(earlier) && holdsBytes(*this) &&
       earlier.getInput().getType() == getType())
-    return earlier.getInput();
+    return foldTo(*this, earlier.getInput());
   return foldIfUnchanged(*this);
 }
 
@@ -37,11 +53,11 @@ OpFoldResult BroadcastOp::fold(FoldAdaptor) { return foldIfUnchanged(*this); }
 OpFoldResult PadOp::fold(FoldAdaptor) {
   if (llvm::any_of(getPads(), [](int64_t pad) { return pad != 0; }))
     return {};
-  return getInput();
+  return foldTo(*this, getInput());
 }
 
 OpFoldResult LayoutTransformOp::fold(FoldAdaptor) {
-  auto earlier = getInput().getDefiningOp<LayoutTransformOp>();
+  LayoutTransformOp earlier = getFirstOfChain(*this);
   if (!earlier)
     return foldIfUnchanged(*this);
   setLayoutsSpecAttr(makeLayoutsAttr(
@@ -55,20 +71,21 @@ OpFoldResult LayoutTransformOp::fold(FoldAdaptor) {
 OpFoldResult TransposeOp::fold(FoldAdaptor) {
   if (isIdentityPermutation(getPermutation()))
     return foldIfUnchanged(*this);
-  auto earlier = getInput().getDefiningOp<TransposeOp>();
+  TransposeOp earlier = getFirstOfChain(*this);
   if (!earlier || !hasPlainLayouts(earlier) || !hasPlainLayouts(*this))
     return {};
   setPermutation(applyPermutation(earlier.getPermutation(), getPermutation()));
   getInputMutable().assign(earlier.getInput());
   if (isIdentityPermutation(getPermutation()))
-    return getInput();
+    if (OpFoldResult source = foldIfUnchanged(*this))
+      return source;
   return getResult();
 }
 
 OpFoldResult ReshapeOp::fold(FoldAdaptor) {
   if (!getType().hasStaticShape())
     return {};
-  auto earlier = getInput().getDefiningOp<ReshapeOp>();
+  ReshapeOp earlier = getFirstOfChain(*this);
   if (!earlier || !hasPlainLayouts(earlier) || !hasPlainLayouts(*this))
     return getOperandShape(*this) == getResultShape(*this)
                ? foldIfUnchanged(*this)
@@ -119,14 +136,14 @@ OpFoldResult SliceOp::fold(FoldAdaptor) {
     if (shape[getAxis()] == kDynamic)
       break;
     if (start == getStart() && shape == getResultShape(*this))
-      return part;
+      return foldTo(*this, part);
     start += shape[getAxis()];
   }
   return {};
 }
 
 OpFoldResult ConcatOp::fold(FoldAdaptor) {
-  return getNumOperands() == 1 ? getOperand(0) : nullptr;
+  return getNumOperands() == 1 ? foldTo(*this, getOperand(0)) : nullptr;
 }
 
 /// Replaces `count` inputs of `op`, from `first`, by the result of `whole`.

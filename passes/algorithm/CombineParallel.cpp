@@ -7,6 +7,7 @@
 #include "passes/support/Evaluator.h"
 #include "passes/support/OpOrder.h"
 #include "passes/support/PlainBuilder.h"
+#include "passes/support/ProgramOrder.h"
 
 #include "dialects/nn/Attributes.h"
 
@@ -434,6 +435,7 @@ protected:
       return signalPassFailure();
     MLIRContext *context = &getContext();
     Decisions decisions(getArgument());
+    ProgramOrderScope ordered(getOperation());
     TypicalShapesScope typical(getOperation());
     OpOrder order(getOperation());
     RewritePatternSet patterns(context);

@@ -2,6 +2,7 @@
 
 #include "lib/window/Phases.h"
 #include "passes/support/Expand.h"
+#include "passes/support/ProgramOrder.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -215,6 +216,7 @@ struct DecomposeConvTransposePass
 
 protected:
   void runOnOperation() override {
+    ProgramOrderScope ordered(getOperation());
     RewritePatternSet patterns(&getContext());
     populateDecomposeConvTransposePatterns(patterns, algorithm);
     if (failed(applyPatterns(getOperation(), std::move(patterns))))

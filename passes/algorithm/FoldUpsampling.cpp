@@ -16,6 +16,7 @@
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
 #include "passes/support/Expand.h"
+#include "passes/support/ProgramOrder.h"
 #include "passes/support/Rounding.h"
 #include "relayout/passes/Passes.h"
 
@@ -176,6 +177,7 @@ void FoldUpsamplingPass::runOnOperation() {
   std::shared_ptr<const Target> machine = findTarget(getOperation(), target);
   if (!machine || failed(checkGrowth(getOperation(), weightGrowth)))
     return signalPassFailure();
+  ProgramOrderScope ordered(getOperation());
   budget = getFilterBudget(getOperation(), weightGrowth);
   SmallVector<ConvOp> convs;
   getOperation()->walk([&](ConvOp op) { convs.push_back(op); });

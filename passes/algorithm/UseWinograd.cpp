@@ -9,6 +9,7 @@
 #include "passes/support/Costs.h"
 #include "passes/support/Evaluator.h"
 #include "passes/support/Expand.h"
+#include "passes/support/ProgramOrder.h"
 #include "passes/support/Rounding.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -147,6 +148,7 @@ void UseWinogradPass::runOnOperation() {
                                 << " allows no tile; it must be 4, 6 or 8";
   Decisions decisions(getArgument());
   std::vector<Candidate> candidates;
+  ProgramOrderScope ordered(root);
   TypicalShapesScope typical(root);
   DenseMap<Operation *, SizeAnalysis> analyses;
   root->walk([&](ConvOp op) {

@@ -49,6 +49,13 @@ static LogicalResult checkBlock(Block &block) {
       return op.emitOpError(
           "cannot become kernels: a loop needs a constant trip "
           "count, and a branch a constant condition");
+    // Tensors are about to change their types, which the symbol would not.
+    if (isa<SymbolUserOpInterface>(op) &&
+        llvm::any_of(
+            llvm::concat<Type>(op.getOperandTypes(), op.getResultTypes()),
+            llvm::IsaPred<TensorType>))
+      return op.emitOpError("cannot become kernels; --nn-raise inlines the "
+                            "functions and constants that it can");
   }
   return success(llvm::all_of(block, [](Operation &op) {
     // This lists the extents of a reshape.
@@ -73,6 +80,12 @@ static LogicalResult checkFunction(func::FuncOp function) {
 
 FailureOr<SmallVector<func::FuncOp>>
 kernel::findTensorFunctions(ModuleOp module) {
+  DenseMap<StringAttr, Operation *> users;
+  module.walk([&](SymbolUserOpInterface op) {
+    if (SymbolTable::getNearestSymbolTable(op) == module)
+      op->getAttrDictionary().walk(
+          [&](FlatSymbolRefAttr name) { users[name.getAttr()] = op; });
+  });
   SmallVector<func::FuncOp> functions;
   for (auto function : module.getOps<func::FuncOp>()) {
     if (function.isExternal() ||
@@ -80,6 +93,11 @@ kernel::findTensorFunctions(ModuleOp module) {
       continue;
     if (failed(checkFunction(function)))
       return failure();
+    if (Operation *user = users.lookup(function.getSymNameAttr()))
+      return user->emitOpError("refers to @")
+             << function.getName()
+             << ", whose signature changes as it becomes kernels; inline it, "
+                "or move it to a module of its own";
     functions.push_back(function);
   }
   return functions;

@@ -21,8 +21,9 @@ inline std::string getWorkspaceFunctionName(llvm::StringRef function) {
 }
 
 /// The functions of `module` that compute tensors. Fails, with an error, unless
-/// each is one run of ops on tensors. That may have loops which count up by 1
-/// from 1 or more, and whose steps each insert a slice into what they carry.
+/// each is one run of ops on tensors, and nothing calls it. The run may have
+/// loops which count up by 1 from 1 or more, and whose steps each insert a
+/// slice into what they carry.
 mlir::FailureOr<llvm::SmallVector<mlir::func::FuncOp>>
 findTensorFunctions(mlir::ModuleOp module);
 

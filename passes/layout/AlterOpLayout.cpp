@@ -6,6 +6,7 @@
 #include "passes/layout/Problem.h"
 #include "passes/support/Costs.h"
 #include "passes/support/Evaluator.h"
+#include "passes/support/ProgramOrder.h"
 
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
@@ -39,6 +40,8 @@ static void alignRanks(Operation *root) {
 /// transforms are made once too.
 static void hoistInvariants(Operation *root) {
   root->walk([](LoopLikeOpInterface loop) {
+    if (loop->hasTrait<OpTrait::IsIsolatedFromAbove>())
+      return;
     moveLoopInvariantCode(
         loop.getLoopRegions(),
         [&](Value value, Region *) {
@@ -110,6 +113,7 @@ protected:
       return signalPassFailure();
     }
 
+    ProgramOrderScope ordered(root);
     alignRanks(root);
     hoistInvariants(root);
     Decisions decisions(getArgument());

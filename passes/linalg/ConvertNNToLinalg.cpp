@@ -4,6 +4,7 @@
 #include "passes/linalg/Lowering.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Expand.h"
+#include "passes/support/ProgramOrder.h"
 #include "passes/support/RareBranches.h"
 #include "passes/support/Rounding.h"
 #include "passes/support/Signs.h"
@@ -179,6 +180,60 @@ static void lowerPackOrUnPack(linalg::RelayoutOpInterface op) {
     std::ignore = linalg::lowerUnPack(rewriter, cast<linalg::UnPackOp>(*op));
 }
 
+static LogicalResult lowerOps(Operation *root,
+                              function_ref<bool(Operation *)> isKept,
+                              const Decisions &decisions) {
+  ProgramOrderScope ordered(root);
+  // The sums within an expanded op have no rounding that is specified.
+  root->walk([&](AddOp op) { noteUnfused(op, decisions); });
+  // A softmax would hand denormals to its product, which they can slow.
+  root->walk([&](ExpOp op) {
+    if (!isKept(op))
+      op->setDiscardableAttr(kDenormalAttr, UnitAttr::get(op.getContext()));
+  });
+
+  // Other dialects' ops stay as they are, and are not even folded.
+  auto isLowered = [&](Operation *op) { return isNNOp(op) && !isKept(op); };
+  ConversionTarget target(*root->getContext());
+  target.markUnknownOpDynamicallyLegal([&](Operation *op) {
+    return isLowered(op) ? std::nullopt : std::optional(true);
+  });
+  // The driver's own walk would skip the blocks that nothing reaches.
+  SmallVector<Operation *> ops;
+  root->walk([&](Operation *op) {
+    if (isLowered(op))
+      ops.push_back(op);
+  });
+  RewritePatternSet patterns(root->getContext());
+  populateNNToLinalgPatterns(patterns);
+  DenseSet<Operation *> left;
+  ConversionConfig config;
+  config.allowPatternRollback = false;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  config.unlegalizedOps = &left;
+  if (!ops.empty() &&
+      failed(applyPartialConversion(ops, target, std::move(patterns), config)))
+    return failure();
+  for (Operation *op : left)
+    op->emitOpError("is too large to be lowered");
+  return success(left.empty());
+}
+
+/// An op that only renames axes lowers to nothing. If it lay between two that
+/// are kept, a copy takes its place, as those must not meet in two layouts.
+static void separateLayouts(Operation *root) {
+  root->walk([](LayoutOpInterface op) {
+    for (auto [use, layout] : llvm::zip(op->getOpOperands(), op.getLayouts())) {
+      if (getProducedLayout(use.get()).value_or(layout) == layout)
+        continue;
+      TensorBuilder builder(op.getLoc(), op);
+      Value empty = builder.empty(builder.getSizes(use.get()),
+                                  getElementTypeOrSelf(use.get()));
+      use.set(linalg::CopyOp::create(builder, use.get(), empty).getResult(0));
+    }
+  });
+}
+
 namespace {
 struct ConvertNNToLinalgPass
     : relayout::impl::ConvertNNToLinalgPassBase<ConvertNNToLinalgPass> {
@@ -198,34 +253,9 @@ protected:
       return llvm::is_contained(keep, op->getName().getStringRef()) ||
              llvm::is_contained(keep, toString(getPlace(op)));
     };
-    // The sums within an expanded op have no rounding that is specified.
-    Decisions decisions(getArgument());
-    root->walk([&](AddOp op) { noteUnfused(op, decisions); });
-    // A softmax would hand denormals to its product, which they can slow.
-    root->walk([&](ExpOp op) {
-      if (!isKept(op))
-        op->setDiscardableAttr(kDenormalAttr, UnitAttr::get(&getContext()));
-    });
-
-    // Other dialects' ops stay as they are, and are not even folded.
-    ConversionTarget target(getContext());
-    target.markUnknownOpDynamicallyLegal([&](Operation *op) {
-      return isNNOp(op) && !isKept(op) ? std::nullopt : std::optional(true);
-    });
-    RewritePatternSet patterns(&getContext());
-    populateNNToLinalgPatterns(patterns);
-    DenseSet<Operation *> left;
-    ConversionConfig config;
-    config.allowPatternRollback = false;
-    config.foldingMode = DialectConversionFoldingMode::Never;
-    config.unlegalizedOps = &left;
-    if (failed(
-            applyPartialConversion(root, target, std::move(patterns), config)))
+    if (failed(lowerOps(root, isKept, Decisions(getArgument()))))
       return signalPassFailure();
-    for (Operation *op : left) {
-      op->emitOpError("is too large to be lowered");
-      signalPassFailure();
-    }
+    separateLayouts(root);
     root->walk([](Operation *op) {
       if (isa<tensor::BitcastOp, arith::ConstantOp>(op) && op->use_empty() &&
           getElementTypeOrSelf(op->getResult(0)).isSignedInteger(8))

@@ -2,6 +2,7 @@
 
 #include "passes/support/Evaluator.h"
 #include "passes/support/Expand.h"
+#include "passes/support/ProgramOrder.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -42,6 +43,7 @@ protected:
       return signalPassFailure();
     }
     ElementType narrow = type == "f16" ? ElementType::F16 : ElementType::BF16;
+    ProgramOrderScope ordered(getOperation());
     Decisions decisions(getArgument());
     DenseMap<Value, Value> narrowed;
     getOperation()->walk([&](Operation *op) {

@@ -4,6 +4,7 @@
 #include "passes/quantize/Quantization.h"
 #include "passes/support/Evaluator.h"
 #include "passes/support/Expand.h"
+#include "passes/support/ProgramOrder.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -116,6 +117,7 @@ protected:
     if (!root->walk([](DequantizeOp) { return WalkResult::interrupt(); })
              .wasInterrupted())
       return markAllAnalysesPreserved();
+    ProgramOrderScope ordered(root);
     Decisions decisions(getArgument());
     RewritePatternSet patterns(&getContext()), epilogues(&getContext());
     populateMoveQuantizationPatterns(patterns, decisions);

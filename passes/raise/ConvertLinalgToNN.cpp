@@ -6,8 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "passes/raise/Packing.h"
 #include "passes/raise/Raising.h"
 #include "passes/raise/ScalarOps.h"
+#include "passes/support/ProgramOrder.h"
 #include "relayout/passes/Passes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -168,37 +170,11 @@ static LogicalResult inlineGlobal(RewriterBase &rewriter, Operation *op,
   return success();
 }
 
-namespace {
-/// Lets an nn op see the sizes that a cast hides from it.
-struct SeeThroughCasts : OpInterfaceRewritePattern<LayoutOpInterface> {
-  using Base::Base;
-
-  LogicalResult matchAndRewrite(LayoutOpInterface op,
-                                PatternRewriter &rewriter) const override {
-    if (!isNNOp(op) || !tensor::hasFoldableTensorCastOperand(op))
-      return rewriter.notifyMatchFailure(op, "has no hidden sizes");
-    auto operands = llvm::map_to_vector(op->getOperands(), [](Value operand) {
-      auto cast = operand.getDefiningOp<tensor::CastOp>();
-      return tensor::canFoldIntoConsumerOp(cast) ? cast.getSource() : operand;
-    });
-    SmallVector<Type, 1> types;
-    if (failed(cast<InferTypeOpInterface>(*op).inferReturnTypes(
-            getContext(), std::nullopt, operands, op->getRawDictionaryAttrs(),
-            op->getPropertiesStorage(), op->getRegions(), types)))
-      return rewriter.notifyMatchFailure(op,
-                                         "does not fit its operands' sizes");
-    Value refined = clone(rewriter, op, types, operands)->getResult(0);
-    rewriter.replaceOp(op,
-                       rewriter.createOrFold<tensor::CastOp>(
-                           op.getLoc(), op->getResult(0).getType(), refined));
-    return success();
-  }
-};
-} // namespace
-
 static void populateCleanUpPatterns(RewritePatternSet &patterns,
                                     const Decisions &decisions) {
-  patterns.add<SeeThroughCasts>(patterns.getContext());
+  patterns.getContext()
+      ->getLoadedDialect<NNDialect>()
+      ->getCanonicalizationPatterns(patterns);
   populateSinkMovePatterns(patterns);
   populateIdiomPatterns(patterns, decisions);
   // These move pads into windows.
@@ -209,6 +185,17 @@ static void populateCleanUpPatterns(RewritePatternSet &patterns,
 //===----------------------------------------------------------------------===//
 // As patterns
 //===----------------------------------------------------------------------===//
+
+/// An operand of `op`, or a use of its results, that is not plain.
+static OpOperand *findHiddenLayout(Operation *op) {
+  for (OpOperand &use : op->getOpOperands())
+    if (hidesLayout(use))
+      return &use;
+  for (OpOperand &use : op->getUses())
+    if (hidesLayout(use))
+      return &use;
+  return nullptr;
+}
 
 namespace {
 /// Spreads from convolutions and products to their neighbours.
@@ -226,6 +213,10 @@ struct RaiseNextToNN : RewritePattern {
         (!isAnchor(op) && llvm::none_of(op->getUsers(), isNNOp) &&
          llvm::none_of(op->getOperands(), isFromNN)))
       return rewriter.notifyMatchFailure(op, "is not next to nn");
+    if (OpOperand *use = findHiddenLayout(op)) {
+      exposeLayout(rewriter, *use);
+      return success();
+    }
     SizeProver sizes(getContext());
     std::optional<std::string> reason = raise(rewriter, op, sizes, decisions);
     return reason ? decisions.declined(rewriter, op, *reason) : success();
@@ -302,6 +293,14 @@ void ConvertLinalgToNNPass::runOnOperation() {
   IRRewriter rewriter(&getContext(), &orphans);
   SizeProver sizes(&getContext());
   SymbolTableCollection symbols;
+  // What is raised is plain, and so must be the nn ops that it meets.
+  if (root->walk([](Operation *op) {
+            return isCandidate(op) ? WalkResult::interrupt()
+                                   : WalkResult::advance();
+          })
+          .wasInterrupted())
+    exposeLayouts(root);
+  ProgramOrderScope ordered(root);
   DenseSet<Operation *> wanted = findNetworks(root);
 
   auto listOps = [&] {

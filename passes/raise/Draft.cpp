@@ -76,7 +76,12 @@ void Draft::commit(RewriterBase &rewriter, ArrayRef<Value> results) {
     inheritAttributes(op, heir.getDefiningOp());
 
   SmallVector<Value> replacements;
-  for (auto [old, value] : llvm::zip_equal(op->getResults(), results)) {
+  for (auto [old, built] : llvm::zip_equal(op->getResults(), results)) {
+    // Bytes are raised without their sign, which a select may hand on.
+    Type element = getElementTypeOrSelf(old);
+    Value value = built && getElementTypeOrSelf(built) != element
+                      ? graph.create<CastOp>(built, element)
+                      : built;
     replacements.push_back(!value || value.getType() == old.getType()
                                ? value
                                : tensor::CastOp::create(builder, op->getLoc(),

@@ -1,5 +1,6 @@
 //===- Pipeline.cpp - From what a front end writes to nn ------------------===//
 
+#include "passes/support/Decisions.h"
 #include "passes/support/ModulePipeline.h"
 #include "relayout/dialects/nn/NN.h"
 #include "relayout/passes/Passes.h"
@@ -42,10 +43,45 @@ void relayout::registerFrontEndDialects(DialectRegistry &registry) {
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
 }
 
+namespace {
+/// Runs a pass that must know every use of each symbol. An unregistered op with
+/// a region might be a symbol table, and upstream's passes crash or fail on it.
+struct IfSymbolsAreKnown
+    : PassWrapper<IfSymbolsAreKnown, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(IfSymbolsAreKnown)
+
+  explicit IfSymbolsAreKnown(std::unique_ptr<Pass> pass) {
+    pipeline.addPass(std::move(pass));
+  }
+  StringRef getName() const override { return "IfSymbolsAreKnown"; }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    pipeline.getDependentDialects(registry);
+  }
+
+protected:
+  void runOnOperation() override {
+    WalkResult walk = getOperation().walk([](Operation *op) {
+      if (op->getDialect() || op->getNumRegions() != 1)
+        return WalkResult::advance();
+      Decisions("nn-raise")
+          .declined(op->getLoc(), "no call is inlined and no symbol removed, "
+                                  "as this op may hide uses of symbols");
+      return WalkResult::interrupt();
+    });
+    if (!walk.wasInterrupted() && failed(runPipeline(pipeline, getOperation())))
+      signalPassFailure();
+  }
+
+private:
+  OpPassManager pipeline{ModuleOp::getOperationName()};
+};
+} // namespace
+
 void relayout::buildRaisePipeline(OpPassManager &pm) {
   if (!checkRunsOnModule(pm, "nn-raise"))
     return;
-  pm.addPass(createInlinerPass());
+  pm.addPass(createExposeLayoutsPass());
+  pm.addPass(std::make_unique<IfSymbolsAreKnown>(createInlinerPass()));
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(tosa::createTosaOptionalDecompositionsPass());
   functions.addPass(createTosaToSCFPass());
@@ -64,5 +100,5 @@ void relayout::buildRaisePipeline(OpPassManager &pm) {
     round.addPass(createConvertLinalgToNNPass({/*everything=*/true}));
     round.addPass(createCSEPass());
   }));
-  pm.addPass(createSymbolDCEPass());
+  pm.addPass(std::make_unique<IfSymbolsAreKnown>(createSymbolDCEPass()));
 }

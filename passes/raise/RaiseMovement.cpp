@@ -1,5 +1,6 @@
 //===- RaiseMovement.cpp - Reshapes, pads, slices and concats -------------===//
 
+#include "passes/raise/Packing.h"
 #include "passes/raise/Raising.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -54,6 +55,47 @@ static Value raisePad(Draft &draft, tensor::PadOp op) {
   }
   llvm::append_range(*before, *after);
   return draft.graph.create<PadOp>(input, *before, *value);
+}
+
+/// The layout in which `packed` holds a plain tensor of the type of `whole`.
+template <typename Op>
+static std::optional<Layout> getPackedLayout(Op op, Value whole, Value packed) {
+  Shape shape = getShape(whole);
+  ArrayRef<int64_t> order = op.getOuterDimsPerm();
+  std::optional<Layout> layout =
+      order.empty() ? Layout::plain(std::ssize(shape))
+                    : Layout::ordered({order.begin(), order.end()});
+  for (auto [axis, tile] :
+       llvm::zip_equal(op.getInnerDimsPos(), op.getStaticInnerTiles())) {
+    if (tile == kDynamic)
+      return std::nullopt;
+    layout = layout->withBlock(static_cast<int>(axis), tile);
+  }
+  layout = layout->fitTo(shape);
+  return layout && layout->physicalShape(shape) == getShape(packed)
+             ? layout
+             : std::nullopt;
+}
+
+static constexpr StringLiteral kUnknownTiles =
+    "the size of a tile or of a tiled axis is not known yet";
+
+static Value raisePack(Draft &draft, linalg::PackOp op) {
+  std::optional<Layout> layout =
+      getPackedLayout(op, op.getSource(), op.getDest());
+  std::optional<double> fill =
+      op.getPaddingValue() ? getSplatNumber(op.getPaddingValue()) : 0;
+  if (!layout || !fill)
+    return draft.decline(layout ? "it does not pad by constants"
+                                : kUnknownTiles);
+  return buildPack(draft.graph, op.getSource(), *layout, *fill);
+}
+
+static Value raiseUnpack(Draft &draft, linalg::UnPackOp op) {
+  std::optional<Layout> layout =
+      getPackedLayout(op, op.getDest(), op.getSource());
+  return layout ? buildUnpack(draft.graph, op.getSource(), *layout)
+                : draft.decline(kUnknownTiles);
 }
 
 //===----------------------------------------------------------------------===//
@@ -283,6 +325,8 @@ Value relayout::raiseMovement(Draft &draft, Operation *op) {
                          "nn has no form of tensor.bitcast but between bytes");
       })
       .Case([&](tensor::PadOp pad) { return raisePad(draft, pad); })
+      .Case([&](linalg::PackOp pack) { return raisePack(draft, pack); })
+      .Case([&](linalg::UnPackOp pack) { return raiseUnpack(draft, pack); })
       .Case([&](tensor::ConcatOp concat) {
         return draft.graph.concat(concat.getInputs(),
                                   static_cast<int64_t>(concat.getDim()));

@@ -1,9 +1,11 @@
 //===- UnrollLoops.cpp - Straight-line code from counted loops ------------===//
 
+#include "passes/raise/Packing.h"
 #include "passes/support/Decisions.h"
 #include "relayout/dialects/nn/NN.h"
 #include "relayout/passes/Passes.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/Utils/Utils.h"
@@ -16,6 +18,13 @@ namespace relayout {
 using namespace mlir;
 using namespace relayout;
 
+/// Whether `loop` gives a tensor, or computes the elements of one.
+static bool computesTensors(Operation *loop) {
+  auto structured = loop->getParentOfType<linalg::LinalgOp>();
+  return llvm::any_of(loop->getResultTypes(), llvm::IsaPred<TensorType>) ||
+         (structured && structured.hasPureTensorSemantics());
+}
+
 namespace {
 struct UnrollLoopsPass : relayout::impl::UnrollLoopsPassBase<UnrollLoopsPass> {
   using Base::Base;
@@ -26,9 +35,12 @@ protected:
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](scf::WhileOp loop) {
       rewriter.setInsertionPoint(loop);
-      std::ignore = scf::upliftWhileToForLoop(rewriter, loop);
+      if (computesTensors(loop))
+        std::ignore = scf::upliftWhileToForLoop(rewriter, loop);
     });
     getOperation()->walk([&](scf::ForOp loop) {
+      if (!computesTensors(loop))
+        return decisions.declined(loop.getLoc(), "it computes no tensor");
       std::optional<APInt> trips = loop.getStaticTripCount();
       uint64_t ops = 0;
       loop.getBody()->walk([&](Operation *) { ++ops; });
@@ -43,6 +55,7 @@ protected:
         decisions.made(loc,
                        "unrolled " + Twine(trips->getZExtValue()) + " trips");
     });
+    reconcileLayouts(getOperation());
   }
 };
 } // namespace

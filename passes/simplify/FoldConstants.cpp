@@ -4,6 +4,7 @@
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
 #include "passes/support/Expand.h"
+#include "passes/support/ProgramOrder.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -30,6 +31,10 @@ static SetVector<Operation *> findFoldable(Operation *root, int64_t maxGrowth,
                  foldable.contains(operand.getDefiningOp());
         }))
       return;
+    for (Value operand : op->getOperands())
+      if (ElementsAttr attr = getConstantAttr(operand))
+        if (absl::Status status = checkReadable(attr); !status.ok())
+          return decisions.declined(op->getLoc(), messageOf(status));
     int64_t growth = getByteSize(op->getResult(0));
     for (Value operand : op->getOperands())
       growth -= getByteSize(operand);
@@ -104,6 +109,7 @@ struct FoldConstantsPass
 
 protected:
   void runOnOperation() override {
+    ProgramOrderScope ordered(getOperation());
     if (failed(foldConstants(getOperation(), {maxGrowth, freeBlobs})))
       signalPassFailure();
   }

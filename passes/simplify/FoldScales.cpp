@@ -7,6 +7,7 @@
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
 #include "passes/support/Expand.h"
+#include "passes/support/ProgramOrder.h"
 #include "passes/support/Rounding.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -235,6 +236,7 @@ struct FoldScalesPass : relayout::impl::FoldScalesPassBase<FoldScalesPass> {
 
 protected:
   void runOnOperation() override {
+    ProgramOrderScope ordered(getOperation());
     TypicalShapesScope typical(getOperation());
     RewritePatternSet patterns(&getContext());
     populateFoldScalesPatterns(patterns, {maxGrowth});

@@ -1,6 +1,7 @@
 //===- Simplify.cpp - Canonicalizing only the nn dialect ------------------===//
 
 #include "passes/support/Decisions.h"
+#include "passes/support/ProgramOrder.h"
 #include "relayout/dialects/nn/NN.h"
 #include "relayout/passes/Passes.h"
 
@@ -16,8 +17,11 @@ namespace {
 struct SimplifyPass : relayout::impl::SimplifyPassBase<SimplifyPass> {
 protected:
   void runOnOperation() override {
+    ProgramOrderScope ordered(getOperation());
     MLIRContext *context = &getContext();
     RewritePatternSet patterns(context);
+    context->getLoadedDialect<nn::NNDialect>()->getCanonicalizationPatterns(
+        patterns);
     // MLIR 22's getRegisteredOperationsByDialect misses some dialects' ops.
     for (RegisteredOperationName op : context->getRegisteredOperations())
       if (isa<nn::NNDialect>(op.getDialect()))

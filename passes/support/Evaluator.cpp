@@ -227,7 +227,7 @@ bool relayout::isConstant(Value value) {
   DenseSet<Value> seen;
   while (!pending.empty()) {
     auto [next, depth] = pending.pop_back_val();
-    if (!seen.insert(next).second || getConstantAttr(next))
+    if (!seen.insert(next).second || isReadableConstant(next))
       continue;
     Operation *op = next.getDefiningOp();
     if (!op || !isNNOp(op) || depth == kMaxDepth)

@@ -8,7 +8,8 @@
 
 namespace relayout {
 
-/// Whether `value` is a constant or comes from a short chain of nn ops on them.
+/// Whether `value` is a constant that can be read, or comes from a short chain
+/// of nn ops on such.
 bool isConstant(mlir::Value value);
 
 /// The ops that `value` is computed by, producers first, constants included.

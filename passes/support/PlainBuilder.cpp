@@ -2,6 +2,7 @@
 
 #include "passes/support/PlainBuilder.h"
 
+#include "dialects/nn/Attributes.h"
 #include "passes/support/Evaluator.h"
 
 using namespace mlir;
@@ -130,6 +131,22 @@ void PlainBuilder::replaceUses(ValueRange results, ValueRange plain) {
   rewriter.replaceAllUsesWith(results, finishIn(plain, layouts));
 }
 
+/// Gives the pin of `original` to the products that were built in its place,
+/// since `previous`. If it is no product, the op that gives `plain` gets it.
+static void passOnPin(RewriterBase &rewriter, Operation *original,
+                      Operation *previous, Value plain) {
+  Attribute pin = original->getDiscardableAttr(kPinAttr);
+  if (!pin)
+    return;
+  for (Operation *op = original->getPrevNode(); op != previous;
+       op = op->getPrevNode())
+    if (isProductOp(original) ? isProductOp(op) && !isConstant(op->getResult(0))
+                              : op == plain.getDefiningOp())
+      rewriter.modifyOpInPlace(op,
+                               [&] { op->setDiscardableAttr(kPinAttr, pin); });
+}
+
 void PlainBuilder::replace(Value plain) {
+  passOnPin(rewriter, original, previous, plain);
   rewriter.replaceOp(original, finishIn(plain, {getResultLayout(original)}));
 }

@@ -28,6 +28,10 @@ static TypedAttr getSignless(TypedAttr attr) {
                                           blob.getRawHandle());
   if (auto dense = dyn_cast<DenseElementsAttr>(attr))
     return dense.bitcast(getElementTypeOrSelf(type));
+  if (auto sparse = dyn_cast<SparseElementsAttr>(attr))
+    return SparseElementsAttr::get(
+        cast<ShapedType>(type), sparse.getIndices(),
+        sparse.getValues().bitcast(getElementTypeOrSelf(type)));
   return attr;
 }
 

@@ -13,3 +13,16 @@ func.func @main(%x: !x, %w: tensor<4x4x1xf32>) -> !x {
   %2 = nn.softmax %1 axis 1 : (!x) -> !x
   return %2 : !x
 }
+
+// The transpose moves no data, but the two kept ops must not meet in different layouts.
+// CHECK-LABEL: @renamed_axes
+// CHECK:         nn.conv
+// CHECK:         linalg.copy
+// CHECK-NEXT:    nn.softmax
+!y = tensor<1x6x4xf32>
+func.func @renamed_axes(%x: !x, %w: tensor<4x4x1xf32>) -> !y {
+  %0 = nn.conv %x, %w : (!x, tensor<4x4x1xf32>) -> !y as <NWC>
+  %1 = nn.transpose %0 [0, 2, 1] : (!y as <NWC>) -> !y
+  %2 = nn.softmax %1 axis 1 : (!y) -> !y
+  return %2 : !y
+}

@@ -17,3 +17,16 @@ func.func @double(%x: tensor<4xf64>) -> tensor<4xf64> {
   %0 = nn.exp %x : (tensor<4xf64>) -> tensor<4xf64>
   return %0 : tensor<4xf64>
 }
+
+// -----
+
+func.func @called(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = nn.exp %x : (tensor<4xf32>) -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
+
+func.func @caller(%x: tensor<4xf32>) {
+  // expected-error@+1 {{refers to @called, whose signature changes as it becomes kernels}}
+  %0 = call @called(%x) : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}

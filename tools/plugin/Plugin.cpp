@@ -4,6 +4,7 @@
 #include "relayout/passes/Gpu.h"
 #include "relayout/passes/Kernels.h"
 #include "relayout/passes/Passes.h"
+#include "relayout/passes/TransformOps.h"
 #include "relayout/passes/X86.h"
 
 #include "mlir/Tools/Plugins/DialectPlugin.h"
@@ -22,6 +23,7 @@ extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
           [](DialectRegistry *registry) {
             registry->insert<relayout::nn::NNDialect>();
             relayout::registerKernelDialect(*registry);
+            relayout::registerTransformDialectExtension(*registry);
             registerOwnPasses();
           }};
 }

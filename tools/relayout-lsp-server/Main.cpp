@@ -2,6 +2,7 @@
 
 #include "relayout/dialects/nn/NN.h"
 #include "relayout/passes/Kernels.h"
+#include "relayout/passes/TransformOps.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
@@ -11,5 +12,6 @@ int main(int argc, char **argv) {
   mlir::registerAllDialects(registry);
   registry.insert<relayout::nn::NNDialect>();
   relayout::registerKernelDialect(registry);
+  relayout::registerTransformDialectExtension(registry);
   return mlir::failed(mlir::MlirLspServerMain(argc, argv, registry));
 }

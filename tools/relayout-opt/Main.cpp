@@ -5,6 +5,7 @@
 #include "relayout/passes/Gpu.h"
 #include "relayout/passes/Kernels.h"
 #include "relayout/passes/Passes.h"
+#include "relayout/passes/TransformOps.h"
 #include "relayout/passes/X86.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -29,6 +30,7 @@ int main(int argc, char **argv) {
   registerAllExtensions(registry);
   registry.insert<relayout::nn::NNDialect>();
   relayout::registerKernelDialect(registry);
+  relayout::registerTransformDialectExtension(registry);
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "Relayout optimizer driver\n", registry);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();

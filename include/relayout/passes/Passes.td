@@ -23,7 +23,8 @@ def FoldConstantsPass : GraphPass<"nn-fold-constants"> {
     each such chain at once, and keeps only its result. An op whose result would
     be more than `max-growth` bytes larger than its operands stays, so that a
     broadcast is not expanded into the model. Layout transforms and dequantized
-    weights always fold.
+    weights always fold. The ops on a constant that cannot be read, such as an
+    elided one, stay too.
   }];
   let options = [
     Option<"maxGrowth", "max-growth", "int64_t", "1 << 20",
@@ -38,7 +39,8 @@ def SimplifyPass : GraphPass<"nn-simplify"> {
   let summary = "Canonicalize nn ops, and no others";
   let description = [{
     Pads join the windows that read them, taps that only ever meet padding are
-    dropped, channel shuffles are recognized, and concats reuse earlier ones.
+    dropped, channel shuffles are recognized, concats reuse earlier ones, and ops
+    see through a `tensor.cast` that hides sizes.
     `--canonicalize` does the same, but also rewrites the IR around them.
   }];
 }
@@ -360,11 +362,28 @@ def ConvertLinalgToNNPass : GraphPass<"convert-linalg-to-nn"> {
   ];
 }
 
+def ExposeLayoutsPass : GraphPass<"nn-expose-layouts"> {
+  let summary = "Make every tensor plain where it meets another dialect";
+  let description = [{
+    Other dialects' ops see only the physical shape of a tensor. Where one hands
+    a tensor in a layout to an nn op, or takes one from it, this pass says with
+    plain ops what those dimensions mean. No type changes.
+
+    ```
+    nn.conv(x as <NHWC>)  =>  nn.conv(to<NHWC>(transpose(x)))
+    ```
+
+    The other ops can then be raised, inlined or folded away, and no two nn ops
+    meet in different layouts. Raising does this by itself. Constants stay as
+    they are, and so do the arguments and results of functions if none is called.
+  }];
+}
+
 def UnrollLoopsPass : GraphPass<"nn-unroll-loops"> {
   let summary = "Unroll the loops that have constant trip counts";
   let description = [{
     Kernels are made from straight-line code. An `scf.while` that only counts
-    becomes an `scf.for` first.
+    becomes an `scf.for` first. A loop that computes no tensor stays.
   }];
   let options = [
     Option<"maxOps", "max-ops", "uint64_t", "100000",

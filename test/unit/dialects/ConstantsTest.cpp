@@ -47,13 +47,23 @@ TEST(Constants, ASplatFillsItsTensor) {
   }
 }
 
+TEST(Constants, MayBeSparse) {
+  Tensor listed =
+      *parseTensor("sparse<[[1, 0], [0, 1]], [3.0, 5.0]> : tensor<2x2xf32>");
+  Tensor shared = *parseTensor("sparse<[[1, 0], [0, 1]], 7> : tensor<2x2xi8>");
+  Tensor empty = *parseTensor("sparse<> : tensor<2x2xf16>");
+  for (int64_t i = 0; i < 4; ++i) {
+    EXPECT_EQ(listed.get(i), (std::array{0, 5, 3, 0})[i]);
+    EXPECT_EQ(shared.get(i), (std::array{0, 7, 7, 0})[i]);
+    EXPECT_EQ(empty.get(i), 0);
+  }
+}
+
 TEST(Constants, SayWhyTheyCannotBeRead) {
   EXPECT_THAT(parseTensor("dense<1> : tensor<2xi16>").status(),
               failsWith("element type is not supported"));
   EXPECT_THAT(parseTensor("dense_resource<lost> : tensor<2xf32>").status(),
               failsWith("resource 'lost' has no data"));
-  EXPECT_THAT(parseTensor("sparse<[[0]], [1.0]> : tensor<2xf32>").status(),
-              failsWith("must be dense"));
   EXPECT_THAT(parseTensor("dense<1.0> : tensor<65536x65536xf32>").status(),
               failsWith("within 2147483647 elements"));
 }

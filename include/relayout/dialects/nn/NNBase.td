@@ -25,7 +25,10 @@ def NN_Dialect : Dialect {
     as unsigned, and the others as signed. Arithmetic on integers is exact, and
     wraps where a result does not fit. Constants are `arith.constant`.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let dependentDialects = ["::mlir::affine::AffineDialect",
+                           "::mlir::arith::ArithDialect",
+                           "::mlir::tensor::TensorDialect"];
+  let hasCanonicalizer = 1;
   let useDefaultAttributePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;

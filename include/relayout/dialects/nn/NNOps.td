@@ -21,6 +21,8 @@ class NN_Op<string mnemonic, dag args, string format, list<Trait> traits = [],
             list<string> overrides = []>
     : Op<NN_Dialect, mnemonic, traits # [
           Pure, InferTypeOpAdaptor,
+          DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
+                                    ["reifyResultShapes"]>,
           DeclareOpInterfaceMethods<NN_LayoutOpInterface, overrides>]> {
   let arguments = !con(args, (ins OptionalAttr<NN_Layouts>:$layouts_spec));
   let results = (outs NN_Tensor:$result);
@@ -46,6 +48,10 @@ class NN_Op<string mnemonic, dag args, string format, list<Trait> traits = [],
           loc, getOperationName(), op.getOperands(), op.getLayoutsSpecAttr(),
           [&](::llvm::ArrayRef<Shape> shapes) { return inferShape(op, shapes); },
           [&] { return }] # elementType # [{; }, types);
+    }
+    ::llvm::LogicalResult $cppClass::reifyResultShapes(
+        ::mlir::OpBuilder &builder, ::mlir::ReifiedRankedShapedTypeDims &shapes) {
+      return reifyResultShape(*this, builder, shapes);
     }
     ::llvm::LogicalResult $cppClass::verify() { return verifyOp(*this); }
     Layouts $cppClass::getLayouts() {
