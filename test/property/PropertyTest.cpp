@@ -9,13 +9,13 @@
 #include "passes/emit/LoadedModel.h"
 #include "relayout/dialects/nn/NN.h"
 #include "test/property/RandomGraph.h"
+#include "test/property/Seeds.h"
 #include "tools/driver/TensorFile.h"
 #include "tools/driver/Verify.h"
 
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
-#include "llvm/Support/Process.h"
 
 #include <gtest/gtest.h>
 
@@ -30,13 +30,6 @@ static std::string print(ModuleOp module) {
   llvm::raw_string_ostream os(text);
   module.print(os, OpPrintingFlags().elideLargeResourceString(0));
   return text;
-}
-
-static auto getSeeds(StringRef variable, const char *fallback) {
-  std::string range = llvm::sys::Process::GetEnv(variable).value_or(fallback);
-  auto [first, count] = StringRef(range).split(':');
-  uint64_t start = std::stoull(first.str());
-  return testing::Range<uint64_t>(start, start + std::stoull(count.str()));
 }
 
 namespace {
