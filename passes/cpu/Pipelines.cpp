@@ -86,19 +86,21 @@ private:
 };
 
 struct LowerFlags : PassPipelineOptions<LowerFlags> {
+  using Defaults = GenerateX86KernelsPassOptions;
+
   Option<std::string> records{*this, "records",
                               llvm::cl::desc("A file of tuning records")};
   Option<unsigned> threads{
       *this, "threads", llvm::cl::desc("The thread count whose records to use"),
-      llvm::cl::init(1)};
+      llvm::cl::init(Defaults().threads)};
   Option<std::string> target{
       *this, "target",
       llvm::cl::desc("x86-avx2, x86-avx512, either with -vnni, or host"),
-      llvm::cl::init("x86-avx2")};
+      llvm::cl::init(Defaults().target)};
   Option<bool> groupStages{
       *this, "group-stages",
-      llvm::cl::desc(
-          "Run stages together, tile by tile, where that is faster")};
+      llvm::cl::desc("Run stages together, tile by tile, where that is faster"),
+      llvm::cl::init(Defaults().groupStages)};
 };
 
 } // namespace

@@ -63,6 +63,7 @@ LogicalResult relayout::optimize(Model &model, const CompileOptions &options) {
       failed(settleSizes(model)))
     return failure();
   PassManager pm(model.module->getContext());
+  model.instrument(pm);
   addOptimizePasses(pm, options);
   return pm.run(*model.module);
 }
@@ -132,6 +133,7 @@ static FailureOr<PlannedModel> planWith(std::shared_ptr<const Backend> backend,
   model.entry.setName(getGraphName(options));
   model.entry.setPublic();
   PassManager pm(model.module->getContext());
+  model.instrument(pm);
   pm.addPass(createSymbolDCEPass());
   backend->addPlanningPasses(pm, options);
   if (failed(pm.run(*model.module)))
@@ -161,6 +163,7 @@ FailureOr<Code> relayout::generate(PlannedModel &planned, EmitKind kind) {
     return emitError(module.getLoc(), "target '")
            << planned.options.target << "' cannot emit this kind of file";
   PassManager pm(module.getContext());
+  planned.model.instrument(pm);
   planned.backend->addLoweringPasses(pm, planned.options);
   if (failed(pm.run(module)))
     return failure();

@@ -160,6 +160,7 @@ static FailureOr<std::string> emitHost(Model &model, gpu::GPUModuleOp kernels,
   registerBuiltinDialectTranslation(*host.getContext());
   registerLLVMDialectTranslation(*host.getContext());
   PassManager pm(host.getContext());
+  model.instrument(pm);
   buildLowerX86ToLLVMPipeline(pm);
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> module =

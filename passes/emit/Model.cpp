@@ -102,8 +102,8 @@ Model relayout::cloneModel(const Model &model) {
   OwningOpRef<ModuleOp> module = model.module.get().clone();
   auto entry = module->lookupSymbol<func::FuncOp>(
       SymbolTable::getSymbolName(model.entry));
-  return {std::move(module), entry, model.inputs, model.outputs,
-          model.signature};
+  return {std::move(module), entry,           model.inputs,
+          model.outputs,     model.signature, model.instrument};
 }
 
 static bool takesAnyShape(Operation *op) {
@@ -164,6 +164,7 @@ static LogicalResult raise(Model &model) {
     return success();
   model.entry.setPublic();
   PassManager pm(model.module->getContext());
+  model.instrument(pm);
   buildRaisePipeline(pm);
   if (failed(pm.run(*model.module)))
     return failure();

@@ -235,6 +235,7 @@ X86Backend::emit(Model &model, const CompileOptions &options,
   registerBuiltinDialectTranslation(*context);
   registerLLVMDialectTranslation(*context);
   PassManager pm(context);
+  model.instrument(pm);
   pm.enableVerifier(false);
   buildLowerX86ToLLVMPipeline(pm);
   for (Part &part : parts)

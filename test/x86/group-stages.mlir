@@ -6,7 +6,9 @@
 // RUN:   --nn-lower-x86-kernels | FileCheck %s --check-prefix=LOWERED
 // RUN: not relayout-opt %t --nn-plan-memory --nn-share-kernels --nn-schedule-gpu --nn-lower-gpu-kernels 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=GPU
-// RUN: relayout-opt %s --nn-lower-to-x86 | FileCheck %s --check-prefix=PLAIN
+// RUN: relayout-opt %s --nn-optimize=target=x86-avx512 --nn-lower-to-x86=target=x86-avx512 \
+// RUN:   | FileCheck %s --check-prefix=LOWERED
+// RUN: relayout-opt %s --nn-lower-to-x86=group-stages=false | FileCheck %s --check-prefix=PLAIN
 
 // GPU: its scratch in the workgroup's memory, to run in a tile on a GPU
 // PLAIN-NOT: nn.scratch

@@ -106,8 +106,10 @@ static OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<MemoryBuffer> buffer,
   return parseSourceFile<ModuleOp>(sources, context);
 }
 
-FailureOr<Model> relayout::loadModel(StringRef path, MLIRContext *context,
-                                     const nn::ImportOptions &options) {
+FailureOr<Model>
+relayout::loadModel(StringRef path, MLIRContext *context,
+                    const nn::ImportOptions &options,
+                    const std::function<void(PassManager &)> &instrument) {
   Location loc = UnknownLoc::get(context);
   auto buffer = MemoryBuffer::getFile(path);
   if (!buffer)
@@ -127,8 +129,10 @@ FailureOr<Model> relayout::loadModel(StringRef path, MLIRContext *context,
   if (!module)
     return failure();
   FailureOr<Model> model = makeModel(std::move(module));
-  if (failed(model) ||
-      failed(isMlir ? setInputShapes(*model, options.inputShapes)
+  if (failed(model))
+    return failure();
+  model->instrument = instrument;
+  if (failed(isMlir ? setInputShapes(*model, options.inputShapes)
                     : verify(*model->module)))
     return failure();
   return model;

@@ -10,9 +10,11 @@ namespace relayout {
 
 /// Loads and verifies ONNX, MLIR text or MLIR bytecode. Text must have a name
 /// that ends in `.mlir`, and only ONNX can be cut. Errors are diagnostics.
-mlir::FailureOr<Model> loadModel(llvm::StringRef path,
-                                 mlir::MLIRContext *context,
-                                 const nn::ImportOptions &options = {});
+/// The model keeps `instrument`.
+mlir::FailureOr<Model> loadModel(
+    llvm::StringRef path, mlir::MLIRContext *context,
+    const nn::ImportOptions &options = {},
+    const std::function<void(mlir::PassManager &)> &instrument = [](auto &) {});
 
 /// A folder in the format of ONNX's tests and model zoo.
 struct TestFolder {

@@ -62,6 +62,7 @@ FailureOr<bool> Step::apply(Model &model) const {
     return true;
   OperationFingerPrint before(*model.module);
   PassManager pm(model.module->getContext());
+  model.instrument(pm);
   if (failed(parsePassPipeline(pipeline, pm)) || failed(pm.run(*model.module)))
     return failure();
   return before != OperationFingerPrint(*model.module);

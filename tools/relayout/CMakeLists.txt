@@ -5,6 +5,7 @@ relayout_program(relayout
   ExplainCommand.cpp
   ImportCommand.cpp
   Main.cpp
+  PassFlags.cpp
   RunCommand.cpp
   TuneCommand.cpp
   VerifyCommand.cpp

@@ -6,6 +6,7 @@
 #include "passes/emit/OutputFile.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/TensorFile.h"
+#include "tools/relayout/PassFlags.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -78,7 +79,12 @@ LogicalResult Command::execute() {
 
   MLIRContext context;
   DiagnosticPrinter printer(&context, modelPath);
-  FailureOr<Model> model = loadModel(modelPath, &context, options);
+  PassFlags passFlags;
+  if (failed(passFlags.check(&context)))
+    return failure();
+  FailureOr<Model> model =
+      loadModel(modelPath, &context, options,
+                [&](PassManager &pm) { passFlags.apply(pm); });
   if (failed(model) ||
       failed(report(checkNotOverwritten(sources, getWrittenPaths()))))
     return failure();

@@ -2,6 +2,7 @@
 
 #include "tools/driver/Diagnostics.h"
 #include "tools/relayout/Command.h"
+#include "tools/relayout/PassFlags.h"
 
 #include "llvm/Support/InitLLVM.h"
 
@@ -14,6 +15,7 @@ int main(int argc, char **argv) {
                       createRunCommand(),    createExplainCommand(),
                       createVerifyCommand(), createTuneCommand()};
 
+  registerPassFlags();
   cl::HideUnrelatedOptions(getOptionCategory());
   cl::SetVersionPrinter([](llvm::raw_ostream &stream) {
     stream << "relayout " RELAYOUT_VERSION "\n";

@@ -132,8 +132,6 @@ LogicalResult VerifyCommand::check(Model model,
 }
 
 LogicalResult VerifyCommand::run(Model &model) {
-  registerPasses();
-  registerTransformsPasses();
   std::vector<std::string> inputs = inputPaths, expected = expectedPaths;
   if (inputs.empty() && expected.size() == 1 &&
       llvm::sys::fs::is_directory(expected[0]))

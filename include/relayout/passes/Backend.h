@@ -19,6 +19,8 @@ struct Model {
   std::vector<TensorInfo> inputs, outputs;
   /// How their sizes are related. The compiler sets it before it plans.
   std::shared_ptr<const Signature> signature = nullptr;
+  /// Called on each pass manager that is to run on it, to print or time passes.
+  std::function<void(mlir::PassManager &)> instrument = [](auto &) {};
 };
 
 /// Takes a model from optimized nn to code, in three steps. A target names its

@@ -20,12 +20,11 @@ defvar RecordOptions = [
 def GenerateX86KernelsPass : Pass<"nn-generate-x86-kernels", "::mlir::ModuleOp"> {
   let summary = "Turn linalg on tensors into register-tiled x86 kernels";
   let description = [{
-    Runs every step from `--nn-form-kernels` to `--nn-lower-x86-kernels`.
-    `--nn-group-stages` is among them only if asked for, as its caller must then
-    provide each thread's scratch.
+    Runs every step from `--nn-form-kernels` to `--nn-lower-x86-kernels`, as
+    `relayout compile` does.
   }];
   let options = RecordOptions # [
-    Option<"groupStages", "group-stages", "bool", "false",
+    Option<"groupStages", "group-stages", "bool", "true",
            "Run stages together, tile by tile, where that is faster">,
     Option<"groupTiles", "group-tiles", "unsigned", "0",
            "The `tiles` of `--nn-group-stages`">,
