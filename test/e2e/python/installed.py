@@ -90,6 +90,47 @@ def test_the_manuals_examples():
     assert len(names["edges"]) == 2 and names["library"].exists() and names["plan"]["convs"]
 
 
+def test_optimize_takes_every_form_of_a_module(tmp_path):
+    path, bytecode = Path("docs/examples/tosa.mlir"), tmp_path / "tosa.mlirbc"
+    subprocess.run(["relayout-opt", path, "--emit-bytecode", "-o", bytecode], check=True)
+
+    class Bound:
+        operation = None
+
+        def __str__(self):
+            return path.read_text()
+
+    forms = [path, path.read_text(), path.read_bytes(), bytecode.read_bytes(), Bound()]
+    (text,) = {relayout.optimize(form, layout="NCHW8c", lower_packs=True) for form in forms}
+    assert "linalg.generic" in text and not re.search(r"= (nn\.|tosa\.|linalg\.pack)", text)
+    (tmp_path / "optimized.mlir").write_text(text)
+    feed = {"input0": np.random.default_rng(0).random((1, 20, 12, 3), np.float32)}
+    shapes = {"input0": [1, 20, 12, 3]}
+    expected, result = (
+        relayout.InferenceSession(model, input_shapes=shapes).run(None, feed)[0]
+        for model in (path, tmp_path / "optimized.mlir")
+    )
+    np.testing.assert_allclose(result, expected, rtol=1e-4, atol=1e-5)
+
+
+def test_optimize_reports_what_the_passes_say():
+    path = Path("docs/examples/demo.mlir")
+    assert "nn.conv" in relayout.optimize(path, keep=["nn.conv", "nn.pool"], winograd=False)
+    assert '"my.op"' in relayout.optimize('"my.op"() : () -> ()')
+    with pytest.warns(UserWarning, match="layout=NCHW8h is ignored"):
+        relayout.optimize(path, layout="NCHW8h")
+    with pytest.raises(relayout.CompileError, match=r"^<stdin>:1:\d+: .*model.mlir"):
+        relayout.optimize("model.mlir")
+    with pytest.raises(relayout.CompileError, match="z80"):
+        relayout.optimize(path, target="z80")
+    with pytest.raises(relayout.CompileError, match="is no value for the option 'layout'"):
+        relayout.optimize(path, layout="NHWC winograd=false")
+    with pytest.raises(TypeError, match="'layouts' is none of the options"):
+        relayout.optimize(path, layouts="NHWC")
+    with pytest.raises(TypeError, match="not NoneType"):
+        relayout.optimize(None)
+
+
 def test_every_form_of_a_model_shares_one_library(tmp_path, cache):
     model, path = make_model(), tmp_path / "-a modèl.onnx"
     onnx.save(model, path)

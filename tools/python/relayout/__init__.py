@@ -12,6 +12,7 @@ from relayout._onnxruntime import (
     get_device,
     set_default_logger_severity,
 )
+from relayout._passes import PassOptions, optimize
 from relayout._session import InferenceSession
 
 __all__ = [
@@ -24,12 +25,14 @@ __all__ = [
     "Model",
     "NodeArg",
     "Options",
+    "PassOptions",
     "RunOptions",
     "SessionOptions",
     "compile",
     "explain",
     "get_available_providers",
     "get_device",
+    "optimize",
     "set_default_logger_severity",
 ]
 
