@@ -18,6 +18,11 @@ endforeach()
 install(TARGETS ${programs})
 install(TARGETS RelayoutPlugin DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
+# What `cmake --install` needs to have been built. The tests are not among it.
+list(TRANSFORM parts PREPEND Relayout OUTPUT_VARIABLE libraries)
+add_custom_target(relayout-installable)
+add_dependencies(relayout-installable ${libraries} ${programs} RelayoutPlugin)
+
 install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE
         FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td
         PATTERN CMakeFiles EXCLUDE)

@@ -10,7 +10,8 @@ REPEAT = 1000
 
 
 def demo() -> None:
-    build(["relayout", "relayout-opt"])
+    # The manual goes on to the plugin and to `cmake --install`.
+    build(["relayout-installable"])
 
     print(f"\n$ relayout-opt {MODEL} --nn-alter-op-layout")
     before = run(BIN / "relayout-opt", MODEL, capture=True).splitlines()

@@ -29,6 +29,7 @@ BUILD_PACKAGES = {
     "mlir-22-tools": None,
     "ninja-build": "ninja",
     "protobuf-compiler": None,
+    "python3-venv": None,
 }
 TEST_PACKAGES = {
     "dpkg-dev": None,

@@ -30,7 +30,8 @@ def make_ops() -> str:
     text = re.sub(r" \(::relayout::nn::\w+\)", "", text)
     rule = (
         "Each op below ends with `: (operand types) -> result type`. All are pure, infer their\n"
-        "result type, and have `LayoutOpInterface`."
+        "result type, reify its shape, absorb a `tensor.cast` that hides sizes, and have\n"
+        "`LayoutOpInterface`."
     )
     return text.replace("[TOC]", rule)
 
@@ -43,6 +44,13 @@ def make_kernel_ops() -> str:
     return re.sub(r" \(::relayout::kernel::\w+\)|\[TOC\]", "", text)
 
 
+def make_transform_ops() -> str:
+    text = generate("op", PUBLIC / "passes/TransformOps.td")
+    text = re.sub(r"(?s)Syntax:\n\n```\n.*?```", "", text)
+    text = re.sub(r"(?ms)^(Traits: |Interfaces: |#### ).*?(?=^### |\Z)", "", text)
+    return "# Transform ops\n" + re.sub(r" \(::relayout::nn::\w+\)", "", text)
+
+
 def make_passes() -> str:
     parts = {"Graph and linalg": "Passes", "Kernels": "Kernels", "x86": "X86", "GPU": "Gpu"}
     return "# Passes\n\n[Command line](../command-line.md) lists the pipelines.\n" + "".join(
@@ -53,7 +61,12 @@ def make_passes() -> str:
 
 def make_references() -> dict[Path, str]:
     folder = ROOT / "docs" / "reference"
-    pages = {"ops.md": make_ops(), "kernel.md": make_kernel_ops(), "passes.md": make_passes()}
+    pages = {
+        "ops.md": make_ops(),
+        "kernel.md": make_kernel_ops(),
+        "passes.md": make_passes(),
+        "transform.md": make_transform_ops(),
+    }
     return {
         folder / name: re.sub(r"\n{3,}", "\n\n", f"{NOTICE}\n\n{text.strip()}\n")
         for name, text in pages.items()
