@@ -8,11 +8,19 @@
 #include "tools/relayout/Command.h"
 
 #include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 using namespace relayout;
 namespace cl = llvm::cl;
+
+namespace {
+/// Runs for as long as its pass manager lives.
+struct PipelineTimer : PassInstrumentation {
+  TimingScope scope;
+};
+} // namespace
 
 void relayout::registerPassFlags() {
   registerPasses();
@@ -41,5 +49,10 @@ LogicalResult PassFlags::check(MLIRContext *context) const {
 
 void PassFlags::apply(PassManager &pm) {
   std::ignore = applyPassManagerCLOptions(pm);
-  pm.enableTiming(total);
+  // Timers are told apart by the addresses of their passes, which a later
+  // pipeline may use again. So each pipeline has a timer above its own.
+  auto own = std::make_unique<PipelineTimer>();
+  own->scope = total.nest("Pipeline " + std::to_string(++pipelines));
+  pm.enableTiming(own->scope);
+  pm.addInstrumentation(std::move(own));
 }

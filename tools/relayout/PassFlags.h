@@ -24,6 +24,7 @@ public:
 private:
   mlir::DefaultTimingManager timer;
   mlir::TimingScope total;
+  unsigned pipelines = 0;
 };
 
 } // namespace relayout
