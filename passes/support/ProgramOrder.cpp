@@ -25,15 +25,14 @@ static Value hide(OpBuilder &builder, Value value) {
   return cast.getResult(0);
 }
 
-/// One cast stays of a cycle whose ops have all folded away. And an op in an
-/// unreachable block may use a later value, but the ops in its regions may not.
+/// An op in an unreachable block may use a later value, but the ops in its
+/// regions may not.
 static bool isStillNeeded(UnrealizedConversionCastOp cast) {
   Region *region = cast->getParentRegion();
-  return cast.getOperand(0) == cast.getResult(0) ||
-         (!mayBeGraphRegion(*region) &&
-          llvm::any_of(cast->getUsers(), [&](Operation *user) {
-            return user->getParentRegion() != region;
-          }));
+  return !mayBeGraphRegion(*region) &&
+         llvm::any_of(cast->getUsers(), [&](Operation *user) {
+           return user->getParentRegion() != region;
+         });
 }
 
 void ProgramOrderScope::sortBlocks(Region &region) {
@@ -84,7 +83,12 @@ ProgramOrderScope::ProgramOrderScope(Operation *root) : root(root) {
 ProgramOrderScope::~ProgramOrderScope() {
   if (hasCasts)
     root->walk([](UnrealizedConversionCastOp cast) {
-      if (!cast->removeDiscardableAttr(kHidingAttr) || isStillNeeded(cast))
+      if (!cast->removeDiscardableAttr(kHidingAttr))
+        return;
+      // A cycle whose ops have all folded away is a value that nothing defines.
+      if (cast.getOperand(0) == cast.getResult(0))
+        return cast->eraseOperand(0);
+      if (isStillNeeded(cast))
         return;
       cast.replaceAllUsesWith(cast.getOperands());
       cast.erase();

@@ -3,6 +3,7 @@
 // RUN: relayout-opt %s --nn-alter-op-layout=layout=NCHW8c | FileCheck %s
 // RUN: relayout-opt %s --nn-optimize --convert-nn-to-linalg \
 // RUN:   | FileCheck %s --check-prefix=LINALG --implicit-check-not='= nn.'
+// RUN: relayout-opt %s --nn-simplify --canonicalize | FileCheck %s --check-prefix=SIMPLE
 // RUN: relayout-opt %s --canonicalize | FileCheck %s --check-prefix=FOLDED
 
 !t = tensor<1x16x6x6xf32>
@@ -41,4 +42,11 @@ ml_program.subgraph @nothing_but_a_cycle() -> !t {
   %b = nn.transpose %a [0, 1, 3, 2] : (!t) -> !t
   %c = nn.transpose %b [0, 1, 3, 2] : (!t) -> !t
   ml_program.output %c : !t
+}
+
+// SIMPLE-LABEL: @folds_away
+// SIMPLE-NEXT:    unrealized_conversion_cast to tensor<1x16x6x6xf32>
+ml_program.subgraph @folds_away() -> !t {
+  %a = nn.cast %a to f32 : (!t) -> !t
+  ml_program.output %a : !t
 }
