@@ -37,12 +37,19 @@ static bool isRareSelect(linalg::GenericOp op) {
 }
 
 void relayout::formRareBranches(Operation *root) {
+  DominanceInfo dominance(root);
+  // An op in an unreachable block may use a later value, but not from a branch.
+  auto isReachable = [&](Operation *op) {
+    for (; op != root; op = op->getParentOp())
+      if (!dominance.isReachableFromEntry(op->getBlock()))
+        return false;
+    return true;
+  };
   SmallVector<linalg::GenericOp> selects;
   root->walk([&](linalg::GenericOp op) {
-    if (isRareSelect(op))
+    if (isRareSelect(op) && isReachable(op))
       selects.push_back(op);
   });
-  DominanceInfo dominance(root);
   for (linalg::GenericOp select : selects) {
     ImplicitLocOpBuilder b(select.getLoc(), select);
     auto branch = scf::IfOp::create(b, select.getResultTypes(),
