@@ -120,6 +120,8 @@ Value WinogradTiles::splitPhases(PlainBuilder &graph, Value value,
     return value;
   Shape shape = getShape(value), pads(2 * shape.size());
   Sizes extents(tile.size());
+  // A negative pad crops, so the phases start that much later.
+  Shape starts(tile.size());
   for (auto [i, count] : llvm::enumerate(phases)) {
     size_t dim = kFirstSpatialAxis + i;
     if (count == 1)
@@ -127,11 +129,13 @@ Value WinogradTiles::splitPhases(PlainBuilder &graph, Value value,
     const WindowAxis &axis = conv.window[i];
     extents[i] =
         transformed[i].size + (positions.empty() ? 0 : positions[dim] - 1);
-    pads[dim] = positions.empty() ? 0 : axis.padBefore;
+    int64_t before = positions.empty() ? 0 : axis.padBefore;
+    pads[dim] = std::max<int64_t>(before, 0);
+    starts[i] = pads[dim] - before;
     // The last window ends within the pad, and whole phases a little later.
     pads[shape.size() + dim] = std::max<int64_t>(
         extents[i].isConstant()
-            ? extents[i].getConstantPart() * count - shape[dim] - pads[dim]
+            ? extents[i].getConstantPart() * count - shape[dim] - before
             : axis.padAfter + transformed[i].size * count - axis.size,
         0);
   }
@@ -143,7 +147,7 @@ Value WinogradTiles::splitPhases(PlainBuilder &graph, Value value,
     for (auto [i, count] : llvm::enumerate(phases))
       if (count > 1)
         part = slice(graph, part, kFirstSpatialAxis + static_cast<int64_t>(i),
-                     phase[i], extents[i], count);
+                     starts[i] + phase[i], extents[i], count);
   });
   return graph.concat(parts, kChannelAxis);
 }
