@@ -17,6 +17,7 @@
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -75,12 +76,32 @@ protected:
 private:
   OpPassManager pipeline{ModuleOp::getOperationName()};
 };
+
+/// MLIR 22's canonicalizer folds a slice into the unpack before it even along
+/// an axis without tiles, which does not verify. So such unpacks go first.
+struct LowerSlicedUnpacks : PassWrapper<LowerSlicedUnpacks, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerSlicedUnpacks)
+
+  StringRef getName() const override { return "LowerSlicedUnpacks"; }
+
+protected:
+  void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    getOperation()->walk([&](linalg::UnPackOp op) {
+      if (op.getSourceType().hasStaticShape() &&
+          op.getDestType().hasStaticShape() &&
+          llvm::any_of(op->getUsers(), llvm::IsaPred<tensor::ExtractSliceOp>))
+        std::ignore = linalg::lowerUnPack(rewriter, op);
+    });
+  }
+};
 } // namespace
 
 void relayout::buildRaisePipeline(OpPassManager &pm) {
   if (!checkRunsOnModule(pm, "nn-raise"))
     return;
   pm.addPass(createExposeLayoutsPass());
+  pm.addPass(std::make_unique<LowerSlicedUnpacks>());
   pm.addPass(std::make_unique<IfSymbolsAreKnown>(createInlinerPass()));
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(tosa::createTosaOptionalDecompositionsPass());
