@@ -12,6 +12,8 @@ from support import assert_right, read_tensor, skip_unless_host_runs
 
 FIRST, COUNT = map(int, os.environ.get("RELAYOUT_ONNX_SEEDS", "0:150").split(":"))
 BAD_VALUES = [np.nan, np.inf, -np.inf, -3.4e38, 1e20, 1e7, -9999]
+# ONNX Runtime may drop a NaN in these, and we keep it.
+EXTREMES = {"GlobalMaxPool", "MaxPool", "ReduceMax", "ReduceMin"}
 
 
 def run(relayout, path, inputs, count, *flags):
@@ -152,6 +154,10 @@ def test_random_graph(relayout, tmp_path, seed):
         for mask, y, other in zip(unread, clean, reference.run(None, feed), strict=True):
             mask &= y == other
     spoiled = spoil(BAD_VALUES[seed % len(BAD_VALUES)])
+    if any(node.op_type in EXTREMES for node in model.graph.node):
+        results = run(relayout, path, spoiled, len(clean), "--target=interpreter")
+        for mask, result in zip(unread, results, strict=True):
+            mask &= ~np.isnan(result)
     for result, y, mask in zip(
         run(relayout, path, spoiled, len(clean)), clean, unread, strict=True
     ):
