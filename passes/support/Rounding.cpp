@@ -8,7 +8,10 @@
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -250,6 +253,31 @@ static std::optional<Marks> passOn(Operation *op, Marks marks, Noise noise) {
   return keepsSquares ? marks : marks & ~kSquared;
 }
 
+/// The values that `use` becomes unchanged, by a cast or by control flow.
+static SmallVector<Value> findForwarded(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (isa<tensor::CastOp>(user))
+    return user->getResults();
+  if (auto jump = dyn_cast<BranchOpInterface>(user))
+    if (auto argument = jump.getSuccessorBlockArgument(use.getOperandNumber()))
+      return {*argument};
+  auto branch = dyn_cast_if_present<RegionBranchOpInterface>(
+      isa<RegionBranchTerminatorOpInterface>(user) ? user->getParentOp()
+                                                   : user);
+  RegionBranchSuccessorMapping mapping;
+  if (branch)
+    branch.getSuccessorOperandInputMapping(mapping);
+  return mapping.lookup(&use);
+}
+
+/// Whether `user` hands its operands to another function of the program.
+/// Another thread may be rewriting that, so it cannot be read.
+static bool leavesFunction(Operation *user) {
+  auto function = dyn_cast_if_present<FunctionOpInterface>(user->getParentOp());
+  return isa<CallOpInterface>(user) || (user->hasTrait<OpTrait::ReturnLike>() &&
+                                        function && function.isPrivate());
+}
+
 /// Follows `value` through the users for which `passesOn` gives marks, to the
 /// first use that `isMagnifier` accepts.
 static std::optional<std::string>
@@ -271,6 +299,11 @@ findMagnifier(Value value, Marks start,
         return "it would change the last bit, which " +
                user->getName().getStringRef().str() + " (" +
                getNodeName(user->getLoc()) + ") magnifies";
+      if (leavesFunction(user))
+        return "it would change the last bit, which goes on to another "
+               "function";
+      for (Value forwarded : findForwarded(use))
+        reached.insert({forwarded, marks});
       if (std::optional<Marks> passed = passesOn(user, marks);
           passed && use.getOperandNumber() < getDataOperands(user).size())
         reached.insert({user->getResult(0), *passed});
