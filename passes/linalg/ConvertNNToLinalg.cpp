@@ -70,11 +70,24 @@ static void makeSignless(Operation *first, Operation *op, OpBuilder &builder) {
   }
 }
 
+static constexpr StringLiteral kRenameKind = "rename";
+
+/// An op that only renames axes lowers to its operand. If a kept op gives that,
+/// a copy stands between, as no op may read it in another layout.
+static Value separateLayouts(TensorBuilder &b, Operation *op, Value lowered) {
+  Layout layout = getResultLayout(op);
+  if (getProducedLayout(lowered).value_or(layout) == layout)
+    return lowered;
+  Value empty = b.empty(b.getSizes(lowered), getElementTypeOrSelf(lowered));
+  return tag(linalg::CopyOp::create(b, lowered, empty).getResult(0),
+             kRenameKind, layout);
+}
+
 static LogicalResult replace(Operation *op, PatternRewriter &rewriter,
                              function_ref<Value(TensorBuilder &)> build) {
   TensorBuilder builder(op->getLoc(), rewriter);
   Operation *previous = op->getPrevNode();
-  Value value = build(builder);
+  Value value = separateLayouts(builder, op, build(builder));
   // The op that does the work is the last reduction, or else the last op.
   Operation *heir = nullptr;
   for (Operation *made = op->getPrevNode(); made != previous;
@@ -219,18 +232,19 @@ static LogicalResult lowerOps(Operation *root,
   return success(left.empty());
 }
 
-/// An op that only renames axes lowers to nothing. If it lay between two that
-/// are kept, a copy takes its place, as those must not meet in two layouts.
-static void separateLayouts(Operation *root) {
-  root->walk([](LayoutOpInterface op) {
-    for (auto [use, layout] : llvm::zip(op->getOpOperands(), op.getLayouts())) {
-      if (getProducedLayout(use.get()).value_or(layout) == layout)
-        continue;
-      TensorBuilder builder(op.getLoc(), op);
-      Value empty = builder.empty(builder.getSizes(use.get()),
-                                  getElementTypeOrSelf(use.get()));
-      use.set(linalg::CopyOp::create(builder, use.get(), empty).getResult(0));
-    }
+/// Drops each copy of `separateLayouts` that no op with layouts reads after
+/// all.
+static void dropNeedlessCopies(Operation *root) {
+  root->walk([](linalg::CopyOp copy) {
+    if (copy->getAttr("nn.kind") !=
+            StringAttr::get(copy.getContext(), kRenameKind) ||
+        llvm::any_of(copy->getUsers(), llvm::IsaPred<LayoutOpInterface>))
+      return;
+    auto empty = copy.getOutputs()[0].getDefiningOp<tensor::EmptyOp>();
+    copy->replaceAllUsesWith(copy.getInputs());
+    copy.erase();
+    if (empty && empty->use_empty())
+      empty.erase();
   });
 }
 
@@ -255,7 +269,7 @@ protected:
     };
     if (failed(lowerOps(root, isKept, Decisions(getArgument()))))
       return signalPassFailure();
-    separateLayouts(root);
+    dropNeedlessCopies(root);
     root->walk([](Operation *op) {
       if (isa<tensor::BitcastOp, arith::ConstantOp>(op) && op->use_empty() &&
           getElementTypeOrSelf(op->getResult(0)).isSignedInteger(8))

@@ -117,7 +117,8 @@ protected:
             "nn-unroll-loops"};
   }
 
-  /// A pass that fails must say why. One that succeeds must leave valid IR.
+  /// A pass that fails must say why. One that succeeds must leave valid IR, and
+  /// report no error.
   LogicalResult run(const std::string &pipeline, ModuleOp target) {
     if (llvm::sys::Process::GetEnv("RELAYOUT_HOST_TRACE"))
       llvm::errs() << "// -----\n// " << pipeline << "\n" << target << "\n";
@@ -130,6 +131,7 @@ protected:
       EXPECT_NE(errors, "") << history;
       return failure();
     }
+    EXPECT_EQ(errors, "") << history;
     EXPECT_TRUE(succeeded(verify(target))) << errors << history;
     return failure(HasFailure());
   }
