@@ -6,6 +6,7 @@ relayout_library(RelayoutDialect
   nn/ElementwiseOps.cpp
   nn/GraphBuilder.cpp
   nn/IntegerProducts.cpp
+  nn/LargestPair.cpp
   nn/MovementOps.cpp
   nn/OpSupport.cpp
   nn/Ops.cpp
@@ -13,9 +14,9 @@ relayout_library(RelayoutDialect
   nn/ShapeInterfaces.cpp
   nn/Simplify.cpp
   nn/SizeAnalysis.cpp
+  nn/SizeRules.cpp
   nn/SizedBuilder.cpp
   nn/SizedOps.cpp
-  nn/SizeRules.cpp
   nn/TypicalShapes.cpp
   nn/WindowOps.cpp)
 

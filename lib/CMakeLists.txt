@@ -1,36 +1,37 @@
 add_library(RelayoutLib STATIC
+  cpu/Candidates.cpp
+  cpu/CpuGrouping.cpp
+  cpu/CpuTarget.cpp
+  cpu/Estimator.cpp
+  cpu/Legality.cpp
+  cpu/Schedule.cpp
+  cpu/TileModel.cpp
+  cpu/Words.cpp
+  gpu/GpuGrouping.cpp
+  gpu/GpuSchedule.cpp
+  gpu/GpuSearch.cpp
+  gpu/GpuTarget.cpp
   layout/Layout.cpp
   layout/LayoutText.cpp
   layout/Reshape.cpp
-  schedule/BufferAxes.cpp
-  schedule/Dataflow.cpp
-  schedule/GpuGrouping.cpp
-  schedule/GpuSchedule.cpp
-  schedule/GpuSearch.cpp
-  schedule/Grouping.cpp
-  schedule/LoopNest.cpp
-  schedule/Schedule.cpp
-  schedule/SimplifyNest.cpp
-  schedule/StageTiling.cpp
-  schedule/TileModel.cpp
-  schedule/Workspace.cpp
-  schedule/X86Grouping.cpp
+  machine/CpuMachine.cpp
+  machine/DotInstructions.cpp
+  nest/BufferAxes.cpp
+  nest/Dataflow.cpp
+  nest/Grouping.cpp
+  nest/LoopNest.cpp
+  nest/SimplifyNest.cpp
+  nest/StageTiling.cpp
+  nest/WorkloadNest.cpp
+  nest/Workspace.cpp
   size/Size.cpp
   solver/Feasibility.cpp
   solver/Pbqp.cpp
-  target/ByteProducts.cpp
-  target/GpuTarget.cpp
-  target/Host.cpp
   target/IreeTarget.cpp
   target/Targets.cpp
-  target/WorkloadNest.cpp
-  target/X86Machine.cpp
-  target/X86Target.cpp
   tensor/Npy.cpp
   tensor/Tensor.cpp
   text/Nesting.cpp
-  tuning/Candidates.cpp
-  tuning/Legality.cpp
   tuning/Records.cpp
   tuning/ScheduleSpace.cpp
   tuning/Search.cpp

@@ -76,7 +76,6 @@ relayout_library(RelayoutKernels
   kernel/Pipeline.cpp
   kernel/PlanMemory.cpp
   kernel/RecordFile.cpp
-  kernel/Schedules.cpp
   kernel/ShareKernels.cpp
   kernel/SimplifyKernels.cpp
   kernel/StageGroups.cpp
@@ -91,7 +90,9 @@ relayout_library(RelayoutKernels
   LINK RelayoutKernelDialect RelayoutPasses)
 
 relayout_library(RelayoutX86
+  cpu/ByteWeights.cpp
   cpu/ConvertKernelsToLLVM.cpp
+  cpu/CpuSchedules.cpp
   cpu/DotProducts.cpp
   cpu/GroupStages.cpp
   cpu/KernelEmitter.cpp
@@ -101,13 +102,15 @@ relayout_library(RelayoutX86
   cpu/OpenTiling.cpp
   cpu/PackBytes.cpp
   cpu/Pipelines.cpp
-  cpu/ScheduleX86.cpp
+  cpu/ScheduleCpu.cpp
   cpu/ShareCalls.cpp
   cpu/TileEmitter.cpp
   cpu/VectorMemory.cpp
+  cpu/x86/Dots.cpp
   LINK RelayoutKernels)
 
 relayout_library(RelayoutGpu
+  gpu/GpuSchedules.cpp
   gpu/GroupGpuStages.cpp
   gpu/KernelFunction.cpp
   gpu/LowerGpuKernels.cpp

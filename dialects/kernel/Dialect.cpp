@@ -24,7 +24,6 @@ static void printList(AsmPrinter &printer, ArrayRef<int64_t> list) {
 }
 
 #include "dialects/kernel/KernelDialect.cpp.inc"
-#include "dialects/kernel/KernelEnums.cpp.inc"
 #define GET_ATTRDEF_CLASSES
 #include "dialects/kernel/KernelAttrs.cpp.inc"
 

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_DIALECTS_KERNEL_KERNEL_H
 #define RELAYOUT_DIALECTS_KERNEL_KERNEL_H
 
-#include "lib/schedule/LoopNest.h"
+#include "lib/nest/LoopNest.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -21,7 +21,6 @@ llvm::hash_code hash_value(const OpenBound &bound);
 } // namespace relayout
 
 #include "dialects/kernel/KernelDialect.h.inc"
-#include "dialects/kernel/KernelEnums.h.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "dialects/kernel/KernelAttrs.h.inc"

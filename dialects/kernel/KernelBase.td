@@ -4,7 +4,6 @@
 #define RELAYOUT_DIALECTS_KERNEL_KERNELBASE_TD
 
 include "mlir/IR/AttrTypeBase.td"
-include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 
 def Kernel_Dialect : Dialect {
@@ -81,34 +80,22 @@ def Kernel_Bounds : TypedArrayAttrBase<Kernel_BoundAttr, "bounds">;
 
 def Kernel_List : ArrayRefParameter<"int64_t", "a list of integers">;
 
-def Kernel_X86Isa : I32EnumAttr<"X86Isa", "x86 instruction set", [
-    I32EnumAttrCase<"Avx2", 0, "avx2">,
-    I32EnumAttrCase<"Avx512", 1, "avx512">]> {
-  let cppNamespace = "::relayout::kernel";
-}
-
-def Kernel_X86Dot : I32EnumAttr<"X86Dot", "x86 instructions for sums of products of bytes", [
-    I32EnumAttrCase<"Vnni", 0, "vnni">,
-    I32EnumAttrCase<"Pairs", 1, "pairs">,
-    I32EnumAttrCase<"Widened", 2, "widened">]> {
-  let cppNamespace = "::relayout::kernel";
-}
-
-def Kernel_X86ScheduleAttr : Kernel_Attr<"X86Schedule", "x86"> {
+def Kernel_CpuScheduleAttr : Kernel_Attr<"CpuSchedule", "cpu"> {
   let summary = "A register tile, and the tasks that threads take";
   let description = [{
+    It names the processor whose vectors and registers it is made for.
     `lanes`, `tile` and `chunk` have an entry for each loop: its share of a
     vector, the vectors along it that are unrolled, and the tiles along it in a
     task. `order` lists the parallel loops from the outermost.
 
     ```mlir
-    #kernel.x86<avx2, lanes [1, 8, 1], tile [6, 2, 1], chunk [4, 1, 1], order [0, 1]>
+    #kernel.cpu<"x86-avx2", lanes [1, 8, 1], tile [6, 2, 1], chunk [4, 1, 1], order [0, 1]>
     ```
   }];
-  let parameters = (ins EnumParameter<Kernel_X86Isa>:$isa, Kernel_List:$lanes,
+  let parameters = (ins StringRefParameter<"a target">:$machine, Kernel_List:$lanes,
                         Kernel_List:$tile, Kernel_List:$chunk, Kernel_List:$order);
   let assemblyFormat = [{
-    `<` $isa `,` `lanes` custom<List>($lanes) `,` `tile` custom<List>($tile) `,`
+    `<` $machine `,` `lanes` custom<List>($lanes) `,` `tile` custom<List>($tile) `,`
     `chunk` custom<List>($chunk) `,` `order` custom<List>($order) `>`
   }];
 }
@@ -168,7 +155,7 @@ def Kernel_GpuTeamAttr : Kernel_Attr<"GpuTeam", "gpu_team"> {
   }];
 }
 
-def Kernel_Schedule : AnyAttrOf<[Kernel_X86ScheduleAttr, Kernel_GpuProductAttr,
+def Kernel_Schedule : AnyAttrOf<[Kernel_CpuScheduleAttr, Kernel_GpuProductAttr,
                                  Kernel_GpuWindowAttr, Kernel_GpuTeamAttr]>;
 
 #endif // RELAYOUT_DIALECTS_KERNEL_KERNELBASE_TD

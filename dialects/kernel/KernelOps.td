@@ -191,21 +191,30 @@ def Kernel_NeedOp : Kernel_Op<"need", [HasParent<"StageOp">]> {
   let hasVerifier = 1;
 }
 
-def Kernel_DotOp : Kernel_Op<"dot", [Pure, HasParent<"ReduceOp">]> {
-  let summary = "Adds four products of bytes to a sum";
+def Kernel_DotOp : Kernel_Op<"dot",
+    [Pure, HasParent<"ReduceOp">, AllTypesMatch<["data", "weights"]>]> {
+  let summary = "Adds the products of two words of bytes to a sum";
   let description = [{
-    `data` holds four unsigned bytes, and `weights` four signed ones. `vnni` and
-    `widened` are exact. With `pairs`, the sum of the first two products and that of
-    the last two must each fit in 16 bits. An instruction takes up to `lanes` sums.
+    It names a row of the table of dot instructions, which says how many bytes a
+    word has, whether they have a sign, and for which weights the sum is exact.
+    One instruction takes up to `lanes` sums.
 
     ```mlir
-    %next = kernel.dot pairs %sum, %data, %weights lanes 8
+    %next = kernel.dot vpmaddubsw %sum, %data, %weights lanes 8 : i32
     ```
   }];
-  let arguments = (ins I32:$sum, I32:$data, I32:$weights, Kernel_X86Dot:$method,
-                       ConfinedAttr<I32Attr, [IntMinValue<8>, IntMaxValue<16>, IntPowerOf2]>:$lanes);
+  let arguments = (ins I32:$sum, AnySignlessInteger:$data, AnySignlessInteger:$weights,
+                       I32Attr:$method,
+                       ConfinedAttr<I32Attr, [IntMaxValue<16>, IntPowerOf2]>:$lanes);
   let results = (outs I32:$result);
-  let assemblyFormat = "$method $sum `,` $data `,` $weights `lanes` $lanes attr-dict";
+  let assemblyFormat = [{
+    custom<Instruction>($method) $sum `,` $data `,` $weights `lanes` $lanes attr-dict
+    `:` type($data)
+  }];
+  let extraClassDeclaration = [{
+    const DotInstruction &getInstruction();
+  }];
+  let hasVerifier = 1;
 }
 
 def Kernel_ReorderOp : Kernel_Op<"reorder", [Pure, AllElementTypesMatch<["source", "result"]>]> {
@@ -270,12 +279,12 @@ def Kernel_TilesOp : Kernel_Op<"tiles",
   let hasRegionVerifier = 1;
 }
 
-def Kernel_GroupOp : Kernel_Op<"group",
+def Kernel_KernelOp : Kernel_Op<"func",
     [FunctionOpInterface, IsolatedFromAbove, NoTerminator, SingleBlock]> {
-  let summary = "A stage as a function, which becomes one kernel";
+  let summary = "A kernel: one stage, as a function of its buffers";
   let description = [{
     It takes its buffers as arguments, and then the values of its outer loops and
-    its symbols, so that equal groups can share their code.
+    its symbols, so that equal stages can share their code.
     No element is written through one argument and used through another. Past the
     end of one that is marked `kernel.slack`, 256 more bytes may be read.
   }];
@@ -287,6 +296,7 @@ def Kernel_GroupOp : Kernel_Op<"group",
   let builders = [OpBuilder<(ins "::llvm::StringRef":$name, "::mlir::TypeRange":$inputs)>];
   let extraClassDeclaration = [{
     static constexpr ::llvm::StringLiteral kSlackAttr = "kernel.slack";
+    static constexpr int64_t kSlackBytes = 256;
 
     StageOp getStage();
 
@@ -303,7 +313,7 @@ def Kernel_GroupOp : Kernel_Op<"group",
 }
 
 def Kernel_CallOp : Kernel_Op<"call", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
-  let summary = "Runs a group on all threads, or on those of a tile, and waits for them";
+  let summary = "Runs a kernel on all threads, or on those of a tile, and waits for them";
   let arguments = (ins FlatSymbolRefAttr:$callee,
                        Variadic<AnyTypeOf<[Kernel_Buffer, Index]>>:$inputs);
   let assemblyFormat = "$callee `(` $inputs `)` attr-dict `:` type($inputs)";

@@ -378,11 +378,11 @@ LogicalResult TilesOp::verifyRegions() {
 }
 
 //===----------------------------------------------------------------------===//
-// Groups
+// Kernels
 //===----------------------------------------------------------------------===//
 
-void GroupOp::build(OpBuilder &builder, OperationState &state, StringRef name,
-                    TypeRange inputs) {
+void KernelOp::build(OpBuilder &builder, OperationState &state, StringRef name,
+                     TypeRange inputs) {
   auto &properties = state.getOrAddProperties<Properties>();
   properties.sym_name = builder.getStringAttr(name);
   properties.function_type = TypeAttr::get(builder.getFunctionType(inputs, {}));
@@ -391,11 +391,11 @@ void GroupOp::build(OpBuilder &builder, OperationState &state, StringRef name,
     body.addArgument(type, state.location);
 }
 
-StageOp GroupOp::getStage() {
+StageOp KernelOp::getStage() {
   return cast<StageOp>(getRegion().front().back());
 }
 
-ParseResult GroupOp::parse(OpAsmParser &parser, OperationState &state) {
+ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
   return function_interface_impl::parseFunctionOp(
       parser, state, /*allowVariadic=*/false,
       getFunctionTypeAttrName(state.name),
@@ -404,13 +404,13 @@ ParseResult GroupOp::parse(OpAsmParser &parser, OperationState &state) {
       getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name));
 }
 
-void GroupOp::print(OpAsmPrinter &printer) {
+void KernelOp::print(OpAsmPrinter &printer) {
   function_interface_impl::printFunctionOp(
       printer, *this, /*isVariadic=*/false, getFunctionTypeAttrName(),
       getArgAttrsAttrName(), getResAttrsAttrName());
 }
 
-LogicalResult GroupOp::verifyRegions() {
+LogicalResult KernelOp::verifyRegions() {
   Block &body = getRegion().front();
   if (!getResultTypes().empty() ||
       !llvm::all_of(getArgumentTypes(), llvm::IsaPred<MemRefType, IndexType>))
@@ -422,12 +422,13 @@ LogicalResult GroupOp::verifyRegions() {
 }
 
 LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  auto group = symbols.lookupNearestSymbolFrom<GroupOp>(*this, getCalleeAttr());
-  if (!group)
-    return emitOpError("calls ") << getCalleeAttr() << ", which is no group";
-  if (getInputs().getTypes() != TypeRange(group.getArgumentTypes()))
+  auto kernel =
+      symbols.lookupNearestSymbolFrom<KernelOp>(*this, getCalleeAttr());
+  if (!kernel)
+    return emitOpError("calls ") << getCalleeAttr() << ", which is no kernel";
+  if (getInputs().getTypes() != TypeRange(kernel.getArgumentTypes()))
     return emitOpError("passes (")
-           << getInputs().getTypes() << ") to a group that takes ("
-           << group.getArgumentTypes() << ")";
+           << getInputs().getTypes() << ") to a kernel that takes ("
+           << kernel.getArgumentTypes() << ")";
   return success();
 }

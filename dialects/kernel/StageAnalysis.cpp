@@ -3,9 +3,7 @@
 #include "dialects/kernel/StageAnalysis.h"
 
 #include "dialects/nn/Attributes.h"
-#include "lib/Support.h"
-#include "lib/runtime/Runtime.h"
-#include "lib/target/X86Machine.h"
+#include "lib/machine/DotInstructions.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Iterators.h"
@@ -14,52 +12,6 @@
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
-
-std::optional<SmallVector<Value, 3>> kernel::matchMultiplyAdd(Value sum) {
-  auto add = sum.getDefiningOp<arith::AddFOp>();
-  if (!add || add->hasAttr(nn::kUnfusedAttr))
-    return std::nullopt;
-  for (unsigned side : {0, 1})
-    if (auto product = add->getOperand(side).getDefiningOp<arith::MulFOp>())
-      return {{product.getLhs(), product.getRhs(), add->getOperand(1 - side)}};
-  return std::nullopt;
-}
-
-/// What `update` adds to `accumulator`, if it is a sum of integers.
-static Value getIntegerTerm(Value update, Value accumulator) {
-  auto sum = update.getDefiningOp<arith::AddIOp>();
-  return sum && llvm::is_contained(sum->getOperands(), accumulator)
-             ? sum->getOperand(sum.getLhs() == accumulator)
-             : nullptr;
-}
-
-template <typename Extension>
-static LoadOp findExtendedByte(arith::MulIOp product) {
-  for (Value factor : product->getOperands())
-    if (auto wide = factor.getDefiningOp<Extension>())
-      if (auto load = wide.getIn().template getDefiningOp<LoadOp>();
-          load && load.getType().isInteger(8) &&
-          load->getBlock() == product->getBlock())
-        return load;
-  return nullptr;
-}
-
-std::optional<std::pair<LoadOp, LoadOp>>
-kernel::matchByteProduct(StageOp stage) {
-  ReduceOp reduction = stage.getReduction();
-  if (!reduction || reduction.getNumResults() != 1 ||
-      !reduction.getType(0).isInteger(32))
-    return std::nullopt;
-  Value term = getIntegerTerm(reduction.getUpdates()[0],
-                              reduction.getBody()->getArgument(0));
-  auto product = term ? term.getDefiningOp<arith::MulIOp>() : nullptr;
-  if (!product)
-    return std::nullopt;
-  LoadOp data = findExtendedByte<arith::ExtUIOp>(product),
-         weights = findExtendedByte<arith::ExtSIOp>(product);
-  return data && weights ? std::optional(std::pair(data, weights))
-                         : std::nullopt;
-}
 
 LoadOp kernel::findRareLoad(Operation *op) {
   auto select = dyn_cast<arith::SelectOp>(op);
@@ -74,14 +26,14 @@ static int64_t countReadable(Value buffer) {
   if (countElements(buffer) == kDynamic)
     return 0;
   auto argument = dyn_cast<BlockArgument>(buffer);
-  auto group =
+  auto kernel =
       argument
-          ? dyn_cast_if_present<GroupOp>(argument.getOwner()->getParentOp())
+          ? dyn_cast_if_present<KernelOp>(argument.getOwner()->getParentOp())
           : nullptr;
-  bool hasSlack =
-      group && group.getArgAttr(argument.getArgNumber(), GroupOp::kSlackAttr);
+  bool hasSlack = kernel && kernel.getArgAttr(argument.getArgNumber(),
+                                              KernelOp::kSlackAttr);
   return countElements(buffer) +
-         (hasSlack ? runtime::kSlackBytes / getElementBytes(buffer) : 0);
+         (hasSlack ? KernelOp::kSlackBytes / getElementBytes(buffer) : 0);
 }
 
 StageAnalysis::StageAnalysis(StageOp op)
@@ -120,6 +72,7 @@ StageAnalysis::StageAnalysis(StageOp op)
   for (OpenAccess &access : open.accesses)
     access.isRare |= open.isRare;
   summarize();
+  findContraction();
   nest = toPlain(open, stage.getTypical());
   for (int64_t &extent : nest.extents)
     extent = std::clamp<int64_t>(extent, 1, kMaxElements);
@@ -205,13 +158,11 @@ static bool isIdentityAtZero(Value zero, Value accumulator, Value next) {
                 ? op->getOperand(0)
                 : value) == zero;
   };
-  Operation *update = next.getDefiningOp();
-  if (isa_and_present<DotOp, arith::MaxUIOp>(update))
-    return update->getOperand(0) == accumulator &&
-           llvm::any_of(update->getOperands(), isZero);
-  Value term = getIntegerTerm(next, accumulator);
-  auto product = term ? term.getDefiningOp<arith::MulIOp>() : nullptr;
-  return product && llvm::any_of(product->getOperands(), isZero);
+  if (auto most = next.getDefiningOp<arith::MaxUIOp>())
+    return most.getLhs() == accumulator && isZero(most.getRhs());
+  std::optional<SmallVector<Value, 3>> operands = matchProductSum(next);
+  return operands && operands->pop_back_val() == accumulator &&
+         isa<IntegerType>(next.getType()) && llvm::any_of(*operands, isZero);
 }
 
 /// Whether `load` having its padding value makes the step of `accumulator`
@@ -251,7 +202,7 @@ static bool isReassociable(Value init, Value accumulator, Value next) {
 /// A rough count of the vector instructions that `op` takes.
 static double estimateWork(Operation *op) {
   if (auto dot = dyn_cast<DotOp>(op))
-    return getDotCost(static_cast<DotMethod>(dot.getMethod())).first;
+    return dot.getInstruction().work;
   // These are part of a load, or of a conversion to integers.
   if (isa<math::RoundEvenOp>(op) ||
       (isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(op) &&
@@ -278,8 +229,6 @@ void StageAnalysis::summarize() {
                                        reduction.getBody()->getArguments(),
                                        reduction.getUpdates()));
     open.accumulators = std::ssize(sums);
-    // Integers have no fused multiply-add.
-    open.scratchRegisters = matchByteProduct(stage).has_value();
     open.isReassociable = llvm::all_of(
         sums, [](const auto &sum) { return std::apply(isReassociable, sum); });
   }
@@ -290,9 +239,6 @@ void StageAnalysis::summarize() {
     (isInStep ? open.stepWork : open.finishWork) += estimateWork(op);
     if (isInStep)
       inStep.insert_range(op->getOperands());
-    if (auto dot = dyn_cast<DotOp>(op))
-      open.scratchRegisters =
-          getDotCost(static_cast<DotMethod>(dot.getMethod())).second;
     auto load = dyn_cast<LoadOp>(op);
     if (!load)
       continue;
@@ -320,10 +266,8 @@ bool StageAnalysis::isCopy() const {
 int64_t StageAnalysis::countFlops() const {
   if (!reduction || need)
     return 0;
-  if (matchByteProduct(stage))
-    return 2 * product(nest.extents);
-  if (!ReduceOp(reduction).getOps<DotOp>().empty())
-    return 2 * kDotBytes * product(nest.extents);
+  if (nest.contraction)
+    return 2 * nest.contraction->instruction->depth * product(nest.extents);
   return 2 * product(nest.extents) *
          llvm::count_if(ReduceOp(reduction).getUpdates(), [](Value update) {
            return matchMultiplyAdd(update).has_value();

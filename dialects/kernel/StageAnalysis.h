@@ -14,9 +14,12 @@ namespace relayout::kernel {
 std::optional<llvm::SmallVector<mlir::Value, 3>>
 matchMultiplyAdd(mlir::Value sum);
 
-/// The loads of the data and the weights, if the reduction of `stage` does no
-/// more than sum products of unsigned by signed bytes in `i32`.
-std::optional<std::pair<LoadOp, LoadOp>> matchByteProduct(StageOp stage);
+/// The same for integers and for `kernel.dot` too.
+std::optional<llvm::SmallVector<mlir::Value, 3>>
+matchProductSum(mlir::Value sum);
+
+/// The load of which `factor` is the value, perhaps converted. Otherwise null.
+LoadOp findLoad(mlir::Value factor);
 
 /// The load of the value that `op` seldom takes, if it is such a select and
 /// nothing else uses that.
@@ -49,6 +52,9 @@ public:
   }
   /// For each scalar of the stage, the loops along which it varies.
   llvm::DenseMap<mlir::Value, std::vector<bool>> getDependences() const;
+  bool multipliesBytes() const {
+    return nest.contraction && nest.contraction->isOfBytes;
+  }
   /// Whether it only moves elements, or writes padding.
   bool isCopy() const;
   /// Two for each product that the reduction sums, padding included.
@@ -65,9 +71,12 @@ public:
   OpenNest open;
   /// The same at the typical sizes.
   LoopNest nest;
+  /// If it has a contraction: the data and the weights, as they are multiplied.
+  std::array<mlir::Value, 2> factors;
 
 private:
   void summarize();
+  void findContraction();
 
   /// In order, so that operands come before their users.
   llvm::SmallVector<mlir::Operation *> ops;

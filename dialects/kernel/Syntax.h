@@ -29,6 +29,11 @@ mlir::ParseResult parseFillAndType(mlir::AsmParser &parser,
 void printFillAndType(mlir::AsmPrinter &printer, mlir::Operation *op,
                       mlir::TypedAttr fill, mlir::Type type);
 
+/// `vpdpbusd`, for its place in the table of dot instructions.
+mlir::ParseResult parseInstruction(mlir::AsmParser &parser,
+                                   mlir::IntegerAttr &number);
+void printInstruction(mlir::AsmPrinter &printer, DotOp op, mlir::IntegerAttr);
+
 } // namespace relayout::kernel
 
 #endif // RELAYOUT_DIALECTS_KERNEL_SYNTAX_H

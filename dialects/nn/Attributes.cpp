@@ -28,23 +28,17 @@ static constexpr StringLiteral kNameAttr = "nn.name";
 static constexpr auto kKnown = std::to_array<KnownAttribute>({
     {kPinAttr, is<LayoutAttr>, "a layout, such as #nn.layout<NHWC>"},
     {kCheckedAttr, is<UnitAttr>, "a unit attribute"},
-    {"nn.copies", is<IntegerAttr>, "an integer"},
-    {"nn.cycles", is<IntegerAttr>, "an integer"},
     {kDenormalAttr, is<UnitAttr>, "a unit attribute"},
-    {"nn.flops", is<IntegerAttr>, "an integer"},
     {"nn.kind", is<StringAttr>, "a string"},
     {"nn.layout", is<StringAttr>, "a string; nn.pin asks for a layout"},
     {kPlaceAttr, is<PlaceAttr>, "#nn.place<device> or #nn.place<host>"},
     {kRareAttr, is<UnitAttr>, "a unit attribute"},
-    {"nn.schedule", is<StringAttr>, "a string"},
     {"nn.scratch", is<IntegerAttr>, "an integer"},
     {"nn.stages", is<IntegerAttr>, "an integer"},
     {"nn.transposed", is<DenseI64ArrayAttr>, "an array of i64"},
-    {"nn.tuned", is<UnitAttr>, "a unit attribute"},
     {kUnfoldAttr, is<UnitAttr>, "a unit attribute"},
     {"nn.unfused", is<UnitAttr>, "a unit attribute"},
     {"nn.winograd", is<DenseI64ArrayAttr, UnitAttr>, "an array of i64"},
-    {"nn.workload", is<StringAttr>, "a string"},
     {"nn.workspace", is<IntegerAttr>, "an integer"},
 });
 

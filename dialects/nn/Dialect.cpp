@@ -3,7 +3,9 @@
 #include "relayout/dialects/nn/NN.h"
 
 #include "dialects/nn/Attributes.h"
+#include "dialects/nn/LargestPair.h"
 #include "dialects/nn/OpSupport.h"
+#include "lib/target/Targets.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -156,7 +158,7 @@ NNDialect::findTarget(StringRef name) const {
   for (const std::shared_ptr<const Target> &target : llvm::reverse(targets))
     if (target->name() == name)
       return target;
-  return getTarget(name);
+  return getTarget(name, makePairFinder());
 }
 
 void nn::registerTarget(DialectRegistry &registry,

@@ -253,34 +253,35 @@ Layout::offsetTables(const Shape &logical) const {
 }
 
 namespace {
-/// A run of memory order that steps through one axis.
-struct Run {
+/// A part of the order of memory that steps through one axis.
+struct AxisStretch {
   int axis;
   int64_t step;
   int64_t extent;
-  bool operator==(const Run &) const = default;
+  bool operator==(const AxisStretch &) const = default;
 };
 } // namespace
 
 /// The dimensions that order memory, without unit ones and with neighbours
 /// merged.
-static std::vector<Run> getRuns(const Layout &layout, const Shape &logical) {
+static std::vector<AxisStretch> getStretches(const Layout &layout,
+                                             const Shape &logical) {
   Shape physical = layout.physicalShape(logical);
-  std::vector<Run> runs;
+  std::vector<AxisStretch> stretches;
   for (int dim = 0; dim < layout.physicalRank(); ++dim) {
     auto [axis, size] = layout.dims()[dim];
     int64_t extent = physical[dim];
     int64_t step = getStep(layout, dim);
     if (extent == 1)
       continue;
-    if (size && !runs.empty() && runs.back().axis == axis)
-      runs.back() = {axis, step, runs.back().extent * extent};
+    if (size && !stretches.empty() && stretches.back().axis == axis)
+      stretches.back() = {axis, step, stretches.back().extent * extent};
     else
-      runs.push_back({axis, step, extent});
+      stretches.push_back({axis, step, extent});
   }
-  return runs;
+  return stretches;
 }
 
 bool Layout::sameBytesAs(const Layout &other, const Shape &logical) const {
-  return getRuns(*this, logical) == getRuns(other, logical);
+  return getStretches(*this, logical) == getStretches(other, logical);
 }

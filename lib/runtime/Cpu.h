@@ -3,8 +3,11 @@
 #ifndef RELAYOUT_LIB_RUNTIME_CPU_H
 #define RELAYOUT_LIB_RUNTIME_CPU_H
 
-#include <cpuid.h>
 #include <cstdint>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 namespace relayout::runtime {
 
@@ -14,6 +17,9 @@ enum class Isa : uint8_t { Avx2, Avx512, Avx2Vnni, Avx512Vnni };
 /// for `isa` may use, which is the level x86-64-v3 or x86-64-v4, and perhaps
 /// VNNI at that width.
 inline bool cpuSupports(Isa isa) {
+#ifndef __x86_64__
+  return false;
+#else
   struct Leaf {
     explicit Leaf(unsigned number, unsigned part = 0) {
       __get_cpuid_count(number, part, &eax, &ebx, &ecx, &edx);
@@ -43,6 +49,7 @@ inline bool cpuSupports(Isa isa) {
   return hasAll(saved, kZmmState) &&
          hasAll(structured.ebx, bit_AVX512F | bit_AVX512DQ | bit_AVX512CD |
                                     bit_AVX512BW | bit_AVX512VL);
+#endif
 }
 
 } // namespace relayout::runtime

@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "lib/nest/WorkloadNest.h"
 #include "lib/target/Targets.h"
 
 #include <span>
@@ -173,10 +174,9 @@ double IreeTarget::transformCost(const Shape &logical, const Layout &from,
 
 absl::StatusOr<std::shared_ptr<const Target>>
 relayout::createIreeTarget(std::string_view name) {
-  if (name == "iree") {
-    absl::StatusOr<X86Machine> host = probeHost();
-    return std::make_shared<const IreeTarget>(host.ok() && host->hasAvx512());
-  }
+  if (name == "iree")
+    return std::make_shared<const IreeTarget>(
+        CpuMachine::get("x86-avx512")->runsHere());
   if (name != "iree-avx2" && name != "iree-avx512")
     return invalid("unknown target '", std::string(name),
                    "'; expected iree, iree-avx2 or iree-avx512");

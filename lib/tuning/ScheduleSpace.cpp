@@ -2,17 +2,17 @@
 
 #include "lib/tuning/ScheduleSpace.h"
 
-#include "lib/schedule/GpuSearch.h"
-#include "lib/tuning/Candidates.h"
-#include "lib/tuning/Legality.h"
+#include "lib/cpu/Candidates.h"
+#include "lib/cpu/Legality.h"
+#include "lib/gpu/GpuSearch.h"
 
 using namespace relayout;
 using Schedules = std::vector<AnySchedule>;
 
 namespace {
-class X86Space final : public ScheduleSpace {
+class CpuSpace final : public ScheduleSpace {
 public:
-  X86Space(LoopNest nest, X86Machine machine)
+  CpuSpace(LoopNest nest, CpuMachine machine)
       : nest(std::move(nest)), machine(std::move(machine)) {}
 
   absl::Status check(const AnySchedule &schedule) const override {
@@ -32,7 +32,7 @@ public:
 
 private:
   LoopNest nest;
-  X86Machine machine;
+  CpuMachine machine;
 };
 
 class GpuSpace final : public ScheduleSpace {
@@ -42,7 +42,7 @@ public:
   absl::Status check(const AnySchedule &schedule) const override {
     const auto *own = std::get_if<GpuChoice>(&schedule);
     return own ? makeGpuSchedule(work, *own).status()
-               : invalid("it is for x86");
+               : invalid("it is for a processor");
   }
   /// The estimates have not been checked, so these lie well apart.
   Schedules listTiles(size_t count) const override {
@@ -77,8 +77,8 @@ private:
 } // namespace
 
 std::shared_ptr<const ScheduleSpace> ScheduleSpace::of(LoopNest nest,
-                                                       X86Machine machine) {
-  return std::make_shared<X86Space>(std::move(nest), std::move(machine));
+                                                       CpuMachine machine) {
+  return std::make_shared<CpuSpace>(std::move(nest), std::move(machine));
 }
 
 std::shared_ptr<const ScheduleSpace> ScheduleSpace::of(GpuWork work) {

@@ -3,8 +3,8 @@
 #ifndef RELAYOUT_LIB_TUNING_SCHEDULESPACE_H
 #define RELAYOUT_LIB_TUNING_SCHEDULESPACE_H
 
-#include "lib/schedule/GpuSchedule.h"
-#include "lib/schedule/Schedule.h"
+#include "lib/cpu/Schedule.h"
+#include "lib/gpu/GpuSchedule.h"
 
 #include <memory>
 
@@ -16,7 +16,7 @@ using AnySchedule = std::variant<Schedule, GpuChoice>;
 class ScheduleSpace {
 public:
   static std::shared_ptr<const ScheduleSpace> of(LoopNest nest,
-                                                 X86Machine machine);
+                                                 CpuMachine machine);
   static std::shared_ptr<const ScheduleSpace> of(GpuWork work);
   virtual ~ScheduleSpace() = default;
 

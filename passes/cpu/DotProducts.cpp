@@ -10,62 +10,42 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-static constexpr StringLiteral kVnni = "llvm.x86.avx512.vpdpbusd.";
-/// The sums in a register of AVX2.
-static constexpr int64_t kFewestLanes = 8;
-
 static int64_t countLanes(Value vector) {
   return cast<VectorType>(vector.getType()).getNumElements();
 }
 
-/// `operands` each fill one register.
-static Value emitWhole(ImplicitLocOpBuilder &b, X86Dot method,
-                       ValueRange operands) {
-  Value sum = operands[0];
-  int64_t bits = 32 * countLanes(sum);
-  bool isAvx2 = countLanes(sum) == kFewestLanes;
-  auto lanesOf = [&](int width) {
-    return VectorType::get(bits / width, b.getIntegerType(width));
+VectorType DotBuilder::getType(int width) const {
+  return VectorType::get(32 * lanes / width, b.getIntegerType(width));
+}
+
+Value DotBuilder::reinterpret(Value value, int width) {
+  return vector::BitCastOp::create(b, getType(width), value);
+}
+
+Value DotBuilder::call(const Twine &intrinsic, int width,
+                       ValueRange arguments) {
+  return LLVM::CallIntrinsicOp::create(b, getType(width),
+                                       b.getStringAttr(intrinsic), arguments)
+      .getResult(0);
+}
+
+std::array<Value, 2> DotBuilder::widen(bool takesOdd) {
+  auto constant = [&](int64_t value) {
+    return createScalarOrSplatConstant(b, b.getLoc(), getType(16), value);
   };
-  auto read = [&](unsigned operand, int width) -> Value {
-    return vector::BitCastOp::create(b, lanesOf(width), operands[operand]);
-  };
-  auto call = [&](const Twine &name, int width, ValueRange arguments) {
-    return LLVM::CallIntrinsicOp::create(b, lanesOf(width),
-                                         b.getStringAttr(name), arguments)
-        .getResult(0);
-  };
-  auto shorts = [&](int64_t value) {
-    return createScalarOrSplatConstant(b, b.getLoc(), lanesOf(16), value);
-  };
-  auto addProducts = [&](Value x, Value y) {
-    sum = arith::AddIOp::create(
-        b, sum,
-        call(isAvx2 ? "llvm.x86.avx2.pmadd.wd" : "llvm.x86.avx512.pmaddw.d.512",
-             32, {x, y}));
-  };
-  int width = method == X86Dot::Widened ? 16 : 8;
-  Value data = read(1, width), weights = read(2, width);
-  if (method == X86Dot::Vnni)
-    return call(kVnni + Twine(bits), 32, {sum, data, weights});
-  if (method == X86Dot::Pairs) {
-    Value pairs = call(isAvx2 ? "llvm.x86.avx2.pmadd.ub.sw"
-                              : "llvm.x86.avx512.pmaddubs.w.512",
-                       16, {data, weights});
-    addProducts(pairs, shorts(1));
-    return sum;
+  Value x = reinterpret(data, 16), w = reinterpret(weights, 16);
+  if (takesOdd) {
+    x = arith::ShRUIOp::create(b, x, constant(8));
+  } else {
+    x = arith::AndIOp::create(b, x, constant(0xff));
+    w = arith::ShLIOp::create(b, w, constant(8));
   }
-  // The even bytes, and then the odd ones.
-  Value byte = shorts(8), even = arith::AndIOp::create(b, data, shorts(0xff));
-  addProducts(even, arith::ShRSIOp::create(
-                        b, arith::ShLIOp::create(b, weights, byte), byte));
-  Value odd = arith::ShRUIOp::create(b, data, byte);
-  addProducts(odd, arith::ShRSIOp::create(b, weights, byte));
-  return sum;
+  return {x, arith::ShRSIOp::create(b, w, constant(8))};
 }
 
 Value relayout::emitDot(ImplicitLocOpBuilder &b, DotOp op,
                         ValueRange operands) {
+  const DotInstruction &dot = op.getInstruction();
   auto emitOn = [&](function_ref<Value(Value)> change) {
     return emitDot(b, op, llvm::map_to_vector(operands, change));
   };
@@ -73,7 +53,7 @@ Value relayout::emitDot(ImplicitLocOpBuilder &b, DotOp op,
     return vector::ExtractOp::create(
         b, emitOn([&](Value scalar) -> Value {
           return vector::BroadcastOp::create(
-              b, VectorType::get(kFewestLanes, scalar.getType()), scalar);
+              b, VectorType::get(dot.columns, scalar.getType()), scalar);
         }),
         0);
 
@@ -86,23 +66,27 @@ Value relayout::emitDot(ImplicitLocOpBuilder &b, DotOp op,
         }));
   };
   int64_t lanes = countLanes(operands[0]), half = lanes / 2;
-  if (lanes < kFewestLanes)
+  if (lanes < dot.columns)
     return take(
-        emitOn([&](Value vector) { return take(vector, 0, kFewestLanes); }), 0,
+        emitOn([&](Value vector) { return take(vector, 0, dot.columns); }), 0,
         lanes);
   if (std::cmp_less_equal(lanes, op.getLanes()))
-    return emitWhole(b, op.getMethod(), operands);
+    return DotBuilder{b, dot, lanes, operands[0], operands[1], operands[2]}
+        .emitX86();
   Value low = emitOn([&](Value vector) { return take(vector, 0, half); });
   Value high = emitOn([&](Value vector) { return take(vector, half, half); });
   return vector::ShuffleOp::create(b, low, high,
                                    llvm::to_vector(llvm::seq(lanes)));
 }
 
-bool relayout::usesVnni(Operation *root) {
+bool relayout::usesExtension(Operation *root) {
   return root
       ->walk([](LLVM::CallIntrinsicOp call) {
-        return call.getIntrin().starts_with(kVnni) ? WalkResult::interrupt()
-                                                   : WalkResult::advance();
+        for (const DotInstruction &dot : DotInstruction::getAll())
+          if (!dot.extension.empty() &&
+              call.getIntrin().starts_with(dot.extension))
+            return WalkResult::interrupt();
+        return WalkResult::advance();
       })
       .wasInterrupted();
 }

@@ -1,7 +1,8 @@
 //===- GroupStages.cpp - Stages whose tiles stay in the cache -------------===//
 
-#include "lib/Support.h"
-#include "lib/schedule/X86Grouping.h"
+#include "lib/cpu/CpuGrouping.h"
+#include "passes/cpu/ByteWeights.h"
+#include "passes/cpu/CpuSchedules.h"
 #include "passes/kernel/StageGroups.h"
 #include "relayout/passes/X86.h"
 
@@ -22,15 +23,18 @@ struct GroupStagesPass : relayout::impl::GroupStagesPassBase<GroupStagesPass> {
 
 protected:
   void runOnOperation() override {
-    absl::StatusOr<X86Machine> machine = X86Machine::get(target);
-    if (!machine.ok()) {
-      emitError(getOperation().getLoc(), messageOf(machine.status()));
-      return signalPassFailure();
-    }
-    auto choose = [&](const Dataflow &flow, ArrayRef<StageAnalysis>) {
+    FailureOr<CpuMachine> machine =
+        findMachine(getOperation().getLoc(), target);
+    SymbolTable symbols(getOperation());
+    auto admit = [&](StageAnalysis &stage) {
+      inspectWeights(stage, symbols);
+      return true;
+    };
+    auto choose = [&](const Dataflow &flow) {
       return chooseGroups(flow, *machine, tiles);
     };
-    if (failed(groupStages(getOperation(), getArgument(), {choose})))
+    if (failed(machine) ||
+        failed(groupStages(getOperation(), getArgument(), {admit, choose})))
       signalPassFailure();
   }
 };

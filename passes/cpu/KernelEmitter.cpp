@@ -1,4 +1,4 @@
-//===- KernelEmitter.cpp - A stage as x86 loops ---------------------------===//
+//===- KernelEmitter.cpp - A stage as loops around vectors ----------------===//
 //
 // Bounds cost nothing inside a tensor. A loop is cut into *segments* in which
 // every bound has one answer, and each segment gets its own code. Take a row of
@@ -338,22 +338,22 @@ SmallVector<Value> KernelEmitter::emitOpenLoop(const LoopScope &scope,
   const OpenTiling &tiling = openTilings.at(loop);
   int64_t lanes = schedule.lanes[loop];
   SmallVector<Value> values = carried;
-  for (const OpenTiling::Run &run : tiling.runs) {
+  for (const OpenTiling::Segment &segment : tiling.segments) {
     Limits from = lower, to = upper;
-    from.push_back(run.pieces[0].tile);
-    to.push_back(run.end);
+    from.push_back(segment.pieces[0].tile);
+    to.push_back(segment.end);
     auto enterTile = [&](LoopScope &inner, AffineExpr tile) {
       using enum OpenTiling::Knowledge;
-      AffineExpr step = run.getFirstStep(tile);
-      if (run.pieces.size() > 1) {
+      AffineExpr step = segment.getFirstStep(tile);
+      if (segment.pieces.size() > 1) {
         auto [map, operands] = inner.getMap(step);
         step = inner.addDim(affine::AffineApplyOp::create(b, map, operands));
       }
-      int64_t sure = run.knowledge == Nothing ? 1 : run.steps * lanes;
+      int64_t sure = segment.knowledge == Nothing ? 1 : segment.steps * lanes;
       inner.loops[loop] = {
-          step * lanes, {0, nest.extents[loop] - sure}, run.steps};
-      if (run.knowledge != Nothing)
-        (run.knowledge == AllHold ? inner.assumed : inner.uniform)
+          step * lanes, {0, nest.extents[loop] - sure}, segment.steps};
+      if (segment.knowledge != Nothing)
+        (segment.knowledge == AllHold ? inner.assumed : inner.uniform)
             .append(tiling.bounds);
     };
     values = emitFor(scope, from, to, values, enterTile, body);

@@ -1,10 +1,10 @@
-//===- KernelEmitter.h - A stage as x86 loops -------------------*- C++ -*-===//
+//===- KernelEmitter.h - A stage as loops around vectors --------*- C++ -*-===//
 
 #ifndef RELAYOUT_PASSES_CPU_KERNELEMITTER_H
 #define RELAYOUT_PASSES_CPU_KERNELEMITTER_H
 
 #include "dialects/kernel/StageAnalysis.h"
-#include "lib/schedule/Schedule.h"
+#include "lib/cpu/Schedule.h"
 
 namespace relayout {
 

@@ -1,9 +1,9 @@
-//===- LowerX86Kernels.cpp - From groups to functions for x86 -------------===//
+//===- LowerX86Kernels.cpp - From kernels to functions of vectors ---------===//
 
+#include "passes/cpu/CpuSchedules.h"
 #include "passes/cpu/KernelEmitter.h"
 #include "passes/cpu/LowerCalls.h"
 #include "passes/kernel/Functions.h"
-#include "passes/kernel/Schedules.h"
 #include "relayout/passes/X86.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -24,23 +24,22 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-/// A function, not yet in any module, that runs one part of `group`. It takes
-/// the group's arguments, the part's number and the count of parts.
-static OwningOpRef<func::FuncOp> lowerGroup(GroupOp group) {
-  StageAnalysis stage(group.getStage());
-  FailureOr<Schedule> schedule = getX86Schedule(stage);
+/// A function, not yet in any module, that runs one part of `kernel`. It takes
+/// the kernel's arguments, the part's number and the count of parts.
+static OwningOpRef<func::FuncOp> lowerKernel(KernelOp kernel) {
+  StageAnalysis stage(kernel.getStage());
+  auto schedule = getCpuSchedule(stage);
   if (failed(schedule))
     return nullptr;
-  ImplicitLocOpBuilder b(group.getLoc(), group.getContext());
-  SmallVector<Type> types(group.getArgumentTypes());
+  ImplicitLocOpBuilder b(kernel.getLoc(), kernel.getContext());
+  SmallVector<Type> types(kernel.getArgumentTypes());
   types.append(2, b.getIndexType());
   auto function =
-      func::FuncOp::create(b, group.getName(), b.getFunctionType(types, {}));
+      func::FuncOp::create(b, kernel.getName(), b.getFunctionType(types, {}));
   function.setPrivate();
-  for (unsigned i = 0; i < group.getNumArguments(); ++i)
+  for (unsigned i = 0; i < kernel.getNumArguments(); ++i)
     if (isa<MemRefType>(types[i]))
       function.setArgAttr(i, "llvm.noalias", b.getUnitAttr());
-  KernelInfo::of(group).annotate(function);
 
   b.setInsertionPointToStart(function.addEntryBlock());
   ValueRange arguments = function.getArguments();
@@ -49,7 +48,7 @@ static OwningOpRef<func::FuncOp> lowerGroup(GroupOp group) {
       return arguments[cast<BlockArgument>(value).getArgNumber()];
     });
   };
-  emitStage(b, stage, *schedule, lookUp(stage.buffers),
+  emitStage(b, stage, schedule->first, lookUp(stage.buffers),
             lookUp(stage.stage.getOrigins()), lookUp(stage.stage.getSizes()),
             arguments.take_back(2)[0], arguments.back());
   func::ReturnOp::create(b);
@@ -65,17 +64,17 @@ protected:
     FailureOr<SmallVector<func::FuncOp>> callers = findCallers(module);
     if (failed(callers))
       return signalPassFailure();
-    auto groups = llvm::to_vector(module.getOps<GroupOp>());
-    std::vector<OwningOpRef<func::FuncOp>> functions(groups.size());
+    auto kernels = llvm::to_vector(module.getOps<KernelOp>());
+    std::vector<OwningOpRef<func::FuncOp>> functions(kernels.size());
     if (failed(failableParallelForEachN(
-            &getContext(), 0, groups.size(), [&](size_t i) {
-              functions[i] = lowerGroup(groups[i]);
+            &getContext(), 0, kernels.size(), [&](size_t i) {
+              functions[i] = lowerKernel(kernels[i]);
               return success(functions[i].get() != nullptr);
             })))
       return signalPassFailure();
-    for (auto [group, function] : llvm::zip(groups, functions)) {
-      OpBuilder(group).insert(function.release());
-      group.erase();
+    for (auto [kernel, function] : llvm::zip(kernels, functions)) {
+      OpBuilder(kernel).insert(function.release());
+      kernel.erase();
     }
     SymbolTable symbols(module);
     for (func::FuncOp caller : *callers)

@@ -17,13 +17,18 @@ static void keepLargest(Sizes &limits, const Size &limit) {
   limits.push_back(limit);
 }
 
-AffineExpr OpenTiling::Run::getFirstStep(AffineExpr tile) const {
+/// Within a piece, the step is `tile * steps` plus the piece's origin. Take two
+/// pieces of tiles of 4 steps, from tile 2 at step 10 and from tile 5 at step
+/// 40. Their origins are 2 and 20, so this is `4 * tile + (tile < 5 ? 2 : 20)`.
+/// An affine expression has no such choice. But `tile - 5`, divided by a number
+/// that is past any tile, rounds down to -1 before tile 5 and to 0 from there
+/// on. So each piece takes back that multiple of its change of origin.
+AffineExpr OpenTiling::Segment::getFirstStep(AffineExpr tile) const {
   constexpr int64_t kPastAnyTile = int64_t{1} << 32;
   auto getOrigin = [&](const Piece &piece) {
     return piece.step - piece.tile * steps;
   };
   AffineExpr sum = tile * steps + getOrigin(pieces.back());
-  // The quotient is -1 before a piece, and 0 from there on.
   for (auto [before, piece] : llvm::zip(pieces, llvm::drop_begin(pieces)))
     sum = sum + (tile - piece.tile).floorDiv(kPastAnyTile) *
                     (getOrigin(piece) - getOrigin(before));
@@ -144,8 +149,8 @@ static std::vector<Shape> tabulateCovers(ArrayRef<int64_t> sizes,
   return counts;
 }
 
-/// Adds a run for each of `sizes`, from the largest. What they leave of a span
-/// is at its end.
+/// Adds a segment for each of `sizes`, from the largest. What they leave of a
+/// span is at its end.
 void OpenTiling::cover(MutableArrayRef<Span> spans, ArrayRef<int64_t> sizes,
                        int64_t width, Knowledge knowledge) {
   ImplicitLocOpBuilder &b = invariants.b;
@@ -172,9 +177,9 @@ void OpenTiling::cover(MutableArrayRef<Span> spans, ArrayRef<int64_t> sizes,
     own[0] = b.createOrFold<arith::AddIOp>(own[0], whole);
   }
   for (auto [number, size] : llvm::enumerate(sizes)) {
-    Run &run = runs.emplace_back(Run{{}, {}, size, knowledge});
+    Segment &segment = segments.emplace_back(Segment{{}, {}, size, knowledge});
     for (auto [span, own] : llvm::zip(spans, counts)) {
-      run.pieces.push_back(
+      segment.pieces.push_back(
           {invariants.getExpr(count), invariants.getExpr(span.first)});
       count = b.createOrFold<arith::AddIOp>(count, own[number]);
       span.first = size == 1 ? span.second
@@ -182,7 +187,7 @@ void OpenTiling::cover(MutableArrayRef<Span> spans, ArrayRef<int64_t> sizes,
                                    span.first,
                                    apply(arith::MulIOp(), own[number], size));
     }
-    run.end = invariants.getExpr(count);
+    segment.end = invariants.getExpr(count);
   }
 }
 

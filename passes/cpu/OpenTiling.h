@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_PASSES_CPU_OPENTILING_H
 #define RELAYOUT_PASSES_CPU_OPENTILING_H
 
-#include "lib/schedule/Schedule.h"
+#include "lib/cpu/Schedule.h"
 #include "passes/cpu/LoopScope.h"
 
 namespace relayout {
@@ -27,7 +27,7 @@ public:
     mlir::AffineExpr tile, step;
   };
   /// Tiles that share their code.
-  struct Run {
+  struct Segment {
     std::vector<Piece> pieces;
     mlir::AffineExpr end;
     /// The steps of each tile.
@@ -43,10 +43,10 @@ public:
              llvm::ArrayRef<const OpenBound *> candidates,
              llvm::ArrayRef<const OpenBound *> skippable);
 
-  std::vector<Run> runs;
-  /// The tiles of all runs.
+  std::vector<Segment> segments;
+  /// The tiles of all segments.
   mlir::Value count;
-  /// Those of the candidates that the runs know of.
+  /// Those of the candidates that the segments know of.
   llvm::SmallVector<const OpenBound *> bounds;
 
 private:

@@ -4,7 +4,7 @@
 #define RELAYOUT_PASSES_CPU_TILEEMITTER_H
 
 #include "dialects/kernel/StageAnalysis.h"
-#include "lib/schedule/Schedule.h"
+#include "lib/cpu/Schedule.h"
 #include "passes/cpu/VectorMemory.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -19,7 +19,7 @@
 
 #include "passes/cpu/VectorMemory.h"
 
-#include "lib/schedule/Schedule.h"
+#include "lib/cpu/Schedule.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -432,7 +432,7 @@ static Value zip(ImplicitLocOpBuilder &b, Value x, Value y, int64_t width,
 /// Adds the runs of 2 or 4 vectors whose matching lanes are neighbours in
 /// memory.
 void VectorMemory::transpose(const WaitingStore &store, ArrayRef<Value> values,
-                             std::vector<Run> &runs) {
+                             std::vector<LaneRange> &runs) {
   const auto &[place, offsets, possible, unused] = store;
   int64_t count = std::ssize(values);
   SmallVector<Value> zipped;
@@ -491,7 +491,7 @@ void VectorMemory::storeTogether(MutableArrayRef<WaitingStore> all) {
   llvm::sort(all, [](const WaitingStore &x, const WaitingStore &y) {
     return Size::Order()(x.place.offset, y.place.offset);
   });
-  std::vector<Run> runs;
+  std::vector<LaneRange> runs;
   for (ArrayRef<WaitingStore> rest = all; !rest.empty();) {
     const WaitingStore &first = rest.front();
     SmallVector<Value> run;
@@ -520,10 +520,10 @@ void VectorMemory::storeTogether(MutableArrayRef<WaitingStore> all) {
     rest = rest.drop_front(run.size());
   }
   // Planes often share a set of the cache, so each line is filled in one go.
-  llvm::sort(runs, [](const Run &x, const Run &y) {
+  llvm::sort(runs, [](const LaneRange &x, const LaneRange &y) {
     return Size::Order()(x.place.offset, y.place.offset);
   });
-  for (const Run &run : runs)
+  for (const LaneRange &run : runs)
     write(run.place, run.value, run.first, run.count);
 }
 

@@ -63,7 +63,7 @@ private:
   };
 
   /// Some lanes of a transposed vector.
-  struct Run {
+  struct LaneRange {
     Place place;
     mlir::Value value;
     int64_t first, count;
@@ -89,7 +89,7 @@ private:
                      const std::vector<bool> &possible, mlir::Value value);
   void storeTogether(llvm::MutableArrayRef<WaitingStore> all);
   void transpose(const WaitingStore &store, llvm::ArrayRef<mlir::Value> values,
-                 std::vector<Run> &runs);
+                 std::vector<LaneRange> &runs);
 
   mlir::ImplicitLocOpBuilder &b;
   const LoopScope &scope;

@@ -1,15 +1,15 @@
-//===- BuiltInBackends.h - The back ends for x86 and GPUs -------*- C++ -*-===//
+//===- BuiltInBackends.h - Back ends for CPUs and GPUs ----------*- C++ -*-===//
 
 #ifndef RELAYOUT_PASSES_EMIT_BUILTINBACKENDS_H
 #define RELAYOUT_PASSES_EMIT_BUILTINBACKENDS_H
 
-#include "lib/target/X86Machine.h"
+#include "lib/machine/CpuMachine.h"
 #include "relayout/passes/Backend.h"
 
 namespace relayout {
 
 /// A library may hold two programs, of which it runs the first that it can.
-enum class X86Role : uint8_t {
+enum class ProgramRole : uint8_t {
   Alone,
   Preferred,
   /// It has no entry points. Its name is that of its `runtime::SizedProgram`.
@@ -21,9 +21,9 @@ inline std::string getFallbackName(const std::string &name) {
 }
 
 /// `target` is what its schedules are made for.
-std::shared_ptr<const Backend> createX86Backend(std::string target,
-                                                X86Machine machine,
-                                                X86Role role = X86Role::Alone);
+std::shared_ptr<const Backend>
+createCpuBackend(std::string target, CpuMachine machine,
+                 ProgramRole role = ProgramRole::Alone);
 std::shared_ptr<const Backend> createCudaBackend();
 std::shared_ptr<const Backend> createOpenClBackend();
 

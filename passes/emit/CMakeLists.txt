@@ -1,23 +1,24 @@
 relayout_library(RelayoutCompile
   Batch.cpp
   Compiler.cpp
+  CpuBackend.cpp
   EntryPoints.cpp
   GpuBackend.cpp
   Header.cpp
   HostCode.cpp
   IndexChecks.cpp
+  KernelCalls.cpp
   Linker.cpp
   LoadedModel.cpp
   Model.cpp
   OpenClDrivers.cpp
   OutputFile.cpp
-  Peak.cpp
   PinTiles.cpp
   ScratchFiles.cpp
   Signature.cpp
   SizeTable.cpp
   Weights.cpp
-  X86Backend.cpp
+  x86/Peak.cpp
   LINK RelayoutX86 RelayoutGpu RelayoutRuntime)
 
 # Linker.cpp includes the bytes of the run-time support.

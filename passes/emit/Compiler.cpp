@@ -3,8 +3,6 @@
 #include "passes/emit/Compiler.h"
 
 #include "lib/Support.h"
-#include "lib/runtime/Cpu.h"
-#include "lib/target/GpuMachine.h"
 #include "passes/emit/BuiltInBackends.h"
 #include "passes/emit/Header.h"
 #include "passes/emit/IndexChecks.h"
@@ -27,10 +25,10 @@ Backend::getBuiltIn(StringRef target) {
     return createCudaBackend();
   if (target == "opencl")
     return createOpenClBackend();
-  absl::StatusOr<X86Machine> machine = X86Machine::get(target);
+  absl::StatusOr<CpuMachine> machine = CpuMachine::get(target);
   if (!machine.ok())
     return invalid("target '", target.str(), "' has no back end");
-  return createX86Backend(target.str(), *machine);
+  return createCpuBackend(target.str(), *machine);
 }
 
 FailureOr<std::shared_ptr<const Backend>>
@@ -68,28 +66,6 @@ LogicalResult relayout::optimize(Model &model, const CompileOptions &options) {
   return pm.run(*model.module);
 }
 
-static std::vector<KernelCall> listCalls(Model &model, bool fusesTiles) {
-  DenseMap<StringAttr, kernel::KernelInfo> infos;
-  for (auto group : model.module->getOps<kernel::GroupOp>())
-    infos[group.getSymNameAttr()] = kernel::KernelInfo::of(group);
-  std::vector<KernelCall> calls;
-  for (kernel::CallOp call : kernel::findCalls(model.entry)) {
-    KernelCall &entry = calls.emplace_back(
-        infos.at(call.getCalleeAttr().getAttr()), call.getLoc());
-    if (auto tiles = dyn_cast<kernel::TilesOp>(call->getParentOp())) {
-      entry.repeat(product(tiles.getCounts()), "tiles");
-      entry.joinsPrevious =
-          fusesTiles && call != *tiles.getOps<kernel::CallOp>().begin();
-      if (fusesTiles && !entry.joinsPrevious)
-        entry.cycles += static_cast<int64_t>(gpu_machine::kLaunchCycles);
-    }
-    if (auto loop = dyn_cast<scf::ForOp>(call->getParentOp()))
-      if (std::optional<APInt> steps = loop.getStaticTripCount())
-        entry.repeat(steps->getSExtValue(), "steps");
-  }
-  return calls;
-}
-
 static LogicalResult refuseOpenSizes(const Model &model, StringRef target) {
   for (const TensorInfo &input : model.inputs)
     if (llvm::count(input.shape, kDynamic) > input.isBatched())
@@ -103,16 +79,19 @@ static LogicalResult refuseOpenSizes(const Model &model, StringRef target) {
                                 "with --input-shape";
 }
 
-/// Both halves use the layouts of AVX-512, and so the same weights.
-static CompileOptions getHalf(CompileOptions options, bool hasAvx512) {
-  options.target = X86Machine::withVectors(hasAvx512).name;
-  return options;
+/// The machine of a target whose libraries hold two programs. Both use its
+/// layouts, and so the same weights.
+static std::optional<CpuMachine> findFleet(const CompileOptions &options) {
+  absl::StatusOr<CpuMachine> machine = CpuMachine::get(options.target);
+  return machine.ok() && !machine->fallback.empty() ? std::optional(*machine)
+                                                    : std::nullopt;
 }
 
 CompileOptions relayout::getLocalHalf(const CompileOptions &options) {
-  return options.target == X86Machine::kFleet
-             ? getHalf(options, runtime::cpuSupports(runtime::Isa::Avx512))
-             : options;
+  CompileOptions local = options;
+  if (std::optional<CpuMachine> fleet = findFleet(options))
+    local.target = fleet->runsHere() ? fleet->family : fleet->fallback;
+  return local;
 }
 
 static FailureOr<PlannedModel> planWith(std::shared_ptr<const Backend> backend,
@@ -140,7 +119,7 @@ static FailureOr<PlannedModel> planWith(std::shared_ptr<const Backend> backend,
     return failure();
   auto workspace =
       model.entry->getAttrOfType<IntegerAttr>(kernel::kWorkspaceAttr);
-  std::vector<KernelCall> calls = listCalls(model, backend->usesDevice());
+  std::vector<KernelCall> calls = listCalls(model.entry, backend->usesDevice());
   return PlannedModel{std::move(model), options, std::move(backend),
                       workspace ? workspace.getInt() : 0, std::move(calls)};
 }
@@ -177,20 +156,21 @@ FailureOr<Code> relayout::generate(PlannedModel &planned, EmitKind kind) {
 }
 
 static FailureOr<PlannedModel> planHalf(Model model, CompileOptions options,
-                                        X86Role role) {
-  bool hasAvx512 = role == X86Role::Preferred;
-  options = getHalf(options, hasAvx512);
-  if (!hasAvx512)
+                                        ProgramRole role) {
+  CpuMachine machine = *findFleet(options);
+  if (role == ProgramRole::Fallback) {
+    machine = *CpuMachine::get(machine.fallback);
     options.name = getFallbackName(options.name);
-  return planWith(createX86Backend(options.target,
-                                   X86Machine::withVectors(hasAvx512), role),
+  }
+  options.target = machine.family;
+  return planWith(createCpuBackend(options.target, machine, role),
                   std::move(model), options);
 }
 
 static LogicalResult addFallback(Code &code, Model model,
                                  const CompileOptions &options) {
   FailureOr<PlannedModel> planned =
-      planHalf(std::move(model), options, X86Role::Fallback);
+      planHalf(std::move(model), options, ProgramRole::Fallback);
   if (failed(planned))
     return failure();
   FailureOr<Code> own = generate(*planned, EmitKind::Object);
@@ -209,14 +189,15 @@ LogicalResult relayout::writeCode(Model model, const CompileOptions &options,
     return emitError(loc, "the name must be a C identifier, not '")
            << options.name << "'";
   bool isLinked = kind == EmitKind::Shared || kind == EmitKind::Object;
-  bool isFleet = options.target == X86Machine::kFleet;
+  bool isFleet = findFleet(options).has_value();
   if (isFleet && !isLinked)
-    return emitError(loc, "target 'x86' gives only a library or an object");
+    return emitError(loc, "target '")
+           << options.target << "' gives only a library or an object";
   if (failed(optimize(model, options)))
     return failure();
   Model fallback = isFleet ? cloneModel(model) : Model();
   FailureOr<PlannedModel> planned =
-      isFleet ? planHalf(std::move(model), options, X86Role::Preferred)
+      isFleet ? planHalf(std::move(model), options, ProgramRole::Preferred)
               : plan(std::move(model), options);
   if (failed(planned))
     return failure();

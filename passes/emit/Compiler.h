@@ -3,20 +3,14 @@
 #ifndef RELAYOUT_PASSES_EMIT_COMPILER_H
 #define RELAYOUT_PASSES_EMIT_COMPILER_H
 
+#include "passes/emit/KernelCalls.h"
 #include "passes/emit/Model.h"
 #include "passes/emit/Weights.h"
-#include "passes/kernel/Schedules.h"
 
 namespace relayout {
 
-/// One call of a kernel in a compiled model.
-struct KernelCall : kernel::KernelInfo {
-  mlir::Location loc;
-  /// Whether it is a later stage of the same launch, which has all the time.
-  bool joinsPrevious = false;
-};
-
-/// A model for which all is decided: its entry function calls scheduled groups.
+/// A model for which all is decided: its entry function calls scheduled
+/// kernels.
 struct PlannedModel {
   Model model;
   CompileOptions options;

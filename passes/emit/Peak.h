@@ -3,11 +3,13 @@
 #ifndef RELAYOUT_PASSES_EMIT_PEAK_H
 #define RELAYOUT_PASSES_EMIT_PEAK_H
 
+#include "lib/machine/CpuMachine.h"
+
 namespace relayout {
 
 /// The floating-point operations that one core does in a second when it does
 /// nothing but independent FMAs. The processor must support the instructions.
-double measurePeakFlops(bool useAvx512);
+double measurePeakFlops(const CpuMachine &machine);
 
 } // namespace relayout
 

@@ -1,7 +1,7 @@
 //===- GroupGpuStages.cpp - Stages that are one kernel --------------------===//
 
-#include "lib/schedule/GpuGrouping.h"
-#include "passes/kernel/Schedules.h"
+#include "lib/gpu/GpuGrouping.h"
+#include "passes/gpu/GpuSchedules.h"
 #include "passes/kernel/StageGroups.h"
 #include "relayout/passes/Gpu.h"
 
@@ -25,16 +25,14 @@ protected:
   void runOnOperation() override {
     FailureOr<int64_t> limit =
         getBlockLimit(getOperation().getLoc(), maxThreads);
-    auto choose = [&](const Dataflow &flow, ArrayRef<StageAnalysis> stages) {
-      std::vector<Factors> factors;
-      for (const StageAnalysis &stage : stages)
-        factors.push_back(getGpuWork(stage).factors);
-      return chooseGpuGroups(flow, factors, *limit, tiles);
+    auto admit = [](StageAnalysis &stage) { return !stage.multipliesBytes(); };
+    auto choose = [&](const Dataflow &flow) {
+      return chooseGpuGroups(flow, *limit, tiles);
     };
     auto space =
         gpu::AddressSpaceAttr::get(&getContext(), gpu::AddressSpace::Workgroup);
-    if (failed(limit) ||
-        failed(groupStages(getOperation(), getArgument(), {choose, space})))
+    if (failed(limit) || failed(groupStages(getOperation(), getArgument(),
+                                            {admit, choose, space})))
       signalPassFailure();
   }
 };

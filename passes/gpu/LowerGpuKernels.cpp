@@ -1,11 +1,10 @@
-//===- LowerGpuKernels.cpp - From groups to GPU kernels and launches ------===//
+//===- LowerGpuKernels.cpp - From stages to GPU kernels and launches ------===//
 
-#include "lib/target/GpuMachine.h"
+#include "passes/gpu/GpuSchedules.h"
 #include "passes/gpu/Launches.h"
 #include "passes/gpu/ThreadBuilder.h"
 #include "passes/kernel/ApproximateMath.h"
 #include "passes/kernel/Functions.h"
-#include "passes/kernel/Schedules.h"
 #include "relayout/passes/Gpu.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -28,7 +27,7 @@ using namespace relayout::kernel;
 namespace {
 struct ScheduledCall {
   CallOp call;
-  GroupOp group;
+  KernelOp callee;
   StageAnalysis stage;
   GpuSchedule schedule;
 };
@@ -57,7 +56,7 @@ private:
   ImplicitLocOpBuilder b;
   gpu::GPUModuleOp module;
   DenseMap<Value, int64_t> divisors;
-  /// By their groups, and the buffers that are aligned.
+  /// By their callees, and the buffers that are aligned.
   std::map<std::pair<StringRef, std::vector<bool>>, KernelFunction> kernels;
   SmallVector<gpu::GPUFuncOp> fusedKernels;
 };
@@ -72,12 +71,12 @@ LaunchBuilder::LaunchBuilder(func::FuncOp function, SymbolTable &symbols)
 }
 
 FailureOr<ScheduledCall> LaunchBuilder::analyze(CallOp call) {
-  auto group = symbols.lookup<GroupOp>(call.getCallee());
-  StageAnalysis stage(group.getStage());
+  auto callee = symbols.lookup<KernelOp>(call.getCallee());
+  StageAnalysis stage(callee.getStage());
   FailureOr<GpuSchedule> schedule = getGpuSchedule(stage);
   if (failed(schedule))
     return failure();
-  return ScheduledCall{call, group, std::move(stage), *std::move(schedule)};
+  return ScheduledCall{call, callee, std::move(stage), *std::move(schedule)};
 }
 
 /// A number that divides an offset of the memory plan.
@@ -110,7 +109,7 @@ bool LaunchBuilder::isAligned(Value buffer) {
 }
 
 KernelFunction LaunchBuilder::startKernel(const ScheduledCall &first) {
-  return {module, GroupOp(first.group).getLoc(),
+  return {module, KernelOp(first.callee).getLoc(),
           "kernel" + std::to_string(module.getBody()->getOperations().size()),
           first.schedule.threads};
 }
@@ -180,7 +179,6 @@ LogicalResult LaunchBuilder::lower(CallOp op) {
     emitBody(body, call->schedule);
     if (!stage.isOpen())
       setBlocks(kernel.op, call->schedule.blocks);
-    KernelInfo::of(call->group).annotate(kernel.op);
     entry =
         kernels.emplace(std::pair(op.getCallee(), areAligned), kernel).first;
   }
@@ -222,7 +220,7 @@ void LaunchBuilder::emitTile(KernelFunction &kernel, TilesOp tiles,
     mapping.map(scratch, kernel.addArray(countElements(scratch),
                                          getElementTypeOrSelf(scratch)));
 
-  for (const auto &[call, group, stage, schedule] : calls) {
+  for (const auto &[call, callee, stage, schedule] : calls) {
     SmallVector<Value> operands;
     for (Value input : call->getOperands())
       operands.push_back(input.getType().isIndex() || isBlockScratch(input)
@@ -279,7 +277,6 @@ LogicalResult LaunchBuilder::lower(TilesOp tiles) {
                : !isInside;
   };
   std::vector<ScheduledCall> calls;
-  KernelInfo info;
   for (CallOp op : tiles.getOps<CallOp>()) {
     FailureOr<ScheduledCall> call = analyze(op);
     if (failed(call))
@@ -289,7 +286,6 @@ LogicalResult LaunchBuilder::lower(TilesOp tiles) {
                             "workgroup's memory, to run in a tile on a GPU");
     if (!calls.empty() && call->schedule.threads != calls[0].schedule.threads)
       return op.emitOpError("must have as many threads as its tile's first");
-    info.append(KernelInfo::of(call->group));
     calls.push_back(*std::move(call));
   }
   if (calls.empty())
@@ -299,9 +295,6 @@ LogicalResult LaunchBuilder::lower(TilesOp tiles) {
   KernelFunction kernel = startKernel(calls.front());
   emitTile(kernel, tiles, calls);
   setBlocks(kernel.op, count);
-  info.repeat(count, "tiles");
-  info.cycles += static_cast<int64_t>(gpu_machine::kLaunchCycles);
-  info.annotate(kernel.op);
   // Networks repeat their blocks of layers.
   auto *equal = llvm::find_if(fusedKernels, [&](gpu::GPUFuncOp other) {
     return other.getKnownGridSize() == kernel.op.getKnownGridSize() &&
@@ -353,8 +346,8 @@ protected:
     for (func::FuncOp caller : *callers)
       if (failed(LaunchBuilder(caller, symbols).run()))
         return signalPassFailure();
-    for (auto group : llvm::make_early_inc_range(module.getOps<GroupOp>()))
-      group.erase();
+    for (auto callee : llvm::make_early_inc_range(module.getOps<KernelOp>()))
+      callee.erase();
   }
 };
 } // namespace

@@ -14,7 +14,6 @@
 #include "passes/gpu/ThreadBuilder.h"
 
 #include "lib/Support.h"
-#include "passes/kernel/Schedules.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -76,8 +75,8 @@ ProductEmitter::ProductEmitter(ThreadBuilder &b, const ProductSchedule &tiled,
     : b(b), tiled(tiled), threads(threads),
       factors{{{tiled.sides[0]}, {tiled.sides[1]}}},
       depth(tiled.depth.getExtent(b.nest)), origin(b.getOrigin()) {
-  std::array<Value, 2> scalars = *kernel::findFactorValues(b.stage);
-  if (kernel::getGpuWork(b.stage).factors->front() != factors[0].access)
+  std::array<Value, 2> scalars = b.stage.factors;
+  if (b.nest.contraction->data != factors[0].access)
     std::swap(scalars[0], scalars[1]);
   type = scalars[0].getType();
   Value block = b.block, thread = b.thread;

@@ -1,9 +1,9 @@
 //===- ScheduleGpu.cpp - Giving each stage a schedule for a GPU -----------===//
 
-#include "lib/schedule/GpuSearch.h"
+#include "lib/gpu/GpuSearch.h"
+#include "passes/gpu/GpuSchedules.h"
 #include "passes/kernel/Description.h"
 #include "passes/kernel/RecordFile.h"
-#include "passes/kernel/Schedules.h"
 #include "relayout/passes/Gpu.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -18,7 +18,7 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-/// For each group that is called within tiles, their count.
+/// For each kernel that is called within tiles, their count.
 static llvm::StringMap<int64_t> countTiles(ModuleOp module) {
   llvm::StringMap<int64_t> counts;
   module.walk([&](CallOp call) {
@@ -63,20 +63,21 @@ protected:
     if (failed(limit))
       return signalPassFailure();
     llvm::StringMap<int64_t> tiles = countTiles(module);
-    auto groups = llvm::to_vector(module.getOps<GroupOp>());
+    auto kernels = llvm::to_vector(module.getOps<KernelOp>());
     if (!records.empty()) {
       FailureOr<RecordTable> table =
           readRecordTable(records, target, /*threads=*/1, module.getLoc());
       if (failed(table))
         return signalPassFailure();
-      for (GroupOp group : groups)
-        if (!group.getStage().getSchedule() && !tiles.contains(group.getName()))
-          applyRecord(group.getStage(), *limit, *table);
+      for (KernelOp kernel : kernels)
+        if (!kernel.getStage().getSchedule() &&
+            !tiles.contains(kernel.getName()))
+          applyRecord(kernel.getStage(), *limit, *table);
     }
-    if (failed(
-            failableParallelForEach(&getContext(), groups, [&](GroupOp group) {
-              return schedule(group.getStage(), *limit,
-                              tiles.lookup(group.getName()));
+    if (failed(failableParallelForEach(
+            &getContext(), kernels, [&](KernelOp kernel) {
+              return schedule(kernel.getStage(), *limit,
+                              tiles.lookup(kernel.getName()));
             })))
       signalPassFailure();
   }

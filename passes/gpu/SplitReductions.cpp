@@ -1,12 +1,13 @@
 //===- SplitReductions.cpp - Spreading reductions over blocks -------------===//
 
 #include "lib/Support.h"
-#include "lib/schedule/GpuSearch.h"
+#include "lib/gpu/GpuSearch.h"
+#include "passes/gpu/GpuSchedules.h"
 #include "passes/kernel/Functions.h"
-#include "passes/kernel/Schedules.h"
 #include "relayout/passes/Gpu.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
 
 namespace relayout {
 #define GEN_PASS_DEF_SPLITREDUCTIONSPASS
@@ -49,6 +50,12 @@ static void joinParts(StageOp op, int64_t count, Value parts) {
   update->setOperands({reduction.getBody()->getArgument(0),
                        LoadOp::create(b, parts, OpenLinear{0, strides})});
   eraseDeadOps(op);
+}
+
+/// True too if it has no padding.
+static bool isPaddedWithZeros(LoadOp load) {
+  return !load.getFill() || matchPattern(load.getFillAttr(), m_Zero()) ||
+         matchPattern(load.getFillAttr(), m_AnyZeroFloat());
 }
 
 static void splitIfFaster(StageOp op, int64_t maxThreads) {

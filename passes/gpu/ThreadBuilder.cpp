@@ -2,7 +2,7 @@
 
 #include "passes/gpu/ThreadBuilder.h"
 
-#include "passes/kernel/Schedules.h"
+#include "passes/gpu/GpuSchedules.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -4,7 +4,7 @@
 #define RELAYOUT_PASSES_GPU_THREADBUILDER_H
 
 #include "dialects/kernel/StageAnalysis.h"
-#include "lib/schedule/GpuSchedule.h"
+#include "lib/gpu/GpuSchedule.h"
 #include "passes/gpu/KernelFunction.h"
 
 namespace relayout {
@@ -28,8 +28,8 @@ inline bool isMultiple(const Size &size, int64_t factor) {
 /// what a GPU computes in. It repeats equal ops freely, and leaves them to CSE.
 class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  /// `operands` are the kernel's values for the arguments of the stage's group,
-  /// less the symbols. It starts at the end of the kernel.
+  /// `operands` are the kernel's values for the arguments of the stage's
+  /// kernel.func, less the symbols. It starts at the end of the kernel.
   ThreadBuilder(KernelFunction &function, const kernel::StageAnalysis &stage,
                 mlir::ValueRange operands);
 

@@ -1,8 +1,8 @@
 //===- PlanMemory.cpp - Placing buffers in one workspace ------------------===//
 
 #include "dialects/kernel/StageAnalysis.h"
+#include "lib/nest/Workspace.h"
 #include "lib/runtime/Runtime.h"
-#include "lib/schedule/Workspace.h"
 #include "passes/kernel/Functions.h"
 #include "relayout/passes/Kernels.h"
 
@@ -20,6 +20,8 @@ namespace relayout {
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
+
+static_assert(KernelOp::kSlackBytes == runtime::kSlackBytes);
 
 namespace {
 /// The allocations of one block, and their places at the typical sizes.

@@ -1,4 +1,4 @@
-//===- ShareKernels.cpp - One group for all stages that are equal ---------===//
+//===- ShareKernels.cpp - One kernel for all stages that are equal --------===//
 
 #include "passes/kernel/Description.h"
 #include "passes/kernel/Functions.h"
@@ -15,13 +15,13 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-/// Moves `stage` into a new group, which is in no module yet.
-static OwningOpRef<GroupOp> outline(StageOp stage, ValueRange inputs,
-                                    func::FuncOp function, StringRef name) {
+/// Moves `stage` into a new kernel, which is in no module yet.
+static OwningOpRef<KernelOp> outline(StageOp stage, ValueRange inputs,
+                                     func::FuncOp function, StringRef name) {
   OpBuilder b(stage.getContext());
-  auto group = GroupOp::create(b, stage.getLoc(), name, inputs.getTypes());
+  auto kernel = KernelOp::create(b, stage.getLoc(), name, inputs.getTypes());
   size_t indices = stage->getNumOperands();
-  stage->setOperands(group.getArguments().take_back(indices));
+  stage->setOperands(kernel.getArguments().take_back(indices));
   SetVector<Value> outer;
   getUsedValuesDefinedAbove(stage.getRegion(), stage.getRegion(), outer);
   b.setInsertionPointToStart(stage.getBody());
@@ -31,33 +31,33 @@ static OwningOpRef<GroupOp> outline(StageOp stage, ValueRange inputs,
                                  b.clone(*value.getDefiningOp())->getResult(0),
                                  stage.getRegion());
   for (auto [number, buffer] : llvm::enumerate(inputs.drop_back(indices))) {
-    replaceAllUsesInRegionWith(buffer, group.getArgument(number),
+    replaceAllUsesInRegionWith(buffer, kernel.getArgument(number),
                                stage.getRegion());
     if (hasSlack(buffer, function))
-      group.setArgAttr(number, GroupOp::kSlackAttr, b.getUnitAttr());
+      kernel.setArgAttr(number, KernelOp::kSlackAttr, b.getUnitAttr());
   }
-  stage->moveBefore(group.getBody(), group.getBody()->end());
-  return group;
+  stage->moveBefore(kernel.getBody(), kernel.getBody()->end());
+  return kernel;
 }
 
 static void shareKernels(func::FuncOp function, SymbolTable &symbols) {
   // By their descriptions, and the schedules that they were given.
-  DenseMap<std::pair<StringAttr, Attribute>, GroupOp> groups;
+  DenseMap<std::pair<StringAttr, Attribute>, KernelOp> kernels;
   for (StageOp stage : findBufferStages(function)) {
     SmallVector<Value> inputs = StageAnalysis(stage).buffers.takeVector();
     llvm::append_range(inputs, stage->getOperands());
     ImplicitLocOpBuilder b(stage.getLoc(), stage.getContext());
     b.setInsertionPointAfter(stage);
-    OwningOpRef<GroupOp> own =
+    OwningOpRef<KernelOp> own =
         outline(stage, inputs, function,
-                (function.getName() + "_kernel" + Twine(groups.size())).str());
-    GroupOp &group = groups[{b.getStringAttr(describe(StageAnalysis(stage))),
-                             stage.getScheduleAttr()}];
-    if (!group) {
-      group = own.release();
-      symbols.insert(group, function->getIterator());
+                (function.getName() + "_kernel" + Twine(kernels.size())).str());
+    KernelOp &kernel = kernels[{b.getStringAttr(describe(StageAnalysis(stage))),
+                                stage.getScheduleAttr()}];
+    if (!kernel) {
+      kernel = own.release();
+      symbols.insert(kernel, function->getIterator());
     }
-    CallOp::create(b, group.getSymName(), inputs);
+    CallOp::create(b, kernel.getSymName(), inputs);
   }
 }
 

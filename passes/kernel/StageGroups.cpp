@@ -4,11 +4,11 @@
 
 #include "lib/Support.h"
 #include "passes/kernel/Functions.h"
-#include "passes/kernel/Schedules.h"
 #include "passes/support/Decisions.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/UniqueVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -18,14 +18,15 @@ using namespace relayout::kernel;
 namespace {
 class FunctionGrouper {
 public:
-  FunctionGrouper(ArrayRef<StageOp> ops, const FunctionSizes &sizes,
+  FunctionGrouper(std::vector<StageAnalysis> stages, const FunctionSizes &sizes,
                   const Decisions &decisions, const GroupPolicy &policy)
       : sizes(sizes), decisions(decisions), policy(policy),
-        stages(ops.begin(), ops.end()) {}
+        stages(std::move(stages)) {}
 
   void run();
 
 private:
+  Dataflow findDataflow();
   std::string describe(const StageGroup &group) const;
   void build(const StageGroup &group, const TiledRun &tiled);
 
@@ -125,9 +126,45 @@ void FunctionGrouper::build(const StageGroup &group, const TiledRun &tiled) {
       op.erase();
 }
 
+/// Whether all uses of `buffer`, and of its views, are within `stages`.
+static bool isUsedOnlyBy(Value buffer, const DenseSet<Operation *> &stages) {
+  return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
+    auto view = dyn_cast<ViewOp>(user);
+    return view ? isUsedOnlyBy(view, stages)
+                : stages.contains(user->getParentOfType<StageOp>());
+  });
+}
+
+/// What the stages read of one another. It numbers `wholes`.
+Dataflow FunctionGrouper::findDataflow() {
+  DenseSet<Operation *> members;
+  for (const StageAnalysis &stage : stages)
+    members.insert(stage.stage);
+  DenseMap<Value, int> numbers;
+  llvm::UniqueVector<const void *> types;
+  std::vector<Dataflow::Buffer> buffers;
+  std::vector<LoopNest> nests;
+  for (const StageAnalysis &stage : stages) {
+    for (Access &access : nests.emplace_back(stage.nest).accesses) {
+      auto [whole, start] = locate(stage.buffers[access.buffer], sizes);
+      auto [entry, isNew] = numbers.try_emplace(whole, wholes.size());
+      if (isNew) {
+        wholes.push_back(whole);
+        buffers.push_back(
+            {whole.getDefiningOp<memref::AllocOp>() &&
+                 isUsedOnlyBy(whole, members),
+             types.insert(getElementTypeOrSelf(whole).getAsOpaquePointer())});
+      }
+      access.buffer = entry->second;
+      access.address.offset += start.evaluate(sizes.getTypical());
+    }
+  }
+  return {std::move(nests), std::move(buffers)};
+}
+
 void FunctionGrouper::run() {
-  Dataflow flow = findDataflow(stages, sizes, wholes);
-  Grouping grouping = policy.choose(flow, stages);
+  Dataflow flow = findDataflow();
+  Grouping grouping = policy.choose(flow);
   for (const StageGroup &group : grouping.declined)
     decisions.declined(stages[group.run.first].stage.getLoc(), describe(group));
   for (const StageGroup &group : grouping.chosen) {
@@ -138,22 +175,22 @@ void FunctionGrouper::run() {
 }
 
 /// The runs of neighbouring stages whose sizes and places are all static.
-/// Products of bytes are left out, as their cost is not known until they are
-/// packed.
-static std::vector<SmallVector<StageOp>>
-findStaticRuns(func::FuncOp function, const FunctionSizes &sizes) {
-  std::vector<SmallVector<StageOp>> runs(1);
+static std::vector<std::vector<StageAnalysis>>
+findStaticRuns(func::FuncOp function, const FunctionSizes &sizes,
+               const GroupPolicy &policy) {
+  std::vector<std::vector<StageAnalysis>> runs(1);
   for (StageOp stage : findBufferStages(function)) {
+    StageAnalysis analysis(stage);
     if (!stage.isOpen() && stage->getParentOp() == function &&
-        !matchByteProduct(stage) &&
-        llvm::all_of(StageAnalysis(stage).buffers, [&](Value buffer) {
+        policy.admit(analysis) &&
+        llvm::all_of(analysis.buffers, [&](Value buffer) {
           return locate(buffer, sizes).start.isConstant();
         }))
-      runs.back().push_back(stage);
+      runs.back().push_back(std::move(analysis));
     else
       runs.emplace_back();
   }
-  llvm::erase_if(runs, [](ArrayRef<StageOp> run) { return run.empty(); });
+  llvm::erase_if(runs, [](const auto &run) { return run.empty(); });
   return runs;
 }
 
@@ -175,8 +212,9 @@ LogicalResult kernel::groupStages(ModuleOp module, StringRef pass,
       continue;
     }
     FunctionSizes sizes = *FunctionSizes::of(function);
-    for (ArrayRef<StageOp> run : findStaticRuns(function, sizes))
-      FunctionGrouper(run, sizes, decisions, policy).run();
+    for (std::vector<StageAnalysis> &run :
+         findStaticRuns(function, sizes, policy))
+      FunctionGrouper(std::move(run), sizes, decisions, policy).run();
   }
   return success();
 }

@@ -4,16 +4,17 @@
 #define RELAYOUT_PASSES_KERNEL_STAGEGROUPS_H
 
 #include "dialects/kernel/StageAnalysis.h"
-#include "lib/schedule/Grouping.h"
+#include "lib/nest/Grouping.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
 namespace relayout::kernel {
 
 struct GroupPolicy {
+  /// Whether a stage may be in a group. It may add to what is known of it.
+  llvm::function_ref<bool(StageAnalysis &)> admit;
   /// Is given each run of neighbouring stages.
-  llvm::function_ref<Grouping(const Dataflow &, llvm::ArrayRef<StageAnalysis>)>
-      choose;
+  llvm::function_ref<Grouping(const Dataflow &)> choose;
   /// The memory space of scratch. Tiles that have their own store each result
   /// once.
   mlir::Attribute scratchSpace = {};

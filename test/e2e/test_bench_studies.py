@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
-from bench import ablation, estimates, sweep, under_iree
+import numpy as np
+import pytest
+
+from bench import ablation, estimates, fit, sweep, under_iree
 from bench.ablation import DEFAULT, Ablation
 from bench.estimates import Kernel, Profile
 from bench.measure import OURS, Settings
@@ -49,6 +52,16 @@ def test_every_workload_is_profiled(relayout):
     result = estimates.profile(MODEL, settings_for(relayout.path))
     assert result.errors == {}
     assert len(result.kernels) == len(relayout("tune", MODEL, "--list").stdout.splitlines())
+    assert "| launchCycles | 200 |" in " ".join(fit.to_markdown(result.kernels).split())
+
+
+def test_a_fit_finds_the_cost_that_is_wrong():
+    """At 3 GHz, `a` is 1.3 times what the model says, and `b` is right."""
+    kernels = [
+        Kernel("", 1000, 1000 * (1 + 0.3 * a) / 3e9, {"a": a, "b": b})
+        for a, b in np.random.default_rng(0).uniform(0, 0.5, (200, 2))
+    ]
+    assert fit.fit_factors(kernels) == pytest.approx({"a": 1.3, "b": 1}, abs=0.04)
 
 
 def test_errors_are_taken_after_one_scale():

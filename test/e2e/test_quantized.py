@@ -121,6 +121,15 @@ def make_weights(least, most):
     return np.random.default_rng(0).choice([least, most], (32, 32, 1, 1)).astype(np.int8)
 
 
+def test_a_plan_prices_the_instruction_that_will_run(relayout, tmp_path):
+    def price(target, most):
+        model = make_product(tmp_path, make_weights(0, most))
+        return explain(relayout, model, f"--target={target}")["convs"][0]["estimated_cycles"]
+
+    assert price("x86-avx2", 65) > 1.1 * price("x86-avx2", 64)
+    assert price("x86-avx2-vnni", 65) == price("x86-avx2-vnni", 64)
+
+
 @everywhere
 @pytest.mark.parametrize("ends", [(-128, 127), (-64, 64), (-65, 64), (-128, 0), (0, 65)])
 def test_largest_products_do_not_saturate(relayout, tmp_path, run, ends):

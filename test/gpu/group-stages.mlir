@@ -1,5 +1,7 @@
 // RUN: relayout-opt %s --nn-optimize=target=cuda --nn-lower-to-gpu %remarks=nn-group-gpu-stages \
 // RUN:   | FileCheck %s
+// RUN: relayout-opt %s --nn-optimize=target=cuda --nn-lower-to-gpu --mlir-print-ir-after=nn-schedule-gpu \
+// RUN:   -o /dev/null 2>&1 | FileCheck %s --check-prefix=KIND
 // RUN: %verify-each %s --target=opencl
 
 // Scores, softmax and values are one kernel. The scores, their exponentials and the weights that
@@ -23,9 +25,14 @@ func.func @attention(%q: tensor<192x49x32xf32>, %k: tensor<192x32x49xf32>, %v: t
 }
 
 // CHECK-LABEL: gpu.module @separable_kernels
-// CHECK:         gpu.func {{.*}}window{{.*}}; then {{.*}}product
+// CHECK:         gpu.func
 // CHECK-NOT:     gpu.func
 // CHECK-LABEL: func.func @separable
+// CHECK:         gpu.launch_func {{.*}} {nn.stages =
+// KIND-LABEL: kernel.func @separable_kernel0
+// KIND:         #kernel.gpu_window
+// KIND:         #kernel.gpu_product
+// KIND-LABEL: func.func @separable
 func.func @separable(%x: tensor<1x32x56x56xf32>, %d: tensor<32x1x3x3xf32>) -> tensor<1x16x56x56xf32> {
   %w = arith.constant dense<0.5> : tensor<16x32x1x1xf32>
   // expected-remark-re@+1 {{[Passed]{{.*}} stages up to}}
@@ -37,8 +44,8 @@ func.func @separable(%x: tensor<1x32x56x56xf32>, %d: tensor<32x1x3x3xf32>) -> te
 
 // Each block would read all the weights for a few rows.
 // CHECK-LABEL: gpu.module @wide_product_kernels
-// CHECK-NOT:     ; then
 // CHECK-LABEL: func.func @wide_product
+// CHECK-NOT:     nn.stages
 func.func @wide_product(%x: tensor<200x384xf32>, %a: tensor<384x384xf32>, %b: tensor<384x1536xf32>)
     -> tensor<200x1536xf32> {
   // expected-remark-re@+1 {{[Missed]{{.*}} apart}}

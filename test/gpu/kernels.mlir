@@ -1,10 +1,12 @@
 // RUN: relayout-opt %s --nn-optimize=target=cuda --nn-lower-to-gpu | FileCheck %s
 // RUN: relayout-opt %s --nn-optimize=target=cuda --nn-lower-to-gpu | mlir-opt
+// RUN: relayout-opt %s --nn-optimize=target=cuda --nn-lower-to-gpu --mlir-print-ir-after=nn-schedule-gpu \
+// RUN:   -o /dev/null 2>&1 | FileCheck %s --check-prefix=KIND
 // RUN: %verify-each %s --target=opencl
 
 // A convolution, its bias and its activation are one kernel, tiled through shared memory.
 // CHECK-LABEL: gpu.module @dense_kernels
-// CHECK:         gpu.func @kernel0{{.*}}workgroup({{.*}}product
+// CHECK:         gpu.func @kernel0{{.*}}workgroup(
 // CHECK:           scf.for
 // CHECK:             gpu.barrier
 // CHECK:             math.fma
@@ -12,6 +14,8 @@
 // CHECK-LABEL: func.func @dense
 // CHECK:         gpu.launch_func
 // CHECK-NOT:     gpu.launch_func
+// KIND-LABEL: kernel.func @dense_kernel0
+// KIND-NEXT:    #kernel.gpu_product
 func.func @dense(%x: tensor<1x8x12x12xf32>, %b: tensor<1x16x1x1xf32>) -> tensor<1x16x10x10xf32> {
   %w = arith.constant dense<0.5> : tensor<16x8x3x3xf32>
   %c = nn.conv %x, %w : (tensor<1x8x12x12xf32>, tensor<16x8x3x3xf32>) -> tensor<1x16x10x10xf32>
@@ -22,9 +26,11 @@ func.func @dense(%x: tensor<1x8x12x12xf32>, %b: tensor<1x16x1x1xf32>) -> tensor<
 
 // A depthwise one has nothing to share between channels, and slides a window instead.
 // CHECK-LABEL: gpu.module @depthwise_kernels
-// CHECK:         gpu.func @kernel0{{.*}}window
+// CHECK:         gpu.func @kernel0
 // CHECK-NOT:       gpu.barrier
 // CHECK-LABEL: func.func @depthwise
+// KIND-LABEL: kernel.func @depthwise_kernel0
+// KIND-NEXT:    #kernel.gpu_window
 func.func @depthwise(%x: tensor<1x8x12x12xf32>, %w: tensor<8x1x3x3xf32>) -> tensor<1x8x10x10xf32> {
   %y = nn.conv %x, %w groups 8 : (tensor<1x8x12x12xf32>, tensor<8x1x3x3xf32>) -> tensor<1x8x10x10xf32>
   return %y : tensor<1x8x10x10xf32>

@@ -1,8 +1,8 @@
 // RUN: relayout-opt %s --nn-schedule-gpu --split-input-file --verify-diagnostics | FileCheck %s
 
-// CHECK-LABEL: kernel.group @chosen
+// CHECK-LABEL: kernel.func @chosen
 // CHECK: schedule #kernel.gpu_product<threads [{{.*}}], tile [{{.*}}], depth {{[0-9]+}}> cycles
-kernel.group @chosen(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
+kernel.func @chosen(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
   kernel.stage [24, 32] {
     %zero = arith.constant 0.0 : f32
     %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
@@ -18,9 +18,9 @@ kernel.group @chosen(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768x
 
 // -----
 
-// CHECK-LABEL: kernel.group @given
+// CHECK-LABEL: kernel.func @given
 // CHECK: schedule #kernel.gpu_team<threads 128, lanes 1, members 8, adjacent false> cycles
-kernel.group @given(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
+kernel.func @given(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
   kernel.stage [24, 32] schedule #kernel.gpu_team<threads 128, lanes 1, members 8, adjacent false> {
     %zero = arith.constant 0.0 : f32
     %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
@@ -36,7 +36,7 @@ kernel.group @given(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf
 
 // -----
 
-kernel.group @too_many_threads(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
+kernel.func @too_many_threads(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
   // expected-error@+1 {{a block must have 32 to 256 threads}}
   kernel.stage [24, 32] schedule #kernel.gpu_product<threads [32, 32], tile [4, 4], depth 8> {
     %zero = arith.constant 0.0 : f32
@@ -53,7 +53,7 @@ kernel.group @too_many_threads(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: m
 
 // -----
 
-kernel.group @reduction_as_tile(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
+kernel.func @reduction_as_tile(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
   // expected-error@+1 {{the tile must lie along a parallel loop}}
   kernel.stage [24, 32] schedule #kernel.gpu_window<threads 128, lanes 1, loop 2, tile 2, unroll 3> {
     %zero = arith.constant 0.0 : f32

@@ -118,7 +118,7 @@ func.func @f(%x: tensor<2x2xf32>) {
 // -----
 
 func.func @f(%x: memref<8xf32>, %y: memref<8xf32>) {
-  // expected-error@+1 {{which is no group}}
+  // expected-error@+1 {{which is no kernel}}
   kernel.call @f(%x, %y) : memref<8xf32>, memref<8xf32>
   return
 }

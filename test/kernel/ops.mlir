@@ -25,13 +25,13 @@ func.func @on_tensors(%x: tensor<4x5xf32>) -> (tensor<2x4xf32>, tensor<4xf32>) {
   return %twice, %peaks : tensor<2x4xf32>, tensor<4xf32>
 }
 
-// CHECK-LABEL: kernel.group @gather(%{{.*}}: memref<8xf32> {kernel.slack}, %{{.*}}: memref<4xf32>)
-// CHECK: kernel.stage [5] schedule #kernel.x86<avx2, lanes [8], tile [1], chunk [1], order [0]> tuned cycles 9 {
+// CHECK-LABEL: kernel.func @gather(%{{.*}}: memref<8xf32> {kernel.slack}, %{{.*}}: memref<4xf32>)
+// CHECK: kernel.stage [5] schedule #kernel.cpu<"x86-avx2", lanes [8], tile [1], chunk [1], order [0]> tuned cycles 9 {
 // CHECK:   %[[AT:.*]] = kernel.index <i0 + 1>
 // CHECK:   kernel.load %{{.*}}[0] + %[[AT]] if [0 <= i0 < 4] where [0 <= i0 - 1 < 3] else 1.000000e+00 : f32 from
 // CHECK:   kernel.store %{{.*}}, %{{.*}}[i0] if [0 <= i0 < 4] : memref<4xf32>
-kernel.group @gather(%x: memref<8xf32> {kernel.slack}, %y: memref<4xf32>) {
-  kernel.stage [5] schedule #kernel.x86<avx2, lanes [8], tile [1], chunk [1], order [0]> tuned cycles 9 {
+kernel.func @gather(%x: memref<8xf32> {kernel.slack}, %y: memref<4xf32>) {
+  kernel.stage [5] schedule #kernel.cpu<"x86-avx2", lanes [8], tile [1], chunk [1], order [0]> tuned cycles 9 {
     %at = kernel.index <i0 + 1>
     %v = kernel.load %x[0] + %at if [0 <= i0 < 4] where [0 <= i0 - 1 < 3] else 1.0 : f32 from memref<8xf32>
     %two = arith.constant 2.0 : f32

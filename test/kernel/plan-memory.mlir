@@ -22,8 +22,8 @@
 // CHECK:      kernel.load %[[HALF]][i0]
 
 // The two stages in the middle are equal. The first may not read past its input, so is not.
-// SHARED: kernel.group @chain_kernel0(%arg0: memref<32xf32>, %arg1: memref<32xf32> {kernel.slack})
-// SHARED: kernel.group @chain_kernel1(%arg0: memref<32xf32> {kernel.slack}, %arg1: memref<32xf32> {kernel.slack})
+// SHARED: kernel.func @chain_kernel0(%arg0: memref<32xf32>, %arg1: memref<32xf32> {kernel.slack})
+// SHARED: kernel.func @chain_kernel1(%arg0: memref<32xf32> {kernel.slack}, %arg1: memref<32xf32> {kernel.slack})
 // SHARED: kernel.call @chain_kernel0
 // SHARED-COUNT-2: kernel.call @chain_kernel1
 // SHARED: kernel.call @chain_kernel2

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "dialects/interpreter/Interpreter.h"
+#include "lib/machine/CpuMachine.h"
 #include "passes/emit/LoadedModel.h"
 #include "relayout/dialects/nn/NN.h"
 #include "test/property/RandomGraph.h"
@@ -93,7 +94,7 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
   size_t compiled = seed / 2 % (2 * kLayouts.size());
   VerifyOptions options;
   options.compile.target = seed % 2 ? "x86-avx512" : "x86-avx2";
-  options.compile.limitToAvx2 = !X86Machine::get("host")->hasAvx512();
+  options.compile.limitToAvx2 = !CpuMachine::get("x86-avx512")->runsHere();
   options.compile.threads = seed % 5 ? 1 : 3;
   // These graphs are too small for groups to pay.
   options.compile.groupTiles =

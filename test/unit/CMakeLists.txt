@@ -11,6 +11,7 @@ endfunction()
 add_executable(relayout-lib-tests
   lib/LayoutTest.cpp
   lib/LayoutTextTest.cpp
+  lib/MachineTest.cpp
   lib/NpyTest.cpp
   lib/PbqpTest.cpp
   lib/PhasesTest.cpp

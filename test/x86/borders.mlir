@@ -13,8 +13,8 @@
 // CHECK-COUNT-2:     arith.addf
 // CHECK:         affine.for %{{.*}} = 0 to 2 iter_args
 // CHECK-COUNT-3: arith.addf
-kernel.group @along_the_tile(%x: memref<96xf32>, %y: memref<96xf32>) {
-  kernel.stage [12, 8] schedule #kernel.x86<avx2, lanes [1, 8, 1], tile [2, 1, 1], chunk [6, 1, 1], order [0, 1]> {
+kernel.func @along_the_tile(%x: memref<96xf32>, %y: memref<96xf32>) {
+  kernel.stage [12, 8] schedule #kernel.cpu<"x86-avx2", lanes [1, 8, 1], tile [2, 1, 1], chunk [6, 1, 1], order [0, 1]> {
     %zero = arith.constant 0.0 : f32
     %sum = kernel.reduce [3] with (%part = %zero) -> f32 {
       %term = kernel.load %x[8 * i0 + i1 + 8 * i2 - 8] where [0 <= i0 + i2 - 1 < 12] else 0.0 : f32 from memref<96xf32>
@@ -30,8 +30,8 @@ kernel.group @along_the_tile(%x: memref<96xf32>, %y: memref<96xf32>) {
 // CHECK:         affine.for %[[ROW:.*]] = 0 to 12 {
 // CHECK:           affine.for %{{.*}} = max #{{.*}}(%[[ROW]]) to min #{{.*}}(%[[ROW]]) iter_args
 // CHECK-COUNT-2:     arith.addf
-kernel.group @across_the_tile(%x: memref<192xf32>, %y: memref<192xf32>) {
-  kernel.stage [12, 16] schedule #kernel.x86<avx2, lanes [1, 8, 1], tile [1, 2, 1], chunk [12, 1, 1], order [0, 1]> {
+kernel.func @across_the_tile(%x: memref<192xf32>, %y: memref<192xf32>) {
+  kernel.stage [12, 16] schedule #kernel.cpu<"x86-avx2", lanes [1, 8, 1], tile [1, 2, 1], chunk [12, 1, 1], order [0, 1]> {
     %zero = arith.constant 0.0 : f32
     %sum = kernel.reduce [3] with (%part = %zero) -> f32 {
       %term = kernel.load %x[16 * i0 + i1 + 16 * i2 - 16] where [0 <= i0 + i2 - 1 < 12] else 0.0 : f32 from memref<192xf32>

@@ -7,8 +7,8 @@
 // CHECK-SAME:    %{{.*}}: memref<4xf32> {llvm.noalias}, %[[A:.*]]: memref<32xf32> {llvm.noalias}, %[[B:.*]]: memref<32xf32>
 // CHECK:         affine.vector_store %{{.*}}, %[[A]]
 // CHECK:         affine.vector_store %{{.*}}, %[[B]]
-kernel.group @whole_blocks(%x: memref<4xf32>, %a: memref<32xf32>, %b: memref<32xf32>) {
-  kernel.stage [4, 2, 8] schedule #kernel.x86<avx2, lanes [1, 1, 8, 1], tile [1, 1, 1, 1], chunk [4, 2, 1, 1], order [0, 1, 2]> {
+kernel.func @whole_blocks(%x: memref<4xf32>, %a: memref<32xf32>, %b: memref<32xf32>) {
+  kernel.stage [4, 2, 8] schedule #kernel.cpu<"x86-avx2", lanes [1, 1, 8, 1], tile [1, 1, 1, 1], chunk [4, 2, 1, 1], order [0, 1, 2]> {
     %zero = arith.constant 0.0 : f32
     %sum = kernel.reduce [4] with (%part = %zero) -> f32 {
       %term = kernel.load %x[i3] : f32 from memref<4xf32>
@@ -26,8 +26,8 @@ kernel.group @whole_blocks(%x: memref<4xf32>, %a: memref<32xf32>, %b: memref<32x
 // CHECK:         scf.if
 // CHECK-NEXT:      affine.vector_store
 // CHECK:         vector.maskedstore
-kernel.group @one_copy(%x: memref<512xf32>, %a: memref<256xf32>, %b: memref<240xf32>) {
-  kernel.stage [16, 4, 8] schedule #kernel.x86<avx2, lanes [1, 1, 8], tile [1, 1, 1], chunk [16, 1, 1], order [1, 0, 2]> {
+kernel.func @one_copy(%x: memref<512xf32>, %a: memref<256xf32>, %b: memref<240xf32>) {
+  kernel.stage [16, 4, 8] schedule #kernel.cpu<"x86-avx2", lanes [1, 1, 8], tile [1, 1, 1], chunk [16, 1, 1], order [1, 0, 2]> {
     %value = kernel.load %x[32 * i0 + 8 * i1 + i2] : f32 from memref<512xf32>
     kernel.store %value, %a[16 * i0 + 8 * i1 + i2] if [0 <= 8 * i1 + i2 < 16] : memref<256xf32>
     kernel.store %value, %b[15 * i0 + 8 * i1 + i2 - 17] if [0 <= 8 * i1 + i2 - 17 < 15] : memref<240xf32>
@@ -40,8 +40,8 @@ kernel.group @one_copy(%x: memref<512xf32>, %a: memref<256xf32>, %b: memref<240x
 // CHECK-SAME:    %{{.*}}: memref<24xf32> {llvm.noalias}, %[[A:.*]]: memref<24xf32> {llvm.noalias}, %[[B:.*]]: memref<24xf32>
 // CHECK-COUNT-8: affine.vector_store %{{.*}}, %[[A]]{{.*}} vector<2xf32>
 // CHECK-COUNT-8: affine.vector_store %{{.*}}, %[[B]]{{.*}} vector<2xf32>
-kernel.group @transposed(%x: memref<24xf32>, %a: memref<24xf32>, %b: memref<24xf32>) {
-  kernel.stage [8, 3] schedule #kernel.x86<avx2, lanes [8, 1], tile [1, 3], chunk [1, 1], order [0, 1]> {
+kernel.func @transposed(%x: memref<24xf32>, %a: memref<24xf32>, %b: memref<24xf32>) {
+  kernel.stage [8, 3] schedule #kernel.cpu<"x86-avx2", lanes [8, 1], tile [1, 3], chunk [1, 1], order [0, 1]> {
     %value = kernel.load %x[i0 + 8 * i1] : f32 from memref<24xf32>
     %negated = arith.negf %value : f32
     kernel.store %value, %a[3 * i0 + i1] : memref<24xf32>

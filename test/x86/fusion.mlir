@@ -1,7 +1,7 @@
 // REQUIRES: avx2
 // Every call of a kernel is checked, so an extra copy fails the test.
 // RUN: relayout-opt %s --nn-lower-to-x86 | FileCheck %s --implicit-check-not='call @{{.*}}_kernel' \
-// RUN:   --implicit-check-not=memref.alloc --implicit-check-not=memref.copy --implicit-check-not=nn.copies
+// RUN:   --implicit-check-not=memref.alloc --implicit-check-not=memref.copy
 // RUN: %verify-each %s --passes=nn-dispatch-conv --target=x86-avx2
 
 !x = tensor<1x1x6x6x8xf32>

@@ -8,11 +8,11 @@
 !x = tensor<1x16x9xi8>
 !y = tensor<1x16x9xi32>
 
-// VNNI-COUNT-3: kernel.dot vnni {{.*}} lanes 16
+// VNNI-COUNT-3: kernel.dot vpdpbusd {{.*}} lanes 16
 // LAYOUT: nn.conv {{.*}} as <OIW2i8o4i>
 
 // CHECK-LABEL: func @small_weights
-// CHECK: kernel.dot pairs {{.*}} lanes 8
+// CHECK: kernel.dot vpmaddubsw {{.*}} lanes 8
 func.func @small_weights(%x: !x) -> !y {
   %row = arith.constant dense<[[[-64], [-64], [64], [64], [1], [2], [3], [4], [5], [6], [7], [8], [9], [0], [1], [2]]]> : tensor<1x16x1xsi8>
   %w = nn.broadcast %row to [16, 16, 3] : (tensor<1x16x1xsi8>) -> tensor<16x16x3xsi8>
@@ -22,7 +22,7 @@ func.func @small_weights(%x: !x) -> !y {
 }
 
 // CHECK-LABEL: func @large_weights
-// CHECK: kernel.dot widened
+// CHECK: kernel.dot vpmaddwd
 func.func @large_weights(%x: !x) -> !y {
   %row = arith.constant dense<[[[-64], [-64], [64], [65], [1], [2], [3], [4], [5], [6], [7], [8], [9], [0], [1], [2]]]> : tensor<1x16x1xsi8>
   %w = nn.broadcast %row to [16, 16, 3] : (tensor<1x16x1xsi8>) -> tensor<16x16x3xsi8>
@@ -32,7 +32,7 @@ func.func @large_weights(%x: !x) -> !y {
 }
 
 // CHECK-LABEL: func @unknown_weights
-// CHECK: kernel.dot widened
+// CHECK: kernel.dot vpmaddwd
 func.func @unknown_weights(%x: !x, %w: tensor<16x16x1xsi8>) -> !y {
   // expected-remark@+1 {{by vpmaddwd}}
   %y = nn.conv %x, %w : (!x, tensor<16x16x1xsi8>) -> !y

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench import ablation, chart, estimates, open_sizes, report, sweep, under_iree, zoo
+from bench import ablation, chart, estimates, fit, open_sizes, report, sweep, under_iree, zoo
 from bench.measure import Result, Settings, measure
 from bench.pack import pack
 from bench.peers import PEERS
@@ -66,6 +66,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="also write the results to FILE")
     add("--write-docs", action="store_true", help="put the results in the manual")
     add("--pack-limit", type=float, default=50, metavar="MIB", help="default: 50")
+    add("--fit", action="store_true", help="with --accuracy, also fit the model's costs")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--check-only", action="store_true", help="check the results, and time nothing")
     mode("--ablation", action="store_true", help="time the default plan against forced ones")
@@ -78,7 +79,10 @@ def parse_arguments() -> argparse.Namespace:
     mode(
         "--pack", type=Path, metavar="FOLDER", help="compile for `python3 FOLDER` to run elsewhere"
     )
-    return parser.parse_intermixed_args()
+    options = parser.parse_intermixed_args()
+    if options.fit and not options.accuracy:
+        parser.error("--fit needs --accuracy")
+    return options
 
 
 def each_path(networks: Sequence[str]) -> Iterator[Path]:
@@ -130,8 +134,10 @@ def main() -> int:
         results = [result for path in paths for result in under_iree.measure(path, settings)]
         section, text = "iree", under_iree.to_markdown(results, settings)
     elif options.accuracy:
-        results = [estimates.profile(path, settings) for path in paths]
-        section, text = "accuracy", estimates.to_markdown(results, settings)
+        results = profiles = [estimates.profile(path, settings) for path in paths]
+        if options.fit and (kernels := [kernel for each in profiles for kernel in each.kernels]):
+            print(fit.to_markdown(kernels))
+        section, text = "accuracy", estimates.to_markdown(profiles, settings)
     else:
         results = [result for path in paths for result in measure(path, settings)]
         is_converted = options.networks and set(options.networks) <= zoo.CONVERTED.keys()

@@ -23,6 +23,7 @@ class Kernel:
     node: str
     cycles: int
     seconds: float
+    cost_shares: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -51,7 +52,8 @@ def profile(path: Path, settings: Settings) -> Profile:
         for workload, call in {call["workload"]: call for call in calls}.items():
             seconds = statistics.median(samples[workload])
             if seconds > 0 and call["estimated_cycles"] > 0:
-                result.kernels.append(Kernel(call["node"], call["estimated_cycles"], seconds))
+                cycles, shares = call["estimated_cycles"], call["cost_shares"]
+                result.kernels.append(Kernel(call["node"], cycles, seconds, shares))
     return result
 
 

@@ -12,11 +12,7 @@ relayout_library(RelayoutDriver
   Verify.cpp
   LINK RelayoutCompile RelayoutOnnx)
 
-# Without libzip, all but .npz files work.
-find_path(RELAYOUT_ZIP_HEADERS zip.h)
-find_library(RELAYOUT_ZIP zip)
-if(RELAYOUT_ZIP_HEADERS AND RELAYOUT_ZIP)
-  target_include_directories(RelayoutDriver SYSTEM PRIVATE ${RELAYOUT_ZIP_HEADERS})
-  target_link_libraries(RelayoutDriver PRIVATE ${RELAYOUT_ZIP})
-  set_property(SOURCE Npz.cpp PROPERTY COMPILE_DEFINITIONS RELAYOUT_HAS_ZIP)
-endif()
+find_path(RELAYOUT_ZIP_HEADERS zip.h REQUIRED)
+find_library(RELAYOUT_ZIP zip REQUIRED)
+target_include_directories(RelayoutDriver SYSTEM PRIVATE ${RELAYOUT_ZIP_HEADERS})
+target_link_libraries(RelayoutDriver PRIVATE ${RELAYOUT_ZIP})

@@ -5,7 +5,8 @@
 #include "dialects/nn/Attributes.h"
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
-#include "lib/target/GpuMachine.h"
+#include "lib/machine/CpuMachine.h"
+#include "lib/machine/GpuMachine.h"
 #include "passes/layout/LogicalGraph.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Expand.h"
@@ -118,16 +119,15 @@ explainMoves(func::FuncOp function) {
 
 /// Gives `report` what the cost model takes the machine to do in a cycle.
 static void setPeaks(KernelReport &report, const std::string &target) {
-  using namespace gpu_machine;
-  constexpr double kFlopsPerFma = 2, kFmaPorts = 2;
-  if (absl::StatusOr<X86Machine> machine = X86Machine::get(target);
+  constexpr double kFlopsPerFma = 2;
+  if (absl::StatusOr<CpuMachine> machine = CpuMachine::get(target);
       machine.ok()) {
-    report.peakFlops =
-        kFlopsPerFma * kFmaPorts * static_cast<double>(machine->lanes);
-    report.peakBytes = 1 / kFetchCycles;
+    report.peakFlops = kFlopsPerFma * machine->rates.vectorOps *
+                       static_cast<double>(machine->lanes);
+    report.peakBytes = 1 / machine->costs.fetchCycles;
   } else {
-    report.peakFlops = kFlopsPerFma * kFmasPerCycle * kProcessors;
-    report.peakBytes = kElementsPerCycle * sizeof(float);
+    report.peakFlops = kFlopsPerFma * kGpu.fmasPerCycle * kGpu.processors;
+    report.peakBytes = kGpu.elementsPerCycle * sizeof(float);
   }
 }
 
@@ -304,6 +304,10 @@ void Explanation::printJson(raw_ostream &os) const {
       json.attribute("flops", call.flops);
       json.attribute("bytes", call.bytes);
       json.attribute("joins_previous", call.joinsPrevious);
+      json.attributeObject("cost_shares", [&] {
+        for (auto [cost, share] : call.costShares)
+          json.attribute(cost, share);
+      });
     });
     list("decisions", decisions, [&](const Decision &decision) {
       text("pass", decision.pass);

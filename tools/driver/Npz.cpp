@@ -4,7 +4,6 @@
 
 #include "lib/Support.h"
 
-#ifdef RELAYOUT_HAS_ZIP
 #include "absl/strings/strip.h"
 
 #include <array>
@@ -89,19 +88,3 @@ absl::StatusOr<std::string> relayout::serializeNpz(const Npz &arrays) {
     return invalid("cannot read the archive back");
   return contents;
 }
-
-#else
-
-static absl::Status refuse() {
-  return relayout::invalid(".npz files need a build with libzip");
-}
-
-absl::StatusOr<relayout::Npz> relayout::parseNpz(std::string_view) {
-  return refuse();
-}
-
-absl::StatusOr<std::string> relayout::serializeNpz(const Npz &) {
-  return refuse();
-}
-
-#endif

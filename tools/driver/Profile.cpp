@@ -2,6 +2,7 @@
 
 #include "tools/driver/Profile.h"
 
+#include "lib/Support.h"
 #include "passes/support/Json.h"
 
 #include "llvm/Support/FormatVariadic.h"

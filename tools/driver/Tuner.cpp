@@ -12,6 +12,7 @@
 #include "lib/tuning/Search.h"
 #include "passes/emit/LoadedModel.h"
 #include "passes/emit/ScratchFiles.h"
+#include "passes/gpu/GpuSchedules.h"
 #include "passes/kernel/Functions.h"
 #include "passes/kernel/RecordFile.h"
 #include "passes/support/Decisions.h"
@@ -29,16 +30,16 @@ static constexpr size_t kMinTurns = 9, kMaxTurns = 101;
 
 std::pair<std::string, int64_t>
 relayout::getRecordScope(const CompileOptions &options) {
-  absl::StatusOr<X86Machine> machine =
-      X86Machine::get(getLocalHalf(options).target);
+  absl::StatusOr<CpuMachine> machine =
+      CpuMachine::get(getLocalHalf(options).target);
   if (!machine.ok())
     return {options.target, 1};
-  return {machine->name, options.threads};
+  return {std::string(machine->family), options.threads};
 }
 
 static std::shared_ptr<const ScheduleSpace>
 getSpace(const kernel::StageAnalysis &stage, const CompileOptions &options) {
-  if (absl::StatusOr<X86Machine> machine = X86Machine::get(options.target);
+  if (absl::StatusOr<CpuMachine> machine = CpuMachine::get(options.target);
       machine.ok())
     return ScheduleSpace::of(stage.nest, *machine);
   int64_t limit = options.gpuThreads ? options.gpuThreads : kMaxGpuThreads;
@@ -60,8 +61,8 @@ relayout::listTuningTasks(const Model &model, const CompileOptions &options) {
       continue;
     auto [entry, isNew] = numbers.try_emplace(call.workload, tasks.size());
     if (isNew) {
-      auto group = symbols.lookup<kernel::GroupOp>(op.getCallee());
-      kernel::StageAnalysis stage(group.getStage());
+      auto callee = symbols.lookup<kernel::KernelOp>(op.getCallee());
+      kernel::StageAnalysis stage(callee.getStage());
       tasks.push_back({call.workload,
                        "loops " + toString(stage.nest.extents) + " of " +
                            getNodeName(call.loc),

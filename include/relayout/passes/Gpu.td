@@ -54,7 +54,7 @@ def SplitReductionsPass : Pass<"nn-split-reductions", "::mlir::ModuleOp"> {
 def ScheduleGpuPass : Pass<"nn-schedule-gpu", "::mlir::ModuleOp"> {
   let summary = "Choose blocks, threads and tiles for each stage";
   let description = [{
-    A stage in a group becomes an implicit matrix product through shared memory, a
+    A stage in a `kernel.func` becomes an implicit matrix product through shared memory, a
     sliding window, or a reduction that a team of threads shares. One that has a
     schedule keeps it, and it is an error if that cannot work. A tuning record
     comes before the estimate.
@@ -63,7 +63,7 @@ def ScheduleGpuPass : Pass<"nn-schedule-gpu", "::mlir::ModuleOp"> {
 }
 
 def LowerGpuKernelsPass : Pass<"nn-lower-gpu-kernels", "::mlir::ModuleOp"> {
-  let summary = "Lower scheduled groups to the `gpu` dialect";
+  let summary = "Lower scheduled kernels to the `gpu` dialect";
   let description = [{
     Each call, or each `kernel.tiles` with all its calls, becomes the launch of a
     `gpu.func`, on buffers that are on the device. The host computes the open sizes

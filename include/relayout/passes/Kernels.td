@@ -73,7 +73,7 @@ def PlanMemoryPass : Pass<"nn-plan-memory", "::mlir::ModuleOp"> {
 }
 
 def ShareKernelsPass : Pass<"nn-share-kernels", "::mlir::ModuleOp"> {
-  let summary = "Outline stages into groups, one for all that are equal";
+  let summary = "Outline stages into kernels, one for all that are equal";
   let description = [{
     Each stage on buffers becomes a `kernel.call`. The repeated blocks of a
     network are then scheduled, tuned and compiled once.

@@ -81,7 +81,7 @@ def PackBytesPass : Pass<"nn-pack-bytes", "::mlir::ModuleOp"> {
 def ApplyRecordsPass : Pass<"nn-apply-records", "::mlir::ModuleOp"> {
   let summary = "Give stages the schedules that were measured for them";
   let description = [{
-    A stage in a group that has no schedule yet takes that of the last record for
+    A stage in a `kernel.func` that has no schedule yet takes that of the last record for
     its workload, target and thread count, and is marked `tuned`.
   }];
   let options = RecordOptions;
@@ -90,18 +90,18 @@ def ApplyRecordsPass : Pass<"nn-apply-records", "::mlir::ModuleOp"> {
 def ScheduleX86Pass : Pass<"nn-schedule-x86", "::mlir::ModuleOp"> {
   let summary = "Choose lanes, a register tile and tasks for each stage";
   let description = [{
-    A stage in a group takes the schedule with the fewest estimated cycles. One
+    A stage in a `kernel.func` takes the schedule with the fewest estimated cycles. One
     that has a schedule keeps it, and it is an error if that cannot work.
   }];
   let options = [TargetOption];
 }
 
 def LowerX86KernelsPass : Pass<"nn-lower-x86-kernels", "::mlir::ModuleOp"> {
-  let summary = "Lower scheduled groups to `affine` loops around `vector` ops";
+  let summary = "Lower scheduled kernels to `affine` loops around `vector` ops";
   let description = [{
-    Each group becomes a function that runs one of any number of parts of it, and
+    Each kernel becomes a function that runs one of any number of parts of it, and
     each `kernel.tiles` a function that runs some of its tiles. The result is a
-    program for one thread, whose calls are marked. A function that calls groups
+    program for one thread, whose calls are marked. A function that calls kernels
     also takes a pointer to threads, and `--nn-lower-x86-to-llvm` has the run-time
     support share the marked calls among those.
   }];

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_PASSES_KERNEL_FUSION_VIEW_H
 #define RELAYOUT_PASSES_KERNEL_FUSION_VIEW_H
 
-#include "lib/schedule/LoopNest.h"
+#include "lib/nest/LoopNest.h"
 
 #include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
 

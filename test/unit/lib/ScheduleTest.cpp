@@ -1,9 +1,9 @@
 //===- ScheduleTest.cpp - Tilings, schedules and the workspace ------------===//
 
-#include "lib/schedule/Schedule.h"
+#include "lib/cpu/Schedule.h"
 
 #include "lib/Support.h"
-#include "lib/schedule/Workspace.h"
+#include "lib/nest/Workspace.h"
 
 #include <gtest/gtest.h>
 
@@ -20,7 +20,9 @@ static LoopNest makeProduct(int64_t rows, int64_t columns, int64_t depth) {
                        {.role = Role::Step, .address = {0, {0, 1, columns}}},
                        {.role = Role::Store, .address = {0, {columns, 1}}}},
           .stepWork = 1,
-          .isReassociable = true};
+          .isReassociable = true,
+          .contraction =
+              Contraction{.instruction = DotInstruction::find("fma")}};
 }
 
 TEST(Tiling, CoversALoopWithTilesOfNearlyOneSize) {
@@ -39,7 +41,7 @@ TEST(Tiling, CoversALoopWithTilesOfNearlyOneSize) {
 
 TEST(Schedule, FillsTheVectorsAndMostOfTheRegisters) {
   for (const char *name : {"x86-avx2", "x86-avx512"}) {
-    X86Machine machine = *X86Machine::get(name);
+    CpuMachine machine = *CpuMachine::get(name);
     Schedule schedule = chooseSchedule(makeProduct(168, 192, 256), machine);
     EXPECT_EQ(schedule.lanes, Shape({1, machine.lanes, 1})) << name;
     int64_t accumulators = schedule.tile[0] * schedule.tile[1];
@@ -50,7 +52,7 @@ TEST(Schedule, FillsTheVectorsAndMostOfTheRegisters) {
 
 TEST(Schedule, SplitsADotProductBetweenLanes) {
   EXPECT_EQ(
-      chooseSchedule(makeProduct(50, 1, 256), *X86Machine::get("x86-avx2"))
+      chooseSchedule(makeProduct(50, 1, 256), *CpuMachine::get("x86-avx2"))
           .lanes,
       Shape({1, 1, 8}));
 }

@@ -1,7 +1,7 @@
 //===- TuningTest.cpp - Legality, records and the search ------------------===//
 
-#include "lib/tuning/Candidates.h"
-#include "lib/tuning/Legality.h"
+#include "lib/cpu/Candidates.h"
+#include "lib/cpu/Legality.h"
 #include "lib/tuning/Records.h"
 #include "lib/tuning/Search.h"
 #include "test/unit/Matchers.h"
@@ -13,7 +13,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-static X86Machine avx2() { return *X86Machine::get("x86-avx2"); }
+static CpuMachine avx2() { return *CpuMachine::get("x86-avx2"); }
 
 /// `c[i, j] += a[i, k] * b[k, j]`
 static LoopNest makeTunedProduct(int64_t m = 96, int64_t n = 64,
@@ -24,7 +24,9 @@ static LoopNest makeTunedProduct(int64_t m = 96, int64_t n = 64,
           .accesses = {{Role::Step, 0, {0, {k, 0, 1}}},
                        {Role::Step, 1, {0, {0, 1, n}}},
                        {Role::Store, 2, {0, {n, 1, 0}}}},
-          .stepWork = 1};
+          .stepWork = 1,
+          .contraction =
+              Contraction{.instruction = DotInstruction::find("fma")}};
 }
 
 static std::shared_ptr<const ScheduleSpace> makeSpace() {
@@ -85,7 +87,7 @@ TEST(Legality, NeedsAPermutationOfTheParallelLoops) {
 
 TEST(Candidates, AreLegalAndDistinctAndStartWithTheAnalytic) {
   for (const char *target : {"x86-avx2", "x86-avx512"}) {
-    X86Machine machine = *X86Machine::get(target);
+    CpuMachine machine = *CpuMachine::get(target);
     for (const LoopNest &nest :
          {makeTunedProduct(), makeTunedProduct(7, 3, 5)}) {
       std::vector<Schedule> all = listTileCandidates(nest, machine, 6);
@@ -105,8 +107,8 @@ TEST(Candidates, AreLegalAndDistinctAndStartWithTheAnalytic) {
 
 TEST(Candidates, ForGpusAreLegalWithinTheBlockLimit) {
   LoopNest nest = makeTunedProduct();
-  auto space = ScheduleSpace::of(
-      GpuWork{toOpen(nest), nest, {{0, 1}}, /*maxThreads=*/64});
+  auto space =
+      ScheduleSpace::of(GpuWork{toOpen(nest), nest, /*maxThreads=*/64});
   std::vector<AnySchedule> all = space->listTiles(6);
   EXPECT_EQ(all.size(), 7U);
   std::ranges::copy(space->listVariants(all[0], 6), std::back_inserter(all));
@@ -115,7 +117,7 @@ TEST(Candidates, ForGpusAreLegalWithinTheBlockLimit) {
   EXPECT_THAT(
       space->check(GpuChoice{GpuChoice::Kind::Product, {16, 8, 4, 4, 8}}),
       failsWith("32 to 64 threads"));
-  EXPECT_THAT(space->check(makeLegal()), failsWith("for x86"));
+  EXPECT_THAT(space->check(makeLegal()), failsWith("for a processor"));
 }
 
 namespace {

@@ -1,0 +1,112 @@
+//===- Contraction.cpp - Stages that sum products -------------------------===//
+
+#include "dialects/kernel/StageAnalysis.h"
+#include "dialects/kernel/Syntax.h"
+#include "dialects/nn/Attributes.h"
+#include "lib/machine/DotInstructions.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::kernel;
+
+const DotInstruction &DotOp::getInstruction() {
+  return DotInstruction::getAll()[getMethod()];
+}
+
+LogicalResult DotOp::verify() {
+  if (getMethod() >= DotInstruction::getAll().size() ||
+      getInstruction().depth == 1)
+    return emitOpError("must name an instruction that multiplies words");
+  const DotInstruction &dot = getInstruction();
+  if (!getData().getType().isInteger(8 * dot.depth) || getLanes() < dot.columns)
+    return emitOpError("must have words of ")
+           << dot.depth << " bytes, and at least " << dot.columns << " lanes";
+  return success();
+}
+
+ParseResult kernel::parseInstruction(AsmParser &parser, IntegerAttr &number) {
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef name;
+  if (parser.parseKeyword(&name))
+    return failure();
+  const DotInstruction *dot = DotInstruction::find(name);
+  if (!dot)
+    return parser.emitError(loc, "no dot instruction is called ") << name;
+  number = parser.getBuilder().getI32IntegerAttr(dot->getNumber());
+  return success();
+}
+
+void kernel::printInstruction(AsmPrinter &printer, DotOp op, IntegerAttr) {
+  printer << op.getInstruction().name;
+}
+
+template <typename Add, typename Mul>
+static std::optional<SmallVector<Value, 3>> matchSum(Value sum) {
+  auto add = sum.getDefiningOp<Add>();
+  if (!add || add->hasAttr(nn::kUnfusedAttr))
+    return std::nullopt;
+  for (unsigned side : {0, 1})
+    if (auto product = add->getOperand(side).template getDefiningOp<Mul>())
+      return {{product.getLhs(), product.getRhs(), add->getOperand(1 - side)}};
+  return std::nullopt;
+}
+
+std::optional<SmallVector<Value, 3>> kernel::matchMultiplyAdd(Value sum) {
+  return matchSum<arith::AddFOp, arith::MulFOp>(sum);
+}
+
+std::optional<SmallVector<Value, 3>> kernel::matchProductSum(Value sum) {
+  if (auto dot = sum.getDefiningOp<DotOp>())
+    return {{dot.getData(), dot.getWeights(), dot.getSum()}};
+  return isa<FloatType>(sum.getType())
+             ? matchMultiplyAdd(sum)
+             : matchSum<arith::AddIOp, arith::MulIOp>(sum);
+}
+
+LoadOp kernel::findLoad(Value factor) {
+  while (
+      isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp,
+                      arith::SIToFPOp, arith::UIToFPOp>(factor.getDefiningOp()))
+    factor = factor.getDefiningOp()->getOperand(0);
+  return factor.getDefiningOp<LoadOp>();
+}
+
+template <typename Extension>
+static bool isByte(Value factor) {
+  auto wide = factor.getDefiningOp<Extension>();
+  return wide && wide.getIn().getType().isInteger(8) &&
+         wide.getIn() == findLoad(factor);
+}
+
+void StageAnalysis::findContraction() {
+  if (!reduction || reduction.getNumResults() != 1 ||
+      !(reduction.getType(0).isF32() || reduction.getType(0).isInteger(32)))
+    return;
+  Value update = reduction.getUpdates()[0];
+  std::optional<SmallVector<Value, 3>> operands = matchProductSum(update);
+  if (!operands ||
+      operands->pop_back_val() != reduction.getBody()->getArgument(0))
+    return;
+  for (Value factor : *operands)
+    if (LoadOp load = findLoad(factor);
+        !load || load->getParentOp() != reduction || load.getOffset())
+      return;
+
+  auto getPlace = [&](Value factor) { return getNumber(findLoad(factor)); };
+  auto areBytes = [](Value data, Value weights) {
+    return isByte<arith::ExtUIOp>(data) && isByte<arith::ExtSIOp>(weights);
+  };
+  // Unless their types tell them apart, the data is what is loaded first.
+  auto &[data, weights] = factors = {(*operands)[0], (*operands)[1]};
+  auto dot = update.getDefiningOp<DotOp>();
+  if (!dot && !areBytes(data, weights) &&
+      (areBytes(weights, data) || getPlace(weights) < getPlace(data)))
+    std::swap(data, weights);
+  open.contraction = {getPlace(data), getPlace(weights), nullptr,
+                      areBytes(data, weights)};
+  open.setInstruction(
+      dot ? dot.getInstruction()
+          : *DotInstruction::find(update.getType().isF32() ? "fma" : "mul"));
+}

@@ -1,0 +1,107 @@
+//===- CpuMachine.cpp - The table of processors ---------------------------===//
+
+#include "lib/machine/CpuMachine.h"
+
+#include "lib/Support.h"
+#include "lib/runtime/Cpu.h"
+
+#include <unistd.h>
+
+using namespace relayout;
+using runtime::Isa;
+
+/// The same machine with one more instruction, which is then its best.
+static CpuMachine extend(CpuMachine machine, std::string_view name, Isa isa,
+                         std::string_view features, std::string_view dot,
+                         std::string_view needs) {
+  machine.name = name;
+  machine.isa = static_cast<int64_t>(isa);
+  machine.features = features;
+  machine.needs = needs;
+  machine.dots.insert(machine.dots.begin(), DotInstruction::find(dot));
+  return machine;
+}
+
+static std::vector<CpuMachine> makeTable() {
+  // From the makers' tables for Skylake and Zen, which agree on these.
+  constexpr IssueRates kX86Rates{
+      .vectorOps = 2, .loads = 2, .instructions = 5, .latency = 4};
+  std::vector x86Dots{DotInstruction::find("vpmaddubsw"),
+                      DotInstruction::find("vpmaddwd")};
+  CpuMachine avx2{.name = "x86-avx2",
+                  .family = "x86-avx2",
+                  .cpu = "x86-64-v3",
+                  .isa = static_cast<int64_t>(Isa::Avx2),
+                  .needs = "AVX2, FMA",
+                  .lanes = 8,
+                  .registers = 16,
+                  .l1Bytes = 32 << 10,
+                  .l2Bytes = 512 << 10,
+                  .rates = kX86Rates,
+                  .dots = x86Dots};
+  CpuMachine avx512{.name = "x86-avx512",
+                    .family = "x86-avx512",
+                    .cpu = "x86-64-v4",
+                    .isa = static_cast<int64_t>(Isa::Avx512),
+                    .needs = "AVX-512 (F, BW, DQ, VL)",
+                    .lanes = 16,
+                    .registers = 32,
+                    .l1Bytes = 32 << 10,
+                    .l2Bytes = 1024 << 10,
+                    .rates = kX86Rates,
+                    .dots = x86Dots};
+  CpuMachine both = avx512;
+  both.name = "x86";
+  both.fallback = avx2.name;
+  both.needs = "AVX2, FMA, and AVX-512 where the processor has it";
+  return {
+      avx2,
+      extend(avx2, "x86-avx2-vnni", Isa::Avx2Vnni, "+avxvnni", "vpdpbusd",
+             "AVX2, FMA, and VNNI if it multiplies bytes"),
+      both,
+      avx512,
+      extend(avx512, "x86-avx512-vnni", Isa::Avx512Vnni, "+avx512vnni",
+             "vpdpbusd",
+             "AVX-512 (F, BW, DQ, VL), and VNNI if it multiplies bytes"),
+  };
+}
+
+absl::Span<const CpuMachine> CpuMachine::getAll() {
+  static const std::vector<CpuMachine> kTable = makeTable();
+  return kTable;
+}
+
+bool CpuMachine::runsHere() const {
+  return runtime::cpuSupports(static_cast<Isa>(isa));
+}
+
+CpuMachine CpuMachine::limitedToAvx2(bool isLimited) const {
+  return isLimited ? *get("x86-avx2") : *this;
+}
+
+static absl::StatusOr<CpuMachine> probeHost() {
+  absl::Span<const CpuMachine> all = CpuMachine::getAll();
+  auto best = std::find_if(all.rbegin(), all.rend(),
+                           std::mem_fn(&CpuMachine::runsHere));
+  if (best == all.rend())
+    return invalid("there is no target for this processor, as it lacks AVX2 "
+                   "and FMA; name another than host");
+  CpuMachine host = *best;
+  if (int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0)
+    host.l1Bytes = bytes;
+  if (int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
+    host.l2Bytes = bytes;
+  return host;
+}
+
+absl::StatusOr<CpuMachine> CpuMachine::get(std::string_view name) {
+  std::string names = "host";
+  if (name == names)
+    return probeHost();
+  for (const CpuMachine &machine : getAll()) {
+    if (machine.name == name)
+      return machine;
+    names.append(", ").append(machine.name);
+  }
+  return invalid("unknown target '", std::string(name), "'; expected ", names);
+}

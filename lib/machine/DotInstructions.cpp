@@ -1,0 +1,48 @@
+//===- DotInstructions.cpp - The table of dot instructions ----------------===//
+
+#include "lib/machine/DotInstructions.h"
+
+#include <algorithm>
+#include <array>
+
+using namespace relayout;
+using enum ElementType;
+
+static constexpr auto kInstructions = std::to_array<DotInstruction>({
+    {.name = "vpdpbusd",
+     .depth = 4,
+     .columns = 8,
+     .extension = "llvm.x86.avx512.vpdpbusd"},
+    // It sums two products in 16 bits, and then widens.
+    {.name = "vpmaddubsw",
+     .depth = 4,
+     .columns = 8,
+     .work = 3,
+     .scratchRegisters = 2,
+     .largestPair = INT16_MAX / UINT8_MAX,
+     .reason = ", which its weights cannot saturate"},
+    // The bytes are widened first.
+    {.name = "vpmaddwd",
+     .depth = 4,
+     .columns = 8,
+     .work = 4,
+     .scratchRegisters = 5,
+     .reason = ", as its weights might saturate vpmaddubsw"},
+    // Every machine has these two, for one product in each lane.
+    {.name = "fma", .data = F32, .weights = F32},
+    {.name = "mul",
+     .data = I32,
+     .weights = I32,
+     .work = 2,
+     .scratchRegisters = 1},
+});
+
+absl::Span<const DotInstruction> DotInstruction::getAll() {
+  return kInstructions;
+}
+
+const DotInstruction *DotInstruction::find(std::string_view name) {
+  const auto *row =
+      std::ranges::find(kInstructions, name, &DotInstruction::name);
+  return row == kInstructions.end() ? nullptr : row;
+}

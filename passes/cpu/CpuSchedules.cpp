@@ -1,0 +1,45 @@
+//===- CpuSchedules.cpp - Schedules as attributes of stages ---------------===//
+
+#include "passes/cpu/CpuSchedules.h"
+
+#include "lib/cpu/Estimator.h"
+#include "lib/cpu/Legality.h"
+
+using namespace mlir;
+using namespace relayout;
+using namespace relayout::kernel;
+
+FailureOr<CpuMachine> kernel::findMachine(Location loc, StringRef target) {
+  absl::StatusOr<CpuMachine> machine = CpuMachine::get(target);
+  if (!machine.ok())
+    return emitError(loc, messageOf(machine.status()));
+  return *machine;
+}
+
+void kernel::setSchedule(const StageAnalysis &stage, const Schedule &schedule,
+                         const CpuMachine &machine) {
+  StageOp op = stage.stage;
+  op.setScheduleAttr(CpuScheduleAttr::get(
+      op.getContext(), machine.family, schedule.lanes, schedule.tile,
+      schedule.chunk, Shape(schedule.order.begin(), schedule.order.end())));
+  op.setCycles(std::llround(estimateKernel(stage.nest, schedule, machine)));
+}
+
+FailureOr<std::pair<Schedule, CpuMachine>>
+kernel::getCpuSchedule(const StageAnalysis &stage) {
+  StageOp op = stage.stage;
+  auto attr = dyn_cast_if_present<CpuScheduleAttr>(op.getScheduleAttr());
+  if (!attr)
+    return op.emitOpError("has no schedule for a processor");
+  FailureOr<CpuMachine> machine = findMachine(op.getLoc(), attr.getMachine());
+  if (failed(machine))
+    return failure();
+  Schedule schedule{attr.getLanes(),
+                    attr.getTile(),
+                    attr.getChunk(),
+                    {attr.getOrder().begin(), attr.getOrder().end()}};
+  if (absl::Status status = checkSchedule(stage.nest, schedule, *machine);
+      !status.ok())
+    return op.emitOpError("cannot be scheduled so: ") << messageOf(status);
+  return std::pair(schedule, *machine);
+}

@@ -1,0 +1,32 @@
+//===- Dots.cpp - The dot instructions of x86 -----------------------------===//
+
+#include "passes/cpu/DotProducts.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+
+using namespace mlir;
+using namespace relayout;
+
+Value DotBuilder::emitX86() {
+  bool isAvx2 = lanes == instruction.columns;
+  auto addProducts = [&](ValueRange shorts) {
+    return sum = arith::AddIOp::create(
+               b, sum,
+               call(isAvx2 ? "llvm.x86.avx2.pmadd.wd"
+                           : "llvm.x86.avx512.pmaddw.d.512",
+                    32, shorts));
+  };
+  if (instruction.name == "vpdpbusd")
+    return call(instruction.extension + Twine('.') + Twine(32 * lanes), 32,
+                {sum, reinterpret(data, 8), reinterpret(weights, 8)});
+  if (instruction.name == "vpmaddubsw")
+    return addProducts(
+        {call(isAvx2 ? "llvm.x86.avx2.pmadd.ub.sw"
+                     : "llvm.x86.avx512.pmaddubs.w.512",
+              16, {reinterpret(data, 8), reinterpret(weights, 8)}),
+         createScalarOrSplatConstant(b, b.getLoc(), getType(16), 1)});
+  if (instruction.name != "vpmaddwd")
+    return nullptr;
+  addProducts(widen(/*takesOdd=*/false));
+  return addProducts(widen(/*takesOdd=*/true));
+}
