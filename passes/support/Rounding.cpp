@@ -328,20 +328,37 @@ static bool isExponential(OpOperand &use, Marks) {
       use.getOwner());
 }
 
+/// A norm brings large values back to a size of 1, and their errors with them.
+static std::optional<Marks> passUnlessProduct(Operation *op, Marks marks) {
+  return isNNOp(op) && !isa<ConvOp, ConvTransposeOp, GroupNormOp, MatMulOp>(op)
+             ? std::optional(marks)
+             : std::nullopt;
+}
+
 bool relayout::feedsExponential(Value value) {
-  // A norm brings large values back to a size of 1, and their errors with them.
-  auto follow = [](Operation *op, Marks marks) {
-    return isNNOp(op) &&
-                   !isa<ConvOp, ConvTransposeOp, GroupNormOp, MatMulOp>(op)
-               ? std::optional(marks)
-               : std::nullopt;
-  };
-  return findMagnifier(value, 0, isExponential, follow).has_value();
+  return findMagnifier(value, 0, isExponential, passUnlessProduct).has_value();
+}
+
+/// Whether the elements of `value` are picked from dequantized ones.
+static bool isDequantized(Value value, int depth = 0) {
+  Operation *op = value.getDefiningOp();
+  if (!op || !isNNOp(op) || depth == kMaxDepth)
+    return false;
+  return isa<DequantizeOp>(op) ||
+         ((isa<ConcatOp, PoolOp>(op) || onlyMovesElements(op)) &&
+          isDequantized(op->getOperand(0), depth + 1));
 }
 
 std::optional<std::string> relayout::findReasonToKeepSmallErrors(ConvOp conv) {
   if (std::optional<std::string> reason = findMagnifier(conv, kWinograd))
     return reason;
+  // Sums of whole steps often lie exactly halfway between two of the result's.
+  auto quantizes = [](OpOperand &use, Marks) {
+    return isa<QuantizeOp>(use.getOwner());
+  };
+  if (isDequantized(conv.getInput()))
+    if (auto reason = findMagnifier(conv, 0, quantizes, passUnlessProduct))
+      return "its data is quantized, and " + *reason;
   // Trained filters have norms near 1.
   constexpr double kLargeNorm = 100;
   std::optional<std::string> reason =

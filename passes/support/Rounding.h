@@ -40,7 +40,7 @@ std::optional<std::string> findReasonToKeepRounding(mlir::Value value);
 /// through products too. There a norm of part of an image needs an epsilon of
 /// 1e-4. They also matter if the weights are so large that they are worth a
 /// thousandth, and the result reaches an exponential, which makes a relative
-/// error of an absolute one.
+/// error of an absolute one, or if both the data and the result are quantized.
 std::optional<std::string> findReasonToKeepSmallErrors(nn::ConvOp conv);
 
 /// Whether `value` reaches an exponential with no product on the way. Its

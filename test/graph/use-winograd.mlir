@@ -56,3 +56,16 @@ func.func @dynamic_width(%x: tensor<1x2x3x?xf32>) -> tensor<1x1x1x?xf32> {
   %0 = nn.conv %x, %w : (tensor<1x2x3x?xf32>, !w) -> tensor<1x1x1x?xf32>
   return %0 : tensor<1x1x1x?xf32>
 }
+
+// CHECK-LABEL: @between_steps
+func.func @between_steps(%x: tensor<1x2x7x9xi8>) -> tensor<1x1x7x9xi8> {
+  %w = arith.constant #weights
+  %step = arith.constant dense<0.5> : tensor<f32>
+  %wide = arith.constant dense<32.0> : tensor<f32>
+  %zero = arith.constant dense<128> : tensor<i8>
+  %0 = nn.dequantize %x, %step, %zero : (tensor<1x2x7x9xi8>, tensor<f32>, tensor<i8>) -> !x
+  // expected-remark@+1 {{its data is quantized, and it would change the last bit, which nn.quantize}}
+  %1 = nn.conv %0, %w pads [1, 1, 1, 1] : (!x, !w) -> !y
+  %2 = nn.quantize %1, %wide, %zero : (!y, tensor<f32>, tensor<i8>) -> tensor<1x1x7x9xi8>
+  return %2 : tensor<1x1x7x9xi8>
+}
