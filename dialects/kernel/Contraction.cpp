@@ -20,7 +20,8 @@ LogicalResult DotOp::verify() {
       getInstruction().depth == 1)
     return emitOpError("must name an instruction that multiplies words");
   const DotInstruction &dot = getInstruction();
-  if (!getData().getType().isInteger(8 * dot.depth) || getLanes() < dot.columns)
+  if (!getData().getType().isInteger(8 * dot.depth) ||
+      std::cmp_less(getLanes(), dot.columns))
     return emitOpError("must have words of ")
            << dot.depth << " bytes, and at least " << dot.columns << " lanes";
   return success();

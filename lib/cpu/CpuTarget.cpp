@@ -168,9 +168,13 @@ WorkloadNest CpuTarget::describe(const Workload &workload,
                                  const Layouts &layouts) const {
   const DotInstruction *instruction = nullptr;
   std::optional<std::pair<Workload, Layouts>> words;
-  for (const DotInstruction *dot : listDots(workload))
-    if (!words && (words = inWords(workload, layouts, dot->depth)))
+  for (const DotInstruction *dot : listDots(workload)) {
+    words = inWords(workload, layouts, dot->depth);
+    if (words) {
       instruction = dot;
+      break;
+    }
+  }
   WorkloadNest described = words ? WorkloadNest::of(words->first, words->second)
                                  : WorkloadNest::of(workload, layouts);
   LoopNest &nest = described.nest;

@@ -81,8 +81,8 @@ CpuMachine CpuMachine::limitedToAvx2(bool isLimited) const {
 
 static absl::StatusOr<CpuMachine> probeHost() {
   absl::Span<const CpuMachine> all = CpuMachine::getAll();
-  auto best = std::find_if(all.rbegin(), all.rend(),
-                           std::mem_fn(&CpuMachine::runsHere));
+  auto best =
+      std::ranges::find_if(all.rbegin(), all.rend(), &CpuMachine::runsHere);
   if (best == all.rend())
     return invalid("there is no target for this processor, as it lacks AVX2 "
                    "and FMA; name another than host");

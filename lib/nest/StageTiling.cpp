@@ -183,7 +183,7 @@ Cut RunTiler::cut(size_t loop, int64_t extent) const {
 
 namespace {
 /// The part of a buffer that one tile has.
-struct Window {
+struct ScratchPart {
   /// Its first position along `axis` is `factor * start + offset`.
   struct Edge {
     size_t axis;
@@ -198,18 +198,19 @@ struct Window {
 };
 } // namespace
 
-static Window makeWindow(const Dataflow &flow, size_t stage, const Use &written,
-                         StageRange run, absl::Span<const Cut> cuts) {
+static ScratchPart makeScratchPart(const Dataflow &flow, size_t stage,
+                                   const Use &written, StageRange run,
+                                   absl::Span<const Cut> cuts) {
   const BufferAxes &axes = *flow.buffers[written.buffer].axes;
   Shape sizes(axes.strides.size());
   for (const std::vector<AxisIndex> &indices : axes.indices)
     for (size_t axis = 0; axis < sizes.size(); ++axis)
       sizes[axis] = std::max(sizes[axis], indices[axis].getRange().most + 1);
 
-  Window window{Shape(sizes.size())};
+  ScratchPart part{Shape(sizes.size())};
   size_t innermostCut = 0;
   for (const Cut &cut : cuts) {
-    std::optional<Window::Edge> &edge = window.edges.emplace_back();
+    std::optional<ScratchPart::Edge> &edge = part.edges.emplace_back();
     const std::optional<Span> &span = cut.spans[run.last - stage];
     for (size_t axis = 0; span && axis < sizes.size(); ++axis) {
       for (size_t site : written.sites) {
@@ -230,12 +231,12 @@ static Window makeWindow(const Dataflow &flow, size_t stage, const Use &written,
   constexpr int64_t kConflictingElements = 256;
   for (size_t axis = sizes.size(); axis-- > 0;) {
     if (axis < innermostCut && sizes[axis] > 1 &&
-        window.elements % kConflictingElements == 0)
-      window.elements += kLineElements;
-    window.strides[axis] = window.elements;
-    window.elements *= sizes[axis];
+        part.elements % kConflictingElements == 0)
+      part.elements += kLineElements;
+    part.strides[axis] = part.elements;
+    part.elements *= sizes[axis];
   }
-  return window;
+  return part;
 }
 
 /// The value of `origin` in terms of the outer loops of `stage`, which gains
@@ -309,7 +310,7 @@ static void reuseScratch(TiledRun &tiled, const Dataflow &flow,
 
 TiledRun::TiledRun(const Dataflow &flow, StageRange run,
                    absl::Span<const Cut> cuts, bool isBlock) {
-  std::map<int, Window> windows;
+  std::map<int, ScratchPart> parts;
   for (size_t number = run.first; number <= run.last; ++number) {
     Stage &stage = stages.emplace_back(flow.nests[number]);
     LoopNest &nest = stage.nest;
@@ -331,21 +332,21 @@ TiledRun::TiledRun(const Dataflow &flow, StageRange run,
     for (const Use &use : flow.uses[number]) {
       if (use.writes && flow.staysWithin(use.buffer, number, run.last))
         scratch[use.buffer] =
-            (windows[use.buffer] = makeWindow(flow, number, use, run, cuts))
+            (parts[use.buffer] = makeScratchPart(flow, number, use, run, cuts))
                 .elements;
-      auto found = windows.find(use.buffer);
-      if (found == windows.end())
+      auto found = parts.find(use.buffer);
+      if (found == parts.end())
         continue;
-      const Window &window = found->second;
+      const ScratchPart &part = found->second;
       const Dataflow::Buffer &buffer = flow.buffers[use.buffer];
       for (size_t site : use.sites) {
         const std::vector<AxisIndex> &indices = buffer.axes->indices[site];
         Linear address;
         for (size_t axis = 0; axis < indices.size(); ++axis)
-          address = address + indices[axis].toLinear() * window.strides[axis];
-        // The stage's own start counts from that of the window.
+          address = address + indices[axis].toLinear() * part.strides[axis];
+        // The stage's own start counts from that of the part.
         for (size_t cut = 0; cut < cuts.size(); ++cut) {
-          const std::optional<Window::Edge> &edge = window.edges[cut];
+          const std::optional<ScratchPart::Edge> &edge = part.edges[cut];
           if (!edge)
             continue;
           const Span &span = *cuts[cut].spans[run.last - number];
@@ -354,11 +355,11 @@ TiledRun::TiledRun(const Dataflow &flow, StageRange run,
                        {{indices[edge->axis].toLinear()[span.loop], span.start},
                         {-edge->factor, edge->start}}};
           address = address + addOrigin(stage, shift, cuts[cut].tiles) *
-                                  window.strides[edge->axis];
+                                  part.strides[edge->axis];
         }
         Access &access = nest.accesses[buffer.sites[site].access];
         access.address = address;
-        access.readable = window.elements;
+        access.readable = part.elements;
       }
     }
   }

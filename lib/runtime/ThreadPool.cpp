@@ -88,7 +88,7 @@ RELAYOUT_SUPPORT void ThreadPool::takeParts(int thread) {
         setFloatMode(floatMode);
       job(argument, *part, thread);
     }
-    if (done > 0 && (unfinished -= done) == 0 && thread != 0)
+    if (done > 0 && unfinished.fetch_sub(done) == done && thread != 0)
       forCaller.ring();
   }
 }

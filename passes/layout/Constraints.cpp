@@ -119,9 +119,11 @@ absl::Status Constraints::offer(const Layouts &layouts, bool isForeign) {
       }))
     return absl::OkStatus();
   absl::StatusOr<Option> option = admit(layouts, isForeign);
-  if (option.ok())
+  if (option.ok()) {
     node.options.push_back(*std::move(option));
-  else if (!llvm::is_contained(refusals, option.status().message()))
+    return absl::OkStatus();
+  }
+  if (!llvm::is_contained(refusals, option.status().message()))
     refusals.push_back(messageOf(option.status()));
   return option.status();
 }

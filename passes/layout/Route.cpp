@@ -12,7 +12,7 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+static constexpr double kNoRoute = std::numeric_limits<double>::infinity();
 
 /// Whether `value` comes from an op that writes it, and so can write any
 /// layout.
@@ -39,7 +39,7 @@ double Router::priceCrossing(const Layout &layout, Place from, Place to) const {
 double Router::priceTransform(const Layout &from, const Layout &to, Place place,
                               bool isStore) {
   if (edge.rigidity)
-    return kInfinity;
+    return kNoRoute;
   for (const auto &[other, cost] : known)
     if (other.from == from && other.to == to && other.place == place &&
         other.isStore == isStore)
@@ -55,7 +55,7 @@ double Router::priceTransform(const Layout &from, const Layout &to, Place place,
 }
 
 Route Router::find(const Form &from, const Form &to, bool isStore) {
-  Route best{kInfinity, from.place};
+  Route best{kNoRoute, from.place};
   auto consider = [&](double cost, Place place) {
     if (cost < best.cost && std::isfinite(cost))
       best = {cost, place};

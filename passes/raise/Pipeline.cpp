@@ -54,12 +54,12 @@ struct IfSymbolsAreKnown
   explicit IfSymbolsAreKnown(std::unique_ptr<Pass> pass) {
     pipeline.addPass(std::move(pass));
   }
-  StringRef getName() const override { return "IfSymbolsAreKnown"; }
   void getDependentDialects(DialectRegistry &registry) const override {
     pipeline.getDependentDialects(registry);
   }
 
 protected:
+  StringRef getName() const override { return "IfSymbolsAreKnown"; }
   void runOnOperation() override {
     WalkResult walk = getOperation().walk([](Operation *op) {
       if (op->getDialect() || op->getNumRegions() != 1)
@@ -82,9 +82,8 @@ private:
 struct LowerSlicedUnpacks : PassWrapper<LowerSlicedUnpacks, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerSlicedUnpacks)
 
-  StringRef getName() const override { return "LowerSlicedUnpacks"; }
-
 protected:
+  StringRef getName() const override { return "LowerSlicedUnpacks"; }
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](linalg::UnPackOp op) {

@@ -74,7 +74,8 @@ def test_any_sample_fails_once(relayout: Program, tmp_path, target):
     compile_model(relayout, path, tmp_path, target=target)
     library, handle = Library(tmp_path / "model.so"), ctypes.c_void_p()
     assert library.create(2, ctypes.byref(handle)) == 0
-    assert library.bind(handle, addresses_of([shape := np.int64([3, 2])])) == 0
+    shape = np.int64([3, 2])
+    assert library.bind(handle, addresses_of([shape])) == 0
     workspace, y = allocate(library.workspace_size(handle) + 1), np.empty(shape, np.float32)
     for first, cause in [
         (3, b""),
