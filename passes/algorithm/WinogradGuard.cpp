@@ -10,7 +10,8 @@
 // The *energy* of a pixel is the sum of the squares of its channels, each
 // weighted by how much the filter makes of it. An output is *spoiled* if the
 // energy within its reach is not finite, or dwarfs that in its own window. So
-// is a blank window beside one that is not, and an exact zero stays one.
+// is a blank window beside one that is not, and an exact zero stays one. Each
+// group of channels has its own energy, lest a large one hide another's fault.
 //
 // Those sums are small convolutions, one along each axis:
 //
@@ -41,11 +42,17 @@ static constexpr double kDwarfingRatio = 0x1p16;
 /// energy than this give outputs above about 100.
 static constexpr double kMostEnergyOfExponent = 0x1p17;
 
+static Value mark(Value value, StringRef name) {
+  value.getDefiningOp()->setDiscardableAttr(name,
+                                            UnitAttr::get(value.getContext()));
+  return value;
+}
+
 WinogradGuard::WinogradGuard(const Workload &conv, const Shape &tile)
     : conv(conv) {
   // The innermost axis goes first, as its taps straddle cache lines.
   Shape shape = conv.shapes[0];
-  shape[kChannelAxis] = 1;
+  shape[kChannelAxis] = conv.groups;
   for (size_t slot : llvm::reverse(llvm::seq(tile.size()))) {
     Window window(tile.size());
     WindowAxis &axis = window[slot] = conv.window[slot];
@@ -60,7 +67,7 @@ WinogradGuard::WinogradGuard(const Workload &conv, const Shape &tile)
     size_t dim = kFirstSpatialAxis + slot;
     Shape before = shape, stencil(shape.size(), 1);
     shape[dim] = conv.shapes[2][dim];
-    shape[kChannelAxis] = stencil[0] = slot == 0 ? 1 : 2;
+    shape[kChannelAxis] = stencil[0] = conv.groups * (slot == 0 ? 1 : 2);
     int64_t groups = std::min(before[kChannelAxis], shape[kChannelAxis]);
     stencil[1] = before[kChannelAxis] / groups;
     stencil[dim] = axis.size;
@@ -72,10 +79,24 @@ WinogradGuard::WinogradGuard(const Workload &conv, const Shape &tile)
   }
 }
 
+Workload WinogradGuard::getChannelSum() const {
+  const Shape &data = conv.shapes[0], &energy = sums[0].conv.shapes[0];
+  if (conv.groups == 1)
+    return {.shapes = {data, energy},
+            .name = ReduceOp::getOperationName().str()};
+  Shape ones(data.size(), 1);
+  ones[0] = conv.groups;
+  ones[1] = conv.shapes[1][1];
+  Workload sum{Workload::Kind::Conv,
+               {data, ones, energy},
+               Window(conv.window.size()),
+               conv.groups};
+  sum.name = ConvOp::getOperationName();
+  return sum;
+}
+
 double WinogradGuard::estimate(const Target &target) const {
-  double cost =
-      getLeastCost(target, {.shapes = {conv.shapes[0], sums[0].conv.shapes[0]},
-                            .name = ReduceOp::getOperationName().str()});
+  double cost = getLeastCost(target, getChannelSum());
   for (const Sum &sum : sums)
     cost += getLeastCost(target, sum.conv);
   return cost;
@@ -93,22 +114,32 @@ Value WinogradGuard::findEnergy(PlainBuilder &graph, Value data,
   weights = graph.create<MaxOp>(weights, graph.splat(weights, kLeastWeight));
   Value weighted = graph.mul(
       data, graph.alongChannels(graph.reshape(weights, {-1}), shape.size()));
-  return graph.create<ReduceOp>(ReduceKind::Sum, graph.mul(weighted, weighted),
-                                Shape{kChannelAxis});
+  Value squares = graph.mul(weighted, weighted);
+  if (conv.groups == 1)
+    return graph.create<ReduceOp>(ReduceKind::Sum, squares,
+                                  Shape{kChannelAxis});
+  Workload sum = getChannelSum();
+  Tensor ones(ElementType::F32, sum.shapes[1]);
+  for (int64_t i : llvm::seq(ones.size()))
+    ones.set(i, 1);
+  return mark(graph.conv(squares, graph.constant(ones), sum.window, sum.groups),
+              kWinogradAttr);
 }
 
-Tensor WinogradGuard::Sum::makeStencil() const {
+Tensor WinogradGuard::Sum::makeStencil(int64_t groups) const {
   Tensor stencil(ElementType::F32, conv.shapes[1]);
-  bool isLast = stencil.shape()[0] == 1;
+  bool isLast = stencil.shape()[0] == groups;
   int64_t taps = product(llvm::drop_begin(stencil.shape(), kFirstSpatialAxis));
   for (int64_t tap : llvm::seq(taps)) {
     double ofReach = isLast ? 1 / kDwarfingRatio : 1;
     double ofWindow = tap < lead || tap >= lead + size ? 0 : isLast ? -1 : 1;
-    if (stencil.size() == taps) {
-      stencil.set(tap, ofReach + ofWindow);
-    } else {
-      stencil.set(tap, ofReach);
-      stencil.set(taps + tap, ofWindow);
+    for (int64_t group : llvm::seq(groups)) {
+      if (stencil.size() == groups * taps) {
+        stencil.set(group * taps + tap, ofReach + ofWindow);
+      } else {
+        stencil.set(2 * group * taps + tap, ofReach);
+        stencil.set((2 * group + 1) * taps + tap, ofWindow);
+      }
     }
   }
   return stencil;
@@ -116,23 +147,26 @@ Tensor WinogradGuard::Sum::makeStencil() const {
 
 Value WinogradGuard::build(PlainBuilder &graph, ConvOp op,
                            function_ref<Value()> fast) const {
-  auto mark = [&](Value value, StringRef name) {
-    value.getDefiningOp()->setDiscardableAttr(name,
-                                              UnitAttr::get(op.getContext()));
-    return value;
-  };
   Value data = graph.read(op, 0), filter = graph.read(op, 1);
   Value excess = findEnergy(graph, data, filter);
   for (const Sum &sum : sums)
-    excess = mark(graph.conv(excess, graph.constant(sum.makeStencil()),
-                             sum.conv.window, sum.conv.groups),
-                  kWinogradAttr);
+    excess =
+        mark(graph.conv(excess, graph.constant(sum.makeStencil(conv.groups)),
+                        sum.conv.window, sum.conv.groups),
+             kWinogradAttr);
   double limit = feedsExponential(op) ? kMostEnergyOfExponent
                                       : std::numeric_limits<float>::max();
+  auto ofAllGroups = [&](ReduceKind kind) -> Value {
+    if (conv.groups == 1)
+      return excess;
+    return graph.create<ReduceOp>(kind, excess, Shape{kChannelAxis});
+  };
+  Value most = ofAllGroups(ReduceKind::Max),
+        least = ofAllGroups(ReduceKind::Min);
   Value isSound = graph.create<MinOp>(
-      graph.create<CompareOp>(Predicate::LessOrEqual, excess,
+      graph.create<CompareOp>(Predicate::LessOrEqual, most,
                               graph.splat(excess, 0)),
-      graph.create<CompareOp>(Predicate::GreaterOrEqual, excess,
+      graph.create<CompareOp>(Predicate::GreaterOrEqual, least,
                               graph.splat(excess, -limit)));
   Value direct = graph.conv(data, filter, conv.window, conv.groups);
   auto rare = direct.getDefiningOp<ConvOp>();

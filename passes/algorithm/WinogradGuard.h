@@ -21,13 +21,15 @@ public:
                     llvm::function_ref<mlir::Value()> fast) const;
 
 private:
+  /// Adds up the channels of each group.
+  Workload getChannelSum() const;
   mlir::Value findEnergy(PlainBuilder &graph, mlir::Value data,
                          mlir::Value filter) const;
 
-  /// Sums the energy along one axis: over an output's reach in channel 0, and
-  /// over its window in channel 1. The last gives their excess instead.
+  /// Sums the energy along one axis: over an output's reach in even channels,
+  /// and over its window in odd ones. The last gives their excess instead.
   struct Sum {
-    Tensor makeStencil() const;
+    Tensor makeStencil(int64_t groups) const;
 
     Workload conv;
     /// The taps of the reach before those of the window, and the window's.

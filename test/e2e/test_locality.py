@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 import pytest
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 
 from graphs import make_model, open_reference, save
 from random_onnx import generate
@@ -13,7 +14,7 @@ from support import assert_right, read_tensor, skip_unless_host_runs
 FIRST, COUNT = map(int, os.environ.get("RELAYOUT_ONNX_SEEDS", "0:150").split(":"))
 BAD_VALUES = [np.nan, np.inf, -np.inf, -3.4e38, 1e20, 1e7, -9999]
 # ONNX Runtime may drop a NaN in these, and we keep it.
-EXTREMES = {"GlobalMaxPool", "MaxPool", "ReduceMax", "ReduceMin"}
+DROP_NAN = {"GlobalMaxPool", "MaxPool", "ReduceMax", "ReduceMin", "GRU", "LSTM", "RNN"}
 
 
 def run(relayout, path, inputs, count, *flags):
@@ -118,6 +119,19 @@ def test_a_channel_counts_by_its_weights(relayout, tmp_path):
     assert_right(result[expected == clean], clean[expected == clean])
 
 
+def test_a_large_group_hides_no_fault_of_another(relayout, tmp_path):
+    random = np.random.default_rng(0)
+    shape, body, weights = LAYERS["grouped"]
+    path = save(make_model(f"float{list(shape)} x", body, w=weights), tmp_path)
+    x = random.normal(size=shape).astype(np.float32)
+    x[:, :96] *= 1e7
+    spoiled, reference = x.copy(), open_reference(path)
+    spoiled[0, 100, 9, 9] = -1e7
+    (clean,), (expected,) = (reference.run(None, {"x": each})[0][:, 96:] for each in (x, spoiled))
+    (result,) = run(relayout, path, [spoiled], 1)[0][:, 96:]
+    assert_right(result[expected == clean], clean[expected == clean])
+
+
 def test_large_inputs_before_a_softmax(relayout, tmp_path):
     """A direct sum of these whole numbers is exact, and leaves many channels level."""
     random = np.random.default_rng(0)
@@ -151,10 +165,16 @@ def test_random_graph(relayout, tmp_path, seed):
     unread = [np.ones(y.shape, bool) for y in clean]
     for value in [*BAD_VALUES, 0, 1]:
         feed = {each.name: x for each, x in zip(model.graph.input, spoil(value), strict=True)}
-        for mask, y, other in zip(unread, clean, reference.run(None, feed), strict=True):
+        try:
+            others = reference.run(None, feed)
+        except Fail as error:
+            if "by zero" not in str(error):
+                raise
+            pytest.skip("the bad value becomes an integer divisor of 0")
+        for mask, y, other in zip(unread, clean, others, strict=True):
             mask &= y == other
     spoiled = spoil(BAD_VALUES[seed % len(BAD_VALUES)])
-    if any(node.op_type in EXTREMES for node in model.graph.node):
+    if any(node.op_type in DROP_NAN for node in model.graph.node):
         results = run(relayout, path, spoiled, len(clean), "--target=interpreter")
         for mask, result in zip(unread, results, strict=True):
             mask &= ~np.isnan(result)
@@ -162,3 +182,11 @@ def test_random_graph(relayout, tmp_path, seed):
         run(relayout, path, spoiled, len(clean)), clean, unread, strict=True
     ):
         assert_right(np.where(mask, result, y), y)
+
+
+def test_a_product_meets_its_zeros_row_by_row(relayout, tmp_path):
+    """Column by column, this would overflow first, and the zeros would make a NaN."""
+    path = save(make_model("float[40, 8] x", "y = ReduceProd(x)"), tmp_path)
+    x = np.full((40, 8), 100, np.float32)
+    x[:, -1] = 0
+    assert run(relayout, path, [x], 1)[0].item() == 0

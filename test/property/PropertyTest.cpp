@@ -33,6 +33,15 @@ static std::string print(ModuleOp module) {
   return text;
 }
 
+static bool isFilter(Value value) {
+  return llvm::any_of(value.getUses(), [](OpOperand &use) {
+    if (auto cast = dyn_cast<nn::CastOp>(use.getOwner()))
+      return isFilter(cast.getResult());
+    return isa<nn::ConvOp, nn::ConvTransposeOp>(use.getOwner()) &&
+           use.getOperandNumber() == 1;
+  });
+}
+
 namespace {
 class RandomGraph : public testing::TestWithParam<uint64_t> {
 protected:
@@ -131,13 +140,8 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
 TEST_P(RandomGraph, KeepsABadValueLocal) {
   uint64_t seed = GetParam();
   // Every output reads all of its filter, even the taps that meet padding.
-  auto data = llvm::filter_to_vector(
-      model.entry.getArguments(), [](BlockArgument argument) {
-        return llvm::none_of(argument.getUses(), [](OpOperand &use) {
-          return isa<nn::ConvOp, nn::ConvTransposeOp>(use.getOwner()) &&
-                 use.getOperandNumber() == 1;
-        });
-      });
+  auto data =
+      llvm::filter_to_vector(model.entry.getArguments(), std::not_fn(isFilter));
   Tensor &input = inputs[data[seed % data.size()].getArgNumber()];
   std::vector<Tensor> clean = *nn::interpret(model.entry, inputs);
   auto place = static_cast<int64_t>(seed * seed) % input.size();

@@ -119,7 +119,11 @@ static FailureOr<Value> reduceProduct(Node &node, SizedBuilder &graph, Value x,
                                       const Shape &axes) {
   constexpr int64_t kMaxFactors = 64;
   Shape shape = getShape(x);
-  for (int64_t axis : axes) {
+  // Neighbours in memory go first, as in other runtimes. The order decides
+  // whether a partial product overflows before it meets a zero.
+  Shape order = axes;
+  llvm::sort(order, std::greater<>());
+  for (int64_t axis : order) {
     if (shape[axis] == kDynamic || shape[axis] > kMaxFactors)
       return node.emitError()
              << "ReduceProd takes axes of at most " << kMaxFactors
