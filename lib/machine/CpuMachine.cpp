@@ -3,19 +3,23 @@
 #include "lib/machine/CpuMachine.h"
 
 #include "lib/Support.h"
-#include "lib/runtime/Cpu.h"
+#include "lib/runtime/x86/Cpu.h"
 
 #include <unistd.h>
 
 using namespace relayout;
-using runtime::Isa;
+using namespace relayout::runtime;
+
+static constexpr Architecture kX86{.name = "x86_64", .hasLargeData = true};
+
+const Architecture &Architecture::getHost() { return kX86; }
 
 /// The same machine with one more instruction, which is then its best.
-static CpuMachine extend(CpuMachine machine, std::string_view name, Isa isa,
+static CpuMachine extend(CpuMachine machine, std::string_view name, int64_t isa,
                          std::string_view features, std::string_view dot,
                          std::string_view needs) {
   machine.name = name;
-  machine.isa = static_cast<int64_t>(isa);
+  machine.isa = isa;
   machine.features = features;
   machine.needs = needs;
   machine.dots.insert(machine.dots.begin(), DotInstruction::find(dot));
@@ -30,8 +34,10 @@ static std::vector<CpuMachine> makeTable() {
                       DotInstruction::find("vpmaddwd")};
   CpuMachine avx2{.name = "x86-avx2",
                   .family = "x86-avx2",
+                  .underIree = "iree-avx2",
+                  .architecture = &kX86,
                   .cpu = "x86-64-v3",
-                  .isa = static_cast<int64_t>(Isa::Avx2),
+                  .isa = kAvx2,
                   .needs = "AVX2, FMA",
                   .lanes = 8,
                   .registers = 16,
@@ -41,8 +47,10 @@ static std::vector<CpuMachine> makeTable() {
                   .dots = x86Dots};
   CpuMachine avx512{.name = "x86-avx512",
                     .family = "x86-avx512",
+                    .underIree = "iree-avx512",
+                    .architecture = &kX86,
                     .cpu = "x86-64-v4",
-                    .isa = static_cast<int64_t>(Isa::Avx512),
+                    .isa = kAvx512,
                     .needs = "AVX-512 (F, BW, DQ, VL)",
                     .lanes = 16,
                     .registers = 32,
@@ -56,12 +64,11 @@ static std::vector<CpuMachine> makeTable() {
   both.needs = "AVX2, FMA, and AVX-512 where the processor has it";
   return {
       avx2,
-      extend(avx2, "x86-avx2-vnni", Isa::Avx2Vnni, "+avxvnni", "vpdpbusd",
+      extend(avx2, "x86-avx2-vnni", kAvx2Vnni, "+avxvnni", "vpdpbusd",
              "AVX2, FMA, and VNNI if it multiplies bytes"),
       both,
       avx512,
-      extend(avx512, "x86-avx512-vnni", Isa::Avx512Vnni, "+avx512vnni",
-             "vpdpbusd",
+      extend(avx512, "x86-avx512-vnni", kAvx512Vnni, "+avx512vnni", "vpdpbusd",
              "AVX-512 (F, BW, DQ, VL), and VNNI if it multiplies bytes"),
   };
 }
@@ -72,7 +79,11 @@ absl::Span<const CpuMachine> CpuMachine::getAll() {
 }
 
 bool CpuMachine::runsHere() const {
-  return runtime::cpuSupports(static_cast<Isa>(isa));
+#ifdef __x86_64__
+  return cpuSupports(isa);
+#else
+  return false;
+#endif
 }
 
 CpuMachine CpuMachine::limitedToAvx2(bool isLimited) const {

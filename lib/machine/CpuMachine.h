@@ -18,6 +18,18 @@ struct IssueRates {
   double latency;
 };
 
+/// What the processors that take the same object files have in common.
+struct Architecture {
+  /// That for which this program was built.
+  static const Architecture &getHost();
+
+  /// The first word of its triple.
+  std::string_view name;
+  /// Whether its ABI has a section and a code model for data that lies far from
+  /// the code.
+  bool hasLargeData = false;
+};
+
 struct CpuMachine {
   /// The rows of the table, in which each is better than those before it that
   /// run on the same processor.
@@ -36,10 +48,13 @@ struct CpuMachine {
   std::string_view family;
   /// If set, a library also holds code for this row, which shares its layouts.
   std::string_view fallback;
+  /// The target that plans for IREE on it, if that has been measured.
+  std::string_view underIree;
 
+  const Architecture *architecture;
   /// What LLVM calls the processor, and its extensions.
   std::string_view cpu, features;
-  /// The `runtime::Isa` that a model checks for, and the same in words.
+  /// What a model asks `runtime::cpuSupports` for, and the same in words.
   int64_t isa;
   std::string_view needs;
 

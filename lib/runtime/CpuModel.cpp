@@ -2,7 +2,6 @@
 
 #include "lib/runtime/CpuModel.h"
 
-#include "lib/runtime/Cpu.h"
 #include "lib/runtime/Runtime.h"
 
 #include <cstdlib>
@@ -36,7 +35,7 @@ RELAYOUT_SUPPORT int relayoutCpuCreate(const CpuProgram *program, int threads,
   *handle = nullptr;
   if (threads < 0 || threads > kMaxThreads)
     return fail(kInvalidArgument, "the number of threads is out of range");
-  while (program && !cpuSupports(static_cast<Isa>(program->isa)))
+  while (program && !cpuSupports(program->isa))
     program = program->fallback;
   if (!program)
     return fail(kUnsupportedCpu, "this processor lacks the instruction set");

@@ -27,11 +27,9 @@ static constexpr double kStreamed = 0.08, kGathered = 0.5, kTransposed = 1;
 namespace {
 class IreeTarget final : public Target {
 public:
-  explicit IreeTarget(bool hasAvx512) : hasAvx512(hasAvx512) {}
+  explicit IreeTarget(const CpuMachine &machine) : machine(machine) {}
 
-  std::string name() const override {
-    return hasAvx512 ? "iree-avx512" : "iree-avx2";
-  }
+  std::string name() const override { return std::string(machine.underIree); }
   std::vector<Layout> dataLayouts(int rank) const override;
   std::vector<Layout> kernelLayouts(const Workload &workload,
                                     const Layout &data,
@@ -48,7 +46,7 @@ private:
   double estimateProduct(const Workload &matmul) const;
   double estimateConv(const Workload &conv, const Layouts &layouts) const;
 
-  bool hasAvx512;
+  const CpuMachine &machine;
 };
 } // namespace
 
@@ -89,22 +87,24 @@ static double count(const Shape &shape) {
 double IreeTarget::estimateProduct(const Workload &matmul) const {
   Shape tiled = matmul.shapes[2];
   for (int64_t &extent : std::span(tiled).last(2))
-    extent = extent > 1 ? roundUp(extent, hasAvx512 ? 16 : 8) : 1;
-  return kAtPeak * (hasAvx512 ? 1 : 2) * count(tiled) *
+    extent = extent > 1 ? roundUp(extent, machine.lanes) : 1;
+  return kAtPeak * 16 / static_cast<double>(machine.lanes) * count(tiled) *
          static_cast<double>(matmul.shapes[0].back());
 }
 
 /// For a dense convolution with channels last, if IREE keeps a tile of its
 /// results in registers. That is up to 8 pixels of a row by 32 channels, must
-/// divide the result, and only fits the registers of AVX-512.
+/// divide the result, and must leave half of the registers free.
 static std::optional<double> estimateTiled(const Workload &conv,
-                                           double products) {
+                                           double products,
+                                           const CpuMachine &machine) {
   constexpr int64_t kTilePixels = 8, kTileChannels = 32;
   // Weights that outgrow the second cache are read again for each tile.
   constexpr double kCachedWeights = 1 << 18, kRereadWeight = 0.06;
   const Shape &result = conv.shapes[2];
   if (conv.window.size() != 2 || countTaps(conv.window) == 1 ||
       result[kChannels] % kTileChannels != 0 ||
+      2 * kTilePixels * kTileChannels > machine.lanes * machine.registers ||
       (!conv.types.empty() && conv.types[0] != ElementType::F32))
     return std::nullopt;
   int64_t pixels = kTilePixels;
@@ -126,8 +126,7 @@ double IreeTarget::estimateConv(const Workload &conv,
     return kScalar * products;
   if (conv.groups > 1)
     return (kernel[1] == 1 ? kDepthwise : kScalar) * products;
-  return (hasAvx512 ? estimateTiled(conv, products) : std::nullopt)
-      .value_or(kUntiled * products);
+  return estimateTiled(conv, products, machine).value_or(kUntiled * products);
 }
 
 double IreeTarget::cost(const Workload &workload,
@@ -174,11 +173,13 @@ double IreeTarget::transformCost(const Shape &logical, const Layout &from,
 
 absl::StatusOr<std::shared_ptr<const Target>>
 relayout::createIreeTarget(std::string_view name) {
-  if (name == "iree")
-    return std::make_shared<const IreeTarget>(
-        CpuMachine::get("x86-avx512")->runsHere());
-  if (name != "iree-avx2" && name != "iree-avx512")
+  const CpuMachine *chosen = nullptr;
+  for (const CpuMachine &row : CpuMachine::getAll())
+    if (name == "iree" ? !row.underIree.empty() && (!chosen || row.runsHere())
+                       : name == row.underIree)
+      chosen = &row;
+  if (!chosen)
     return invalid("unknown target '", std::string(name),
                    "'; expected iree, iree-avx2 or iree-avx512");
-  return std::make_shared<const IreeTarget>(name == "iree-avx512");
+  return std::make_shared<const IreeTarget>(*chosen);
 }

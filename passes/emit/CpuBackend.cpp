@@ -198,7 +198,7 @@ FailureOr<std::string> CpuBackend::emitPart(Part &part, const Model &model,
       addEntryPoints(*module, program, model, options.name,
                      /*usesDevice=*/false);
   }
-  return makeHostCode(*module, kind);
+  return makeHostCode(*module, kind, *needed.architecture);
 }
 
 FailureOr<std::vector<std::string>>

@@ -189,7 +189,7 @@ static FailureOr<std::string> emitHost(Model &model, gpu::GPUModuleOp kernels,
        takeValues(kernel::getWorkspaceFunctionName(graph)),
        table.finish(*module), describeIndexChecks(model, *module)});
   addEntryPoints(*module, program, model, options.name, /*usesDevice=*/true);
-  return makeHostCode(*module, EmitKind::Object);
+  return makeHostCode(*module, EmitKind::Object, Architecture::getHost());
 }
 
 namespace {

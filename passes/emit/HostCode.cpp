@@ -1,4 +1,4 @@
-//===- HostCode.cpp - From LLVM IR to x86 code ----------------------------===//
+//===- HostCode.cpp - From LLVM IR to machine code ------------------------===//
 
 #include "passes/emit/HostCode.h"
 
@@ -17,13 +17,12 @@
 using namespace mlir;
 using namespace relayout;
 
-void relayout::initializeHostTarget() {
+void relayout::initializeTargets() {
   static const bool isInitialized = [] {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-    LLVMInitializeX86AsmParser();
+    llvm::InitializeAllTargets();
+    llvm::InitializeAllTargetMCs();
+    llvm::InitializeAllAsmPrinters();
+    llvm::InitializeAllAsmParsers();
     return true;
   }();
   (void)isInitialized;
@@ -44,13 +43,14 @@ llvm::Constant *relayout::storeWords(llvm::Module &module,
                                   llvm::GlobalValue::PrivateLinkage, array);
 }
 
-static std::unique_ptr<llvm::TargetMachine> createMachine() {
-  initializeHostTarget();
-  llvm::Triple triple("x86_64-unknown-linux-gnu");
+static std::unique_ptr<llvm::TargetMachine>
+createMachine(const Architecture &architecture) {
+  initializeTargets();
+  llvm::Triple triple(architecture.name, "unknown", "linux", "gnu");
   std::string error;
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(triple, error)
-          ->createTargetMachine(triple, "x86-64", "", {}, llvm::Reloc::PIC_));
+          ->createTargetMachine(triple, "", "", {}, llvm::Reloc::PIC_));
 }
 
 /// Kernels are already tiled, unrolled and vectorized, so they need only this.
@@ -96,8 +96,9 @@ static void generateCode(llvm::Module &module, llvm::TargetMachine &machine,
   passes.run(module);
 }
 
-std::string relayout::makeHostCode(llvm::Module &module, EmitKind kind) {
-  std::unique_ptr<llvm::TargetMachine> machine = createMachine();
+std::string relayout::makeHostCode(llvm::Module &module, EmitKind kind,
+                                   const Architecture &architecture) {
+  std::unique_ptr<llvm::TargetMachine> machine = createMachine(architecture);
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
   tidy(module, *machine);

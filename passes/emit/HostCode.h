@@ -1,8 +1,9 @@
-//===- HostCode.h - From LLVM IR to x86 code --------------------*- C++ -*-===//
+//===- HostCode.h - From LLVM IR to machine code ----------------*- C++ -*-===//
 
 #ifndef RELAYOUT_PASSES_EMIT_HOSTCODE_H
 #define RELAYOUT_PASSES_EMIT_HOSTCODE_H
 
+#include "lib/machine/CpuMachine.h"
 #include "relayout/passes/Compile.h"
 
 #include "llvm/IR/Module.h"
@@ -10,7 +11,8 @@
 namespace relayout {
 
 /// Returns `module` as LLVM IR, as assembly or else as an object.
-std::string makeHostCode(llvm::Module &module, EmitKind kind);
+std::string makeHostCode(llvm::Module &module, EmitKind kind,
+                         const Architecture &architecture);
 
 /// The address of something that the same library defines.
 llvm::Constant *declareHidden(llvm::Module &module, llvm::StringRef name);
@@ -18,8 +20,8 @@ llvm::Constant *declareHidden(llvm::Module &module, llvm::StringRef name);
 /// The address of a copy of `words`.
 llvm::Constant *storeWords(llvm::Module &module, llvm::ArrayRef<int64_t> words);
 
-/// Makes LLVM's x86 target known, as `makeHostCode` does.
-void initializeHostTarget();
+/// Makes LLVM's targets known, as `makeHostCode` does.
+void initializeTargets();
 
 } // namespace relayout
 

@@ -91,8 +91,10 @@ relayout::link(ArrayRef<std::string> objects, const Weights &weights,
   command->push_back(save(".o", [&](raw_ostream &os) {
     LLVMContext context;
     Module module("weights", context);
-    module.setModuleInlineAsm(weights.getAssembly(block));
-    os << makeHostCode(module, EmitKind::Object);
+    const Architecture &architecture = Architecture::getHost();
+    module.setModuleInlineAsm(
+        weights.getAssembly(block, architecture.hasLargeData));
+    os << makeHostCode(module, EmitKind::Object, architecture);
   }));
   for (const std::string &object : objects)
     add(".o", object);

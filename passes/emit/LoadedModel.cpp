@@ -81,7 +81,7 @@ llvm::Error LoadedModel::load(const Code &code) {
   char *first = static_cast<char *>(weights.base()), *next = first;
   code.weights.write([&](StringRef bytes) { next = llvm::copy(bytes, next); });
 
-  initializeHostTarget();
+  initializeTargets();
   if (llvm::Error error = orc::LLJITBuilder()
                               .setPlatformSetUp(orc::setUpInactivePlatform)
                               .create()

@@ -75,11 +75,12 @@ void Weights::write(function_ref<void(StringRef)> append) const {
   append(zeros);
 }
 
-std::string Weights::getAssembly(StringRef path) const {
+std::string Weights::getAssembly(StringRef path, bool isLargeData) const {
   std::string assembly;
   llvm::raw_string_ostream os(assembly);
-  os << ".pushsection .lrodata, \"al\", @progbits\n.balign "
-     << runtime::kWorkspaceAlignment << "\n.Lweights: .incbin \"";
+  os << ".pushsection " << (isLargeData ? ".lrodata, \"al\"" : ".rodata, \"a\"")
+     << ", @progbits\n.balign " << runtime::kWorkspaceAlignment
+     << "\n.Lweights: .incbin \"";
   for (unsigned char byte : path)
     os << llvm::format("\\%03o", byte);
   os << "\"\n";

@@ -27,10 +27,9 @@ public:
 
   /// Writes the block that was taken, with the slack that kernels may read.
   void write(llvm::function_ref<void(llvm::StringRef)> append) const;
-  /// Assembly that defines the symbols, given a file with the block. It is in a
-  /// section that the linker keeps apart, so that code and its small data stay
-  /// within 2 GiB of each other.
-  std::string getAssembly(llvm::StringRef path) const;
+  /// Assembly that defines the symbols, given a file with the block. The linker
+  /// keeps large data apart, so that code and its small data stay within 2 GiB.
+  std::string getAssembly(llvm::StringRef path, bool isLargeData) const;
 
   /// The symbol at the first byte.
   mlir::StringAttr start;

@@ -37,11 +37,11 @@ std::string relayout::formatRecord(const Record &record) {
     json.attribute("workload", record.workload);
     json.attribute("target", record.target);
     json.attribute("threads", record.threads);
-    if (const auto *x86 = std::get_if<Schedule>(&record.schedule)) {
-      json.attribute("lanes", x86->lanes);
-      json.attribute("tile", x86->tile);
-      json.attribute("chunk", x86->chunk);
-      json.attribute("order", x86->order);
+    if (const auto *cpu = std::get_if<Schedule>(&record.schedule)) {
+      json.attribute("lanes", cpu->lanes);
+      json.attribute("tile", cpu->tile);
+      json.attribute("chunk", cpu->chunk);
+      json.attribute("order", cpu->order);
     } else {
       const auto &[kind, sizes] = std::get<GpuChoice>(record.schedule);
       json.attribute("kind", kGpuKinds[static_cast<size_t>(kind)]);
@@ -89,9 +89,9 @@ static bool mapSchedule(json::ObjectMapper &fields, json::Path path,
   if (!fields.mapOptional("kind", kind))
     return false;
   if (kind.empty()) {
-    auto &x86 = schedule.emplace<Schedule>();
-    return fields.map("lanes", x86.lanes) && fields.map("tile", x86.tile) &&
-           fields.map("chunk", x86.chunk) && fields.map("order", x86.order);
+    auto &cpu = schedule.emplace<Schedule>();
+    return fields.map("lanes", cpu.lanes) && fields.map("tile", cpu.tile) &&
+           fields.map("chunk", cpu.chunk) && fields.map("order", cpu.order);
   }
   size_t number = find(kGpuKinds, kind) - kGpuKinds.begin();
   if (number == kGpuKinds.size()) {

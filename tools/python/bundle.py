@@ -87,7 +87,7 @@ class Bundle(BuildHookInterface[Any]):
         glibc = platform.libc_ver()[1].replace(".", "_")
         build_data["force_include"] = {str(bundle): "relayout/_bundle"}
         build_data["pure_python"] = False
-        build_data["tag"] = f"py3-none-manylinux_{glibc}_x86_64"
+        build_data["tag"] = f"py3-none-manylinux_{glibc}_{platform.machine()}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self.scratch.cleanup()

@@ -54,7 +54,7 @@ static const char *getAdvice(EmitKind kind) {
     return "--emit=ptx needs --target=cuda";
   if (kind == EmitKind::OpenCl)
     return "--emit=opencl needs --target=opencl";
-  return "--emit=asm and --emit=llvm need an x86 target";
+  return "--emit=asm and --emit=llvm need a processor as the target";
 }
 
 std::string CompileCommand::getHeaderPath() const {

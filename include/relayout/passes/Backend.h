@@ -40,7 +40,7 @@ public:
   /// Adds the passes from there to what `emit` takes.
   virtual void addLoweringPasses(mlir::OpPassManager &pm,
                                  const CompileOptions &options) const = 0;
-  /// Returns one text, or for `Object` the bytes of x86-64 ELF objects. Those
+  /// Returns one text, or for `Object` the bytes of ELF objects. Those
   /// define the entry points, and may use the run-time support and the module's
   /// `memref.global` ops, which the caller defines. It may consume the module.
   virtual mlir::FailureOr<std::vector<std::string>>

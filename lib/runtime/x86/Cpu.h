@@ -1,25 +1,34 @@
-//===- Cpu.h - Which instructions this processor runs -----------*- C++ -*-===//
+//===- Cpu.h - What depends on an x86 processor -----------------*- C++ -*-===//
 
-#ifndef RELAYOUT_LIB_RUNTIME_CPU_H
-#define RELAYOUT_LIB_RUNTIME_CPU_H
+#ifndef RELAYOUT_LIB_RUNTIME_X86_CPU_H
+#define RELAYOUT_LIB_RUNTIME_X86_CPU_H
 
 #include <cstdint>
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#include <xmmintrin.h>
 #endif
 
 namespace relayout::runtime {
 
-enum class Isa : uint8_t { Avx2, Avx512, Avx2Vnni, Avx512Vnni };
+inline constexpr int64_t kAvx2 = 0, kAvx512 = 1, kAvx2Vnni = 2, kAvx512Vnni = 3;
+
+#ifdef __x86_64__
+/// How a thread rounds, and what it does with denormals and exceptions.
+using FloatMode = uint32_t;
+/// It rounds to the nearest, keeps denormals, and traps nothing.
+inline constexpr FloatMode kStandardFloatMode = 0x1f80;
+inline FloatMode getFloatMode() { return _mm_getcsr(); }
+inline void setFloatMode(FloatMode mode) { _mm_setcsr(mode); }
+
+/// Tells the processor that this thread is only waiting.
+inline void pauseSpinning() { _mm_pause(); }
 
 /// Whether both the processor and the operating system support all that code
 /// for `isa` may use, which is the level x86-64-v3 or x86-64-v4, and perhaps
 /// VNNI at that width.
-inline bool cpuSupports(Isa isa) {
-#ifndef __x86_64__
-  return false;
-#else
+inline bool cpuSupports(int64_t isa) {
   struct Leaf {
     explicit Leaf(unsigned number, unsigned part = 0) {
       __get_cpuid_count(number, part, &eax, &ebx, &ecx, &edx);
@@ -41,17 +50,17 @@ inline bool cpuSupports(Isa isa) {
   constexpr unsigned kYmmState = 0x06, kZmmState = 0xe6;
   unsigned saved = 0;
   asm volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
-  if ((isa == Isa::Avx2Vnni && !hasAll(Leaf(7, 1).eax, bit_AVXVNNI)) ||
-      (isa == Isa::Avx512Vnni && !hasAll(structured.ecx, bit_AVX512VNNI)))
+  if ((isa == kAvx2Vnni && !hasAll(Leaf(7, 1).eax, bit_AVXVNNI)) ||
+      (isa == kAvx512Vnni && !hasAll(structured.ecx, bit_AVX512VNNI)))
     return false;
-  if (isa == Isa::Avx2 || isa == Isa::Avx2Vnni)
+  if (isa == kAvx2 || isa == kAvx2Vnni)
     return hasAll(saved, kYmmState);
-  return hasAll(saved, kZmmState) &&
+  return isa <= kAvx512Vnni && hasAll(saved, kZmmState) &&
          hasAll(structured.ebx, bit_AVX512F | bit_AVX512DQ | bit_AVX512CD |
                                     bit_AVX512BW | bit_AVX512VL);
-#endif
 }
+#endif
 
 } // namespace relayout::runtime
 
-#endif // RELAYOUT_LIB_RUNTIME_CPU_H
+#endif // RELAYOUT_LIB_RUNTIME_X86_CPU_H
