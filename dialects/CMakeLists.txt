@@ -18,6 +18,7 @@ relayout_library(RelayoutDialect
   nn/SizedBuilder.cpp
   nn/SizedOps.cpp
   nn/TypicalShapes.cpp
+  nn/UpstreamSizes.cpp
   nn/WindowOps.cpp)
 
 relayout_library(RelayoutInterpreter

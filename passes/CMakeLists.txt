@@ -45,7 +45,6 @@ relayout_library(RelayoutPasses
   raise/RaiseMovement.cpp
   raise/ScalarOps.cpp
   raise/SinkMoves.cpp
-  raise/SizeProver.cpp
   raise/UnrollLoops.cpp
   simplify/ExpandNorms.cpp
   simplify/Factor.cpp

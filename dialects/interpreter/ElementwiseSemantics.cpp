@@ -12,9 +12,7 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-using reference::Array;
-using reference::BasicArray;
-using reference::IntegerArray;
+using namespace relayout::nn::reference;
 
 namespace {
 template <typename T>

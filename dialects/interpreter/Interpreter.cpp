@@ -58,14 +58,10 @@ static FailureOr<Shape> inferRunTimeShape(Operation *op,
   for (auto [value, tensor] : llvm::zip(op->getOperands(), operands))
     standIns.addArgument(
         cast<ShapedType>(value.getType()).clone(tensor->shape()), op->getLoc());
-  SmallVector<Type, 1> types;
-  if (failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
-          op->getContext(), op->getLoc(), standIns.getArguments(),
-          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
-          op->getRegions(), types)))
+  Type type = inferType(op, standIns.getArguments(), op->getLoc());
+  if (!type)
     return failure();
-  return *getResultLayout(op).logicalShape(
-      cast<ShapedType>(types[0]).getShape().vec());
+  return *getResultLayout(op).logicalShape(cast<ShapedType>(type).getShape());
 }
 
 static LogicalResult checkIndices(Operation *op, ArrayRef<Tensor> operands) {
@@ -120,6 +116,14 @@ static FailureOr<Tensor> compute(Operation *op, ArrayRef<Tensor> operands,
 
 FailureOr<Tensor> nn::interpret(Operation *op,
                                 ArrayRef<const Tensor *> operands) {
+  if (ElementsAttr attr = op->getNumResults() == 1
+                              ? getConstantAttr(op->getResult(0))
+                              : nullptr) {
+    absl::StatusOr<Tensor> tensor = toTensor(attr);
+    if (!tensor.ok())
+      return emitError(op->getLoc(), messageOf(tensor.status()));
+    return *std::move(tensor);
+  }
   if (!isNNOp(op))
     return op->emitOpError("cannot be interpreted");
   Layouts layouts = cast<LayoutOpInterface>(op).getLayouts();
@@ -195,22 +199,13 @@ FailureOr<std::vector<Tensor>> nn::interpret(func::FuncOp function,
     define(argument, input);
 
   for (Operation &op : function.front().without_terminator()) {
-    if (ElementsAttr attr = op.getNumResults() == 1
-                                ? getConstantAttr(op.getResult(0))
-                                : ElementsAttr()) {
-      absl::StatusOr<Tensor> tensor = toTensor(attr);
-      if (!tensor.ok())
-        return op.emitError(messageOf(tensor.status()));
-      define(op.getResult(0), *std::move(tensor));
-      continue;
-    }
     auto operands = llvm::map_to_vector(op.getOperands(), [&](Value operand) {
       return &std::as_const(slots.find(operand)->second.tensor);
     });
     FailureOr<Tensor> result = interpret(&op, operands);
     if (failed(result))
       return failure();
-    if (observe)
+    if (observe && isNNOp(&op))
       observe(&op, *result);
     for (Value operand : op.getOperands())
       if (--slots.find(operand)->second.usesLeft == 0)

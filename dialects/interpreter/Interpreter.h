@@ -7,8 +7,8 @@
 
 namespace relayout::nn {
 
-/// Runs one nn op on physical tensors. Emits an error if an operand has a lane
-/// of padding that is not zero, or a shape that the op cannot take.
+/// Runs one nn op or constant on physical tensors. Emits an error if an operand
+/// has a lane of padding that is not zero, or a shape that the op cannot take.
 mlir::FailureOr<Tensor> interpret(mlir::Operation *op,
                                   llvm::ArrayRef<const Tensor *> operands);
 

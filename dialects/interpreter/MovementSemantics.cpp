@@ -8,9 +8,7 @@
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
-using reference::Array;
-using reference::BasicArray;
-using reference::IntegerArray;
+using namespace relayout::nn::reference;
 
 /// Fills `result` from `input`, at the index along `axis` that `source` gives.
 template <typename T>

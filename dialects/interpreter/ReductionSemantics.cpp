@@ -9,10 +9,7 @@
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
-using reference::Array;
-using reference::BasicArray;
-using reference::combine;
-using reference::IntegerArray;
+using namespace relayout::nn::reference;
 
 double reference::combine(ReduceKind kind, ArrayRef<double> values) {
   if (kind == ReduceKind::Sum || kind == ReduceKind::Mean) {

@@ -9,10 +9,7 @@
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
-using reference::Array;
-using reference::BasicArray;
-using reference::IntegerArray;
-using reference::multiplyAdd;
+using namespace relayout::nn::reference;
 
 namespace {
 /// One tap of one position of a window, and the element under it. All three

@@ -28,6 +28,7 @@ static constexpr StringLiteral kNameAttr = "nn.name";
 static constexpr auto kKnown = std::to_array<KnownAttribute>({
     {kPinAttr, is<LayoutAttr>, "a layout, such as #nn.layout<NHWC>"},
     {kCheckedAttr, is<UnitAttr>, "a unit attribute"},
+    {kDeferredAttr, is<UnitAttr>, "a unit attribute"},
     {kDenormalAttr, is<UnitAttr>, "a unit attribute"},
     {"nn.kind", is<StringAttr>, "a string"},
     {"nn.layout", is<StringAttr>, "a string; nn.pin asks for a layout"},
@@ -37,7 +38,7 @@ static constexpr auto kKnown = std::to_array<KnownAttribute>({
     {"nn.stages", is<IntegerAttr>, "an integer"},
     {"nn.transposed", is<DenseI64ArrayAttr>, "an array of i64"},
     {kUnfoldAttr, is<UnitAttr>, "a unit attribute"},
-    {"nn.unfused", is<UnitAttr>, "a unit attribute"},
+    {kUnfusedAttr, is<UnitAttr>, "a unit attribute"},
     {"nn.winograd", is<DenseI64ArrayAttr, UnitAttr>, "an array of i64"},
     {"nn.workspace", is<IntegerAttr>, "an integer"},
 });

@@ -37,6 +37,9 @@ inline constexpr llvm::StringLiteral kRareAttr = "nn.rare";
 /// On an exponential whose results may be denormal. The others give 0 there.
 inline constexpr llvm::StringLiteral kDenormalAttr = "nn.denormal";
 
+/// On a linalg op whose stage is to be `deferred`.
+inline constexpr llvm::StringLiteral kDeferredAttr = "nn.deferred";
+
 /// Warns of `nn.*` attributes that no pass will read. They are not errors, as
 /// IR that has them must stay valid.
 class AttributeChecker : public mlir::DialectInterface::Base<AttributeChecker> {

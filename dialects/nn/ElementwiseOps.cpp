@@ -7,23 +7,9 @@ using namespace relayout;
 using namespace relayout::nn;
 
 absl::StatusOr<Shape> nn::broadcastShapes(ArrayRef<Shape> shapes) {
-  Shape result;
-  for (const Shape &shape : shapes) {
-    Shape before = result;
-    if (shape.size() > result.size())
-      result.insert(result.begin(), shape.size() - result.size(), 1);
-    for (auto [merged, extent] :
-         llvm::zip(llvm::reverse(result), llvm::reverse(shape))) {
-      if (extent == 1)
-        continue;
-      if (merged != 1 && !mayEqual(merged, extent))
-        return invalid("logical shapes ", toString(before), " and ",
-                       toString(shape), " do not broadcast");
-      if (merged == 1 || merged == kDynamic)
-        merged = extent;
-    }
-  }
-  return result;
+  return inferShape(shapes, [](SizeQuery &query) {
+    return query.broadcast(query.shapes, query.sizes);
+  });
 }
 
 std::optional<Layout> nn::getBroadcastLayout(const Layout &layout,
@@ -56,14 +42,10 @@ std::optional<Layouts> nn::inferBroadcastLayouts(Operation *op,
   return layouts;
 }
 
-absl::StatusOr<Shape> BroadcastOp::inferShape(Adaptor op,
-                                              ArrayRef<Shape> shapes) {
-  if (!isStatic(op.getShape().vec()))
+absl::StatusOr<Sizes> BroadcastOp::inferSizes(Adaptor op, SizeQuery &query) {
+  Shape shape = op.getShape();
+  if (!isStatic(shape))
     return invalid("the shape must be static");
-  return broadcastShapes({shapes[0], op.getShape().vec()});
-}
-
-std::optional<Layouts> BroadcastOp::inferLayouts(unsigned,
-                                                 const Layout &layout) {
-  return inferBroadcastLayouts(*this, layout);
+  return query.broadcast({query.shapes[0], shape},
+                         {query.sizes[0], toSizes(shape)});
 }

@@ -6,6 +6,7 @@
 #include "dialects/nn/SizeAnalysis.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 #include <cstring>
 
@@ -14,13 +15,10 @@ using namespace relayout;
 using namespace relayout::nn;
 
 static LogicalResult inferAndVerify(Operation *op) {
-  SmallVector<Type, 1> types;
-  if (failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
-          op->getContext(), op->getLoc(), op->getOperands(),
-          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
-          op->getRegions(), types)))
+  Type type = inferType(op, op->getOperands(), op->getLoc());
+  if (!type)
     return failure();
-  op->getResult(0).setType(types[0]);
+  op->getResult(0).setType(type);
   return op->getName().verifyInvariants(op);
 }
 
@@ -115,16 +113,24 @@ Value GraphBuilder::transpose(Value input, const Shape &permutation) {
   return create<TransposeOp>(input, permutation);
 }
 
-Value GraphBuilder::slice(Value input, int64_t axis, int64_t start,
-                          int64_t extent, int64_t step) {
+Value GraphBuilder::slice(Value input, int64_t axis, const Size &start,
+                          const Size &extent, int64_t step) {
+  if (!start.isConstant() || !extent.isConstant())
+    return createSized<DynamicSliceOp>(input, {start, extent}, axis, step);
   Shape shape = getShape(input);
   if (checkAxis(axis, shape).ok() && start == 0 && step == 1 &&
       extent == shape[axis])
     return input;
   return create<SliceOp>(input, builder.getI64IntegerAttr(axis),
-                         builder.getI64IntegerAttr(start),
-                         builder.getI64IntegerAttr(extent),
+                         builder.getI64IntegerAttr(start.getConstantPart()),
+                         builder.getI64IntegerAttr(extent.getConstantPart()),
                          step == 1 ? nullptr : builder.getI64IntegerAttr(step));
+}
+
+Value GraphBuilder::castTo(Value input, Type type) {
+  type = getElementTypeOrSelf(type);
+  return getElementTypeOrSelf(input) == type ? input
+                                             : create<CastOp>(input, type);
 }
 
 Value GraphBuilder::concat(ValueRange inputs, int64_t axis) {

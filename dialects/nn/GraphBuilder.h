@@ -21,6 +21,12 @@ public:
       : builder(builder), loc(loc) {}
 
   bool failed() const { return hasFailed; }
+  /// Reports a fault as that of an invalid op is, and yields `standIn`.
+  mlir::Value fail(const llvm::Twine &message, mlir::Value standIn = nullptr) {
+    if (!std::exchange(hasFailed, true))
+      mlir::emitError(loc, message);
+    return standIn;
+  }
   mlir::MLIRContext *getContext() const { return builder.getContext(); }
 
   /// `args` are those of the op's `build`, without result type and layouts.
@@ -55,12 +61,19 @@ public:
   mlir::Value sub(mlir::Value a, mlir::Value b) { return create<SubOp>(a, b); }
   mlir::Value mul(mlir::Value a, mlir::Value b) { return create<MulOp>(a, b); }
   mlir::Value div(mlir::Value a, mlir::Value b) { return create<DivOp>(a, b); }
+  /// Compares `x` with a number.
+  mlir::Value compare(Predicate predicate, mlir::Value x, double number) {
+    return create<CompareOp>(predicate, x, splat(x, number));
+  }
 
   /// These return `input` itself if they would not change it.
   mlir::Value reshape(mlir::Value input, const Shape &shape);
   mlir::Value transpose(mlir::Value input, const Shape &permutation);
-  mlir::Value slice(mlir::Value input, int64_t axis, int64_t start,
-                    int64_t extent, int64_t step = 1);
+  /// Open sizes are as for `createSized`.
+  mlir::Value slice(mlir::Value input, int64_t axis, const Size &start,
+                    const Size &extent, int64_t step = 1);
+  /// To the element type of `type`.
+  mlir::Value castTo(mlir::Value input, mlir::Type type);
   mlir::Value concat(mlir::ValueRange inputs, int64_t axis);
   mlir::Value transform(mlir::Value input, const Layout &from,
                         const Layout &to);
@@ -76,13 +89,6 @@ public:
   mlir::Value overlapAdd(mlir::Value input, const Window &window);
   mlir::Value pool(ReduceKind kind, mlir::Value input, const Window &window,
                    bool ceilMode = false, bool countPads = false);
-
-protected:
-  /// Reports a fault as that of an invalid op is.
-  void fail(const llvm::Twine &message) {
-    if (!std::exchange(hasFailed, true))
-      mlir::emitError(loc, message);
-  }
 
 private:
   std::pair<llvm::SmallVector<mlir::Value>, mlir::AffineMap>

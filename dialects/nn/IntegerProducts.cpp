@@ -21,10 +21,7 @@ static std::optional<Tensor> readConstant(Value value) {
 }
 
 static Value widen(GraphBuilder &graph, Value integers) {
-  Type wide = IntegerType::get(graph.getContext(), 32);
-  return getElementTypeOrSelf(integers) == wide
-             ? integers
-             : graph.create<CastOp>(integers, wide);
+  return graph.castTo(integers, IntegerType::get(graph.getContext(), 32));
 }
 
 Value nn::flipSign(GraphBuilder &graph, Value bytes) {

@@ -1,5 +1,7 @@
 //===- MovementOps.cpp - Shapes and layouts of ops that move elements -----===//
 
+#include "dialects/nn/Attributes.h"
+#include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
 #include "lib/layout/Reshape.h"
 
@@ -9,48 +11,36 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-absl::StatusOr<Shape> LayoutTransformOp::inferShape(Adaptor,
-                                                    ArrayRef<Shape> shapes) {
-  return shapes[0];
-}
-
-std::optional<Layouts> LayoutTransformOp::inferLayouts(unsigned,
-                                                       const Layout &) {
-  return std::nullopt;
+absl::StatusOr<Sizes> LayoutTransformOp::inferSizes(Adaptor, SizeQuery &query) {
+  return query.sizes[0];
 }
 
 bool LayoutTransformOp::supportsLayouts(const Layouts &) { return true; }
 
-absl::StatusOr<Shape> ReshapeOp::inferShape(Adaptor op,
-                                            ArrayRef<Shape> shapes) {
-  // `rest` is the input without the axes that the result copies.
-  Shape result = op.getShape().vec(), rest = shapes[0], given;
+absl::StatusOr<Sizes> ReshapeOp::inferSizes(Adaptor op, SizeQuery &query) {
   auto mismatch = [&] {
-    return invalid("cannot reshape ", toString(shapes[0]), " to ",
+    return invalid("cannot reshape ", toString(query.shapes[0]), " to ",
                    toString(op.getShape().vec()));
   };
-  int64_t *unknown = nullptr;
-  for (auto [axis, extent] : llvm::enumerate(result)) {
+  // `rest` is the input without the axes that the result copies.
+  Sizes result = toSizes(op.getShape()), rest = query.sizes[0];
+  Shape given;
+  Size *unknown = nullptr;
+  for (auto [axis, extent, size] : llvm::enumerate(op.getShape(), result)) {
     if (extent > 0)
       given.push_back(extent);
     else if (extent == 0 && axis < rest.size())
-      extent = std::exchange(rest[axis], 1);
-    else if (extent != -1 || std::exchange(unknown, &extent))
+      size = std::exchange(rest[axis], 1);
+    else if (extent != -1 || std::exchange(unknown, &size))
       return mismatch();
   }
-  if (!isWithinLimit(given))
-    return mismatch();
-  if (!isStatic(rest)) {
-    if (!unknown)
-      return mismatch();
-    *unknown = kDynamic;
-    return result;
-  }
-  int64_t left = product(rest) / product(given);
-  if (left * product(given) != product(rest) || (!unknown && left != 1))
+  Size count = product(rest), left = 1;
+  if (!isWithinLimit(given) || (!unknown && !count.isConstant()))
     return mismatch();
   if (unknown)
-    *unknown = left;
+    left = *unknown = divFloor(count, product(given));
+  if (!query.unify(count, left * product(given), "reshapes a tensor"))
+    return mismatch();
   return result;
 }
 
@@ -77,12 +67,11 @@ std::optional<Layouts> ReshapeOp::inferLayouts(unsigned position,
       if (extent == kDynamic)
         extent = *prime++ * (isCopied ? 1 : std::exchange(fixed, 1));
     }
-    Shape result = spec;
-    for (auto [axis, extent] : llvm::enumerate(result))
-      extent = extent == 0 ? shapes[0][axis] : extent;
-    if (auto rest = llvm::find(result, -1); rest != result.end())
-      *rest = product(shapes[0]) / -product(result);
-    shapes[1] = result;
+    absl::StatusOr<Shape> result = inferShape(
+        shapes[0], [&](SizeQuery &query) { return inferSizes(*this, query); });
+    if (!result.ok())
+      return std::nullopt;
+    shapes[1] = *result;
   }
   std::optional<Layout> other =
       reshapeLayout(layout, shapes[position], shapes[1 - position]);
@@ -95,16 +84,15 @@ Workload ReshapeOp::getWorkload() {
   return makeWorkload(*this, Workload::Kind::View);
 }
 
-absl::StatusOr<Shape> TransposeOp::inferShape(Adaptor op,
-                                              ArrayRef<Shape> shapes) {
+absl::StatusOr<Sizes> TransposeOp::inferSizes(Adaptor op, SizeQuery &query) {
   Shape sorted = op.getPermutation().vec();
   llvm::sort(sorted);
-  if (!llvm::equal(sorted, llvm::seq<int64_t>(std::ssize(shapes[0]))))
+  if (!llvm::equal(sorted, llvm::seq<int64_t>(std::ssize(query.shapes[0]))))
     return invalid(toString(op.getPermutation().vec()),
                    " is not a permutation of the axes of ",
-                   toString(shapes[0]));
-  return ArrayRef<int64_t>(
-             applyPermutation(ArrayRef(shapes[0]), op.getPermutation()))
+                   toString(query.shapes[0]));
+  return ArrayRef<Size>(
+             applyPermutation(ArrayRef(query.sizes[0]), op.getPermutation()))
       .vec();
 }
 
@@ -128,39 +116,27 @@ Workload TransposeOp::getWorkload() {
   return workload;
 }
 
-absl::StatusOr<Shape> ShuffleOp::inferShape(Adaptor op,
-                                            ArrayRef<Shape> shapes) {
-  if (absl::Status status = checkAxis(op.getAxis(), shapes[0]); !status.ok())
-    return status;
-  int64_t groups = op.getGroups(), extent = shapes[0][op.getAxis()];
+absl::StatusOr<Sizes> ShuffleOp::inferSizes(Adaptor op, SizeQuery &query) {
+  int64_t groups = op.getGroups(), extent = query.shapes[0][op.getAxis()];
   if (groups < 1 || extent == kDynamic || extent % groups != 0)
     return invalid("groups (", groups, ") must divide axis ", op.getAxis(),
-                   " of ", toString(shapes[0]));
-  return shapes[0];
+                   " of ", toString(query.shapes[0]));
+  return query.sizes[0];
 }
 
-std::optional<Layouts> ShuffleOp::inferLayouts(unsigned, const Layout &layout) {
-  return inferLayoutsKeeping(*this, layout, getAxis());
-}
-
-absl::StatusOr<Shape> ConcatOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
-  Shape result = shapes[0];
-  if (absl::Status status = checkAxis(op.getAxis(), result); !status.ok())
-    return status;
-  for (const Shape &shape : shapes.drop_front()) {
-    bool fits = shape.size() == result.size();
-    for (int64_t axis = 0; fits && axis < std::ssize(shape); ++axis) {
-      int64_t &merged = result[axis], extent = shape[axis];
-      if (axis == op.getAxis()) {
-        merged = isStatic({merged, extent}) ? merged + extent : kDynamic;
-        continue;
-      }
-      fits = mayEqual(merged, extent);
-      merged = std::max(merged, extent);
+absl::StatusOr<Sizes> ConcatOp::inferSizes(Adaptor op, SizeQuery &query) {
+  Sizes result = query.sizes[0];
+  for (const Sizes &part : query.sizes.drop_front()) {
+    bool fits = part.size() == result.size();
+    for (int64_t axis = 0; fits && axis < std::ssize(part); ++axis) {
+      if (axis == op.getAxis())
+        result[axis] += part[axis];
+      else
+        fits = query.unify(result[axis], part[axis], "joins tensors");
     }
     if (!fits)
-      return invalid("cannot join ", toString(shapes[0]), " and ",
-                     toString(shape), " along axis ", op.getAxis());
+      return invalid("cannot join ", toString(query.shapes[0]), " and ",
+                     toString(toShape(part)), " along axis ", op.getAxis());
   }
   return result;
 }
@@ -175,20 +151,18 @@ std::optional<Layouts> ConcatOp::inferLayouts(unsigned, const Layout &layout) {
   return layouts;
 }
 
-absl::StatusOr<Shape> SliceOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
-  Shape shape = shapes[0];
-  if (absl::Status status = checkAxis(op.getAxis(), shape); !status.ok())
-    return status;
+absl::StatusOr<Sizes> SliceOp::inferSizes(Adaptor op, SizeQuery &query) {
+  Sizes result = query.sizes[0];
   int64_t start = op.getStart(), extent = op.getExtent(), step = op.getStep();
-  int64_t limit =
-      shape[op.getAxis()] == kDynamic ? kMaxElements : shape[op.getAxis()];
-  if (start < 0 || start >= limit || step < 1 || step > kMaxElements ||
-      extent < 1 || extent > divCeil(limit - start, step))
+  if (start < 0 || start >= kMaxElements || step < 1 || step > kMaxElements ||
+      extent < 1 || extent > divCeil(kMaxElements - start, step) ||
+      !query.requireAtLeast(result[op.getAxis()],
+                            start + (extent - 1) * step + 1, "takes a slice"))
     return invalid(extent, " elements from ", start, " in steps of ", step,
                    " are not within axis ", op.getAxis(), " of ",
-                   toString(shape));
-  shape[op.getAxis()] = extent;
-  return shape;
+                   toString(query.shapes[0]));
+  result[op.getAxis()] = extent;
+  return result;
 }
 
 std::optional<Layouts> SliceOp::inferLayouts(unsigned, const Layout &layout) {
@@ -198,18 +172,17 @@ std::optional<Layouts> SliceOp::inferLayouts(unsigned, const Layout &layout) {
   return inferUniformLayouts(*this, layout);
 }
 
-absl::StatusOr<Shape> PadOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
-  Shape shape = shapes[0];
+absl::StatusOr<Sizes> PadOp::inferSizes(Adaptor op, SizeQuery &query) {
+  Sizes result = query.sizes[0];
   ArrayRef<int64_t> pads = op.getPads();
-  if (pads.size() != 2 * shape.size() || llvm::any_of(pads, [](int64_t pad) {
+  if (pads.size() != 2 * result.size() || llvm::any_of(pads, [](int64_t pad) {
         return pad < 0 || pad > kMaxElements;
       }))
-    return invalid("pads ", toString(pads.vec()), " must be ", 2 * shape.size(),
-                   " numbers from 0 to ", kMaxElements);
-  for (auto [axis, extent] : llvm::enumerate(shape))
-    if (extent != kDynamic)
-      extent += pads[axis] + pads[axis + shape.size()];
-  return shape;
+    return invalid("pads ", toString(pads.vec()), " must be ",
+                   2 * result.size(), " numbers from 0 to ", kMaxElements);
+  for (auto [axis, size] : llvm::enumerate(result))
+    size += pads[axis] + pads[axis + result.size()];
+  return result;
 }
 
 std::optional<Layouts> PadOp::inferLayouts(unsigned, const Layout &layout) {
@@ -219,14 +192,28 @@ std::optional<Layouts> PadOp::inferLayouts(unsigned, const Layout &layout) {
   return inferUniformLayouts(*this, layout);
 }
 
-absl::StatusOr<Shape> GatherOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
-  Shape shape = shapes[0];
-  if (absl::Status status = checkAxis(op.getAxis(), shape); !status.ok())
-    return status;
-  if (shapes[1].size() != 1)
-    return invalid("indices ", toString(shapes[1]), " must be a list");
-  shape[op.getAxis()] = shapes[1][0];
-  return shape;
+/// The least extent that has all of `indices`.
+static int64_t findReach(const Tensor &indices) {
+  int64_t reach = 0;
+  for (int64_t i : llvm::seq(indices.size())) {
+    int64_t index =
+        std::clamp(indices.getInteger(i), -kMaxElements, kMaxElements);
+    reach = std::max(reach, index < 0 ? -index : index + 1);
+  }
+  return reach;
+}
+
+absl::StatusOr<Sizes> GatherOp::inferSizes(Adaptor op, SizeQuery &query) {
+  if (query.shapes[1].size() != 1)
+    return invalid("indices ", toString(query.shapes[1]), " must be a list");
+  Sizes result = query.sizes[0];
+  if (query.keepsRequirements() && op.getAttributes().contains(kCheckedAttr))
+    if (ElementsAttr list = getConstantAttr(op.getIndices()))
+      if (absl::StatusOr<Tensor> indices = toTensor(list); indices.ok())
+        query.requireAtLeast(result[op.getAxis()], findReach(*indices),
+                             "takes elements by their indices");
+  result[op.getAxis()] = query.sizes[1][0];
+  return result;
 }
 
 std::optional<Layouts> GatherOp::inferLayouts(unsigned position,
@@ -237,19 +224,11 @@ std::optional<Layouts> GatherOp::inferLayouts(unsigned position,
   return Layouts{*input, Layout::plain(1), *input};
 }
 
-absl::StatusOr<Shape> TakeAlongOp::inferShape(Adaptor op,
-                                              ArrayRef<Shape> shapes) {
-  Shape input = shapes[0];
-  if (absl::Status status = checkAxis(op.getAxis(), input); !status.ok())
-    return status;
-  if (shapes[1].size() != input.size())
-    return invalid("indices ", toString(shapes[1]), " must have the rank of ",
-                   toString(input));
+absl::StatusOr<Sizes> TakeAlongOp::inferSizes(Adaptor op, SizeQuery &query) {
+  Shape input = query.shapes[0];
+  if (query.shapes[1].size() != input.size())
+    return invalid("indices ", toString(query.shapes[1]),
+                   " must have the rank of ", toString(input));
   input[op.getAxis()] = 1;
-  return broadcastShapes({input, shapes[1]});
-}
-
-std::optional<Layouts> TakeAlongOp::inferLayouts(unsigned,
-                                                 const Layout &layout) {
-  return inferPlainLayouts(*this, layout);
+  return query.broadcast({input, query.shapes[1]}, query.sizes);
 }

@@ -191,9 +191,8 @@ static absl::Status checkLimits(const Shape &shape) {
   return absl::OkStatus();
 }
 
-static absl::StatusOr<Shape> inferPhysicalShape(
-    ValueRange operands, ArrayAttr layouts,
-    function_ref<absl::StatusOr<Shape>(ArrayRef<Shape>)> inferShape) {
+static absl::StatusOr<Shape>
+inferPhysicalShape(ValueRange operands, ArrayAttr layouts, SizeRule rule) {
   if (operands.empty())
     return invalid("needs an operand");
   if (layouts && layouts.size() != operands.size() + 1)
@@ -209,10 +208,10 @@ static absl::StatusOr<Shape> inferPhysicalShape(
     absl::Status status = shape.ok() ? checkLimits(*shape) : shape.status();
     if (!status.ok())
       return invalid("operand #", index, ": ", status.message());
-    shapes.push_back(*shape);
+    shapes.push_back(*std::move(shape));
   }
 
-  absl::StatusOr<Shape> result = inferShape(shapes);
+  absl::StatusOr<Shape> result = inferShape(shapes, rule);
   if (!result.ok())
     return result;
   if (absl::Status status = checkLimits(*result); !status.ok())
@@ -228,13 +227,12 @@ static absl::StatusOr<Shape> inferPhysicalShape(
   return layout.physicalShape(*result);
 }
 
-LogicalResult nn::inferResultType(
-    std::optional<Location> loc, StringRef opName, ValueRange operands,
-    ArrayAttr layouts,
-    function_ref<absl::StatusOr<Shape>(ArrayRef<Shape>)> inferShape,
-    function_ref<Type()> inferElementType, SmallVectorImpl<Type> &types) {
-  absl::StatusOr<Shape> shape =
-      inferPhysicalShape(operands, layouts, inferShape);
+LogicalResult nn::inferResultType(std::optional<Location> loc, StringRef opName,
+                                  ValueRange operands, ArrayAttr layouts,
+                                  SizeRule rule,
+                                  function_ref<Type()> inferElementType,
+                                  SmallVectorImpl<Type> &types) {
+  absl::StatusOr<Shape> shape = inferPhysicalShape(operands, layouts, rule);
   if (!shape.ok())
     return emitOptionalError(loc, "'", opName, "' op ",
                              messageOf(shape.status()));
@@ -244,6 +242,16 @@ LogicalResult nn::inferResultType(
                              elementType);
   types.push_back(RankedTensorType::get(*shape, elementType));
   return success();
+}
+
+Type nn::inferType(Operation *op, ValueRange operands,
+                   std::optional<Location> loc) {
+  SmallVector<Type, 1> types;
+  if (failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
+          op->getContext(), loc, operands, op->getRawDictionaryAttrs(),
+          op->getPropertiesStorage(), op->getRegions(), types)))
+    return nullptr;
+  return types[0];
 }
 
 static LogicalResult verifyElementTypes(Operation *op) {
@@ -268,16 +276,14 @@ static LogicalResult verifyElementTypes(Operation *op) {
 }
 
 LogicalResult nn::verifyOp(Operation *op) {
-  SmallVector<Type, 1> inferred;
-  if (failed(verifyElementTypes(op)) ||
-      failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
-          op->getContext(), op->getLoc(), op->getOperands(),
-          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
-          op->getRegions(), inferred)))
+  if (failed(verifyElementTypes(op)))
     return failure();
-  if (inferred[0] != op->getResult(0).getType())
+  Type inferred = inferType(op, op->getOperands(), op->getLoc());
+  if (!inferred)
+    return failure();
+  if (inferred != op->getResult(0).getType())
     return op->emitOpError("result type ")
-           << op->getResult(0).getType() << " should be " << inferred[0];
+           << op->getResult(0).getType() << " should be " << inferred;
 
   auto layoutOp = cast<LayoutOpInterface>(op);
   Layouts layouts = layoutOp.getLayouts();
@@ -288,7 +294,7 @@ LogicalResult nn::verifyOp(Operation *op) {
              << index << " as <" << layouts[index].str()
              << ">, but it is produced as <" << produced->str() << ">";
   }
-  if (hasPlainLayouts(op) ||
+  if (llvm::all_of(layouts, isImplied) ||
       (allowsDoubleBlocks(op, layouts) && layoutOp.supportsLayouts(layouts)))
     return success();
   InFlightDiagnostic error = op->emitOpError("cannot work in layouts");
@@ -310,6 +316,15 @@ std::optional<StringRef> nn::findSimilar(StringRef word,
 absl::Status nn::checkAxis(int64_t axis, const Shape &shape) {
   if (axis < 0 || axis >= std::ssize(shape))
     return invalid("axis (", axis, ") is not one of shape ", toString(shape));
+  return absl::OkStatus();
+}
+
+absl::Status nn::checkChannels(const Shape &input, int64_t groups) {
+  if (input.size() < 2 || input[kChannelAxis] == kDynamic)
+    return invalid("input ", toString(input), " must have static channels");
+  if (groups < 1 || input[kChannelAxis] % groups != 0)
+    return invalid("groups (", groups, ") must divide input channels (",
+                   input[kChannelAxis], ")");
   return absl::OkStatus();
 }
 
@@ -347,4 +362,18 @@ bool nn::blocksOnlyChannels(const Layout &layout) {
   return llvm::all_of(layout.dims(), [](Layout::Dim dim) {
     return !dim.block || dim.axis == kChannelAxis;
   });
+}
+
+std::optional<Layouts> nn::inferChannelLayouts(Operation *op,
+                                               const Layout &layout) {
+  return blocksOnlyChannels(layout) ? inferUniformLayouts(op, layout)
+                                    : std::nullopt;
+}
+
+std::optional<Layouts> nn::inferUnpaddedLayouts(Operation *op,
+                                                const Layout &layout) {
+  std::optional<Layouts> layouts = inferChannelLayouts(op, layout);
+  if (layouts && llvm::any_of(*layouts, std::mem_fn(&Layout::hasPadding)))
+    return std::nullopt;
+  return layouts;
 }

@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_DIALECTS_NN_OPSUPPORT_H
 #define RELAYOUT_DIALECTS_NN_OPSUPPORT_H
 
-#include "lib/size/Size.h"
+#include "dialects/nn/SizeRules.h"
 #include "lib/window/Resample.h"
 #include "relayout/dialects/nn/NN.h"
 
@@ -15,6 +15,12 @@ inline constexpr int kFirstSpatialAxis = 2;
 /// The physical shape of a tensor value.
 inline Shape getShape(mlir::Value value) {
   return mlir::cast<mlir::ShapedType>(value.getType()).getShape().vec();
+}
+
+/// The bytes of a static tensor.
+inline int64_t getByteSize(mlir::Value value) {
+  auto type = mlir::cast<mlir::ShapedType>(value.getType());
+  return type.getNumElements() * divCeil(type.getElementTypeBitWidth(), 8);
 }
 
 /// The layout and logical shape of one operand of an op with layouts.
@@ -87,13 +93,17 @@ mlir::ArrayAttr makeLayoutsAttr(mlir::MLIRContext *context,
 Layouts readLayouts(mlir::Operation *op, mlir::ArrayAttr attr);
 void retypeResult(mlir::Operation *op, const Layout &layout);
 
-/// Turns a rule on logical shapes into the physical type of the result.
-mlir::LogicalResult inferResultType(
-    std::optional<mlir::Location> loc, llvm::StringRef opName,
-    mlir::ValueRange operands, mlir::ArrayAttr layouts,
-    llvm::function_ref<absl::StatusOr<Shape>(llvm::ArrayRef<Shape>)> inferShape,
-    llvm::function_ref<mlir::Type()> inferElementType,
-    llvm::SmallVectorImpl<mlir::Type> &types);
+/// Turns a rule of size into the physical type of the result.
+mlir::LogicalResult
+inferResultType(std::optional<mlir::Location> loc, llvm::StringRef opName,
+                mlir::ValueRange operands, mlir::ArrayAttr layouts,
+                SizeRule rule,
+                llvm::function_ref<mlir::Type()> inferElementType,
+                llvm::SmallVectorImpl<mlir::Type> &types);
+/// The type that an nn op would give for `operands`. Null if they do not suit
+/// it, which is reported if there is a location.
+mlir::Type inferType(mlir::Operation *op, mlir::ValueRange operands,
+                     std::optional<mlir::Location> loc);
 
 /// Builds the physical extents of the result from those of the operands.
 mlir::LogicalResult reifyResultShape(mlir::Operation *op,
@@ -109,11 +119,9 @@ std::optional<llvm::StringRef>
 findSimilar(llvm::StringRef word, llvm::ArrayRef<llvm::StringLiteral> words);
 
 absl::Status checkAxis(int64_t axis, const Shape &shape);
+/// Fails unless `input` has static channels, which `groups` divides.
+absl::Status checkChannels(const Shape &input, int64_t groups = 1);
 absl::StatusOr<Shape> broadcastShapes(llvm::ArrayRef<Shape> shapes);
-/// Whether two extents can be equal at run time.
-inline bool mayEqual(int64_t a, int64_t b) {
-  return a == b || a == kDynamic || b == kDynamic;
-}
 
 /// The operands whose elements `op` reads.
 mlir::OperandRange getDataOperands(mlir::Operation *op);
@@ -133,6 +141,13 @@ Layout getReducedLayout(Layout layout, llvm::ArrayRef<int64_t> axes);
 /// As `inferUniformLayouts`, for an op that cannot have `axis` blocked.
 std::optional<Layouts> inferLayoutsKeeping(mlir::Operation *op,
                                            const Layout &layout, int64_t axis);
+/// The same, for an op that can have only its channels blocked.
+std::optional<Layouts> inferChannelLayouts(mlir::Operation *op,
+                                           const Layout &layout);
+/// The same, if it has several sets of channels that must each start on a
+/// block's edge.
+std::optional<Layouts> inferUnpaddedLayouts(mlir::Operation *op,
+                                            const Layout &layout);
 bool blocksOnlyChannels(const Layout &layout);
 
 } // namespace relayout::nn

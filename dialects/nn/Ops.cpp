@@ -3,6 +3,7 @@
 #include "dialects/nn/OpSupport.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -101,6 +102,26 @@ static ParseResult parseList(OpAsmParser &parser, DenseI64ArrayAttr &list) {
 static void printList(OpAsmPrinter &printer, Operation *,
                       DenseI64ArrayAttr list) {
   printer.printStrippedAttrOrType(list);
+}
+
+/// An op's `axis` is always one of its first operand.
+template <typename Op>
+static absl::StatusOr<Sizes> askRuleOf(typename Op::Adaptor op,
+                                       SizeQuery &query) {
+  if constexpr (requires { op.getAxis(); })
+    if (absl::Status status = checkAxis(op.getAxis(), query.shapes[0]);
+        !status.ok())
+      return status;
+  return Op::inferSizes(op, query);
+}
+
+absl::StatusOr<Sizes> nn::askRule(Operation *op, SizeQuery &query) {
+  return TypeSwitch<Operation *, absl::StatusOr<Sizes>>(op)
+      .Case<
+#define GET_OP_LIST
+#include "relayout/dialects/nn/NNOps.cpp.inc"
+          >([&](auto own) { return askRuleOf<decltype(own)>(own, query); })
+      .Default([](Operation *) { return invalid("has no rule of size"); });
 }
 
 #define GET_OP_CLASSES

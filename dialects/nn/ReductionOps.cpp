@@ -6,12 +6,23 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-absl::StatusOr<Shape> MatMulOp::inferShape(Adaptor, ArrayRef<Shape> shapes) {
-  const Shape &lhs = shapes[0], &rhs = shapes[1];
-  if (lhs.size() < 2 || rhs.size() < 2 || !mayEqual(lhs.back(), rhs.end()[-2]))
-    return invalid("cannot multiply ", toString(lhs), " by ", toString(rhs));
-  absl::StatusOr<Shape> result = broadcastShapes(
-      {Shape(lhs.begin(), lhs.end() - 2), Shape(rhs.begin(), rhs.end() - 2)});
+absl::StatusOr<Sizes> MatMulOp::inferSizes(Adaptor, SizeQuery &query) {
+  auto mismatch = [&] {
+    return invalid("cannot multiply ", toString(query.shapes[0]), " by ",
+                   toString(query.shapes[1]));
+  };
+  const Sizes &lhs = query.sizes[0], &rhs = query.sizes[1];
+  if (lhs.size() < 2 || rhs.size() < 2)
+    return mismatch();
+  auto getBatch = [](const auto &all) {
+    return ArrayRef(all).drop_back(2).vec();
+  };
+  absl::StatusOr<Sizes> result =
+      query.broadcast({getBatch(query.shapes[0]), getBatch(query.shapes[1])},
+                      {getBatch(lhs), getBatch(rhs)});
+  if (Size depth = lhs.back();
+      !query.unify(depth, rhs.end()[-2], "multiplies matrices"))
+    return mismatch();
   if (result.ok())
     result->insert(result->end(), {lhs.end()[-2], rhs.back()});
   return result;
@@ -47,17 +58,17 @@ bool MatMulOp::supportsLayouts(const Layouts &layouts) {
          blocksOnlyColumns(layouts[2]);
 }
 
-absl::StatusOr<Shape> ReduceOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
-  Shape shape = shapes[0];
+absl::StatusOr<Sizes> ReduceOp::inferSizes(Adaptor op, SizeQuery &query) {
+  Sizes result = query.sizes[0];
   int64_t previous = -1;
   for (int64_t axis : op.getAxes()) {
-    if (absl::Status status = checkAxis(axis, shape); !status.ok())
+    if (absl::Status status = checkAxis(axis, query.shapes[0]); !status.ok())
       return status;
     if (std::exchange(previous, axis) >= axis)
       return invalid("axes ", toString(op.getAxes().vec()), " must increase");
-    shape[axis] = 1;
+    result[axis] = 1;
   }
-  return shape;
+  return result;
 }
 
 Layout nn::getReducedLayout(Layout layout, ArrayRef<int64_t> axes) {
@@ -74,12 +85,10 @@ std::optional<Layouts> ReduceOp::inferLayouts(unsigned, const Layout &layout) {
   return layouts;
 }
 
-absl::StatusOr<Shape> ArgMaxOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
-  Shape shape = shapes[0];
-  if (absl::Status status = checkAxis(op.getAxis(), shape); !status.ok())
-    return status;
-  shape[op.getAxis()] = 1;
-  return shape;
+absl::StatusOr<Sizes> ArgMaxOp::inferSizes(Adaptor op, SizeQuery &query) {
+  Sizes result = query.sizes[0];
+  result[op.getAxis()] = 1;
+  return result;
 }
 
 std::optional<Layouts> ArgMaxOp::inferLayouts(unsigned, const Layout &layout) {
@@ -88,32 +97,19 @@ std::optional<Layouts> ArgMaxOp::inferLayouts(unsigned, const Layout &layout) {
   return inferUniformLayouts(*this, layout);
 }
 
-absl::StatusOr<Shape> SoftmaxOp::inferShape(Adaptor op,
-                                            ArrayRef<Shape> shapes) {
-  if (absl::Status status = checkAxis(op.getAxis(), shapes[0]); !status.ok())
+absl::StatusOr<Sizes> SoftmaxOp::inferSizes(Adaptor, SizeQuery &query) {
+  return query.sizes[0];
+}
+
+absl::StatusOr<Sizes> BatchNormOp::inferSizes(Adaptor, SizeQuery &query) {
+  const Shape &input = query.shapes[0];
+  if (absl::Status status = checkChannels(input); !status.ok())
     return status;
-  return shapes[0];
-}
-
-std::optional<Layouts> SoftmaxOp::inferLayouts(unsigned, const Layout &layout) {
-  return inferUniformLayouts(*this, layout);
-}
-
-static absl::Status checkChannels(const Shape &input) {
-  if (input.size() < 2 || input[kChannelAxis] == kDynamic)
-    return invalid("input ", toString(input), " must have static channels");
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Shape> BatchNormOp::inferShape(Adaptor, ArrayRef<Shape> shapes) {
-  if (absl::Status status = checkChannels(shapes[0]); !status.ok())
-    return status;
-  for (const Shape &parameter : shapes.drop_front())
-    if (parameter != Shape{shapes[0][kChannelAxis]})
+  for (const Shape &parameter : query.shapes.drop_front())
+    if (parameter != Shape{input[kChannelAxis]})
       return invalid("parameter ", toString(parameter),
-                     " must match input channels (", shapes[0][kChannelAxis],
-                     ")");
-  return shapes[0];
+                     " must match input channels (", input[kChannelAxis], ")");
+  return query.sizes[0];
 }
 
 std::optional<Layouts> BatchNormOp::inferLayouts(unsigned,
@@ -126,22 +122,11 @@ std::optional<Layouts> BatchNormOp::inferLayouts(unsigned,
   return layouts;
 }
 
-absl::StatusOr<Shape> GroupNormOp::inferShape(Adaptor op,
-                                              ArrayRef<Shape> shapes) {
-  if (absl::Status status = checkChannels(shapes[0]); !status.ok())
+absl::StatusOr<Sizes> GroupNormOp::inferSizes(Adaptor op, SizeQuery &query) {
+  if (absl::Status status = checkChannels(query.shapes[0], op.getGroups());
+      !status.ok())
     return status;
-  int64_t groups = op.getGroups(), channels = shapes[0][kChannelAxis];
-  if (groups < 1 || channels % groups != 0)
-    return invalid("groups (", groups, ") must divide input channels (",
-                   channels, ")");
-  return shapes[0];
-}
-
-std::optional<Layouts> GroupNormOp::inferLayouts(unsigned,
-                                                 const Layout &layout) {
-  if (!blocksOnlyChannels(layout))
-    return std::nullopt;
-  return inferUniformLayouts(*this, layout);
+  return query.sizes[0];
 }
 
 int64_t RecurrenceOp::countGates(Cell cell) {
@@ -150,25 +135,22 @@ int64_t RecurrenceOp::countGates(Cell cell) {
   return cell == Cell::Gru || cell == Cell::GruResetAfter ? 3 : 1;
 }
 
-absl::StatusOr<Shape> RecurrenceOp::inferShape(Adaptor op,
-                                               ArrayRef<Shape> shapes) {
-  const Shape &input = shapes[0], &weights = shapes[1], &state = shapes[3];
+absl::StatusOr<Sizes> RecurrenceOp::inferSizes(Adaptor op, SizeQuery &query) {
+  const Shape &input = query.shapes[0], &weights = query.shapes[1],
+              &bias = query.shapes[2], &state = query.shapes[3];
   int64_t gates = countGates(op.getCell());
   if (weights.size() != 2 || !isStatic(weights) ||
-      weights[1] != gates * weights[0] || shapes[2] != Shape{weights[1]})
-    return invalid("weights ", toString(weights), " and bias ",
-                   toString(shapes[2]), " must be static, with ", gates,
-                   " column(s) for each row");
+      weights[1] != gates * weights[0] || bias != Shape{weights[1]})
+    return invalid("weights ", toString(weights), " and bias ", toString(bias),
+                   " must be static, with ", gates, " column(s) for each row");
   int64_t width = weights[0] * (op.getCell() == Cell::Lstm ? 2 : 1);
+  Sizes result = query.sizes[0];
   if (input.size() != 3 || state.size() != 2 || input[2] != weights[1] ||
-      state[1] != width || !mayEqual(input[1], state[0]))
+      state[1] != width ||
+      !query.unify(result[1], query.sizes[3][0], "has one batch"))
     return invalid("input ", toString(input), " and state ", toString(state),
                    " must have one batch, of ", weights[1], " and ", width,
                    " elements");
-  return Shape{input[0], std::max(input[1], state[0]), width};
-}
-
-std::optional<Layouts> RecurrenceOp::inferLayouts(unsigned,
-                                                  const Layout &layout) {
-  return inferPlainLayouts(*this, layout);
+  result[2] = width;
+  return result;
 }

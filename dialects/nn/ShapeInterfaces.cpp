@@ -1,7 +1,7 @@
 //===- ShapeInterfaces.cpp - What upstream's passes ask about shapes ------===//
 
 #include "dialects/nn/AffineSizes.h"
-#include "dialects/nn/SizeRules.h"
+#include "dialects/nn/OpSupport.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -13,6 +13,46 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
+OpFoldResult nn::buildSize(OpBuilder &builder, Operation *op,
+                           const Size &size) {
+  SmallVector<OpFoldResult> symbols;
+  for (auto [operand, layout, shape] :
+       llvm::zip(op->getOperands(), cast<LayoutOpInterface>(op).getLayouts(),
+                 getLogicalShapes(op)))
+    for (int axis = 0; axis < layout.rank(); ++axis)
+      if (shape[axis] == kDynamic)
+        symbols.push_back(size.dependsOn(symbols.size())
+                              ? tensor::getMixedSize(builder, op->getLoc(),
+                                                     operand,
+                                                     layout.outerDim(axis))
+                              : builder.getIndexAttr(1));
+  return affine::makeComposedFoldedAffineApply(
+      builder, op->getLoc(),
+      AffineMap::get(0, symbols.size(), toAffine(size, op->getContext())),
+      symbols);
+}
+
+SmallVector<OpFoldResult> nn::buildResultSizes(OpBuilder &builder,
+                                               Operation *op) {
+  Shape physical = getShape(op->getResult(0));
+  SmallVector<OpFoldResult> extents =
+      getAsIndexOpFoldResult(op->getContext(), physical);
+  if (isStatic(physical))
+    return extents;
+  std::vector<Shape> shapes = getLogicalShapes(op);
+  shapes.pop_back();
+  std::vector<Sizes> symbols = withSymbols(shapes);
+  SizeQuery query(shapes, symbols);
+  // The verifier has put the same query.
+  Sizes sizes = *askRule(op, query);
+  Layout layout = getResultLayout(op);
+  for (auto [extent, own, dim] : llvm::zip(extents, physical, layout.dims()))
+    if (own == kDynamic)
+      extent = getValueOrCreateConstantIndexOp(
+          builder, op->getLoc(), buildSize(builder, op, sizes[dim.axis]));
+  return extents;
+}
+
 LogicalResult nn::reifyResultShape(Operation *op, OpBuilder &builder,
                                    ReifiedRankedShapedTypeDims &shapes) {
   // Upstream follows sizes back until they end, which in a cycle they never do.
@@ -22,39 +62,7 @@ LogicalResult nn::reifyResultShape(Operation *op, OpBuilder &builder,
                !producer->isBeforeInBlock(op);
       }))
     return failure();
-
-  // Each dynamic dimension of an operand is a symbol.
-  SmallVector<std::pair<Value, int64_t>> symbols;
-  SmallVector<Sizes> operands;
-  for (Value operand : op->getOperands()) {
-    for (auto [dim, size] :
-         llvm::enumerate(operands.emplace_back(toSizes(getShape(operand))))) {
-      if (size != kDynamic)
-        continue;
-      size = Size::symbol(symbols.size());
-      symbols.emplace_back(operand, dim);
-    }
-  }
-
-  Location loc = op->getLoc();
-  auto build = [&](const Size &size) {
-    SmallVector<OpFoldResult> extents(symbols.size(), builder.getIndexAttr(1));
-    for (auto [number, symbol] : llvm::enumerate(symbols))
-      if (size.dependsOn(number))
-        extents[number] =
-            tensor::getMixedSize(builder, loc, symbol.first, symbol.second);
-    auto map =
-        AffineMap::get(0, symbols.size(), toAffine(size, op->getContext()));
-    return getValueOrCreateConstantIndexOp(
-        builder, loc,
-        affine::makeComposedFoldedAffineApply(builder, loc, map, extents));
-  };
-  SmallVector<Requirement> unused;
-  SmallVector<OpFoldResult> &shape = shapes.emplace_back();
-  for (auto [extent, size] : llvm::zip_equal(getShape(op->getResult(0)),
-                                             inferSizes(op, operands, unused)))
-    shape.push_back(extent == kDynamic ? OpFoldResult(build(size))
-                                       : builder.getIndexAttr(extent));
+  shapes.push_back(buildResultSizes(builder, op));
   return success();
 }
 
@@ -62,15 +70,12 @@ LogicalResult nn::reifyResultShape(Operation *op, OpBuilder &builder,
 /// verify, or would give another shape.
 static OwningOpRef<Operation *> refine(LayoutOpInterface op,
                                        ValueRange operands) {
-  SmallVector<Type, 1> types;
-  if (failed(cast<InferTypeOpInterface>(*op).inferReturnTypes(
-          op->getContext(), std::nullopt, operands, op->getRawDictionaryAttrs(),
-          op->getPropertiesStorage(), op->getRegions(), types)) ||
-      failed(verifyCompatibleShape(types[0], op->getResult(0).getType())))
+  Type type = inferType(op, operands, std::nullopt);
+  if (!type || failed(verifyCompatibleShape(type, op->getResult(0).getType())))
     return nullptr;
   OwningOpRef<Operation *> copy = op->clone();
   copy->setOperands(operands);
-  copy->getResult(0).setType(types[0]);
+  copy->getResult(0).setType(type);
   if (!hasPlainLayouts(op) &&
       !cast<LayoutOpInterface>(*copy).supportsLayouts(op.getLayouts()))
     return nullptr;

@@ -3,6 +3,9 @@
 #include "dialects/nn/SizeAnalysis.h"
 
 #include "dialects/nn/Attributes.h"
+#include "dialects/nn/OpSupport.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -21,6 +24,7 @@ SmallVector<OpenAxis> nn::findOpenAxes(FunctionOpInterface function) {
 void nn::visitProducers(Value value, function_ref<bool(Value)> isDone,
                         function_ref<void(Operation *)> visit) {
   SmallVector<Value> pending{value};
+  SmallPtrSet<Operation *, 8> entered;
   while (!pending.empty()) {
     Value next = pending.back();
     if (isDone(next)) {
@@ -28,9 +32,10 @@ void nn::visitProducers(Value value, function_ref<bool(Value)> isDone,
       continue;
     }
     Operation *op = next.getDefiningOp();
-    llvm::copy_if(op->getOperands(), std::back_inserter(pending),
-                  std::not_fn(isDone));
-    if (pending.back() == next)
+    if (entered.insert(op).second)
+      llvm::copy_if(op->getOperands(), std::back_inserter(pending),
+                    std::not_fn(isDone));
+    else
       visit(op);
   }
 }
@@ -87,6 +92,8 @@ void SizeAnalysis::add(const Requirement &requirement, Location loc) {
 }
 
 bool SizeAnalysis::isAtMost(const Size &a, const Size &b) const {
+  if (a.isConstant() && b.isConstant())
+    return relayout::isAtMost(a, b);
   return relayout::isAtMost(a, b) ||
          llvm::any_of(conditions, [&](const Condition &condition) {
            Size slack = condition.lhs - condition.rhs;
@@ -101,41 +108,83 @@ std::string SizeAnalysis::describe(const Requirement &requirement) const {
                       isEquality ? "" : "at least ", rhs.str(names));
 }
 
-static bool isDynamic(Value value) {
-  auto type = dyn_cast<ShapedType>(value.getType());
-  return type && !type.hasStaticShape();
+/// Whether `value` has sizes that its type, or its being a constant, leaves
+/// open.
+static bool isOpen(Value value) {
+  if (auto type = dyn_cast<ShapedType>(value.getType()))
+    return !type.hasStaticShape();
+  return value.getType().isIntOrIndex() && !getConstantIntValue(value);
 }
 
-std::optional<Sizes> SizeAnalysis::infer(Operation *op) {
-  if (!isNNOp(op))
+std::optional<Sizes> SizeAnalysis::lookUp(OpFoldResult value) const {
+  auto own = dyn_cast<Value>(value);
+  if (own && isOpen(own))
+    return known.lookup(own);
+  if (own && isa<ShapedType>(own.getType()))
+    return toSizes(getShape(own));
+  std::optional<int64_t> number = getConstantIntValue(value);
+  return number ? std::optional(Sizes{*number}) : std::nullopt;
+}
+
+std::optional<Sizes> SizeAnalysis::resolve(OpFoldResult value) {
+  std::optional<Sizes> sizes = lookUp(value);
+  auto own = dyn_cast<Value>(value);
+  if (sizes || !own || unknown == Unknown::Stays)
+    return sizes;
+  auto type = dyn_cast<ShapedType>(own.getType());
+  if (type && !type.hasRank())
     return std::nullopt;
+  sizes.emplace();
+  for (int64_t extent : type ? getShape(own) : Shape{kDynamic})
+    sizes->push_back(extent == kDynamic ? Size::symbol(newSymbols++) : extent);
+  return known[own] = sizes;
+}
+
+std::optional<Sizes> SizeAnalysis::inferNN(Operation *op) {
   SmallVector<Sizes> operands;
   for (Value operand : op->getOperands()) {
-    std::optional<Sizes> sizes =
-        isDynamic(operand) ? known.lookup(operand) : toSizes(getShape(operand));
+    std::optional<Sizes> sizes = resolve(operand);
     if (!sizes)
       return std::nullopt;
     operands.push_back(*std::move(sizes));
   }
   SmallVector<Requirement> requirements;
-  Sizes result = inferSizes(op, operands, requirements);
-  if (!llvm::all_of(result, std::mem_fn(&Size::isModest)))
+  std::optional<Sizes> result = inferSizes(op, operands, requirements);
+  if (!result || !llvm::all_of(*result, std::mem_fn(&Size::isModest)))
     return std::nullopt;
   for (const Requirement &requirement : requirements)
     add(requirement, op->getLoc());
   return result;
 }
 
-std::optional<Sizes> SizeAnalysis::find(Value value) {
-  // An op with a static result may still ask something of its operands.
+std::optional<Sizes> SizeAnalysis::find(OpFoldResult value) {
+  // An nn op with a static result may still ask something of its operands, and
+  // a static list may hold sizes.
   auto isDone = [&](Value next) {
     Operation *op = next.getDefiningOp();
-    return known.contains(next) || !op || !isNNOp(op) ||
-           llvm::none_of(op->getOperands(), isDynamic);
+    return !op || known.contains(next) ||
+           !(isNNOp(op) || isa<tensor::FromElementsOp>(op)
+                 ? llvm::any_of(op->getOperands(), isOpen)
+                 : isOpen(next));
   };
-  visitProducers(value, isDone, [&](Operation *op) {
-    std::optional<Sizes> sizes = infer(op);
-    known[op->getResult(0)] = std::move(sizes);
-  });
-  return isDynamic(value) ? known.lookup(value) : toSizes(getShape(value));
+  auto infer = [&](OpResult result) -> std::optional<Sizes> {
+    if (isNNOp(result.getOwner()))
+      return inferNN(result.getOwner());
+    if (isa<ShapedType>(result.getType()))
+      return inferShaped(result);
+    std::optional<Size> index = inferIndex(result.getOwner());
+    return index ? std::optional(Sizes{*index}) : std::nullopt;
+  };
+  if (auto own = dyn_cast<Value>(value))
+    visitProducers(own, isDone, [&](Operation *op) {
+      for (OpResult result : op->getResults())
+        if (!isDone(result))
+          known.try_emplace(result, infer(result));
+    });
+  return resolve(value);
+}
+
+void SizeAnalysis::forget(Operation *op) {
+  for (Value result : op->getResults())
+    known.erase(result);
 }

@@ -19,20 +19,46 @@ struct OpenAxis {
 /// symbols of all its sizes.
 llvm::SmallVector<OpenAxis> findOpenAxes(mlir::FunctionOpInterface function);
 
-/// The sizes of the values in a function, and what they must satisfy. It takes
-/// in ops as it is asked about them, so the function may grow meanwhile.
+/// The extents of shaped values and the values of indices, and what they must
+/// satisfy. It follows nn ops by their own rules, and MLIR's by those in
+/// `UpstreamSizes.cpp`. It takes in ops as it is asked about them, so the IR
+/// may grow meanwhile.
+///
+/// MLIR's `ValueBoundsConstraintSet` has no products of sizes, stops at the
+/// casts to `i64` that front ends compute in, and starts afresh for each
+/// question.
 class SizeAnalysis {
 public:
   /// A requirement that some sizes do not meet.
   struct Condition : Requirement {
     mlir::Location loc;
   };
+  /// What becomes of a size that no rule gives.
+  enum class Unknown : uint8_t {
+    /// It stays unknown, as do all that depend on it.
+    Stays,
+    /// It is a new symbol, which equals nothing else. This is for comparing the
+    /// sizes in a front end's IR, so integers of any type are followed.
+    IsSymbol,
+  };
 
+  /// Starts with no symbols.
+  explicit SizeAnalysis(Unknown unknown) : unknown(unknown) {}
+  /// The symbols are the function's open axes.
   explicit SizeAnalysis(mlir::FunctionOpInterface function);
 
-  /// The physical sizes. Nothing if they depend on an op outside the dialect,
-  /// or are too intricate.
-  std::optional<Sizes> find(mlir::Value value);
+  /// The physical sizes, or for an index a list of its value. Nothing if they
+  /// are unknown, or too intricate.
+  std::optional<Sizes> find(mlir::OpFoldResult value);
+  /// The same without taking in more ops.
+  std::optional<Sizes> lookUp(mlir::OpFoldResult value) const;
+  /// Takes the caller's word for the sizes of `value`.
+  void record(mlir::Value value, Sizes sizes) {
+    known[value] = std::move(sizes);
+  }
+  /// Must be called before `op` is erased, as another may take its address.
+  void forget(mlir::Operation *op);
+
   /// Those of the ops so far, in their order and without repeats.
   llvm::ArrayRef<Condition> getConditions() const { return conditions; }
   /// Whether `a <= b` for all sizes that meet the conditions so far.
@@ -44,8 +70,15 @@ public:
 
 private:
   void add(const Requirement &requirement, mlir::Location loc);
-  std::optional<Sizes> infer(mlir::Operation *op);
+  /// As `lookUp`, but gives symbols to what is unknown, if that is wanted.
+  std::optional<Sizes> resolve(mlir::OpFoldResult value);
+  std::optional<Sizes> resolveIndices(llvm::ArrayRef<mlir::OpFoldResult> list);
+  std::optional<Sizes> inferNN(mlir::Operation *op);
+  std::optional<Size> inferIndex(mlir::Operation *op);
+  std::optional<Sizes> inferShaped(mlir::OpResult result);
 
+  Unknown unknown = Unknown::Stays;
+  unsigned newSymbols = 0;
   std::vector<std::string> names;
   llvm::DenseMap<mlir::Value, std::optional<Sizes>> known;
   llvm::SmallVector<Condition, 0> conditions;
@@ -56,7 +89,7 @@ bool isImpossible(const Requirement &requirement);
 
 /// Calls `visit` on the ops that `value` comes from, producers first. It stops
 /// at the values that `isDone` accepts, which must include the results of the
-/// ops that it has visited.
+/// ops that it has visited. In a cycle, one op comes before its producer.
 void visitProducers(mlir::Value value,
                     llvm::function_ref<bool(mlir::Value)> isDone,
                     llvm::function_ref<void(mlir::Operation *)> visit);

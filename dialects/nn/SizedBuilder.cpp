@@ -90,12 +90,10 @@ Value SizedBuilder::broadcast(Value input, const Sizes &sizes) {
 
 Value SizedBuilder::slice(Value input, int64_t axis, const Size &start,
                           const Size &extent, int64_t step) {
-  if (start.isConstant() && extent.isConstant())
-    return GraphBuilder::slice(input, axis, start.getConstantPart(),
-                               extent.getConstantPart(), step);
-  if (failed() || (start == 0 && step == 1 && extent == getSizes(input)[axis]))
+  if (failed() || (!extent.isConstant() && start == 0 && step == 1 &&
+                   extent == getSizes(input)[axis]))
     return input;
-  return createSized<DynamicSliceOp>(input, {start, extent}, axis, step);
+  return GraphBuilder::slice(input, axis, start, extent, step);
 }
 
 Value SizedBuilder::pad(Value input, int64_t axis, const Size &before,

@@ -9,23 +9,13 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-Sizes nn::computeSizes(Operation *op, ArrayRef<Sizes> operands) {
+/// The results of `map`, whose symbols are all the extents of `operands`.
+static absl::StatusOr<Sizes> applyToExtents(AffineMap map,
+                                            ArrayRef<Sizes> operands,
+                                            std::optional<size_t> count = {}) {
   Sizes extents;
   for (const Sizes &operand : operands)
     llvm::append_range(extents, operand);
-  AffineMap map = op->getAttrOfType<AffineMapAttr>("sizes").getValue();
-  // No op accepts a size of 0.
-  return applyMap(map, extents).value_or(Sizes(map.getNumResults()));
-}
-
-/// The results of `map`, with a symbol for each dynamic extent of `shapes`.
-static absl::StatusOr<Sizes> apply(AffineMap map, ArrayRef<Shape> shapes,
-                                   std::optional<size_t> count = {}) {
-  Sizes extents;
-  for (const Shape &shape : shapes)
-    for (int64_t extent : shape)
-      extents.push_back(extent == kDynamic ? Size::symbol(extents.size())
-                                           : extent);
   if (map.getNumDims() > 0 || map.getNumSymbols() != extents.size() ||
       map.getNumResults() != count.value_or(map.getNumResults()))
     return invalid("needs a map from ", extents.size(), " symbols to ",
@@ -36,13 +26,18 @@ static absl::StatusOr<Sizes> apply(AffineMap map, ArrayRef<Shape> shapes,
   return *sizes;
 }
 
+Sizes nn::computeSizes(Operation *op, ArrayRef<Sizes> operands) {
+  AffineMap map = op->getAttrOfType<AffineMapAttr>("sizes").getValue();
+  // No op accepts a size of 0.
+  return applyToExtents(map, operands).value_or(Sizes(map.getNumResults()));
+}
+
 /// What an op's types say of its sizes, if it is in plain layouts.
-template <typename Op>
-static std::optional<Shape> getKnownSizes(Op op) {
+static std::optional<Shape> getKnownSizes(Operation *op) {
   if (!hasPlainLayouts(op))
     return std::nullopt;
-  return toShape(
-      *apply(op.getSizes(), ArrayRef(getLogicalShapes(op)).drop_back()));
+  return toShape(computeSizes(
+      op, withSymbols(ArrayRef(getLogicalShapes(op)).drop_back())));
 }
 
 static LogicalResult replace(Operation *op, PatternRewriter &rewriter,
@@ -60,22 +55,20 @@ static LogicalResult stayDynamic(Operation *op, PatternRewriter &rewriter) {
 // Whole shapes
 //===----------------------------------------------------------------------===//
 
-absl::StatusOr<Shape> DynamicReshapeOp::inferShape(Adaptor op,
-                                                   ArrayRef<Shape> shapes) {
-  absl::StatusOr<Sizes> sizes = apply(op.getSizes(), shapes);
-  if (!sizes.ok())
-    return sizes.status();
-  Shape result = toShape(*sizes);
-  if (!isWithinLimit(result) || (isStatic(result) && isStatic(shapes[0]) &&
-                                 product(result) != product(shapes[0])))
-    return invalid("cannot reshape ", toString(shapes[0]), " to ",
-                   toString(result));
+absl::StatusOr<Sizes> DynamicReshapeOp::inferSizes(Adaptor op,
+                                                   SizeQuery &query) {
+  absl::StatusOr<Sizes> result = applyToExtents(op.getSizes(), query.sizes);
+  if (!result.ok())
+    return result;
+  // A product of open sizes may be long, and a verifier has no use for it.
+  Shape shape = toShape(*result);
+  bool isCounted = query.keepsRequirements() || isStatic(shape);
+  if (Size count = product(query.sizes[0]);
+      (!query.keepsRequirements() && !isWithinLimit(shape)) ||
+      (isCounted && !query.unify(count, product(*result), "reshapes a tensor")))
+    return invalid("cannot reshape ", toString(query.shapes[0]), " to ",
+                   toString(shape));
   return result;
-}
-
-std::optional<Layouts> DynamicReshapeOp::inferLayouts(unsigned,
-                                                      const Layout &layout) {
-  return inferPlainLayouts(*this, layout);
 }
 
 LogicalResult DynamicReshapeOp::canonicalize(DynamicReshapeOp op,
@@ -89,17 +82,13 @@ LogicalResult DynamicReshapeOp::canonicalize(DynamicReshapeOp op,
   });
 }
 
-absl::StatusOr<Shape> DynamicBroadcastOp::inferShape(Adaptor op,
-                                                     ArrayRef<Shape> shapes) {
-  absl::StatusOr<Sizes> sizes = apply(op.getSizes(), shapes);
+absl::StatusOr<Sizes> DynamicBroadcastOp::inferSizes(Adaptor op,
+                                                     SizeQuery &query) {
+  absl::StatusOr<Sizes> sizes = applyToExtents(op.getSizes(), query.sizes);
   if (!sizes.ok())
-    return sizes.status();
-  return broadcastShapes({shapes[0], toShape(*sizes)});
-}
-
-std::optional<Layouts> DynamicBroadcastOp::inferLayouts(unsigned,
-                                                        const Layout &layout) {
-  return inferPlainLayouts(*this, layout);
+    return sizes;
+  return query.broadcast({query.shapes[0], toShape(*sizes)},
+                         {query.sizes[0], *sizes});
 }
 
 LogicalResult DynamicBroadcastOp::canonicalize(DynamicBroadcastOp op,
@@ -116,26 +105,26 @@ LogicalResult DynamicBroadcastOp::canonicalize(DynamicBroadcastOp op,
 // Ranges
 //===----------------------------------------------------------------------===//
 
-/// The input with a new extent along the axis, if `fits` allows the start and
-/// the two extents. It is asked only once they are all known.
+/// The input with a new extent along the axis. From the old and the new one,
+/// `getExtents` gives a whole, and a part that must fit in it after the start.
 template <typename Adaptor>
-static absl::StatusOr<Shape>
-inferRange(Adaptor op, ArrayRef<Shape> shapes,
-           function_ref<bool(int64_t start, int64_t from, int64_t to)> fits) {
-  Shape shape = shapes[0];
-  absl::StatusOr<Sizes> sizes = apply(op.getSizes(), shapes, 2);
-  absl::Status status =
-      sizes.ok() ? checkAxis(op.getAxis(), shape) : sizes.status();
-  if (!status.ok())
-    return status;
-  Shape range = toShape(*sizes);
-  int64_t from = std::exchange(shape[op.getAxis()], range[1]);
-  if (from != kDynamic && isStatic(range) &&
-      (range[0] < 0 || !fits(range[0], from, range[1])))
-    return invalid("start ", range[0], " and extent ", range[1],
+static absl::StatusOr<Sizes>
+inferRange(Adaptor op, SizeQuery &query, StringRef cause,
+           function_ref<std::pair<Size, Size>(const Size &from, const Size &to)>
+               getExtents) {
+  absl::StatusOr<Sizes> range = applyToExtents(op.getSizes(), query.sizes, 2);
+  if (!range.ok())
+    return range;
+  const Size &start = range->front(), &extent = range->back();
+  Sizes result = query.sizes[0];
+  auto [whole, part] =
+      getExtents(std::exchange(result[op.getAxis()], extent), extent);
+  if (!query.requireAtLeast(start, 0, cause) ||
+      !query.requireAtLeast(whole, start + part, cause))
+    return invalid("start ", start.str(), " and extent ", extent.str(),
                    " do not suit axis ", op.getAxis(), " of ",
-                   toString(shapes[0]));
-  return shape;
+                   toString(query.shapes[0]));
+  return result;
 }
 
 template <typename Op>
@@ -151,14 +140,14 @@ static std::optional<Layouts> inferRangeLayouts(Op op, unsigned position,
   return layouts;
 }
 
-absl::StatusOr<Shape> DynamicSliceOp::inferShape(Adaptor op,
-                                                 ArrayRef<Shape> shapes) {
+absl::StatusOr<Sizes> DynamicSliceOp::inferSizes(Adaptor op, SizeQuery &query) {
   int64_t step = op.getStep();
   if (step < 1 || step > kMaxElements)
     return invalid("step (", step, ") must be from 1 to ", kMaxElements);
-  return inferRange(op, shapes, [&](int64_t start, int64_t from, int64_t to) {
-    return start + (to - 1) * step < from;
-  });
+  return inferRange(op, query, "takes a slice",
+                    [&](const Size &from, const Size &to) {
+                      return std::pair(from, (to - 1) * step + 1);
+                    });
 }
 
 std::optional<Layouts> DynamicSliceOp::inferLayouts(unsigned position,
@@ -177,11 +166,10 @@ LogicalResult DynamicSliceOp::canonicalize(DynamicSliceOp op,
   });
 }
 
-absl::StatusOr<Shape> DynamicPadOp::inferShape(Adaptor op,
-                                               ArrayRef<Shape> shapes) {
-  return inferRange(op, shapes, [](int64_t start, int64_t from, int64_t to) {
-    return start + from <= to;
-  });
+absl::StatusOr<Sizes> DynamicPadOp::inferSizes(Adaptor op, SizeQuery &query) {
+  return inferRange(
+      op, query, "pads a tensor",
+      [](const Size &from, const Size &to) { return std::pair(to, from); });
 }
 
 std::optional<Layouts> DynamicPadOp::inferLayouts(unsigned position,
@@ -203,15 +191,11 @@ LogicalResult DynamicPadOp::canonicalize(DynamicPadOp op,
   });
 }
 
-absl::StatusOr<Shape> IotaOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
-  absl::StatusOr<Sizes> sizes = apply(op.getSizes(), shapes, 2);
-  if (!sizes.ok())
-    return sizes.status();
-  return Shape{sizes->back().toExtent()};
-}
-
-std::optional<Layouts> IotaOp::inferLayouts(unsigned, const Layout &layout) {
-  return inferPlainLayouts(*this, layout);
+absl::StatusOr<Sizes> IotaOp::inferSizes(Adaptor op, SizeQuery &query) {
+  absl::StatusOr<Sizes> range = applyToExtents(op.getSizes(), query.sizes, 2);
+  if (!range.ok())
+    return range;
+  return Sizes{range->back()};
 }
 
 LogicalResult IotaOp::canonicalize(IotaOp op, PatternRewriter &rewriter) {

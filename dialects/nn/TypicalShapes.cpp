@@ -3,6 +3,7 @@
 #include "dialects/nn/TypicalShapes.h"
 
 #include "dialects/nn/Attributes.h"
+#include "dialects/nn/OpSupport.h"
 #include "dialects/nn/SizeAnalysis.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -72,11 +73,12 @@ Shape nn::getTypicalShape(Value value) {
       value, [&](Value next) { return find(next).has_value(); },
       [&](Operation *op) {
         SmallVector<Requirement> unused;
-        Shape shape = toShape(inferSizes(
+        std::optional<Sizes> sizes = inferSizes(
             op,
             llvm::map_to_vector(op->getOperands(),
                                 [&](Value x) { return toSizes(*find(x)); }),
-            unused));
+            unused);
+        Shape shape = sizes ? toShape(*sizes) : getShape(op->getResult(0));
         for (int64_t &extent : shape)
           extent = std::clamp<int64_t>(extent, 1, kMaxElements);
         known[op->getResult(0)] = limit(shape, op->getResult(0));

@@ -39,29 +39,31 @@ static absl::StatusOr<Window> readWindow(Op op, ArrayRef<int64_t> sizes,
     return invalid("window ", toString(sizes.vec()),
                    " does not match the spatial axes of input ",
                    toString(input));
-  if (input[kChannelAxis] == kDynamic)
-    return invalid("input ", toString(input), " must have static channels");
+  if (absl::Status status = checkChannels(input); !status.ok())
+    return status;
   ArrayRef<int64_t> none;
   return makeWindow(sizes, op.getStrides().value_or(none),
                     op.getDilations().value_or(none),
                     op.getPads().value_or(none));
 }
 
-/// The shape that `window` gives over `input`, forwards or transposed.
-static absl::StatusOr<Shape>
-slide(const absl::StatusOr<Window> &window, const Shape &input,
-      int64_t channels,
-      const std::function<int64_t(WindowAxis, int64_t)> &getExtent) {
+/// The sizes that `window` gives over the first operand, forwards or
+/// transposed.
+static absl::StatusOr<Sizes>
+slide(const absl::StatusOr<Window> &window, SizeQuery &query, int64_t channels,
+      function_ref<Size(const WindowAxis &, const Size &)> getExtent) {
   if (!window.ok())
     return window.status();
-  Shape result{input[0], channels};
-  for (const WindowAxis &axis : *window) {
-    int64_t extent = getExtent(axis, input[result.size()]);
-    if (extent != kDynamic && extent < 1)
+  Sizes result = query.sizes[0];
+  result[kChannelAxis] = channels;
+  for (auto [slot, axis] : llvm::enumerate(*window)) {
+    Size &size = result[kFirstSpatialAxis + slot];
+    size = getExtent(axis, size);
+    if (!query.requireAtLeast(size, 1, "needs room for its window"))
       return invalid("a window of ", axis.span(), " with pads ", axis.padBefore,
                      " and ", axis.padAfter, " leaves nothing of axis ",
-                     result.size(), " of input ", toString(input));
-    result.push_back(extent);
+                     kFirstSpatialAxis + slot, " of input ",
+                     toString(query.shapes[0]));
   }
   return result;
 }
@@ -78,11 +80,8 @@ static absl::StatusOr<Shape> checkKernel(const Shape &input, Shape kernel,
                    " must have the same 1 to 3 spatial axes");
   if (!isStatic(kernel))
     return invalid("kernel ", toString(kernel), " must be static");
-  if (input[kChannelAxis] == kDynamic)
-    return invalid("input ", toString(input), " must have static channels");
-  if (groups < 1 || input[kChannelAxis] % groups != 0)
-    return invalid("groups (", groups, ") must divide input channels (",
-                   input[kChannelAxis], ")");
+  if (absl::Status status = checkChannels(input, groups); !status.ok())
+    return status;
   if (!groupAxis)
     return kernel;
   if (kernel[0] != groups)
@@ -99,15 +98,15 @@ ConvKind nn::classifyConv(int64_t inputChannels, int64_t groups) {
   return groups == inputChannels ? ConvKind::Depthwise : ConvKind::Grouped;
 }
 
-absl::StatusOr<Shape> ConvOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
-  const Shape &input = shapes[0];
+absl::StatusOr<Sizes> ConvOp::inferSizes(Adaptor op, SizeQuery &query) {
+  const Shape &input = query.shapes[0];
   int64_t groups = op.getGroups();
   ArrayAttr layouts = op.getLayoutsSpecAttr();
   absl::StatusOr<Shape> kernel = checkKernel(
-      input, shapes[1], groups,
+      input, query.shapes[1], groups,
       layouts && hasGroupAxis(cast<LayoutAttr>(layouts[1]).getValue()));
   if (!kernel.ok())
-    return kernel;
+    return kernel.status();
   int64_t channels = input[kChannelAxis], outputs = (*kernel)[0];
   if ((*kernel)[1] != channels / groups)
     return invalid("input channels (", channels, ") must be groups (", groups,
@@ -119,24 +118,25 @@ absl::StatusOr<Shape> ConvOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
   if (op.getKind().value_or(kind) != kind)
     return invalid("kind must be ", stringifyEnum(kind).str(), " for ", groups,
                    " groups of ", channels, " input channels");
-  return slide(readWindow(op, ArrayRef(*kernel).drop_front(2), input), input,
-               outputs,
-               [](WindowAxis axis, int64_t n) { return axis.positions(n); });
+  return slide(readWindow(op, ArrayRef(*kernel).drop_front(2), input), query,
+               outputs, [](const WindowAxis &axis, const Size &extent) {
+                 return countPositions(axis, extent);
+               });
 }
 
-absl::StatusOr<Shape> ConvTransposeOp::inferShape(Adaptor op,
-                                                  ArrayRef<Shape> shapes) {
-  const Shape &input = shapes[0];
+absl::StatusOr<Sizes> ConvTransposeOp::inferSizes(Adaptor op,
+                                                  SizeQuery &query) {
+  const Shape &input = query.shapes[0];
   int64_t groups = op.getGroups();
   absl::StatusOr<Shape> kernel =
-      checkKernel(input, shapes[1], groups, /*groupAxis=*/false);
+      checkKernel(input, query.shapes[1], groups, /*groupAxis=*/false);
   if (!kernel.ok())
-    return kernel;
+    return kernel.status();
   if ((*kernel)[0] != input[kChannelAxis])
     return invalid("input channels (", input[kChannelAxis],
                    ") must be the kernel's (", (*kernel)[0], ")");
-  return slide(readWindow(op, ArrayRef(*kernel).drop_front(2), input), input,
-               (*kernel)[1] * groups, &WindowAxis::coveredExtent);
+  return slide(readWindow(op, ArrayRef(*kernel).drop_front(2), input), query,
+               (*kernel)[1] * groups, countCovered);
 }
 
 template <typename Op>
@@ -173,15 +173,6 @@ Workload ConvTransposeOp::getWorkload() {
   return getConvWorkload(*this, Workload::Kind::ConvTranspose);
 }
 
-// No one layout of a convolution determines another, so a target proposes them.
-std::optional<Layouts> ConvOp::inferLayouts(unsigned, const Layout &) {
-  return std::nullopt;
-}
-
-std::optional<Layouts> ConvTransposeOp::inferLayouts(unsigned, const Layout &) {
-  return std::nullopt;
-}
-
 bool ConvOp::supportsLayouts(const Layouts &layouts) {
   std::vector<Shape> shapes = getLogicalShapes(*this);
   int64_t groups = getGroups();
@@ -210,42 +201,26 @@ bool ConvTransposeOp::supportsLayouts(const Layouts &layouts) {
 // Overlap-add, pooling and resizing
 //===----------------------------------------------------------------------===//
 
-absl::StatusOr<Shape> OverlapAddOp::inferShape(Adaptor op,
-                                               ArrayRef<Shape> shapes) {
-  absl::StatusOr<Window> window = readWindow(op, op.getSize(), shapes[0]);
+absl::StatusOr<Sizes> OverlapAddOp::inferSizes(Adaptor op, SizeQuery &query) {
+  const Shape &input = query.shapes[0];
+  absl::StatusOr<Window> window = readWindow(op, op.getSize(), input);
   if (!window.ok())
     return window.status();
-  int64_t channels = shapes[0][kChannelAxis];
+  int64_t channels = input[kChannelAxis];
   if (!isWithinLimit(op.getSize().vec()) ||
       channels % product(op.getSize()) != 0)
     return invalid("the taps of window ", toString(op.getSize().vec()),
                    " must divide input channels (", channels, ")");
-  return slide(window, shapes[0], channels / product(op.getSize()),
-               &WindowAxis::coveredExtent);
+  return slide(window, query, channels / product(op.getSize()), countCovered);
 }
 
 Window OverlapAddOp::getWindow() {
   return *readWindow(*this, getSize(), getOperandShape(*this));
 }
 
-/// For an op with several sets of channels, each of which must start on a
-/// block's edge.
-static std::optional<Layouts> inferUnpaddedLayouts(Operation *op,
-                                                   const Layout &layout) {
-  std::optional<Layouts> layouts = inferUniformLayouts(op, layout);
-  if (!layouts || !blocksOnlyChannels(layout) ||
-      llvm::any_of(*layouts, std::mem_fn(&Layout::hasPadding)))
-    return std::nullopt;
-  return layouts;
-}
-
-std::optional<Layouts> OverlapAddOp::inferLayouts(unsigned,
-                                                  const Layout &layout) {
-  return inferUnpaddedLayouts(*this, layout);
-}
-
-absl::StatusOr<Shape> PoolOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
-  absl::StatusOr<Window> window = readWindow(op, op.getSize(), shapes[0]);
+absl::StatusOr<Sizes> PoolOp::inferSizes(Adaptor op, SizeQuery &query) {
+  const Shape &input = query.shapes[0];
+  absl::StatusOr<Window> window = readWindow(op, op.getSize(), input);
   if (!window.ok())
     return window.status();
   for (const WindowAxis &axis : *window)
@@ -253,9 +228,9 @@ absl::StatusOr<Shape> PoolOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
       if (pad < 0 || pad >= axis.span())
         return invalid("pad (", pad, ") must be from 0 to ", axis.span() - 1,
                        " for a window of ", axis.span());
-  return slide(window, shapes[0], shapes[0][kChannelAxis],
-               [&](WindowAxis axis, int64_t extent) {
-                 return axis.positions(extent, op.getCeilMode());
+  return slide(window, query, input[kChannelAxis],
+               [&](const WindowAxis &axis, const Size &extent) {
+                 return countPositions(axis, extent, op.getCeilMode());
                });
 }
 
@@ -269,17 +244,8 @@ Workload PoolOp::getWorkload() {
   return workload;
 }
 
-std::optional<Layouts> PoolOp::inferLayouts(unsigned, const Layout &layout) {
-  if (!blocksOnlyChannels(layout))
-    return std::nullopt;
-  return inferUniformLayouts(*this, layout);
-}
-
-absl::StatusOr<Shape> ResizeOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
-  Shape shape = shapes[0];
-  if (absl::Status status = checkAxis(op.getAxis(), shape); !status.ok())
-    return status;
-  if (shape[op.getAxis()] == kDynamic)
+absl::StatusOr<Sizes> ResizeOp::inferSizes(Adaptor op, SizeQuery &query) {
+  if (query.shapes[0][op.getAxis()] == kDynamic)
     return invalid("axis (", op.getAxis(), ") must be static");
   double origin = op.getOrigin();
   double step = op.getStep();
@@ -294,12 +260,9 @@ absl::StatusOr<Shape> ResizeOp::inferShape(Adaptor op, ArrayRef<Shape> shapes) {
     return invalid("cannot interpolate integers");
   if (op.getExtent() < 1)
     return invalid("extent must be positive");
-  shape[op.getAxis()] = op.getExtent();
-  return shape;
-}
-
-std::optional<Layouts> ResizeOp::inferLayouts(unsigned, const Layout &layout) {
-  return inferLayoutsKeeping(*this, layout, getAxis());
+  Sizes result = query.sizes[0];
+  result[op.getAxis()] = op.getExtent();
+  return result;
 }
 
 ResampleTable nn::getResampleTable(ResizeOp op) {
@@ -339,43 +302,41 @@ static absl::StatusOr<int64_t> countPoints(Op op, const Shape &input) {
   return points;
 }
 
-absl::StatusOr<Shape> WinogradInputOp::inferShape(Adaptor op,
-                                                  ArrayRef<Shape> shapes) {
-  absl::StatusOr<int64_t> points = countPoints(op, shapes[0]);
+absl::StatusOr<Sizes> WinogradInputOp::inferSizes(Adaptor op,
+                                                  SizeQuery &query) {
+  const Shape &input = query.shapes[0];
+  absl::StatusOr<int64_t> points = countPoints(op, input);
   if (!points.ok())
     return points.status();
   const int64_t *tile = op.getTile().begin();
   return slide(
-      readWindow(op, op.getSize(), shapes[0]), shapes[0],
-      shapes[0][kChannelAxis] * *points, [&](WindowAxis axis, int64_t extent) {
-        int64_t outputs = *tile++ * axis.dilation;
-        return extent == kDynamic
-                   ? kDynamic
-                   : divCeil(axis.positions(extent), outputs) * axis.dilation;
+      readWindow(op, op.getSize(), input), query, input[kChannelAxis] * *points,
+      [&](const WindowAxis &axis, const Size &extent) {
+        return divCeil(countPositions(axis, extent), *tile++ * axis.dilation) *
+               axis.dilation;
       });
 }
 
-absl::StatusOr<Shape> WinogradOutputOp::inferShape(Adaptor op,
-                                                   ArrayRef<Shape> shapes) {
-  absl::StatusOr<int64_t> points = countPoints(op, shapes[0]);
+absl::StatusOr<Sizes> WinogradOutputOp::inferSizes(Adaptor op,
+                                                   SizeQuery &query) {
+  const Shape &input = query.shapes[0];
+  absl::StatusOr<int64_t> points = countPoints(op, input);
   if (!points.ok())
     return points.status();
-  if (shapes[0][kChannelAxis] % *points != 0)
+  if (input[kChannelAxis] % *points != 0)
     return invalid("points (", *points, ") must divide input channels (",
-                   shapes[0][kChannelAxis], ")");
-  Window window = *readWindow(op, op.getSize(), shapes[0]);
+                   input[kChannelAxis], ")");
+  Window window = *readWindow(op, op.getSize(), input);
   for (auto [axis, extent] :
-       llvm::zip(window, llvm::drop_begin(shapes[0], kFirstSpatialAxis)))
+       llvm::zip(window, llvm::drop_begin(input, kFirstSpatialAxis)))
     if (axis.padBefore != 0 || axis.padAfter < 0 ||
         (extent != kDynamic && extent % axis.dilation != 0))
       return invalid(
           "needs whole tiles of each phase, and can only crop their end");
   const int64_t *tile = op.getTile().begin();
-  return slide(window, shapes[0], shapes[0][kChannelAxis] / *points,
-               [&](WindowAxis axis, int64_t extent) {
-                 int64_t size = *tile++;
-                 return extent == kDynamic ? kDynamic
-                                           : extent * size - axis.padAfter;
+  return slide(window, query, input[kChannelAxis] / *points,
+               [&](const WindowAxis &axis, const Size &extent) {
+                 return extent * *tile++ - axis.padAfter;
                });
 }
 
@@ -387,20 +348,10 @@ Workload WinogradInputOp::getWorkload() {
   return makeWorkload(*this, Workload::Kind::Winograd);
 }
 
-std::optional<Layouts> WinogradInputOp::inferLayouts(unsigned,
-                                                     const Layout &layout) {
-  return inferUnpaddedLayouts(*this, layout);
-}
-
 Window WinogradOutputOp::getWindow() {
   return *readWindow(*this, getSize(), getOperandShape(*this));
 }
 
 Workload WinogradOutputOp::getWorkload() {
   return makeWorkload(*this, Workload::Kind::Winograd);
-}
-
-std::optional<Layouts> WinogradOutputOp::inferLayouts(unsigned,
-                                                      const Layout &layout) {
-  return inferUnpaddedLayouts(*this, layout);
 }

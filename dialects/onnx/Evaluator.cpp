@@ -112,22 +112,14 @@ LogicalResult Evaluator::record(Operation *op, SizeAnalysis &analysis) {
 FailureOr<const Tensor *> Evaluator::evaluate(Value value) {
   assert(isKnown(value) && "only known values can be evaluated");
   bool hasFailed = false;
-  auto run = [&](Operation *op) -> FailureOr<Tensor> {
-    ElementsAttr attr = getConstantAttr(op->getResult(0));
-    if (!attr)
-      return interpret(op, llvm::map_to_vector(op->getOperands(), [&](Value x) {
-                         return &std::as_const(tensors).at(x.getImpl());
-                       }));
-    absl::StatusOr<Tensor> tensor = toTensor(attr);
-    if (!tensor.ok())
-      return emitError(op->getLoc(), messageOf(tensor.status()));
-    return *std::move(tensor);
-  };
   visitProducers(
       value,
       [&](Value next) { return hasFailed || tensors.contains(next.getImpl()); },
       [&](Operation *op) {
-        FailureOr<Tensor> tensor = run(op);
+        FailureOr<Tensor> tensor =
+            interpret(op, llvm::map_to_vector(op->getOperands(), [&](Value x) {
+                        return &std::as_const(tensors).at(x.getImpl());
+                      }));
         hasFailed = failed(tensor);
         if (!hasFailed)
           tensors.emplace(Value(op->getResult(0)).getImpl(),

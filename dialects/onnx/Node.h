@@ -99,6 +99,10 @@ public:
   /// Checks axes of a tensor, of which negative ones count from the end.
   mlir::FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank) const;
   mlir::FailureOr<Shape> resolveAxes(Shape axes, int64_t rank) const;
+  /// The same for the attribute `axis`.
+  mlir::FailureOr<int64_t> getAxis(int64_t byDefault, int64_t rank) {
+    return resolveAxis(getInt("axis").value_or(byDefault), rank);
+  }
 
   /// The number of outputs, up to the last that has a name.
   int64_t getNumOutputs() const;

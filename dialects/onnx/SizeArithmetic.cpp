@@ -2,6 +2,8 @@
 
 #include "dialects/onnx/SizeArithmetic.h"
 
+#include "dialects/nn/OpSupport.h"
+
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 

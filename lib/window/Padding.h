@@ -18,6 +18,11 @@ absl::StatusOr<Window> makeWindow(absl::Span<const int64_t> sizes,
                                   absl::Span<const int64_t> dilations,
                                   absl::Span<const int64_t> pads);
 
+/// `WindowAxis::positions` and `coveredExtent`, for sizes that may be open.
+Size countPositions(const WindowAxis &axis, const Size &extent,
+                    bool ceilMode = false);
+Size countCovered(const WindowAxis &axis, const Size &positions);
+
 /// Which end gets the extra element of an odd amount of padding.
 enum class OddPad : uint8_t { After, Before };
 

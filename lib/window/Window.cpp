@@ -4,20 +4,28 @@
 
 using namespace relayout;
 
-int64_t WindowAxis::positions(int64_t extent, bool ceilMode) const {
-  if (extent == kDynamic)
-    return kDynamic;
-  int64_t room = extent + padBefore + padAfter - span();
+Size relayout::countPositions(const WindowAxis &axis, const Size &extent,
+                              bool ceilMode) {
+  int64_t overhang = axis.padAfter - axis.span() + axis.stride;
   if (!ceilMode)
-    return divFloor(room, stride) + 1;
-  return std::min(divCeil(room, stride) + 1,
-                  divCeil(extent + padBefore, stride));
+    return divFloor(extent + axis.padBefore + overhang, axis.stride);
+  return divCeil(extent + axis.padBefore + std::min<int64_t>(overhang, 0),
+                 axis.stride);
+}
+
+Size relayout::countCovered(const WindowAxis &axis, const Size &positions) {
+  return (positions - 1) * axis.stride + axis.span() - axis.padBefore -
+         axis.padAfter;
+}
+
+int64_t WindowAxis::positions(int64_t extent, bool ceilMode) const {
+  return extent == kDynamic
+             ? kDynamic
+             : countPositions(*this, extent, ceilMode).toExtent();
 }
 
 int64_t WindowAxis::coveredExtent(int64_t count) const {
-  if (count == kDynamic)
-    return kDynamic;
-  return (count - 1) * stride + span() - padBefore - padAfter;
+  return count == kDynamic ? kDynamic : countCovered(*this, count).toExtent();
 }
 
 static absl::Status checkList(const char *name, absl::Span<const int64_t> list,

@@ -39,7 +39,6 @@ struct DispatchConvPass
     : relayout::impl::DispatchConvPassBase<DispatchConvPass> {
 protected:
   void runOnOperation() override {
-
     RewritePatternSet patterns(&getContext());
     populateDispatchConvPatterns(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));

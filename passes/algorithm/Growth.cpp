@@ -4,37 +4,31 @@
 
 #include "passes/support/Evaluator.h"
 #include "passes/support/Expand.h"
-#include "relayout/dialects/nn/NN.h"
 
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-static double countBytes(Value constant) {
-  auto type = cast<ShapedType>(constant.getType());
-  return static_cast<double>(type.getNumElements()) *
-         type.getElementTypeBitWidth() / 8;
-}
-
 int64_t relayout::getFilterBudget(Operation *root, double factor) {
   constexpr double kSmallModelBytes = 256 << 20, kUnlimited = 0x1p62;
   // A weight counts as its user sees it, after any chain of ops on constants.
   DenseSet<Value> seen;
-  double now = 0, added = 0;
+  int64_t now = 0, added = 0;
   root->walk([&](Operation *op) {
     if (isa<MatMulOp>(op) && op->hasAttr(kWinogradAttr))
-      added += countBytes(op->getResult(0)) -
-               std::max(countBytes(op->getOperand(0)),
-                        countBytes(op->getOperand(1)));
-    if (!isa<ConvOp, ConvTransposeOp, MatMulOp>(op) ||
-        isConstant(op->getOperand(0)) || !isConstant(op->getOperand(1)) ||
+      added += getByteSize(op->getResult(0)) -
+               std::max(getByteSize(op->getOperand(0)),
+                        getByteSize(op->getOperand(1)));
+    if (!isProductOp(op) || isConstant(op->getOperand(0)) ||
+        !isConstant(op->getOperand(1)) ||
         !seen.insert(op->getOperand(1)).second)
       return;
-    now += countBytes(op->getOperand(1));
+    now += getByteSize(op->getOperand(1));
   });
-  double all = now - added;
+  auto all = static_cast<double>(now - added);
   double limit = factor ? factor * all : std::max(2 * all, kSmallModelBytes);
-  return static_cast<int64_t>(std::clamp(limit - now, 0.0, kUnlimited));
+  return static_cast<int64_t>(
+      std::clamp(limit - static_cast<double>(now), 0.0, kUnlimited));
 }
 
 LogicalResult relayout::checkGrowth(Operation *root, double factor) {

@@ -77,8 +77,9 @@ UseWinogradPass::consider(ConvOp op, const Target &machine, SizeAnalysis *sizes,
   Shape shape = getResultShape(op);
   std::optional<Sizes> result = toSizes(getShape(op));
   if (llvm::is_contained(llvm::drop_begin(shape), kDynamic))
-    result = sizes ? sizes->find(op) : std::nullopt;
-  if (!result)
+    result = sizes ? sizes->find(op.getResult()) : std::nullopt;
+  // What replaces the op must be open just where its type is.
+  if (!result || toShape(*result) != getShape(op))
     return decline("its spatial sizes do not follow from its function's");
   if (!isConstant(op.getKernel()))
     return decline("its weights are not constant");

@@ -164,10 +164,8 @@ Value WinogradGuard::build(PlainBuilder &graph, ConvOp op,
   Value most = ofAllGroups(ReduceKind::Max),
         least = ofAllGroups(ReduceKind::Min);
   Value isSound = graph.create<MinOp>(
-      graph.create<CompareOp>(Predicate::LessOrEqual, most,
-                              graph.splat(excess, 0)),
-      graph.create<CompareOp>(Predicate::GreaterOrEqual, least,
-                              graph.splat(excess, -limit)));
+      graph.compare(Predicate::LessOrEqual, most, 0),
+      graph.compare(Predicate::GreaterOrEqual, least, -limit));
   Value direct = graph.conv(data, filter, conv.window, conv.groups);
   auto rare = direct.getDefiningOp<ConvOp>();
   rare.setKind(rare.inferKind());

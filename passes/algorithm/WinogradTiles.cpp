@@ -105,13 +105,6 @@ int64_t WinogradTiles::getGrowth() const {
   return product(weights) * int64_t{sizeof(float)};
 }
 
-static Value slice(GraphBuilder &graph, Value value, int64_t axis,
-                   int64_t start, const Size &extent, int64_t step) {
-  if (extent.isConstant())
-    return graph.slice(value, axis, start, extent.getConstantPart(), step);
-  return graph.createSized<DynamicSliceOp>(value, {start, extent}, axis, step);
-}
-
 /// Pads the data or the filter, and joins its phases along the channels.
 /// `positions` has the sizes of the result for the data, and none for a filter.
 Value WinogradTiles::splitPhases(PlainBuilder &graph, Value value,
@@ -146,8 +139,8 @@ Value WinogradTiles::splitPhases(PlainBuilder &graph, Value value,
     Value &part = parts.emplace_back(value);
     for (auto [i, count] : llvm::enumerate(phases))
       if (count > 1)
-        part = slice(graph, part, kFirstSpatialAxis + static_cast<int64_t>(i),
-                     starts[i] + phase[i], extents[i], count);
+        part = graph.slice(part, kFirstSpatialAxis + static_cast<int64_t>(i),
+                           starts[i] + phase[i], extents[i], count);
   });
   return graph.concat(parts, kChannelAxis);
 }
@@ -223,6 +216,6 @@ Value WinogradTiles::buildTiles(PlainBuilder &graph, ConvOp op,
   for (auto [i, outputs] : llvm::enumerate(tile))
     if (auto dim = static_cast<int64_t>(kFirstSpatialAxis + i);
         outputs > 1 && !sizes[dim].isConstant())
-      whole = slice(graph, whole, dim, 0, sizes[dim], 1);
+      whole = graph.slice(whole, dim, 0, sizes[dim], 1);
   return whole;
 }

@@ -9,6 +9,7 @@
 #include "passes/emit/Batch.h"
 
 #include "dialects/nn/AffineSizes.h"
+#include "dialects/nn/OpSupport.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 

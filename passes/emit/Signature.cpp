@@ -4,6 +4,7 @@
 
 #include "dialects/nn/AffineSizes.h"
 #include "dialects/nn/Attributes.h"
+#include "dialects/nn/OpSupport.h"
 #include "dialects/nn/TypicalShapes.h"
 #include "passes/emit/Batch.h"
 #include "passes/support/Decisions.h"

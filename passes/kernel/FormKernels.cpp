@@ -1,5 +1,6 @@
 //===- FormKernels.cpp - From linalg on tensors to stages -----------------===//
 
+#include "dialects/nn/Attributes.h"
 #include "passes/kernel/FormMovement.h"
 #include "passes/kernel/Functions.h"
 #include "passes/support/RareBranches.h"
@@ -149,8 +150,7 @@ FailureOr<SmallVector<Value>> StageFormer::form() {
 
   auto stage = StageOp::create(b, shape, op->getResultTypes());
   stage.setSymbols(symbols.values, symbols.typical);
-  auto kind = op->getAttrOfType<StringAttr>("nn.kind");
-  stage.setDeferred(kind && kind == "winograd_input");
+  stage.setDeferred(op->hasAttr(nn::kDeferredAttr));
   b.setInsertionPointToStart(stage.getBody());
   ReduceOp reduction;
   if (!reduced.empty()) {
@@ -175,41 +175,27 @@ FailureOr<SmallVector<Value>> StageFormer::form() {
   return SmallVector<Value>(stage.getResults());
 }
 
-namespace {
-/// Ops that have left the function. `FunctionSizes` knows values by address, so
-/// would take a new one for an erased one whose memory it got.
-struct Retired {
-  void add(Operation *op) {
-    op->dropAllReferences();
-    op->remove();
-    ops.emplace_back(op);
-  }
-
-  std::vector<OwningOpRef<Operation *>> ops;
-};
-} // namespace
-
 /// Has each `tensor.dim` of `block` computed from the symbols instead, so that
 /// it is no user of its tensor.
-static void detachSizes(Block &block, const FunctionSizes &sizes,
-                        const Symbols &symbols, Retired &retired) {
+static void detachSizes(Block &block, FunctionSizes &sizes,
+                        const Symbols &symbols) {
   for (auto dim : llvm::make_early_inc_range(block.getOps<tensor::DimOp>())) {
     std::optional<Size> size = sizes.find(dim.getResult());
     if (!size || llvm::is_contained(symbols.values, dim.getResult()))
       continue;
     ImplicitLocOpBuilder b(dim.getLoc(), dim);
     dim.replaceAllUsesWith(symbols.build(b, *size));
-    retired.add(dim);
+    sizes.forget(dim);
+    dim.erase();
   }
 }
 
 static LogicalResult formKernels(Block &block, FunctionSizes &sizes,
-                                 const Symbols &ofFunction, Retired &retired) {
+                                 const Symbols &ofFunction) {
   Symbols symbols = ofFunction.at(&block.front());
   for (Operation &op : llvm::make_early_inc_range(block)) {
     if (auto loop = dyn_cast<scf::ForOp>(op);
-        loop &&
-        failed(formKernels(*loop.getBody(), sizes, ofFunction, retired)))
+        loop && failed(formKernels(*loop.getBody(), sizes, ofFunction)))
       return failure();
     if (op.getNumResults() == 0)
       continue;
@@ -229,9 +215,10 @@ static LogicalResult formKernels(Block &block, FunctionSizes &sizes,
       sizes.record(made, sizes.getShape(old));
     }
     op.replaceAllUsesWith(*results);
-    retired.add(&op);
+    sizes.forget(&op);
+    op.erase();
   }
-  detachSizes(block, sizes, ofFunction, retired);
+  detachSizes(block, sizes, ofFunction);
   return success();
 }
 
@@ -262,8 +249,7 @@ static LogicalResult formKernels(func::FuncOp function) {
   if (failed(sizes))
     return failure();
   symbols.typical = sizes->getTypical();
-  Retired retired;
-  if (failed(formKernels(function.front(), *sizes, symbols, retired)))
+  if (failed(formKernels(function.front(), *sizes, symbols)))
     return failure();
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (isa_and_present<func::FuncOp, scf::ForOp>(op->getParentOp()) &&

@@ -7,30 +7,17 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-Sizes FunctionSizes::getShape(Value value) const {
-  auto type = cast<ShapedType>(value.getType());
-  return type.hasStaticShape() ? toSizes(type.getShape()) : shapes.at(value);
-}
-
-bool FunctionSizes::knows(Value value) const {
-  return cast<ShapedType>(value.getType()).hasStaticShape() ||
-         shapes.contains(value);
-}
-
 std::optional<Size> FunctionSizes::find(OpFoldResult index) const {
-  if (std::optional<int64_t> constant = getConstantIntValue(index))
-    return *constant;
-  auto found = indices.find(cast<Value>(index));
-  return found == indices.end() ? std::nullopt : std::optional(found->second);
+  if (auto value = dyn_cast<Value>(index); value && !value.getType().isIndex())
+    return std::nullopt;
+  std::optional<Sizes> list = analysis.lookUp(index);
+  return list ? std::optional(list->front()) : std::nullopt;
 }
 
 std::optional<Sizes> FunctionSizes::find(ArrayRef<OpFoldResult> list) const {
@@ -44,80 +31,10 @@ std::optional<Sizes> FunctionSizes::find(ArrayRef<OpFoldResult> list) const {
   return sizes;
 }
 
-std::optional<Size> FunctionSizes::computeIndex(Operation *op) const {
-  if (auto dim = dyn_cast<tensor::DimOp>(op)) {
-    Sizes shape = getShape(dim.getSource());
-    std::optional<int64_t> axis = dim.getConstantIndex();
-    if (!axis || *axis < 0 || *axis >= std::ssize(shape))
-      return std::nullopt;
-    return shape[*axis];
-  }
-  if (!isa<affine::AffineApplyOp, arith::AddIOp, arith::SubIOp, arith::MulIOp>(
-          op))
-    return std::nullopt;
-  std::optional<Sizes> operands = find(getAsOpFoldResult(op->getOperands()));
-  if (!operands || !llvm::all_of(*operands, std::mem_fn(&Size::isModest)))
-    return std::nullopt;
-  if (auto apply = dyn_cast<affine::AffineApplyOp>(op)) {
-    std::optional<Sizes> results = applyMap(apply.getMap(), *operands);
-    return results ? std::optional(results->front()) : std::nullopt;
-  }
-  const Size &lhs = operands->front(), &rhs = operands->back();
-  if (isa<arith::MulIOp>(op))
-    return lhs * rhs;
-  return isa<arith::AddIOp>(op) ? lhs + rhs : lhs - rhs;
-}
-
-std::optional<Sizes> FunctionSizes::computeShape(OpResult result) const {
+/// Adds the rules of the ops that only the kernel passes meet.
+std::optional<Sizes> FunctionSizes::infer(OpResult result) {
   using Result = std::optional<Sizes>;
-  auto withDynamic = [&](ValueRange dynamic) {
-    return find(getMixedValues(cast<ShapedType>(result.getType()).getShape(),
-                               dynamic, result.getContext()));
-  };
   return TypeSwitch<Operation *, Result>(result.getOwner())
-      .Case<tensor::EmptyOp, tensor::SplatOp, memref::AllocOp>(
-          [&](auto op) { return withDynamic(op.getDynamicSizes()); })
-      .Case([&](tensor::CastOp op) { return getShape(op.getSource()); })
-      .Case([&](tensor::ExpandShapeOp op) {
-        return find(op.getMixedOutputShape());
-      })
-      .Case([&](tensor::CollapseShapeOp op) {
-        Sizes parts = getShape(op.getSrc()), joined;
-        for (const ReassociationIndices &group : op.getReassociationIndices())
-          joined.push_back(
-              product(ArrayRef(parts).slice(group.front(), group.size())));
-        return joined;
-      })
-      .Case([&](tensor::ReshapeOp op) -> Result {
-        auto list = op.getShape().getDefiningOp<tensor::FromElementsOp>();
-        return list ? find(getAsOpFoldResult(list.getElements())) : Result();
-      })
-      .Case([&](tensor::ExtractSliceOp op) -> Result {
-        SmallVector<OpFoldResult> kept;
-        llvm::SmallBitVector dropped = op.getDroppedDims();
-        for (auto [dim, size] : llvm::enumerate(op.getMixedSizes()))
-          if (!dropped[dim])
-            kept.push_back(size);
-        return find(kept);
-      })
-      .Case([&](tensor::PadOp op) -> Result {
-        Sizes shape = getShape(op.getSource());
-        Result low = find(op.getMixedLowPad()),
-               high = find(op.getMixedHighPad());
-        if (!low || !high)
-          return std::nullopt;
-        for (auto [extent, before, after] : llvm::zip(shape, *low, *high))
-          extent += before + after;
-        return shape;
-      })
-      .Case([&](tensor::ConcatOp op) {
-        Sizes whole = getShape(op.getInputs().front());
-        for (Value part : op.getInputs().drop_front())
-          for (auto [dim, extent, own] : llvm::enumerate(whole, getShape(part)))
-            extent =
-                dim == op.getDim() ? extent + own : getSimpler(extent, own);
-        return whole;
-      })
       .Case([&](ReorderOp op) -> Result {
         Sizes from = getShape(op.getSource()), to;
         Result repeats = find(getAsOpFoldResult(op.getRepeats()));
@@ -135,16 +52,13 @@ std::optional<Sizes> FunctionSizes::computeShape(OpResult result) const {
       .Case([&](scf::ForOp op) {
         return getShape(op.getInitArgs()[result.getResultNumber()]);
       })
-      .Case([&](DestinationStyleOpInterface op) {
-        return getShape(op.getTiedOpOperand(result)->get());
-      })
-      .Default(Result());
+      .Default([&](Operation *) { return analysis.find(result); });
 }
 
 LogicalResult FunctionSizes::visit(Block &block) {
   for (Operation &op : block) {
     if (auto loop = dyn_cast<scf::ForOp>(op)) {
-      indices[loop.getInductionVar()] = Size::symbol(typical.size());
+      record(loop.getInductionVar(), {Size::symbol(typical.size())});
       for (auto [carried, init] :
            llvm::zip(loop.getRegionIterArgs(), loop.getInitArgs()))
         if (isa<TensorType>(init.getType()))
@@ -157,16 +71,15 @@ LogicalResult FunctionSizes::visit(Block &block) {
                      getSymbols(stage.getSizes().size()))
       return stage.emitOpError("must take its function's sizes, in order");
     for (OpResult result : op.getResults()) {
-      if (std::optional<Size> index =
-              result.getType().isIndex() ? computeIndex(&op) : std::nullopt)
-        indices[result] = *index;
+      if (result.getType().isIndex())
+        analysis.find(result);
       auto type = dyn_cast<ShapedType>(result.getType());
       if (!type || type.hasStaticShape() || isa<ViewOp>(op))
         continue;
-      std::optional<Sizes> shape = computeShape(result);
+      std::optional<Sizes> shape = infer(result);
       if (!shape)
-        return op.emitOpError("has a size that does not follow from those of "
-                              "the function's arguments");
+        return op.emitOpError("has an open size that no rule derives from the "
+                              "function's arguments");
       for (auto [size, extent] : llvm::zip(*shape, type.getShape()))
         size = extent == kDynamic ? size : extent;
       record(result, *std::move(shape));
@@ -183,7 +96,7 @@ FailureOr<FunctionSizes> FunctionSizes::of(func::FuncOp function) {
   };
   for (BlockArgument argument : function.getArguments()) {
     if (argument.getType().isIndex())
-      sizes.indices[argument] = addSymbol(nn::getTypicalShape(argument)[0]);
+      sizes.record(argument, {addSymbol(nn::getTypicalShape(argument)[0])});
     auto type = dyn_cast<TensorType>(argument.getType());
     if (!type)
       continue;

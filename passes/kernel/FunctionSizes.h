@@ -4,12 +4,13 @@
 #define RELAYOUT_PASSES_KERNEL_FUNCTIONSIZES_H
 
 #include "dialects/kernel/Kernel.h"
+#include "dialects/nn/SizeAnalysis.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace relayout::kernel {
 
-/// The extents of a function's tensors, and the values of its indices. The
+/// The analysis of a function that is to become kernels, run to its end. The
 /// symbols are the dynamic extents of its tensor arguments, or its index
 /// arguments, in their order. Within a loop, the next one is the step.
 class FunctionSizes {
@@ -18,29 +19,31 @@ public:
   static mlir::FailureOr<FunctionSizes> of(mlir::func::FuncOp function);
 
   /// Of a tensor, or of a buffer that is allocated.
-  Sizes getShape(mlir::Value value) const;
+  Sizes getShape(mlir::Value value) const { return *analysis.lookUp(value); }
   /// Whether `getShape` may be asked. What is made after the analysis is known
   /// only if it is static or recorded.
-  bool knows(mlir::Value value) const;
+  bool knows(mlir::Value value) const {
+    return analysis.lookUp(value).has_value();
+  }
   /// Nothing for an index that depends on more than sizes.
   std::optional<Size> find(mlir::OpFoldResult index) const;
   std::optional<Sizes> find(llvm::ArrayRef<mlir::OpFoldResult> indices) const;
   /// For a value that is made after the analysis.
   void record(mlir::Value value, Sizes shape) {
-    shapes[value] = std::move(shape);
+    analysis.record(value, std::move(shape));
   }
+  /// For an op that is about to be erased.
+  void forget(mlir::Operation *op) { analysis.forget(op); }
 
   /// A value for each of the function's own symbols.
   const Shape &getTypical() const { return typical; }
 
 private:
   mlir::LogicalResult visit(mlir::Block &block);
-  std::optional<Size> computeIndex(mlir::Operation *op) const;
-  std::optional<Sizes> computeShape(mlir::OpResult result) const;
+  std::optional<Sizes> infer(mlir::OpResult result);
 
   Shape typical;
-  llvm::DenseMap<mlir::Value, Sizes> shapes;
-  llvm::DenseMap<mlir::Value, Size> indices;
+  nn::SizeAnalysis analysis{nn::SizeAnalysis::Unknown::Stays};
 };
 
 /// The values of a function's symbols, which sizes are computed from.

@@ -128,7 +128,8 @@ struct LowerElementwise : RewritePattern {
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
-    if (!isNNOp(op) || !op->hasTrait<nn::Elementwise>())
+    if (!isNNOp(op) ||
+        (!op->hasTrait<nn::Elementwise>() && !isa<DynamicBroadcastOp>(op)))
       return rewriter.notifyMatchFailure(op, "is no elementwise nn op");
     return replace(op, rewriter,
                    [&](TensorBuilder &b) { return lowerElementwise(b, op); });
@@ -177,7 +178,7 @@ void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
                ResizeOp, GatherOp, LayoutTransformOp, ReshapeOp, TransposeOp,
                ShuffleOp, ConcatOp, SliceOp, PadOp, WinogradInputOp,
                WinogradOutputOp, TakeAlongOp, RecurrenceOp, DynamicReshapeOp,
-               DynamicBroadcastOp, DynamicSliceOp, DynamicPadOp, IotaOp>(own);
+               DynamicSliceOp, DynamicPadOp, IotaOp>(own);
   if (keep)
     UnlessKept::wrap(own, keep);
   llvm::move(own.getNativePatterns(),

@@ -2,9 +2,7 @@
 
 #include "passes/linalg/Lowering.h"
 
-#include "dialects/nn/AffineSizes.h"
 #include "dialects/nn/Attributes.h"
-#include "dialects/nn/SizeRules.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -12,7 +10,7 @@ using namespace relayout::nn;
 
 namespace {
 /// A tensor of a contraction, and the logical loop along each of its axes.
-struct Term {
+struct LoopedTensor {
   Value value;
   Layout layout;
   Shape shape;
@@ -28,27 +26,28 @@ struct Term {
 
 /// `result[...] = sum of lhs[...] * rhs[...]`. The result has no value yet.
 struct Contraction {
-  Term lhs, rhs, result;
-  /// The size of a dynamic axis of the result.
-  std::function<OpFoldResult(int)> getDynamicSize;
+  LoopedTensor lhs, rhs, result;
+  /// The dynamic sizes of the result. No layout that it is computed in changes
+  /// them, or their order.
+  SmallVector<Value> dynamicSizes;
 };
 } // namespace
 
-static Term getTerm(Operation *op, unsigned position) {
-  return {position < 2 ? op->getOperand(position) : Value(),
-          cast<LayoutOpInterface>(op).getLayouts()[position],
-          getLogicalShapes(op)[position],
-          {}};
+static Contraction getContraction(TensorBuilder &b, Operation *op) {
+  Layouts layouts = cast<LayoutOpInterface>(op).getLayouts();
+  std::vector<Shape> shapes = getLogicalShapes(op);
+  return {{op->getOperand(0), layouts[0], shapes[0], {}},
+          {op->getOperand(1), layouts[1], shapes[1], {}},
+          {Value(), layouts[2], shapes[2], {}},
+          decomposeMixedValues(buildResultSizes(b, op)).second};
 }
 
 static Value buildInit(TensorBuilder &b, const Contraction &contraction,
                        const Layout &layout) {
   Type type = getProductType(contraction.lhs.value);
-  auto physical = RankedTensorType::get(
-      layout.physicalShape(contraction.result.shape), type);
-  TensorBuilder::Sizes sizes = b.getSizes(physical, [&](int64_t dim) {
-    return contraction.getDynamicSize(layout.dims()[dim].axis);
-  });
+  TensorBuilder::Sizes sizes =
+      getMixedValues(layout.physicalShape(contraction.result.shape),
+                     contraction.dynamicSizes, b);
   return b.filled(sizes, b.scalar(type, 0));
 }
 
@@ -59,16 +58,16 @@ struct Blocks {
 };
 } // namespace
 
-/// The first term that blocks a loop decides. Only the weights block one twice,
-/// which is kept if it is summed.
+/// The first tensor that blocks a loop decides. Only the weights block one
+/// twice, which is kept if it is summed.
 static Blocks findBlocks(const Contraction &contraction) {
   const auto &[lhs, rhs, result, unused] = contraction;
   Blocks blocks;
-  for (const Term *term : {&lhs, &rhs, &result})
-    for (int axis = 0; axis < term->layout.rank(); ++axis)
-      if (term->layout.isBlocked(axis) && term->getLoop(axis))
-        blocks.whole.try_emplace(*term->getLoop(axis),
-                                 term->layout.block(axis));
+  for (const LoopedTensor *tensor : {&lhs, &rhs, &result})
+    for (int axis = 0; axis < tensor->layout.rank(); ++axis)
+      if (tensor->layout.isBlocked(axis) && tensor->getLoop(axis))
+        blocks.whole.try_emplace(*tensor->getLoop(axis),
+                                 tensor->layout.block(axis));
   for (int axis = 0; axis < rhs.layout.rank(); ++axis) {
     std::optional<int> dim = rhs.layout.secondInnerDim(axis);
     std::optional<unsigned> loop = rhs.getLoop(axis);
@@ -79,18 +78,18 @@ static Blocks findBlocks(const Contraction &contraction) {
   return blocks;
 }
 
-/// The layout nearest to that of `term` in which each loop has its block.
-static Layout conform(const Term &term, const Blocks &blocks) {
-  Layout layout = term.layout;
+/// The layout nearest to that of `tensor` in which each loop has its block.
+static Layout conform(const LoopedTensor &tensor, const Blocks &blocks) {
+  Layout layout = tensor.layout;
   for (int axis = 0; axis < layout.rank(); ++axis) {
-    std::optional<unsigned> loop = term.getLoop(axis);
+    std::optional<unsigned> loop = tensor.getLoop(axis);
     int64_t block = loop ? blocks.whole.lookup(*loop) : 0;
     if (block && !layout.isBlocked(axis))
       layout = layout.withBlockInPlace(axis, block);
     else if (block && !blocks.second.contains(*loop))
       layout = layout.withBlock(axis, block);
   }
-  return *layout.fitTo(term.shape);
+  return *layout.fitTo(tensor.shape);
 }
 
 /// 0 for an outer dimension, 1 for an inner one, and 2 for a second of those.
@@ -99,7 +98,7 @@ static int getLevel(const Layout &layout, int dim) {
   return layout.secondInnerDim(axis) == dim ? 2 : block != 0;
 }
 
-/// Builds the contraction as one generic op. A loop that any term blocks is
+/// Builds the contraction as one generic op. A loop that any tensor blocks is
 /// split for all of them, so that every index stays linear.
 static Value buildGeneric(TensorBuilder &b, const Contraction &contraction,
                           StringRef kind, const Layout &tagged) {
@@ -110,27 +109,30 @@ static Value buildGeneric(TensorBuilder &b, const Contraction &contraction,
   Layout computed = conform(result, blocks);
   DenseMap<std::pair<unsigned, int>, AffineExpr> loops;
   DenseMap<AffineExpr, AffineExpr> outerLoops;
-  for (const Term *term : {&result, &rhs}) {
-    Layout layout = conform(*term, blocks);
+  for (const LoopedTensor *tensor : {&result, &rhs}) {
+    Layout layout = conform(*tensor, blocks);
     for (int dim = 0; dim < layout.physicalRank(); ++dim) {
       auto [axis, block] = layout.dims()[dim];
       AffineExpr next = b.getAffineDimExpr(loops.size());
-      if (term->getLoop(axis) &&
-          loops.try_emplace({*term->getLoop(axis), getLevel(layout, dim)}, next)
+      if (tensor->getLoop(axis) &&
+          loops
+              .try_emplace({*tensor->getLoop(axis), getLevel(layout, dim)},
+                           next)
               .second &&
           !block)
-        outerLoops[term->indices[axis]] = next;
+        outerLoops[tensor->indices[axis]] = next;
     }
   }
   SmallVector<TensorBuilder::Indexed> inputs;
-  for (const Term *term : {&lhs, &rhs}) {
-    Layout layout = conform(*term, blocks);
-    inputs.push_back({b.relayout(term->value, term->layout, layout), {}});
+  for (const LoopedTensor *tensor : {&lhs, &rhs}) {
+    Layout layout = conform(*tensor, blocks);
+    inputs.push_back({b.relayout(tensor->value, tensor->layout, layout), {}});
     for (int dim = 0; dim < layout.physicalRank(); ++dim) {
       auto [axis, block] = layout.dims()[dim];
-      std::optional<unsigned> loop = block ? term->getLoop(axis) : std::nullopt;
+      std::optional<unsigned> loop =
+          block ? tensor->getLoop(axis) : std::nullopt;
       AffineExpr index = loop ? loops.at({*loop, getLevel(layout, dim)})
-                              : term->indices[axis].replace(outerLoops);
+                              : tensor->indices[axis].replace(outerLoops);
       if (loop && blocks.second.contains(*loop) && !layout.secondInnerDim(axis))
         index = index * blocks.second[*loop] + loops.at({*loop, 2});
       inputs.back().indices.push_back(index);
@@ -142,28 +144,14 @@ static Value buildGeneric(TensorBuilder &b, const Contraction &contraction,
 }
 
 Value relayout::lower(TensorBuilder &b, MatMulOp op) {
-  Contraction product{getTerm(op, 0), getTerm(op, 1), getTerm(op, 2), {}};
+  Contraction product = getContraction(b, op);
   const Shape &shape = product.result.shape;
   int rank = static_cast<int>(shape.size());
   product.result.indices = b.getLoops(rank);
-  for (Term *term : {&product.lhs, &product.rhs}) {
-    int skipped = rank - term->layout.rank();
-    for (int axis = skipped; axis < rank; ++axis) {
-      bool repeats = term->shape[axis - skipped] == 1 && shape[axis] != 1;
-      term->indices.push_back(repeats ? b.getAffineConstantExpr(0)
-                                      : b.getAffineDimExpr(axis));
-    }
-  }
+  for (LoopedTensor *tensor : {&product.lhs, &product.rhs})
+    tensor->indices = b.getBroadcastIndices(tensor->shape, shape);
   product.lhs.indices.back() = product.rhs.indices.end()[-2] =
       b.getAffineDimExpr(rank);
-  product.getDynamicSize = [&](int axis) -> OpFoldResult {
-    for (Term *term : {&product.lhs, &product.rhs})
-      for (int own = 0; own < term->layout.rank(); ++own)
-        if (term->indices[own].isFunctionOfDim(axis) &&
-            term->shape[own] == kDynamic)
-          return b.getSize(term->value, term->layout.outerDim(own));
-    llvm_unreachable("a dynamic extent comes from an operand");
-  };
 
   Layout layout = product.result.layout;
   if (rank == 2 && hasPlainLayouts(op) && !holdsBytes(op.getLhs()))
@@ -173,27 +161,21 @@ Value relayout::lower(TensorBuilder &b, MatMulOp op) {
   return b.zeroUnusedLanes(buildGeneric(b, product, "matmul", layout), layout);
 }
 
-OpFoldResult relayout::countPositions(TensorBuilder &b, const WindowAxis &axis,
-                                      OpFoldResult extent, bool ceilMode) {
-  return b.compute(toAffine(nn::countPositions(axis, Size::symbol(0), ceilMode),
-                            b.getContext()),
-                   extent);
-}
-
-/// Reads `axis` of `term` as groups and their members. Returns the dimension
+/// Reads `axis` of `tensor` as groups and their members. Returns the dimension
 /// that splits in two.
-static int splitGroups(TensorBuilder &b, Term &term, int axis, int64_t groups) {
-  int64_t members = term.shape[axis] / groups;
-  Layout split = *term.layout.splitAxis(axis, members);
-  int dim = split.isBlocked(axis) ? *term.layout.innerDim(axis)
-                                  : term.layout.outerDim(axis);
-  term.layout = split;
-  term.shape[axis] = members;
-  term.shape.insert(term.shape.begin() + axis, groups);
-  Shape physical = split.physicalShape(term.shape);
-  if (term.value)
-    term.value =
-        b.expandDim(term.value, dim, {physical[dim], physical[dim + 1]});
+static int splitGroups(TensorBuilder &b, LoopedTensor &tensor, int axis,
+                       int64_t groups) {
+  int64_t members = tensor.shape[axis] / groups;
+  Layout split = *tensor.layout.splitAxis(axis, members);
+  int dim = split.isBlocked(axis) ? *tensor.layout.innerDim(axis)
+                                  : tensor.layout.outerDim(axis);
+  tensor.layout = split;
+  tensor.shape[axis] = members;
+  tensor.shape.insert(tensor.shape.begin() + axis, groups);
+  Shape physical = split.physicalShape(tensor.shape);
+  if (tensor.value)
+    tensor.value =
+        b.expandDim(tensor.value, dim, {physical[dim], physical[dim + 1]});
   return dim;
 }
 
@@ -263,20 +245,13 @@ static const NamedConv *findNamedConv(ConvOp op) {
 Value relayout::lower(TensorBuilder &b, ConvOp op) {
   if (op->hasAttr(kUnfoldAttr) && canUnfold(op))
     return lowerUnfolded(b, op);
-  Contraction conv{getTerm(op, 0), getTerm(op, 1), getTerm(op, 2), {}};
-  Term &data = conv.lhs, &kernel = conv.rhs, &result = conv.result;
+  Contraction conv = getContraction(b, op);
+  LoopedTensor &data = conv.lhs, &kernel = conv.rhs, &result = conv.result;
   Layouts layouts = op.getLayouts();
   Window window = op.getWindow();
   int spatial = static_cast<int>(window.size());
   data.value = b.padWindow(data.value, data.layout, window, 0);
   data.shape = *data.layout.logicalShape(getShape(data.value));
-  conv.getDynamicSize = [&](int axis) {
-    int slot = axis - (result.layout.rank() - spatial);
-    if (slot < 0)
-      return b.getSize(op.getInput(), layouts[0].outerDim(0));
-    int dim = layouts[0].outerDim(kFirstSpatialAxis + slot);
-    return countPositions(b, window[slot], b.getSize(op.getInput(), dim));
-  };
 
   const NamedConv *named = findNamedConv(op);
   if (named && named->kind != ConvKind::Grouped) {

@@ -173,7 +173,7 @@ static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
         b, buildCompare(b, Predicate::Less, x, constant(0)), negative, x);
   };
   return TypeSwitch<Operation *, Value>(op)
-      .Case([&](BroadcastOp) { return x; })
+      .Case<BroadcastOp, DynamicBroadcastOp>([&](auto) { return x; })
       .Case([&](CastOp cast) { return buildCast(b, x, cast.getTo()); })
       .Case([&](QuantizeOp own) { return buildQuantize(b, own, elements); })
       .Case([&](DequantizeOp own) { return buildDequantize(b, own, elements); })
@@ -238,23 +238,10 @@ Value relayout::lowerElementwise(TensorBuilder &b, Operation *op) {
   // physically just as they do logically.
   auto type = cast<ShapedType>(op->getResult(0).getType());
   SmallVector<TensorBuilder::Indexed> inputs;
-  DenseMap<int64_t, std::pair<Value, int64_t>> dynamicSources;
-  for (Value operand : op->getOperands()) {
-    inputs.push_back({operand, {}});
-    Shape shape = getShape(operand);
-    for (auto [dim, extent] : llvm::enumerate(shape)) {
-      int64_t loop = type.getRank() - std::ssize(shape) + dim;
-      bool repeats = extent == 1 && type.getDimSize(loop) != 1;
-      inputs.back().indices.push_back(repeats ? b.getAffineConstantExpr(0)
-                                              : b.getAffineDimExpr(loop));
-      if (extent == kDynamic)
-        dynamicSources.try_emplace(loop, operand, dim);
-    }
-  }
-  TensorBuilder::Sizes sizes = b.getSizes(type, [&](int64_t loop) {
-    auto [operand, dim] = dynamicSources.at(loop);
-    return b.getSize(operand, dim);
-  });
+  for (Value operand : getDataOperands(op))
+    inputs.push_back(
+        {operand, b.getBroadcastIndices(getShape(operand), type.getShape())});
+  TensorBuilder::Sizes sizes = buildResultSizes(b, op);
   Value result = b.generic(inputs, b.empty(sizes, type.getElementType()),
                            [&](TensorBuilder &body, ValueRange elements) {
                              return buildScalar(body, op, elements);

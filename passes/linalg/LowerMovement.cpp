@@ -21,30 +21,13 @@ Value relayout::lower(TensorBuilder &b, TransposeOp op) {
 }
 
 Value relayout::lower(TensorBuilder &b, ReshapeOp op) {
-  TensorBuilder::Sizes physical = b.getSizes(op.getInput());
-  Layouts layouts = op.getLayouts();
   Shape shape = getOperandShape(op);
-  TensorBuilder::Sizes from =
-      b.getSizes(op.getInput().getType().clone(shape), [&](int64_t axis) {
-        return physical[layouts[0].outerDim(static_cast<int>(axis))];
-      });
   ArrayRef<int64_t> spec = op.getShape();
   size_t kept = 0;
   while (hasPlainLayouts(op) && kept < std::min(spec.size(), shape.size()) &&
          (spec[kept] == 0 || spec[kept] == shape[kept]))
     ++kept;
-  TensorBuilder::Sizes sizes = b.getSizes(op.getType(), [&](int64_t dim) {
-    if (int axis = layouts[1].dims()[dim].axis; spec[axis] == 0)
-      return from[axis];
-    AffineExpr left = b.getAffineConstantExpr(1);
-    for (size_t axis = 0; axis < from.size(); ++axis)
-      if (axis >= spec.size() || spec[axis] != 0)
-        left = left * b.getAffineSymbolExpr(axis);
-    int64_t given = product(llvm::make_filter_range(
-        spec, [](int64_t extent) { return extent > 0; }));
-    return b.compute(left.floorDiv(given), from);
-  });
-  return b.reshape(op.getInput(), sizes, kept);
+  return b.reshape(op.getInput(), buildResultSizes(b, op), kept);
 }
 
 Value relayout::lower(TensorBuilder &b, ShuffleOp op) {
@@ -137,18 +120,11 @@ static Value buildGather(TensorBuilder &b, Value input, int dim,
 }
 
 Value relayout::lower(TensorBuilder &b, TakeAlongOp op) {
-  TensorBuilder::Indexed indices{op.getIndices(),
-                                 b.getLoops(op.getType().getRank())};
-  Shape shape = getShape(indices.value);
-  for (auto [index, extent] : llvm::zip(indices.indices, shape))
-    if (extent == 1)
-      index = b.getAffineConstantExpr(0);
+  TensorBuilder::Indexed indices{
+      op.getIndices(),
+      b.getBroadcastIndices(getShape(op.getIndices()), getShape(op))};
   return buildGather(b, op.getInput(), static_cast<int>(op.getAxis()), indices,
-                     b.getSizes(op.getType(), [&](int64_t dim) {
-                       return b.getSize(shape[dim] == 1 ? Value(op.getInput())
-                                                        : indices.value,
-                                        dim);
-                     }));
+                     buildResultSizes(b, op));
 }
 
 /// The start and length of the longest run of `list` that counts up by 1 within

@@ -2,6 +2,9 @@
 
 #include "passes/linalg/Lowering.h"
 
+#include "dialects/nn/AffineSizes.h"
+#include "lib/window/Padding.h"
+
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
@@ -142,12 +145,7 @@ static Value buildPool(TensorBuilder &b, ReduceKind kind, Value input,
 Value relayout::lower(TensorBuilder &b, PoolOp op) {
   Layout layout = getResultLayout(op);
   Window window = op.getWindow(), padded = window;
-  TensorBuilder::Sizes sizes = b.getSizes(op.getType(), [&](int64_t dim) {
-    OpFoldResult extent = b.getSize(op.getInput(), dim);
-    int slot = layout.dims()[dim].axis - kFirstSpatialAxis;
-    return slot < 0 ? extent
-                    : countPositions(b, window[slot], extent, op.getCeilMode());
-  });
+  TensorBuilder::Sizes sizes = buildResultSizes(b, op);
   for (WindowAxis &axis : padded)
     axis.padAfter += op.getCeilMode() ? axis.stride - 1 : 0;
   Value result =
@@ -159,7 +157,9 @@ Value relayout::lower(TensorBuilder &b, PoolOp op) {
     TensorBuilder::Sizes own = b.getSizes(result);
     for (auto [slot, axis] : llvm::enumerate(pass)) {
       OpFoldResult &size = own[layout.outerDim(kFirstSpatialAxis + slot)];
-      size = countPositions(b, axis, size);
+      size = b.compute(
+          toAffine(countPositions(axis, Size::symbol(0)), b.getContext()),
+          size);
     }
     result = buildPool(b, op.getKind(), result, layout, pass, own);
   }

@@ -2,8 +2,6 @@
 
 #include "passes/linalg/Lowering.h"
 
-#include "dialects/nn/AffineSizes.h"
-
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
@@ -11,58 +9,15 @@ using namespace relayout;
 using namespace relayout::nn;
 
 static TensorBuilder::Sizes buildSizes(TensorBuilder &b, Operation *op) {
-  // Each dynamic extent of an operand is a symbol.
-  TensorBuilder::Sizes values;
-  std::vector<Sizes> operands;
-  for (auto [operand, layout, shape] :
-       llvm::zip(op->getOperands(), cast<LayoutOpInterface>(op).getLayouts(),
-                 getLogicalShapes(op))) {
-    for (auto [axis, size] :
-         llvm::enumerate(operands.emplace_back(toSizes(shape)))) {
-      if (size != kDynamic)
-        continue;
-      size = Size::symbol(values.size());
-      values.push_back(
-          b.getSize(operand, layout.outerDim(static_cast<int>(axis))));
-    }
-  }
   TensorBuilder::Sizes sizes;
-  for (const Size &size : computeSizes(op, operands))
-    sizes.push_back(b.compute(toAffine(size, b.getContext()), values));
+  for (const Size &size : computeSizes(
+           op, withSymbols(ArrayRef(getLogicalShapes(op)).drop_back())))
+    sizes.push_back(buildSize(b, op, size));
   return sizes;
 }
 
 Value relayout::lower(TensorBuilder &b, DynamicReshapeOp op) {
-  TensorBuilder::Sizes sizes = buildSizes(b, op);
-  Value input = op.getInputs().front();
-  if (isStatic(getShape(input)) == op.getType().hasStaticShape())
-    return b.reshape(input, b.getSizes(op.getType(), [&](int64_t dim) {
-      return sizes[dim];
-    }));
-  return tensor::ReshapeOp::create(
-      b, op.getType(), input,
-      tensor::FromElementsOp::create(
-          b, RankedTensorType::get(std::ssize(sizes), b.getIndexType()),
-          getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes)));
-}
-
-Value relayout::lower(TensorBuilder &b, DynamicBroadcastOp op) {
-  TensorBuilder::Sizes wanted = buildSizes(b, op);
-  Value input = op.getInputs().front();
-  Shape shape = getShape(input);
-  int64_t rank = op.getType().getRank(), added = rank - std::ssize(shape);
-  TensorBuilder::Indexed source{input, {}};
-  for (auto [dim, extent] : llvm::enumerate(shape))
-    source.indices.push_back(extent == 1 ? b.getAffineConstantExpr(0)
-                                         : b.getAffineDimExpr(added + dim));
-  TensorBuilder::Sizes sizes = b.getSizes(op.getType(), [&](int64_t dim) {
-    return dim >= added && shape[dim - added] == kDynamic
-               ? b.getSize(input, dim - added)
-               : wanted.end()[dim - rank];
-  });
-  return b.generic(
-      source, b.empty(sizes, op.getType().getElementType()),
-      [](TensorBuilder &, ValueRange elements) { return elements[0]; });
+  return b.reshape(op.getInputs().front(), buildResultSizes(b, op));
 }
 
 Value relayout::lower(TensorBuilder &b, DynamicSliceOp op) {

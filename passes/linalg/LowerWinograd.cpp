@@ -8,6 +8,7 @@
 
 #include "passes/linalg/Lowering.h"
 
+#include "dialects/nn/Attributes.h"
 #include "lib/window/Winograd.h"
 
 using namespace mlir;
@@ -131,6 +132,8 @@ static Value buildTransform(TensorBuilder &b, Op op, Value source,
                                                     elements.drop_back(count)));
       });
   tag(generic.getResult(0), op->getName().stripDialect(), getResultLayout(op));
+  if (isa<WinogradInputOp>(*op))
+    generic->setDiscardableAttr(kDeferredAttr, b.getUnitAttr());
   return tensor::ConcatOp::create(b, dim, generic.getResults());
 }
 
@@ -176,17 +179,7 @@ Value relayout::lower(TensorBuilder &b, WinogradInputOp op) {
   Window window = op.getWindow();
   Shape counts = countPoints(op), tiles = getResultShape(op),
         extents = getOperandShape(op);
-  TensorBuilder::Sizes physical = b.getSizes(op.getType(), [&](int64_t dim) {
-    OpFoldResult extent = b.getSize(op.getInput(), dim);
-    int slot = layout.dims()[dim].axis - kFirstSpatialAxis;
-    if (slot < 0)
-      return extent;
-    int64_t dilation = window[slot].dilation;
-    return b.compute(
-        b.getAffineSymbolExpr(0).ceilDiv(op.getTile()[slot] * dilation) *
-            dilation,
-        countPositions(b, window[slot], extent));
-  });
+  TensorBuilder::Sizes physical = buildResultSizes(b, op);
   // Where the overhang is dynamic, the pad allows for the largest.
   for (auto [i, axis] : llvm::enumerate(window))
     axis.padAfter = extents[kFirstSpatialAxis + i] == kDynamic

@@ -32,7 +32,6 @@ mlir::Value lower(TensorBuilder &b, nn::PadOp op);
 mlir::Value lower(TensorBuilder &b, nn::TakeAlongOp op);
 mlir::Value lower(TensorBuilder &b, nn::RecurrenceOp op);
 mlir::Value lower(TensorBuilder &b, nn::DynamicReshapeOp op);
-mlir::Value lower(TensorBuilder &b, nn::DynamicBroadcastOp op);
 mlir::Value lower(TensorBuilder &b, nn::DynamicSliceOp op);
 mlir::Value lower(TensorBuilder &b, nn::DynamicPadOp op);
 mlir::Value lower(TensorBuilder &b, nn::IotaOp op);
@@ -50,11 +49,6 @@ mlir::Value buildDivide(TensorBuilder &b, mlir::Value lhs, mlir::Value rhs);
 mlir::Value buildCast(TensorBuilder &b, mlir::Value value, mlir::Type to);
 /// The body `(a, b, sum) -> sum + a * b`, in the type of `sum`.
 mlir::Value buildMultiplyAdd(TensorBuilder &b, mlir::ValueRange elements);
-
-/// The number of positions of a window over a dynamic `extent`.
-mlir::OpFoldResult countPositions(TensorBuilder &b, const WindowAxis &axis,
-                                  mlir::OpFoldResult extent,
-                                  bool ceilMode = false);
 
 /// Tags the generic op behind `value`, and returns `value`.
 mlir::Value tag(mlir::Value value, llvm::StringRef kind, const Layout &layout);

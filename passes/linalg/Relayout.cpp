@@ -44,6 +44,18 @@ static bool isBlockedInPlace(const Layout &layout, int axis) {
   return layout.innerDim(axis) == layout.outerDim(axis) + 1;
 }
 
+/// The sizes that `tensor`, which is in `from`, has in `to`.
+static TensorBuilder::Sizes getSizesIn(TensorBuilder &b, Value tensor,
+                                       const Layout &from, const Layout &to) {
+  Shape physical = to.physicalShape(*from.logicalShape(getShape(tensor)));
+  TensorBuilder::Sizes sizes;
+  for (auto [extent, dim] : llvm::zip(physical, to.dims()))
+    sizes.push_back(extent == kDynamic
+                        ? b.getSize(tensor, from.outerDim(dim.axis))
+                        : b.getIndexAttr(extent));
+  return sizes;
+}
+
 /// Removes every block. If that moves data, the axes end up as in `goal`.
 Value TensorBuilder::unblock(Value tensor, Layout &layout, const Layout &goal) {
   for (int axis = 0; axis < layout.rank(); ++axis) {
@@ -57,12 +69,7 @@ Value TensorBuilder::unblock(Value tensor, Layout &layout, const Layout &goal) {
   if (layout.physicalRank() == layout.rank())
     return tensor;
 
-  Shape logical = *layout.logicalShape(getShape(tensor));
-  Sizes sizes = getSizes(
-      cast<ShapedType>(tensor.getType()).clone(goal.physicalShape(logical)),
-      [&](int64_t dim) {
-        return getSize(tensor, layout.outerDim(goal.dims()[dim].axis));
-      });
+  Sizes sizes = getSizesIn(*this, tensor, layout, goal);
   Packing packing(std::exchange(layout, goal), goal, *this);
   return linalg::UnPackOp::create(*this, transpose(tensor, packing.blocksLast),
                                   empty(sizes, getElementTypeOrSelf(tensor)),
@@ -137,14 +144,7 @@ Value TensorBuilder::relayout(Value tensor, const Layout &from,
                                block.factors),
                      invertPermutationVector(block.order));
   }
-  auto getSizesIn = [&](const Layout &layout) {
-    return getSizes(
-        cast<ShapedType>(tensor.getType()).clone(layout.physicalShape(logical)),
-        [&, source = tensor](int64_t dim) {
-          return getSize(source, from.outerDim(layout.dims()[dim].axis));
-        });
-  };
-  Sizes sizes = getSizesIn(to);
+  Sizes sizes = getSizesIn(*this, tensor, from, to);
   // Any extent above 1 stands for a dynamic one.
   Shape example = logical;
   llvm::replace(example, kDynamic, int64_t{3});
@@ -157,7 +157,7 @@ Value TensorBuilder::relayout(Value tensor, const Layout &from,
   for (int axis = 0; axis < to.rank(); ++axis)
     if (isBlockedInPlace(to, axis))
       packed = packed.withoutBlock(axis);
-  Sizes packedSizes = getSizesIn(packed);
+  Sizes packedSizes = getSizesIn(*this, tensor, from, packed);
   tensor = unblock(tensor, current, withoutBlocks(to));
 
   Packing packing(packed, current, *this);

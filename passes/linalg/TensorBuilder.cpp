@@ -26,19 +26,20 @@ OpFoldResult TensorBuilder::compute(AffineExpr expr,
       *this, getLoc(), AffineMap::get(0, operands.size(), expr), operands);
 }
 
-TensorBuilder::Sizes
-TensorBuilder::getSizes(ShapedType type,
-                        function_ref<OpFoldResult(int64_t)> getDynamic) {
-  Sizes sizes;
-  for (auto [dim, extent] : llvm::enumerate(type.getShape()))
-    sizes.push_back(extent == kDynamic ? getValueOrCreateConstantIndexOp(
-                                             *this, getLoc(), getDynamic(dim))
-                                       : OpFoldResult(getIndexAttr(extent)));
-  return sizes;
-}
-
 SmallVector<AffineExpr> TensorBuilder::getLoops(int64_t count) {
   return SmallVector<AffineExpr>(getMultiDimIdentityMap(count).getResults());
+}
+
+SmallVector<AffineExpr>
+TensorBuilder::getBroadcastIndices(const Shape &shape, const Shape &result) {
+  SmallVector<AffineExpr> indices;
+  for (auto [dim, extent] : llvm::enumerate(shape)) {
+    size_t loop = result.size() - shape.size() + dim;
+    indices.push_back(extent == 1 && result[loop] != 1
+                          ? getAffineConstantExpr(0)
+                          : getAffineDimExpr(loop));
+  }
+  return indices;
 }
 
 Value TensorBuilder::scalar(Type type, double value) {
@@ -178,13 +179,14 @@ Value TensorBuilder::expandDim(Value tensor, int64_t dim,
   if (factors.size() == 1)
     return tensor;
   Sizes sizes = getSizes(tensor);
-  Sizes parts =
-      getSizes(RankedTensorType::get(factors, getI8Type()), [&](auto) {
-        Shape known = factors;
-        llvm::erase(known, kDynamic);
-        return compute(getAffineSymbolExpr(0).floorDiv(product(known)),
-                       sizes[dim]);
-      });
+  Sizes parts = getAsIndexOpFoldResult(getContext(), factors);
+  if (auto open = llvm::find(factors, kDynamic); open != factors.end()) {
+    Shape known = factors;
+    llvm::erase(known, kDynamic);
+    parts[open - factors.begin()] = getValueOrCreateConstantIndexOp(
+        *this, getLoc(),
+        compute(getAffineSymbolExpr(0).floorDiv(product(known)), sizes[dim]));
+  }
   sizes.insert(sizes.erase(sizes.begin() + dim), parts.begin(), parts.end());
   return tensor::ExpandShapeOp::create(
       *this, getTypeWithSizes(tensor, sizes), tensor,
@@ -203,13 +205,16 @@ Value TensorBuilder::reshape(Value tensor, const Sizes &sizes, int64_t kept) {
   RankedTensorType to = getTypeWithSizes(tensor, sizes);
   if (from == to && from.getNumDynamicDims() <= 1)
     return tensor;
-  // Upstream cannot lower a split into several dynamic extents.
+  // Upstream cannot lower a split into several dynamic extents, and neither a
+  // split nor a merge can make a shape static or dynamic.
   kept = std::min({kept, from.getRank() - 1, to.getRank() - 1});
-  if (kept >= 0 && llvm::count(to.getShape().drop_front(kept), kDynamic) > 1)
+  if (from.hasStaticShape() != to.hasStaticShape() ||
+      (kept >= 0 && llvm::count(to.getShape().drop_front(kept), kDynamic) > 1))
     return tensor::ReshapeOp::create(
         *this, to, tensor,
         tensor::FromElementsOp::create(
-            *this, getValueOrCreateConstantIndexOp(*this, getLoc(), sizes)));
+            *this, RankedTensorType::get(to.getRank(), getIndexType()),
+            getValueOrCreateConstantIndexOp(*this, getLoc(), sizes)));
   std::optional<SmallVector<ReassociationIndices>> groups;
   if (from.hasStaticShape())
     groups = getReassociationIndicesForReshape(from, to);

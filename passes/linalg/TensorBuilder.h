@@ -29,11 +29,12 @@ public:
   /// `expr`, in terms of symbols that stand for `operands`.
   mlir::OpFoldResult compute(mlir::AffineExpr expr,
                              llvm::ArrayRef<mlir::OpFoldResult> operands);
-  /// The sizes of `type`, asking `getDynamic` for each dynamic dimension.
-  Sizes getSizes(mlir::ShapedType type,
-                 llvm::function_ref<mlir::OpFoldResult(int64_t)> getDynamic);
   /// The loops from 0 to `count`.
   llvm::SmallVector<mlir::AffineExpr> getLoops(int64_t count);
+  /// The indices of a tensor of `shape` that is repeated to `result`, whose
+  /// dimensions are the first loops.
+  llvm::SmallVector<mlir::AffineExpr> getBroadcastIndices(const Shape &shape,
+                                                          const Shape &result);
 
   mlir::Value scalar(mlir::Type type, double value);
   mlir::Value index(int64_t value);

@@ -20,13 +20,6 @@ DequantizeOp relayout::findBytes(Value value) {
              : nullptr;
 }
 
-Value relayout::foldIfConstant(GraphBuilder &graph, Value value) {
-  if (getConstantAttr(value) || !isConstant(value))
-    return value;
-  FailureOr<Tensor> tensor = evaluate(value);
-  return failed(tensor) ? value : graph.constant(*std::move(tensor));
-}
-
 std::optional<double> relayout::getScalar(Value value) {
   if (!getShape(value).empty() || !isConstant(value))
     return std::nullopt;
@@ -53,51 +46,41 @@ struct Steps {
   double scale, zeroPoint;
   Type type;
 };
+} // namespace
 
 /// Signed bytes that are only dequantized again become unsigned, as products
 /// take them.
-struct MakeUnsigned : OpRewritePattern<QuantizeOp> {
-  using OpRewritePattern::OpRewritePattern;
-
-  LogicalResult matchAndRewrite(QuantizeOp op,
-                                PatternRewriter &rewriter) const override {
-    if (!op.getType().getElementType().isSignedInteger() ||
-        !hasPlainLayouts(op) || isConstant(op) || op->use_empty() ||
-        !llvm::all_of(op->getUses(), [](OpOperand &use) {
-          return isa<DequantizeOp>(use.getOwner()) &&
-                 use.getOperandNumber() == 0;
-        }))
-      return rewriter.notifyMatchFailure(op,
-                                         "gives no signed bytes of its own");
-    auto convert = [&](Operation *old, Value input) {
-      rewriter.setInsertionPoint(old);
-      GraphBuilder graph(rewriter, old->getLoc());
-      Value zeroPoint =
-          flipSign(graph, foldIfConstant(graph, old->getOperand(2)));
-      return graph.cloneWith(old, {input, old->getOperand(1), zeroPoint});
-    };
-    Value bytes = convert(op, op.getInput());
-    for (Operation *user : llvm::to_vector(op->getUsers()))
-      rewriter.replaceOp(user, convert(user, bytes));
-    return success();
-  }
-};
+static LogicalResult makeUnsigned(QuantizeOp op, PatternRewriter &rewriter) {
+  if (!op.getType().getElementType().isSignedInteger() ||
+      !hasPlainLayouts(op) || isConstant(op) || op->use_empty() ||
+      !llvm::all_of(op->getUses(), [](OpOperand &use) {
+        return isa<DequantizeOp>(use.getOwner()) && use.getOperandNumber() == 0;
+      }))
+    return rewriter.notifyMatchFailure(op, "gives no signed bytes of its own");
+  auto convert = [&](Operation *old, Value input) {
+    rewriter.setInsertionPoint(old);
+    GraphBuilder graph(rewriter, old->getLoc());
+    Value zeroPoint =
+        flipSign(graph, foldIfConstant(graph, old->getOperand(2)));
+    return graph.cloneWith(old, {input, old->getOperand(1), zeroPoint});
+  };
+  Value bytes = convert(op, op.getInput());
+  for (Operation *user : llvm::to_vector(op->getUsers()))
+    rewriter.replaceOp(user, convert(user, bytes));
+  return success();
+}
 
 /// quantize(dequantize(q)) => q
-struct Cancel : OpRewritePattern<QuantizeOp> {
-  using OpRewritePattern::OpRewritePattern;
+static LogicalResult cancel(QuantizeOp op, PatternRewriter &rewriter) {
+  DequantizeOp source = findBytes(op.getInput());
+  std::optional<Steps> steps = Steps::of(source);
+  if (!steps || steps != Steps::of(op))
+    return rewriter.notifyMatchFailure(op, "undoes no dequantize");
+  rewriter.replaceOp(op, source.getInput());
+  return success();
+}
 
-  LogicalResult matchAndRewrite(QuantizeOp op,
-                                PatternRewriter &rewriter) const override {
-    DequantizeOp source = findBytes(op.getInput());
-    std::optional<Steps> steps = Steps::of(source);
-    if (!steps || steps != Steps::of(op))
-      return rewriter.notifyMatchFailure(op, "undoes no dequantize");
-    rewriter.replaceOp(op, source.getInput());
-    return success();
-  }
-};
-
+namespace {
 /// op(dequantize(q)) => dequantize(op(q))
 struct SinkDequantize : OpInterfaceRewritePattern<LayoutOpInterface> {
   SinkDequantize(MLIRContext *context, Decisions decisions)
@@ -220,7 +203,7 @@ struct HoistQuantize : ExplainedPattern<QuantizeOp> {
 
 void relayout::populateMoveQuantizationPatterns(RewritePatternSet &patterns,
                                                 const Decisions &decisions) {
-  patterns.add<MakeUnsigned, Cancel, SinkDequantizeOfWeights>(
-      patterns.getContext());
+  patterns.add(makeUnsigned).add(cancel);
+  patterns.add<SinkDequantizeOfWeights>(patterns.getContext());
   patterns.add<SinkDequantize, HoistQuantize>(patterns.getContext(), decisions);
 }

@@ -21,10 +21,7 @@ using namespace relayout::nn;
 static bool fits(Value weights, ElementType type) {
   // Below this, f16 has fewer bits than usual.
   constexpr double kLeastNormal = 0x1p-14;
-  FailureOr<Tensor> tensor = evaluate(weights);
-  double largest = 0;
-  for (int64_t i = 0; succeeded(tensor) && i < tensor->size(); ++i)
-    largest = std::max(largest, std::abs(tensor->get(i)));
+  double largest = getLargestMagnitude(weights);
   return std::isfinite(roundTo(type, largest)) &&
          (type == ElementType::BF16 || largest == 0 || largest >= kLeastNormal);
 }

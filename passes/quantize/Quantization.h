@@ -11,9 +11,6 @@ namespace relayout {
 /// The op that makes `value` of bytes, in plain layouts. Null if there is none.
 nn::DequantizeOp findBytes(mlir::Value value);
 
-/// `value` as one constant op, if it depends only on constants.
-mlir::Value foldIfConstant(nn::GraphBuilder &graph, mlir::Value value);
-
 /// The number that `value` is, if it is a constant with no axes.
 std::optional<double> getScalar(mlir::Value value);
 

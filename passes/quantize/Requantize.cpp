@@ -48,88 +48,69 @@ static Value rescale(GraphBuilder &graph, Value value, Value factor,
   return graph.cloneWith(op, operands);
 }
 
-namespace {
 /// Each user converts the bytes for itself, so that no floats are stored.
-struct DequantizeForEachUse : OpRewritePattern<DequantizeOp> {
-  using OpRewritePattern::OpRewritePattern;
-
-  LogicalResult matchAndRewrite(DequantizeOp op,
-                                PatternRewriter &rewriter) const override {
-    if (!op->getResult(0).hasNUsesOrMore(2) || !holdsBytes(op.getInput()) ||
-        isConstant(op))
-      return rewriter.notifyMatchFailure(op, "shares no floats");
-    OpOperand &use = *op->use_begin();
-    Value own = rewriter.clone(*op)->getResult(0);
-    rewriter.modifyOpInPlace(use.getOwner(), [&] { use.set(own); });
-    rewriter.modifyOpInPlace(op, [] {});
-    return success();
-  }
-};
+static LogicalResult dequantizeForEachUse(DequantizeOp op,
+                                          PatternRewriter &rewriter) {
+  if (!op->getResult(0).hasNUsesOrMore(2) || !holdsBytes(op.getInput()) ||
+      isConstant(op))
+    return rewriter.notifyMatchFailure(op, "shares no floats");
+  OpOperand &use = *op->use_begin();
+  Value own = rewriter.clone(*op)->getResult(0);
+  rewriter.modifyOpInPlace(use.getOwner(), [&] { use.set(own); });
+  rewriter.modifyOpInPlace(op, [] {});
+  return success();
+}
 
 /// Quantizers leave a batch norm between two tensors of bytes.
-struct ExpandBatchNorm : OpRewritePattern<BatchNormOp> {
-  using OpRewritePattern::OpRewritePattern;
-
-  LogicalResult matchAndRewrite(BatchNormOp op,
-                                PatternRewriter &rewriter) const override {
-    if (!op.getInput().getDefiningOp<DequantizeOp>() ||
-        !llvm::all_of(op->getOperands().drop_front(), isConstant))
-      return rewriter.notifyMatchFailure(op,
-                                         "is no constant scaling of integers");
-    PlainBuilder graph(rewriter, op);
-    graph.replace(expandBatchNorm(graph, op));
-    return success();
-  }
-};
+static LogicalResult expandNormOfIntegers(BatchNormOp op,
+                                          PatternRewriter &rewriter) {
+  if (!op.getInput().getDefiningOp<DequantizeOp>() ||
+      !llvm::all_of(op->getOperands().drop_front(), isConstant))
+    return rewriter.notifyMatchFailure(op,
+                                       "is no constant scaling of integers");
+  PlainBuilder graph(rewriter, op);
+  graph.replace(expandBatchNorm(graph, op));
+  return success();
+}
 
 /// dequantize(q, s) * c => dequantize(q, s * c)
-struct FoldFactor : OpRewritePattern<MulOp> {
-  using OpRewritePattern::OpRewritePattern;
-
-  LogicalResult matchAndRewrite(MulOp op,
-                                PatternRewriter &rewriter) const override {
-    std::optional<Factor> factor = Factor::match(op);
-    auto source =
-        factor ? factor->getData().getDefiningOp<DequantizeOp>() : nullptr;
-    if (!source || !source->hasOneUse() || !hasPlainLayouts(source) ||
-        holdsShortFloats(op) || factor->findObstacle() ||
-        findReasonToKeepRounding(op))
-      return rewriter.notifyMatchFailure(op,
-                                         "is no factor that a scale can take");
-    GraphBuilder graph(rewriter, op.getLoc());
-    Value scale =
-        graph.mul(source.getScale(), op->getOperand(1 - factor->dataIndex));
-    rewriter.replaceOp(op, graph.cloneWith(source, {source.getInput(), scale,
-                                                    source.getZeroPoint()}));
-    return success();
-  }
-};
+static LogicalResult foldFactor(MulOp op, PatternRewriter &rewriter) {
+  std::optional<Factor> factor = Factor::match(op);
+  auto source =
+      factor ? factor->getData().getDefiningOp<DequantizeOp>() : nullptr;
+  if (!source || !source->hasOneUse() || !hasPlainLayouts(source) ||
+      holdsShortFloats(op) || factor->findObstacle() ||
+      findReasonToKeepRounding(op))
+    return rewriter.notifyMatchFailure(op,
+                                       "is no factor that a scale can take");
+  GraphBuilder graph(rewriter, op.getLoc());
+  Value scale =
+      graph.mul(source.getScale(), op->getOperand(1 - factor->dataIndex));
+  rewriter.replaceOp(op, graph.cloneWith(source, {source.getInput(), scale,
+                                                  source.getZeroPoint()}));
+  return success();
+}
 
 /// quantize(dequantize(q, s) + b, t)
 ///   => quantize(dequantize(q, s / t) + b / t, 1)
-struct FoldDivision : OpRewritePattern<QuantizeOp> {
-  using OpRewritePattern::OpRewritePattern;
-
-  LogicalResult matchAndRewrite(QuantizeOp op,
-                                PatternRewriter &rewriter) const override {
-    Value scale = op.getScale();
-    double step = getScalar(scale).value_or(1);
-    if (step == 1 || holdsShortFloats(scale) || !hasPlainLayouts(op) ||
-        !comesFromIntegers(op.getInput()))
-      return rewriter.notifyMatchFailure(op,
-                                         "does not requantize by one scale");
-    if (step < 0 || !std::isnormal(static_cast<float>(step * step)))
-      return rewriter.notifyMatchFailure(op, "has no scale to fold");
-    GraphBuilder graph(rewriter, op.getLoc());
-    Value steps = rescale(graph, op.getInput(), graph.splat(scale, 1 / step));
-    rewriter.replaceOp(op, graph.cloneWith(op, {steps, graph.splat(scale, 1),
-                                                op.getZeroPoint()}));
-    return success();
-  }
-};
-} // namespace
+static LogicalResult foldDivision(QuantizeOp op, PatternRewriter &rewriter) {
+  Value scale = op.getScale();
+  double step = getScalar(scale).value_or(1);
+  if (step == 1 || holdsShortFloats(scale) || !hasPlainLayouts(op) ||
+      !comesFromIntegers(op.getInput()))
+    return rewriter.notifyMatchFailure(op, "does not requantize by one scale");
+  if (step < 0 || !std::isnormal(static_cast<float>(step * step)))
+    return rewriter.notifyMatchFailure(op, "has no scale to fold");
+  GraphBuilder graph(rewriter, op.getLoc());
+  Value steps = rescale(graph, op.getInput(), graph.splat(scale, 1 / step));
+  rewriter.replaceOp(op, graph.cloneWith(op, {steps, graph.splat(scale, 1),
+                                              op.getZeroPoint()}));
+  return success();
+}
 
 void relayout::populateRequantizePatterns(RewritePatternSet &patterns) {
-  patterns.add<DequantizeForEachUse, ExpandBatchNorm, FoldFactor, FoldDivision>(
-      patterns.getContext());
+  patterns.add(dequantizeForEachUse)
+      .add(expandNormOfIntegers)
+      .add(foldFactor)
+      .add(foldDivision);
 }

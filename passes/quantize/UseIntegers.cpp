@@ -62,6 +62,14 @@ static const char *findObstacle(Operation *op) {
   return nullptr;
 }
 
+/// An inserted zero is no zero point, so the dense convolutions come first.
+static LogicalResult decomposeFirst(ConvTransposeOp op,
+                                    PatternRewriter &rewriter) {
+  if (const char *obstacle = findObstacle(op))
+    return rewriter.notifyMatchFailure(op, obstacle);
+  return decomposeConvTranspose(op, rewriter);
+}
+
 namespace {
 /// op(dequantize(x, s), dequantize(w, t)) => dequantize(op(x, w), s * t)
 template <typename Op>
@@ -98,18 +106,6 @@ struct MultiplyBytes : ExplainedPattern<Op> {
   }
 };
 
-/// An inserted zero is no zero point, so the dense convolutions come first.
-struct DecomposeFirst : OpRewritePattern<ConvTransposeOp> {
-  using OpRewritePattern::OpRewritePattern;
-
-  LogicalResult matchAndRewrite(ConvTransposeOp op,
-                                PatternRewriter &rewriter) const override {
-    if (const char *obstacle = findObstacle(op))
-      return rewriter.notifyMatchFailure(op, obstacle);
-    return decomposeConvTranspose(op, rewriter);
-  }
-};
-
 struct UseIntegersPass : relayout::impl::UseIntegersPassBase<UseIntegersPass> {
 protected:
   void runOnOperation() override {
@@ -123,7 +119,7 @@ protected:
     populateMoveQuantizationPatterns(patterns, decisions);
     patterns.add<MultiplyBytes<ConvOp>, MultiplyBytes<MatMulOp>>(&getContext(),
                                                                  decisions);
-    patterns.add<DecomposeFirst>(&getContext());
+    patterns.add(decomposeFirst);
     populateRequantizePatterns(epilogues);
     if (failed(applyPatterns(root, std::move(patterns))) ||
         failed(applyPatterns(root, std::move(epilogues))))

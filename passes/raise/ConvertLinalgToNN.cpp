@@ -107,7 +107,7 @@ static SmallVector<Value> buildReplacements(Draft &draft, Operation *op) {
 
 /// Replaces `op`, or else changes nothing and returns the reason.
 static std::optional<std::string> raise(RewriterBase &rewriter, Operation *op,
-                                        SizeProver &sizes,
+                                        SizeAnalysis &sizes,
                                         const Decisions &decisions) {
   Location loc = op->getLoc();
   SmallVector<std::string> remarks, leftovers;
@@ -217,7 +217,7 @@ struct RaiseNextToNN : RewritePattern {
       exposeLayout(rewriter, *use);
       return success();
     }
-    SizeProver sizes(getContext());
+    SizeAnalysis sizes(SizeAnalysis::Unknown::IsSymbol);
     std::optional<std::string> reason = raise(rewriter, op, sizes, decisions);
     return reason ? decisions.declined(rewriter, op, *reason) : success();
   }
@@ -291,7 +291,7 @@ void ConvertLinalgToNNPass::runOnOperation() {
   Decisions decisions(kPassName);
   Orphans orphans;
   IRRewriter rewriter(&getContext(), &orphans);
-  SizeProver sizes(&getContext());
+  SizeAnalysis sizes(SizeAnalysis::Unknown::IsSymbol);
   SymbolTableCollection symbols;
   // What is raised is plain, and so must be the nn ops that it meets.
   if (root->walk([](Operation *op) {

@@ -43,7 +43,7 @@ std::optional<double> relayout::getSplatNumber(Value value) {
   return integer.getValue().roundToDouble(isSigned);
 }
 
-Draft::Draft(Operation *op, SizeProver &sizes)
+Draft::Draft(Operation *op, SizeAnalysis &sizes)
     : sizes(sizes), builder(op->getContext()), graph(builder, op->getLoc()),
       op(op),
       // Handlers belong to the context, which other threads share.
@@ -78,16 +78,15 @@ void Draft::commit(RewriterBase &rewriter, ArrayRef<Value> results) {
   SmallVector<Value> replacements;
   for (auto [old, built] : llvm::zip_equal(op->getResults(), results)) {
     // Bytes are raised without their sign, which a select may hand on.
-    Type element = getElementTypeOrSelf(old);
-    Value value = built && getElementTypeOrSelf(built) != element
-                      ? graph.create<CastOp>(built, element)
-                      : built;
+    Value value = built ? graph.castTo(built, old.getType()) : built;
     replacements.push_back(!value || value.getType() == old.getType()
                                ? value
                                : tensor::CastOp::create(builder, op->getLoc(),
                                                         old.getType(), value));
-    if (value)
-      sizes.transfer(old, replacements.back());
+    // Later ops compare their sizes with those that the front end computed.
+    if (Sizes own = *sizes.find(old);
+        value && !sizes.lookUp(replacements.back()))
+      sizes.record(replacements.back(), std::move(own));
   }
   for (Operation &step : llvm::make_early_inc_range(llvm::reverse(block)))
     if (step.use_empty() &&
@@ -164,10 +163,6 @@ Value Draft::take(Value input, int64_t axis, const Shape &indices) {
 
 Value Draft::foldTable(Value value) {
   auto type = cast<ShapedType>(value.getType());
-  if (isDeclined() || getConstantAttr(value) ||
-      (type.getRank() > 0 && isa<FloatType>(type.getElementType())) ||
-      !isConstant(value))
-    return value;
-  FailureOr<Tensor> table = evaluate(value);
-  return failed(table) ? value : graph.constant(*std::move(table));
+  bool isWeights = type.getRank() > 0 && isa<FloatType>(type.getElementType());
+  return isDeclined() || isWeights ? value : foldIfConstant(graph, value);
 }

@@ -4,7 +4,7 @@
 #define RELAYOUT_PASSES_RAISE_DRAFT_H
 
 #include "dialects/nn/GraphBuilder.h"
-#include "passes/raise/SizeProver.h"
+#include "dialects/nn/SizeAnalysis.h"
 
 #include "mlir/IR/PatternMatch.h"
 
@@ -15,7 +15,7 @@ namespace relayout {
 /// verify declines the draft, with the verifier's words as the reason.
 class Draft {
 public:
-  Draft(mlir::Operation *op, SizeProver &sizes);
+  Draft(mlir::Operation *op, nn::SizeAnalysis &sizes);
   ~Draft();
   Draft(const Draft &) = delete;
   Draft &operator=(const Draft &) = delete;
@@ -26,6 +26,12 @@ public:
   const std::string &getReason() const { return reason; }
 
   mlir::Operation *getOp() const { return op; }
+
+  /// A front end computes the size of each result, whereas an nn op infers it.
+  /// Raising has to show that the two are equal.
+  Size getSize(mlir::Value tensor, int64_t dim) {
+    return (*sizes.find(tensor))[dim];
+  }
 
   /// Replaces the op. A result without uses may be given as null.
   void commit(mlir::RewriterBase &rewriter,
@@ -45,7 +51,7 @@ public:
   /// a scalar or no float. Otherwise `value` itself: weights are folded later.
   mlir::Value foldTable(mlir::Value value);
 
-  SizeProver &sizes;
+  nn::SizeAnalysis &sizes;
   mlir::OpBuilder builder;
   nn::GraphBuilder graph;
   /// The result of the op that does the work. That op gets the discardable

@@ -184,10 +184,9 @@ bool LoopSpace::spans(Value tensor, int64_t dim, int64_t loop) const {
     return getShape(tensor)[dim] == extents[loop];
   SmallVector<std::pair<Value, unsigned>> places;
   LinalgOp(op).mapIterationSpaceDimToAllOperandDims(loop, places);
-  SizeProver &sizes = draft.sizes;
   return llvm::any_of(places, [&](std::pair<Value, unsigned> place) {
-    return sizes.areEqual(sizes.get(place.first, place.second),
-                          sizes.get(tensor, dim));
+    return draft.getSize(place.first, place.second) ==
+           draft.getSize(tensor, dim);
   });
 }
 

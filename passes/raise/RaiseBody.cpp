@@ -331,9 +331,8 @@ Value BodyRaiser::raiseArgMax(unsigned result) {
     return nullptr;
   if (best->kind == ReduceKind::Min)
     terms = graph.create<NegOp>(terms);
-  Value place = graph.create<ArgMaxOp>(terms, *loop, /*last=*/false);
-  if (!update.getType().isInteger(64))
-    place = graph.create<CastOp>(place, update.getType());
+  Value place = graph.castTo(
+      graph.create<ArgMaxOp>(terms, *loop, /*last=*/false), update.getType());
   return space.toResult(withUnitLoops(space, place), result);
 }
 

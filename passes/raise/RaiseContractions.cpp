@@ -215,11 +215,10 @@ static Value cropPositions(LoopSpace &space, const WindowLoops &loops,
       return llvm::find(all, loop) - all.begin();
     };
     int64_t resultDim = findDim(space.getResultLoops(0));
-    AffineExpr room = draft.sizes.get(image, findDim(loops.imageLoops)) +
-                      axis.padBefore - axis.span();
+    Size room = draft.getSize(image, findDim(loops.imageLoops)) +
+                axis.padBefore - axis.span();
     if (draft.isDeclined() ||
-        draft.sizes.areEqual(room.floorDiv(axis.stride) + 1,
-                             draft.sizes.get(init, resultDim)))
+        divFloor(room, axis.stride) + 1 == draft.getSize(init, resultDim))
       continue;
     OpBuilder &builder = draft.builder;
     Location loc = space.op.getLoc();

@@ -113,7 +113,7 @@ struct Span {
 
 /// The spans of the axes of `whole` that `op` does not take entirely.
 static FailureOr<SmallVector<Span>>
-getSpans(SizeProver &sizes, OffsetSizeAndStrideOpInterface op, Value whole) {
+getSpans(Draft &draft, OffsetSizeAndStrideOpInterface op, Value whole) {
   SmallVector<Span> spans;
   for (auto [axis, offset, size, stride] : llvm::enumerate(
            op.getMixedOffsets(), op.getMixedSizes(), op.getMixedStrides())) {
@@ -122,7 +122,7 @@ getSpans(SizeProver &sizes, OffsetSizeAndStrideOpInterface op, Value whole) {
                            count = getConstantIntValue(size),
                            step = count == 1 ? 1 : getConstantIntValue(stride);
     if (start == 0 && step == 1 &&
-        sizes.areEqual(sizes.get(size), sizes.get(whole, dim)))
+        draft.sizes.find(size) == Sizes{draft.getSize(whole, dim)})
       continue;
     if (!start || !count || !step || *count < 1 || *count > kMaxElements ||
         std::abs(*start) > kMaxElements || std::abs(*step) > kMaxElements)
@@ -137,7 +137,7 @@ static constexpr StringLiteral kUnknownPlace =
 
 static Value raiseExtractSlice(Draft &draft, tensor::ExtractSliceOp op) {
   Value value = op.getSource();
-  FailureOr<SmallVector<Span>> spans = getSpans(draft.sizes, op, value);
+  FailureOr<SmallVector<Span>> spans = getSpans(draft, op, value);
   if (failed(spans))
     return draft.decline(kUnknownPlace);
   for (const Span &span : *spans)
@@ -168,9 +168,8 @@ static Value getInserted(Draft &draft, tensor::InsertSliceOp op) {
 }
 
 /// The span of an insertion that fills a range of one axis.
-static std::optional<Span> getRange(SizeProver &sizes,
-                                    tensor::InsertSliceOp op) {
-  FailureOr<SmallVector<Span>> spans = getSpans(sizes, op, op.getDest());
+static std::optional<Span> getRange(Draft &draft, tensor::InsertSliceOp op) {
+  FailureOr<SmallVector<Span>> spans = getSpans(draft, op, op.getDest());
   if (failed(spans) || spans->size() != 1 || spans->front().step != 1 ||
       op.getType().isDynamicDim(spans->front().axis))
     return std::nullopt;
@@ -184,7 +183,7 @@ static Value raiseAsConcat(Draft &draft, tensor::InsertSliceOp last,
   std::map<int64_t, std::pair<int64_t, tensor::InsertSliceOp>> parts;
   Value base = last;
   while (auto op = base.getDefiningOp<tensor::InsertSliceOp>()) {
-    std::optional<Span> span = getRange(draft.sizes, op);
+    std::optional<Span> span = getRange(draft, op);
     if (!span || span->axis != axis)
       break;
     int64_t end = span->start + span->count;
@@ -261,7 +260,7 @@ static Value raiseAsSelect(Draft &draft, Value part, Value destination,
 static Value raiseInsertSlice(Draft &draft, tensor::InsertSliceOp op) {
   Value destination = op.getDest();
   Shape shape = getShape(destination);
-  FailureOr<SmallVector<Span>> spans = getSpans(draft.sizes, op, destination);
+  FailureOr<SmallVector<Span>> spans = getSpans(draft, op, destination);
   if (failed(spans) || llvm::any_of(*spans, [&](const Span &span) {
         auto [low, high] =
             std::minmax({span.start, span.getIndex(span.count - 1)});
@@ -271,11 +270,11 @@ static Value raiseInsertSlice(Draft &draft, tensor::InsertSliceOp op) {
   if (spans->empty())
     return getInserted(draft, op);
 
-  std::optional<Span> range = getRange(draft.sizes, op);
+  std::optional<Span> range = getRange(draft, op);
   if (auto next = op->hasOneUse()
                       ? dyn_cast<tensor::InsertSliceOp>(*op->user_begin())
                       : nullptr;
-      range && next && next.getDest() == op && getRange(draft.sizes, next))
+      range && next && next.getDest() == op && getRange(draft, next))
     return draft.decline("it is raised with the insertion that follows it");
 
   std::optional<double> fill = destination.getDefiningOp<tensor::EmptyOp>()

@@ -15,13 +15,8 @@ using namespace relayout;
 using namespace relayout::nn;
 using enum Predicate;
 
-static Value compare(GraphBuilder &graph, Predicate predicate, Value a,
-                     double b) {
-  return graph.create<CompareOp>(predicate, a, graph.splat(a, b));
-}
-
 static Value invert(GraphBuilder &graph, Value truth) {
-  return compare(graph, Equal, truth, 0);
+  return graph.compare(Equal, truth, 0);
 }
 
 static Value isNumber(GraphBuilder &graph, Value x) {
@@ -33,9 +28,9 @@ Value relayout::divideRounding(GraphBuilder &graph, Value a, Value b,
   Value quotient = graph.div(a, b);
   Value rest = graph.sub(a, graph.mul(quotient, b));
   // With the divisor's sign, the rest is on the side that was cut off.
-  Value isNegative = compare(graph, Less, b, 0);
+  Value isNegative = graph.compare(Less, b, 0);
   rest = graph.create<SelectOp>(isNegative, graph.create<NegOp>(rest), rest);
-  Value isCut = compare(graph, side, rest, 0);
+  Value isCut = graph.compare(side, rest, 0);
   Value moved = graph.add(quotient, graph.splat(a, side == Less ? -1 : 1));
   return graph.create<SelectOp>(isCut, moved, quotient);
 }
@@ -139,7 +134,7 @@ static Value buildLog1p(GraphBuilder &graph, Value x) {
   Value corrected = graph.mul(log, graph.div(x, kept));
   Value isExact = graph.create<CompareOp>(Equal, kept, x);
   Value usual = graph.create<SelectOp>(isExact, log, corrected);
-  return graph.create<SelectOp>(compare(graph, Equal, u, 1), x, usual);
+  return graph.create<SelectOp>(graph.compare(Equal, u, 1), x, usual);
 }
 
 /// `exp(x) - 1` as `tanh(x / 2) * (exp(x) + 1)`, which does not cancel.
@@ -154,10 +149,7 @@ static Value buildPower(GraphBuilder &graph, Value x, Value exponent) {
   double factors = getSplatNumber(exponent).value_or(0);
   if (factors < 1 || factors > kMaxFactors || factors != std::floor(factors) ||
       !getShape(exponent).empty())
-    return graph.create<PowOp>(
-        x, getElementTypeOrSelf(exponent) == getElementTypeOrSelf(x)
-               ? exponent
-               : graph.create<CastOp>(exponent, getElementTypeOrSelf(x)));
+    return graph.create<PowOp>(x, graph.castTo(exponent, x.getType()));
   Value power = x;
   for (int i = 1; i < factors; ++i)
     power = graph.mul(power, x);
@@ -165,7 +157,7 @@ static Value buildPower(GraphBuilder &graph, Value x, Value exponent) {
 }
 
 static Value truncate(GraphBuilder &graph, Value x) {
-  Value isNegative = compare(graph, Less, x, 0), up = graph.create<CeilOp>(x);
+  Value isNegative = graph.compare(Less, x, 0), up = graph.create<CeilOp>(x);
   return graph.create<SelectOp>(isNegative, up, graph.create<FloorOp>(x));
 }
 
@@ -176,8 +168,8 @@ static Value roundToEven(GraphBuilder &graph, Value x) {
       graph.create<CompareOp>(Equal, half, graph.create<FloorOp>(half));
   Value even = graph.create<SelectOp>(isEven, down, up);
   Value upper =
-      graph.create<SelectOp>(compare(graph, Greater, rest, 0.5), up, even);
-  return graph.create<SelectOp>(compare(graph, Less, rest, 0.5), down, upper);
+      graph.create<SelectOp>(graph.compare(Greater, rest, 0.5), up, even);
+  return graph.create<SelectOp>(graph.compare(Less, rest, 0.5), down, upper);
 }
 
 namespace {
@@ -325,7 +317,7 @@ static Value raiseCast(GraphBuilder &graph, Operation *op, Value x) {
           .Default(false);
   if (!isSame || !getElementType(to))
     return nullptr;
-  return from == to ? x : graph.create<CastOp>(x, to);
+  return graph.castTo(x, to);
 }
 
 /// Lets the op's own folder work on tables of constants.

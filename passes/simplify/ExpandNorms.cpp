@@ -8,14 +8,6 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-static double getLargestSize(Value constant) {
-  FailureOr<Tensor> tensor = evaluate(constant);
-  double largest = 0;
-  for (int64_t i = 0; succeeded(tensor) && i < tensor->size(); ++i)
-    largest = std::max(largest, std::abs(tensor->get(i)));
-  return largest;
-}
-
 Value relayout::expandBatchNorm(PlainBuilder &graph, BatchNormOp op) {
   // `x * scale` is rounded at the size of `mean * scale`. This many times the
   // result's own size leaves it an error of about 1e-5.
@@ -30,9 +22,9 @@ Value relayout::expandBatchNorm(PlainBuilder &graph, BatchNormOp op) {
 
   Value shift = op.getShift();
   auto isSmall = [&](Value offset) {
-    return getLargestSize(offset) <=
-           kMaxCancellation *
-               std::max(getLargestSize(op.getScale()), getLargestSize(shift));
+    return getLargestMagnitude(offset) <=
+           kMaxCancellation * std::max(getLargestMagnitude(op.getScale()),
+                                       getLargestMagnitude(shift));
   };
   Value offset = llvm::all_of(op->getOperands().drop_front(), isConstant)
                      ? graph.mul(op.getMean(), scale)

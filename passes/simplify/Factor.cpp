@@ -40,13 +40,6 @@ bool Factor::allElements(function_ref<bool(double)> holds) const {
                       [&](int64_t i) { return holds(values.get(i)); });
 }
 
-double Factor::getLargestSize() const {
-  double largest = 0;
-  for (int64_t i = 0; i < values.size(); ++i)
-    largest = std::max(largest, std::abs(values.get(i)));
-  return largest;
-}
-
 const char *Factor::findObstacle() const {
   if (getOperandShape(op, dataIndex) != getResultShape(op))
     return "the factor enlarges its tensor";

@@ -18,7 +18,6 @@ struct Factor {
 
   /// Why it cannot be moved or merged, or null if it can.
   const char *findObstacle() const;
-  double getLargestSize() const;
   bool allElements(llvm::function_ref<bool(double)> holds) const;
   /// As a constant of the given shape, which has as many elements.
   mlir::Value materialize(nn::GraphBuilder &graph, const Shape &shape) const;

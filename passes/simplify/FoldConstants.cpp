@@ -17,10 +17,6 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-static int64_t getByteSize(Value value) {
-  return product(getShape(value)) * byteWidth(*getElementType(value.getType()));
-}
-
 /// The ops to evaluate, producers first.
 static SetVector<Operation *> findFoldable(Operation *root, int64_t maxGrowth,
                                            const Decisions &decisions) {

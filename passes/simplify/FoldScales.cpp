@@ -26,16 +26,22 @@ using namespace relayout::nn;
 /// Whether `conv(x + shift, w)` loses accuracy as `conv(x, w) + conv(shift,
 /// w)`. The spread of `x + shift` is taken to be 1, or less if the weights are
 /// large.
-static bool mayCancel(const Factor &shift, Operation *conv) {
-  FailureOr<Tensor> kernel = evaluate(conv->getOperand(1));
-  if (failed(kernel))
-    return true;
-  double squares = 0;
-  for (int64_t i = 0; i < kernel->size(); ++i)
-    squares += kernel->get(i) * kernel->get(i);
-  double gain = std::sqrt(
-      squares / static_cast<double>(getResultShape(conv)[kChannelAxis]));
-  return shift.getLargestSize() * std::max(gain, 1.0) > kLargestMovableShift;
+static bool mayCancel(const Factor &shift, ConvOp conv) {
+  FailureOr<double> gain = getFilterNorm(conv);
+  return failed(gain) ||
+         getLargestMagnitude(shift.values) * std::max(*gain, 1.0) >
+             kLargestMovableShift;
+}
+
+/// x - c => x + -c
+static LogicalResult normalizeSub(SubOp op, PatternRewriter &rewriter) {
+  std::optional<Factor> shift = Factor::match(op);
+  if (!shift || shift->dataIndex != 0 || shift->findObstacle())
+    return rewriter.notifyMatchFailure(op, "is not a shift of channels");
+  PlainBuilder graph(rewriter, op);
+  Value negated = graph.create<NegOp>(graph.read(op, 1));
+  graph.replace(graph.add(graph.read(op, 0), negated));
+  return success();
 }
 
 namespace {
@@ -50,22 +56,6 @@ struct ExpandBatchNorm : ExplainedPattern<BatchNormOp> {
     decisions.made(op.getLoc(), "made batch norm a scale and a shift");
     PlainBuilder graph(rewriter, op);
     graph.replace(expandBatchNorm(graph, op));
-    return success();
-  }
-};
-
-/// x - c => x + -c
-struct NormalizeSub : OpRewritePattern<SubOp> {
-  using OpRewritePattern::OpRewritePattern;
-
-  LogicalResult matchAndRewrite(SubOp op,
-                                PatternRewriter &rewriter) const override {
-    std::optional<Factor> shift = Factor::match(op);
-    if (!shift || shift->dataIndex != 0 || shift->findObstacle())
-      return rewriter.notifyMatchFailure(op, "is not a shift of channels");
-    PlainBuilder graph(rewriter, op);
-    Value negated = graph.create<NegOp>(graph.read(op, 1));
-    graph.replace(graph.add(graph.read(op, 0), negated));
     return success();
   }
 };
@@ -105,7 +95,7 @@ struct MergeFactors : ExplainedPattern<Op> {
   /// round it.
   static bool isModerate(const Factor &factor) {
     if (std::is_same_v<Op, AddOp>)
-      return factor.getLargestSize() <= kLargestMovableShift;
+      return getLargestMagnitude(factor.values) <= kLargestMovableShift;
     return factor.allElements([&](double x) {
       return x == 0 || (std::isnormal(static_cast<float>(x * x)) &&
                         std::isfinite(roundTo(factor.values.type(), x * x)));
@@ -250,7 +240,7 @@ void relayout::populateFoldScalesPatterns(
     RewritePatternSet &patterns, const FoldScalesPassOptions &options) {
   MLIRContext *context = patterns.getContext();
   Decisions decisions(FoldScalesPass::getArgumentName());
-  patterns.add<NormalizeSub>(context);
+  patterns.add(normalizeSub);
   patterns.add<ExpandBatchNorm, NormalizeDiv, MergeFactors<AddOp>,
                MergeFactors<MulOp>, FoldShiftForward>(context, decisions);
   patterns.add<FoldScale>(context, decisions, options.maxGrowth);

@@ -20,10 +20,6 @@ using namespace relayout::nn;
 
 static constexpr const char *kShared = "the scaled value has another user";
 
-static bool hasWeights(Operation *op) {
-  return isa<ConvOp, ConvTransposeOp, MatMulOp>(op);
-}
-
 /// Whether `op(x * s, y * s)` is `op(x, y) * s`, at least for `s` above 0.
 static bool scalesBothOperands(Operation *op) {
   return isa<AddOp, SubOp, MinOp, MaxOp>(op);
@@ -47,7 +43,7 @@ ScaleMotion::ScaleMotion(const Factor &scale, Direction direction,
     start.reset();
   }
   // Its product with the weights must neither overflow nor vanish.
-  double largest = scale.getLargestSize();
+  double largest = getLargestMagnitude(scale.values);
   double square = roundTo(scale.values.type(), largest * largest);
   if (largest != 0 && !std::isnormal(static_cast<float>(square)))
     decline("the scale is too large or too small for the weights");
@@ -144,7 +140,7 @@ void ScaleMotion::editConstant(Operation *op, unsigned operand, Axis axis) {
           getElementBytes(op->getResult(0)) >
       maxGrowth)
     decline("scaling a broadcast shift would exceed max-growth");
-  double largest = constant->getLargestSize();
+  double largest = getLargestMagnitude(constant->values);
   if (isa<AddOp, SubOp>(op) && !isForward && largest > kLargestMovableShift)
     decline("it follows a large shift, which may cancel");
   if (isForward && !scale.allElements([&](double x) {
@@ -159,7 +155,7 @@ void ScaleMotion::visitProducer(Value value, Axis axis) {
   Operation *op = value.getDefiningOp();
   if (!value.hasOneUse())
     decline(kShared);
-  if (op && hasWeights(op))
+  if (op && isProductOp(op))
     return editWeights(op, axis);
   if (!op || !cross(op, axis))
     return decline("one of its terms comes from no convolution or product");
@@ -180,7 +176,7 @@ void ScaleMotion::visitProducer(Value value, Axis axis) {
 void ScaleMotion::visitUse(OpOperand &use, Axis axis) {
   Operation *op = use.getOwner();
   unsigned index = use.getOperandNumber();
-  if (hasWeights(op) && index == 0)
+  if (isProductOp(op) && index == 0)
     return editWeights(op, axis);
   bool isBinary = scalesBothOperands(op);
   bool isAlone = isBinary ? isConstant(op->getOperand(1 - index)) &&
@@ -195,14 +191,14 @@ void ScaleMotion::visitUse(OpOperand &use, Axis axis) {
 
 SmallVector<Operation *> ScaleMotion::getDestinations() const {
   return llvm::filter_to_vector(llvm::map_range(edits, std::mem_fn(&Edit::op)),
-                                hasWeights);
+                                isProductOp);
 }
 
 void ScaleMotion::apply(RewriterBase &rewriter) const {
   for (auto [op, operand, axis] : edits) {
     PlainBuilder graph(rewriter, op);
     Value old = graph.read(op, operand);
-    if (hasWeights(op)) {
+    if (isProductOp(op)) {
       graph.write(operand, scaleKernel(graph, op, old, scale, isForward));
       continue;
     }

@@ -5,9 +5,11 @@
 #include "dialects/interpreter/Interpreter.h"
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
+#include "dialects/nn/SizeAnalysis.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <cmath>
 #include <cstring>
 
 using namespace mlir;
@@ -208,12 +210,8 @@ static bool evaluateQuickly(Operation *op, ArrayRef<const Tensor *> operands,
 static FailureOr<Tensor> evaluateOp(Operation *op,
                                     ArrayRef<const Tensor *> operands) {
   Value value = op->getResult(0);
-  if (ElementsAttr attr = getConstantAttr(value)) {
-    absl::StatusOr<Tensor> tensor = toTensor(attr);
-    if (!tensor.ok())
-      return op->emitError(messageOf(tensor.status()));
-    return *std::move(tensor);
-  }
+  if (!isNNOp(op))
+    return interpret(op, operands);
   Tensor result(*getElementType(value.getType()), getShape(value));
   if (evaluateQuickly(op, operands, result))
     return result;
@@ -239,21 +237,11 @@ bool relayout::isConstant(Value value) {
 }
 
 SmallVector<Operation *> relayout::getChain(Value value) {
-  SmallVector<Operation *> chain;
-  DenseSet<Operation *> seen;
-  SmallVector<std::pair<Operation *, unsigned>> path{
-      {value.getDefiningOp(), 0}};
-  while (!path.empty()) {
-    auto &[op, nextOperand] = path.back();
-    if (nextOperand == op->getNumOperands()) {
-      chain.push_back(path.pop_back_val().first);
-      continue;
-    }
-    Operation *producer = op->getOperand(nextOperand++).getDefiningOp();
-    if (seen.insert(producer).second)
-      path.emplace_back(producer, 0);
-  }
-  return chain;
+  SetVector<Operation *> chain;
+  visitProducers(
+      value, [&](Value next) { return chain.contains(next.getDefiningOp()); },
+      [&](Operation *op) { chain.insert(op); });
+  return chain.takeVector();
 }
 
 FailureOr<Tensor> relayout::evaluate(Value value) {
@@ -277,4 +265,34 @@ FailureOr<Tensor> relayout::evaluate(Value value) {
     tensors.try_emplace(op->getResult(0), *std::move(result));
   }
   return std::move(tensors.find(value)->second);
+}
+
+Value relayout::foldIfConstant(GraphBuilder &graph, Value value) {
+  if (getConstantAttr(value) || !isConstant(value))
+    return value;
+  FailureOr<Tensor> tensor = evaluate(value);
+  return failed(tensor) ? value : graph.constant(*std::move(tensor));
+}
+
+double relayout::getLargestMagnitude(const Tensor &tensor) {
+  double largest = 0;
+  for (int64_t i : llvm::seq(tensor.size()))
+    largest = std::max(largest, std::abs(tensor.get(i)));
+  return largest;
+}
+
+double relayout::getLargestMagnitude(Value constant) {
+  FailureOr<Tensor> tensor = evaluate(constant);
+  return failed(tensor) ? 0 : getLargestMagnitude(*tensor);
+}
+
+FailureOr<double> relayout::getFilterNorm(ConvOp conv) {
+  FailureOr<Tensor> kernel = evaluate(conv.getKernel());
+  if (failed(kernel))
+    return failure();
+  double squares = 0;
+  for (int64_t i : llvm::seq(kernel->size()))
+    squares += kernel->get(i) * kernel->get(i);
+  return std::sqrt(squares /
+                   static_cast<double>(getResultShape(conv)[kChannelAxis]));
 }

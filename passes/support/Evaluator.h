@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_PASSES_SUPPORT_EVALUATOR_H
 #define RELAYOUT_PASSES_SUPPORT_EVALUATOR_H
 
-#include "relayout/lib/Tensor.h"
+#include "dialects/nn/GraphBuilder.h"
 #include "relayout/passes/Passes.h"
 
 namespace relayout {
@@ -18,6 +18,16 @@ llvm::SmallVector<mlir::Operation *> getChain(mlir::Value value);
 /// Computes a value that depends only on constants. Weights take a fast path
 /// here; ops that are rare on constants go to the interpreter.
 mlir::FailureOr<Tensor> evaluate(mlir::Value value);
+
+/// `value` as one constant op, if it depends only on constants.
+mlir::Value foldIfConstant(nn::GraphBuilder &graph, mlir::Value value);
+
+/// The largest absolute value of an element, and 0 for what cannot be
+/// evaluated.
+double getLargestMagnitude(const Tensor &tensor);
+double getLargestMagnitude(mlir::Value constant);
+/// The root mean square of the norms of a convolution's constant filters.
+mlir::FailureOr<double> getFilterNorm(nn::ConvOp conv);
 
 /// Does the work of `--nn-fold-constants` on the ops within `root`.
 mlir::LogicalResult foldConstants(mlir::Operation *root,

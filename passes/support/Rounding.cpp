@@ -367,12 +367,7 @@ std::optional<std::string> relayout::findReasonToKeepSmallErrors(ConvOp conv) {
       });
   if (!reason || !isConstant(conv.getKernel()))
     return std::nullopt;
-  FailureOr<Tensor> weights = evaluate(conv.getKernel());
-  double squares = 0;
-  for (int64_t i = 0; succeeded(weights) && i < weights->size(); ++i)
-    squares += weights->get(i) * weights->get(i);
-  auto filters = static_cast<double>(getResultShape(conv)[kChannelAxis]);
-  return std::sqrt(squares / filters) > kLargeNorm
+  return getFilterNorm(conv).value_or(0) > kLargeNorm
              ? std::optional("its weights are large, and " + *reason)
              : std::nullopt;
 }

@@ -20,10 +20,10 @@ static Value hardSigmoid(SizedBuilder &graph, Value x, double alpha,
   return clampToUnit(graph, graph.add(scaled, graph.splat(x, beta)));
 }
 
-/// `x < 0 ? alpha * (exp(x) - 1) : x`
-static Value elu(SizedBuilder &graph, Value x, double alpha) {
+/// `x < 0 ? alpha * (exp(rate * x) - 1) : x`
+static Value elu(SizedBuilder &graph, Value x, double alpha, double rate = 1) {
   Value isBelow = isNegative(graph, x);
-  Value exponential = graph.create<ExpOp>(x);
+  Value exponential = graph.create<ExpOp>(scaleBy(graph, x, rate));
   Value curve =
       scaleBy(graph, graph.sub(exponential, graph.splat(x, 1)), alpha);
   return graph.create<SelectOp>(isBelow, curve, x);
@@ -55,21 +55,20 @@ static LogicalResult importPRelu(Node &node, SizedBuilder &graph) {
   return node.yield(graph.create<SelectOp>(isNegative(graph, x), scaled, x));
 }
 
-static LogicalResult importClipWithAttributes(Node &node, SizedBuilder &graph) {
-  Value x = node.getInput(0);
-  if (std::optional<double> least = node.getFloat("min"))
-    x = graph.create<MaxOp>(x, graph.splat(x, *least));
-  if (std::optional<double> most = node.getFloat("max"))
-    x = graph.create<MinOp>(x, graph.splat(x, *most));
-  return node.yield(x);
-}
-
 static LogicalResult importClip(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
-  if (Value least = node.getInput(1))
-    x = graph.create<MaxOp>(x, graph.reshape(least, {}));
-  if (Value most = node.getInput(2))
-    x = graph.create<MinOp>(x, graph.reshape(most, {}));
+  // Before opset 11, the bounds are attributes.
+  auto getBound = [&](StringRef name, unsigned input) -> Value {
+    if (node.getOpset() >= 11)
+      return node.getInput(input) ? graph.reshape(node.getInput(input), {})
+                                  : nullptr;
+    std::optional<double> bound = node.getFloat(name);
+    return bound ? graph.splat(x, *bound) : nullptr;
+  };
+  if (Value least = getBound("min", 1))
+    x = graph.create<MaxOp>(x, least);
+  if (Value most = getBound("max", 2))
+    x = graph.create<MinOp>(x, most);
   return node.yield(x);
 }
 
@@ -97,11 +96,7 @@ static LogicalResult importElu(Node &node, SizedBuilder &graph) {
 
 static LogicalResult importCelu(Node &node, SizedBuilder &graph) {
   double alpha = node.getFloat("alpha").value_or(1);
-  Value x = node.getInput(0), isBelow = isNegative(graph, x);
-  Value exponential = graph.create<ExpOp>(scaleBy(graph, x, 1 / alpha));
-  Value curve =
-      scaleBy(graph, graph.sub(exponential, graph.splat(x, 1)), alpha);
-  return node.yield(graph.create<SelectOp>(isBelow, curve, x));
+  return node.yield(elu(graph, node.getInput(0), alpha, 1 / alpha));
 }
 
 static LogicalResult importSoftsign(Node &node, SizedBuilder &graph) {
@@ -111,8 +106,8 @@ static LogicalResult importSoftsign(Node &node, SizedBuilder &graph) {
 
 static LogicalResult importThresholdedRelu(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
-  Value isAbove = compareWith(graph, Predicate::Greater, x,
-                              node.getFloat("alpha").value_or(1));
+  Value isAbove =
+      graph.compare(Predicate::Greater, x, node.getFloat("alpha").value_or(1));
   return node.yield(selectOr(graph, isAbove, x, 0));
 }
 
@@ -159,16 +154,14 @@ static LogicalResult importDropout(Node &node, SizedBuilder &graph) {
 
   Value kept = graph.splat(x, 1);
   if (node.getOpset() >= 10)
-    kept = castTo(graph, kept, IntegerType::get(graph.getContext(), 1));
-  FailureOr<Value> mask = expand(node, graph, kept, graph.getSizes(x));
-  return failed(mask) ? failure() : node.yield({x, *mask});
+    kept = graph.castTo(kept, IntegerType::get(graph.getContext(), 1));
+  return node.yield({x, expand(graph, kept, graph.getSizes(x))});
 }
 
 ArrayRef<Rule> importer::getActivationRules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"Celu", 12, 1, importCelu},
-      {"Clip", 1, 1, importClipWithAttributes},
-      {"Clip", 11, 1, importClip},
+      {"Clip", 1, 1, importClip},
       {"Dropout", 1, 1, importDropout},
       {"Elu", 1, 1, importElu},
       {"Gelu", 20, 1, importGelu},

@@ -93,7 +93,7 @@ static Value integerPower(SizedBuilder &graph, Value base, Value exponent) {
     Value isSet = bit + 1 < kExponentBits
                       ? graph.sub(exponent, graph.mul(half, two))
                       : exponent;
-    isSet = castTo(graph, isSet, IntegerType::get(graph.getContext(), 1));
+    isSet = graph.castTo(isSet, IntegerType::get(graph.getContext(), 1));
     result = graph.mul(result, graph.create<SelectOp>(isSet, base, one));
     base = graph.mul(base, base);
     exponent = half;
@@ -109,9 +109,9 @@ static Value power(Node &node, SizedBuilder &graph, Value base,
     return integerPower(graph, base, exponent);
   Type type = getElementTypeOrSelf(base);
   Type real = type.isInteger() ? Float64Type::get(graph.getContext()) : type;
-  base = castTo(graph, base, real);
-  return castTo(graph, graph.create<PowOp>(base, castTo(graph, exponent, real)),
-                type);
+  base = graph.castTo(base, real);
+  return graph.castTo(graph.create<PowOp>(base, graph.castTo(exponent, real)),
+                      type);
 }
 
 template <typename Op>
@@ -143,8 +143,7 @@ static LogicalResult importMod(Node &node, SizedBuilder &graph) {
     return node.yield(rest);
   // The result takes the sign of the divisor. Where the signs differ, the sum
   // cannot overflow.
-  Value isPositive =
-      graph.create<CompareOp>(Predicate::Greater, rest, graph.splat(rest, 0));
+  Value isPositive = graph.compare(Predicate::Greater, rest, 0);
   Value isBelow = isNegative(graph, rest);
   Value differs =
       graph.create<SelectOp>(isNegative(graph, rhs), isPositive, isBelow);
@@ -171,8 +170,9 @@ static LogicalResult importIsInf(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   // Nothing equals a NaN.
   auto equals = [&](StringRef flag, double infinity) {
-    return compareWith(graph, Predicate::Equal, x,
-                       node.getFlag(flag, /*byDefault=*/true) ? infinity : NAN);
+    return graph.compare(Predicate::Equal, x,
+                         node.getFlag(flag, /*byDefault=*/true) ? infinity
+                                                                : NAN);
   };
   Value isLeast = equals("detect_negative", -INFINITY);
   return node.yield(
@@ -185,7 +185,7 @@ static LogicalResult importRound(Node &node, SizedBuilder &graph) {
 
 static LogicalResult importSign(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0), one = graph.splat(x, 1);
-  Value isAbove = compareWith(graph, Predicate::Greater, x, 0);
+  Value isAbove = graph.compare(Predicate::Greater, x, 0);
   Value isBelow = isNegative(graph, x);
   return node.yield(graph.create<SelectOp>(
       isAbove, one,
@@ -205,7 +205,7 @@ static LogicalResult yieldCast(Node &node, SizedBuilder &graph,
   Value x = node.getInput(0);
   if (isEmpty(x))
     return node.yield(graph.constant(Tensor(to, getShape(x))));
-  return node.yield(castTo(graph, x, toMlirType(graph.getContext(), to)));
+  return node.yield(graph.castTo(x, toMlirType(graph.getContext(), to)));
 }
 
 static LogicalResult importCast(Node &node, SizedBuilder &graph) {

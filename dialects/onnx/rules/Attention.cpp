@@ -40,7 +40,7 @@ static Value buildBias(Node &node, SizedBuilder &graph, Value scores,
   if (bias && getElementTypeOrSelf(bias).isInteger(1))
     allow(std::exchange(bias, nullptr));
   if (bias) {
-    bias = graph.alignRank(castTo(graph, bias, scores.getType()), 4);
+    bias = graph.alignRank(graph.castTo(bias, scores.getType()), 4);
     // A mask that is too short hides the last keys.
     Size missing = sizes[3] - graph.getSizes(bias)[3];
     if (graph.isAtMost(1, missing))
@@ -60,11 +60,11 @@ static Value buildBias(Node &node, SizedBuilder &graph, Value scores,
   if (node.getFlag("is_causal"))
     right = 0;
   if (left >= 0)
-    allow(compareWith(graph, Predicate::GreaterOrEqual, ahead,
-                      static_cast<double>(-left)));
+    allow(graph.compare(Predicate::GreaterOrEqual, ahead,
+                        static_cast<double>(-left)));
   if (right >= 0)
-    allow(compareWith(graph, Predicate::LessOrEqual, ahead,
-                      static_cast<double>(right)));
+    allow(graph.compare(Predicate::LessOrEqual, ahead,
+                        static_cast<double>(right)));
   return bias;
 }
 
@@ -119,9 +119,9 @@ static LogicalResult importAttention(Node &node, SizedBuilder &graph) {
   if (bias) {
     // A query that may see no key gives zeros.
     Value most = graph.create<ReduceOp>(ReduceKind::Max, bias, Shape{3});
-    shares = graph.create<SelectOp>(
-        compareWith(graph, Predicate::Equal, most, -INFINITY),
-        graph.splat(shares, 0), shares);
+    shares =
+        graph.create<SelectOp>(graph.compare(Predicate::Equal, most, -INFINITY),
+                               graph.splat(shares, 0), shares);
   }
   steps.push_back(shares);
   int64_t shown = node.getInt("qk_matmul_output_mode").value_or(0);
@@ -129,7 +129,7 @@ static LogicalResult importAttention(Node &node, SizedBuilder &graph) {
     return node.emitError() << "qk_matmul_output_mode must be from 0 to 3";
 
   Value result =
-      multiplyHeads(graph, shares, castTo(graph, *value, shares.getType()));
+      multiplyHeads(graph, shares, graph.castTo(*value, shares.getType()));
   if (getRank(node.getInput(0)) == 3 && !graph.failed()) {
     result = moveAxis(graph, result, 1, 2);
     result = graph.reshape(result, mergeAxes(graph.getSizes(result), 2, 4));

@@ -50,8 +50,7 @@ static LogicalResult importConstantOfShape(Node &node, SizedBuilder &graph) {
   if (failed(extents))
     return failure();
   value->reshape({});
-  return node.yieldOrFail(
-      expand(node, graph, graph.constant(*std::move(value)), *extents));
+  return node.yield(expand(graph, graph.constant(*std::move(value)), *extents));
 }
 
 /// A list of `i64`.
@@ -113,7 +112,7 @@ static LogicalResult importOpenRange(Node &node, SizedBuilder &graph) {
     list = scaleBy(graph, list, static_cast<double>(step));
     list = graph.add(list, graph.scalar(numbers[0]));
   }
-  return node.yield(castTo(graph, list, node.getInput(0).getType()));
+  return node.yield(graph.castTo(list, node.getInput(0).getType()));
 }
 
 static LogicalResult importRange(Node &node, SizedBuilder &graph) {

@@ -10,7 +10,7 @@ using namespace relayout::nn::importer;
 namespace {
 /// A tensor with a label for each axis. The axes under an ellipsis have labels
 /// that are no letters, counted from the last.
-struct Term {
+struct LabelledTensor {
   Value value;
   std::string labels;
 
@@ -43,13 +43,14 @@ static std::string filter(StringRef labels, function_ref<bool(char)> keeps) {
   return kept;
 }
 
-static void dropAxis(SizedBuilder &graph, Term &term, int64_t axis) {
+static void dropAxis(SizedBuilder &graph, LabelledTensor &term, int64_t axis) {
   term.value = graph.squeeze(term.value, axis);
   term.labels.erase(axis, 1);
 }
 
 /// Takes the diagonal of repeated labels, and sums over those not in `needed`.
-static void simplify(SizedBuilder &graph, Term &term, StringRef needed) {
+static void simplify(SizedBuilder &graph, LabelledTensor &term,
+                     StringRef needed) {
   for (int64_t axis = std::ssize(term.labels) - 1; axis >= 0 && !graph.failed();
        --axis) {
     int64_t first = term.find(term.labels[axis]);
@@ -68,7 +69,8 @@ static void simplify(SizedBuilder &graph, Term &term, StringRef needed) {
   }
 }
 
-static Value arrange(SizedBuilder &graph, const Term &term, StringRef labels) {
+static Value arrange(SizedBuilder &graph, const LabelledTensor &term,
+                     StringRef labels) {
   Shape order;
   for (char label : labels)
     order.push_back(term.find(label));
@@ -76,8 +78,8 @@ static Value arrange(SizedBuilder &graph, const Term &term, StringRef labels) {
 }
 
 /// One matrix product. Each label of a term is in the other, or in `needed`.
-static Term multiply(SizedBuilder &graph, Term lhs, Term rhs,
-                     StringRef needed) {
+static LabelledTensor multiply(SizedBuilder &graph, LabelledTensor lhs,
+                               LabelledTensor rhs, StringRef needed) {
   auto isShared = [&](char label) {
     return lhs.find(label) >= 0 && rhs.find(label) >= 0;
   };
@@ -97,13 +99,13 @@ static Term multiply(SizedBuilder &graph, Term lhs, Term rhs,
                   filter(shared, [&](char c) { return needed.contains(c); }),
               summed =
                   filter(shared, [&](char c) { return !needed.contains(c); });
-  auto getSizes = [&](const Term &term, StringRef labels) {
+  auto getSizes = [&](const LabelledTensor &term, StringRef labels) {
     Sizes all = graph.getSizes(term.value), sizes;
     for (char label : labels)
       sizes.push_back(all[term.find(label)]);
     return sizes;
   };
-  auto toMatrices = [&](const Term &term, const std::string &first,
+  auto toMatrices = [&](const LabelledTensor &term, const std::string &first,
                         const std::string &second) {
     return graph.reshape(
         arrange(graph, term, batch + first + second),
@@ -120,9 +122,9 @@ static Term multiply(SizedBuilder &graph, Term lhs, Term rhs,
 }
 
 /// Whether the static extents of each label are equal, or 1.
-static bool haveEqualExtents(ArrayRef<Term> terms) {
+static bool haveEqualExtents(ArrayRef<LabelledTensor> terms) {
   DenseMap<int, int64_t> extents;
-  for (const Term &term : terms)
+  for (const LabelledTensor &term : terms)
     for (auto [label, extent] : llvm::zip(term.labels, getShape(term.value)))
       if (extent > 1 &&
           extents.try_emplace(label, extent).first->second != extent)
@@ -141,7 +143,7 @@ static LogicalResult importEinsum(Node &node, SizedBuilder &graph) {
   SmallVector<Value> inputs = node.getInputs();
   if (given.count(',') + 1 != inputs.size())
     return refuse();
-  SmallVector<Term> terms;
+  SmallVector<LabelledTensor> terms;
   std::string all;
   size_t mostUnnamed = 0;
   for (auto [text, input] :
@@ -170,10 +172,10 @@ static LogicalResult importEinsum(Node &node, SizedBuilder &graph) {
       }))
     return refuse();
 
-  Term sofar = terms.front();
+  LabelledTensor sofar = terms.front();
   for (size_t next = 1; next < terms.size() && !graph.failed(); ++next) {
     std::string needed = *result;
-    for (const Term &later : ArrayRef(terms).drop_front(next + 1))
+    for (const LabelledTensor &later : ArrayRef(terms).drop_front(next + 1))
       needed += later.labels;
     simplify(graph, sofar, needed + terms[next].labels);
     simplify(graph, terms[next], needed + sofar.labels);

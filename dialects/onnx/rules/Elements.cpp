@@ -28,7 +28,7 @@ static FailureOr<int64_t> getIndexedAxis(Node &node) {
   int64_t rank = getRank(node.getInput(0));
   if (failed(checkRank(node, "indices", node.getInput(1), rank)))
     return failure();
-  return node.resolveAxis(node.getInt("axis").value_or(0), rank);
+  return node.getAxis(0, rank);
 }
 
 /// Exporters expand indices to the data's shape, which `nn.take_along` need
@@ -73,7 +73,7 @@ static LogicalResult importScatterElements(Node &node, SizedBuilder &graph) {
   Sizes sizes = graph.getSizes(data), given = graph.getSizes(indices);
   int64_t rank = std::ssize(sizes), slot = *axis + 1;
   Type i32 = IntegerType::get(graph.getContext(), 32);
-  indices = castTo(graph, resolveIndices(graph, indices, sizes[*axis]), i32);
+  indices = graph.castTo(resolveIndices(graph, indices, sizes[*axis]), i32);
   for (int64_t other : llvm::seq(rank)) {
     Size missing = other == *axis ? 0 : sizes[other] - given[other];
     indices = graph.pad(indices, other, 0, missing, -1);
@@ -82,7 +82,7 @@ static LogicalResult importScatterElements(Node &node, SizedBuilder &graph) {
 
   // The updates of a position lie along the axis after its own.
   Value positions =
-      castTo(graph, countAlong(graph, sizes[*axis], *axis, rank + 1), i32);
+      graph.castTo(countAlong(graph, sizes[*axis], *axis, rank + 1), i32);
   Value matches = graph.create<CompareOp>(
       Predicate::Equal, graph.unsqueeze(indices, *axis), positions);
   auto reduce = [&](ReduceKind kind, Value terms, double identity) {
@@ -93,8 +93,7 @@ static LogicalResult importScatterElements(Node &node, SizedBuilder &graph) {
   if (*reduction == "none") {
     Value last = reduce(
         ReduceKind::Max,
-        castTo(graph, countAlong(graph, given[*axis], slot, rank + 1), i32),
-        -1);
+        graph.castTo(countAlong(graph, given[*axis], slot, rank + 1), i32), -1);
     Value chosen = graph.create<TakeAlongOp>(updates, last, *axis);
     return node.yield(
         graph.create<SelectOp>(isNegative(graph, last), data, chosen));

@@ -28,26 +28,25 @@ static FailureOr<Shape> getOffsets(Node &node, ArrayRef<int64_t> extents) {
   return offsets;
 }
 
-static FailureOr<Value> takeAll(Node &node, SizedBuilder &graph, Value input,
-                                int64_t axis, ArrayRef<int64_t> indices) {
-  return take(node, graph, input, axis, std::ssize(indices),
+static Value takeAll(SizedBuilder &graph, Value input, int64_t axis,
+                     ArrayRef<int64_t> indices) {
+  return take(graph, input, axis, std::ssize(indices),
               [&](int64_t i) { return indices[i]; });
 }
 
-static LogicalResult yieldReshaped(Node &node, SizedBuilder &graph,
-                                   FailureOr<Value> value, const Sizes &shape) {
-  if (failed(value))
+static LogicalResult yieldReshaped(Node &node, SizedBuilder &graph, Value value,
+                                   const Sizes &shape) {
+  if (graph.failed())
     return failure();
   if (absl::Status status = checkShape(toShape(shape)); !status.ok())
     return node.emitError() << messageOf(status);
-  return node.yield(reshapeOrEmpty(graph, *value, shape));
+  return node.yield(reshapeOrEmpty(graph, value, shape));
 }
 
 static LogicalResult importGather(Node &node, SizedBuilder &graph) {
   Value data = node.getInput(0), indices = node.getInput(1);
   Sizes from = graph.getSizes(data), list = graph.getSizes(indices);
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis").value_or(0), std::ssize(from));
+  FailureOr<int64_t> axis = node.getAxis(0, std::ssize(from));
   if (failed(axis))
     return failure();
   Sizes shape = from;
@@ -74,7 +73,7 @@ static LogicalResult importGather(Node &node, SizedBuilder &graph) {
   FailureOr<Shape> offsets = getOffsets(node, from[*axis].toExtent());
   if (failed(offsets))
     return failure();
-  return yieldReshaped(node, graph, takeAll(node, graph, data, *axis, *offsets),
+  return yieldReshaped(node, graph, takeAll(graph, data, *axis, *offsets),
                        shape);
 }
 
@@ -121,7 +120,7 @@ static LogicalResult gatherComputedRows(Node &node, SizedBuilder &graph,
                                         int64_t depth) {
   Value data = node.getInput(0);
   Value tuples =
-      castTo(graph, node.getInput(1), IntegerType::get(graph.getContext(), 64));
+      graph.castTo(node.getInput(1), IntegerType::get(graph.getContext(), 64));
   Sizes from = graph.getSizes(data), list = graph.getSizes(tuples);
   list.pop_back();
   Value offsets = graph.splat(tuples, 0);
@@ -147,31 +146,29 @@ static LogicalResult importGatherND(Node &node, SizedBuilder &graph) {
   FailureOr<Rows> rows = findRows(node, graph, batchAxes);
   if (failed(rows))
     return failure();
-  return yieldReshaped(node, graph,
-                       takeAll(node, graph, rows->data, 0, rows->offsets),
-                       rows->shape);
+  return yieldReshaped(
+      node, graph, takeAll(graph, rows->data, 0, rows->offsets), rows->shape);
 }
 
 /// Replaces row `offsets[i]` of `data` by row `i` of `updates`, through a list
 /// of all rows.
-static FailureOr<Value> chooseRows(Node &node, SizedBuilder &graph, Value data,
-                                   ArrayRef<int64_t> offsets, Value updates) {
+static Value chooseRows(SizedBuilder &graph, Value data,
+                        ArrayRef<int64_t> offsets, Value updates) {
   if (graph.failed())
-    return failure();
+    return data;
   Shape shape(getShape(data).size(), 1);
   shape[0] = getShape(data)[0];
   DenseMap<int64_t, int64_t> sources;
   for (auto [source, row] : llvm::enumerate(offsets))
     sources[row] = static_cast<int64_t>(source);
-  FailureOr<Value> spread =
-      take(node, graph, updates, 0, shape[0],
-           [&](int64_t row) { return sources.lookup(row); });
-  if (failed(spread))
-    return failure();
+  Value spread = take(graph, updates, 0, shape[0],
+                      [&](int64_t row) { return sources.lookup(row); });
+  if (graph.failed())
+    return data;
   Tensor isReplaced(ElementType::Bool, shape);
   for (int64_t row : offsets)
     isReplaced.setInteger(row, 1);
-  return graph.create<SelectOp>(graph.constant(std::move(isReplaced)), *spread,
+  return graph.create<SelectOp>(graph.constant(std::move(isReplaced)), spread,
                                 data);
 }
 
@@ -190,13 +187,15 @@ static int64_t chooseBlock(int64_t count, int64_t changes) {
 
 /// As `chooseRows`, but only the blocks that change are put together row by
 /// row. The others are copied whole.
-static FailureOr<Value> replaceRows(Node &node, SizedBuilder &graph, Value data,
-                                    ArrayRef<int64_t> offsets, Value updates) {
+static Value replaceRows(SizedBuilder &graph, Value data,
+                         ArrayRef<int64_t> offsets, Value updates) {
+  if (graph.failed())
+    return data;
   Sizes shape = graph.getSizes(data);
   int64_t count = getShape(data)[0],
           block = chooseBlock(count, std::ssize(offsets));
   if (block == 1)
-    return chooseRows(node, graph, data, offsets, updates);
+    return chooseRows(graph, data, offsets, updates);
 
   Shape changed, rows;
   DenseMap<int64_t, int64_t> places;
@@ -208,20 +207,13 @@ static FailureOr<Value> replaceRows(Node &node, SizedBuilder &graph, Value data,
   }
   Size width = product(ArrayRef(shape).drop_front()) * block;
   Value blocks = graph.reshape(data, {count / block, width});
-  FailureOr<Value> part = takeAll(node, graph, blocks, 0, changed);
-  if (failed(part))
-    return failure();
+  Value part = takeAll(graph, blocks, 0, changed);
   Sizes partShape = shape;
   partShape[0] = std::ssize(changed) * block;
-  part =
-      chooseRows(node, graph, graph.reshape(*part, partShape), rows, updates);
-  if (failed(part))
-    return failure();
-  part = chooseRows(node, graph, blocks, changed,
-                    graph.reshape(*part, {std::ssize(changed), width}));
-  if (failed(part))
-    return failure();
-  return graph.reshape(*part, shape);
+  part = chooseRows(graph, graph.reshape(part, partShape), rows, updates);
+  part = chooseRows(graph, blocks, changed,
+                    graph.reshape(part, {std::ssize(changed), width}));
+  return graph.reshape(part, shape);
 }
 
 /// Where `offsets` start along axes with `extents`, and how far they go, if
@@ -273,9 +265,8 @@ static Value combine(SizedBuilder &graph, StringRef reduction, Value lhs,
 }
 
 /// Combines updates into their rows, in rounds that each touch a row once.
-static FailureOr<Value> reduceRows(Node &node, SizedBuilder &graph,
-                                   const Rows &rows, Value updates,
-                                   StringRef reduction) {
+static Value reduceRows(SizedBuilder &graph, const Rows &rows, Value updates,
+                        StringRef reduction) {
   constexpr size_t kMaxRounds = 64;
   struct Round {
     Shape offsets, updates;
@@ -285,23 +276,20 @@ static FailureOr<Value> reduceRows(Node &node, SizedBuilder &graph,
   for (auto [update, offset] : llvm::enumerate(rows.offsets)) {
     size_t round = uses[offset]++;
     if (round == kMaxRounds)
-      return node.emitError()
-             << "an index may repeat at most " << kMaxRounds << " times";
+      return graph.fail("an index may repeat at most " + Twine(kMaxRounds) +
+                            " times",
+                        rows.data);
     rounds.resize(std::max(rounds.size(), round + 1));
     rounds[round].offsets.push_back(offset);
     rounds[round].updates.push_back(static_cast<int64_t>(update));
   }
 
-  FailureOr<Value> data = rows.data;
+  Value data = rows.data;
   for (const Round &round : rounds) {
-    FailureOr<Value> lhs = takeAll(node, graph, *data, 0, round.offsets);
-    FailureOr<Value> rhs = takeAll(node, graph, updates, 0, round.updates);
-    if (failed(lhs) || failed(rhs))
-      return failure();
-    data = replaceRows(node, graph, *data, round.offsets,
-                       combine(graph, reduction, *lhs, *rhs));
-    if (failed(data))
-      return failure();
+    Value lhs = takeAll(graph, data, 0, round.offsets);
+    Value rhs = takeAll(graph, updates, 0, round.updates);
+    data = replaceRows(graph, data, round.offsets,
+                       combine(graph, reduction, lhs, rhs));
   }
   return data;
 }
@@ -336,8 +324,8 @@ static LogicalResult importScatterND(Node &node, SizedBuilder &graph) {
   return yieldReshaped(
       node, graph,
       *reduction == "none"
-          ? replaceRows(node, graph, rows->data, rows->offsets, updates)
-          : reduceRows(node, graph, *rows, updates, *reduction),
+          ? replaceRows(graph, rows->data, rows->offsets, updates)
+          : reduceRows(graph, *rows, updates, *reduction),
       graph.getSizes(data));
 }
 

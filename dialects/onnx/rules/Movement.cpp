@@ -33,8 +33,7 @@ static Value sliceOrEmpty(SizedBuilder &graph, Value input, int64_t axis,
 
 static LogicalResult importSplit(Node &node, SizedBuilder &graph) {
   Value input = node.getInput(0);
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis").value_or(0), getRank(input));
+  FailureOr<int64_t> axis = node.getAxis(0, getRank(input));
   FailureOr<Sizes> sizes = node.getSizeList("split", 1, /*inputOpset=*/13);
   if (failed(axis) || failed(sizes))
     return failure();
@@ -74,19 +73,21 @@ static LogicalResult importSplit(Node &node, SizedBuilder &graph) {
   return node.yield(results);
 }
 
-/// Slices as Python does, where the axis or an end is open. An end that may or
+/// Slices one axis as Python does. An open end that may or
 /// may not lie past the axis is taken not to, and one that may or may not be
 /// negative not to be. Binding then checks both.
-static FailureOr<Value> sliceOpenAxis(SizedBuilder &graph, Value input,
-                                      int64_t axis, const Size &start,
-                                      const Size &end, int64_t step) {
-  // Exporters write about 2^31, 2^63 or 10^9 for no limit at all.
-  constexpr int64_t kNoLimit = 999'999'999;
+static Value sliceAxis(SizedBuilder &graph, Value input, int64_t axis,
+                       const Size &start, const Size &end, int64_t step) {
   Size extent = graph.getSizes(input)[axis];
+  if (extent == 0)
+    return input;
+  // Exporters write about 2^31, 2^63 or 10^9 for no limit at all.
+  bool isFixed = isStatic(toShape({extent, start, end}));
+  int64_t noLimit = isFixed ? kMaxElements + 1 : 999'999'999;
   auto resolve = [&](Size bound, const Size &least, const Size &most) {
-    if (isAtMost(kNoLimit, bound.getConstantPart()))
+    if (bound.getConstantPart() >= noLimit)
       return most;
-    if (isAtMost(bound.getConstantPart(), -kNoLimit))
+    if (bound.getConstantPart() <= -noLimit)
       return least;
     if (graph.isAtMost(bound, -1))
       bound += extent;
@@ -101,35 +102,14 @@ static FailureOr<Value> sliceOpenAxis(SizedBuilder &graph, Value input,
   Size count = divCeil(step > 0 ? stop - first : first - stop, std::abs(step));
   if (graph.isAtMost(count, 0))
     return sliceOrEmpty(graph, input, axis, 0, 0);
-  if (step > 0)
+  if (step > 0 || isEmpty(input))
     return sliceOrEmpty(graph, input, axis, first, count, step);
+  if (isFixed)
+    return take(graph, input, axis, count.toExtent(),
+                [&](int64_t i) { return first.toExtent() + i * step; });
   return reverse(
       graph, graph.slice(input, axis, first + (count - 1) * step, count, -step),
       axis);
-}
-
-/// Slices one static axis as Python does.
-static FailureOr<Value> sliceAxis(Node &node, SizedBuilder &graph, Value input,
-                                  int64_t axis, int64_t start, int64_t end,
-                                  int64_t step) {
-  int64_t extent = getShape(input)[axis];
-  if (extent == 0)
-    return input;
-  step = std::clamp(step, -extent, extent);
-  auto resolve = [&](int64_t bound, int64_t least, int64_t most) {
-    return std::clamp(bound < 0 ? bound + extent : bound, least, most);
-  };
-  if (step > 0) {
-    start = resolve(start, 0, extent);
-    int64_t length = std::max(resolve(end, 0, extent), start) - start;
-    return sliceOrEmpty(graph, input, axis, start, divCeil(length, step), step);
-  }
-  start = resolve(start, 0, extent - 1);
-  int64_t length = start - std::min(resolve(end, -1, extent - 1), start);
-  if (isEmpty(input))
-    return sliceOrEmpty(graph, input, axis, 0, divCeil(length, -step));
-  return take(node, graph, input, axis, divCeil(length, -step),
-              [&](int64_t i) { return start + i * step; });
 }
 
 static LogicalResult importSlice(Node &node, SizedBuilder &graph) {
@@ -149,43 +129,36 @@ static LogicalResult importSlice(Node &node, SizedBuilder &graph) {
     return node.emitError()
            << "starts, ends, axes and steps must have the same length";
 
-  FailureOr<Value> result = node.getInput(0);
-  Sizes extents = graph.getSizes(*result);
-  axes = node.resolveAxes(*axes, std::ssize(extents));
+  Value result = node.getInput(0);
+  axes = node.resolveAxes(*axes, getRank(result));
   if (failed(axes))
     return failure();
   for (auto [axis, start, end, step] :
        llvm::zip(*axes, *starts, *ends, *steps)) {
     if (step == 0)
       return node.emitError() << "a step must not be 0";
-    result =
-        isStatic(toShape({extents[axis], start, end}))
-            ? sliceAxis(node, graph, *result, axis, start.getConstantPart(),
-                        end.getConstantPart(), step)
-            : sliceOpenAxis(graph, *result, axis, start, end, step);
-    if (failed(result))
-      return failure();
+    result = sliceAxis(graph, result, axis, start, end, step);
   }
-  return node.yield(*result);
+  return node.yield(result);
 }
 
 static LogicalResult importExpand(Node &node, SizedBuilder &graph) {
   FailureOr<Sizes> extents = node.getSizes(1, "shape");
   if (failed(extents))
     return failure();
-  return node.yieldOrFail(expand(node, graph, node.getInput(0), *extents));
+  return node.yield(expand(graph, node.getInput(0), *extents));
 }
 
 /// Joins `count` copies of `input` along an axis.
-static FailureOr<Value> repeatAxis(Node &node, SizedBuilder &graph, Value input,
-                                   int64_t axis, const Size &count) {
+static Value repeatAxis(SizedBuilder &graph, Value input, int64_t axis,
+                        const Size &count) {
   Sizes shape = graph.getSizes(input);
   ArrayRef<Size> extents = shape;
   Sizes split{product(extents.take_front(axis)), 1,
               product(extents.drop_front(axis))};
   shape[axis] *= count;
   if (absl::Status status = checkShape(toShape(shape)); !status.ok())
-    return node.emitError() << messageOf(status);
+    return graph.fail(messageOf(status), input);
   return graph.reshape(graph.broadcast(graph.reshape(input, split), {count, 1}),
                        shape);
 }
@@ -208,14 +181,11 @@ static LogicalResult importTile(Node &node, SizedBuilder &graph) {
   for (auto [extent, repeat] : llvm::zip(shape, broadcast))
     if (extent != 1)
       repeat = 1;
-  FailureOr<Value> result = expand(node, graph, node.getInput(0), broadcast);
-  for (int64_t axis : llvm::seq(std::ssize(shape))) {
-    Size repeat = (*repeats)[axis];
-    if (failed(result) || repeat == broadcast[axis])
-      continue;
-    result = repeatAxis(node, graph, *result, axis, repeat);
-  }
-  return node.yieldOrFail(result);
+  Value result = expand(graph, node.getInput(0), broadcast);
+  for (int64_t axis : llvm::seq(std::ssize(shape)))
+    if (!graph.failed() && (*repeats)[axis] != broadcast[axis])
+      result = repeatAxis(graph, result, axis, (*repeats)[axis]);
+  return node.yield(result);
 }
 
 ArrayRef<Rule> importer::getMovementRules() {

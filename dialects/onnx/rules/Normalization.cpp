@@ -29,7 +29,7 @@ static FailureOr<Value> getStashedInput(Node &node, SizedBuilder &graph) {
     return node.emitError() << "stash_type " << code << " is not supported";
   Value x = node.getInput(0);
   if (isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(x)))
-    return castTo(graph, x, Float32Type::get(graph.getContext()));
+    return graph.castTo(x, Float32Type::get(graph.getContext()));
   return x;
 }
 
@@ -42,7 +42,7 @@ static LogicalResult importBatchNorm(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   std::array<Value, 4> parameters;
   for (auto [index, parameter] : llvm::enumerate(parameters))
-    parameter = castTo(graph, node.getInput(index + 1), x.getType());
+    parameter = graph.castTo(node.getInput(index + 1), x.getType());
   auto &[scale, shift, mean, variance] = parameters;
   FailureOr<int64_t> channels = getChannels(node);
   if (failed(channels))
@@ -121,7 +121,7 @@ static LogicalResult importGroupNorm(Node &node, SizedBuilder &graph) {
   Value normal = graph.create<GroupNormOp>(*x, groups, getEpsilon(node));
   // Before opset 21, the scale and bias go with the groups.
   return node.yieldOrFail(scaleAndShift(
-      node, graph, castTo(graph, normal, node.getInput(0).getType()),
+      node, graph, graph.castTo(normal, node.getInput(0).getType()),
       node.getOpset() < 21 ? groups : *channels));
 }
 
@@ -129,8 +129,7 @@ static LogicalResult importLayerNorm(Node &node, SizedBuilder &graph) {
   Value input = node.getInput(0), scale = node.getInput(1);
   Value shift = node.getInput(2);
   FailureOr<Value> x = getStashedInput(node, graph);
-  FailureOr<int64_t> first =
-      node.resolveAxis(node.getInt("axis").value_or(-1), getRank(input));
+  FailureOr<int64_t> first = node.getAxis(-1, getRank(input));
   if (failed(x) || failed(first) ||
       failed(checkBroadcastsTo(node, "scale", scale, input)) ||
       (shift && failed(checkBroadcastsTo(node, "bias", shift, input))))
@@ -144,7 +143,7 @@ static LogicalResult importLayerNorm(Node &node, SizedBuilder &graph) {
   Value deviation = graph.create<SqrtOp>(
       graph.add(variance, graph.splat(*x, getEpsilon(node))));
   Value inverse = graph.div(graph.splat(*x, 1), deviation);
-  Value normal = castTo(graph, graph.mul(centered, inverse), input.getType());
+  Value normal = graph.castTo(graph.mul(centered, inverse), input.getType());
   Value scaled = graph.mul(normal, scale);
   return node.yield({shift ? graph.add(scaled, shift) : scaled, mean, inverse});
 }
@@ -152,8 +151,7 @@ static LogicalResult importLayerNorm(Node &node, SizedBuilder &graph) {
 static LogicalResult importRMSNorm(Node &node, SizedBuilder &graph) {
   Value input = node.getInput(0), scale = node.getInput(1);
   FailureOr<Value> x = getStashedInput(node, graph);
-  FailureOr<int64_t> first =
-      node.resolveAxis(node.getInt("axis").value_or(-1), getRank(input));
+  FailureOr<int64_t> first = node.getAxis(-1, getRank(input));
   if (failed(x) || failed(first) ||
       failed(checkBroadcastsTo(node, "scale", scale, input)))
     return failure();
@@ -162,15 +160,14 @@ static LogicalResult importRMSNorm(Node &node, SizedBuilder &graph) {
   Value root = graph.create<SqrtOp>(
       graph.add(square, graph.splat(*x, getEpsilon(node))));
   Value normal = graph.mul(*x, graph.div(graph.splat(*x, 1), root));
-  return node.yield(graph.mul(castTo(graph, normal, scale.getType()), scale));
+  return node.yield(graph.mul(graph.castTo(normal, scale.getType()), scale));
 }
 
 /// What has a norm of 0 stays 0.
 static LogicalResult importLpNorm(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   int64_t order = node.getInt("p").value_or(2);
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis").value_or(-1), getRank(x));
+  FailureOr<int64_t> axis = node.getAxis(-1, getRank(x));
   if (failed(axis))
     return failure();
   if (order != 1 && order != 2)
@@ -180,7 +177,7 @@ static LogicalResult importLpNorm(Node &node, SizedBuilder &graph) {
       Shape{*axis});
   if (order == 2)
     norm = graph.create<SqrtOp>(norm);
-  Value isZero = compareWith(graph, Predicate::Equal, norm, 0);
+  Value isZero = graph.compare(Predicate::Equal, norm, 0);
   return node.yield(
       graph.div(x, graph.create<SelectOp>(isZero, graph.splat(x, 1), norm)));
 }
@@ -212,25 +209,16 @@ static LogicalResult importLRN(Node &node, SizedBuilder &graph) {
   return node.yield(graph.div(x, graph.create<PowOp>(base, exponent)));
 }
 
-template <bool IsLog>
-static LogicalResult importSoftmax(Node &node, SizedBuilder &graph) {
-  Value x = node.getInput(0);
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis").value_or(-1), getRank(x));
-  return failed(axis) ? failure()
-                      : node.yield(graph.create<SoftmaxOp>(x, *axis, IsLog));
-}
-
 /// Before opset 13, a softmax spans all axes from `axis` on.
 template <bool IsLog>
-static LogicalResult importFlatSoftmax(Node &node, SizedBuilder &graph) {
+static LogicalResult importSoftmax(Node &node, SizedBuilder &graph) {
+  bool isFlat = node.getOpset() < 13;
   Value x = node.getInput(0);
   Sizes shape = graph.getSizes(x);
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis").value_or(1), std::ssize(shape));
+  FailureOr<int64_t> axis = node.getAxis(isFlat ? 1 : -1, std::ssize(shape));
   if (failed(axis))
     return failure();
-  if (product(ArrayRef(shape).drop_front(*axis + 1)) != 1)
+  if (isFlat && product(ArrayRef(shape).drop_front(*axis + 1)) != 1)
     x = graph.reshape(x, mergeAxes(shape, *axis, std::ssize(shape)));
   return node.yield(
       graph.reshape(graph.create<SoftmaxOp>(x, *axis, IsLog), shape));
@@ -242,13 +230,11 @@ ArrayRef<Rule> importer::getNormalizationRules() {
       {"GroupNormalization", 18, 3, importGroupNorm},
       {"InstanceNormalization", 1, 3, importInstanceNorm},
       {"LayerNormalization", 17, 2, importLayerNorm},
-      {"LogSoftmax", 1, 1, importFlatSoftmax</*IsLog=*/true>},
-      {"LogSoftmax", 13, 1, importSoftmax</*IsLog=*/true>},
+      {"LogSoftmax", 1, 1, importSoftmax</*IsLog=*/true>},
       {"LpNormalization", 1, 1, importLpNorm},
       {"LRN", 1, 1, importLRN},
       {"RMSNormalization", 23, 2, importRMSNorm},
-      {"Softmax", 1, 1, importFlatSoftmax</*IsLog=*/false>},
-      {"Softmax", 13, 1, importSoftmax</*IsLog=*/false>},
+      {"Softmax", 1, 1, importSoftmax</*IsLog=*/false>},
   });
   return kRules;
 }

@@ -71,7 +71,7 @@ FailureOr<Value> importer::resizeOpenAxis(Node &node, SizedBuilder &graph,
   };
   auto read = [&](Value index) {
     index = graph.create<MaxOp>(index, constant(0));
-    index = castTo(graph, index, IntegerType::get(graph.getContext(), 32));
+    index = graph.castTo(index, IntegerType::get(graph.getContext(), 32));
     return graph.create<GatherOp>(x, index, axis.axis);
   };
   if (!how.interpolates()) {
@@ -86,9 +86,8 @@ FailureOr<Value> importer::resizeOpenAxis(Node &node, SizedBuilder &graph,
 
   Value first = floorOf(top, bottom);
   Type real = Float32Type::get(graph.getContext());
-  Value fraction =
-      castTo(graph, graph.sub(top, graph.mul(first, bottom)), real);
-  fraction = graph.div(fraction, castTo(graph, bottom, real));
+  Value fraction = graph.castTo(graph.sub(top, graph.mul(first, bottom)), real);
+  fraction = graph.div(fraction, graph.castTo(bottom, real));
   SmallVector<Value> weights, indices;
   if (how.filter == Cubic)
     weights = getCubicWeights(graph, fraction, how.cubicCoefficient);
@@ -111,7 +110,7 @@ FailureOr<Value> importer::resizeOpenAxis(Node &node, SizedBuilder &graph,
   Value sum;
   for (auto [index, weight] : llvm::zip(indices, weights)) {
     Value share =
-        castTo(graph, total ? graph.div(weight, total) : weight, x.getType());
+        graph.castTo(total ? graph.div(weight, total) : weight, x.getType());
     share = graph.along(share, axis.axis, getRank(x));
     Value term = graph.mul(read(index), share);
     sum = sum ? graph.add(sum, term) : term;

@@ -72,24 +72,20 @@ static std::optional<double> getPadValue(Node &node) {
 }
 
 /// Joins `count` copies of the padding value to one end of an axis.
-static FailureOr<Value> joinBorder(Node &node, SizedBuilder &graph, Value input,
-                                   int64_t axis, const Size &count,
-                                   bool isBefore) {
-  if (count == 0)
+static Value joinBorder(Node &node, SizedBuilder &graph, Value input,
+                        int64_t axis, const Size &count, bool isBefore) {
+  if (count == 0 || graph.failed())
     return input;
   Sizes extents = graph.getSizes(input);
   extents[axis] = count;
-  FailureOr<Value> border =
-      expand(node, graph, graph.reshape(node.getInput(2), {}), extents);
-  if (failed(border))
-    return failure();
-  return isBefore ? graph.concat({*border, input}, axis)
-                  : graph.concat({input, *border}, axis);
+  Value border = expand(graph, graph.reshape(node.getInput(2), {}), extents);
+  return isBefore ? graph.concat({border, input}, axis)
+                  : graph.concat({input, border}, axis);
 }
 
 static LogicalResult importPad(Node &node, SizedBuilder &graph) {
-  FailureOr<Value> result = node.getInput(0);
-  Sizes shape = graph.getSizes(*result);
+  Value result = node.getInput(0);
+  Sizes shape = graph.getSizes(result);
   int64_t rank = std::ssize(shape);
   FailureOr<StringRef> mode =
       node.getChoice("mode", {"constant", "reflect", "edge", "wrap"});
@@ -111,39 +107,36 @@ static LogicalResult importPad(Node &node, SizedBuilder &graph) {
              << "pads " << graph.describe(before) << " and "
              << graph.describe(after) << " leave nothing of axis " << axis
              << " of " << graph.describe(shape);
-    result = graph.slice(*result, axis, start, extent);
+    result = graph.slice(result, axis, start, extent);
     before += start;
     after += cut;
     if (*mode == "constant")
       continue;
     Size count = before + extent + after;
     if (isStatic(toShape({before, extent, after})))
-      result =
-          take(node, graph, *result, axis, count.toExtent(), [&](int64_t i) {
-            return foldIndex(*mode, i - before.toExtent(), extent.toExtent());
-          });
+      result = take(graph, result, axis, count.toExtent(), [&](int64_t i) {
+        return foldIndex(*mode, i - before.toExtent(), extent.toExtent());
+      });
     else if (graph.isAtMost(0, before) && graph.isAtMost(0, after))
       result = graph.create<GatherOp>(
-          *result,
-          foldIndices(graph, *mode, graph.iota(-before, count), extent), axis);
+          result, foldIndices(graph, *mode, graph.iota(-before, count), extent),
+          axis);
     else
       return refuseOpenSize(node.getLoc());
-    if (failed(result))
-      return failure();
   }
   if (*mode != "constant" || llvm::count(*pads, 0) == 2 * rank)
-    return node.yield(*result);
+    return node.yield(result);
   if (value && isStatic(toShape(*pads)))
-    return node.yield(graph.create<PadOp>(*result, toShape(*pads), *value));
+    return node.yield(graph.create<PadOp>(result, toShape(*pads), *value));
   if (value) {
     for (int64_t axis : llvm::seq(rank))
       result =
-          graph.pad(*result, axis, (*pads)[axis], (*pads)[rank + axis], *value);
-    return node.yield(*result);
+          graph.pad(result, axis, (*pads)[axis], (*pads)[rank + axis], *value);
+    return node.yield(result);
   }
-  for (int64_t i = 0; i < 2 * rank && succeeded(result); ++i)
-    result = joinBorder(node, graph, *result, i % rank, (*pads)[i], i < rank);
-  return node.yieldOrFail(result);
+  for (int64_t i = 0; i < 2 * rank; ++i)
+    result = joinBorder(node, graph, result, i % rank, (*pads)[i], i < rank);
+  return node.yield(result);
 }
 
 ArrayRef<Rule> importer::getPadRules() {

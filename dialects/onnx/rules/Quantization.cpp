@@ -79,7 +79,7 @@ static LogicalResult importQuantize(Node &node, SizedBuilder &graph) {
   FailureOr<ElementType> type = getOutputType(node, ElementType::U8);
   if (failed(type))
     return failure();
-  Value x = castTo(graph, node.getInput(0), node.getInput(1).getType());
+  Value x = graph.castTo(node.getInput(0), node.getInput(1).getType());
   return node.yieldOrFail(convert<QuantizeOp>(
       node, graph, x, 1, *type, node.getInt("axis").value_or(1),
       node.getInt("block_size").value_or(0)));
@@ -94,7 +94,7 @@ static LogicalResult importDequantize(Node &node, SizedBuilder &graph) {
   if (failed(type) || failed(result))
     return failure();
   return node.yield(
-      castTo(graph, *result, toMlirType(graph.getContext(), *type)));
+      graph.castTo(*result, toMlirType(graph.getContext(), *type)));
 }
 
 static LogicalResult importDynamicQuantize(Node &node, SizedBuilder &graph) {
@@ -110,8 +110,8 @@ static LogicalResult importDynamicQuantize(Node &node, SizedBuilder &graph) {
   Value most = graph.create<MaxOp>(findEnd(ReduceKind::Max), zero);
   Value scale = graph.div(graph.sub(most, least), graph.splat(x, 255));
   // For a tensor of zeros, this is ONNX Runtime's choice.
-  scale = selectOr(graph, compareWith(graph, Predicate::Greater, scale, 0),
-                   scale, 1);
+  scale =
+      selectOr(graph, graph.compare(Predicate::Greater, scale, 0), scale, 1);
   Value zeroPoint = graph.create<QuantizeOp>(
       graph.create<NegOp>(least), scale, makeScalar(graph, ElementType::U8, 0));
   return node.yield(

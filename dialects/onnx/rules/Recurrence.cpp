@@ -80,8 +80,8 @@ SmallVector<Value> Direction::build(Cell cell, Value x, int64_t width) {
     outputs = selectOr(graph, counts, outputs, 0);
     last = graph.create<TakeAlongOp>(
         states, graph.sub(lengths, graph.splat(lengths, 1)), 0);
-    last = selectOr(graph, compareWith(graph, Predicate::Greater, lengths, 0),
-                    last, 0);
+    last =
+        selectOr(graph, graph.compare(Predicate::Greater, lengths, 0), last, 0);
   }
   SmallVector<Value> results{graph.unsqueeze(outputs, 1)};
   for (int64_t part : llvm::seq(std::ssize(first)))

@@ -73,50 +73,42 @@ static LogicalResult importMatMul(Node &node, SizedBuilder &graph) {
 }
 
 /// Reduces axes in increasing order, which stay with extent 1.
-using Reducer = FailureOr<Value> (*)(Node &, SizedBuilder &, Value,
-                                     const Shape &);
+using Reducer = Value (*)(SizedBuilder &, Value, const Shape &);
 
 template <ReduceKind Kind>
-static FailureOr<Value> reduce(Node &, SizedBuilder &graph, Value x,
-                               const Shape &axes) {
+static Value reduce(SizedBuilder &graph, Value x, const Shape &axes) {
   return axes.empty() ? x : graph.create<ReduceOp>(Kind, x, axes);
 }
 
-static FailureOr<Value> reduceL1(Node &node, SizedBuilder &graph, Value x,
-                                 const Shape &axes) {
-  return reduce<ReduceKind::Sum>(node, graph, graph.create<AbsOp>(x), axes);
+static Value reduceL1(SizedBuilder &graph, Value x, const Shape &axes) {
+  return reduce<ReduceKind::Sum>(graph, graph.create<AbsOp>(x), axes);
 }
 
-static FailureOr<Value> reduceSquares(Node &node, SizedBuilder &graph, Value x,
-                                      const Shape &axes) {
-  return reduce<ReduceKind::Sum>(node, graph, graph.mul(x, x), axes);
+static Value reduceSquares(SizedBuilder &graph, Value x, const Shape &axes) {
+  return reduce<ReduceKind::Sum>(graph, graph.mul(x, x), axes);
 }
 
-static FailureOr<Value> reduceL2(Node &node, SizedBuilder &graph, Value x,
-                                 const Shape &axes) {
-  return graph.create<SqrtOp>(*reduceSquares(node, graph, x, axes));
+static Value reduceL2(SizedBuilder &graph, Value x, const Shape &axes) {
+  return graph.create<SqrtOp>(reduceSquares(graph, x, axes));
 }
 
-static FailureOr<Value> reduceLogSum(Node &node, SizedBuilder &graph, Value x,
-                                     const Shape &axes) {
-  return graph.create<LogOp>(*reduce<ReduceKind::Sum>(node, graph, x, axes));
+static Value reduceLogSum(SizedBuilder &graph, Value x, const Shape &axes) {
+  return graph.create<LogOp>(reduce<ReduceKind::Sum>(graph, x, axes));
 }
 
-static FailureOr<Value> reduceLogSumExp(Node &node, SizedBuilder &graph,
-                                        Value x, const Shape &axes) {
+static Value reduceLogSumExp(SizedBuilder &graph, Value x, const Shape &axes) {
   // An infinite shift would cancel the infinity that it came from.
-  Value shift = *reduce<ReduceKind::Max>(node, graph, x, axes);
+  Value shift = reduce<ReduceKind::Max>(graph, x, axes);
   shift = selectOr(
       graph,
-      compareWith(graph, Predicate::Less, graph.create<AbsOp>(shift), INFINITY),
+      graph.compare(Predicate::Less, graph.create<AbsOp>(shift), INFINITY),
       shift, 0);
   Value powers = graph.create<ExpOp>(graph.sub(x, shift));
-  return graph.add(*reduceLogSum(node, graph, powers, axes), shift);
+  return graph.add(reduceLogSum(graph, powers, axes), shift);
 }
 
 /// Exporters multiply the few extents of a shape, so this is unrolled.
-static FailureOr<Value> reduceProduct(Node &node, SizedBuilder &graph, Value x,
-                                      const Shape &axes) {
+static Value reduceProduct(SizedBuilder &graph, Value x, const Shape &axes) {
   constexpr int64_t kMaxFactors = 64;
   Shape shape = getShape(x);
   // Neighbours in memory go first, as in other runtimes. The order decides
@@ -125,9 +117,10 @@ static FailureOr<Value> reduceProduct(Node &node, SizedBuilder &graph, Value x,
   llvm::sort(order, std::greater<>());
   for (int64_t axis : order) {
     if (shape[axis] == kDynamic || shape[axis] > kMaxFactors)
-      return node.emitError()
-             << "ReduceProd takes axes of at most " << kMaxFactors
-             << " elements, not axis " << axis << " of " << toString(shape);
+      return graph.fail(absl::StrCat("ReduceProd takes axes of at most ",
+                                     kMaxFactors, " elements, not axis ", axis,
+                                     " of ", toString(shape)),
+                        x);
     Value result = graph.slice(x, axis, 0, 1);
     for (int64_t i : llvm::seq<int64_t>(1, shape[axis]))
       result = graph.mul(result, graph.slice(x, axis, i, 1));
@@ -137,12 +130,12 @@ static FailureOr<Value> reduceProduct(Node &node, SizedBuilder &graph, Value x,
 }
 
 /// Reduces a tensor without elements, such as an empty piece of a shape.
-static FailureOr<Value> reduceNothing(Node &node, SizedBuilder &graph, Value x,
-                                      const Shape &axes, double identity) {
+static Value reduceNothing(SizedBuilder &graph, Value x, const Shape &axes,
+                           double identity) {
   Sizes extents = graph.getSizes(x);
   for (int64_t axis : axes)
     extents[axis] = 1;
-  return expand(node, graph, graph.splat(x, identity), extents);
+  return expand(graph, graph.splat(x, identity), extents);
 }
 
 /// `Identity` is the result for no elements, if the rule accepts those. The
@@ -160,26 +153,24 @@ static LogicalResult importReduce(Node &node, SizedBuilder &graph) {
     return failure();
   llvm::sort(*axes);
 
-  FailureOr<Value> result = isEmpty(x)
-                                ? reduceNothing(node, graph, x, *axes, Identity)
-                                : Reduce(node, graph, x, *axes);
-  if (succeeded(result) && !node.getFlag("keepdims", /*byDefault=*/true))
-    result = dropAxes(graph, *result, *axes);
-  return node.yieldOrFail(result);
+  Value result = isEmpty(x) ? reduceNothing(graph, x, *axes, Identity)
+                            : Reduce(graph, x, *axes);
+  if (!node.getFlag("keepdims", /*byDefault=*/true))
+    result = dropAxes(graph, result, *axes);
+  return node.yield(result);
 }
 
 template <ReduceKind Kind>
 static LogicalResult importGlobalPool(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
-  return node.yieldOrFail(
-      reduce<Kind>(node, graph, x, getAxesFrom(kFirstSpatialAxis, getRank(x))));
+  return node.yield(
+      reduce<Kind>(graph, x, getAxesFrom(kFirstSpatialAxis, getRank(x))));
 }
 
 template <bool IsMin>
 static LogicalResult importArgMax(Node &node, SizedBuilder &graph) {
   Value x = IsMin ? flipOrder(graph, node.getInput(0)) : node.getInput(0);
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis").value_or(0), getRank(x));
+  FailureOr<int64_t> axis = node.getAxis(0, getRank(x));
   if (failed(axis))
     return failure();
   Value result =

@@ -142,13 +142,9 @@ struct Blocks {
 
 static FailureOr<Blocks> getBlocks(Node &node) {
   FailureOr<StringRef> mode = node.getChoice("mode", {"DCR", "CRD"});
-  if (failed(mode))
+  if (failed(mode) || failed(checkRank(node, "input", node.getInput(0), 4)))
     return failure();
-  Shape shape = getShape(node.getInput(0));
-  if (shape.size() != 4)
-    return node.emitError()
-           << "input " << toString(shape) << " must have 4 axes";
-  if (shape[kChannelAxis] == kDynamic)
+  if (getShape(node.getInput(0))[kChannelAxis] == kDynamic)
     return refuseOpenSize(node.getLoc());
   int64_t size = node.getInt("blocksize").value_or(0);
   if (size < 1 || size > kMaxElements)

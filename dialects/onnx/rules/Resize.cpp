@@ -204,9 +204,9 @@ static FailureOr<Value> resizeByTable(Node &node, SizedBuilder &graph, Value x,
     return node.emitError() << "the filter's taps are past the limit of "
                             << kMaxEvaluatedElements;
   ResampleTable table = makeResampleTable(how);
-  FailureOr<Value> taps = take(node, graph, x, axis, std::ssize(table.indices),
-                               [&](int64_t i) { return table.indices[i]; });
-  if (failed(taps) || !how.interpolates())
+  Value taps = take(graph, x, axis, std::ssize(table.indices),
+                    [&](int64_t i) { return table.indices[i]; });
+  if (graph.failed() || !how.interpolates())
     return taps;
 
   Sizes shape = graph.getSizes(x);
@@ -218,7 +218,7 @@ static FailureOr<Value> resizeByTable(Node &node, SizedBuilder &graph, Value x,
   Tensor weights(*getElementType(x.getType()), entries);
   for (auto [i, weight] : llvm::enumerate(table.weights))
     weights.set(i, weight);
-  Value terms = graph.reshape(*taps, split);
+  Value terms = graph.reshape(taps, split);
   terms = graph.mul(terms, graph.constant(std::move(weights)));
   return graph.reshape(
       graph.create<ReduceOp>(ReduceKind::Sum, terms, Shape{axis + 1}), shape);

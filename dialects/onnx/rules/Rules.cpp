@@ -74,12 +74,7 @@ Value importer::reverse(SizedBuilder &graph, Value input, int64_t axis) {
 }
 
 Value importer::isNegative(SizedBuilder &graph, Value x) {
-  return compareWith(graph, Predicate::Less, x, 0);
-}
-
-Value importer::compareWith(SizedBuilder &graph, Predicate predicate, Value x,
-                            double number) {
-  return graph.create<CompareOp>(predicate, x, graph.splat(x, number));
+  return graph.compare(Predicate::Less, x, 0);
 }
 
 Value importer::selectOr(SizedBuilder &graph, Value condition, Value x,
@@ -92,8 +87,8 @@ Value importer::roundToEven(SizedBuilder &graph, Value x) {
   Value half = scaleBy(graph, below, 0.5);
   Value isOdd = graph.create<CompareOp>(Predicate::Greater, half,
                                         graph.create<FloorOp>(half));
-  Value isHalf = compareWith(graph, Predicate::GreaterOrEqual, rest, 0.5);
-  Value isMore = compareWith(graph, Predicate::Greater, rest, 0.5);
+  Value isHalf = graph.compare(Predicate::GreaterOrEqual, rest, 0.5);
+  Value isMore = graph.compare(Predicate::Greater, rest, 0.5);
   Value goesUp = graph.create<SelectOp>(isOdd, isHalf, isMore);
   // Unlike `below + 1`, this keeps the sign of what rounds up to zero.
   return graph.create<SelectOp>(goesUp, graph.create<CeilOp>(x), below);
@@ -144,13 +139,6 @@ LogicalResult importer::checkRank(Node &node, StringRef role, Value value,
                           << " must have " << rank << " axes";
 }
 
-Value importer::castTo(SizedBuilder &graph, Value input, Type type) {
-  type = getElementTypeOrSelf(type);
-  if (getElementTypeOrSelf(input) == type)
-    return input;
-  return graph.create<CastOp>(input, type);
-}
-
 Value importer::scaleBy(SizedBuilder &graph, Value input, double factor) {
   return factor == 1 ? input : graph.mul(input, graph.splat(input, factor));
 }
@@ -178,32 +166,30 @@ LogicalResult importer::checkLength(Node &node, StringRef role, Value list,
                           << " must have shape " << toString(Shape{count});
 }
 
-FailureOr<Value> importer::expand(Node &node, SizedBuilder &graph, Value input,
-                                  const Sizes &extents) {
+Value importer::expand(SizedBuilder &graph, Value input, const Sizes &extents) {
   absl::StatusOr<Shape> shape =
       broadcastShapes({getShape(input), toShape(extents)});
   if (!shape.ok() ||
       llvm::any_of(extents, [](const Size &n) { return isAtMost(n, -1); }))
-    return node.emitError()
-           << "cannot expand " << graph.describe(graph.getSizes(input))
-           << " to " << graph.describe(extents);
+    return graph.fail("cannot expand " + graph.describe(graph.getSizes(input)) +
+                          " to " + graph.describe(extents),
+                      input);
   if (absl::Status status = checkShape(*shape); !status.ok())
-    return node.emitError() << messageOf(status);
+    return graph.fail(messageOf(status), input);
   if (llvm::is_contained(*shape, 0))
     return makeEmpty(graph, input, *shape);
-  Value result = graph.broadcast(input, extents);
-  return graph.failed() ? FailureOr<Value>() : result;
+  return graph.broadcast(input, extents);
 }
 
-FailureOr<Value> importer::take(Node &node, SizedBuilder &graph, Value input,
-                                int64_t axis, int64_t count,
-                                function_ref<int64_t(int64_t)> source) {
+Value importer::take(SizedBuilder &graph, Value input, int64_t axis,
+                     int64_t count, function_ref<int64_t(int64_t)> source) {
   if (graph.failed())
-    return failure();
+    return input;
   if (count > kMaxEvaluatedElements)
-    return node.emitError()
-           << "a list of " << count << " indices is past the limit of "
-           << kMaxEvaluatedElements;
+    return graph.fail("a list of " + Twine(count) +
+                          " indices is past the limit of " +
+                          Twine(kMaxEvaluatedElements),
+                      input);
   if (count == 0) {
     Shape shape = getShape(input);
     shape[axis] = 0;

@@ -95,9 +95,6 @@ Sizes mergeAxes(Sizes sizes, int64_t first, int64_t last);
 /// Reverses one axis.
 mlir::Value reverse(SizedBuilder &graph, mlir::Value input, int64_t axis);
 
-/// Compares `x` with a number.
-mlir::Value compareWith(SizedBuilder &graph, Predicate predicate, mlir::Value x,
-                        double number);
 /// `condition ? x : number`
 mlir::Value selectOr(SizedBuilder &graph, mlir::Value condition, mlir::Value x,
                      double number);
@@ -121,8 +118,6 @@ mlir::LogicalResult checkRank(Node &node, llvm::StringRef role,
                               mlir::Value value, int64_t rank);
 /// Whether `x` is below 0.
 mlir::Value isNegative(SizedBuilder &graph, mlir::Value x);
-/// Returns `input` itself if it has that element type.
-mlir::Value castTo(SizedBuilder &graph, mlir::Value input, mlir::Type type);
 /// `input * factor`, or `input` itself for a factor of 1.
 mlir::Value scaleBy(SizedBuilder &graph, mlir::Value input, double factor);
 
@@ -152,15 +147,13 @@ mlir::Value multiplyLikeNumPy(
     llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> multiply);
 
 /// Broadcasts `input` against a tensor with `extents`.
-mlir::FailureOr<mlir::Value> expand(Node &node, SizedBuilder &graph,
-                                    mlir::Value input, const Sizes &extents);
+mlir::Value expand(SizedBuilder &graph, mlir::Value input,
+                   const Sizes &extents);
 
 /// Takes elements `source(0)` to `source(count - 1)` of a static axis: with a
 /// slice if they are evenly spaced, and otherwise with a gather.
-mlir::FailureOr<mlir::Value> take(Node &node, SizedBuilder &graph,
-                                  mlir::Value input, int64_t axis,
-                                  int64_t count,
-                                  llvm::function_ref<int64_t(int64_t)> source);
+mlir::Value take(SizedBuilder &graph, mlir::Value input, int64_t axis,
+                 int64_t count, llvm::function_ref<int64_t(int64_t)> source);
 
 } // namespace relayout::nn::importer
 

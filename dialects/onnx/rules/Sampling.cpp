@@ -19,7 +19,7 @@ using Taps = SmallVector<Tap, 4>;
 } // namespace
 
 static Value toReal(SizedBuilder &graph, const Size &size, Value like) {
-  return castTo(graph, graph.scalar(size), like.getType());
+  return graph.castTo(graph.scalar(size), like.getType());
 }
 
 static Value clamp(SizedBuilder &graph, Value x, Value most) {
@@ -28,13 +28,13 @@ static Value clamp(SizedBuilder &graph, Value x, Value most) {
 
 /// Whether `x` is from `least` to `most`.
 static Value isBetween(SizedBuilder &graph, Value x, double least, Value most) {
-  Value isAbove = compareWith(graph, Predicate::GreaterOrEqual, x, least);
+  Value isAbove = graph.compare(Predicate::GreaterOrEqual, x, least);
   return selectOr(graph, isAbove,
                   graph.create<CompareOp>(Predicate::LessOrEqual, x, most), 0);
 }
 
 static Value toIndex(SizedBuilder &graph, Value whole) {
-  return castTo(graph, whole, IntegerType::get(graph.getContext(), 32));
+  return graph.castTo(whole, IntegerType::get(graph.getContext(), 32));
 }
 
 /// The weighted term for each choice of a tap along every axis. `read` gives
@@ -59,16 +59,18 @@ static SmallVector<Value> listTerms(SizedBuilder &graph, ArrayRef<Taps> axes,
     }
     Value term = read(all.index);
     if (all.weight)
-      term = graph.mul(term, castTo(graph, spread(all.weight), term.getType()));
+      term = graph.mul(term, graph.castTo(spread(all.weight), term.getType()));
     terms.push_back(
         all.isInside ? selectOr(graph, spread(all.isInside), term, 0) : term);
   });
   return terms;
 }
 
-static Value sum(SizedBuilder &graph, ArrayRef<Value> terms) {
-  return std::accumulate(terms.begin() + 1, terms.end(), terms.front(),
-                         [&](Value a, Value b) { return graph.add(a, b); });
+template <typename Op>
+static Value combine(SizedBuilder &graph, ArrayRef<Value> terms) {
+  return std::accumulate(
+      terms.begin() + 1, terms.end(), terms.front(),
+      [&](Value a, Value b) { return graph.create<Op>(a, b); });
 }
 
 //===----------------------------------------------------------------------===//
@@ -153,7 +155,8 @@ static LogicalResult importGridSample(Node &node, SizedBuilder &graph) {
                                 graph.slice(grid, 1, spatial - 1 - axis, 1),
                                 extents[axis], *mode, *padding, alignsCorners));
   x = graph.reshape(x, mergeAxes(from, kFirstSpatialAxis, std::ssize(from)));
-  Value result = sum(graph, listTerms(
+  Value result =
+      combine<AddOp>(graph, listTerms(
                                 graph, axes, extents,
                                 [&](Value offsets) {
                                   return graph.create<TakeAlongOp>(
@@ -177,7 +180,7 @@ static Taps findRegionTaps(SizedBuilder &graph, Value start, Value end,
   if (isWidened)
     length = graph.create<MaxOp>(length, one);
   Value shares =
-      castTo(graph, countAlong(graph, count, axis, 3), start.getType());
+      graph.castTo(countAlong(graph, count, axis, 3), start.getType());
   shares = graph.add(shares, graph.splat(start, 0.5));
   shares = graph.div(shares, graph.splat(start, static_cast<double>(count)));
   Value position = graph.add(start, graph.mul(length, shares));
@@ -247,12 +250,8 @@ static LogicalResult importRoiAlign(Node &node, SizedBuilder &graph) {
         return graph.create<TakeAlongOp>(x, spread(offsets), 2);
       },
       spread);
-  Value samples = *mode == "avg"
-                      ? sum(graph, terms)
-                      : std::accumulate(terms.begin() + 1, terms.end(),
-                                        terms[0], [&](Value a, Value b) {
-                                          return graph.create<MaxOp>(a, b);
-                                        });
+  Value samples = *mode == "avg" ? combine<AddOp>(graph, terms)
+                                 : combine<MaxOp>(graph, terms);
   return node.yield(
       graph.pool(*mode == "avg" ? ReduceKind::Mean : ReduceKind::Max,
                  moveAxis(graph, samples, 3, kChannelAxis),

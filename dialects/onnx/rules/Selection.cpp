@@ -22,7 +22,7 @@ static Value findLargest(SizedBuilder &graph, Value keys, Value names,
   int64_t last = getRank(keys) - 1;
   Size length = graph.getSizes(keys).back();
   auto countFromZero = [&](const Size &extent) {
-    return castTo(graph, graph.iota(0, extent), names.getType());
+    return graph.castTo(graph.iota(0, extent), names.getType());
   };
   // A sum that is longer than this would be split after it is stored.
   constexpr int64_t kLongestRun = 4096;
@@ -55,8 +55,8 @@ static Value findLargest(SizedBuilder &graph, Value keys, Value names,
   Value positions = graph.create<ReduceOp>(
       ReduceKind::Max, selectOr(graph, isThere, countFromZero(length), 0),
       Shape{last + 1});
-  return castTo(graph, graph.squeeze(positions, last + 1),
-                IntegerType::get(graph.getContext(), 32));
+  return graph.castTo(graph.squeeze(positions, last + 1),
+                      IntegerType::get(graph.getContext(), 32));
 }
 
 /// The largest keys lie in the runs with the largest maxima.
@@ -72,24 +72,23 @@ static Value findLargestByRuns(SizedBuilder &graph, Value keys, int64_t count,
   Value maxima = graph.squeeze(
       graph.create<ReduceOp>(ReduceKind::Max, keys, Shape{last + 1}), last + 1);
   Value best = graph.unsqueeze(
-      findLargest(graph, maxima, castTo(graph, graph.iota(0, runs), real),
+      findLargest(graph, maxima, graph.castTo(graph.iota(0, runs), real),
                   count),
       last + 1);
 
   Sizes flat = join(outer, Sizes{count * run});
   keys = graph.reshape(graph.create<TakeAlongOp>(keys, best, last), flat);
   Value names =
-      scaleBy(graph, castTo(graph, best, real), static_cast<double>(run));
+      scaleBy(graph, graph.castTo(best, real), static_cast<double>(run));
   names = graph.reshape(
-      graph.add(names, castTo(graph, graph.iota(0, run), real)), flat);
+      graph.add(names, graph.castTo(graph.iota(0, run), real)), flat);
   return graph.create<TakeAlongOp>(
       names, findLargest(graph, keys, names, count), last);
 }
 
 static LogicalResult importTopK(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis").value_or(-1), getRank(x));
+  FailureOr<int64_t> axis = node.getAxis(-1, getRank(x));
   FailureOr<Sizes> counts = node.getOpset() >= 10
                                 ? node.getSizes(1, "k")
                                 : Sizes{node.getInt("k").value_or(0)};
@@ -124,11 +123,10 @@ static LogicalResult importTopK(Node &node, SizedBuilder &graph) {
   Value positions =
       run > 2 ? findLargestByRuns(graph, keys, count.toExtent(), run)
               : findLargest(graph, keys,
-                            castTo(graph, graph.iota(0, length),
-                                   Float32Type::get(graph.getContext())),
+                            graph.castTo(graph.iota(0, length),
+                                         Float32Type::get(graph.getContext())),
                             count);
-  positions =
-      castTo(graph, positions, IntegerType::get(graph.getContext(), 64));
+  positions = graph.castTo(positions, IntegerType::get(graph.getContext(), 64));
   Value values = graph.create<TakeAlongOp>(x, positions, last);
   values = moveAxis(graph, values, last, *axis);
   return node.yield({values, moveAxis(graph, positions, last, *axis)});

@@ -13,7 +13,13 @@
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
+namespace relayout {
+class Size;
+} // namespace relayout
+
 namespace relayout::nn {
+
+class SizeQuery;
 
 namespace detail {
 struct LayoutAttrStorage;

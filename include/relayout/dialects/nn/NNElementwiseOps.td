@@ -7,14 +7,10 @@ def NN_Elementwise : NativeOpTrait<"Elementwise"> {
 class NN_ElementwiseOp<string mnemonic, string text, dag args, string format>
     : NN_Op<mnemonic, args, format, [NN_Elementwise], ["getWorkload"]> {
   let summary = text;
+  let layoutRule = "inferBroadcastLayouts(*this, layout)";
   let definitions = [{
-    ::absl::StatusOr<Shape>
-    $cppClass::inferShape(Adaptor, ::llvm::ArrayRef<Shape> shapes) {
-      return broadcastShapes(shapes);
-    }
-    std::optional<Layouts> $cppClass::inferLayouts(unsigned,
-                                                   const Layout &layout) {
-      return inferBroadcastLayouts(*this, layout);
+    ::absl::StatusOr<Sizes> $cppClass::inferSizes(Adaptor, SizeQuery &query) {
+      return query.broadcast(query.shapes, query.sizes);
     }
     Workload $cppClass::getWorkload() {
       return makeWorkload(*this, Workload::Kind::Elementwise);
@@ -122,4 +118,5 @@ def NN_BroadcastOp : NN_Op<"broadcast",
     [NN_Elementwise]> {
   let summary = "Repeats a tensor as if it met one of the given shape";
   let hasFolder = 1;
+  let layoutRule = "inferBroadcastLayouts(*this, layout)";
 }

@@ -35,6 +35,7 @@ def NN_ShuffleOp : NN_Op<"shuffle",
     Member `m` of group `g` moves to index `m * groups + g`. The axis must be
     static and unblocked.
   }];
+  let layoutRule = "inferLayoutsKeeping(*this, layout, getAxis())";
 }
 
 def NN_ConcatOp : NN_Op<"concat",
@@ -91,4 +92,5 @@ def NN_TakeAlongOp : NN_Op<"take_along",
     as for `nn.gather`. All layouts are plain.
   }];
   let elementType = "getElementTypeOrSelf(op.getInput())";
+  let layoutRule = "inferPlainLayouts(*this, layout)";
 }

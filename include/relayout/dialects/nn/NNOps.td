@@ -15,8 +15,8 @@ def NN_NumberTensor : RankedTensorOf<[F16, BF16, F32, F64, I8, SI8, I32, I64]>;
 def NN_ByteTensor : RankedTensorOf<[I8, SI8]>;
 def NN_Layouts : TypedArrayAttrBase<NN_LayoutAttr, "layouts">;
 
-// An op defines `inferShape` on logical shapes. Its type inference, verifier
-// and layout bookkeeping follow from that.
+// An op defines `inferSizes`, its one rule of size. Its type inference, verifier,
+// reified shape and open sizes all follow from that.
 class NN_Op<string mnemonic, dag args, string format, list<Trait> traits = [],
             list<string> overrides = []>
     : Op<NN_Dialect, mnemonic, traits # [
@@ -34,11 +34,13 @@ class NN_Op<string mnemonic, dag args, string format, list<Trait> traits = [],
   let hasVerifier = 1;
 
   code elementType = "getElementTypeOrSelf(op.getOperands().back())";
+  // The answer to `inferLayouts`, if it is one that several ops give.
+  code layoutRule = "";
   code declarations = "";
   code definitions = "";
   let extraClassDeclaration = [{
-    static ::absl::StatusOr<Shape> inferShape(Adaptor op,
-                                              ::llvm::ArrayRef<Shape> shapes);
+    static ::absl::StatusOr<std::vector<Size>> inferSizes(Adaptor op,
+                                                          SizeQuery &query);
   }] # declarations;
   let extraClassDefinition = [{
     ::llvm::LogicalResult $cppClass::inferReturnTypes(
@@ -46,7 +48,7 @@ class NN_Op<string mnemonic, dag args, string format, list<Trait> traits = [],
         ::llvm::SmallVectorImpl<::mlir::Type> &types) {
       return inferResultType(
           loc, getOperationName(), op.getOperands(), op.getLayoutsSpecAttr(),
-          [&](::llvm::ArrayRef<Shape> shapes) { return inferShape(op, shapes); },
+          [&](SizeQuery &query) { return askRuleOf<$cppClass>(op, query); },
           [&] { return }] # elementType # [{; }, types);
     }
     ::llvm::LogicalResult $cppClass::reifyResultShapes(
@@ -61,7 +63,12 @@ class NN_Op<string mnemonic, dag args, string format, list<Trait> traits = [],
       retypeResult(*this, layouts.back());
       setLayoutsSpecAttr(makeLayoutsAttr(getContext(), layouts));
     }
-  }] # definitions;
+  }] # definitions # !if(!empty(layoutRule), "", [{
+    std::optional<Layouts>
+    $cppClass::inferLayouts(unsigned, [[maybe_unused]] const Layout &layout) {
+      return }] # layoutRule # [{;
+    }
+  }]);
 }
 
 def NN_LayoutTransformOp : NN_Op<"layout_transform", (ins NN_Tensor:$input),
@@ -78,6 +85,7 @@ def NN_LayoutTransformOp : NN_Op<"layout_transform", (ins NN_Tensor:$input),
     ```
   }];
   let hasFolder = 1;
+  let layoutRule = "std::nullopt";
 }
 
 include "relayout/dialects/nn/NNWindowOps.td"

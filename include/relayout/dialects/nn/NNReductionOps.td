@@ -35,6 +35,7 @@ def NN_SoftmaxOp : NN_Op<"softmax",
     (ins NN_FloatTensor:$input, NN_Int:$axis, UnitAttr:$log),
     "$input `axis` $axis (`log` $log^)?"> {
   let summary = "Softmax along one axis, or its logarithm";
+  let layoutRule = "inferUniformLayouts(*this, layout)";
 }
 
 def NN_BatchNormOp : NN_Op<"batch_norm",
@@ -56,6 +57,7 @@ def NN_GroupNormOp : NN_Op<"group_norm",
     The input is `[N, C, ...]`. With one group for each channel this is instance
     normalization. A scale and shift are separate ops.
   }];
+  let layoutRule = "inferChannelLayouts(*this, layout)";
 }
 
 def NN_RecurrenceOp : NN_Op<"recurrence",
@@ -80,4 +82,5 @@ def NN_RecurrenceOp : NN_Op<"recurrence",
   let declarations = [{
     static int64_t countGates(Cell cell);
   }];
+  let layoutRule = "inferPlainLayouts(*this, layout)";
 }

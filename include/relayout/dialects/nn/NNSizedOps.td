@@ -25,10 +25,12 @@ def NN_DynamicReshapeOp : NN_SizedOp<"dynamic_reshape", (ins), "`to` $sizes"> {
         : (tensor<8x?xf32>, tensor<?x?xf32>) -> tensor<8x?x?xf32>
     ```
   }];
+  let layoutRule = "inferPlainLayouts(*this, layout)";
 }
 
 def NN_DynamicBroadcastOp : NN_SizedOp<"dynamic_broadcast", (ins), "`to` $sizes"> {
   let summary = "Repeats a tensor as if it met one of such sizes";
+  let layoutRule = "inferPlainLayouts(*this, layout)";
 }
 
 def NN_DynamicSliceOp : NN_SizedOp<"dynamic_slice",
@@ -56,4 +58,5 @@ def NN_IotaOp : NN_SizedOp<"iota", (ins), "`range` $sizes"> {
     makes a size into a value. It reads no element of any operand.
   }];
   let elementType = "IntegerType::get(op.getSizes().getContext(), 64)";
+  let layoutRule = "inferPlainLayouts(*this, layout)";
 }

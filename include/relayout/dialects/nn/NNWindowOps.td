@@ -48,6 +48,8 @@ def NN_ConvOp : NN_WindowOp<"conv",
   }];
   let elementType = "getProductType(op.getOperands())";
   let hasCanonicalizeMethod = 1;
+  // No one layout of a convolution determines another, so a target proposes them.
+  let layoutRule = "std::nullopt";
 }
 
 def NN_ConvTransposeOp : NN_WindowOp<"conv_transpose",
@@ -62,6 +64,7 @@ def NN_ConvTransposeOp : NN_WindowOp<"conv_transpose",
     it, which is how ONNX's `output_padding` is written.
   }];
   let elementType = "getProductType(op.getOperands())";
+  let layoutRule = "std::nullopt";
 }
 
 def NN_OverlapAddOp : NN_WindowOp<"overlap_add", (ins NN_NumberTensor:$input),
@@ -73,6 +76,7 @@ def NN_OverlapAddOp : NN_WindowOp<"overlap_add", (ins NN_NumberTensor:$input),
     `p * stride + t * dilation - pad`. Where `size` equals `strides` nothing
     overlaps, and this interleaves phases.
   }];
+  let layoutRule = "inferUnpaddedLayouts(*this, layout)";
 }
 
 def NN_PoolOp : NN_WindowOp<"pool", (ins NN_NumberTensor:$input),
@@ -87,6 +91,7 @@ def NN_PoolOp : NN_WindowOp<"pool", (ins NN_NumberTensor:$input),
     last window that overhangs is kept, unless it starts in the padding.
   }];
   let hasCanonicalizeMethod = 1;
+  let layoutRule = "inferChannelLayouts(*this, layout)";
 }
 
 def NN_ResizeOp : NN_Op<"resize",
@@ -104,6 +109,7 @@ def NN_ResizeOp : NN_Op<"resize",
     widens the filter when shrinking. The axis must be static and unblocked.
     Integers take only the filters that pick the nearest element.
   }];
+  let layoutRule = "inferLayoutsKeeping(*this, layout, getAxis())";
 }
 
 // The window is that of the convolution, whose strides are 1.
@@ -121,6 +127,7 @@ def NN_WinogradInputOp : NN_WinogradOp<"winograd_input"> {
     `t * dilation + phase` is for the tile whose first output is
     `t * tile * dilation + phase`. The last tiles may overhang.
   }];
+  let layoutRule = "inferUnpaddedLayouts(*this, layout)";
 }
 
 def NN_WinogradOutputOp : NN_WinogradOp<"winograd_output"> {
@@ -129,4 +136,5 @@ def NN_WinogradOutputOp : NN_WinogradOp<"winograd_output"> {
     The input is `[N, points * C, ...]`, arranged as by `nn.winograd_input`, and
     the result is `[N, C, ...]`. The trailing `pads` crop the overhang.
   }];
+  let layoutRule = "inferUnpaddedLayouts(*this, layout)";
 }
