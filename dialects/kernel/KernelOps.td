@@ -50,14 +50,14 @@ def Kernel_StageOp : Kernel_Op<"stage",
   }];
   let arguments = (ins Kernel_ExtentsAttr:$extents, Variadic<Index>:$origins, Variadic<Index>:$sizes,
                        DefaultValuedOptionalAttr<DenseI64ArrayAttr, "{}">:$typical,
-                       DefaultValuedOptionalAttr<DenseI64ArrayAttr, "{}">:$outerExtents,
+                       DefaultValuedAttr<Kernel_ExtentsAttr, "Sizes()">:$outerExtents,
                        UnitAttr:$deferred,
                        OptionalAttr<Kernel_Schedule>:$schedule, UnitAttr:$tuned,
                        OptionalAttr<I64Attr>:$cycles);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    custom<Extents>($extents) (`at` `(` $origins^ `)` `below` $outerExtents)?
+    custom<Extents>($extents) (`at` `(` $origins^ `)` `below` custom<Extents>($outerExtents))?
     (`sizes` `(` $sizes^ `)` `typical` $typical)?
     oilist(`deferred` $deferred | `schedule` $schedule | `tuned` $tuned | `cycles` $cycles)
     (`->` type($results)^)? $region attr-dict
@@ -264,16 +264,26 @@ def Kernel_TilesOp : Kernel_Op<"tiles",
       ...
     }
     ```
+
+    Its counts may be open, as a stage's extents may. Only a processor runs that.
+
+    ```mlir
+    kernel.tiles (%band) below [(s0 + 15) floordiv 16] sizes(%length) typical [512] slot %slot { ... }
+    ```
   }];
-  let arguments = (ins DenseI64ArrayAttr:$counts);
+  let arguments = (ins Kernel_ExtentsAttr:$counts, Variadic<Index>:$sizes,
+                       DefaultValuedOptionalAttr<DenseI64ArrayAttr, "{}">:$typical);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
-  let builders = [OpBuilder<(ins "::llvm::ArrayRef<int64_t>":$counts)>];
+  let builders = [OpBuilder<(ins "const Sizes &":$counts, "::mlir::ValueRange":$sizes,
+                                 "::llvm::ArrayRef<int64_t>":$typical)>];
   let extraClassDeclaration = [{
     ::mlir::Block::BlockArgListType getIndices() {
       return getBody()->getArguments().drop_back();
     }
     ::mlir::Value getSlot() { return getBody()->getArguments().back(); }
+    /// The number of tiles at the typical sizes.
+    int64_t countTiles() { return product(getCounts()).evaluate(getTypical()); }
   }];
   let hasCustomAssemblyFormat = 1;
   let hasRegionVerifier = 1;

@@ -27,14 +27,24 @@ static LogicalResult verifyExtents(Operation *op, const Sizes &extents) {
   return success();
 }
 
-/// Checks that `stage` gives a value to each symbol in `sizes`, of `op`.
-static LogicalResult verifySymbols(Operation *op, StageOp stage,
+/// Checks that `owner`, a stage or tiles, gives a value to each symbol in
+/// `sizes`, of `op`.
+static LogicalResult verifySymbols(Operation *op, auto owner,
                                    ArrayRef<Size> sizes) {
   for (const Size &size : sizes)
-    if (size.countSymbols() > stage.getSizes().size())
+    if (size.countSymbols() > owner.getSizes().size())
       return op->emitOpError("uses symbol s")
-             << size.countSymbols() - 1 << ", but its stage has "
-             << stage.getSizes().size() << " size(s)";
+             << size.countSymbols() - 1 << ", but its "
+             << owner->getName().stripDialect() << " has "
+             << owner.getSizes().size() << " size(s)";
+  return success();
+}
+
+static LogicalResult verifyTypical(auto op) {
+  if (op.getTypical().size() != op.getSizes().size() ||
+      llvm::any_of(op.getTypical(),
+                   [](int64_t n) { return n < 1 || n > kMaxElements; }))
+    return op.emitOpError("must have a positive typical value for each size");
   return success();
 }
 
@@ -99,13 +109,11 @@ static LogicalResult verifyStep(StageOp stage, Operation *op) {
 
 LogicalResult StageOp::verifyRegions() {
   if (failed(verifyExtents(*this, getExtents())) ||
-      failed(verifyExtents(*this, toSizes(getOuterExtents()))) ||
-      failed(verifySymbols(*this, *this, getAllExtents())))
+      failed(verifyExtents(*this, getOuterExtents())) ||
+      failed(verifySymbols(*this, *this, getAllExtents())) ||
+      failed(verifySymbols(*this, *this, getOuterExtents())) ||
+      failed(verifyTypical(*this)))
     return failure();
-  if (getTypical().size() != getSizes().size() ||
-      llvm::any_of(getTypical(),
-                   [](int64_t n) { return n < 1 || n > kMaxElements; }))
-    return emitOpError("must have a positive typical value for each size");
   if (getOrigins().size() != getOuterExtents().size())
     return emitOpError("must have a value for each outer loop");
   if (!getOrigins().empty() && getNumResults() > 0)
@@ -339,42 +347,59 @@ LogicalResult ViewOp::verify() {
 //===----------------------------------------------------------------------===//
 
 void TilesOp::build(OpBuilder &builder, OperationState &state,
-                    ArrayRef<int64_t> counts) {
-  state.getOrAddProperties<Properties>().counts =
-      builder.getDenseI64ArrayAttr(counts);
+                    const Sizes &counts, ValueRange sizes,
+                    ArrayRef<int64_t> typical) {
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.counts = builder.getAttr<ExtentsAttr>(counts);
+  if (!isStatic(toShape(counts))) {
+    state.addOperands(sizes);
+    properties.typical = builder.getDenseI64ArrayAttr(typical);
+  }
   Block &body = state.addRegion()->emplaceBlock();
   for (size_t i = 0; i <= counts.size(); ++i)
     body.addArgument(builder.getIndexType(), state.location);
 }
 
 ParseResult TilesOp::parse(OpAsmParser &parser, OperationState &state) {
+  auto &properties = state.getOrAddProperties<Properties>();
   SmallVector<OpAsmParser::Argument> arguments;
+  SmallVector<OpAsmParser::UnresolvedOperand> sizes;
+  Type index = parser.getBuilder().getIndexType();
   if (parser.parseArgumentList(arguments, OpAsmParser::Delimiter::Paren) ||
-      parser.parseKeyword("below") ||
-      parser.parseCustomAttributeWithFallback(
-          state.getOrAddProperties<Properties>().counts) ||
+      parser.parseKeyword("below") || parseExtents(parser, properties.counts) ||
+      (succeeded(parser.parseOptionalKeyword("sizes")) &&
+       (parser.parseOperandList(sizes, OpAsmParser::Delimiter::Paren) ||
+        parser.resolveOperands(sizes, index, state.operands) ||
+        parser.parseKeyword("typical") ||
+        parser.parseCustomAttributeWithFallback(properties.typical))) ||
       parser.parseKeyword("slot") ||
       parser.parseArgument(arguments.emplace_back()))
     return failure();
   for (OpAsmParser::Argument &argument : arguments)
-    argument.type = parser.getBuilder().getIndexType();
+    argument.type = index;
   return failure(parser.parseRegion(*state.addRegion(), arguments) ||
                  parser.parseOptionalAttrDict(state.attributes));
 }
 
 void TilesOp::print(OpAsmPrinter &printer) {
   printer << " (" << ValueRange(getIndices()) << ") below ";
-  printer.printStrippedAttrOrType(getCountsAttr());
+  printExtents(printer, *this, getCountsAttr());
+  if (!getSizes().empty()) {
+    printer << " sizes(" << getSizes() << ") typical ";
+    printer.printStrippedAttrOrType(getTypicalAttr());
+  }
   printer << " slot " << getSlot() << ' ';
   printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false);
-  printer.printOptionalAttrDict((*this)->getAttrs(), {getCountsAttrName()});
+  printer.printOptionalAttrDict((*this)->getAttrs(), getAttributeNames());
 }
 
 LogicalResult TilesOp::verifyRegions() {
   if (getBody()->getNumArguments() != getCounts().size() + 1 ||
       !llvm::all_of(getBody()->getArgumentTypes(), llvm::IsaPred<IndexType>))
     return emitOpError("must have an index for each count, and a slot");
-  return verifyExtents(*this, toSizes(getCounts()));
+  return failure(failed(verifyExtents(*this, getCounts())) ||
+                 failed(verifySymbols(*this, *this, getCounts())) ||
+                 failed(verifyTypical(*this)));
 }
 
 //===----------------------------------------------------------------------===//

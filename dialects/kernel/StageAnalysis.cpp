@@ -73,15 +73,12 @@ StageAnalysis::StageAnalysis(StageOp op)
     access.isRare |= open.isRare;
   summarize();
   findContraction();
-  nest = toPlain(open, stage.getTypical());
-  for (int64_t &extent : nest.extents)
-    extent = std::clamp<int64_t>(extent, 1, kMaxElements);
+  nest = toTypical(open, stage.getTypical());
 }
 
 void StageAnalysis::writeBack() {
   MLIRContext *context = stage.getContext();
-  if (!open.outerExtents.empty())
-    stage.setOuterExtents(open.outerExtents);
+  stage.setOuterExtents(open.outerExtents);
   ArrayRef<Size> extents = open.extents;
   stage.setExtents(extents.take_front(open.parallelLoops).vec());
   if (reduction)

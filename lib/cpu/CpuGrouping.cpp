@@ -143,9 +143,9 @@ double CpuPrices::priceRoughly(const GroupTrial &trial) const {
 
 double CpuPrices::priceExactly(const GroupTrial &trial) {
   std::vector<double> arithmetic;
-  for (TiledRun::Stage &stage :
+  for (const TiledRun::Stage &stage :
        TiledRun(flow, trial.run, trial.copyCuts()).stages)
-    arithmetic.push_back(schedule(std::move(stage.nest)));
+    arithmetic.push_back(schedule(toTypical(stage.nest, stage.typical)));
   return price(trial, arithmetic);
 }
 

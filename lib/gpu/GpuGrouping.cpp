@@ -37,7 +37,7 @@ public:
 
 private:
   double schedule(LoopNest nest, int64_t tiles = 0,
-                  const std::map<int, int64_t> &scratch = {});
+                  const std::map<int, Size> &scratch = {});
   double addMemory(const GroupTrial &trial, double arithmetic) const;
 
   const Dataflow &flow;
@@ -47,7 +47,7 @@ private:
 } // namespace
 
 double GpuPrices::schedule(LoopNest nest, int64_t tiles,
-                           const std::map<int, int64_t> &scratch) {
+                           const std::map<int, Size> &scratch) {
   nest.simplify();
   GpuWork work{toOpen(nest), nest, maxThreads, tiles};
   work.noteScratch([&](int buffer) { return scratch.contains(buffer); });
@@ -121,15 +121,16 @@ double GpuPrices::priceRoughly(const GroupTrial &trial) const {
 double GpuPrices::priceExactly(const GroupTrial &trial) {
   TiledRun tiled(flow, trial.run, trial.copyCuts(), /*isBlock=*/true);
   int64_t scratch = 0;
-  for (auto [buffer, elements] : tiled.scratch) {
+  for (const auto &[buffer, elements] : tiled.scratch) {
     auto [stage, access] = flow.buffers[buffer].sites.front();
-    scratch += elements * flow.nests[stage].accesses[access].elementBytes;
+    scratch += elements.getConstantPart() *
+               flow.nests[stage].accesses[access].elementBytes;
   }
   if (scratch > kScratchBytes)
     return kCannotRun;
   double cycles = 0;
-  for (TiledRun::Stage &own : tiled.stages)
-    cycles += schedule(std::move(own.nest), trial.countTiles(), tiled.scratch);
+  for (const TiledRun::Stage &own : tiled.stages)
+    cycles += schedule(toPlain(own.nest), trial.countTiles(), tiled.scratch);
   return addMemory(trial, cycles);
 }
 

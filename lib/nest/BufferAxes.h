@@ -14,30 +14,30 @@ struct AxisIndex {
   /// `factor * index`, where `index` is from 0 to below `count` at every point
   /// at which the access happens.
   struct Summand {
-    Linear index;
-    int64_t factor;
-    int64_t count;
+    OpenLinear index;
+    Size factor, count;
   };
 
-  Linear toLinear() const;
+  OpenLinear toLinear() const;
   /// The positions at which the access happens.
-  Interval getRange() const;
+  OpenInterval getRange() const;
   /// Those less the share of `loop`, whose own term may reach into padding.
-  Interval getRangeWithout(size_t loop, const Shape &extents) const;
+  OpenInterval getRangeWithout(size_t loop, const Sizes &extents) const;
 
-  int64_t first = 0;
+  Size first;
   std::vector<Summand> terms;
 };
 
-/// A flat buffer as an array with the most axes that no access runs across.
+/// A flat buffer as an array with the most axes that no access runs across, at
+/// any size.
 struct BufferAxes {
   /// An access, and the extents of its loops.
-  using User = std::pair<const Access *, const Shape *>;
+  using User = std::pair<const OpenAccess *, const Sizes *>;
 
   explicit BufferAxes(absl::Span<const User> users);
 
   /// From the longest, down to 1.
-  Shape strides;
+  Sizes strides;
   /// For each user, and each axis.
   std::vector<std::vector<AxisIndex>> indices;
 };

@@ -2,29 +2,25 @@
 
 #include "lib/nest/Dataflow.h"
 
-#include "lib/Support.h"
-#include "lib/cpu/Schedule.h"
-
 using namespace relayout;
 
-static void addAccess(Dataflow::Use &use, const Access &access,
-                      const Shape &extents) {
+static void addAccess(Dataflow::Use &use, const OpenAccess &access,
+                      const Sizes &extents) {
   use.isIndirect |= access.indirect.has_value();
-  Interval range = access.indirect ? Interval{0, kMaxElements}
-                                   : access.address.range(extents);
-  use.addresses = use.sites.empty() ? range : use.addresses.join(range);
-  if (!access.isRare)
-    use.bytes = std::min(use.bytes + estimateFootprint(access, extents),
-                         use.addresses.size() * int64_t{sizeof(float)});
+  OpenInterval range = access.indirect ? OpenInterval{0, kMaxElements}
+                                       : access.address.range(extents);
+  use.addresses = use.sites.empty() ? range : getHull(use.addresses, range);
   use.loops.resize(extents.size());
   for (size_t loop = 0; loop < extents.size(); ++loop)
     use.loops[loop] = use.loops[loop] || access.dependsOn(loop);
 }
 
-Dataflow::Dataflow(std::vector<LoopNest> stages, std::vector<Buffer> wholes)
-    : nests(std::move(stages)), buffers(std::move(wholes)), uses(nests.size()) {
-  for (size_t stage = 0; stage < nests.size(); ++stage) {
-    const LoopNest &nest = nests[stage];
+Dataflow::Dataflow(std::vector<OpenNest> stages, std::vector<Buffer> wholes,
+                   Shape symbols)
+    : open(std::move(stages)), typical(std::move(symbols)),
+      buffers(std::move(wholes)), uses(open.size()) {
+  for (size_t stage = 0; stage < open.size(); ++stage) {
+    const LoopNest &nest = nests.emplace_back(toTypical(open[stage], typical));
     for (size_t number = 0; number < nest.accesses.size(); ++number) {
       const Access &access = nest.accesses[number];
       bool writes = access.role == Access::Role::Store;
@@ -33,7 +29,11 @@ Dataflow::Dataflow(std::vector<LoopNest> stages, std::vector<Buffer> wholes)
       });
       if (use == uses[stage].end())
         use = uses[stage].insert(use, {access.buffer, writes});
-      addAccess(*use, access, nest.extents);
+      addAccess(*use, open[stage].accesses[number], open[stage].extents);
+      if (!access.isRare)
+        use->bytes = std::min(
+            use->bytes + estimateFootprint(access, nest.extents),
+            use->addresses.size().evaluate(typical) * int64_t{sizeof(float)});
       std::vector<Site> &sites = buffers[access.buffer].sites;
       use->sites.push_back(sites.size());
       sites.push_back({stage, number});
@@ -43,8 +43,8 @@ Dataflow::Dataflow(std::vector<LoopNest> stages, std::vector<Buffer> wholes)
     std::vector<BufferAxes::User> users;
     size_t stores = 0;
     for (auto [stage, number] : buffer.sites) {
-      const Access &access = nests[stage].accesses[number];
-      users.emplace_back(&access, &nests[stage].extents);
+      const OpenAccess &access = open[stage].accesses[number];
+      users.emplace_back(&access, &open[stage].extents);
       stores += access.role == Access::Role::Store;
     }
     if (stores > 0 && stores < users.size())

@@ -32,23 +32,26 @@ public:
     int buffer;
     bool writes;
     bool isIndirect;
-    Interval addresses;
-    /// The memory that it touches, and the loops along which that changes.
+    OpenInterval addresses;
+    /// The memory that it typically touches, and the loops along which that
+    /// changes.
     int64_t bytes;
     std::vector<bool> loops;
     /// Its places in `Buffer::sites`.
     std::vector<size_t> sites;
 
+    /// Whether they may meet, at some size.
     bool overlaps(const Use &other) const {
       return buffer == other.buffer &&
-             addresses.least <= other.addresses.most &&
-             other.addresses.least <= addresses.most;
+             !isAtMost(addresses.most + 1, other.addresses.least) &&
+             !isAtMost(other.addresses.most + 1, addresses.least);
     }
   };
 
   /// `Access::buffer` counts the buffers of the whole function, no two of which
   /// overlap. It fills in their sites and axes.
-  Dataflow(std::vector<LoopNest> nests, std::vector<Buffer> buffers);
+  Dataflow(std::vector<OpenNest> stages, std::vector<Buffer> buffers,
+           Shape typical);
 
   /// Whether only `writer` writes `buffer`, and only the stages after it, up to
   /// `last`, read it. A tile of it is then all that needs to exist.
@@ -56,6 +59,9 @@ public:
   /// Whether that is so for all that `writer` writes.
   bool staysWithin(size_t writer, size_t last) const;
 
+  std::vector<OpenNest> open;
+  /// A value for each symbol, and the stages at those.
+  Shape typical;
   std::vector<LoopNest> nests;
   std::vector<Buffer> buffers;
   /// For each stage.

@@ -44,8 +44,9 @@ double GroupTrial::getShare(const Dataflow &flow, size_t stage,
   for (const Cut *cut : cuts)
     if (const std::optional<Span> &span = cut->spans[run.last - stage];
         span && (!use || use->loops[span->loop]))
-      share *= static_cast<double>(span->extent) /
-               static_cast<double>(flow.nests[stage].extents[span->loop]);
+      share *= std::min(
+          1.0, static_cast<double>(span->extent) /
+                   static_cast<double>(flow.nests[stage].extents[span->loop]));
   return share;
 }
 
@@ -135,7 +136,7 @@ std::vector<StageGroup> Grouper::listGroups(size_t last) {
       trials[before].push_back(trial);
     }
   };
-  Cut whole{1, std::vector<std::optional<Span>>(tiler.getLength())};
+  Cut whole{1, 1, std::vector<std::optional<Span>>(tiler.getLength())};
   if (prices.hasBlocks())
     addRuns({{last, last}, {&whole}}, tiler.getLength());
   for (size_t loop = 0; loop < nest.parallelLoops; ++loop) {

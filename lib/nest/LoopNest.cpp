@@ -166,6 +166,33 @@ void BasicLoopNest<T>::setInstruction(const DotInstruction &instruction) {
   scratchRegisters = instruction.scratchRegisters;
 }
 
+LoopNest relayout::toTypical(const OpenNest &nest,
+                             absl::Span<const int64_t> symbols) {
+  LoopNest typical = toPlain(nest, symbols);
+  for (int64_t &extent : typical.extents)
+    extent = std::clamp<int64_t>(extent, 1, kMaxElements);
+  return typical;
+}
+
+bool relayout::isFixed(const OpenNest &nest) {
+  bool all = true;
+  mapSizes(nest, [&](const Size &size) {
+    all &= size.isConstant();
+    return size;
+  });
+  return all;
+}
+
+OpenInterval relayout::getHull(const OpenInterval &a, const OpenInterval &b) {
+  auto larger = [](const Size &x, const Size &y, int64_t otherwise) {
+    if (isAtMost(y, x))
+      return x;
+    return isAtMost(x, y) ? y : otherwise;
+  };
+  return {-larger(-a.least, -b.least, kMaxElements),
+          larger(a.most, b.most, kMaxElements)};
+}
+
 int64_t relayout::estimateFootprint(const Access &access,
                                     absl::Span<const int64_t> spans) {
   // From the shortest stride up, a loop either extends the touched run or

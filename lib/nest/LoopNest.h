@@ -162,7 +162,7 @@ struct BasicLoopNest {
   bool isReassociable = false;
   /// Loops around the nest, of which one run takes a single step. Expressions
   /// number them after its own.
-  Shape outerExtents;
+  std::vector<T> outerExtents;
   /// The vector registers that a step needs for itself.
   int64_t scratchRegisters = 0;
   /// Whether nearly all points only find that they are not needed.
@@ -253,18 +253,19 @@ auto mapSizes(const BasicAccess<T> &access, const Change &change) {
 
 template <typename T, typename Change>
 auto mapSizes(const BasicLoopNest<T> &nest, const Change &change) {
-  return BasicLoopNest<decltype(change(T()))>{mapSizes(nest.extents, change),
-                                              nest.parallelLoops,
-                                              mapSizes(nest.accesses, change),
-                                              mapSizes(nest.indices, change),
-                                              nest.accumulators,
-                                              nest.stepWork,
-                                              nest.finishWork,
-                                              nest.isReassociable,
-                                              nest.outerExtents,
-                                              nest.scratchRegisters,
-                                              nest.isRare,
-                                              nest.contraction};
+  return BasicLoopNest<decltype(change(T()))>{
+      mapSizes(nest.extents, change),
+      nest.parallelLoops,
+      mapSizes(nest.accesses, change),
+      mapSizes(nest.indices, change),
+      nest.accumulators,
+      nest.stepWork,
+      nest.finishWork,
+      nest.isReassociable,
+      mapSizes(nest.outerExtents, change),
+      nest.scratchRegisters,
+      nest.isRare,
+      nest.contraction};
 }
 
 template <typename Plain>
@@ -278,6 +279,17 @@ auto toPlain(const Open &open, absl::Span<const int64_t> symbols = {}) {
   return mapSizes(open,
                   [&](const Size &size) { return size.evaluate(symbols); });
 }
+
+/// The same for a nest that is to be priced. Its extents are valid even if the
+/// model does not take those values.
+LoopNest toTypical(const OpenNest &nest, absl::Span<const int64_t> symbols);
+
+/// Whether no size in `nest` has a symbol.
+bool isFixed(const OpenNest &nest);
+
+/// An interval that holds both, for all values of the symbols. Neither may have
+/// a value that counts outside the elements of a tensor.
+OpenInterval getHull(const OpenInterval &a, const OpenInterval &b);
 
 } // namespace relayout
 

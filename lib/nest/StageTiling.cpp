@@ -13,6 +13,11 @@
 // rows, which the 3x3 reads from row -1, 0 or 1: that is one of its outer
 // loops. Another is its first row, which its bounds and its store need.
 //
+// If the number of rows is open, they may be fewer than a tile has. So tiles
+// are then cut short at the ends, and the rows that are left are one more
+// symbol of each stage. The pointwise one computes 0 to 8, 7 to 16, and 15
+// to 23.
+//
 //===----------------------------------------------------------------------===//
 
 #include "lib/nest/StageTiling.h"
@@ -60,19 +65,24 @@ RunTiler::getReach(size_t stage, const Use &use, size_t loop) const {
   for (size_t site : use.sites) {
     const std::vector<AxisIndex> &indices =
         flow.buffers[use.buffer].axes->indices[site];
-    auto moves = [&](const AxisIndex &index) { return index.toLinear()[loop]; };
+    auto moves = [&](const AxisIndex &index) {
+      return index.toLinear()[loop] != 0;
+    };
     auto found = std::ranges::find_if(indices, moves);
     if (found == indices.end())
       return reach = std::nullopt;
-    Reach own{static_cast<size_t>(found - indices.begin()), moves(*found),
-              found->getRangeWithout(loop, flow.nests[stage].extents),
+    Size factor = found->toLinear()[loop];
+    auto [least, most] = found->getRangeWithout(loop, flow.open[stage].extents);
+    Reach own{static_cast<size_t>(found - indices.begin()),
+              factor.getConstantPart(),
+              {least.getConstantPart(), most.getConstantPart()},
               found->getRange()};
-    if (own.factor < 0 ||
+    if (!isStatic(toShape({factor, least, most})) || own.factor < 0 ||
         (reach && (reach->axis != own.axis || reach->factor != own.factor)))
       return reach = std::nullopt;
     if (reach)
       own = {own.axis, own.factor, own.rest.join(reach->rest),
-             own.valid.join(reach->valid)};
+             getHull(own.valid, reach->valid)};
     reach = own;
   }
   return reach;
@@ -96,10 +106,26 @@ static std::optional<Span> fitSpan(size_t loop, int64_t step,
   return Span{loop, extent, start};
 }
 
+/// The span of an open loop whose first tile needs the steps in `need`. Nothing
+/// unless it has some of the loop's `whole` steps in each tile.
+static std::optional<Span> fitOpenSpan(size_t loop, int64_t step, Interval need,
+                                       const Size &tiles, const Size &whole) {
+  if (need.most < 0 || !isAtMost((tiles - 1) * step + need.least, whole - 1))
+    return std::nullopt;
+  return Span{loop, need.size(), {step, need.least, {0, INT64_MAX}}};
+}
+
+/// Where the last tile of `span` starts, unless it is cut short there.
+static Size getLastStart(const Cut &cut, const Span &span) {
+  return cut.isOpen() ? (cut.count - 1) * span.start.step + span.start.offset
+                      : span.start.at(cut.tiles - 1);
+}
+
 /// Adds the span of `stage` to `cut`, if it has one.
 bool RunTiler::follow(Cut &cut, size_t stage) const {
-  const LoopNest &nest = flow.nests[stage];
+  const OpenNest &nest = flow.open[stage];
   std::optional<std::pair<size_t, int64_t>> loopAndStep;
+  // For each tile. All of an open loop are alike, so the first stands for them.
   std::vector<Interval> needs;
   bool isNeededWhole = false;
   auto supply = [&](const Use &written, const Reach &read, const Span &span) {
@@ -113,21 +139,33 @@ bool RunTiler::follow(Cut &cut, size_t stage) const {
       if (advance % own->factor || loopAndStep.value_or(mine) != mine)
         return false;
       loopAndStep = mine;
-      auto toStep = [&](int64_t position) {
-        return divFloor(
-            std::clamp(position, read.valid.least, read.valid.most) -
-                own->rest.least,
-            own->factor);
-      };
-      for (int64_t tile = 0; tile < cut.tiles; ++tile) {
-        Interval steps = Interval{0, span.extent - 1} + span.start.at(tile);
-        Interval positions = steps * read.factor + read.rest;
+      auto addNeed = [&](int64_t tile, int64_t start, Interval valid) {
+        auto toStep = [&](int64_t position) {
+          return divFloor(std::clamp(position, valid.least, valid.most) -
+                              own->rest.least,
+                          own->factor);
+        };
+        Interval positions =
+            (Interval{0, span.extent - 1} + start) * read.factor + read.rest;
         Interval need{toStep(positions.least), toStep(positions.most)};
-        if (need.least < 0 || need.most >= nest.extents[loop])
-          return false;
         if (tile == std::ssize(needs))
           needs.push_back(need);
         needs[tile] = needs[tile].join(need);
+        return need;
+      };
+      const auto &[least, most] = read.valid;
+      if (cut.isOpen()) {
+        addNeed(0, span.start.offset, {-kMaxElements, kMaxElements});
+        return isAtMost(own->rest.least, least);
+      }
+      if (!isStatic(toShape({least, most, nest.extents[loop]})))
+        return false;
+      for (int64_t tile = 0; tile < cut.tiles; ++tile) {
+        Interval need =
+            addNeed(tile, span.start.at(tile),
+                    {least.getConstantPart(), most.getConstantPart()});
+        if (need.least < 0 || isAtMost(nest.extents[loop], need.most))
+          return false;
       }
       return true;
     }
@@ -151,27 +189,33 @@ bool RunTiler::follow(Cut &cut, size_t stage) const {
 
   bool isKept = !flow.staysWithin(stage, last);
   if (isNeededWhole) {
-    if (isKept || loopAndStep)
+    // The tiles of an open loop would repeat it without limit.
+    if (isKept || loopAndStep || cut.isOpen())
       return false;
     cut.spans.emplace_back();
     return true;
   }
   auto [loop, step] = *loopAndStep;
-  std::optional<Span> span = fitSpan(loop, step, needs);
+  std::optional<Span> span =
+      cut.isOpen()
+          ? fitOpenSpan(loop, step, needs[0], cut.count, nest.extents[loop])
+          : fitSpan(loop, step, needs);
   // What outlives the run must be computed whole.
-  if (!span ||
-      (isKept &&
-       (span->start.limits.least > 0 || step > span->extent ||
-        span->start.at(cut.tiles - 1) + span->extent < nest.extents[loop])))
+  if (!span || (isKept && (span->start.at(0) > 0 || step > span->extent ||
+                           !isAtMost(nest.extents[loop],
+                                     getLastStart(cut, *span) + span->extent))))
     return false;
   cut.spans.push_back(span);
   return true;
 }
 
 Cut RunTiler::cut(size_t loop, int64_t extent) const {
-  int64_t whole = flow.nests[last].extents[loop];
+  const Size &whole = flow.open[last].extents[loop];
+  int64_t lastStart =
+      whole.isConstant() ? whole.getConstantPart() - extent : INT64_MAX;
   Cut cut{divCeil(whole, extent),
-          {Span{loop, extent, {extent, 0, {0, whole - extent}}}}};
+          divCeil(flow.nests[last].extents[loop], extent),
+          {Span{loop, extent, {extent, 0, {0, lastStart}}}}};
   while (cut.spans.size() < length && follow(cut, last - cut.spans.size())) {
   }
   return cut;
@@ -191,23 +235,32 @@ struct ScratchPart {
     Ramp start;
   };
 
-  Shape strides;
-  int64_t elements = 1;
+  Sizes strides;
+  Size elements = 1;
   /// For each cut, unless every tile has all of that.
   std::vector<std::optional<Edge>> edges;
 };
 } // namespace
 
+/// At least as much as either size, neither of which is negative.
+static Size getBoundOfBoth(const Size &a, const Size &b) {
+  if (a == 0 || isAtMost(a, b))
+    return b;
+  std::optional<int64_t> lead = (a - b).getLeast();
+  return lead ? a - std::min<int64_t>(*lead, 0) : a + b;
+}
+
 static ScratchPart makeScratchPart(const Dataflow &flow, size_t stage,
                                    const Use &written, StageRange run,
                                    absl::Span<const Cut> cuts) {
   const BufferAxes &axes = *flow.buffers[written.buffer].axes;
-  Shape sizes(axes.strides.size());
+  Sizes sizes(axes.strides.size());
   for (const std::vector<AxisIndex> &indices : axes.indices)
     for (size_t axis = 0; axis < sizes.size(); ++axis)
-      sizes[axis] = std::max(sizes[axis], indices[axis].getRange().most + 1);
+      sizes[axis] =
+          getBoundOfBoth(sizes[axis], indices[axis].getRange().most + 1);
 
-  ScratchPart part{Shape(sizes.size())};
+  ScratchPart part{Sizes(sizes.size())};
   size_t innermostCut = 0;
   for (const Cut &cut : cuts) {
     std::optional<ScratchPart::Edge> &edge = part.edges.emplace_back();
@@ -215,11 +268,12 @@ static ScratchPart makeScratchPart(const Dataflow &flow, size_t stage,
     for (size_t axis = 0; span && axis < sizes.size(); ++axis) {
       for (size_t site : written.sites) {
         const AxisIndex &index = axes.indices[site][axis];
-        int64_t factor = index.toLinear()[span->loop];
+        int64_t factor = index.toLinear()[span->loop].getConstantPart();
         if (!factor)
           continue;
         int64_t offset =
-            index.getRangeWithout(span->loop, flow.nests[stage].extents).least;
+            index.getRangeWithout(span->loop, flow.open[stage].extents)
+                .least.getConstantPart();
         edge = {axis, factor, std::min(offset, edge ? edge->offset : offset),
                 span->start};
         sizes[axis] = factor * span->extent;
@@ -230,8 +284,8 @@ static ScratchPart makeScratchPart(const Dataflow &flow, size_t stage,
   // Planes a multiple of this apart would share a few sets of the cache.
   constexpr int64_t kConflictingElements = 256;
   for (size_t axis = sizes.size(); axis-- > 0;) {
-    if (axis < innermostCut && sizes[axis] > 1 &&
-        part.elements % kConflictingElements == 0)
+    if (axis < innermostCut && sizes[axis] != 1 &&
+        part.elements.evaluate(flow.typical) % kConflictingElements == 0)
       part.elements += kLineElements;
     part.strides[axis] = part.elements;
     part.elements *= sizes[axis];
@@ -239,13 +293,26 @@ static ScratchPart makeScratchPart(const Dataflow &flow, size_t stage,
   return part;
 }
 
+/// The tiles that show all that the ramps of `cut` do. Those of an open one
+/// rise evenly once they have left 0.
+static int64_t countTellingTiles(const Cut &cut) {
+  if (!cut.isOpen())
+    return cut.tiles;
+  int64_t flat = 0;
+  for (const std::optional<Span> &span : cut.spans)
+    flat = std::max(flat, divCeil(-span->start.offset, span->start.step));
+  return flat + 2;
+}
+
 /// The value of `origin` in terms of the outer loops of `stage`, which gains
-/// one if that differs between tiles.
-static Linear addOrigin(TiledRun::Stage &stage, TiledRun::Origin origin,
-                        int64_t tiles) {
+/// one if that differs between tiles. One that rises without end needs a
+/// `limit`.
+static OpenLinear addOrigin(TiledRun::Stage &stage, TiledRun::Origin origin,
+                            const Cut &cut,
+                            const std::optional<Size> &limit = {}) {
   auto evaluate = [&](const TiledRun::Origin &sum) {
-    Shape values(tiles, sum.offset);
-    for (int64_t tile = 0; tile < tiles; ++tile)
+    Shape values(countTellingTiles(cut), sum.offset);
+    for (int64_t tile = 0; tile < std::ssize(values); ++tile)
       for (const auto &[factor, ramp] : sum.terms)
         values[tile] += factor * ramp.at(tile);
     return values;
@@ -260,26 +327,45 @@ static Linear addOrigin(TiledRun::Stage &stage, TiledRun::Origin origin,
   size_t number = same - stage.origins.begin();
   if (same == stage.origins.end()) {
     stage.origins.push_back(origin);
-    stage.nest.outerExtents.push_back(most - least + 1);
+    stage.nest.outerExtents.push_back(limit.value_or(most) - least + 1);
   }
-  return Linear::variable(stage.nest.extents.size() + number) + least;
+  return OpenLinear::variable(stage.nest.extents.size() + number) + least;
 }
 
-/// Guards the stores of `stage` against the steps that `span` takes twice.
-static void skipRepeats(TiledRun::Stage &stage, size_t cut, int64_t tiles,
-                        const Span &span) {
-  int64_t lastStart = span.start.limits.most;
-  Ramp repeated{span.extent, -lastStart, {0, span.extent}};
-  if (repeated.at(tiles - 1) == 0)
+/// Leaves `stage` one tile of the loop of `span`, and returns its first step.
+static OpenLinear narrowLoop(TiledRun::Stage &stage, size_t number,
+                             const Cut &cut, const Span &span) {
+  Size &extent = stage.nest.extents[span.loop];
+  Size whole = std::exchange(extent, span.extent);
+  TiledRun::Origin first{number, 0, {{1, span.start}}};
+  if (!cut.isOpen())
+    return addOrigin(stage, first, cut);
+  if (span.start.offset < 0 ||
+      !isAtMost(getLastStart(cut, span) + span.extent, whole)) {
+    extent = Size::symbol(stage.typical.size());
+    stage.typical.push_back(
+        std::clamp<int64_t>(whole.evaluate(stage.typical), 1, span.extent));
+    stage.remainders.push_back({number, span, whole});
+  }
+  return addOrigin(stage, first, cut, whole - extent);
+}
+
+/// Guards the stores of `stage` against the steps that it takes twice, if it is
+/// the last to follow `cut`.
+static void skipRepeats(TiledRun::Stage &stage, size_t number, const Cut &cut) {
+  const Span &span = *cut.spans[0];
+  Ramp repeated{span.extent, -span.start.limits.most, {0, span.extent}};
+  if (repeated.at(cut.tiles - 1) == 0)
     return;
-  Linear fresh = Linear::variable(span.loop) +
-                 addOrigin(stage, {cut, 0, {{1, repeated}}}, tiles) * -1;
-  for (Access &access : stage.nest.accesses)
+  OpenLinear fresh = OpenLinear::variable(span.loop) +
+                     addOrigin(stage, {number, 0, {{1, repeated}}}, cut) * -1;
+  for (OpenAccess &access : stage.nest.accesses)
     if (access.role == Access::Role::Store)
       access.guards.push_back({fresh, span.extent});
 }
 
-/// Each buffer takes the free place that is nearest to its own size.
+/// Each buffer takes the free place that is nearest to its own size. All
+/// sizes must be fixed.
 static void reuseScratch(TiledRun &tiled, const Dataflow &flow,
                          StageRange run) {
   std::map<int, int> places;
@@ -289,20 +375,22 @@ static void reuseScratch(TiledRun &tiled, const Dataflow &flow,
       if (!use.writes || !tiled.scratch.contains(use.buffer))
         continue;
       const Dataflow::Buffer &buffer = flow.buffers[use.buffer];
-      int64_t elements = tiled.scratch.extract(use.buffer).mapped();
+      int64_t elements =
+          tiled.scratch.extract(use.buffer).mapped().getConstantPart();
       int place = use.buffer;
       int64_t least = std::numeric_limits<int64_t>::max();
       for (auto [other, lastUse] : lastUses) {
-        int64_t misfit = std::abs(tiled.scratch[other] - elements);
+        int64_t misfit =
+            std::abs(tiled.scratch[other].getConstantPart() - elements);
         if (lastUse < stage && flow.buffers[other].type == buffer.type &&
             misfit < std::min(least, elements))
           std::tie(place, least) = std::pair(other, misfit);
       }
       places[use.buffer] = place;
       lastUses[place] = buffer.sites.back().stage;
-      tiled.scratch[place] = std::max(tiled.scratch[place], elements);
+      tiled.scratch[place] = getBoundOfBoth(tiled.scratch[place], elements);
     }
-    for (Access &access : tiled.stages[stage - run.first].nest.accesses)
+    for (OpenAccess &access : tiled.stages[stage - run.first].nest.accesses)
       if (auto found = places.find(access.buffer); found != places.end())
         access.buffer = found->second;
   }
@@ -312,22 +400,18 @@ TiledRun::TiledRun(const Dataflow &flow, StageRange run,
                    absl::Span<const Cut> cuts, bool isBlock) {
   std::map<int, ScratchPart> parts;
   for (size_t number = run.first; number <= run.last; ++number) {
-    Stage &stage = stages.emplace_back(flow.nests[number]);
-    LoopNest &nest = stage.nest;
-    std::vector<Linear> oldLoops = getVariables(nest.extents.size());
-    for (size_t cut = 0; cut < cuts.size(); ++cut) {
-      if (const std::optional<Span> &span =
-              cuts[cut].spans[run.last - number]) {
-        nest.extents[span->loop] = span->extent;
+    Stage &stage = stages.emplace_back(flow.open[number], flow.typical);
+    OpenNest &nest = stage.nest;
+    std::vector<OpenLinear> oldLoops =
+        OpenLinear::variables(nest.extents.size());
+    for (size_t cut = 0; cut < cuts.size(); ++cut)
+      if (const std::optional<Span> &span = cuts[cut].spans[run.last - number])
         oldLoops[span->loop] =
-            oldLoops[span->loop] +
-            addOrigin(stage, {cut, 0, {{1, span->start}}}, cuts[cut].tiles);
-      }
-    }
+            oldLoops[span->loop] + narrowLoop(stage, cut, cuts[cut], *span);
     nest.substituteLoops(oldLoops);
     for (size_t cut = 0; cut < cuts.size(); ++cut)
       if (isBlock && number == run.last && cuts[cut].spans[0])
-        skipRepeats(stage, cut, cuts[cut].tiles, *cuts[cut].spans[0]);
+        skipRepeats(stage, cut, cuts[cut]);
 
     for (const Use &use : flow.uses[number]) {
       if (use.writes && flow.staysWithin(use.buffer, number, run.last))
@@ -341,7 +425,7 @@ TiledRun::TiledRun(const Dataflow &flow, StageRange run,
       const Dataflow::Buffer &buffer = flow.buffers[use.buffer];
       for (size_t site : use.sites) {
         const std::vector<AxisIndex> &indices = buffer.axes->indices[site];
-        Linear address;
+        OpenLinear address;
         for (size_t axis = 0; axis < indices.size(); ++axis)
           address = address + indices[axis].toLinear() * part.strides[axis];
         // The stage's own start counts from that of the part.
@@ -350,16 +434,19 @@ TiledRun::TiledRun(const Dataflow &flow, StageRange run,
           if (!edge)
             continue;
           const Span &span = *cuts[cut].spans[run.last - number];
-          Origin shift{cut,
-                       -edge->offset,
-                       {{indices[edge->axis].toLinear()[span.loop], span.start},
-                        {-edge->factor, edge->start}}};
-          address = address + addOrigin(stage, shift, cuts[cut].tiles) *
+          Origin shift{
+              cut,
+              -edge->offset,
+              {{indices[edge->axis].toLinear()[span.loop].getConstantPart(),
+                span.start},
+               {-edge->factor, edge->start}}};
+          address = address + addOrigin(stage, shift, cuts[cut]) *
                                   part.strides[edge->axis];
         }
-        Access &access = nest.accesses[buffer.sites[site].access];
+        OpenAccess &access = nest.accesses[buffer.sites[site].access];
         access.address = address;
-        access.readable = part.elements;
+        access.readable =
+            part.elements.isConstant() ? part.elements.getConstantPart() : 0;
       }
     }
   }

@@ -20,8 +20,8 @@ struct Ramp {
   }
 };
 
-/// The steps that a stage takes along one of its loops in each tile. All tiles
-/// are equal, so those at the ends overlap their neighbours.
+/// The steps that a stage takes along one of its loops in each tile. Those of a
+/// fixed loop are moved to lie within it, and those of an open one cut short.
 struct Span {
   size_t loop;
   int64_t extent;
@@ -31,6 +31,10 @@ struct Span {
 /// One loop over tiles. It divides a parallel loop of the last stage of a run,
 /// and each stage before computes what the later ones read.
 struct Cut {
+  bool isOpen() const { return !count.isConstant(); }
+
+  Size count;
+  /// The same at the typical sizes.
   int64_t tiles;
   /// From the last stage backwards, for as long as stages can follow the cut.
   /// Nothing for one that every tile needs whole.
@@ -60,7 +64,8 @@ private:
   struct Reach {
     size_t axis;
     int64_t factor;
-    Interval rest, valid;
+    Interval rest;
+    OpenInterval valid;
   };
 
   /// Nothing unless `loop` moves all accesses of `use` along one axis alike.
@@ -84,8 +89,18 @@ struct TiledRun {
     int64_t offset;
     std::vector<std::pair<int64_t, Ramp>> terms;
   };
+  /// A symbol that follows the function's own: the steps of `span` that are
+  /// left in a loop of `whole` steps.
+  struct Remainder {
+    size_t cut;
+    Span span;
+    Size whole;
+  };
   struct Stage {
-    LoopNest nest;
+    OpenNest nest;
+    /// For all its symbols.
+    Shape typical;
+    std::vector<Remainder> remainders;
     /// For each outer loop of the nest.
     std::vector<Origin> origins;
   };
@@ -98,7 +113,7 @@ struct TiledRun {
 
   std::vector<Stage> stages;
   /// The buffers of which only a tile exists, with its elements.
-  std::map<int, int64_t> scratch;
+  std::map<int, Size> scratch;
 };
 
 } // namespace relayout

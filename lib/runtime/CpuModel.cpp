@@ -78,10 +78,10 @@ RELAYOUT_SUPPORT size_t relayoutCpuWorkspaceSize(const CpuModel *handle) {
   if (!handle || !handle->binding.isBound)
     return 0;
   const CpuProgram &program = *handle->program;
-  return (program.countWorkspaceBytes
-              ? program.countWorkspaceBytes(handle->binding.values)
-              : program.workspaceBytes) +
-         (relayoutCountThreads(handle->threads) - 1) * program.scratchBytes;
+  const int64_t *sizes = handle->binding.values;
+  return program.workspace.at(sizes) +
+         (relayoutCountThreads(handle->threads) - 1) *
+             program.scratch.at(sizes);
 }
 
 RELAYOUT_SUPPORT int relayoutCpuRunBatch(CpuModel *handle, size_t batch,
@@ -96,7 +96,7 @@ RELAYOUT_SUPPORT int relayoutCpuRunBatch(CpuModel *handle, size_t batch,
   if (hasNull(inputs, program.sizes.inputs) ||
       hasNull(outputs, program.sizes.outputs))
     return fail(kInvalidArgument, "a tensor is null");
-  if ((program.workspaceBytes && !workspace) ||
+  if ((program.workspace.fixed && !workspace) ||
       reinterpret_cast<uintptr_t>(workspace) % kWorkspaceAlignment != 0)
     return fail(kInvalidArgument, "the workspace is null or misaligned");
 

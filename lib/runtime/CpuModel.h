@@ -10,6 +10,16 @@ namespace relayout::runtime {
 
 struct CpuModel;
 
+/// An amount of memory, which is fixed unless there is a function to count it.
+struct Bytes {
+  int64_t at(const int64_t *sizes) const {
+    return count ? count(sizes) : fixed;
+  }
+
+  int64_t fixed;
+  int64_t (*count)(const int64_t *sizes);
+};
+
 /// What the compiler records about a model. Every field takes 8 bytes.
 struct CpuProgram {
   /// Runs one sample of the batch. `sizes` has the values of the table's steps.
@@ -17,11 +27,8 @@ struct CpuProgram {
               void *workspace, const int64_t *sizes, IndexReport *reports,
               Threads *threads);
   int64_t isa;
-  /// The workspace on one thread, unless there is a function to count it.
-  int64_t workspaceBytes;
-  int64_t (*countWorkspaceBytes)(const int64_t *sizes);
-  /// What each further thread adds.
-  int64_t scratchBytes;
+  /// The workspace on one thread, and what each further thread adds.
+  Bytes workspace, scratch;
   SizeTable sizes;
   IndexChecks checks;
   /// What to run if the processor lacks the instruction set, or null.

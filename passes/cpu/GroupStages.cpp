@@ -26,7 +26,7 @@ protected:
     FailureOr<CpuMachine> machine =
         findMachine(getOperation().getLoc(), target);
     SymbolTable symbols(getOperation());
-    auto admit = [&](StageAnalysis &stage) {
+    auto admit = [&](StageAnalysis &stage, bool) {
       inspectWeights(stage, symbols);
       return true;
     };

@@ -35,6 +35,23 @@ static void lower(CallOp call, int64_t number) {
   call.erase();
 }
 
+/// Makes the body of `tiles` find its indices from one more argument, which
+/// numbers all tiles. Returns how many there are.
+static Value numberTiles(ImplicitLocOpBuilder &b, TilesOp tiles) {
+  Symbols symbols{tiles.getSizes()};
+  auto inside = ImplicitLocOpBuilder::atBlockBegin(b.getLoc(), tiles.getBody());
+  SmallVector<Value> indices(tiles.getIndices());
+  Value tile =
+      tiles.getBody()->insertArgument(0U, b.getIndexType(), b.getLoc());
+  for (auto [index, count] :
+       llvm::reverse(llvm::zip(indices, tiles.getCounts()))) {
+    Value size = symbols.build(b, count);
+    index.replaceAllUsesWith(arith::RemUIOp::create(inside, tile, size));
+    tile = arith::DivUIOp::create(inside, tile, size);
+  }
+  return symbols.build(b, product(tiles.getCounts()));
+}
+
 /// Fills `function`, whose arguments are the values in `used`, the first tile,
 /// the end, the slot and the threads.
 static void moveTiles(TilesOp tiles, ValueRange used, func::FuncOp function) {
@@ -52,13 +69,7 @@ static void moveTiles(TilesOp tiles, ValueRange used, func::FuncOp function) {
 
   b.setInsertionPointToStart(loop.getBody());
   tiles.getSlot().replaceAllUsesWith(own[2]);
-  Value tile = loop.getInductionVar();
-  for (auto [index, extent] :
-       llvm::reverse(llvm::zip(tiles.getIndices(), tiles.getCounts()))) {
-    Value size = constant(b, extent);
-    index.replaceAllUsesWith(arith::RemUIOp::create(b, tile, size));
-    tile = arith::DivUIOp::create(b, tile, size);
-  }
+  tiles.getIndices().front().replaceAllUsesWith(loop.getInductionVar());
   loop.getBody()->getOperations().splice(b.getInsertionPoint(),
                                          tiles.getBody()->getOperations());
 }
@@ -66,12 +77,13 @@ static void moveTiles(TilesOp tiles, ValueRange used, func::FuncOp function) {
 static void lower(TilesOp tiles, const Twine &name, SymbolTable &symbols) {
   auto caller = cast<func::FuncOp>(tiles->getParentOp());
   ImplicitLocOpBuilder b(tiles.getLoc(), tiles);
+  Value count = numberTiles(b, tiles);
   SetVector<Value> used;
   getUsedValuesDefinedAbove(tiles->getRegions(), used);
   used.remove_if([](Value value) { return matchPattern(value, m_Constant()); });
   SmallVector<Value> operands(used.getArrayRef());
-  operands.append({constant(b, 0), constant(b, product(tiles.getCounts())),
-                   constant(b, 0), caller.getArguments().back()});
+  operands.append(
+      {constant(b, 0), count, constant(b, 0), caller.getArguments().back()});
 
   auto function = func::FuncOp::create(
       b.getLoc(), name.str(),

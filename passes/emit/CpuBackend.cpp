@@ -178,14 +178,17 @@ FailureOr<std::string> CpuBackend::emitPart(Part &part, const Model &model,
     llvm::Function *run =
         buildRun(*module, module->getFunction(graph), model, table);
     llvm::Constant *null = llvm::ConstantPointerNull::get(b.getPtrTy());
-    llvm::Function *count =
-        module->getFunction(kernel::getWorkspaceFunctionName(graph));
-    llvm::Constant *counter = count ? table.takeValues(count) : null;
+    auto getCounter = [&](StringRef name) -> llvm::Constant * {
+      llvm::Function *count = module->getFunction(name);
+      return count ? table.takeValues(count) : null;
+    };
     // The value of `runtime::CpuProgram`.
     llvm::Constant *program = llvm::ConstantStruct::getAnon(
-        {run, b.getInt64(needed.isa), b.getInt64(*part.workspaceBytes), counter,
-         b.getInt64(part.scratchBytes), table.finish(*module),
-         describeIndexChecks(model, *module),
+        {run, b.getInt64(needed.isa), b.getInt64(*part.workspaceBytes),
+         getCounter(kernel::getWorkspaceFunctionName(graph)),
+         b.getInt64(part.scratchBytes),
+         getCounter(kernel::getScratchFunctionName(graph)),
+         table.finish(*module), describeIndexChecks(model, *module),
          role == ProgramRole::Preferred
              ? declareHidden(*module, getFallbackName(options.name))
              : null});

@@ -69,7 +69,7 @@ std::vector<KernelCall> relayout::listCalls(func::FuncOp entry,
     KernelCall &call = calls.emplace_back(summaries.at(op.getCallee()));
     call.loc = op.getLoc();
     if (auto tiles = dyn_cast<TilesOp>(op->getParentOp())) {
-      repeat(call, product(tiles.getCounts()), "tiles");
+      repeat(call, tiles.countTiles(), "tiles");
       call.joinsPrevious = fusesTiles && op != *tiles.getOps<CallOp>().begin();
       if (fusesTiles && !call.joinsPrevious)
         call.cycles += static_cast<int64_t>(kGpu.launchCycles);

@@ -25,7 +25,9 @@ protected:
   void runOnOperation() override {
     FailureOr<int64_t> limit =
         getBlockLimit(getOperation().getLoc(), maxThreads);
-    auto admit = [](StageAnalysis &stage) { return !stage.multipliesBytes(); };
+    auto admit = [](StageAnalysis &stage, bool isOpen) {
+      return !isOpen && !stage.multipliesBytes();
+    };
     auto choose = [&](const Dataflow &flow) {
       return chooseGpuGroups(flow, *limit, tiles);
     };

@@ -210,7 +210,8 @@ void LaunchBuilder::emitTile(KernelFunction &kernel, TilesOp tiles,
   Value number = kernel.block;
   for (auto [index, count] :
        llvm::reverse(llvm::zip(tiles.getIndices(), tiles.getCounts()))) {
-    Value extent = arith::ConstantIntOp::create(top, count, 32);
+    Value extent =
+        arith::ConstantIntOp::create(top, count.getConstantPart(), 32);
     mapping.map(index, arith::IndexCastOp::create(
                            top, top.getIndexType(),
                            arith::RemUIOp::create(top, number, extent)));
@@ -281,7 +282,8 @@ LogicalResult LaunchBuilder::lower(TilesOp tiles) {
     FailureOr<ScheduledCall> call = analyze(op);
     if (failed(call))
       return failure();
-    if (call->stage.stage.isOpen() || !llvm::all_of(op.getInputs(), canPass))
+    if (call->stage.stage.isOpen() || !tiles.getSizes().empty() ||
+        !llvm::all_of(op.getInputs(), canPass))
       return op.emitOpError("must have fixed sizes, and its scratch in the "
                             "workgroup's memory, to run in a tile on a GPU");
     if (!calls.empty() && call->schedule.threads != calls[0].schedule.threads)
@@ -291,7 +293,7 @@ LogicalResult LaunchBuilder::lower(TilesOp tiles) {
   if (calls.empty())
     return tiles.emitOpError("has no stages");
 
-  int64_t count = product(tiles.getCounts());
+  int64_t count = tiles.countTiles();
   KernelFunction kernel = startKernel(calls.front());
   emitTile(kernel, tiles, calls);
   setBlocks(kernel.op, count);

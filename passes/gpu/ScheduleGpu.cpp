@@ -23,7 +23,7 @@ static llvm::StringMap<int64_t> countTiles(ModuleOp module) {
   llvm::StringMap<int64_t> counts;
   module.walk([&](CallOp call) {
     if (auto tiles = dyn_cast<TilesOp>(call->getParentOp()))
-      counts.try_emplace(call.getCallee(), product(tiles.getCounts()));
+      counts.try_emplace(call.getCallee(), tiles.countTiles());
   });
   return counts;
 }

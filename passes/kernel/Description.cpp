@@ -105,7 +105,7 @@ std::string kernel::describe(const StageAnalysis &stage) {
   os << "loops " << toString(stage.open.extents) << ", parallel "
      << stage.nest.parallelLoops;
   if (!stage.nest.outerExtents.empty())
-    os << ", outer " << toString(stage.nest.outerExtents);
+    os << ", outer " << toString(stage.open.outerExtents);
   if (StageOp op = stage.stage; op.isOpen())
     os << ", typical " << toString(op.getTypical().vec());
   describeMemory(stage, os);

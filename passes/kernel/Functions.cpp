@@ -187,9 +187,9 @@ static LogicalResult checkPlannable(func::FuncOp function) {
     auto view = dyn_cast<ViewOp>(op);
     if (view ? !isPlanned(getWhole(view))
              : !isa<StageOp, memref::AllocOp, memref::GetGlobalOp,
-                    arith::ConstantOp, arith::AddIOp, arith::MulIOp,
-                    arith::MaxSIOp, arith::MinSIOp, affine::AffineApplyOp,
-                    scf::YieldOp, func::ReturnOp>(op) &&
+                    arith::ConstantOp, arith::AddIOp, arith::SubIOp,
+                    arith::MulIOp, arith::MaxSIOp, arith::MinSIOp,
+                    affine::AffineApplyOp, scf::YieldOp, func::ReturnOp>(op) &&
                    !(isa<memref::ReinterpretCastOp>(op) &&
                      !isPlanned(op->getOperand(0))))
       return op->emitOpError("cannot be part of a memory plan");
@@ -200,8 +200,9 @@ static LogicalResult checkPlannable(func::FuncOp function) {
   for (Operation *op : listSteps(function))
     if (isa<ViewOp, memref::AllocOp>(op) &&
         (isa<scf::ForOp>(op->getParentOp()) ||
-         (isa<ViewOp>(op) && op->getNumOperands() > 1 &&
-          !sizes->find(op->getOperand(1)))))
+         llvm::any_of(op->getOperands(), [&](Value operand) {
+           return operand.getType().isIndex() && !sizes->find(operand);
+         })))
       return op->emitOpError("must have a place that only sizes decide");
   return success();
 }

@@ -11,13 +11,16 @@ namespace relayout::kernel {
 
 /// On a function whose memory is planned: the bytes of its workspace on one
 /// thread, and those that each further thread adds, if any. If its sizes are
-/// open, the first is for typical ones.
+/// open, both are for typical ones.
 inline constexpr llvm::StringLiteral kWorkspaceAttr = "nn.workspace";
 inline constexpr llvm::StringLiteral kScratchAttr = "nn.scratch";
 
-/// The function that gives the bytes of the workspace for some open sizes.
+/// The functions that give the same for some open sizes.
 inline std::string getWorkspaceFunctionName(llvm::StringRef function) {
   return (function + "_workspace").str();
+}
+inline std::string getScratchFunctionName(llvm::StringRef function) {
+  return (function + "_scratch").str();
 }
 
 /// The functions of `module` that compute tensors. Fails, with an error, unless

@@ -61,7 +61,9 @@ BlockPlan::BlockPlan(Block &block, const FunctionSizes &sizes) {
       auto [entry, isNew] = numbers.try_emplace(whole, buffers.size());
       if (isNew) {
         buffers.push_back(whole);
-        bytes.push_back(sizes.getShape(whole)[0] * getElementBytes(whole));
+        auto alloc = whole.getDefiningOp<memref::AllocOp>();
+        bytes.push_back(*sizes.find(alloc.getMixedSizes()[0]) *
+                        getElementBytes(whole));
         lifetimes.push_back(
             {step, step,
              std::max<int64_t>(bytes.back().evaluate(sizes.getTypical()), 1)});
@@ -123,21 +125,56 @@ static Interval narrow(StageAnalysis &stage, int number) {
   return part;
 }
 
-/// Adds the function that gives the workspace's bytes for some sizes.
-static void addWorkspaceFunction(func::FuncOp function, const BlockPlan &plan,
-                                 Symbols symbols, int64_t scratchBytes) {
+/// The sum of `terms`, with one constant for those that are known.
+static Value buildSum(ImplicitLocOpBuilder &b, ArrayRef<OpFoldResult> terms) {
+  int64_t known = 0;
+  for (OpFoldResult term : terms)
+    known += isa<Attribute>(term) ? *getConstantIntValue(term) : 0;
+  Value total = arith::ConstantIndexOp::create(b, known);
+  for (OpFoldResult term : terms)
+    if (auto value = dyn_cast<Value>(term))
+      total = arith::AddIOp::create(b, value, total);
+  return total;
+}
+
+/// The bytes of the largest of `plans`, each of which starts at 0.
+static OpFoldResult placeLargest(ImplicitLocOpBuilder &b,
+                                 ArrayRef<BlockPlan> plans,
+                                 const Symbols &symbols,
+                                 DenseMap<Value, OpFoldResult> &offsets) {
+  int64_t fixed = 0;
+  SmallVector<Value> open;
+  for (const BlockPlan &plan : plans) {
+    OpFoldResult bytes = plan.place(b, symbols, offsets);
+    if (plan.isOpen())
+      open.push_back(cast<Value>(bytes));
+    else
+      fixed = std::max(fixed, plan.getTypicalBytes());
+  }
+  if (open.empty())
+    return b.getIndexAttr(fixed);
+  Value most = symbols.build(b, fixed);
+  for (Value bytes : open)
+    most = arith::MaxUIOp::create(b, most, bytes);
+  return most;
+}
+
+/// Adds a function that gives, for some sizes, the bytes of the largest plan of
+/// each list together.
+static void addBytesFunction(func::FuncOp function, StringRef name,
+                             size_t symbols,
+                             ArrayRef<ArrayRef<BlockPlan>> lists) {
   ImplicitLocOpBuilder b(function.getLoc(), function);
+  Type index = b.getIndexType();
   auto added = func::FuncOp::create(
-      b, getWorkspaceFunctionName(function.getName()),
-      b.getFunctionType(ValueRange(symbols.values).getTypes(),
-                        b.getIndexType()));
+      b, name, b.getFunctionType(SmallVector<Type>(symbols, index), index));
   b.setInsertionPointToStart(added.addEntryBlock());
-  symbols.values.assign(added.args_begin(), added.args_end());
   DenseMap<Value, OpFoldResult> offsets;
-  Value bytes = getValueOrCreateConstantIndexOp(
-      b, b.getLoc(), plan.place(b, symbols, offsets));
-  func::ReturnOp::create(
-      b, b.createOrFold<arith::AddIOp>(bytes, symbols.build(b, scratchBytes)));
+  SmallVector<OpFoldResult> terms;
+  for (ArrayRef<BlockPlan> plans : lists)
+    terms.push_back(
+        placeLargest(b, plans, {ValueRange(added.getArguments())}, offsets));
+  func::ReturnOp::create(b, buildSum(b, terms));
 }
 
 /// The elements from byte `offset` of `bytes`: `count`, or all if that is
@@ -170,8 +207,6 @@ private:
     return body.addArgument(MemRefType::get(count, b.getI8Type()),
                             function.getLoc());
   }
-  /// The sum of `terms`, with one constant for those that are known.
-  Value sum(ArrayRef<OpFoldResult> terms);
   void placeBuffers(StageOp op);
 
   func::FuncOp function;
@@ -188,17 +223,6 @@ private:
   DenseMap<Block *, Value> slotStarts;
 };
 } // namespace
-
-Value MemoryPlanner::sum(ArrayRef<OpFoldResult> terms) {
-  int64_t known = 0;
-  for (OpFoldResult term : terms)
-    known += isa<Attribute>(term) ? *getConstantIntValue(term) : 0;
-  Value total = arith::ConstantIndexOp::create(b, known);
-  for (OpFoldResult term : terms)
-    if (auto value = dyn_cast<Value>(term))
-      total = arith::AddIOp::create(b, value, total);
-  return total;
-}
 
 void MemoryPlanner::placeBuffers(StageOp op) {
   StageAnalysis stage(op);
@@ -223,7 +247,7 @@ void MemoryPlanner::placeBuffers(StageOp op) {
     replaceAllUsesInRegionWith(buffer,
                                buildView(b,
                                          arguments.lookup_or(whole, workspace),
-                                         sum(terms), buffer, count),
+                                         buildSum(b, terms), buffer, count),
                                op.getRegion());
   }
   if (!op.isOpen())
@@ -242,14 +266,16 @@ void MemoryPlanner::run() {
   }
 
   BlockPlan shared(body, sizes);
+  SmallVector<BlockPlan, 0> scratch;
   int64_t scratchBytes = 0;
-  for (TilesOp tiles : body.getOps<TilesOp>()) {
-    BlockPlan own(*tiles.getBody(), sizes);
-    own.place(b, symbols, offsets);
-    scratchBytes = std::max(scratchBytes, own.getTypicalBytes());
-  }
+  for (TilesOp tiles : body.getOps<TilesOp>())
+    scratchBytes = std::max(
+        scratchBytes,
+        scratch.emplace_back(*tiles.getBody(), sizes).getTypicalBytes());
+  bool isScratchOpen = llvm::any_of(scratch, std::mem_fn(&BlockPlan::isOpen));
   int64_t workspaceBytes = shared.getTypicalBytes() + scratchBytes;
-  workspace = addBytes(shared.isOpen() ? kDynamic : workspaceBytes);
+  workspace =
+      addBytes(shared.isOpen() || isScratchOpen ? kDynamic : workspaceBytes);
   for (Value symbol : oldSymbols) {
     symbols.values.push_back(body.addArgument(symbol.getType(), b.getLoc()));
     symbol.replaceAllUsesWith(symbols.values.back());
@@ -257,10 +283,12 @@ void MemoryPlanner::run() {
 
   b.setInsertionPointToStart(&body);
   sharedBytes = shared.place(b, symbols, offsets);
+  OpFoldResult slotBytes = placeLargest(b, scratch, symbols, offsets);
   for (TilesOp tiles : body.getOps<TilesOp>()) {
     b.setInsertionPointToStart(tiles.getBody());
     slotStarts[tiles.getBody()] = arith::MulIOp::create(
-        b, tiles.getSlot(), arith::ConstantIndexOp::create(b, scratchBytes));
+        b, tiles.getSlot(),
+        getValueOrCreateConstantIndexOp(b, b.getLoc(), slotBytes));
   }
   for (StageOp stage : findBufferStages(function))
     placeBuffers(stage);
@@ -277,7 +305,11 @@ void MemoryPlanner::run() {
   if (scratchBytes)
     function->setAttr(kScratchAttr, b.getI64IntegerAttr(scratchBytes));
   if (!oldSymbols.empty())
-    addWorkspaceFunction(function, shared, symbols, scratchBytes);
+    addBytesFunction(function, getWorkspaceFunctionName(function.getName()),
+                     oldSymbols.size(), {shared, scratch});
+  if (isScratchOpen)
+    addBytesFunction(function, getScratchFunctionName(function.getName()),
+                     oldSymbols.size(), ArrayRef<BlockPlan>(scratch));
 }
 
 namespace {

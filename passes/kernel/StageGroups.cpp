@@ -21,15 +21,23 @@ public:
   FunctionGrouper(std::vector<StageAnalysis> stages, const FunctionSizes &sizes,
                   const Decisions &decisions, const GroupPolicy &policy)
       : sizes(sizes), decisions(decisions), policy(policy),
-        stages(std::move(stages)) {}
+        stages(std::move(stages)) {
+    Block *body = this->stages.front().stage->getBlock();
+    symbols = {
+        ValueRange(body->getArguments().take_back(sizes.getTypical().size())),
+        sizes.getTypical()};
+  }
 
   void run();
 
 private:
   Dataflow findDataflow();
   std::string describe(const StageGroup &group) const;
+  void setOperands(ImplicitLocOpBuilder &b, StageOp stage,
+                   const TiledRun::Stage &tile, ArrayRef<Cut> cuts) const;
   void build(const StageGroup &group, const TiledRun &tiled);
 
+  Symbols symbols;
   const FunctionSizes &sizes;
   const Decisions &decisions;
   const GroupPolicy &policy;
@@ -39,10 +47,10 @@ private:
 };
 } // namespace
 
-static Shape countTiles(const StageGroup &group) {
-  Shape counts;
+static Sizes countTiles(const StageGroup &group) {
+  Sizes counts;
   for (const Cut &cut : group.cuts)
-    counts.push_back(cut.tiles);
+    counts.push_back(cut.count);
   return counts;
 }
 
@@ -51,27 +59,55 @@ std::string FunctionGrouper::describe(const StageGroup &group) const {
   return llvm::formatv(
       "{0} stages up to {1} cost {2:f0} in {3} tiles against {4:f0} apart",
       last - first + 1, getNodeName(stages[last].stage->getLoc()), group.cycles,
-      product(countTiles(group)), group.cyclesApart);
+      product(countTiles(group)).evaluate(sizes.getTypical()),
+      group.cyclesApart);
 }
 
-static Value buildOrigin(ImplicitLocOpBuilder &b, Value tile, int64_t tiles,
-                         const TiledRun::Origin &origin) {
-  auto apply = [&]<typename Op>(Op, Value value, int64_t constant) {
-    return b.createOrFold<Op>(value,
-                              arith::ConstantIndexOp::create(b, constant));
+template <typename Op>
+static Value apply(ImplicitLocOpBuilder &b, Value value, int64_t constant) {
+  return b.createOrFold<Op>(value, arith::ConstantIndexOp::create(b, constant));
+}
+
+static Value buildRamp(ImplicitLocOpBuilder &b, Value tile, int64_t tiles,
+                       const Ramp &ramp) {
+  Value value = apply<arith::AddIOp>(
+      b, apply<arith::MulIOp>(b, tile, ramp.step), ramp.offset);
+  if (ramp.offset < ramp.limits.least)
+    value = apply<arith::MaxSIOp>(b, value, ramp.limits.least);
+  if (ramp.step * (tiles - 1) + ramp.offset > ramp.limits.most)
+    value = apply<arith::MinSIOp>(b, value, ramp.limits.most);
+  return value;
+}
+
+/// Gives `stage` the values of its outer loops and its symbols for one tile.
+void FunctionGrouper::setOperands(ImplicitLocOpBuilder &b, StageOp stage,
+                                  const TiledRun::Stage &tile,
+                                  ArrayRef<Cut> cuts) const {
+  auto loop = cast<TilesOp>(b.getBlock()->getParentOp());
+  auto build = [&](size_t cut, const Ramp &ramp) {
+    return buildRamp(b, loop.getIndices()[cut], cuts[cut].tiles, ramp);
   };
-  Value sum;
-  for (const auto &[factor, ramp] : origin.terms) {
-    Value value = apply(arith::AddIOp(),
-                        apply(arith::MulIOp(), tile, ramp.step), ramp.offset);
-    if (ramp.offset < ramp.limits.least)
-      value = apply(arith::MaxSIOp(), value, ramp.limits.least);
-    if (ramp.step * (tiles - 1) + ramp.offset > ramp.limits.most)
-      value = apply(arith::MinSIOp(), value, ramp.limits.most);
-    value = apply(arith::MulIOp(), value, factor);
-    sum = sum ? arith::AddIOp::create(b, sum, value) : value;
+  SmallVector<Value> origins, values = symbols.values;
+  for (const auto &[cut, offset, terms] : tile.origins) {
+    Value sum;
+    for (const auto &[factor, ramp] : terms) {
+      Value term = apply<arith::MulIOp>(b, build(cut, ramp), factor);
+      sum = sum ? arith::AddIOp::create(b, sum, term) : term;
+    }
+    origins.push_back(apply<arith::AddIOp>(b, sum, offset));
   }
-  return apply(arith::AddIOp(), sum, origin.offset);
+  for (const auto &[cut, span, whole] : tile.remainders) {
+    Ramp end = span.start;
+    end.offset += span.extent;
+    Value last =
+        arith::MinSIOp::create(b, build(cut, end), symbols.build(b, whole));
+    values.push_back(arith::SubIOp::create(b, last, build(cut, span.start)));
+  }
+  stage.getOriginsMutable().assign(origins);
+  if (isFixed(tile.nest))
+    stage.setSymbols({}, {});
+  else
+    stage.setSymbols(values, tile.typical);
 }
 
 /// Erases `buffer` if nothing uses it, and then what it was a view of.
@@ -87,34 +123,34 @@ void FunctionGrouper::build(const StageGroup &group, const TiledRun &tiled) {
   auto members =
       MutableArrayRef(stages).slice(group.run.first, tiled.stages.size());
   ImplicitLocOpBuilder b(members.front().stage.getLoc(), members.back().stage);
-  Shape counts = countTiles(group);
-  auto loop = TilesOp::create(b, counts);
-  b.setInsertionPointToEnd(loop.getBody());
+  auto loop =
+      TilesOp::create(b, countTiles(group), symbols.values, symbols.typical);
+  auto inside = ImplicitLocOpBuilder::atBlockEnd(b.getLoc(), loop.getBody());
+  b.setInsertionPoint(loop);
   DenseMap<int, Value> scratch;
-  for (auto [number, elements] : tiled.scratch)
+  for (const auto &[number, elements] : tiled.scratch)
     scratch[number] = memref::AllocOp::create(
-        b, MemRefType::get(elements, getElementTypeOrSelf(wholes[number]),
-                           AffineMap(), policy.scratchSpace));
+        inside,
+        MemRefType::get(elements.toExtent(),
+                        getElementTypeOrSelf(wholes[number]), AffineMap(),
+                        policy.scratchSpace),
+        symbols.buildOpen(b, elements));
 
   for (auto [stage, tile] : llvm::zip_equal(members, tiled.stages)) {
-    SmallVector<Value> origins;
-    for (const TiledRun::Origin &origin : tile.origins)
-      origins.push_back(buildOrigin(b, loop.getIndices()[origin.cut],
-                                    counts[origin.cut], origin));
+    setOperands(inside, stage.stage, tile, group.cuts);
     stage.stage->moveBefore(loop.getBody(), loop.getBody()->end());
-    stage.stage.getOriginsMutable().assign(origins);
 
     llvm::SmallMapVector<Value, Value, 4> replacements;
-    LoopNest nest = tile.nest;
+    OpenNest nest = tile.nest;
     for (auto [access, old] : llvm::zip(nest.accesses, stage.nest.accesses)) {
       Value buffer = stage.buffers[old.buffer];
       if (Value own = scratch.lookup(access.buffer))
         replacements[buffer] = own;
       else
-        access.address.offset -= locate(buffer, sizes).start.getConstantPart();
+        access.address.offset -= locate(buffer, sizes).start;
     }
-    stage.nest = std::move(nest);
-    stage.writeBackPlain();
+    stage.open = std::move(nest);
+    stage.writeBack();
     for (auto [buffer, own] : replacements) {
       replaceAllUsesInRegionWith(buffer, own, stage.stage.getRegion());
       eraseIfUnused(buffer);
@@ -143,9 +179,9 @@ Dataflow FunctionGrouper::findDataflow() {
   DenseMap<Value, int> numbers;
   llvm::UniqueVector<const void *> types;
   std::vector<Dataflow::Buffer> buffers;
-  std::vector<LoopNest> nests;
+  std::vector<OpenNest> nests;
   for (const StageAnalysis &stage : stages) {
-    for (Access &access : nests.emplace_back(stage.nest).accesses) {
+    for (OpenAccess &access : nests.emplace_back(stage.open).accesses) {
       auto [whole, start] = locate(stage.buffers[access.buffer], sizes);
       auto [entry, isNew] = numbers.try_emplace(whole, wholes.size());
       if (isNew) {
@@ -156,10 +192,10 @@ Dataflow FunctionGrouper::findDataflow() {
              types.insert(getElementTypeOrSelf(whole).getAsOpaquePointer())});
       }
       access.buffer = entry->second;
-      access.address.offset += start.evaluate(sizes.getTypical());
+      access.address.offset += start;
     }
   }
-  return {std::move(nests), std::move(buffers)};
+  return {std::move(nests), std::move(buffers), symbols.typical};
 }
 
 void FunctionGrouper::run() {
@@ -174,18 +210,18 @@ void FunctionGrouper::run() {
   }
 }
 
-/// The runs of neighbouring stages whose sizes and places are all static.
+/// The runs of neighbouring stages that may be in groups.
 static std::vector<std::vector<StageAnalysis>>
-findStaticRuns(func::FuncOp function, const FunctionSizes &sizes,
-               const GroupPolicy &policy) {
+findRuns(func::FuncOp function, const FunctionSizes &sizes,
+         const GroupPolicy &policy) {
   std::vector<std::vector<StageAnalysis>> runs(1);
   for (StageOp stage : findBufferStages(function)) {
     StageAnalysis analysis(stage);
-    if (!stage.isOpen() && stage->getParentOp() == function &&
-        policy.admit(analysis) &&
-        llvm::all_of(analysis.buffers, [&](Value buffer) {
-          return locate(buffer, sizes).start.isConstant();
-        }))
+    bool isOpen =
+        stage.isOpen() || llvm::any_of(analysis.buffers, [&](Value buffer) {
+          return !locate(buffer, sizes).start.isConstant();
+        });
+    if (stage->getParentOp() == function && policy.admit(analysis, isOpen))
       runs.back().push_back(std::move(analysis));
     else
       runs.emplace_back();
@@ -212,8 +248,7 @@ LogicalResult kernel::groupStages(ModuleOp module, StringRef pass,
       continue;
     }
     FunctionSizes sizes = *FunctionSizes::of(function);
-    for (std::vector<StageAnalysis> &run :
-         findStaticRuns(function, sizes, policy))
+    for (std::vector<StageAnalysis> &run : findRuns(function, sizes, policy))
       FunctionGrouper(std::move(run), sizes, decisions, policy).run();
   }
   return success();

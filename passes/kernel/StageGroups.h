@@ -11,8 +11,9 @@
 namespace relayout::kernel {
 
 struct GroupPolicy {
-  /// Whether a stage may be in a group. It may add to what is known of it.
-  llvm::function_ref<bool(StageAnalysis &)> admit;
+  /// Whether a stage may be in a group, given whether a size or a place of it
+  /// is open. It may add to what is known of it.
+  llvm::function_ref<bool(StageAnalysis &, bool isOpen)> admit;
   /// Is given each run of neighbouring stages.
   llvm::function_ref<Grouping(const Dataflow &)> choose;
   /// The memory space of scratch. Tiles that have their own store each result

@@ -30,10 +30,12 @@ def compile_model(
     emit: str = "shared",
     name: str = "model",
     target: str = "host",
+    flags: Sequence[str] = (),
 ) -> list[object]:
     """Returns what to link a program with."""
     code = folder / f"{name}.{'so' if emit == 'shared' else 'o'}"
-    relayout("compile", model, "-o", code, f"--emit={emit}", f"--name={name}", f"--target={target}")
+    flags = [f"--emit={emit}", f"--name={name}", f"--target={target}", *flags]
+    relayout("compile", model, "-o", code, *flags)
     support = ["-ldl"] if target in ("cuda", "opencl") else ["-pthread", "-lm"]
     return [code] if emit == "shared" else [code, *support]
 

@@ -113,8 +113,9 @@ MODELS = {
 }
 
 
-def build_binder(relayout, model, folder):
-    return build_program(PROGRAMS / "binder.c", folder, *compile_model(relayout, model, folder))
+def build_binder(relayout, model, folder, *flags):
+    files = compile_model(relayout, model, folder, flags=flags)
+    return build_program(PROGRAMS / "binder.c", folder, *files)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -122,6 +123,20 @@ def test_every_size(relayout, tmp_path, name):
     graph, shapes = MODELS[name]
     model = save(graph, tmp_path)
     binder = build_binder(relayout, model, tmp_path)
+    for threads in (1, 3):
+        check_at_shapes(binder, model, shapes, threads)
+
+
+@pytest.mark.parametrize(
+    "name", ["winograd", "inverted_residual", "pools", "resize_by_scales", "attention"]
+)
+@pytest.mark.parametrize("tiles", [2, 32])
+def test_every_size_in_tiles(relayout, tmp_path, name, tiles):
+    """A size has many tiles, or less than one."""
+    graph, shapes = MODELS[name]
+    model, flag = save(graph, tmp_path), f"--group-tiles={tiles}"
+    assert "tiles of" in relayout("explain", model, "--json", flag).stdout
+    binder = build_binder(relayout, model, tmp_path, flag)
     for threads in (1, 3):
         check_at_shapes(binder, model, shapes, threads)
 

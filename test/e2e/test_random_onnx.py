@@ -89,6 +89,9 @@ def test_graph_with_open_sizes(relayout, tmp_path, seed):
         target = "opencl"
     flags = ["--keep-open", f"--threads={1 + seed % 3}"]
     flags += ["--limit-to-avx2"] * (target == "x86-avx512")
+    if target not in ("opencl", "interpreter") and seed % 5 < 3:
+        # Open sizes are typically in the hundreds, so that many tiles are small ones.
+        flags.append(f"--group-tiles={[3, 64, 200][seed % 5]}")
     refusals = []
     for own_seed in range(seed, 4 * 2**32, 2**32):
         fixed, inputs, expected = generate(own_seed)

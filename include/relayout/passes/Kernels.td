@@ -66,6 +66,9 @@ def PlanMemoryPass : Pass<"nn-plan-memory", "::mlir::ModuleOp"> {
 
     The scratch of `kernel.tiles` comes last. Each thread after the first adds
     `nn.scratch` bytes for its own.
+
+    With open sizes, both are for the typical ones. A new function `NAME_workspace`
+    gives the first for any sizes, and `NAME_scratch` the second if it varies.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::affine::AffineDialect",

@@ -38,7 +38,8 @@ def GroupStagesPass : Pass<"nn-group-stages", "::mlir::ModuleOp"> {
     A run of stages on buffers moves into `kernel.tiles`. Its last stage is cut
     along some of its parallel loops, and each stage before computes just what the
     later ones read. What only they use shrinks to scratch, which stays in the
-    cache. Runs and tiles are chosen by their estimated cycles.
+    cache. Runs and tiles are chosen by their estimated cycles, at the typical sizes
+    if those are open.
 
     ```mlir
     %t = memref.alloc() : memref<1048576xf32>

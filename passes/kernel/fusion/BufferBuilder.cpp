@@ -186,15 +186,6 @@ Value BufferBuilder::materialize(ImplicitLocOpBuilder &b, Value buffer) {
              b, type, whole, 0, type.getNumElements(), 1);
 }
 
-static bool usesSymbols(StageOp stage) {
-  bool uses = false;
-  mapSizes(StageAnalysis(stage).open, [&](const Size &size) {
-    uses |= !size.isConstant();
-    return size;
-  });
-  return uses;
-}
-
 void BufferBuilder::finish() {
   deferred.clear();
   unsigned firstSymbol = body->getNumArguments();
@@ -205,7 +196,7 @@ void BufferBuilder::finish() {
   body->walk([&](StageOp stage) {
     ImplicitLocOpBuilder b(stage.getLoc(), body->findAncestorOpInBlock(*stage));
     if (Symbols own = symbols.at(stage);
-        !own.values.empty() && usesSymbols(stage))
+        !own.values.empty() && !isFixed(StageAnalysis(stage).open))
       stage.setSymbols(own.values, own.typical);
     stage.walk([&](Operation *step) {
       for (OpOperand &operand : step->getOpOperands())
