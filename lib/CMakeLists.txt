@@ -7,6 +7,7 @@ add_library(RelayoutLib STATIC
   cpu/Schedule.cpp
   cpu/TileModel.cpp
   cpu/Words.cpp
+  gpu/GpuEstimator.cpp
   gpu/GpuGrouping.cpp
   gpu/GpuSchedule.cpp
   gpu/GpuSearch.cpp

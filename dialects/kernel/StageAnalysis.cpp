@@ -106,12 +106,6 @@ void StageAnalysis::writeBackPlain() {
   writeBack();
 }
 
-void kernel::changeSizes(StageOp op, function_ref<Size(const Size &)> change) {
-  StageAnalysis stage(op);
-  stage.open = mapSizes(stage.open, change);
-  stage.writeBack();
-}
-
 std::optional<unsigned> kernel::findAccumulator(Value value) {
   if (auto argument = dyn_cast<BlockArgument>(value))
     return argument.getArgNumber();

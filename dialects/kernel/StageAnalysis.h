@@ -44,9 +44,6 @@ public:
   unsigned getNumber(mlir::Operation *access) const {
     return accessNumbers.at(access);
   }
-  const Access &getAccess(mlir::Operation *access) const {
-    return nest.accesses[getNumber(access)];
-  }
   const OpenAccess &getOpenAccess(mlir::Operation *access) const {
     return open.accesses[getNumber(access)];
   }
@@ -82,9 +79,6 @@ private:
   llvm::SmallVector<mlir::Operation *> ops;
   llvm::DenseMap<mlir::Operation *, unsigned> accessNumbers;
 };
-
-/// Puts `change(n)` in place of each size `n` of a stage on buffers.
-void changeSizes(StageOp stage, llvm::function_ref<Size(const Size &)> change);
 
 /// Erases the ops of `stage` that nothing stored depends on.
 void eraseDeadOps(StageOp stage);

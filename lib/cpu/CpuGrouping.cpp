@@ -14,20 +14,6 @@
 using namespace relayout;
 using Use = Dataflow::Use;
 
-/// The cycles for each byte that was last used `distance` bytes ago. They rise
-/// over the size of each cache, since it is never all ours.
-static double getByteCycles(double distance, const CpuMachine &machine) {
-  auto past = [&](int64_t size) {
-    return std::clamp(distance / static_cast<double>(size) - 0.5, 0.0, 1.0);
-  };
-  return machine.costs.l1MissCycles * past(machine.l1Bytes) +
-         machine.costs.l2MissCycles * past(machine.l2Bytes) +
-         machine.costs.l3MissCycles * past(machine.l3Bytes);
-}
-
-/// A line that is written is first read, and later written back.
-static double countTrips(const Use &use) { return use.writes ? 2 : 1; }
-
 namespace {
 class CpuPrices final : public GroupPrices {
 public:
@@ -59,14 +45,14 @@ private:
 } // namespace
 
 double CpuPrices::priceAlone(size_t stage) {
-  double bytes = 0, traffic = 0;
-  for (const Use &use : flow.uses[stage]) {
-    bytes += static_cast<double>(use.bytes);
-    traffic += static_cast<double>(use.bytes) * countTrips(use);
-  }
-  wholeBytes[stage] = bytes;
+  double traffic = 0;
+  for (const Use &use : flow.uses[stage])
+    wholeBytes[stage] += static_cast<double>(use.bytes);
+  for (const Use &use : flow.uses[stage])
+    traffic += estimateTraffic(static_cast<double>(use.bytes), use.writes,
+                               wholeBytes[stage], machine);
   wholeCycles[stage] = schedule(flow.nests[stage]);
-  return overlap(wholeCycles[stage], traffic * getByteCycles(bytes, machine));
+  return overlap(wholeCycles[stage], traffic);
 }
 
 /// The cycles of the best register tiles.
@@ -113,19 +99,19 @@ double CpuPrices::price(const GroupTrial &trial,
   for (size_t stage = first; stage <= last; ++stage) {
     double memory = 0;
     for (const Use &use : flow.uses[stage]) {
-      double all = tiles * getBytes(stage, use) * countTrips(use);
-      auto once = static_cast<double>(use.bytes) * countTrips(use);
+      double all = tiles * getBytes(stage, use);
+      auto once = static_cast<double>(use.bytes);
       if (isWarm(stage, use)) {
-        memory +=
-            all * getByteCycles(use.writes ? tileBytes : stageBytes, machine);
+        memory += estimateTraffic(all, use.writes,
+                                  use.writes ? tileBytes : stageBytes, machine);
         continue;
       }
       // The next tile reads it again only if the innermost cut leaves it alone.
       const std::optional<Span> &span = trial.cuts.back()->spans[last - stage];
       bool moves = span && use.loops[span->loop];
-      memory +=
-          once * getByteCycles(wholeBytes[stage], machine) +
-          (all - once) * getByteCycles(tileBytes + (moves ? once : 0), machine);
+      memory += estimateTraffic(once, use.writes, wholeBytes[stage], machine) +
+                estimateTraffic(all - once, use.writes,
+                                tileBytes + (moves ? once : 0), machine);
     }
     cycles += overlap(
         tiles * (arithmetic[stage - first] + machine.costs.callCycles), memory);

@@ -113,8 +113,6 @@ std::vector<Layout> CpuTarget::kernelLayouts(const Workload &workload,
   std::vector<int> order(rank - 2);
   std::iota(order.begin(), order.end(), 2);
   order.push_back(1);
-  std::vector<int> hwio = order;
-  hwio.push_back(0);
   order.insert(order.begin(), 0);
   Layout packed = oihw,
          byTap = Layout::ordered(order, Layout::Notation::Kernel);
@@ -131,8 +129,7 @@ std::vector<Layout> CpuTarget::kernelLayouts(const Workload &workload,
   } else if (!data.isPlain()) {
     packed = byTap;
   }
-  return {packed.withBlock(0, lanes),
-          Layout::ordered(hwio, Layout::Notation::Kernel), oihw};
+  return {packed.withBlock(0, lanes), getOutputsLast(rank), oihw};
 }
 
 double CpuTarget::estimateCopy(const Shape &logical, const Layout &from,
@@ -178,14 +175,8 @@ WorkloadNest CpuTarget::describe(const Workload &workload,
   WorkloadNest described = words ? WorkloadNest::of(words->first, words->second)
                                  : WorkloadNest::of(workload, layouts);
   LoopNest &nest = described.nest;
-  bool isExact = !workload.types.empty() && !isFloat(workload.types[0]);
-  nest.isReassociable &= !isExact;
-  if (workload.kind == Workload::Kind::Conv ||
-      workload.kind == Workload::Kind::MatMul) {
-    nest.contraction.emplace();
-    nest.setInstruction(words ? *instruction
-                              : *DotInstruction::find(isExact ? "mul" : "fma"));
-  }
+  if (words)
+    nest.setInstruction(*instruction);
   // Sums are mostly stored as bytes again, after a longer epilogue.
   if (multipliesBytes(workload)) {
     nest.finishWork *= 3;

@@ -18,25 +18,47 @@ double relayout::estimateSkipping(const LoopNest &nest) {
          kPointsForEachCycle;
 }
 
+double relayout::estimateTraffic(double bytes, bool areWritten, double distance,
+                                 const CpuMachine &machine) {
+  // Misses rise over the size of each cache, since it is never all ours.
+  auto past = [&](int64_t size) {
+    return std::clamp(distance / static_cast<double>(size) - 0.5, 0.0, 1.0);
+  };
+  // A line that is written is first read, and later written back.
+  return bytes * (areWritten ? 2 : 1) *
+         (machine.costs.l1MissCycles * past(machine.l1Bytes) +
+          machine.costs.l2MissCycles * past(machine.l2Bytes) +
+          machine.costs.l3MissCycles * past(machine.l3Bytes));
+}
+
 double relayout::estimateKernel(const LoopNest &nest, const Schedule &schedule,
                                 const CpuMachine &machine) {
   if (nest.isRare)
     return estimateSkipping(nest);
-  const FittedCosts &costs = machine.costs;
   auto countBytes = [&](const Access &access) {
-    return static_cast<double>(estimateFootprint(access, nest.extents));
+    return access.isRare
+               ? 0
+               : static_cast<double>(estimateFootprint(access, nest.extents));
   };
-  double cycles = estimateCycles(nest, schedule, machine), traffic = 0;
+  // What outgrows the second cache by far is expected to run in tiles.
+  double distance = 0;
   for (const Access &access : nest.accesses)
-    if (!access.isRare)
-      traffic += costs.trafficCycles * countBytes(access);
-  // Within a tile, most of it stays in the second cache.
-  if (!nest.outerExtents.empty())
-    return cycles + costs.tileTrafficShare * traffic;
+    distance = std::min(distance + countBytes(access),
+                        2 * static_cast<double>(machine.l2Bytes));
+  const FittedCosts &costs = machine.costs;
+  bool isInTile = !nest.outerExtents.empty();
+  const Access *weights = isInTile ? nullptr : findWeights(nest);
+  double cycles = estimateCycles(nest, schedule, machine);
   // Weights are fetched while the arithmetic goes on.
-  if (const Access *weights = findWeights(nest))
+  if (weights)
     cycles = std::max(cycles, costs.fetchCycles * countBytes(*weights));
-  return cycles + traffic + costs.launchCycles;
+  for (const Access &access : nest.accesses)
+    if (&access != weights)
+      cycles += costs.exposedShare *
+                estimateTraffic(countBytes(access),
+                                access.role == Access::Role::Store, distance,
+                                machine);
+  return cycles + (isInTile ? costs.callCycles : costs.launchCycles);
 }
 
 std::map<std::string_view, double>

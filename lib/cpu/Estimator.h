@@ -14,8 +14,12 @@ namespace relayout {
 double estimateCycles(const LoopNest &nest, const Schedule &schedule,
                       const CpuMachine &machine);
 
-/// The same once the kernel is started, and its operands are brought from where
-/// they lie within a network.
+/// The cycles to move `bytes`, which were last used `distance` bytes ago.
+double estimateTraffic(double bytes, bool areWritten, double distance,
+                       const CpuMachine &machine);
+
+/// The cycles of a kernel once it is started, and its operands are brought from
+/// where they lie within a network.
 double estimateKernel(const LoopNest &nest, const Schedule &schedule,
                       const CpuMachine &machine);
 

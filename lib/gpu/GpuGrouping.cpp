@@ -9,7 +9,7 @@
 #include "lib/gpu/GpuGrouping.h"
 
 #include "lib/Support.h"
-#include "lib/gpu/GpuSearch.h"
+#include "lib/gpu/GpuEstimator.h"
 #include "lib/machine/GpuMachine.h"
 
 using namespace relayout;
@@ -18,10 +18,6 @@ using Use = Dataflow::Use;
 static constexpr double kCannotRun = std::numeric_limits<double>::infinity();
 /// The rest of the shared memory is for slabs and teams.
 static constexpr int64_t kScratchBytes = kSharedBytes * 5 / 8;
-
-static double getMemoryCycles(double bytes) {
-  return bytes / sizeof(float) / kGpu.elementsPerCycle;
-}
 
 namespace {
 class GpuPrices final : public GroupPrices {
@@ -36,40 +32,19 @@ public:
   double priceExactly(const GroupTrial &trial) override;
 
 private:
-  double schedule(LoopNest nest, int64_t tiles = 0,
-                  const std::map<int, Size> &scratch = {});
   double addMemory(const GroupTrial &trial, double arithmetic) const;
 
   const Dataflow &flow;
   int64_t maxThreads;
-  std::map<Shape, double> scheduled;
 };
 } // namespace
-
-double GpuPrices::schedule(LoopNest nest, int64_t tiles,
-                           const std::map<int, Size> &scratch) {
-  nest.simplify();
-  GpuWork work{toOpen(nest), nest, maxThreads, tiles};
-  work.noteScratch([&](int buffer) { return scratch.contains(buffer); });
-  Shape key = getScheduleKey(nest);
-  key.insert(key.end(), {tiles, work.readsOnlyScratch});
-  for (size_t access = 0; access < nest.accesses.size(); ++access)
-    for (size_t loop = 0; loop < nest.extents.size(); ++loop)
-      key.push_back(work.isWide(access, loop));
-  auto [entry, isNew] = scheduled.try_emplace(std::move(key));
-  if (!isNew)
-    return entry->second;
-  std::optional<ReductionSplit> split =
-      tiles ? std::nullopt : chooseSplit(work);
-  return entry->second = split ? split->cycles : chooseGpuSchedule(work).cycles;
-}
 
 double GpuPrices::priceAlone(size_t stage) {
   double bytes = 0;
   for (const Use &use : flow.uses[stage])
     bytes += static_cast<double>(use.bytes);
-  return std::max(schedule(flow.nests[stage]),
-                  kGpu.launchCycles + getMemoryCycles(bytes));
+  return std::max(estimateGpuArithmetic(flow.nests[stage], maxThreads),
+                  kGpu.launchCycles + estimateGpuTraffic(bytes));
 }
 
 /// The whole launch, given the cycles that its blocks compute for.
@@ -90,7 +65,7 @@ double GpuPrices::addMemory(const GroupTrial &trial, double arithmetic) const {
                                    kCacheSpeedUp);
     }
   }
-  return kGpu.launchCycles + std::max(arithmetic, getMemoryCycles(bytes));
+  return kGpu.launchCycles + std::max(arithmetic, estimateGpuTraffic(bytes));
 }
 
 double GpuPrices::priceRoughly(const GroupTrial &trial) const {
@@ -130,7 +105,9 @@ double GpuPrices::priceExactly(const GroupTrial &trial) {
     return kCannotRun;
   double cycles = 0;
   for (const TiledRun::Stage &own : tiled.stages)
-    cycles += schedule(toPlain(own.nest), trial.countTiles(), tiled.scratch);
+    cycles += estimateGpuArithmetic(
+        toPlain(own.nest), maxThreads, trial.countTiles(),
+        [&](int buffer) { return tiled.scratch.contains(buffer); });
   return addMemory(trial, cycles);
 }
 

@@ -195,10 +195,6 @@ using OpenBound = BasicBound<Size>;
 using OpenAccess = BasicAccess<Size>;
 using OpenNest = BasicLoopNest<Size>;
 
-inline std::vector<Linear> getVariables(size_t count) {
-  return Linear::variables(count);
-}
-
 /// The bytes that `access` touches while each loop covers `spans` elements.
 int64_t estimateFootprint(const Access &access,
                           absl::Span<const int64_t> spans);

@@ -12,7 +12,7 @@
 
 #include "lib/nest/WorkloadNest.h"
 
-#include "lib/Support.h"
+#include "lib/machine/DotInstructions.h"
 
 using namespace relayout;
 
@@ -262,16 +262,21 @@ WorkloadNest WorkloadNest::of(const Workload &workload,
     if (i < workload.types.size())
       tensor.elementBytes = byteWidth(workload.types[i]);
   }
-  switch (workload.kind) {
-  case Workload::Kind::Conv:
-    return describeConv(workload, std::move(tensors));
-  case Workload::Kind::MatMul:
-    return describeProduct(std::move(tensors));
-  case Workload::Kind::Pool:
-    return describePool(workload.window, std::move(tensors));
-  default:
+  using enum Workload::Kind;
+  if (workload.kind == Winograd)
     return describeWinograd(std::move(tensors));
+  WorkloadNest built = workload.kind == Conv
+                           ? describeConv(workload, std::move(tensors))
+                       : workload.kind == MatMul
+                           ? describeProduct(std::move(tensors))
+                           : describePool(workload.window, std::move(tensors));
+  bool isExact = !workload.types.empty() && !isFloat(workload.types[0]);
+  built.nest.isReassociable &= !isExact;
+  if (workload.kind != Pool) {
+    built.nest.contraction.emplace();
+    built.nest.setInstruction(*DotInstruction::find(isExact ? "mul" : "fma"));
   }
+  return built;
 }
 
 WorkloadNest WorkloadNest::ofCopy(const Shape &logical, const Layout &from,

@@ -25,6 +25,14 @@ inline int getInnermostAxis(const Shape &logical, const Layout &layout) {
   return 1;
 }
 
+/// `HWIO` at any rank, which is also the right operand of an unfolded product.
+inline Layout getOutputsLast(int rank) {
+  std::vector<int> order(rank - 2);
+  std::iota(order.begin(), order.end(), 2);
+  order.insert(order.end(), {1, 0});
+  return Layout::ordered(order, Layout::Notation::Kernel);
+}
+
 inline double countTaps(const Window &window) {
   double taps = 1;
   for (const WindowAxis &axis : window)

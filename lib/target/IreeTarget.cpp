@@ -56,14 +56,6 @@ std::vector<Layout> IreeTarget::dataLayouts(int rank) const {
   return {Layout::channelsLast(rank), Layout::plain(rank)};
 }
 
-/// `HWIO` at any rank, which is also the right operand of an unfolded product.
-static Layout getOutputsLast(int rank) {
-  std::vector<int> order(rank - 2);
-  std::iota(order.begin(), order.end(), 2);
-  order.insert(order.end(), {1, 0});
-  return Layout::ordered(order, Layout::Notation::Kernel);
-}
-
 std::vector<Layout> IreeTarget::kernelLayouts(const Workload &workload,
                                               const Layout &data,
                                               const Layout &result) const {

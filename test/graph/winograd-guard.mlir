@@ -8,10 +8,12 @@
 // RUN: %run-upstream %s 1 --nn-use-winograd=points=6
 
 // A tile has 4 outputs, so an output's reach is its 3 taps and 3 more on each side.
-// CHECK: %[[ENERGY:.*]] = nn.reduce sum {{.*}} axes [1]
-// CHECK: %[[ROWS:.*]] = nn.conv %[[ENERGY]], {{.*}} pads [0, 4, 0, 4] {{.*}} tensor<2x1x1x9xf32>
-// CHECK: %[[EXCESS:.*]] = nn.conv %[[ROWS]], {{.*}} pads [4, 0, 4, 0] {{.*}} tensor<1x2x9x1xf32>
-// CHECK: nn.compare {{.*}} %[[EXCESS]]
+// Each of the two groups has its own energy, and both must pass.
+// CHECK: %[[ENERGY:.*]] = nn.conv {{.*}} groups 2 {{.*}} tensor<2x1x1x1xf32>
+// CHECK: %[[ROWS:.*]] = nn.conv %[[ENERGY]], {{.*}} pads [0, 4, 0, 4] groups 2 {{.*}} tensor<4x1x1x9xf32>
+// CHECK: %[[EXCESS:.*]] = nn.conv %[[ROWS]], {{.*}} pads [4, 0, 4, 0] groups 2 {{.*}} tensor<2x2x9x1xf32>
+// CHECK: %[[WORST:.*]] = nn.reduce max %[[EXCESS]] axes [1]
+// CHECK: nn.compare le %[[WORST]]
 // CHECK: %[[SOUND:.*]] = nn.min
 // CHECK-NEXT: %[[DIRECT:.*]] = nn.conv {{.*}} {nn.rare}
 // CHECK: %[[FAST:.*]] = nn.winograd_output
