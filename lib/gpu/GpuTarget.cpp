@@ -61,7 +61,10 @@ static double getRisk(const Workload &workload, const Layouts &layouts) {
     return 1;
   if (layouts[0] != layouts.back())
     return kChange;
-  return getInnermostAxis(workload.shapes[0], layouts[0]) == kChannels
+  bool hasOtherFilter = workload.kind == Workload::Kind::Conv &&
+                        layouts[1] != getOutputsLast(layouts[1].rank());
+  return !hasOtherFilter &&
+                 getInnermostAxis(workload.shapes[0], layouts[0]) == kChannels
              ? 1
              : kOtherLayout;
 }

@@ -163,8 +163,7 @@ static std::string getLiteral(TypedAttr value) {
 namespace {
 class KernelPrinter {
 public:
-  KernelPrinter(raw_ostream &stream, bool takesBuffers)
-      : os(stream), takesBuffers(takesBuffers) {}
+  explicit KernelPrinter(raw_ostream &stream) : os(stream) {}
   LogicalResult print(gpu::GPUFuncOp function);
 
 private:
@@ -175,14 +174,10 @@ private:
   LogicalResult print(scf::ForOp loop);
   LogicalResult print(scf::IfOp branch);
   LogicalResult printByForm(Operation *op);
-  std::string getVectorPlace(Value buffer, Value index, VectorType type);
-  void print(vector::LoadOp load);
-  void print(vector::StoreOp store);
+  std::string getVectorPlace(auto access);
   void printParameters(gpu::GPUFuncOp function);
 
   raw_indented_ostream os;
-  /// Otherwise all buffers lie in one allocation, at any offsets.
-  bool takesBuffers;
   DenseMap<Value, unsigned> numbers;
 };
 } // namespace
@@ -267,32 +262,13 @@ LogicalResult KernelPrinter::print(scf::IfOp branch) {
 }
 
 /// Unlike `vload4`, this tells the driver that the vector is aligned.
-std::string KernelPrinter::getVectorPlace(Value buffer, Value index,
-                                          VectorType type) {
-  return llvm::formatv("*({0} {1} *)({2} + {3})",
-                       gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(
-                           cast<MemRefType>(buffer.getType()))
-                           ? "local"
-                           : "global",
-                       getTypeName(type), nameOf(buffer), nameOf(index));
-}
-
-void KernelPrinter::print(vector::LoadOp load) {
-  VectorType type = load.getVectorType();
-  define(load, takesBuffers
-                   ? getVectorPlace(load.getBase(), load.getIndices()[0], type)
-                   : "vload" + std::to_string(type.getNumElements()) +
-                         expand("(0, $0 + $1)", load));
-}
-
-void KernelPrinter::print(vector::StoreOp store) {
-  VectorType type = store.getVectorType();
-  if (takesBuffers)
-    os << getVectorPlace(store.getBase(), store.getIndices()[0], type)
-       << expand(" = $0;\n", store);
-  else
-    os << "vstore" << type.getNumElements()
-       << expand("($0, 0, $1 + $2);\n", store);
+std::string KernelPrinter::getVectorPlace(auto access) {
+  bool isLocal =
+      gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(access.getMemRefType());
+  return llvm::formatv("*({0} {1} *)({2} + {3})", isLocal ? "local" : "global",
+                       getTypeName(access.getVectorType()),
+                       nameOf(access.getBase()),
+                       nameOf(access.getIndices()[0]));
 }
 
 LogicalResult KernelPrinter::print(Block &block) {
@@ -309,8 +285,10 @@ LogicalResult KernelPrinter::print(Block &block) {
         .Case([&](arith::ConstantOp constant) {
           define(constant, getLiteral(constant.getValue()));
         })
-        .Case<vector::LoadOp, vector::StoreOp>(
-            [&](auto access) { print(access); })
+        .Case([&](vector::LoadOp load) { define(load, getVectorPlace(load)); })
+        .Case([&](vector::StoreOp store) {
+          os << getVectorPlace(store) << expand(" = $0;\n", store);
+        })
         .Case([&](vector::FromElementsOp join) {
           auto names = llvm::map_range(
               join.getElements(), [&](Value part) { return nameOf(part); });
@@ -329,16 +307,12 @@ LogicalResult KernelPrinter::print(Block &block) {
 
 void KernelPrinter::printParameters(gpu::GPUFuncOp function) {
   llvm::ListSeparator comma;
-  if (!takesBuffers)
-    os << comma << "global uchar *memory";
   for (auto [number, type] : llvm::enumerate(function.getArgumentTypes())) {
-    if (type.isIndex()) {
+    if (type.isIndex())
       os << comma << "ulong " << nameOf(function.getArgument(number));
-      continue;
-    }
-    if (takesBuffers)
-      os << comma << "global uchar *memory" << number;
-    os << comma << "ulong offset" << number;
+    else
+      os << comma << "global uchar *memory" << number << ", ulong offset"
+         << number;
   }
 }
 
@@ -358,8 +332,7 @@ LogicalResult KernelPrinter::print(gpu::GPUFuncOp function) {
     std::string pointer =
         "global " + getTypeName(getElementTypeOrSelf(buffer)) + " *";
     os << pointer << "restrict " << nameOf(buffer) << " = (" << pointer
-       << ")(memory" << (takesBuffers ? std::to_string(i) : "") << " + offset"
-       << i << ");\n";
+       << ")(memory" << i << " + offset" << i << ");\n";
   }
   for (Value array : function.getWorkgroupAttributions())
     os << "local " << getTypeName(getElementTypeOrSelf(array)) << ' '
@@ -371,21 +344,12 @@ LogicalResult KernelPrinter::print(gpu::GPUFuncOp function) {
   return result;
 }
 
-static FailureOr<std::string> translate(gpu::GPUModuleOp kernels,
-                                        bool takesBuffers) {
+FailureOr<std::string>
+relayout::translateToOpenClWithBuffers(gpu::GPUModuleOp kernels) {
   std::string text = kPrelude.str();
   llvm::raw_string_ostream stream(text);
   for (auto function : kernels.getOps<gpu::GPUFuncOp>())
-    if (failed(KernelPrinter(stream, takesBuffers).print(function)))
+    if (failed(KernelPrinter(stream).print(function)))
       return failure();
   return text;
-}
-
-FailureOr<std::string> relayout::translateToOpenCl(gpu::GPUModuleOp kernels) {
-  return translate(kernels, /*takesBuffers=*/false);
-}
-
-FailureOr<std::string>
-relayout::translateToOpenClWithBuffers(gpu::GPUModuleOp kernels) {
-  return translate(kernels, /*takesBuffers=*/true);
 }

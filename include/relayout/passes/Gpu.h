@@ -27,10 +27,8 @@ mlir::FailureOr<std::string>
 translateToPtx(mlir::gpu::GPUModuleOp kernels,
                llvm::StringRef architecture = "sm_75");
 
-/// OpenCL C 1.2 for the same kernels. Each takes one allocation, then the byte
-/// offset of each buffer within it.
-mlir::FailureOr<std::string> translateToOpenCl(mlir::gpu::GPUModuleOp kernels);
-/// The same, where each buffer is an allocation and an offset within that.
+/// OpenCL C 1.2 for the same kernels. Each takes an allocation and a byte
+/// offset within it for each buffer.
 mlir::FailureOr<std::string>
 translateToOpenClWithBuffers(mlir::gpu::GPUModuleOp kernels);
 
