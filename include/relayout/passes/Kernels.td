@@ -11,7 +11,7 @@ def FormKernelsPass : Pass<"nn-form-kernels", "::mlir::ModuleOp"> {
     A linalg op that computes becomes a `kernel.stage`, whose parallel loops are
     the axes of its result. Transposes, broadcasts and packs become
     `kernel.reorder`, between the pads and reshapes of the `tensor` dialect.
-    Shapes must be static.
+    A dynamic extent must follow from those of the function's arguments.
   }];
   let dependentDialects = ["::relayout::kernel::KernelDialect",
                            "::mlir::affine::AffineDialect",

@@ -118,8 +118,8 @@ def LowerX86KernelsPass : Pass<"nn-lower-x86-kernels", "::mlir::ModuleOp"> {
 def ApproximateMathPass : Pass<"nn-approximate-math"> {
   let summary = "Expand transcendental functions into polynomials";
   let description = [{
-    A step of `--nn-lower-x86-to-llvm`. The polynomials are upstream's, and work
-    on whole vectors.
+    A step of `--nn-lower-x86-to-llvm`. The polynomials work on whole vectors.
+    Those for `exp` and `erf` are our own, and the rest are upstream's.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::vector::VectorDialect"];
