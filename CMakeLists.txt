@@ -4,7 +4,7 @@ project(Relayout VERSION 0.1.0 LANGUAGES C CXX)
 include(CMakeDependentOption)
 option(RELAYOUT_BUILD_ONNX "Build the ONNX importer and the relayout program" ON)
 # The dialects and the passes build for any processor, and the rest for these.
-set(RELAYOUT_ARCHITECTURES x86_64)
+include(lib/machine/Architectures.cmake)
 cmake_dependent_option(RELAYOUT_BUILD_COMPILE "Build what emits and runs machine code" ON
                        "CMAKE_SYSTEM_PROCESSOR IN_LIST RELAYOUT_ARCHITECTURES" OFF)
 cmake_dependent_option(RELAYOUT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}

@@ -105,6 +105,7 @@ relayout_library(RelayoutX86
   cpu/ShareCalls.cpp
   cpu/TileEmitter.cpp
   cpu/VectorMemory.cpp
+  cpu/aarch64/Dots.cpp
   cpu/x86/Dots.cpp
   LINK RelayoutKernels)
 

@@ -67,6 +67,11 @@ std::optional<SmallVector<Value, 3>> kernel::matchProductSum(Value sum) {
 }
 
 LoadOp kernel::findLoad(Value factor) {
+  // A dot instruction may read bytes whose top bits are flipped.
+  if (auto flipped = factor.getDefiningOp<arith::XOrIOp>();
+      flipped && matchPattern(flipped.getRhs(), m_Constant()) &&
+      llvm::all_of(factor.getUsers(), llvm::IsaPred<DotOp>))
+    factor = flipped.getLhs();
   while (
       isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp,
                       arith::SIToFPOp, arith::UIToFPOp>(factor.getDefiningOp()))

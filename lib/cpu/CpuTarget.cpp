@@ -68,8 +68,12 @@ std::vector<Layout> CpuTarget::dataLayouts(int rank) const {
   Layout plain = Layout::plain(rank);
   if (rank < 3)
     return {plain};
-  return {plain.withBlock(kChannels, machine.lanes), Layout::channelsLast(rank),
-          plain};
+  std::vector<Layout> layouts;
+  layouts.reserve(machine.blocks.size() + 2);
+  for (int64_t block : machine.blocks)
+    layouts.push_back(plain.withBlock(kChannels, block));
+  layouts.insert(layouts.end(), {Layout::channelsLast(rank), plain});
+  return layouts;
 }
 
 /// The three colours of an image fill one word, and would leave most of a whole
@@ -77,7 +81,7 @@ std::vector<Layout> CpuTarget::dataLayouts(int rank) const {
 std::vector<Layout> CpuTarget::inputLayouts(const Workload &workload) const {
   const Shape &data = workload.shapes[0];
   if (!multipliesBytes(workload) || workload.kind != Workload::Kind::Conv ||
-      workload.groups > 1 || data[kChannels] >= machine.lanes)
+      workload.groups > 1 || data[kChannels] >= machine.blocks.back())
     return {};
   return {Layout::plain(std::ssize(data))
               .withBlock(kChannels, machine.dots.back()->depth)};
@@ -90,18 +94,30 @@ std::vector<Layout> CpuTarget::kernelLayouts(const Workload &workload,
   int64_t lanes =
       workload.kind != Workload::Kind::MatMul && result.isBlocked(kChannels)
           ? result.block(kChannels)
-          : machine.lanes;
-  if (std::optional<Layout> words =
-          getWordLayout(workload, data, machine.dots.back()->depth, lanes);
-      words && (workload.groups == 1 ||
-                words->splitAxis(0, workload.shapes[1][0] / workload.groups)))
-    return {*words, Layout::plain(rank, words->notation())};
+          : machine.blocks.back();
+  const Shape &results = workload.shapes.back();
+  int64_t columns = workload.kind == Workload::Kind::MatMul
+                        ? results.back()
+                        : results[kChannels];
+  std::vector<Layout> ofWords;
+  for (const DotInstruction *dot : machine.dots)
+    if (std::optional<Layout> words =
+            getWordLayout(workload, data, dot->depth, lanes);
+        words && !std::ranges::count(ofWords, *words) &&
+        (dot->rows == 1 || product(results) >= dot->rows * columns) &&
+        (workload.groups == 1 ||
+         words->splitAxis(0, workload.shapes[1][0] / workload.groups)))
+      ofWords.push_back(*words);
+  if (!ofWords.empty()) {
+    ofWords.push_back(Layout::plain(rank, ofWords[0].notation()));
+    return ofWords;
+  }
   if (workload.kind == Workload::Kind::MatMul) {
     // Panels of columns, each of which a register tile reads from end to end.
     std::vector<int> order(rank);
     std::iota(order.begin(), order.end(), 0);
     std::swap(order[rank - 2], order[rank - 1]);
-    return {Layout::ordered(order).withBlock(rank - 1, machine.lanes),
+    return {Layout::ordered(order).withBlock(rank - 1, lanes),
             Layout::plain(rank)};
   }
   Layout oihw = Layout::plain(rank, Layout::Notation::Kernel);

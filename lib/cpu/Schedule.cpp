@@ -130,7 +130,8 @@ static void searchTiles(const LoopNest &nest, const Shape &lanes,
 
 /// Unrolls the innermost reduction loop, where that shares no loads between
 /// steps: the compiler would keep them in registers, which the tile fills.
-static void chooseUnrolling(const LoopNest &nest, Schedule &schedule) {
+static void chooseUnrolling(const LoopNest &nest, const CpuMachine &machine,
+                            Schedule &schedule) {
   constexpr int64_t kMaxUnrolledWork = 64;
   if (!nest.reduces() || nest.isRare)
     return;
@@ -139,12 +140,18 @@ static void chooseUnrolling(const LoopNest &nest, Schedule &schedule) {
     schedule.tile[last] = nest.extents[last];
     return;
   }
+  std::optional<SharedFactor> shared =
+      findSharedFactor(nest, schedule, machine);
+  if (shared && shared->loop == last) {
+    schedule.tile[last] = shared->count;
+    return;
+  }
   for (const Access &access : nest.accesses) {
     for (const Bound &bound : access.bounds)
       if (bound.index[last])
         return;
     for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
-      if (schedule.tile[loop] > 1 && access.address[loop] &&
+      if (schedule.tile[loop] > 1 && access.address[loop] && !shared &&
           access.address[last] &&
           std::abs(access.address[last]) * 4 > access.address[loop])
         return;
@@ -152,7 +159,8 @@ static void chooseUnrolling(const LoopNest &nest, Schedule &schedule) {
   int64_t steps = divCeil(nest.extents[last], schedule.lanes[last]);
   int64_t points = product(schedule.tile);
   for (int64_t factor = 2; factor <= 4; ++factor)
-    if (steps % factor == 0 && factor * points <= kMaxUnrolledWork)
+    if (steps % factor == 0 && factor * points <= kMaxUnrolledWork &&
+        (!shared || factor < steps || last > nest.parallelLoops))
       schedule.tile[last] = factor;
 }
 
@@ -294,7 +302,7 @@ Schedule relayout::chooseRegisterTile(const LoopNest &nest,
 
 Schedule relayout::completeSchedule(const LoopNest &nest, Schedule tile,
                                     const CpuMachine &machine) {
-  chooseUnrolling(nest, tile);
+  chooseUnrolling(nest, machine, tile);
   chooseTasks(nest, machine, tile);
   return tile;
 }

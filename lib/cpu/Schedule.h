@@ -86,6 +86,21 @@ inline bool isWorthShuffling(int64_t span, int64_t lanes) {
 const Access *findSlidingOperand(const LoopNest &nest,
                                  const Schedule &schedule);
 
+/// A factor of a contraction that is the same in all lanes, and is
+/// loaded for `count` neighbours along `loop` at once. Those are steps of the
+/// sum if the machine multiplies by lane, and rows if the instruction takes
+/// several.
+struct SharedFactor {
+  const Access *access;
+  size_t loop;
+  int64_t count;
+};
+
+/// Such a factor stays in registers, and the other is loaded as it is needed.
+std::optional<SharedFactor> findSharedFactor(const LoopNest &nest,
+                                             const Schedule &schedule,
+                                             const CpuMachine &machine);
+
 /// The ways to fill a vector: from one loop, or from a short one and another.
 std::vector<Shape> listLanes(const LoopNest &nest, int64_t width);
 

@@ -29,6 +29,9 @@ using Extents = absl::InlinedVector<int64_t, 16>;
 static constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 static constexpr double kLoopInstructions = 3;
+static constexpr int64_t kEpilogueRegisters = 14, kMaskRegisters = 2;
+/// The longest loop of a window that is unrolled whole.
+static constexpr int64_t kMostTaps = 7;
 /// The runs that the prefetchers follow at once, which is also about the ways
 /// of the first cache.
 static constexpr int64_t kMostStreams = 10;
@@ -38,6 +41,13 @@ static constexpr int64_t kPageElements = 1024;
 
 static bool isFar(int64_t stride) {
   return std::abs(stride) > 4 * kLineElements;
+}
+
+static bool isBroadcast(const Access &access, const Shape &lanes) {
+  for (size_t loop = 0; loop < lanes.size(); ++loop)
+    if (lanes[loop] > 1 && access.variesAlong(loop))
+      return false;
+  return true;
 }
 
 /// The load or store instructions for one vector of `access`, unless its lanes
@@ -88,7 +98,6 @@ static double countScatteredStores(const Access &access,
 
 const Access *relayout::findSlidingOperand(const LoopNest &nest,
                                            const Schedule &schedule) {
-  constexpr int64_t kMostTaps = 7;
   auto operand =
       std::ranges::find(nest.accesses, Access::Role::Step, &Access::role);
   if (operand == nest.accesses.end() || operand->indirect || !nest.reduces() ||
@@ -105,6 +114,41 @@ const Access *relayout::findSlidingOperand(const LoopNest &nest,
                 (stride % tap == 0 || tap % stride == 0);
   }
   return overlaps ? &*operand : nullptr;
+}
+
+std::optional<SharedFactor>
+relayout::findSharedFactor(const LoopNest &nest, const Schedule &schedule,
+                           const CpuMachine &machine) {
+  const Access *weights = findWeights(nest);
+  if (!machine.multipliesByLane || !weights || !nest.reduces() ||
+      nest.stepWork > 1 || product(schedule.lanes) != machine.lanes ||
+      findSlidingOperand(nest, schedule))
+    return std::nullopt;
+  const Access *data = &nest.accesses[nest.contraction->data];
+  if (int64_t rows = nest.contraction->instruction->rows; rows > 1) {
+    for (size_t loop = nest.parallelLoops;
+         isBroadcast(*data, schedule.lanes) && loop-- > 0;)
+      if (schedule.tile[loop] > 1 &&
+          nest.getAxis(loop) == Contraction::Axis::Row)
+        return SharedFactor{data, loop, rows};
+    return std::nullopt;
+  }
+  size_t last = nest.extents.size() - 1;
+  // A short loop is taken whole, so its place against a border is known.
+  bool isWhole = nest.extents[last] <= kMostTaps;
+  int64_t count = isWhole ? nest.extents[last]
+                          : std::gcd(nest.extents[last], machine.lanes);
+  auto isCut = [&](const Access *factor) {
+    auto cuts = [&](const Bound &bound) { return bound.index[last] != 0; };
+    return std::ranges::any_of(factor->bounds, cuts) ||
+           std::ranges::any_of(factor->guards, cuts);
+  };
+  for (auto [factor, other] : {std::pair(data, weights), {weights, data}})
+    if (count > 1 && factor->address[last] == 1 &&
+        isBroadcast(*factor, schedule.lanes) && (isWhole || !isCut(factor)) &&
+        !isCut(other))
+      return SharedFactor{factor, last, count};
+  return std::nullopt;
 }
 
 /// The share of the points of `nest` at which `bound` holds, if it is a
@@ -138,6 +182,11 @@ TileModel::TileModel(const LoopNest &nest, const Shape &lanes,
       data = &access;
     std::optional<double> &count =
         instructions.emplace_back(countInstructions(access, lanes, costs));
+    // Words that are wider than the sums fill more than one register.
+    if (nest.contraction && access.role == Access::Role::Step &&
+        !isBroadcast(access, lanes))
+      *count *= static_cast<double>(divCeil(
+          nest.contraction->instruction->depth, int64_t{sizeof(float)}));
     // A window that slides along the lanes makes most vectors straddle a line.
     for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
       if (count == 1 && access.role == Access::Role::Step && lanes[loop] > 1 &&
@@ -164,10 +213,12 @@ double TileModel::getLowerBound() const {
 
 /// The cycles of one tile with the given steps along the parallel loops.
 double TileModel::estimateTile(const Schedule &schedule,
-                               absl::Span<const int64_t> tile,
-                               bool slides) const {
+                               absl::Span<const int64_t> tile, bool slides,
+                               std::optional<SharedFactor> shared) const {
+  const IssueRates &rates = machine.rates;
   int64_t points = product(tile), held = 0, reusedOperands = 0;
   double stepLoads = 0, finishLoads = 0, stores = 0, streams = 0, refill = 0;
+  double stepWork = static_cast<double>(points) * nest.stepWork;
   Extents spans(nest.extents.begin(), nest.extents.end());
   for (size_t loop = 0; loop < tile.size(); ++loop)
     spans[loop] = tile[loop] * lanes[loop];
@@ -179,12 +230,32 @@ double TileModel::estimateTile(const Schedule &schedule,
       runs *= isFar(access.address[loop]) ? spans[loop] : 1;
     }
     streams += static_cast<double>(runs);
-    (access.role == Access::Role::Step     ? stepLoads
-     : access.role == Access::Role::Finish ? finishLoads
-                                           : stores) +=
+    double loads =
         static_cast<double>(vectors) *
         (instructions[i] ? *instructions[i]
                          : countScatteredStores(access, schedule, costs));
+    if (shared && shared->access == &access) {
+      // Neighbours that are apart in memory are loaded apart, and joined.
+      bool isJoined = access.address[shared->loop] != 1;
+      // Otherwise each load takes a power of two of them.
+      if (!isJoined)
+        loads *= std::popcount<uint64_t>(shared->count) /
+                 static_cast<double>(shared->count);
+      stepWork += isJoined ? loads / 2 : 0;
+      if (nest.contraction->instruction->data == ElementType::I8)
+        stepWork += loads;
+      held = shared->loop < tile.size() ? divCeil(vectors, shared->count)
+                                        : vectors;
+      if (!access.bounds.empty() && !access.isSkippable)
+        held += kMaskRegisters;
+    } else if (machine.multipliesByLane && access.role == Access::Role::Step &&
+               isBroadcast(access, lanes)) {
+      // Such a machine takes an operation to fill the lanes with one value.
+      stepWork += loads;
+    }
+    (access.role == Access::Role::Step     ? stepLoads
+     : access.role == Access::Role::Finish ? finishLoads
+                                           : stores) += loads;
     if (access.role != Access::Role::Step)
       continue;
     int64_t bytes = estimateFootprint(access, spans);
@@ -212,10 +283,9 @@ double TileModel::estimateTile(const Schedule &schedule,
     if (steps > kLineElements && (isReadOnce ? runs : rivals) > kMostStreams)
       refill += costs.lostStreamCycles * static_cast<double>(vectors * steps);
     // Of two operands that both feed several results, one stays in registers.
-    if (vectors < points)
+    if (vectors < points && !shared)
       held = reusedOperands++ ? std::min(held, vectors) : vectors;
   }
-  const IssueRates &rates = machine.rates;
   auto results = static_cast<double>(points);
   double work = results * nest.finishWork;
   double finish =
@@ -230,13 +300,24 @@ double TileModel::estimateTile(const Schedule &schedule,
     held *= nest.extents.back();
     stepLoads /= 1.5;
   }
+  // A sum of one unrolled step is no loop, so the constants of its epilogue
+  // stay in registers too.
+  if (shared && shared->loop >= tile.size() && steps == shared->count)
+    held += kEpilogueRegisters;
   if (points * nest.accumulators + held + 1 + nest.scratchRegisters >
       machine.registers)
     return kInfinity;
   for (size_t loop = nest.parallelLoops; loop < nest.extents.size(); ++loop)
     if (lanes[loop] > 1)
       finish += rates.latency * results;
-  work = results * nest.stepWork;
+  work = stepWork;
+  // A row that has no partner takes as long as two, and longer if its lanes
+  // have different data.
+  if (shared && shared->loop < tile.size())
+    work += results / static_cast<double>(tile[shared->loop]) *
+            static_cast<double>(tile[shared->loop] % shared->count);
+  else if (nest.contraction && nest.contraction->instruction->rows > 1)
+    work += results * (isBroadcast(*data, lanes) ? 1 : 4);
   double step =
       std::max({work / rates.vectorOps, stepLoads / rates.loads, rates.latency,
                 (work + stepLoads + kLoopInstructions) / rates.instructions});
@@ -294,10 +375,12 @@ double TileModel::estimate(const Schedule &schedule) const {
   // Sum over the tiles' shapes: each loop has large tiles and perhaps small
   // ones.
   bool slides = findSlidingOperand(nest, schedule) != nullptr;
+  std::optional<SharedFactor> shared =
+      findSharedFactor(nest, schedule, machine);
   Extents tile(nest.parallelLoops);
   auto sumFrom = [&](const auto &self, size_t loop) -> double {
     if (loop == tile.size())
-      return estimateTile(schedule, tile, slides);
+      return estimateTile(schedule, tile, slides, shared);
     Tiling tiling(nest.extents[loop], lanes[loop], schedule.tile[loop]);
     tile[loop] = tiling.steps;
     double cycles = static_cast<double>(tiling.large) * self(self, loop + 1);

@@ -22,7 +22,7 @@ public:
 
 private:
   double estimateTile(const Schedule &schedule, absl::Span<const int64_t> tile,
-                      bool slides) const;
+                      bool slides, std::optional<SharedFactor> shared) const;
   double estimateBorderFactor(const Schedule &schedule) const;
 
   const LoopNest &nest;

@@ -3,6 +3,7 @@
 #include "lib/machine/CpuMachine.h"
 
 #include "lib/Support.h"
+#include "lib/runtime/aarch64/Cpu.h"
 #include "lib/runtime/x86/Cpu.h"
 
 #include <unistd.h>
@@ -10,9 +11,18 @@
 using namespace relayout;
 using namespace relayout::runtime;
 
-static constexpr Architecture kX86{.name = "x86_64", .hasLargeData = true};
+static constexpr Architecture kX86{
+    .name = "x86_64", .debianName = "amd64", .hasLargeData = true};
+static constexpr Architecture kAArch64{.name = "aarch64",
+                                       .debianName = "arm64"};
 
-const Architecture &Architecture::getHost() { return kX86; }
+const Architecture &Architecture::getHost() {
+#ifdef __aarch64__
+  return kAArch64;
+#else
+  return kX86;
+#endif
+}
 
 /// The same machine with one more instruction, which is then its best.
 static CpuMachine extend(CpuMachine machine, std::string_view name, int64_t isa,
@@ -41,6 +51,7 @@ static std::vector<CpuMachine> makeTable() {
                   .needs = "AVX2, FMA",
                   .lanes = 8,
                   .registers = 16,
+                  .blocks = {8},
                   .l1Bytes = 32 << 10,
                   .l2Bytes = 512 << 10,
                   .rates = kX86Rates,
@@ -54,6 +65,7 @@ static std::vector<CpuMachine> makeTable() {
                     .needs = "AVX-512 (F, BW, DQ, VL)",
                     .lanes = 16,
                     .registers = 32,
+                    .blocks = {16},
                     .l1Bytes = 32 << 10,
                     .l2Bytes = 1024 << 10,
                     .rates = kX86Rates,
@@ -62,6 +74,26 @@ static std::vector<CpuMachine> makeTable() {
   both.name = "x86";
   both.fallback = avx2.name;
   both.needs = "AVX2, FMA, and AVX-512 where the processor has it";
+  // The rates are those of Neoverse V1, but with N1's few instructions for each
+  // FMA, so that one tile suits both. The fitted costs are those of x86.
+  CpuMachine neon{
+      .name = "aarch64",
+      .family = "aarch64",
+      .architecture = &kAArch64,
+      .cpu = "generic",
+      .isa = kNeon,
+      .needs = "NEON",
+      .lanes = 4,
+      .registers = 32,
+      .blocks = {16, 8},
+      .multipliesByLane = true,
+      .l1Bytes = 64 << 10,
+      .l2Bytes = 1024 << 10,
+      .rates = {.vectorOps = 4, .loads = 3, .instructions = 6, .latency = 4},
+      .dots = {DotInstruction::find("sadalp")}};
+  CpuMachine i8mm = extend(neon, "aarch64-i8mm", kNeonI8mm, "+dotprod,+i8mm",
+                           "usmmla", "NEON, and I8MM if it multiplies bytes");
+  i8mm.dots.back() = DotInstruction::find("usdot");
   return {
       avx2,
       extend(avx2, "x86-avx2-vnni", kAvx2Vnni, "+avxvnni", "vpdpbusd",
@@ -70,6 +102,10 @@ static std::vector<CpuMachine> makeTable() {
       avx512,
       extend(avx512, "x86-avx512-vnni", kAvx512Vnni, "+avx512vnni", "vpdpbusd",
              "AVX-512 (F, BW, DQ, VL), and VNNI if it multiplies bytes"),
+      neon,
+      extend(neon, "aarch64-dotprod", kNeonDotProd, "+dotprod", "sdot",
+             "NEON, and DotProd if it multiplies bytes"),
+      i8mm,
   };
 }
 
@@ -79,7 +115,7 @@ absl::Span<const CpuMachine> CpuMachine::getAll() {
 }
 
 bool CpuMachine::runsHere() const {
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__aarch64__)
   return cpuSupports(isa);
 #else
   return false;
@@ -96,7 +132,7 @@ static absl::StatusOr<CpuMachine> probeHost() {
       std::ranges::find_if(all.rbegin(), all.rend(), &CpuMachine::runsHere);
   if (best == all.rend())
     return invalid("there is no target for this processor, as it lacks AVX2 "
-                   "and FMA; name another than host");
+                   "and FMA, or NEON; name another than host");
   CpuMachine host = *best;
   if (int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0)
     host.l1Bytes = bytes;

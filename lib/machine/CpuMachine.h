@@ -23,8 +23,8 @@ struct Architecture {
   /// That for which this program was built.
   static const Architecture &getHost();
 
-  /// The first word of its triple.
-  std::string_view name;
+  /// The first word of its triple, and its name in Debian's cross tools.
+  std::string_view name, debianName;
   /// Whether its ABI has a section and a code model for data that lies far from
   /// the code.
   bool hasLargeData = false;
@@ -61,6 +61,11 @@ struct CpuMachine {
   /// The f32 lanes of a vector register.
   int64_t lanes;
   int64_t registers;
+  /// The blocks of channels that are worth trying, from the widest.
+  Shape blocks;
+  /// Whether a product takes one factor from any lane of a register, so that
+  /// one load serves several steps of a sum.
+  bool multipliesByLane = false;
   int64_t l1Bytes, l2Bytes, l3Bytes = 16 << 20;
   IssueRates rates;
   /// The instructions for products of bytes, from the best. The last takes any

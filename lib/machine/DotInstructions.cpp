@@ -35,6 +35,33 @@ static constexpr auto kInstructions = std::to_array<DotInstruction>({
      .weights = I32,
      .work = 2,
      .scratchRegisters = 1},
+    // It multiplies two words of data by two of weights.
+    {.name = "usmmla",
+     .depth = 8,
+     .columns = 4,
+     .rows = 2,
+     .scratchRegisters = 1,
+     .extension = "llvm.aarch64.neon.usmmla"},
+    {.name = "usdot",
+     .depth = 4,
+     .columns = 4,
+     .extension = "llvm.aarch64.neon.usdot"},
+    // Data is given a sign by taking 128 from it, and the sums of the weights
+    // make up for that. So those must be known, but may be of any size.
+    {.name = "sdot",
+     .data = I8,
+     .depth = 4,
+     .columns = 4,
+     .scratchRegisters = 2,
+     .largestPair = -2 * INT8_MIN,
+     .extension = "llvm.aarch64.neon.sdot"},
+    // The bytes are widened, and multiplied in 16 bits.
+    {.name = "sadalp",
+     .depth = 4,
+     .columns = 4,
+     .work = 4,
+     .scratchRegisters = 5,
+     .reason = ", after widening them"},
 });
 
 absl::Span<const DotInstruction> DotInstruction::getAll() {

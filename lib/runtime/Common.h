@@ -3,6 +3,7 @@
 #ifndef RELAYOUT_LIB_RUNTIME_COMMON_H
 #define RELAYOUT_LIB_RUNTIME_COMMON_H
 
+#include "lib/runtime/aarch64/Cpu.h"
 #include "lib/runtime/x86/Cpu.h"
 
 #include <ctime>

@@ -13,6 +13,15 @@ namespace relayout::kernel {
 std::optional<Tensor> inspectWeights(StageAnalysis &stage,
                                      mlir::SymbolTable &symbols);
 
+/// Whether the places of the weights that each result reads are all known while
+/// compiling.
+bool readsFixedWeights(const OpenNest &nest);
+
+/// `factor` times the sum of those weights, for each result that has its own.
+/// `index` is set to a result's place in that table.
+Tensor sumWeights(const LoopNest &nest, const Tensor &weights, int64_t factor,
+                  Linear &index);
+
 } // namespace relayout::kernel
 
 #endif // RELAYOUT_PASSES_CPU_BYTEWEIGHTS_H

@@ -70,13 +70,36 @@ Value relayout::emitDot(ImplicitLocOpBuilder &b, DotOp op,
     return take(
         emitOn([&](Value vector) { return take(vector, 0, dot.columns); }), 0,
         lanes);
-  if (std::cmp_less_equal(lanes, op.getLanes()))
-    return DotBuilder{b, dot, lanes, operands[0], operands[1], operands[2]}
-        .emitX86();
+  if (std::cmp_less_equal(lanes, op.getLanes())) {
+    DotBuilder builder{b, dot, lanes, operands[0], operands[1], operands[2]};
+    Value sum = builder.emitX86();
+    return sum ? sum : builder.emitAArch64();
+  }
   Value low = emitOn([&](Value vector) { return take(vector, 0, half); });
   Value high = emitOn([&](Value vector) { return take(vector, half, half); });
   return vector::ShuffleOp::create(b, low, high,
                                    llvm::to_vector(llvm::seq(lanes)));
+}
+
+void relayout::swapHalves(ImplicitLocOpBuilder &b, Value &first,
+                          Value &second) {
+  Value low = vector::ShuffleOp::create(b, first, second, Shape{0, 1, 4, 5});
+  second = vector::ShuffleOp::create(b, first, second, Shape{2, 3, 6, 7});
+  first = low;
+}
+
+void relayout::emitDotOfRows(ImplicitLocOpBuilder &b,
+                             const DotInstruction &instruction,
+                             MutableArrayRef<Value> sums, Value data,
+                             Value weights) {
+  DotBuilder builder{b, instruction, instruction.columns};
+  for (int64_t half : {0, 1}) {
+    Value columns = vector::ShuffleOp::create(b, weights, weights,
+                                              Shape{2 * half, 2 * half + 1});
+    sums[half] = builder.call(instruction.extension, 32,
+                              {sums[half], builder.reinterpret(data, 8),
+                               builder.reinterpret(columns, 8)});
+  }
 }
 
 bool relayout::usesExtension(Operation *root) {

@@ -13,6 +13,19 @@ namespace relayout {
 mlir::Value emitDot(mlir::ImplicitLocOpBuilder &b, kernel::DotOp op,
                     mlir::ValueRange operands);
 
+/// An instruction of two rows takes `[a0 a1 a2 a3]` and `[b0 b1 b2 b3]`, the
+/// sums of those rows, as `[a0 a1 b0 b1]` and `[a2 a3 b2 b3]`. This changes
+/// either form into the other.
+void swapHalves(mlir::ImplicitLocOpBuilder &b, mlir::Value &first,
+                mlir::Value &second);
+
+/// Updates two vectors in that form, given a word of `data` for each row and a
+/// word of `weights` for each column.
+void emitDotOfRows(mlir::ImplicitLocOpBuilder &b,
+                   const DotInstruction &instruction,
+                   llvm::MutableArrayRef<mlir::Value> sums, mlir::Value data,
+                   mlir::Value weights);
+
 /// Whether the code within `root` has an instruction of an extension.
 bool usesExtension(mlir::Operation *root);
 
@@ -20,6 +33,7 @@ bool usesExtension(mlir::Operation *root);
 struct DotBuilder {
   /// Each gives null for the instructions of other processors.
   mlir::Value emitX86();
+  mlir::Value emitAArch64();
 
   /// A register's worth of integers of `width` bits.
   mlir::VectorType getType(int width) const;

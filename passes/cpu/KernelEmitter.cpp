@@ -180,6 +180,10 @@ Bounds KernelEmitter::findBoundsToCutAt(size_t loop) const {
       for (const OpenBound *bound : listBounds(access.bounds, access.guards))
         if (bound->index[loop] != 0)
           bounds.push_back(bound);
+  if (!isWide && !isOpen(loop))
+    for (const OpenBound *bound : plan.sharedPadding)
+      if (bound->index[loop] != 0)
+        bounds.push_back(bound);
   return bounds;
 }
 
@@ -222,6 +226,7 @@ std::vector<Segment> KernelEmitter::cutReduction(const LoopScope &scope,
   // A bound helps only if this is the last of its loops to be fixed.
   SmallVector<const OpenBound *> bounds = listBounds(plan.reductionGuards);
   bounds.append(plan.skippable);
+  bounds.append(plan.sharedPadding);
   llvm::erase_if(bounds, [&](const OpenBound *bound) {
     OpenLinear others = bound->index;
     others.set(loop, 0);
@@ -511,10 +516,10 @@ void KernelEmitter::emitTasks(ValueRange origins, Value part, Value parts) {
 
 void relayout::emitStage(ImplicitLocOpBuilder &b,
                          const kernel::StageAnalysis &stage,
-                         const Schedule &schedule, ValueRange buffers,
-                         ValueRange origins, ValueRange sizes, Value part,
-                         Value parts) {
-  ScheduledStage plan(stage, schedule);
+                         const Schedule &schedule, const CpuMachine &machine,
+                         ValueRange buffers, ValueRange origins,
+                         ValueRange sizes, Value part, Value parts) {
+  ScheduledStage plan(stage, schedule, machine);
   // This only marks the place before the loops.
   auto mark = arith::ConstantIndexOp::create(b, 0);
   Invariants invariants({b.getLoc(), mark}, sizes);

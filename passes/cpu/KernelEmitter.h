@@ -12,8 +12,9 @@ namespace relayout {
 /// `buffers` and `origins` stand for those of the stage.
 void emitStage(mlir::ImplicitLocOpBuilder &b,
                const kernel::StageAnalysis &stage, const Schedule &schedule,
-               mlir::ValueRange buffers, mlir::ValueRange origins,
-               mlir::ValueRange sizes, mlir::Value part, mlir::Value parts);
+               const CpuMachine &machine, mlir::ValueRange buffers,
+               mlir::ValueRange origins, mlir::ValueRange sizes,
+               mlir::Value part, mlir::Value parts);
 
 } // namespace relayout
 

@@ -48,7 +48,7 @@ static OwningOpRef<func::FuncOp> lowerKernel(KernelOp kernel) {
       return arguments[cast<BlockArgument>(value).getArgNumber()];
     });
   };
-  emitStage(b, stage, schedule->first, lookUp(stage.buffers),
+  emitStage(b, stage, schedule->first, schedule->second, lookUp(stage.buffers),
             lookUp(stage.stage.getOrigins()), lookUp(stage.stage.getSizes()),
             arguments.take_back(2)[0], arguments.back());
   func::ReturnOp::create(b);

@@ -1,5 +1,6 @@
 //===- PackBytes.cpp - Multiplying bytes a word at a time -----------------===//
 
+#include "dialects/nn/Constants.h"
 #include "lib/cpu/Words.h"
 #include "passes/cpu/ByteWeights.h"
 #include "passes/cpu/CpuSchedules.h"
@@ -38,12 +39,48 @@ static void widen(LoadOp load, StageOp stage, int64_t depth) {
         word, APInt::getSplat(word.getWidth(), fill.getValue())));
 }
 
-static void pack(StageAnalysis &stage, const CpuMachine &machine,
-                 SymbolTable &symbols, const Decisions &decisions) {
+/// Gives each byte of the data a sign, and makes up for that after the sum:
+///
+///   sum x w  =  sum (x - 128) w  +  128 sum w
+static Value giveSign(ImplicitLocOpBuilder &b, StageAnalysis &stage,
+                      LoadOp data, const Tensor &weights,
+                      SymbolTable &symbols) {
+  Linear index;
+  Tensor sums = sumWeights(toPlain(stage.open, stage.stage.getTypical()),
+                           weights, -INT8_MIN, index);
+  auto function = stage.stage->getParentOfType<func::FuncOp>();
+  auto type = MemRefType::get(sums.size(), b.getI32Type());
+  ImplicitLocOpBuilder outer(b.getLoc(), b.getContext());
+  auto global = memref::GlobalOp::create(
+      outer, (function.getName() + "_sums").str(), b.getStringAttr("private"),
+      type, nn::toAttr(b.getContext(), std::move(sums)), /*constant=*/true,
+      nullptr);
+  symbols.insert(global, function->getIterator());
+  outer.setInsertionPoint(stage.stage);
+  Value table = memref::GetGlobalOp::create(outer, type, global.getName());
+
+  outer.setInsertionPointAfter(stage.reduction);
+  Value sum = stage.reduction.getResult(0);
+  auto whole = arith::AddIOp::create(
+      outer, sum, LoadOp::create(outer, table, toOpen(index)));
+  sum.replaceAllUsesExcept(whole, whole);
+  APInt signs = APInt::getSplat(data.getType().getIntOrFloatBitWidth(),
+                                APInt::getSignMask(8));
+  return arith::XOrIOp::create(
+      b, data,
+      arith::ConstantOp::create(b, b.getIntegerAttr(data.getType(), signs)));
+}
+
+static void pack(StageAnalysis &stage, CpuMachine machine, SymbolTable &symbols,
+                 const Decisions &decisions) {
   Location loc = stage.stage.getLoc();
   LoadOp data = findLoad(stage.factors[0]),
          weights = findLoad(stage.factors[1]);
-  inspectWeights(stage, symbols);
+  std::optional<Tensor> known = inspectWeights(stage, symbols);
+  if (!readsFixedWeights(stage.open))
+    llvm::erase_if(machine.dots, [](const DotInstruction *dot) {
+      return dot->data == ElementType::I8;
+    });
   std::optional<OpenNest> words = inWords(stage.open, machine);
   if (!words)
     return decisions.declined(
@@ -56,8 +93,11 @@ static void pack(StageAnalysis &stage, const CpuMachine &machine,
   auto b = ImplicitLocOpBuilder::atBlockTerminator(loc, step);
   widen(data, stage.stage, dot.depth);
   widen(weights, stage.stage, dot.depth);
+  Value factor = dot.data == ElementType::I8
+                     ? giveSign(b, stage, data, *known, symbols)
+                     : data.getResult();
   step->getTerminator()->setOperand(
-      0, DotOp::create(b, b.getI32Type(), step->getArgument(0), data, weights,
+      0, DotOp::create(b, b.getI32Type(), step->getArgument(0), factor, weights,
                        dot.getNumber(), machine.lanes));
   eraseDeadOps(stage.stage);
   decisions.made(loc, "multiplies " + Twine(dot.depth) + " bytes at once by " +

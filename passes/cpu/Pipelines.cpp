@@ -95,7 +95,8 @@ struct LowerFlags : PassPipelineOptions<LowerFlags> {
       llvm::cl::init(Defaults().threads)};
   Option<std::string> target{
       *this, "target",
-      llvm::cl::desc("x86-avx2, x86-avx512, either with -vnni, or host"),
+      llvm::cl::desc(
+          "A processor, such as x86-avx512, aarch64-dotprod or host"),
       llvm::cl::init(Defaults().target)};
   Option<bool> groupStages{
       *this, "group-stages",

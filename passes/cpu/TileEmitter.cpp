@@ -15,10 +15,14 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-ScheduledStage::ScheduledStage(StageAnalysis original, Schedule chosen)
+ScheduledStage::ScheduledStage(StageAnalysis original, Schedule chosen,
+                               const CpuMachine &machine)
     : stage(std::move(original)), schedule(std::move(chosen)),
       lanes(getLaneSteps(schedule.lanes)),
-      prefetch(planPrefetch(stage.nest, schedule)) {
+      prefetch(planPrefetch(stage.nest, schedule)),
+      shared(findSharedFactor(stage.nest, schedule, machine)) {
+  if (shared)
+    sharedValue = stage.factors[shared->access == findWeights(stage.nest)];
   OpenNest &nest = stage.open;
   for (auto [loop, extent] : llvm::enumerate(nest.extents)) {
     bool isReduction = loop >= nest.parallelLoops;
@@ -44,15 +48,20 @@ ScheduledStage::ScheduledStage(StageAnalysis original, Schedule chosen)
   for (const OpenAccess &access : nest.accesses)
     if (access.isSkippable)
       skippable.append(listBounds(access.bounds));
+  if (shared && !shared->access->isSkippable)
+    sharedPadding =
+        listBounds(stage.getOpenAccess(findLoad(sharedValue)).bounds);
 }
 
 std::vector<Shape> ScheduledStage::getPoints(const LoopScope &scope) const {
   // The loop with the most steps is outermost. Its operand is then loaded just
   // before use, while the fewer values of the other stay in registers.
   auto order = llvm::to_vector(llvm::seq(stage.nest.parallelLoops));
-  llvm::sort(order, [&](size_t a, size_t b) {
-    return std::pair(-scope.loops[a].steps, a) <
-           std::pair(-scope.loops[b].steps, b);
+  std::ranges::sort(order, {}, [&](size_t loop) {
+    // But it is a shared factor that stays, if there is one.
+    return std::tuple(shared && loop == shared->loop,
+                      shared && shared->access->dependsOn(loop),
+                      -scope.loops[loop].steps, loop);
   });
   Shape counts;
   for (size_t loop : order)
@@ -76,8 +85,79 @@ Value TileEmitter::evaluate(Value scalar, const Shape &point) {
       plan.readingAccumulators.contains(scalar) ? untilNextStep : lasting;
   Value &value = emitted[{scalar.getAsOpaquePointer(), key}];
   if (!value)
-    value = compute(scalar.getDefiningOp(), key);
+    value = scalar == plan.sharedValue && lanes == plan.lanes
+                ? takeLane(key)
+                : compute(scalar.getDefiningOp(), key);
   return value;
+}
+
+Value TileEmitter::evaluateShared(const Shape &point, int64_t count) {
+  std::unique_ptr<TileEmitter> &emitter = neighbours[count];
+  if (!emitter) {
+    Shape along(point.size(), 1);
+    along[plan.shared->loop] = count;
+    emitter = std::make_unique<TileEmitter>(b, plan, scope, buffers,
+                                            getLaneSteps(along));
+  }
+  return emitter->memory.toVector(emitter->evaluate(plan.sharedValue, point));
+}
+
+Value TileEmitter::takeLane(const Shape &point) {
+  size_t loop = plan.shared->loop;
+  if (loop < plan.stage.nest.parallelLoops)
+    return compute(plan.sharedValue.getDefiningOp(), point);
+  const OpenAccess &access =
+      plan.stage.getOpenAccess(findLoad(plan.sharedValue));
+  bool isInside =
+      memory.getMask(listBounds(access.bounds, access.guards), point).isFull();
+  Size address = access.address.change(point);
+  if (isInside && taken.contains(address))
+    return taken[address];
+
+  // The steps are loaded in the widest vectors that they fill: 7 as 4, 2 and 1.
+  int64_t count = std::ssize(lanes);
+  while (point[loop] - point[loop] % count + count > scope.loops[loop].steps)
+    count /= 2;
+  Shape first = point;
+  first[loop] -= point[loop] % count;
+  Value lane = count == 1
+                   ? compute(plan.sharedValue.getDefiningOp(), point)
+                   : vector::ExtractOp::create(b, evaluateShared(first, count),
+                                               point[loop] % count);
+  if (isInside)
+    taken[address] = lane;
+  return lane;
+}
+
+bool TileEmitter::startsPair(const Shape &point) const {
+  if (!plan.shared || plan.shared->loop >= plan.stage.nest.parallelLoops)
+    return false;
+  int64_t row = point[plan.shared->loop];
+  return row % 2 == 0 && row + 1 < scope.loops[plan.shared->loop].steps;
+}
+
+void TileEmitter::reorderPairs(MutableArrayRef<Value> sums) {
+  for (auto [index, point] : llvm::enumerate(points))
+    if (startsPair(point))
+      swapHalves(b, sums[index], sums[index + 1]);
+}
+
+void TileEmitter::stepPair(const Shape &point, MutableArrayRef<Value> sums) {
+  auto [access, loop, count] = *plan.shared;
+  Shape next = point;
+  ++next[loop];
+  if (memory.getMask(plan.skippable, point).isEmpty() &&
+      memory.getMask(plan.skippable, next).isEmpty())
+    return;
+  Value data = plan.sharedValue;
+  Value rows =
+      access->address[loop] == 1
+          ? evaluateShared(point, count)
+          : vector::FromElementsOp::create(
+                b, VectorType::get(count, data.getType()),
+                ValueRange{evaluate(data, point), evaluate(data, next)});
+  emitDotOfRows(b, *plan.stage.nest.contraction->instruction, sums, rows,
+                memory.toVector(evaluate(plan.stage.factors[1], point)));
 }
 
 /// The integer that `op` extends again, if it was cut without loss.
@@ -171,7 +251,7 @@ Value TileEmitter::apply(Operation *op, const Shape &point) {
   bool isVector =
       llvm::any_of(ValueRange(operands).getTypes(), llvm::IsaPred<VectorType>);
   if (isVector) {
-    type = VectorType::get(std::ssize(plan.lanes), type);
+    type = VectorType::get(std::ssize(lanes), type);
     for (Value &operand : operands)
       operand = memory.toVector(operand);
   }
@@ -201,6 +281,7 @@ SmallVector<Value> TileEmitter::start() {
   for (const Shape &point : points)
     for (Value init : ReduceOp(plan.stage.reduction).getInits())
       values.push_back(memory.toVector(evaluate(init, point)));
+  reorderPairs(values);
   return values;
 }
 
@@ -235,7 +316,10 @@ SmallVector<Value> TileEmitter::step(ValueRange carried) {
   SmallVector<Value> results = carried;
   ValueRange scalars = ReduceOp(plan.stage.reduction).getUpdates();
   for (const auto &[point, index] : updates) {
-    if (memory.getMask(plan.skippable, point).isEmpty())
+    if (startsPair(point))
+      stepPair(point, MutableArrayRef(results).slice(index, 2));
+    if (startsPair(point) || (index > 0 && startsPair(points[index - 1])) ||
+        memory.getMask(plan.skippable, point).isEmpty())
       continue;
     auto own =
         MutableArrayRef(results).slice(index * scalars.size(), scalars.size());
@@ -268,6 +352,7 @@ static Value reduceLanes(ImplicitLocOpBuilder &b, Value partial, Value update) {
 
 void TileEmitter::finish(ValueRange carried) {
   SmallVector<Value> results = carried;
+  reorderPairs(results);
   size_t count = results.size() / points.size();
   std::vector<Shape> oneLane{plan.lanes[0]};
   VectorMemory scalarMemory(b, scope, buffers, oneLane);

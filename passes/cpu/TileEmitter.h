@@ -15,7 +15,9 @@ namespace relayout {
 
 /// A stage made ready for a schedule.
 struct ScheduledStage {
-  ScheduledStage(kernel::StageAnalysis stage, Schedule schedule);
+  ScheduledStage(kernel::StageAnalysis stage, Schedule schedule,
+                 const CpuMachine &machine);
+  ScheduledStage(const ScheduledStage &) = delete;
 
   /// The points of the tile that `scope` is in, along the parallel loops.
   std::vector<Shape> getPoints(const LoopScope &scope) const;
@@ -25,6 +27,12 @@ struct ScheduledStage {
   Schedule schedule;
   std::vector<Shape> lanes;
   std::optional<Prefetch> prefetch;
+  std::optional<SharedFactor> shared;
+  /// The scalar that is multiplied, if a factor is shared.
+  mlir::Value sharedValue;
+  /// Its bounds, if they cannot be skipped. They get code of their own too, as
+  /// a mask would take the pipes that its products need.
+  llvm::SmallVector<const OpenBound *> sharedPadding;
   /// For each scalar.
   llvm::DenseMap<mlir::Value, std::vector<bool>> dependences;
   llvm::DenseSet<mlir::Value> readingAccumulators;
@@ -40,8 +48,14 @@ class TileEmitter {
 public:
   TileEmitter(mlir::ImplicitLocOpBuilder &b, const ScheduledStage &plan,
               const LoopScope &scope, mlir::ValueRange buffers)
+      : TileEmitter(b, plan, scope, buffers, plan.lanes) {}
+  /// With other lanes than the schedule has.
+  TileEmitter(mlir::ImplicitLocOpBuilder &b, const ScheduledStage &plan,
+              const LoopScope &scope, mlir::ValueRange buffers,
+              std::vector<Shape> steps)
       : b(b), plan(plan), scope(scope), points(plan.getPoints(scope)),
-        memory(b, scope, buffers, plan.lanes), buffers(buffers) {}
+        lanes(std::move(steps)), memory(b, scope, buffers, lanes),
+        buffers(buffers) {}
 
   /// Whether any point is, of a stage that has a `kernel.need`.
   mlir::Value isNeeded();
@@ -57,10 +71,20 @@ private:
   mlir::Value apply(mlir::Operation *op, const Shape &point);
   mlir::Value selectRarely(mlir::arith::SelectOp select, const Shape &point);
 
+  /// The shared factor at `count` neighbours from `point`, as one vector.
+  mlir::Value evaluateShared(const Shape &point, int64_t count);
+  /// The same at `point` alone, which is taken from such a vector if it can be.
+  mlir::Value takeLane(const Shape &point);
+  /// Whether this point and the next are the two rows of one instruction.
+  bool startsPair(const Shape &point) const;
+  /// Moves the sums of such rows into the instruction's order, or back.
+  void reorderPairs(llvm::MutableArrayRef<mlir::Value> sums);
+  void stepPair(const Shape &point, llvm::MutableArrayRef<mlir::Value> sums);
+
   mlir::ImplicitLocOpBuilder &b;
   const ScheduledStage &plan;
   const LoopScope &scope;
-  std::vector<Shape> points;
+  std::vector<Shape> points, lanes;
   VectorMemory memory;
   mlir::ValueRange buffers;
   /// Those of the point that is being evaluated.
@@ -69,6 +93,11 @@ private:
   /// only until that changes.
   using Emitted = std::map<std::pair<const void *, Shape>, mlir::Value>;
   Emitted lasting, untilNextStep;
+  /// Those whose lanes are neighbours of the shared factor, by their count.
+  std::map<int64_t, std::unique_ptr<TileEmitter>> neighbours;
+  /// The lanes that have been taken from those, by their address. Windows that
+  /// overlap share them.
+  std::map<Size, mlir::Value, Size::Order> taken;
 };
 
 } // namespace relayout

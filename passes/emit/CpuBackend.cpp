@@ -161,9 +161,16 @@ FailureOr<std::string> CpuBackend::emitPart(Part &part, const Model &model,
   for (llvm::GlobalValue &value : module->global_values())
     if (value.getName().starts_with(graph) && !value.hasLocalLinkage())
       value.setVisibility(llvm::GlobalValue::HiddenVisibility);
-  // Weights may lie further from the code than a 32-bit offset reaches.
-  for (llvm::GlobalVariable &weight : module->globals())
-    weight.setCodeModel(llvm::CodeModel::Large);
+  // Weights may lie further from the code than a 32-bit offset reaches. Without
+  // a code model for that, their addresses come from the global offset table.
+  for (llvm::GlobalVariable &weight : module->globals()) {
+    if (needed.architecture->hasLargeData) {
+      weight.setCodeModel(llvm::CodeModel::Large);
+    } else {
+      weight.setVisibility(llvm::GlobalValue::DefaultVisibility);
+      weight.setDSOLocal(false);
+    }
+  }
   for (llvm::Function &function : *module) {
     if (function.isDeclaration())
       continue;

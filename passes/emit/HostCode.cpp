@@ -10,6 +10,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -26,6 +27,18 @@ void relayout::initializeTargets() {
     return true;
   }();
   (void)isInitialized;
+}
+
+const Architecture &relayout::findArchitecture(ArrayRef<std::string> objects) {
+  // It is for a linker to say what is wrong with any other object.
+  for (const std::string &bytes : objects)
+    if (auto object = llvm::expectedToOptional(
+            llvm::object::ObjectFile::createObjectFile({bytes, ""})))
+      for (const CpuMachine &machine : CpuMachine::getAll())
+        if (llvm::Triple::getArchTypeName((*object)->getArch()) ==
+            StringRef(machine.architecture->name))
+          return *machine.architecture;
+  return Architecture::getHost();
 }
 
 llvm::Constant *relayout::declareHidden(llvm::Module &module, StringRef name) {
@@ -70,7 +83,7 @@ static void tidy(llvm::Module &module, llvm::TargetMachine &machine) {
       passes, "function(instsimplify,early-cse,simplifycfg,loop(loop-rotate),"
               "simplifycfg)"));
   passes.run(module, modules);
-  pinTiles(module);
+  pinTiles(module, machine);
 }
 
 /// LLVM's usual code generation, less its instruction scheduler. A tile's order

@@ -10,6 +10,9 @@
 
 namespace relayout {
 
+/// That for which ELF objects were made, or else the host's.
+const Architecture &findArchitecture(llvm::ArrayRef<std::string> objects);
+
 /// Returns `module` as LLVM IR, as assembly or else as an object.
 std::string makeHostCode(llvm::Module &module, EmitKind kind,
                          const Architecture &architecture);

@@ -68,6 +68,7 @@ std::vector<KernelCall> relayout::listCalls(func::FuncOp entry,
   for (CallOp op : findCalls(entry)) {
     KernelCall &call = calls.emplace_back(summaries.at(op.getCallee()));
     call.loc = op.getLoc();
+    call.kernel = op.getCallee();
     if (auto tiles = dyn_cast<TilesOp>(op->getParentOp())) {
       repeat(call, tiles.countTiles(), "tiles");
       call.joinsPrevious = fusesTiles && op != *tiles.getOps<CallOp>().begin();

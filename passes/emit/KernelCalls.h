@@ -12,6 +12,8 @@ namespace relayout {
 /// One call of a kernel in a compiled model, with all its tiles or steps.
 struct KernelCall {
   mlir::Location loc;
+  /// The name of its function in the code.
+  std::string kernel;
   /// Its loops and their schedule, as text.
   std::string schedule;
   /// With padding counted.

@@ -9,7 +9,9 @@
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/StringSaver.h"
@@ -17,18 +19,43 @@
 using namespace llvm;
 using namespace relayout;
 
-// The archive of the run-time support is part of this library, so no file has
-// to be found.
-asm(".pushsection .rodata\n"
-    "relayoutArchiveBegin: .incbin \"" RELAYOUT_RUNTIME_ARCHIVE "\"\n"
-    "relayoutArchiveEnd:\n"
-    ".popsection");
-extern "C" __attribute__((visibility("hidden")))
-const char relayoutArchiveBegin,
-    relayoutArchiveEnd;
+// The archives of the run-time support are part of this library, so no file has
+// to be found. One is empty if the build had no tools to make it.
+#define RELAYOUT_ARCHIVE(name)                                                 \
+  asm(".pushsection .rodata\n"                                                 \
+      "relayoutBegin_" #name ": .incbin \"" RELAYOUT_ARCHIVE_FOLDER "/" #name  \
+      ".a\"\n"                                                                 \
+      "relayoutEnd_" #name ":\n"                                               \
+      ".popsection");                                                          \
+  extern "C" __attribute__((visibility("hidden")))                             \
+  const char relayoutBegin_##name,                                             \
+      relayoutEnd_##name;
+RELAYOUT_ARCHIVES
+#undef RELAYOUT_ARCHIVE
+
+static StringRef getRuntimeArchive(const Architecture &architecture) {
+#define RELAYOUT_ARCHIVE(own)                                                  \
+  if (architecture.name == #own)                                               \
+    return StringRef(&relayoutBegin_##own,                                     \
+                     &relayoutEnd_##own - &relayoutBegin_##own);
+  RELAYOUT_ARCHIVES
+#undef RELAYOUT_ARCHIVE
+  return {};
+}
+
+static std::string getTriple(const Architecture &architecture) {
+  return std::string(architecture.name) + "-linux-gnu";
+}
+
+static std::string adviseCrossTools(const Architecture &architecture) {
+  return formatv("install clang, lld and Debian's libstdc++-12-dev-{0}-cross, "
+                 "or their equivalents",
+                 architecture.debianName);
+}
 
 /// The compiler's path, and any arguments that `CC` gives it.
-static absl::StatusOr<std::vector<std::string>> findCompiler() {
+static absl::StatusOr<std::vector<std::string>>
+findCompiler(const Architecture &architecture) {
   std::string chosen = sys::Process::GetEnv("CC").value_or("");
   // The path of a compiler may itself have spaces.
   if (StringRef(chosen).contains('/') && sys::fs::can_execute(chosen))
@@ -46,10 +73,16 @@ static absl::StatusOr<std::vector<std::string>> findCompiler() {
     command[0] = *path;
     return command;
   }
-  for (StringRef name : {"cc", "gcc", "clang", "clang-22"})
+  bool isCross = &architecture != &Architecture::getHost();
+  using Names = std::vector<std::string>;
+  for (const std::string &name :
+       isCross ? Names{getTriple(architecture) + "-gcc", "clang-22", "clang"}
+               : Names{"cc", "gcc", "clang", "clang-22"})
     if (ErrorOr<std::string> path = sys::findProgramByName(name))
       return std::vector{*path};
-  return invalid("linking needs a C compiler; install one, or set CC");
+  return invalid("linking needs a C compiler; ",
+                 isCross ? adviseCrossTools(architecture) : "install one",
+                 ", or set CC");
 }
 
 static absl::Status runLinker(ArrayRef<std::string> command,
@@ -69,9 +102,21 @@ static absl::Status runLinker(ArrayRef<std::string> command,
 absl::StatusOr<std::unique_ptr<MemoryBuffer>>
 relayout::link(ArrayRef<std::string> objects, const Weights &weights,
                bool isShared) {
-  absl::StatusOr<std::vector<std::string>> command = findCompiler();
+  const Architecture &architecture = findArchitecture(objects);
+  bool isCross = &architecture != &Architecture::getHost();
+  StringRef runtime = getRuntimeArchive(architecture);
+  if (runtime.empty())
+    return invalid("this build has no run-time support for ",
+                   getTriple(architecture), "; ",
+                   adviseCrossTools(architecture),
+                   ", and run CMake and build again");
+  absl::StatusOr<std::vector<std::string>> command = findCompiler(architecture);
   if (!command.ok())
     return command.status();
+  // One clang serves all processors. Arguments in `CC` come later, so they win.
+  if (isCross && sys::path::filename(command->front()).contains("clang"))
+    command->insert(command->begin() + 1,
+                    {"--target=" + getTriple(architecture), "-fuse-ld=lld"});
   ScratchFiles scratch;
   absl::Status status;
   // Does nothing after a failure, which is then reported once.
@@ -91,15 +136,13 @@ relayout::link(ArrayRef<std::string> objects, const Weights &weights,
   command->push_back(save(".o", [&](raw_ostream &os) {
     LLVMContext context;
     Module module("weights", context);
-    const Architecture &architecture = Architecture::getHost();
     module.setModuleInlineAsm(
         weights.getAssembly(block, architecture.hasLargeData));
     os << makeHostCode(module, EmitKind::Object, architecture);
   }));
   for (const std::string &object : objects)
     add(".o", object);
-  add(".a", StringRef(&relayoutArchiveBegin,
-                      &relayoutArchiveEnd - &relayoutArchiveBegin));
+  add(".a", runtime);
   std::string output = save("", [](raw_ostream &) {});
   command->insert(command->end(), {"-o", output});
   if (isShared)
@@ -107,8 +150,13 @@ relayout::link(ArrayRef<std::string> objects, const Weights &weights,
                                      "-pthread", "-ldl", "-lm"});
   else
     command->insert(command->end(), {"-r", "-nostdlib"});
-  if (status.ok())
-    status = runLinker(*command, scratch);
+  if (!status.ok())
+    return status;
+  status = runLinker(*command, scratch);
+  if (!status.ok() && isCross)
+    return invalid(status.message(),
+                   "\nthe compiler, which CC may name, must link for ",
+                   getTriple(architecture));
   if (!status.ok())
     return status;
   auto linked = MemoryBuffer::getFile(output, /*IsText=*/false,

@@ -10,7 +10,8 @@
 namespace relayout {
 
 /// Links `objects`, the weights and the run-time support into a shared library,
-/// or into one object file. It runs `$CC`, or else `cc`.
+/// or into one object file. It runs `$CC`, or else a compiler for the objects'
+/// processor.
 absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>>
 link(llvm::ArrayRef<std::string> objects, const Weights &weights,
      bool isShared);

@@ -72,6 +72,10 @@ static void defineRuntime(orc::LLJIT &jit, orc::SymbolMap &symbols) {
 
 llvm::Error LoadedModel::load(const Code &code) {
   using llvm::sys::Memory;
+  if (&findArchitecture(code.parts) != &Architecture::getHost())
+    return llvm::createStringError(
+        "this processor cannot run code for target '" + planned.options.target +
+        "'");
   std::error_code failure;
   weights = llvm::sys::OwningMemoryBlock(Memory::allocateMappedMemory(
       code.weights.bytes + runtime::kSlackBytes, nullptr,

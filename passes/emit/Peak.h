@@ -11,6 +11,10 @@ namespace relayout {
 /// nothing but independent FMAs. The processor must support the instructions.
 double measurePeakFlops(const CpuMachine &machine);
 
+/// Runs twelve chains of FMAs, which hide the latency of any unit. It is
+/// defined in the folder of this processor.
+void runFmas(const CpuMachine &machine, int64_t rounds);
+
 } // namespace relayout
 
 #endif // RELAYOUT_PASSES_EMIT_PEAK_H

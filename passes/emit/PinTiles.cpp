@@ -2,18 +2,43 @@
 
 #include "passes/emit/PinTiles.h"
 
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
 
-/// Makes addresses that differ by constants share one pointer. In a deep nest,
-/// loop strength reduction gives each its own register, unless it cannot see
-/// past that pointer.
-static void shareBases(BasicBlock &block) {
-  DenseMap<std::tuple<Value *, Value *, Type *>, Value *> bases;
-  for (Instruction &instruction : make_early_inc_range(block)) {
+namespace {
+/// An address that lies `offset` elements past those of the others in its set.
+struct Address {
+  GetElementPtrInst *instruction;
+  int64_t offset;
+};
+} // namespace
+
+/// Whether a load can add `elements` to a pointer by itself.
+static bool reaches(const TargetTransformInfo &target, const Address &address,
+                    int64_t elements) {
+  GetElementPtrInst *gep = address.instruction;
+  Type *element = gep->getSourceElementType();
+  Instruction *user = gep->use_empty() ? nullptr : gep->user_back();
+  Type *type = isa_and_present<LoadInst, StoreInst>(user)
+                   ? getLoadStoreType(user)
+                   : element;
+  auto bytes =
+      static_cast<int64_t>(gep->getDataLayout().getTypeAllocSize(element));
+  return target.isLegalAddressingMode(type, nullptr, elements * bytes,
+                                      /*HasBaseReg=*/true, /*Scale=*/0);
+}
+
+/// Makes addresses that differ by constants share one pointer, or a few if a
+/// load's own offset is short. In a deep nest, loop strength reduction gives
+/// each its own register, unless it cannot see past that pointer.
+static void shareBases(BasicBlock &block, const TargetTransformInfo &target) {
+  MapVector<std::tuple<Value *, Value *, Type *>, SmallVector<Address>> sets;
+  for (Instruction &instruction : block) {
     auto *address = dyn_cast<GetElementPtrInst>(&instruction);
     if (!address || address->getNumIndices() != 1 ||
         address->getType()->isVectorTy() || address->hasAllConstantIndices())
@@ -24,15 +49,31 @@ static void shareBases(BasicBlock &block) {
          match(index, m_Add(m_Value(variable), m_APInt(term)));
          index = variable)
       offset += term->getSExtValue();
+    sets[{address->getPointerOperand(), index, address->getSourceElementType()}]
+        .push_back({address, offset});
+  }
 
-    IRBuilder<> b(address);
-    Type *element = address->getSourceElementType();
-    Value *buffer = address->getPointerOperand();
-    Value *&base = bases[{buffer, index, element}];
-    if (!base)
-      base = b.CreateFreeze(b.CreateGEP(element, buffer, index));
-    address->replaceAllUsesWith(b.CreateGEP(element, base, b.getInt64(offset)));
-    address->eraseFromParent();
+  for (auto &[key, addresses] : sets) {
+    Type *element = std::get<Type *>(key);
+    GetElementPtrInst *first = addresses.front().instruction;
+    IRBuilder<> top(first);
+    Value *start = top.CreateFreeze(
+        top.CreateGEP(element, first->getPointerOperand(), std::get<1>(key)));
+    std::ranges::sort(addresses, {}, &Address::offset);
+    Value *base = start;
+    int64_t origin = 0;
+    for (const Address &address : addresses) {
+      if (!reaches(target, address, address.offset - origin)) {
+        origin = address.offset;
+        base = top.CreateFreeze(
+            top.CreateGEP(element, start, top.getInt64(origin)));
+      }
+      IRBuilder<> b(address.instruction);
+      address.instruction->replaceAllUsesWith(
+          b.CreateGEP(element, base, b.getInt64(address.offset - origin)));
+    }
+    for (const Address &address : addresses)
+      address.instruction->eraseFromParent();
   }
 }
 
@@ -45,10 +86,11 @@ static void keepLoadsInPlace(BasicBlock &block) {
       load->setVolatile(true);
 }
 
-void relayout::pinTiles(Module &module) {
+void relayout::pinTiles(Module &module, const TargetMachine &machine) {
   for (Function &function : module) {
+    TargetTransformInfo target = machine.getTargetTransformInfo(function);
     for (BasicBlock &block : function) {
-      shareBases(block);
+      shareBases(block, target);
       // The steps of a reduction store nothing.
       if (none_of(block, IsaPred<StoreInst>))
         keepLoadsInPlace(block);

@@ -10,7 +10,18 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench import ablation, chart, estimates, fit, open_sizes, report, sweep, under_iree, zoo
+from bench import (
+    ablation,
+    chart,
+    estimates,
+    fit,
+    inner_loops,
+    open_sizes,
+    report,
+    sweep,
+    under_iree,
+    zoo,
+)
 from bench.measure import Result, Settings, measure
 from bench.pack import pack
 from bench.peers import PEERS
@@ -71,6 +82,7 @@ def parse_arguments() -> argparse.Namespace:
     mode("--check-only", action="store_true", help="check the results, and time nothing")
     mode("--ablation", action="store_true", help="time the default plan against forced ones")
     mode("--accuracy", action="store_true", help="compare kernels' estimates with their times")
+    mode("--inner-loops", action="store_true", help="judge AArch64 code by llvm-mca")
     mode("--sizes", action="store_true", help="run the open set's libraries at many sizes")
     mode("--iree", action="store_true", help="time IREE on our linalg and on its own import")
     mode(
@@ -102,6 +114,7 @@ def each_path(networks: Sequence[str]) -> Iterator[Path]:
 def main() -> int:
     options = parse_arguments()
     needs_peers = not (options.check_only or options.ablation or options.accuracy or options.pack)
+    needs_peers &= not options.inner_loops
     settings = Settings(
         compiler=options.compiler.resolve(),
         compile_flags=[f"--target={options.target}", *options.compile_flags],
@@ -120,6 +133,10 @@ def main() -> int:
     if options.pack:
         pack(paths, options.pack, settings, options.pack_limit * 2**20)
         return 0
+    if options.inner_loops:
+        judged = [inner_loops.judge(path, settings) for path in paths]
+        print(inner_loops.to_markdown(judged, settings), end="")
+        return int(any(result.errors for result in judged))
     results: Sequence[Result]
     if options.ablation:
         results = [result for path in paths for result in ablation.ablate(path, settings)]

@@ -14,7 +14,7 @@ from bench.report import count_threads, list_failures, number, outcome, processo
 from bench.timing import time_in_turns
 
 DEFAULT = "default"
-BLOCKED_LAYOUTS = {"x86-avx2": "NCHW8c", "x86-avx512": "NCHW16c"}
+BLOCKED_LAYOUTS = {"x86-avx2": "NCHW8c", "x86-avx512": "NCHW16c", "aarch64": "NCHW16c"}
 PARALLEL_COMPILERS = 2
 
 

@@ -22,6 +22,7 @@ BUILD_PACKAGES = {
     "libmlir-22-dev": None,
     "libonnx-dev": None,
     "libprotobuf-dev": None,
+    "libstdc++-12-dev-arm64-cross": None,
     "libzip-dev": None,
     "lld-22": None,
     "llvm-22-dev": None,

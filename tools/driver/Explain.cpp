@@ -296,6 +296,7 @@ void Explanation::printJson(raw_ostream &os) const {
     });
     list("calls", calls, [&](const KernelCall &call) {
       text("node", getNodeName(call.loc));
+      text("kernel", call.kernel);
       text("workload", call.workload);
       text("schedule", call.schedule);
       text("schedule_source", getScheduleSource(call.isTuned));

@@ -20,7 +20,7 @@ CompilingCommand::CompilingCommand(StringRef name, StringRef description)
     : Command(name, description),
       target(this, "target", cl::value_desc("NAME"), cl::init("host"),
              cl::desc("host, x86-avx2, x86-avx512, either with -vnni, x86 for "
-                      "both, cuda, "
+                      "both, aarch64, aarch64-dotprod, aarch64-i8mm, cuda, "
                       "opencl, or to run or verify, interpreter")),
       gpuArchitecture(this, "gpu-arch", cl::value_desc("NAME"),
                       cl::init(CompileOptions().gpuArchitecture),

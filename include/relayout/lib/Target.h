@@ -167,8 +167,9 @@ public:
   }
 };
 
-/// The built-in target `x86-avx2`, `x86-avx512`, either with `-vnni`, `host`,
-/// `cuda`, `opencl` or `iree`.
+/// The built-in target `x86-avx2`, `x86-avx512`, either with `-vnni`,
+/// `aarch64`, `aarch64-dotprod`, `aarch64-i8mm`, `host`, `cuda`, `opencl` or
+/// `iree`.
 absl::StatusOr<std::shared_ptr<const Target>> getTarget(std::string_view name);
 
 } // namespace relayout

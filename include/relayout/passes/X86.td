@@ -6,7 +6,7 @@
 include "mlir/Pass/PassBase.td"
 
 defvar TargetOption = Option<"target", "target", "std::string", "\"x86-avx2\"",
-                             "x86-avx2, x86-avx512, either with -vnni, or host">;
+                             "A processor, such as x86-avx512, aarch64-dotprod or host">;
 defvar LimitOption = Option<"limitToAvx2", "limit-to-avx2", "bool", "false",
                             "Use only AVX2 instructions, whatever the target">;
 defvar RecordOptions = [
@@ -64,15 +64,16 @@ def GroupStagesPass : Pass<"nn-group-stages", "::mlir::ModuleOp"> {
 }
 
 def PackBytesPass : Pass<"nn-pack-bytes", "::mlir::ModuleOp"> {
-  let summary = "Multiply bytes four at a time";
+  let summary = "Multiply bytes a word at a time";
   let description = [{
     Once memory is planned, a stage that sums products of unsigned by signed bytes
-    reads 32-bit words instead, and sums them with `kernel.dot`. That needs a loop of
+    reads words of 4 or 8 bytes instead, and sums them with `kernel.dot`. That needs a loop of
     the sum along which both operands are contiguous, in whole words. Any other
     stage, such as a depthwise convolution, widens each byte.
 
-    The target's VNNI is used if it has any. Otherwise `vpmaddubsw` is, but only for
-    constant weights in which no pair can saturate it.
+    It takes the first of the target's [dot instructions](../types.md#kernels) that is
+    exact for the weights. For `sdot`, whose data has a sign, it takes 128 from each
+    byte, and adds a constant table of 128 times the weights' sums to the results.
   }];
   let options = [TargetOption, LimitOption];
   let dependentDialects = ["::mlir::arith::ArithDialect",

@@ -2,12 +2,8 @@
 
 #include "passes/emit/Peak.h"
 
-#include <algorithm>
-#include <chrono>
-#include <cstdint>
-
-// Twelve chains hide the latency of any FMA unit. They are in assembly so that
-// no compiler setting changes what is measured.
+#ifdef __x86_64__
+// This is in assembly so that no compiler setting changes what is measured.
 #define RELAYOUT_FMA_LOOP(reg)                                                 \
   asm volatile("vzeroall\n"                                                    \
                "1:\n"                                                          \
@@ -24,17 +20,7 @@
 static void runAvx2(int64_t left) { RELAYOUT_FMA_LOOP("ymm"); }
 static void runAvx512(int64_t left) { RELAYOUT_FMA_LOOP("zmm"); }
 
-double relayout::measurePeakFlops(const CpuMachine &machine) {
-  using Clock = std::chrono::steady_clock;
-  constexpr int64_t kRounds = 2'000'000, kChains = 12, kTrials = 10;
-  auto flops = static_cast<double>(kRounds * kChains * 2 * machine.lanes);
-  double best = 0;
-  for (int64_t trial = 0; trial < kTrials; ++trial) {
-    Clock::time_point start = Clock::now();
-    (machine.lanes == 16 ? runAvx512 : runAvx2)(kRounds);
-    best = std::max(
-        best,
-        flops / std::chrono::duration<double>(Clock::now() - start).count());
-  }
-  return best;
+void relayout::runFmas(const CpuMachine &machine, int64_t rounds) {
+  (machine.lanes == 16 ? runAvx512 : runAvx2)(rounds);
 }
+#endif

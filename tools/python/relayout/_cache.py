@@ -30,7 +30,7 @@ def _describe_processor() -> list[str]:
     """The target `host` follows its instructions and its caches."""
     with Path("/proc/cpuinfo").open() as file:
         first = "".join(iter(file.readline, "\n"))
-    return re.findall(r"(?m)^(?:model name|cache size|flags)\s*:(.*)", first)
+    return re.findall(r"(?m)^(?:model name|cache size|flags|CPU part|Features)\s*:(.*)", first)
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

@@ -15,6 +15,12 @@ def find_c_libraries() -> list[str]:
     return [str(libc.with_name("libm.so.6")), str(libc), re.findall(r"/.*/ld-linux.*", maps)[0]]
 
 
+def read_machine(path: str) -> bytes:
+    """The field of an ELF file that names its processor."""
+    with Path(path).open("rb") as file:
+        return file.read(20)[18:]
+
+
 def main() -> None:
     arguments = []
     for word in sys.argv[1:]:
@@ -26,6 +32,11 @@ def main() -> None:
         begin, end, support = (
             str(BUNDLE / "lib" / name) for name in ("crtbeginS.o", "crtendS.o", "libc_nonshared.a")
         )
+        if read_machine(begin) != read_machine(arguments[0]):
+            sys.exit(
+                "the Python package has the C library only for this processor; "
+                "use --emit=object, or a relayout that is built from source"
+            )
         libraries = ["--as-needed", *find_c_libraries()]
         arguments = ["--eh-frame-hdr", begin, *arguments, support, *libraries, end]
     os.execv(BUNDLE / "bin" / "ld.lld", ["ld.lld", *arguments])
