@@ -29,16 +29,13 @@ def simulate(relayout: Program, folder: Path) -> Program:
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_no_races_or_stray_accesses(
-    relayout: Program, relayout_opt: Program, tmp_path: Path, name: str
-) -> None:
+def test_no_races_or_stray_accesses(relayout: Program, tmp_path: Path, name: str) -> None:
     assert shutil.which("oclgrind"), "tools/dev test installs oclgrind"
     model = save_kind(name, tmp_path)
-    relayout("import", model, "-o", tmp_path / "model.mlir")
-    passes = ["--nn-optimize=target=opencl", "--nn-lower-to-gpu"]
-    kernels = relayout_opt(tmp_path / "model.mlir", *passes).stdout
+    report = relayout("explain", model, "--target=opencl", "--details").stdout
+    count, kernels = report.partition("\nKernels: ")[2].split("\n", 1)
     assert KINDS[name][-1] in kernels
-    assert name != "split_sum" or kernels.count("gpu.launch_func") == 2
+    assert name != "split_sum" or count == "2"
 
     check_against_reference(
         simulate(relayout, tmp_path), "opencl", model, tmp_path, 5, "--keep-open"
