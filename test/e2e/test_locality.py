@@ -15,6 +15,7 @@ FIRST, COUNT = map(int, os.environ.get("RELAYOUT_ONNX_SEEDS", "0:150").split(":"
 BAD_VALUES = [np.nan, np.inf, -np.inf, -3.4e38, 1e20, 1e7, -9999]
 # ONNX Runtime may drop a NaN in these, and we keep it.
 DROP_NAN = {"GlobalMaxPool", "MaxPool", "ReduceMax", "ReduceMin", "GRU", "LSTM", "RNN"}
+DROP_NAN |= {"ArgMax", "ArgMin"}
 
 
 def run(relayout, path, inputs, count, *flags):
@@ -155,7 +156,13 @@ def test_random_graph(relayout, tmp_path, seed):
     if not floats:
         pytest.skip("it has no tensor of floats to spoil")
     number = random.choice(floats)
-    place, reference = random.integers(inputs[number].size), open_reference(path)
+    place = random.integers(inputs[number].size)
+    try:
+        reference = open_reference(path)
+    except Fail as error:
+        if "ShapeInferenceError" not in str(error):
+            raise
+        pytest.skip("ONNX Runtime infers another shape than its own kernel gives")
 
     def spoil(value):
         spoiled = [x.copy() for x in inputs]
@@ -175,9 +182,13 @@ def test_random_graph(relayout, tmp_path, seed):
             mask &= y == other
     spoiled = spoil(BAD_VALUES[seed % len(BAD_VALUES)])
     if any(node.op_type in DROP_NAN for node in model.graph.node):
-        results = run(relayout, path, spoiled, len(clean), "--target=interpreter")
-        for mask, result in zip(unread, results, strict=True):
-            mask &= ~np.isnan(result)
+        before, after = (
+            run(relayout, path, each, len(clean), "--target=interpreter")
+            for each in (inputs, spoiled)
+        )
+        # An integer shows that NaN only by changing.
+        for mask, old, new in zip(unread, before, after, strict=True):
+            mask &= ~np.isnan(new) if new.dtype.kind == "f" else old == new
     for result, y, mask in zip(
         run(relayout, path, spoiled, len(clean)), clean, unread, strict=True
     ):
@@ -190,3 +201,10 @@ def test_a_product_meets_its_zeros_row_by_row(relayout, tmp_path):
     x = np.full((40, 8), 100, np.float32)
     x[:, -1] = 0
     assert run(relayout, path, [x], 1)[0].item() == 0
+
+
+@pytest.mark.parametrize(("value", "scale"), [(np.nan, np.nan), (0, 1), (51, 0.2)])
+def test_a_dynamic_scale_does_not_hide_a_nan(relayout, tmp_path, value, scale):
+    path = save(make_model("float[4] x", "q, y, z = DynamicQuantizeLinear(x)"), tmp_path)
+    (result,) = run(relayout, path, [np.float32([0, value, 0, 0])], 1)
+    np.testing.assert_allclose(result, scale, rtol=1e-6)

@@ -109,9 +109,9 @@ static LogicalResult importDynamicQuantize(Node &node, SizedBuilder &graph) {
   Value least = graph.create<MinOp>(findEnd(ReduceKind::Min), zero);
   Value most = graph.create<MaxOp>(findEnd(ReduceKind::Max), zero);
   Value scale = graph.div(graph.sub(most, least), graph.splat(x, 255));
-  // For a tensor of zeros, this is ONNX Runtime's choice.
-  scale =
-      selectOr(graph, graph.compare(Predicate::Greater, scale, 0), scale, 1);
+  // For a tensor of zeros, this is ONNX Runtime's choice. A NaN stays.
+  scale = graph.create<SelectOp>(graph.compare(Predicate::Equal, scale, 0),
+                                 graph.splat(x, 1), scale);
   Value zeroPoint = graph.create<QuantizeOp>(
       graph.create<NegOp>(least), scale, makeScalar(graph, ElementType::U8, 0));
   return node.yield(
