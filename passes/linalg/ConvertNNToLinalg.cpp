@@ -188,10 +188,19 @@ void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
 /// Upstream declines only tiles of dynamic size, which no layout has.
 static void lowerPackOrUnPack(linalg::RelayoutOpInterface op) {
   IRRewriter rewriter(op);
-  if (auto pack = dyn_cast<linalg::PackOp>(*op))
-    std::ignore = linalg::lowerPack(rewriter, pack);
-  else
-    std::ignore = linalg::lowerUnPack(rewriter, cast<linalg::UnPackOp>(*op));
+  // Upstream makes a slice of a single tile, which fits only the last axes.
+  auto tilesLastAxes = [](auto move, int64_t rank) {
+    ArrayRef<int64_t> axes = move.getInnerDimsPos();
+    return llvm::equal(axes, llvm::seq(rank - std::ssize(axes), rank));
+  };
+  if (auto pack = dyn_cast<linalg::PackOp>(*op)) {
+    std::ignore = linalg::lowerPack(rewriter, pack,
+                                    tilesLastAxes(pack, pack.getSourceRank()));
+    return;
+  }
+  auto unpack = cast<linalg::UnPackOp>(*op);
+  std::ignore = linalg::lowerUnPack(
+      rewriter, unpack, tilesLastAxes(unpack, unpack.getDestRank()));
 }
 
 static LogicalResult lowerOps(Operation *root,

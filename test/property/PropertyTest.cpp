@@ -188,7 +188,8 @@ TEST_P(RandomGraph, IsRaisedAgainFromLinalg) {
   Model raised = cloneModel(model);
   PassManager pm(&context);
   ASSERT_TRUE(succeeded(parsePassPipeline(pipeline + "nn-raise", pm)));
-  ASSERT_TRUE(succeeded(pm.run(*raised.module)));
+  ASSERT_TRUE(succeeded(pm.run(*raised.module))) << pipeline << "\n"
+                                                 << print(*model.module);
 
   // What is left, such as a tensor of more than 8 axes, must still compile.
   FailureOr<std::vector<Tensor>> results;
