@@ -27,7 +27,7 @@ from random_onnx import generate
 from running import find_tensors
 from support import CASES, assert_right, read_tensor
 from test_quantized import make_network
-from test_random_onnx import COUNT, FAIR_REFUSAL, FIRST, list_openings, open_axes
+from test_random_onnx import COUNT, FIRST, check_with_open_sizes
 from test_zoo import ZOO, find
 
 PERIOD = int(os.environ.get("RELAYOUT_ARM_PERIOD", "8"))
@@ -71,21 +71,12 @@ def test_random_graph(relayout, tmp_path, seed):
 
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT, 2 * PERIOD))
 def test_random_graph_with_open_sizes(relayout, tmp_path, seed):
-    """After each refusal, fewer axes are opened, and then another graph is tried."""
     target = ARM_TARGETS[(seed + 1) % 3]
-    for own_seed in range(seed, 4 * 2**32, 2**32):
-        fixed, inputs, expected = generate(own_seed)
-        for axes in list_openings(fixed, np.random.default_rng(seed)):
-            path = save(open_axes(fixed, axes), tmp_path)
-            try:
-                check(build(relayout, path, target, tmp_path), target, inputs, expected)
-            except pytest.fail.Exception as failure:
-                if not FAIR_REFUSAL.search(str(failure)):
-                    raise
-                continue
-            if re.search(r"func @main.*tensor<[0-9x]*\?", relayout("import", path).stdout):
-                return
-    pytest.fail("no size stayed open")
+
+    def check_file(path, inputs, expected):
+        check(build(relayout, path, target, tmp_path), target, inputs, expected)
+
+    check_with_open_sizes(relayout, tmp_path, seed, check_file)
 
 
 def random_bytes(*shape):

@@ -78,27 +78,18 @@ FAIR_REFUSAL = re.compile(
 )
 
 
-@pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
-def test_graph_with_open_sizes(relayout, tmp_path, seed):
+def check_with_open_sizes(relayout, folder, seed, check):
     """After each refusal, fewer axes are opened, but some must stay so.
 
     A graph may need all its sizes fixed, so each seed has a few more to fall back on.
     """
-    target = ["host", "x86-avx2", "x86-avx512", "interpreter"][seed % 4]
-    if target == "interpreter" and seed % GPU_PERIOD < 4:
-        target = "opencl"
-    flags = ["--keep-open", f"--threads={1 + seed % 3}"]
-    flags += ["--limit-to-avx2"] * (target == "x86-avx512")
-    if target not in ("opencl", "interpreter") and seed % 5 < 3:
-        # Open sizes are typically in the hundreds, so that many tiles are small ones.
-        flags.append(f"--group-tiles={[3, 64, 200][seed % 5]}")
     refusals = []
     for own_seed in range(seed, 4 * 2**32, 2**32):
         fixed, inputs, expected = generate(own_seed)
         for axes in list_openings(fixed, np.random.default_rng(seed)):
-            path = save(open_axes(fixed, axes), tmp_path)
+            path = save(open_axes(fixed, axes), folder)
             try:
-                check_model(relayout, target, path, inputs, expected, tmp_path, *flags)
+                check(path, inputs, expected)
             except pytest.fail.Exception as failure:
                 if not FAIR_REFUSAL.search(str(failure)):
                     raise
@@ -108,6 +99,23 @@ def test_graph_with_open_sizes(relayout, tmp_path, seed):
             if re.search(r"func @main.*tensor<[0-9x]*\?", relayout("import", path).stdout):
                 return
     pytest.fail("no size stayed open:\n" + "\n".join(refusals))
+
+
+@pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
+def test_graph_with_open_sizes(relayout, tmp_path, seed):
+    target = ["host", "x86-avx2", "x86-avx512", "interpreter"][seed % 4]
+    if target == "interpreter" and seed % GPU_PERIOD < 4:
+        target = "opencl"
+    flags = ["--keep-open", f"--threads={1 + seed % 3}"]
+    flags += ["--limit-to-avx2"] * (target == "x86-avx512")
+    if target not in ("opencl", "interpreter") and seed % 5 < 3:
+        # Open sizes are typically in the hundreds, so that many tiles are small ones.
+        flags.append(f"--group-tiles={[3, 64, 200][seed % 5]}")
+
+    def check(path, inputs, expected):
+        check_model(relayout, target, path, inputs, expected, tmp_path, *flags)
+
+    check_with_open_sizes(relayout, tmp_path, seed, check)
 
 
 def test_some_graphs_get_winograd_and_tiles_by_cost(relayout, tmp_path):
