@@ -1,7 +1,6 @@
 add_library(RelayoutLib STATIC
   cpu/Candidates.cpp
   cpu/CpuGrouping.cpp
-  cpu/CpuTarget.cpp
   cpu/Estimator.cpp
   cpu/Legality.cpp
   cpu/Schedule.cpp
@@ -11,7 +10,6 @@ add_library(RelayoutLib STATIC
   gpu/GpuGrouping.cpp
   gpu/GpuSchedule.cpp
   gpu/GpuSearch.cpp
-  gpu/GpuTarget.cpp
   layout/Layout.cpp
   layout/LayoutText.cpp
   layout/Reshape.cpp
@@ -28,6 +26,8 @@ add_library(RelayoutLib STATIC
   size/Size.cpp
   solver/Feasibility.cpp
   solver/Pbqp.cpp
+  target/CpuTarget.cpp
+  target/GpuTarget.cpp
   target/IreeTarget.cpp
   target/Targets.cpp
   tensor/Npy.cpp

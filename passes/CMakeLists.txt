@@ -72,9 +72,9 @@ relayout_library(RelayoutKernels
   kernel/FormMovement.cpp
   kernel/FunctionSizes.cpp
   kernel/Functions.cpp
-  kernel/Pipeline.cpp
   kernel/PlanMemory.cpp
   kernel/RecordFile.cpp
+  kernel/Registration.cpp
   kernel/ShareKernels.cpp
   kernel/SimplifyKernels.cpp
   kernel/StageGroups.cpp

@@ -96,8 +96,7 @@ static FailureOr<Tensor> compute(Operation *op, ArrayRef<Tensor> operands,
                    reference::runMovement<T>(op, arrays, result) ||
                    reference::runWindow<T>(op, arrays, result);
   if constexpr (!std::is_integral_v<T>)
-    isHandled = isHandled || reference::runNorm(op, arrays, result) ||
-                reference::runRecurrence(op, arrays, result) ||
+    isHandled = isHandled || reference::runRecurrence(op, arrays, result) ||
                 reference::runWinograd(op, arrays[0], result);
   if (!isHandled)
     return op->emitOpError("cannot be interpreted");

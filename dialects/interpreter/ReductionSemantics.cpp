@@ -125,8 +125,12 @@ bool reference::runReduction(Operation *op, ArrayRef<BasicArray<T>> operands,
                              BasicArray<T> &result) {
   const BasicArray<T> &input = operands[0];
   bool isHandled = true;
-  TypeSwitch<Operation *>(op)
-      .Case([&](MatMulOp) { multiply(input, operands[1], result); })
+  TypeSwitch<Operation *> cases(op);
+  if constexpr (!std::is_integral_v<T>)
+    cases.Case([&](SoftmaxOp norm) { softmax(norm, input, result); })
+        .Case([&](BatchNormOp norm) { batchNorm(norm, operands, result); })
+        .Case([&](GroupNormOp norm) { groupNorm(norm, input, result); });
+  cases.Case([&](MatMulOp) { multiply(input, operands[1], result); })
       .Case([&](ReduceOp reduction) {
         result = reduce(input, reduction.getAxes(), [&](auto values) {
           return combine(reduction.getKind(), values);
@@ -144,14 +148,3 @@ bool reference::runReduction(Operation *op, ArrayRef<BasicArray<T>> operands,
 template bool reference::runReduction(Operation *, ArrayRef<Array>, Array &);
 template bool reference::runReduction(Operation *, ArrayRef<IntegerArray>,
                                       IntegerArray &);
-
-bool reference::runNorm(Operation *op, ArrayRef<Array> operands,
-                        Array &result) {
-  bool isHandled = true;
-  TypeSwitch<Operation *>(op)
-      .Case([&](SoftmaxOp norm) { softmax(norm, operands[0], result); })
-      .Case([&](BatchNormOp norm) { batchNorm(norm, operands, result); })
-      .Case([&](GroupNormOp norm) { groupNorm(norm, operands[0], result); })
-      .Default([&](auto) { isHandled = false; });
-  return isHandled;
-}

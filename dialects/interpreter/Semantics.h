@@ -89,8 +89,6 @@ bool runMovement(mlir::Operation *op, llvm::ArrayRef<BasicArray<T>> operands,
 template <typename T>
 bool runWindow(mlir::Operation *op, llvm::ArrayRef<BasicArray<T>> operands,
                BasicArray<T> &result);
-bool runNorm(mlir::Operation *op, llvm::ArrayRef<Array> operands,
-             Array &result);
 bool runRecurrence(mlir::Operation *op, llvm::ArrayRef<Array> operands,
                    Array &result);
 bool runWinograd(mlir::Operation *op, const Array &input, Array &result);

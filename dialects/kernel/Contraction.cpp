@@ -1,7 +1,6 @@
 //===- Contraction.cpp - Stages that sum products -------------------------===//
 
 #include "dialects/kernel/StageAnalysis.h"
-#include "dialects/kernel/Syntax.h"
 #include "dialects/nn/Attributes.h"
 #include "lib/machine/DotInstructions.h"
 
@@ -25,22 +24,6 @@ LogicalResult DotOp::verify() {
     return emitOpError("must have words of ")
            << dot.depth << " bytes, and at least " << dot.columns << " lanes";
   return success();
-}
-
-ParseResult kernel::parseInstruction(AsmParser &parser, IntegerAttr &number) {
-  SMLoc loc = parser.getCurrentLocation();
-  StringRef name;
-  if (parser.parseKeyword(&name))
-    return failure();
-  const DotInstruction *dot = DotInstruction::find(name);
-  if (!dot)
-    return parser.emitError(loc, "no dot instruction is called ") << name;
-  number = parser.getBuilder().getI32IntegerAttr(dot->getNumber());
-  return success();
-}
-
-void kernel::printInstruction(AsmPrinter &printer, DotOp op, IntegerAttr) {
-  printer << op.getInstruction().name;
 }
 
 template <typename Add, typename Mul>

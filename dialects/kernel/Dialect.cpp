@@ -1,53 +1,18 @@
-//===- Dialect.cpp - The kernel dialect and its attributes ----------------===//
+//===- Dialect.cpp - The kernel dialect, its attributes and its assembly --===//
 
-#include "dialects/kernel/Syntax.h"
+#include "dialects/kernel/Kernel.h"
 #include "dialects/nn/AffineSizes.h"
+#include "lib/machine/DotInstructions.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FoldInterfaces.h"
+#include "mlir/Interfaces/FunctionImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/InterleavedRange.h"
 
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
-
-static ParseResult parseList(AsmParser &parser, SmallVector<int64_t> &list) {
-  return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
-    return parser.parseInteger(list.emplace_back());
-  });
-}
-
-static void printList(AsmPrinter &printer, ArrayRef<int64_t> list) {
-  printer << '[';
-  llvm::interleaveComma(list, printer);
-  printer << ']';
-}
-
-#include "dialects/kernel/KernelDialect.cpp.inc"
-#define GET_ATTRDEF_CLASSES
-#include "dialects/kernel/KernelAttrs.cpp.inc"
-
-namespace {
-/// Keeps the constants of a stage within it.
-struct KernelFoldInterface : DialectFoldInterface {
-  using DialectFoldInterface::DialectFoldInterface;
-  bool shouldMaterializeInto(Region *region) const final {
-    return isa<StageOp>(region->getParentOp());
-  }
-};
-} // namespace
-
-void KernelDialect::initialize() {
-  addAttributes<
-#define GET_ATTRDEF_LIST
-#include "dialects/kernel/KernelAttrs.cpp.inc"
-      >();
-  addOperations<
-#define GET_OP_LIST
-#include "dialects/kernel/KernelOps.cpp.inc"
-      >();
-  addInterfaces<KernelFoldInterface>();
-}
 
 //===----------------------------------------------------------------------===//
 // Linear indices and bounds
@@ -141,7 +106,7 @@ ArrayAttr kernel::toAttr(MLIRContext *context, ArrayRef<OpenBound> bounds) {
 }
 
 //===----------------------------------------------------------------------===//
-// Their assembly
+// The assembly of attributes
 //===----------------------------------------------------------------------===//
 
 static ParseResult parseLinear(AsmParser &parser, OpenLinear &linear) {
@@ -222,103 +187,116 @@ static void printBound(AsmPrinter &printer, const OpenBound &bound) {
   printer << " < " << bound.limit.str();
 }
 
-Attribute LinearAttr::parse(AsmParser &parser, Type) {
-  OpenLinear linear;
-  if (parser.parseLess() || parseLinear(parser, linear) ||
-      parser.parseGreater())
-    return {};
-  return get(parser.getContext(), linear);
+/// `[a, b]`, with the functions for one entry.
+template <typename List, typename Parse>
+static ParseResult parseEach(AsmParser &parser, List &list, Parse parseOne) {
+  return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+    return parseOne(parser, list.emplace_back());
+  });
 }
 
-void LinearAttr::print(AsmPrinter &printer) const {
-  printer << '<';
-  printLinear(printer, getValue());
-  printer << '>';
+template <typename List, typename Print>
+static void printEach(AsmPrinter &printer, const List &list, Print printOne) {
+  printer << '[';
+  llvm::interleaveComma(list, printer,
+                        std::bind_front(printOne, std::ref(printer)));
+  printer << ']';
 }
 
-// MLIR matches the angle brackets within a dialect's attribute, so one that
+static ParseResult parseList(AsmParser &parser, SmallVector<int64_t> &list) {
+  return parseEach(parser, list,
+                   std::mem_fn(&AsmParser::parseInteger<int64_t>));
+}
+
+static void printList(AsmPrinter &printer, ArrayRef<int64_t> list) {
+  printer << llvm::interleaved_array(list);
+}
+
+static ParseResult parseGpuKind(AsmParser &parser, GpuChoice::Kind &kind) {
+  StringRef name;
+  std::ignore = parser.parseOptionalKeyword(&name);
+  std::optional<GpuChoice::Kind> known = GpuChoice::findKind(name);
+  if (!known)
+    return parser.emitError(parser.getNameLoc(),
+                            "expected product, window or team");
+  kind = *known;
+  return success();
+}
+
+static void printGpuKind(AsmPrinter &printer, GpuChoice::Kind kind) {
+  printer << GpuChoice::getName(kind);
+}
+
+/// `[4, s0 * s1]`.
+static ParseResult parseSizes(AsmParser &parser, Sizes &sizes) {
+  return parseEach(parser, sizes, parseSize);
+}
+
+static void printSizes(AsmPrinter &printer, const Sizes &sizes) {
+  printer << toString(sizes);
+}
+
+// MLIR matches the angle brackets within a dialect's attribute, so a bound that
 // stands alone cannot be written as an op writes it.
-Attribute BoundAttr::parse(AsmParser &parser, Type) {
-  OpenBound bound;
-  if (parser.parseLess() || parseLinear(parser, bound.index) ||
-      parser.parseKeyword("below") || parseSize(parser, bound.limit) ||
-      parser.parseGreater())
-    return {};
-  return get(parser.getContext(), bound);
+static ParseResult parseBelow(AsmParser &parser, OpenBound &bound) {
+  return failure(parseLinear(parser, bound.index) ||
+                 parser.parseKeyword("below") ||
+                 parseSize(parser, bound.limit));
 }
 
-void BoundAttr::print(AsmPrinter &printer) const {
-  printer << '<';
-  printLinear(printer, getValue().index);
-  printer << " below " << getValue().limit.str() << '>';
+static void printBelow(AsmPrinter &printer, const OpenBound &bound) {
+  printLinear(printer, bound.index);
+  printer << " below " << bound.limit.str();
 }
 
-ParseResult kernel::parseExtents(AsmParser &parser, ExtentsAttr &extents) {
+//===----------------------------------------------------------------------===//
+// The assembly of ops
+//===----------------------------------------------------------------------===//
+
+static ParseResult parseExtents(AsmParser &parser, ExtentsAttr &extents) {
   Sizes sizes;
-  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
-        return parseSize(parser, sizes.emplace_back());
-      }))
+  if (parseSizes(parser, sizes))
     return failure();
   extents = ExtentsAttr::get(parser.getContext(), sizes);
   return success();
 }
 
-void kernel::printExtents(AsmPrinter &printer, Operation *,
-                          ExtentsAttr extents) {
-  printer << toString(extents.getValue());
-}
-
-Attribute ExtentsAttr::parse(AsmParser &parser, Type) {
-  ExtentsAttr extents;
-  if (parser.parseLess() || parseExtents(parser, extents) ||
-      parser.parseGreater())
-    return {};
-  return extents;
-}
-
-void ExtentsAttr::print(AsmPrinter &printer) const {
-  printer << '<' << toString(getValue()) << '>';
+static void printExtents(AsmPrinter &printer, Operation *,
+                         ExtentsAttr extents) {
+  printSizes(printer, extents.getValue());
 }
 
 template <typename T>
-static ParseResult parseEach(AsmParser &parser, ArrayAttr &list,
-                             ParseResult (*parseOne)(AsmParser &, T &)) {
+static ParseResult parseArray(AsmParser &parser, ArrayAttr &array,
+                              ParseResult (*parseOne)(AsmParser &, T &)) {
   std::vector<T> values;
-  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
-        return parseOne(parser, values.emplace_back());
-      }))
+  if (parseEach(parser, values, parseOne))
     return failure();
-  list = toAttr(parser.getContext(), values);
+  array = toAttr(parser.getContext(), values);
   return success();
 }
 
-template <typename T>
-static void printEach(AsmPrinter &printer, const std::vector<T> &values,
-                      void (*printOne)(AsmPrinter &, const T &)) {
-  printer << '[';
-  llvm::interleaveComma(values, printer,
-                        [&](const T &value) { printOne(printer, value); });
-  printer << ']';
+/// `[i0, 2 * i1 + i2]`.
+static ParseResult parseIndices(AsmParser &parser, ArrayAttr &indices) {
+  return parseArray(parser, indices, parseLinear);
 }
 
-ParseResult kernel::parseIndices(AsmParser &parser, ArrayAttr &indices) {
-  return parseEach(parser, indices, parseLinear);
-}
-
-void kernel::printIndices(AsmPrinter &printer, Operation *, ArrayAttr indices) {
+static void printIndices(AsmPrinter &printer, Operation *, ArrayAttr indices) {
   printEach(printer, getLinears(indices), printLinear);
 }
 
-ParseResult kernel::parseBounds(AsmParser &parser, ArrayAttr &bounds) {
-  return parseEach(parser, bounds, parseBound);
+/// `[0 <= i0 - 1 < 56, 0 <= i1 < 3]`.
+static ParseResult parseBounds(AsmParser &parser, ArrayAttr &bounds) {
+  return parseArray(parser, bounds, parseBound);
 }
 
-void kernel::printBounds(AsmPrinter &printer, Operation *, ArrayAttr bounds) {
+static void printBounds(AsmPrinter &printer, Operation *, ArrayAttr bounds) {
   printEach(printer, getBounds(bounds), printBound);
 }
 
-ParseResult kernel::parseFillAndType(AsmParser &parser, TypedAttr &fill,
-                                     Type &type) {
+/// `else 0.0 : f32`, or `: f32` alone.
+static ParseResult parseFillAndType(AsmParser &parser, TypedAttr &fill,
+                                    Type &type) {
   if (parser.parseOptionalKeyword("else"))
     return parser.parseColonType(type);
   if (parser.parseAttribute(fill))
@@ -327,10 +305,137 @@ ParseResult kernel::parseFillAndType(AsmParser &parser, TypedAttr &fill,
   return success();
 }
 
-void kernel::printFillAndType(AsmPrinter &printer, Operation *, TypedAttr fill,
-                              Type type) {
+static void printFillAndType(AsmPrinter &printer, Operation *, TypedAttr fill,
+                             Type type) {
   if (fill)
     printer << "else " << fill;
   else
     printer << ": " << type;
+}
+
+/// `vpdpbusd`, for its place in the table of dot instructions.
+static ParseResult parseInstruction(AsmParser &parser, IntegerAttr &number) {
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef name;
+  if (parser.parseKeyword(&name))
+    return failure();
+  const DotInstruction *dot = DotInstruction::find(name);
+  if (!dot)
+    return parser.emitError(loc, "no dot instruction is called ") << name;
+  number = parser.getBuilder().getI32IntegerAttr(dot->getNumber());
+  return success();
+}
+
+static void printInstruction(AsmPrinter &printer, DotOp op, IntegerAttr) {
+  printer << op.getInstruction().name;
+}
+
+ParseResult ReduceOp::parse(OpAsmParser &parser, OperationState &state) {
+  SmallVector<OpAsmParser::Argument> accumulators;
+  SmallVector<OpAsmParser::UnresolvedOperand> inits;
+  if (parseExtents(parser, state.getOrAddProperties<Properties>().extents) ||
+      parser.parseKeyword("with") ||
+      parser.parseAssignmentList(accumulators, inits) || parser.parseArrow() ||
+      parser.parseTypeList(state.types) ||
+      parser.resolveOperands(inits, state.types, parser.getNameLoc(),
+                             state.operands))
+    return failure();
+  for (auto [accumulator, type] : llvm::zip(accumulators, state.types))
+    accumulator.type = type;
+  return failure(parser.parseRegion(*state.addRegion(), accumulators) ||
+                 parser.parseOptionalAttrDict(state.attributes));
+}
+
+void ReduceOp::print(OpAsmPrinter &printer) {
+  printer << ' ';
+  printExtents(printer, *this, getExtentsAttr());
+  printer << " with (";
+  llvm::interleaveComma(llvm::zip(getBody()->getArguments(), getInits()),
+                        printer, [&](auto pair) {
+                          printer << std::get<0>(pair) << " = "
+                                  << std::get<1>(pair);
+                        });
+  printer << ") -> " << getResultTypes() << ' ';
+  printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false);
+  printer.printOptionalAttrDict((*this)->getAttrs(), {getExtentsAttrName()});
+}
+
+ParseResult TilesOp::parse(OpAsmParser &parser, OperationState &state) {
+  auto &properties = state.getOrAddProperties<Properties>();
+  SmallVector<OpAsmParser::Argument> arguments;
+  SmallVector<OpAsmParser::UnresolvedOperand> sizes;
+  Type index = parser.getBuilder().getIndexType();
+  if (parser.parseArgumentList(arguments, OpAsmParser::Delimiter::Paren) ||
+      parser.parseKeyword("below") || parseExtents(parser, properties.counts) ||
+      (succeeded(parser.parseOptionalKeyword("sizes")) &&
+       (parser.parseOperandList(sizes, OpAsmParser::Delimiter::Paren) ||
+        parser.resolveOperands(sizes, index, state.operands) ||
+        parser.parseKeyword("typical") ||
+        parser.parseCustomAttributeWithFallback(properties.typical))) ||
+      parser.parseKeyword("slot") ||
+      parser.parseArgument(arguments.emplace_back()))
+    return failure();
+  for (OpAsmParser::Argument &argument : arguments)
+    argument.type = index;
+  return failure(parser.parseRegion(*state.addRegion(), arguments) ||
+                 parser.parseOptionalAttrDict(state.attributes));
+}
+
+void TilesOp::print(OpAsmPrinter &printer) {
+  printer << " (" << ValueRange(getIndices()) << ") below ";
+  printExtents(printer, *this, getCountsAttr());
+  if (!getSizes().empty()) {
+    printer << " sizes(" << getSizes() << ") typical ";
+    printer.printStrippedAttrOrType(getTypicalAttr());
+  }
+  printer << " slot " << getSlot() << ' ';
+  printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false);
+  printer.printOptionalAttrDict((*this)->getAttrs(), getAttributeNames());
+}
+
+ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
+  return function_interface_impl::parseFunctionOp(
+      parser, state, /*allowVariadic=*/false,
+      getFunctionTypeAttrName(state.name),
+      [](Builder &builder, ArrayRef<Type> arguments, ArrayRef<Type> results,
+         auto &&...) { return builder.getFunctionType(arguments, results); },
+      getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name));
+}
+
+void KernelOp::print(OpAsmPrinter &printer) {
+  function_interface_impl::printFunctionOp(
+      printer, *this, /*isVariadic=*/false, getFunctionTypeAttrName(),
+      getArgAttrsAttrName(), getResAttrsAttrName());
+}
+
+//===----------------------------------------------------------------------===//
+// The dialect
+//===----------------------------------------------------------------------===//
+
+#include "dialects/kernel/KernelDialect.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "dialects/kernel/KernelAttrs.cpp.inc"
+#define GET_OP_CLASSES
+#include "dialects/kernel/KernelOps.cpp.inc"
+
+namespace {
+/// Keeps the constants of a stage within it.
+struct KernelFoldInterface : DialectFoldInterface {
+  using DialectFoldInterface::DialectFoldInterface;
+  bool shouldMaterializeInto(Region *region) const final {
+    return isa<StageOp>(region->getParentOp());
+  }
+};
+} // namespace
+
+void KernelDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "dialects/kernel/KernelAttrs.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/kernel/KernelOps.cpp.inc"
+      >();
+  addInterfaces<KernelFoldInterface>();
 }

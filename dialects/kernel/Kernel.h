@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_DIALECTS_KERNEL_KERNEL_H
 #define RELAYOUT_DIALECTS_KERNEL_KERNEL_H
 
-#include "lib/nest/LoopNest.h"
+#include "lib/gpu/GpuSchedule.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

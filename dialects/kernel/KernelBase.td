@@ -49,26 +49,26 @@ class Kernel_Attr<string name, string keyword>
   let mnemonic = keyword;
 }
 
-class Kernel_ValueAttr<string name, string keyword, string type>
+class Kernel_ValueAttr<string name, string keyword, string type, string syntax>
     : Kernel_Attr<name, keyword> {
   let parameters = (ins AttrParameter<"::relayout::" # type, "",
                                       "const ::relayout::" # type # " &">:$value);
-  let hasCustomAssemblyFormat = 1;
+  let assemblyFormat = "`<` custom<" # syntax # ">($value) `>`";
 }
 
-def Kernel_LinearAttr : Kernel_ValueAttr<"Linear", "linear", "OpenLinear"> {
+def Kernel_LinearAttr : Kernel_ValueAttr<"Linear", "linear", "OpenLinear", "Linear"> {
   let summary = "A size plus a multiple of each loop, as in `<8 * i0 + i1 - 1>`";
   let skipDefaultBuilders = 1;
   let builders = [AttrBuilder<(ins "::relayout::OpenLinear":$linear)>];
 }
 
-def Kernel_BoundAttr : Kernel_ValueAttr<"Bound", "bound", "OpenBound"> {
+def Kernel_BoundAttr : Kernel_ValueAttr<"Bound", "bound", "OpenBound", "Below"> {
   let summary = "A range for a linear index, which ops write as `0 <= i0 - 1 < 56`";
   let skipDefaultBuilders = 1;
   let builders = [AttrBuilder<(ins "::relayout::OpenBound":$bound)>];
 }
 
-def Kernel_ExtentsAttr : Kernel_ValueAttr<"Extents", "extents", "Sizes"> {
+def Kernel_ExtentsAttr : Kernel_ValueAttr<"Extents", "extents", "Sizes", "Sizes"> {
   let summary = "The extents of some loops, which ops write as `[4, s0 * s1]`";
   let returnType = "const ::relayout::Sizes &";
   let convertFromStorage = "$_self.getValue()";
@@ -100,62 +100,27 @@ def Kernel_CpuScheduleAttr : Kernel_Attr<"CpuSchedule", "cpu"> {
   }];
 }
 
-def Kernel_GpuProductAttr : Kernel_Attr<"GpuProduct", "gpu_product"> {
-  let summary = "A sum of products as a matrix product through shared memory";
+def Kernel_GpuScheduleAttr : Kernel_Attr<"GpuSchedule", "gpu"> {
+  let summary = "A kind of GPU kernel and its sizes, as a tuning record has them";
   let description = [{
-    `threads` and `tile` give the threads of a block, and the results of each
-    thread, along the two sides of the product. `depth` steps of the sum are in
-    shared memory at once.
+    - `product [x, y, tile x, tile y, depth]` is a matrix product through shared
+      memory. A block has `x` by `y` threads, each with a tile of results, and
+      `depth` steps of the sum are in shared memory at once.
+    - `window [threads, lanes, loop, tile, unroll]` gives each thread `lanes` results
+      along the innermost parallel loop, as a vector, and `tile` of those along
+      `loop`. The reduction is unrolled from loop `unroll` inwards.
+    - `team [threads, lanes, members, adjacent]` has teams that each share one long
+      reduction. A member takes `lanes` neighbouring steps at a time, as a vector.
+      If `adjacent` is 1, neighbouring threads are in the same team.
 
     ```mlir
-    #kernel.gpu_product<threads [16, 8], tile [4, 8], depth 8>
+    #kernel.gpu<product [16, 8, 4, 8, 8]>
     ```
   }];
-  let parameters = (ins Kernel_List:$threads, Kernel_List:$tile, "int64_t":$depth);
-  let assemblyFormat = [{
-    `<` `threads` custom<List>($threads) `,` `tile` custom<List>($tile) `,`
-    `depth` $depth `>`
-  }];
+  let parameters = (ins "::relayout::GpuChoice::Kind":$kind, Kernel_List:$sizes);
+  let assemblyFormat = "`<` custom<GpuKind>($kind) custom<List>($sizes) `>`";
 }
 
-def Kernel_GpuWindowAttr : Kernel_Attr<"GpuWindow", "gpu_window"> {
-  let summary = "Threads that each compute a few neighbouring results alone";
-  let description = [{
-    A thread takes `lanes` results along the innermost parallel loop, as a vector,
-    and `tile` of those along `loop`. The reduction is unrolled from loop `unroll`
-    inwards.
-
-    ```mlir
-    #kernel.gpu_window<threads 128, lanes 4, loop 1, tile 2, unroll 3>
-    ```
-  }];
-  let parameters = (ins "int64_t":$threads, "int64_t":$lanes, "int64_t":$loop,
-                        "int64_t":$tile, "int64_t":$firstUnrolled);
-  let assemblyFormat = [{
-    `<` `threads` $threads `,` `lanes` $lanes `,` `loop` $loop `,` `tile` $tile `,`
-    `unroll` $firstUnrolled `>`
-  }];
-}
-
-def Kernel_GpuTeamAttr : Kernel_Attr<"GpuTeam", "gpu_team"> {
-  let summary = "Teams of threads that each share one long reduction";
-  let description = [{
-    A member takes `lanes` neighbouring steps at a time, as a vector. With
-    `adjacent`, neighbouring threads are in the same team.
-
-    ```mlir
-    #kernel.gpu_team<threads 256, lanes 4, members 32, adjacent true>
-    ```
-  }];
-  let parameters = (ins "int64_t":$threads, "int64_t":$lanes, "int64_t":$members,
-                        "bool":$adjacent);
-  let assemblyFormat = [{
-    `<` `threads` $threads `,` `lanes` $lanes `,` `members` $members `,`
-    `adjacent` $adjacent `>`
-  }];
-}
-
-def Kernel_Schedule : AnyAttrOf<[Kernel_CpuScheduleAttr, Kernel_GpuProductAttr,
-                                 Kernel_GpuWindowAttr, Kernel_GpuTeamAttr]>;
+def Kernel_Schedule : AnyAttrOf<[Kernel_CpuScheduleAttr, Kernel_GpuScheduleAttr]>;
 
 #endif // RELAYOUT_DIALECTS_KERNEL_KERNELBASE_TD

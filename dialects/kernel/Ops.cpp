@@ -1,20 +1,16 @@
 //===- Ops.cpp - Building and verifying kernel ops ------------------------===//
 
-#include "dialects/kernel/Syntax.h"
+#include "dialects/kernel/Kernel.h"
 #include "lib/Support.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Interfaces/FunctionImplementation.h"
 
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
-
-#define GET_OP_CLASSES
-#include "dialects/kernel/KernelOps.cpp.inc"
 
 static LogicalResult verifyExtents(Operation *op, const Sizes &extents) {
   if (llvm::any_of(extents,
@@ -167,36 +163,6 @@ LogicalResult NeedOp::verify() {
 
 OperandRange ReduceOp::getUpdates() {
   return getBody()->getTerminator()->getOperands();
-}
-
-ParseResult ReduceOp::parse(OpAsmParser &parser, OperationState &state) {
-  SmallVector<OpAsmParser::Argument> accumulators;
-  SmallVector<OpAsmParser::UnresolvedOperand> inits;
-  if (parseExtents(parser, state.getOrAddProperties<Properties>().extents) ||
-      parser.parseKeyword("with") ||
-      parser.parseAssignmentList(accumulators, inits) || parser.parseArrow() ||
-      parser.parseTypeList(state.types) ||
-      parser.resolveOperands(inits, state.types, parser.getNameLoc(),
-                             state.operands))
-    return failure();
-  for (auto [accumulator, type] : llvm::zip(accumulators, state.types))
-    accumulator.type = type;
-  return failure(parser.parseRegion(*state.addRegion(), accumulators) ||
-                 parser.parseOptionalAttrDict(state.attributes));
-}
-
-void ReduceOp::print(OpAsmPrinter &printer) {
-  printer << ' ';
-  printExtents(printer, *this, getExtentsAttr());
-  printer << " with (";
-  llvm::interleaveComma(llvm::zip(getBody()->getArguments(), getInits()),
-                        printer, [&](auto pair) {
-                          printer << std::get<0>(pair) << " = "
-                                  << std::get<1>(pair);
-                        });
-  printer << ") -> " << getResultTypes() << ' ';
-  printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false);
-  printer.printOptionalAttrDict((*this)->getAttrs(), {getExtentsAttrName()});
 }
 
 LogicalResult ReduceOp::verifyRegions() {
@@ -360,39 +326,6 @@ void TilesOp::build(OpBuilder &builder, OperationState &state,
     body.addArgument(builder.getIndexType(), state.location);
 }
 
-ParseResult TilesOp::parse(OpAsmParser &parser, OperationState &state) {
-  auto &properties = state.getOrAddProperties<Properties>();
-  SmallVector<OpAsmParser::Argument> arguments;
-  SmallVector<OpAsmParser::UnresolvedOperand> sizes;
-  Type index = parser.getBuilder().getIndexType();
-  if (parser.parseArgumentList(arguments, OpAsmParser::Delimiter::Paren) ||
-      parser.parseKeyword("below") || parseExtents(parser, properties.counts) ||
-      (succeeded(parser.parseOptionalKeyword("sizes")) &&
-       (parser.parseOperandList(sizes, OpAsmParser::Delimiter::Paren) ||
-        parser.resolveOperands(sizes, index, state.operands) ||
-        parser.parseKeyword("typical") ||
-        parser.parseCustomAttributeWithFallback(properties.typical))) ||
-      parser.parseKeyword("slot") ||
-      parser.parseArgument(arguments.emplace_back()))
-    return failure();
-  for (OpAsmParser::Argument &argument : arguments)
-    argument.type = index;
-  return failure(parser.parseRegion(*state.addRegion(), arguments) ||
-                 parser.parseOptionalAttrDict(state.attributes));
-}
-
-void TilesOp::print(OpAsmPrinter &printer) {
-  printer << " (" << ValueRange(getIndices()) << ") below ";
-  printExtents(printer, *this, getCountsAttr());
-  if (!getSizes().empty()) {
-    printer << " sizes(" << getSizes() << ") typical ";
-    printer.printStrippedAttrOrType(getTypicalAttr());
-  }
-  printer << " slot " << getSlot() << ' ';
-  printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false);
-  printer.printOptionalAttrDict((*this)->getAttrs(), getAttributeNames());
-}
-
 LogicalResult TilesOp::verifyRegions() {
   if (getBody()->getNumArguments() != getCounts().size() + 1 ||
       !llvm::all_of(getBody()->getArgumentTypes(), llvm::IsaPred<IndexType>))
@@ -418,21 +351,6 @@ void KernelOp::build(OpBuilder &builder, OperationState &state, StringRef name,
 
 StageOp KernelOp::getStage() {
   return cast<StageOp>(getRegion().front().back());
-}
-
-ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
-  return function_interface_impl::parseFunctionOp(
-      parser, state, /*allowVariadic=*/false,
-      getFunctionTypeAttrName(state.name),
-      [](Builder &builder, ArrayRef<Type> arguments, ArrayRef<Type> results,
-         auto &&...) { return builder.getFunctionType(arguments, results); },
-      getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name));
-}
-
-void KernelOp::print(OpAsmPrinter &printer) {
-  function_interface_impl::printFunctionOp(
-      printer, *this, /*isVariadic=*/false, getFunctionTypeAttrName(),
-      getArgAttrsAttrName(), getResAttrsAttrName());
 }
 
 LogicalResult KernelOp::verifyRegions() {

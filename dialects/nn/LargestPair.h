@@ -3,7 +3,7 @@
 #ifndef RELAYOUT_DIALECTS_NN_LARGESTPAIR_H
 #define RELAYOUT_DIALECTS_NN_LARGESTPAIR_H
 
-#include "lib/cpu/CpuTarget.h"
+#include "lib/target/Targets.h"
 
 namespace relayout::nn {
 

@@ -5,6 +5,7 @@
 
 #include "lib/machine/CpuMachine.h"
 #include "lib/nest/LoopNest.h"
+#include "lib/nest/Workspace.h"
 
 namespace relayout {
 
@@ -48,9 +49,6 @@ inline constexpr int64_t kMaxBorderTiles = 6;
 /// The most copies of a tile's code along one reduction loop. Past it, masks
 /// decide.
 inline constexpr int64_t kMaxReductionSegments = 8;
-
-/// The f32 elements of a cache line.
-inline constexpr int64_t kLineElements = 16;
 
 /// The second factor of a contraction, unless it is also the first.
 inline const Access *findWeights(const LoopNest &nest) {

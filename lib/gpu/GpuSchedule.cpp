@@ -11,6 +11,17 @@
 using namespace relayout;
 using Side = ProductSchedule::Side;
 
+std::string_view GpuChoice::getName(Kind kind) {
+  return std::array{"product", "window", "team"}[static_cast<size_t>(kind)];
+}
+
+std::optional<GpuChoice::Kind> GpuChoice::findKind(std::string_view name) {
+  for (Kind kind : {Kind::Product, Kind::Window, Kind::Team})
+    if (getName(kind) == name)
+      return kind;
+  return std::nullopt;
+}
+
 static bool isWholeLanes(const Size &size) {
   return size.getKnownDivisor() % kGpuLanes == 0;
 }

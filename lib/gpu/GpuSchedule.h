@@ -111,6 +111,8 @@ struct GpuChoice {
     Team,
   };
 
+  static std::string_view getName(Kind kind);
+  static std::optional<Kind> findKind(std::string_view name);
   bool operator==(const GpuChoice &) const = default;
 
   Kind kind;

@@ -23,7 +23,7 @@
 #include "lib/nest/StageTiling.h"
 
 #include "lib/Support.h"
-#include "lib/cpu/Schedule.h"
+#include "lib/nest/Workspace.h"
 
 using namespace relayout;
 using Use = Dataflow::Use;
@@ -281,11 +281,9 @@ static ScratchPart makeScratchPart(const Dataflow &flow, size_t stage,
       }
     }
   }
-  // Planes a multiple of this apart would share a few sets of the cache.
-  constexpr int64_t kConflictingElements = 256;
   for (size_t axis = sizes.size(); axis-- > 0;) {
     if (axis < innermostCut && sizes[axis] != 1 &&
-        part.elements.evaluate(flow.typical) % kConflictingElements == 0)
+        doPlanesConflict(part.elements.evaluate(flow.typical)))
       part.elements += kLineElements;
     part.strides[axis] = part.elements;
     part.elements *= sizes[axis];
@@ -443,10 +441,7 @@ TiledRun::TiledRun(const Dataflow &flow, StageRange run,
           address = address + addOrigin(stage, shift, cuts[cut]) *
                                   part.strides[edge->axis];
         }
-        OpenAccess &access = nest.accesses[buffer.sites[site].access];
-        access.address = address;
-        access.readable =
-            part.elements.isConstant() ? part.elements.getConstantPart() : 0;
+        nest.accesses[buffer.sites[site].access].address = address;
       }
     }
   }

@@ -9,6 +9,13 @@
 
 namespace relayout {
 
+/// The f32 elements of a cache line.
+inline constexpr int64_t kLineElements = 16;
+
+/// Whether planes so many elements apart would share a few sets of the cache.
+/// A line of padding after each spreads them.
+inline bool doPlanesConflict(int64_t stride) { return stride % 256 == 0; }
+
 /// A buffer that is in use from step `first` to step `last`, both included.
 struct Lifetime {
   size_t first;

@@ -25,36 +25,31 @@ static constexpr double kAtPeak = 0.012, kDepthwise = 0.04, kUntiled = 0.09,
 static constexpr double kStreamed = 0.08, kGathered = 0.5, kTransposed = 1;
 
 namespace {
-class IreeTarget final : public Target {
+class IreeTarget final : public BuiltInTarget {
 public:
-  explicit IreeTarget(const CpuMachine &machine) : machine(machine) {}
+  explicit IreeTarget(const CpuMachine &machine)
+      : BuiltInTarget(machine.underIree), machine(machine) {}
 
-  std::string name() const override { return std::string(machine.underIree); }
-  std::vector<Layout> dataLayouts(int rank) const override;
   std::vector<Layout> kernelLayouts(const Workload &workload,
                                     const Layout &data,
                                     const Layout &result) const override;
   double cost(const Workload &workload, const Layouts &layouts) const override;
-  double transformCost(const Shape &logical, const Layout &from,
-                       const Layout &to) const override;
   /// Winograd's transforms become dispatches with more buffers than IREE binds.
   bool allows(Algorithm algorithm) const override {
     return algorithm == Algorithm::Unfold;
   }
 
 private:
+  double estimateCopy(const Shape &logical, const Layout &,
+                      const Layout &to) const override {
+    return kTransposed * countElements(logical, to);
+  }
   double estimateProduct(const Workload &matmul) const;
   double estimateConv(const Workload &conv, const Layouts &layouts) const;
 
   const CpuMachine &machine;
 };
 } // namespace
-
-std::vector<Layout> IreeTarget::dataLayouts(int rank) const {
-  if (rank < 3)
-    return {Layout::plain(rank)};
-  return {Layout::channelsLast(rank), Layout::plain(rank)};
-}
 
 std::vector<Layout> IreeTarget::kernelLayouts(const Workload &workload,
                                               const Layout &data,
@@ -154,13 +149,6 @@ double IreeTarget::cost(const Workload &workload,
   }
   return workload.name == "nn.gather" ? kGathered * count(shapes.back())
                                       : traffic;
-}
-
-double IreeTarget::transformCost(const Shape &logical, const Layout &from,
-                                 const Layout &to) const {
-  return from.sameBytesAs(to, logical)
-             ? 0
-             : kTransposed * countElements(logical, to);
 }
 
 absl::StatusOr<std::shared_ptr<const Target>>

@@ -6,28 +6,28 @@
 #include "lib/cpu/Schedule.h"
 #include "lib/gpu/GpuSchedule.h"
 
-#include <memory>
-
 namespace relayout {
 
 using AnySchedule = std::variant<Schedule, GpuChoice>;
 
-/// Those of one kernel on one target.
-class ScheduleSpace {
-public:
-  static std::shared_ptr<const ScheduleSpace> of(LoopNest nest,
-                                                 CpuMachine machine);
-  static std::shared_ptr<const ScheduleSpace> of(GpuWork work);
-  virtual ~ScheduleSpace() = default;
+/// A stage to schedule for a processor.
+struct CpuWork {
+  LoopNest nest;
+  CpuMachine machine;
+};
 
+/// Those of one kernel on one target.
+struct ScheduleSpace {
   /// Says why `schedule` is not one of them.
-  virtual absl::Status check(const AnySchedule &schedule) const = 0;
+  absl::Status check(const AnySchedule &schedule) const;
   /// The analytic schedule, then up to `count` with other tiles, from the most
   /// promising.
-  virtual std::vector<AnySchedule> listTiles(size_t count) const = 0;
+  std::vector<AnySchedule> listTiles(size_t count) const;
   /// Up to `count` that differ a little from `base`.
-  virtual std::vector<AnySchedule> listVariants(const AnySchedule &base,
-                                                size_t count) const = 0;
+  std::vector<AnySchedule> listVariants(const AnySchedule &base,
+                                        size_t count) const;
+
+  std::variant<CpuWork, GpuWork> work;
 };
 
 } // namespace relayout

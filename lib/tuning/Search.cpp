@@ -9,9 +9,9 @@ using namespace relayout;
 /// Each further contender is another chance for noise to win twice.
 static constexpr size_t kMaxConfirmations = 2;
 
-Search::Search(std::shared_ptr<const ScheduleSpace> schedules, size_t effort)
+Search::Search(ScheduleSpace schedules, size_t effort)
     : space(std::move(schedules)), effort(effort) {
-  std::vector<AnySchedule> tiles = space->listTiles(effort);
+  std::vector<AnySchedule> tiles = space.listTiles(effort);
   best = {tiles.front(), 1};
   queue.assign(tiles.begin() + 1, tiles.end());
   advance();
@@ -44,7 +44,7 @@ void Search::advance() {
     phase = Phase::Variants;
     const Trial &leader = contenders.empty() ? best : contenders.front();
     std::vector<AnySchedule> variants =
-        space->listVariants(leader.schedule, effort);
+        space.listVariants(leader.schedule, effort);
     queue.assign(variants.begin(), variants.end());
   }
   if (queue.empty() && phase == Phase::Variants)

@@ -23,7 +23,7 @@ public:
   static constexpr double kClearWin = 0.97;
 
   /// Tries up to `effort` tiles, and as many variants.
-  Search(std::shared_ptr<const ScheduleSpace> space, size_t effort);
+  Search(ScheduleSpace space, size_t effort);
 
   bool isDone() const { return queue.empty(); }
   /// The schedule to measure. Requires a search that is not done.
@@ -42,7 +42,7 @@ private:
   void advance();
   void startConfirmation(size_t count);
 
-  std::shared_ptr<const ScheduleSpace> space;
+  ScheduleSpace space;
   size_t effort;
   Phase phase = Phase::Tiles;
   std::deque<AnySchedule> queue;

@@ -352,78 +352,66 @@ static bool isLive(Operation *op) {
   return !op->use_empty();
 }
 
-namespace {
 template <typename Op>
-struct CombineParallel : ExplainedPattern<Op> {
-  CombineParallel(MLIRContext *context, const Decisions &decisions,
-                  const Target &target, const OpOrder &order,
-                  CombineParallelConvPassOptions options)
-      : ExplainedPattern<Op>(context, decisions), target(target), order(order),
-        options(std::move(options)) {}
-
-  LogicalResult matchAndRewrite(Op op,
-                                PatternRewriter &rewriter) const override {
-    // Uses are mostly listed from the last to the first, so this soon ends.
-    for (OpOperand &use : llvm::make_range(
-             Value::use_iterator(&op->getOpOperand(0)), Value::use_iterator()))
-      if (Operation *user = use.getOwner();
-          areParallel(op, user) && order.isBefore(user, op) && isLive(user))
-        return rewriter.notifyMatchFailure(op, "is not the first branch");
-    SetVector<Operation *> found;
-    for (Operation *user : op->getOperand(0).getUsers())
-      if (areParallel(op, user) && isLive(user))
-        found.insert(user);
-    if (found.size() < 2 || !found.contains(op))
-      return rewriter.notifyMatchFailure(op, "has no sibling");
-    SmallVector<Operation *> heads = found.takeVector();
-    llvm::sort(heads, [&](Operation *a, Operation *b) {
-      return order.isBefore(a, b);
-    });
-    if (heads[0] != op)
+static LogicalResult
+combineParallel(Op op, PatternRewriter &rewriter, const Decisions &decisions,
+                const Target &target, const OpOrder &order,
+                const CombineParallelConvPassOptions &options) {
+  // Uses are mostly listed from the last to the first, so this soon ends.
+  for (OpOperand &use : llvm::make_range(
+           Value::use_iterator(&op->getOpOperand(0)), Value::use_iterator()))
+    if (Operation *user = use.getOwner();
+        areParallel(op, user) && order.isBefore(user, op) && isLive(user))
       return rewriter.notifyMatchFailure(op, "is not the first branch");
+  SetVector<Operation *> found;
+  for (Operation *user : op->getOperand(0).getUsers())
+    if (areParallel(op, user) && isLive(user))
+      found.insert(user);
+  if (found.size() < 2 || !found.contains(op))
+    return rewriter.notifyMatchFailure(op, "has no sibling");
+  SmallVector<Operation *> heads = found.takeVector();
+  llvm::sort(heads,
+             [&](Operation *a, Operation *b) { return order.isBefore(a, b); });
+  if (heads[0] != op)
+    return rewriter.notifyMatchFailure(op, "is not the first branch");
 
-    const Decisions &decisions = this->decisions;
-    if (options.policy == CombinePolicy::Never)
-      return decisions.declined(rewriter, op, "the policy is never");
-    if (llvm::any_of(heads,
-                     [](Operation *head) { return head->hasAttr(kRareAttr); }))
-      return decisions.declined(rewriter, op, "a branch is seldom computed");
-    if (auto conv = dyn_cast<ConvOp>(*op); conv && conv.getGroups() > 1)
-      return decisions.declined(rewriter, op, "grouped branches stay apart");
-    llvm::erase_if(heads, [&](Operation *head) {
-      if (isAvailableAt(head->getOperand(1), op, order))
-        return false;
-      decisions.declined(head->getLoc(),
-                         "its weights may depend on another branch");
-      return true;
-    });
-    size_t needed = options.policy == CombinePolicy::Always
-                        ? 2
-                        : std::max(options.minBranches, 2U);
-    if (heads.size() < needed)
-      return decisions.declined(
-          rewriter, op,
-          llvm::formatv("{0} branch(es) are fewer than the {1} needed",
-                        heads.size(), needed));
+  if (options.policy == CombinePolicy::Never)
+    return decisions.declined(rewriter, op, "the policy is never");
+  if (llvm::any_of(heads,
+                   [](Operation *head) { return head->hasAttr(kRareAttr); }))
+    return decisions.declined(rewriter, op, "a branch is seldom computed");
+  if (auto conv = dyn_cast<ConvOp>(*op); conv && conv.getGroups() > 1)
+    return decisions.declined(rewriter, op, "grouped branches stay apart");
+  llvm::erase_if(heads, [&](Operation *head) {
+    if (isAvailableAt(head->getOperand(1), op, order))
+      return false;
+    decisions.declined(head->getLoc(),
+                       "its weights may depend on another branch");
+    return true;
+  });
+  size_t needed = options.policy == CombinePolicy::Always
+                      ? 2
+                      : std::max(options.minBranches, 2U);
+  if (heads.size() < needed)
+    return decisions.declined(
+        rewriter, op,
+        llvm::formatv("{0} branch(es) are fewer than the {1} needed",
+                      heads.size(), needed));
 
-    Merger merger(heads, rewriter, order);
-    auto [apart, together] = merger.arrange(target);
-    std::string costs =
-        llvm::formatv("{0:f0} against {1:f0} apart", together, apart);
-    if (options.policy == CombinePolicy::Cost && together >= apart)
-      return decisions.declined(rewriter, op, "merging would cost " + costs);
-    decisions.made(
-        op.getLoc(),
-        llvm::formatv("merged {0} branches into {1} channels, which costs {2}",
-                      heads.size(), merger.merge(), costs));
-    return success();
-  }
+  Merger merger(heads, rewriter, order);
+  auto [apart, together] = merger.arrange(target);
+  std::string costs =
+      llvm::formatv("{0:f0} against {1:f0} apart", together, apart);
+  if (options.policy == CombinePolicy::Cost && together >= apart)
+    return decisions.declined(rewriter, op, "merging would cost " + costs);
+  decisions.made(
+      op.getLoc(),
+      llvm::formatv("merged {0} branches into {1} channels, which costs {2}",
+                    heads.size(), merger.merge(), costs));
+  return success();
+}
 
-  const Target &target;
-  const OpOrder &order;
-  CombineParallelConvPassOptions options;
-};
-
+namespace {
 struct CombineParallelConvPass
     : relayout::impl::CombineParallelConvPassBase<CombineParallelConvPass> {
   using Base::Base;
@@ -439,9 +427,11 @@ protected:
     TypicalShapesScope typical(getOperation());
     OpOrder order(getOperation());
     RewritePatternSet patterns(context);
-    patterns.add<CombineParallel<ConvOp>, CombineParallel<MatMulOp>>(
-        context, decisions, *machine, order,
-        CombineParallelConvPassOptions{target, policy, minBranches});
+    CombineParallelConvPassOptions options{target, policy, minBranches};
+    addPattern(patterns, combineParallel<ConvOp>, decisions,
+               std::cref(*machine), std::cref(order), options);
+    addPattern(patterns, combineParallel<MatMulOp>, decisions,
+               std::cref(*machine), std::cref(order), options);
     // Slices that meet again in a concat need not be taken.
     ConcatOp::getCanonicalizationPatterns(patterns, context);
     if (failed(applyPatterns(getOperation(), std::move(patterns),

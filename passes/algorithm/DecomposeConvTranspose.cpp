@@ -196,19 +196,6 @@ LogicalResult relayout::decomposeConvTranspose(ConvTransposeOp op,
 }
 
 namespace {
-struct DecomposeConvTranspose : ExplainedPattern<ConvTransposeOp> {
-  DecomposeConvTranspose(MLIRContext *context, const Decisions &decisions,
-                         TransposeAlgorithm algorithm)
-      : ExplainedPattern(context, decisions), algorithm(algorithm) {}
-
-  LogicalResult matchAndRewrite(ConvTransposeOp op,
-                                PatternRewriter &rewriter) const override {
-    return decomposeConvTranspose(op, rewriter, algorithm, decisions);
-  }
-
-  TransposeAlgorithm algorithm;
-};
-
 struct DecomposeConvTransposePass
     : relayout::impl::DecomposeConvTransposePassBase<
           DecomposeConvTransposePass> {
@@ -227,7 +214,6 @@ protected:
 
 void relayout::populateDecomposeConvTransposePatterns(
     RewritePatternSet &patterns, TransposeAlgorithm algorithm) {
-  patterns.add<DecomposeConvTranspose>(
-      patterns.getContext(),
-      Decisions(DecomposeConvTransposePass::getArgumentName()), algorithm);
+  addPattern(patterns, decomposeConvTranspose, algorithm,
+             Decisions(DecomposeConvTransposePass::getArgumentName()));
 }

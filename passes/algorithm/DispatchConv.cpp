@@ -16,25 +16,21 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
+static LogicalResult recordKind(ConvOp op, PatternRewriter &rewriter,
+                                const Decisions &decisions) {
+  if (op.getKind())
+    return rewriter.notifyMatchFailure(op, "already has a kind");
+  ConvKind kind = op.inferKind();
+  rewriter.modifyOpInPlace(op, [&] { op.setKind(kind); });
+  decisions.made(op.getLoc(),
+                 llvm::formatv("{0}: {1} input channels in {2} group{3}",
+                               stringifyEnum(kind),
+                               getOperandShape(op)[kChannelAxis],
+                               op.getGroups(), op.getGroups() > 1 ? "s" : ""));
+  return success();
+}
+
 namespace {
-struct RecordKind : ExplainedPattern<ConvOp> {
-  using ExplainedPattern::ExplainedPattern;
-
-  LogicalResult matchAndRewrite(ConvOp op,
-                                PatternRewriter &rewriter) const override {
-    if (op.getKind())
-      return rewriter.notifyMatchFailure(op, "already has a kind");
-    ConvKind kind = op.inferKind();
-    rewriter.modifyOpInPlace(op, [&] { op.setKind(kind); });
-    decisions.made(
-        op.getLoc(),
-        llvm::formatv("{0}: {1} input channels in {2} group{3}",
-                      stringifyEnum(kind), getOperandShape(op)[kChannelAxis],
-                      op.getGroups(), op.getGroups() > 1 ? "s" : ""));
-    return success();
-  }
-};
-
 struct DispatchConvPass
     : relayout::impl::DispatchConvPassBase<DispatchConvPass> {
 protected:
@@ -47,6 +43,6 @@ protected:
 } // namespace
 
 void relayout::populateDispatchConvPatterns(RewritePatternSet &patterns) {
-  patterns.add<RecordKind>(patterns.getContext(),
-                           Decisions(DispatchConvPass::getArgumentName()));
+  addPattern(patterns, recordKind,
+             Decisions(DispatchConvPass::getArgumentName()));
 }

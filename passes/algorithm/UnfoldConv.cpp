@@ -84,29 +84,25 @@ protected:
 private:
   bool gains(ConvOp op, const Target &machine,
              const Decisions &decisions) const {
-    if (!canUnfold(op)) {
-      decisions.declined(op.getLoc(),
-                         "its sizes are not static, or its windows too large");
+    auto decline = [&](const Twine &why) {
+      decisions.declined(op.getLoc(), why);
       return false;
-    }
-    if (!always && forksIntoReduction(op)) {
-      decisions.declined(op.getLoc(),
-                         "its activation forks and is then reduced, which IREE "
-                         "cannot compile after a matrix product");
-      return false;
-    }
+    };
+    if (!canUnfold(op))
+      return decline("its sizes are not static, or its windows too large");
+    if (!always && forksIntoReduction(op))
+      return decline("its activation forks and is then reduced, which IREE "
+                     "cannot compile after a matrix product");
     Workload conv = op.getWorkload();
     double unfolded = estimateUnfolded(machine, conv),
            direct = getLeastCost(machine, conv);
     std::string costs =
         llvm::formatv("a matrix product costs {0:f0} against {1:f0} directly",
                       unfolded, direct);
-    if (always || unfolded < direct) {
-      decisions.made(op.getLoc(), costs);
-      return true;
-    }
-    decisions.declined(op.getLoc(), costs);
-    return false;
+    if (!always && unfolded >= direct)
+      return decline(costs);
+    decisions.made(op.getLoc(), costs);
+    return true;
   }
 };
 } // namespace

@@ -1,6 +1,5 @@
 //===- Pipelines.cpp - The order of the x86 passes ------------------------===//
 
-#include "passes/kernel/Pipeline.h"
 #include "passes/support/ModulePipeline.h"
 #include "relayout/passes/Kernels.h"
 #include "relayout/passes/Passes.h"
@@ -22,7 +21,8 @@ using namespace relayout;
 
 void relayout::buildScheduleX86Pipeline(
     OpPassManager &pm, const GenerateX86KernelsPassOptions &options) {
-  kernel::addFusionPasses(pm);
+  pm.addPass(createFormKernelsPass());
+  pm.addPass(createFuseKernelsPass());
   // Loops that are merged could no longer be cut apart.
   if (options.groupStages)
     pm.addPass(createGroupStagesPass({options.target, options.groupTiles}));
@@ -61,22 +61,12 @@ namespace {
 #include "relayout/passes/X86.h.inc"
 
 struct GenerateX86KernelsPass
-    : relayout::impl::GenerateX86KernelsPassBase<GenerateX86KernelsPass> {
-  using Base::Base;
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    getSteps().getDependentDialects(registry);
-  }
+    : PipelinePass<
+          relayout::impl::GenerateX86KernelsPassBase<GenerateX86KernelsPass>> {
+  using PipelinePass::PipelinePass;
 
 protected:
-  void runOnOperation() override {
-    OpPassManager steps = getSteps();
-    if (failed(runPipeline(steps, getOperation())))
-      signalPassFailure();
-  }
-
-private:
-  OpPassManager getSteps() const {
+  OpPassManager getSteps() const override {
     OpPassManager pm(ModuleOp::getOperationName());
     buildScheduleX86Pipeline(
         pm, {target, records, threads, groupStages, groupTiles, limitToAvx2});

@@ -55,7 +55,7 @@ protected:
         continue;
       StageAnalysis stage(op);
       if (auto tuned = table->find(getWorkloadKey(describe(stage)),
-                                   *ScheduleSpace::of(stage.nest, *machine))) {
+                                   {CpuWork{stage.nest, *machine}})) {
         setSchedule(stage, std::get<Schedule>(*tuned), *machine);
         op.setTuned(true);
       }

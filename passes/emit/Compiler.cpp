@@ -31,8 +31,9 @@ Backend::getBuiltIn(StringRef target) {
   return createCpuBackend(target.str(), *machine);
 }
 
-FailureOr<std::shared_ptr<const Backend>>
-relayout::findBackend(MLIRContext *context, StringRef name) {
+/// Emits an error if the target is unknown, or has no back end.
+static FailureOr<std::shared_ptr<const Backend>>
+findBackend(MLIRContext *context, StringRef name) {
   auto target = context->getOrLoadDialect<nn::NNDialect>()->findTarget(name);
   if (std::shared_ptr<const Backend> own =
           target.ok() ? (*target)->backend() : nullptr)

@@ -25,10 +25,6 @@ struct Code {
   Weights weights;
 };
 
-/// Emits an error if the target is unknown, or has no back end.
-mlir::FailureOr<std::shared_ptr<const Backend>>
-findBackend(mlir::MLIRContext *context, llvm::StringRef target);
-
 /// Those of the half of target `x86` that this machine runs, or else `options`.
 CompileOptions getLocalHalf(const CompileOptions &options);
 

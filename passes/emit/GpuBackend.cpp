@@ -13,7 +13,6 @@
 #include "passes/emit/IndexChecks.h"
 #include "passes/emit/SizeTable.h"
 #include "passes/emit/Weights.h"
-#include "passes/gpu/Launches.h"
 #include "passes/kernel/Functions.h"
 #include "relayout/passes/Gpu.h"
 #include "relayout/passes/X86.h"
@@ -94,7 +93,7 @@ static void listLaunches(func::FuncOp entry, gpu::GPUModuleOp kernels,
     func::CallOp::create(b, addLaunch,
                          {model, constant(numbers.at(launch.getKernelName())),
                           launch.getGridSizeX(), constant(call)});
-    auto stages = launch->getAttrOfType<IntegerAttr>(kStagesAttr);
+    auto stages = launch->getAttrOfType<IntegerAttr>(kernel::kStagesAttr);
     call += stages ? stages.getInt() : 1;
     launch.erase();
   });

@@ -1,7 +1,6 @@
 //===- LowerGpuKernels.cpp - From stages to GPU kernels and launches ------===//
 
 #include "passes/gpu/GpuSchedules.h"
-#include "passes/gpu/Launches.h"
 #include "passes/gpu/ThreadBuilder.h"
 #include "passes/kernel/ApproximateMath.h"
 #include "passes/kernel/Functions.h"

@@ -1,6 +1,5 @@
 //===- Pipelines.cpp - The order of the GPU passes ------------------------===//
 
-#include "passes/kernel/Pipeline.h"
 #include "passes/support/ModulePipeline.h"
 #include "relayout/passes/Gpu.h"
 #include "relayout/passes/Kernels.h"
@@ -22,22 +21,12 @@ namespace {
 #include "relayout/passes/Gpu.h.inc"
 
 struct GenerateGpuKernelsPass
-    : relayout::impl::GenerateGpuKernelsPassBase<GenerateGpuKernelsPass> {
-  using Base::Base;
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    getSteps().getDependentDialects(registry);
-  }
+    : PipelinePass<
+          relayout::impl::GenerateGpuKernelsPassBase<GenerateGpuKernelsPass>> {
+  using PipelinePass::PipelinePass;
 
 protected:
-  void runOnOperation() override {
-    OpPassManager steps = getSteps();
-    if (failed(runPipeline(steps, getOperation())))
-      signalPassFailure();
-  }
-
-private:
-  OpPassManager getSteps() const {
+  OpPassManager getSteps() const override {
     OpPassManager pm(ModuleOp::getOperationName());
     buildScheduleGpuPipeline(
         pm, {maxThreads, records, target, groupStages, groupTiles});
@@ -49,7 +38,8 @@ private:
 
 void relayout::buildScheduleGpuPipeline(
     OpPassManager &pm, const GenerateGpuKernelsPassOptions &options) {
-  kernel::addFusionPasses(pm);
+  pm.addPass(createFormKernelsPass());
+  pm.addPass(createFuseKernelsPass());
   if (options.groupStages)
     pm.addPass(
         createGroupGpuStagesPass({options.maxThreads, options.groupTiles}));

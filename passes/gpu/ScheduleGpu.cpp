@@ -28,19 +28,15 @@ static llvm::StringMap<int64_t> countTiles(ModuleOp module) {
   return counts;
 }
 
-static void applyRecord(StageOp op, int64_t limit, const RecordTable &table) {
+static LogicalResult schedule(StageOp op, int64_t limit, int64_t tiles,
+                              const std::optional<RecordTable> &table) {
   StageAnalysis stage(op);
   GpuWork work = getGpuWork(stage, limit);
-  if (auto tuned = table.find(getWorkloadKey(describe(stage)),
-                              *ScheduleSpace::of(work))) {
-    setSchedule(op, *makeGpuSchedule(work, std::get<GpuChoice>(*tuned)));
-    op.setTuned(true);
-  }
-}
-
-static LogicalResult schedule(StageOp op, int64_t limit, int64_t tiles) {
-  StageAnalysis stage(op);
-  GpuWork work = getGpuWork(stage, limit);
+  if (table && !tiles && !op.getSchedule())
+    if (auto tuned = table->find(getWorkloadKey(describe(stage)), {work})) {
+      setSchedule(op, *makeGpuSchedule(work, std::get<GpuChoice>(*tuned)));
+      op.setTuned(true);
+    }
   work.tiles = tiles;
   FailureOr<GpuSchedule> chosen =
       op.getSchedule() ? getGpuSchedule(stage) : chooseGpuSchedule(work);
@@ -64,20 +60,16 @@ protected:
       return signalPassFailure();
     llvm::StringMap<int64_t> tiles = countTiles(module);
     auto kernels = llvm::to_vector(module.getOps<KernelOp>());
+    std::optional<RecordTable> table;
     if (!records.empty()) {
-      FailureOr<RecordTable> table =
-          readRecordTable(records, target, /*threads=*/1, module.getLoc());
-      if (failed(table))
+      table = readRecordTable(records, target, /*threads=*/1, module.getLoc());
+      if (!table)
         return signalPassFailure();
-      for (KernelOp kernel : kernels)
-        if (!kernel.getStage().getSchedule() &&
-            !tiles.contains(kernel.getName()))
-          applyRecord(kernel.getStage(), *limit, *table);
     }
     if (failed(failableParallelForEach(
             &getContext(), kernels, [&](KernelOp kernel) {
               return schedule(kernel.getStage(), *limit,
-                              tiles.lookup(kernel.getName()));
+                              tiles.lookup(kernel.getName()), table);
             })))
       signalPassFailure();
   }

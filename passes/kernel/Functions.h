@@ -15,6 +15,9 @@ namespace relayout::kernel {
 inline constexpr llvm::StringLiteral kWorkspaceAttr = "nn.workspace";
 inline constexpr llvm::StringLiteral kScratchAttr = "nn.scratch";
 
+/// On the launch of fused stages: the number of calls that it replaced.
+inline constexpr llvm::StringLiteral kStagesAttr = "nn.stages";
+
 /// The functions that give the same for some open sizes.
 inline std::string getWorkspaceFunctionName(llvm::StringRef function) {
   return (function + "_workspace").str();

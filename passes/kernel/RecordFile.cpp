@@ -19,9 +19,6 @@ static constexpr StringLiteral kRecordStart = R"({"version")";
 static constexpr StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
 /// The JSON parser recurses for each bracket.
 static constexpr size_t kMaxBrackets = 256;
-/// By `GpuChoice::Kind`.
-static constexpr std::array<StringLiteral, 3> kGpuKinds{"product", "window",
-                                                        "team"};
 
 std::string relayout::formatRecord(const Record &record) {
   std::string line;
@@ -44,7 +41,7 @@ std::string relayout::formatRecord(const Record &record) {
       json.attribute("order", cpu->order);
     } else {
       const auto &[kind, sizes] = std::get<GpuChoice>(record.schedule);
-      json.attribute("kind", kGpuKinds[static_cast<size_t>(kind)]);
+      json.attribute("kind", StringRef(GpuChoice::getName(kind)));
       json.attribute("sizes", sizes);
     }
     writeSeconds("seconds", record.seconds);
@@ -93,12 +90,12 @@ static bool mapSchedule(json::ObjectMapper &fields, json::Path path,
     return fields.map("lanes", cpu.lanes) && fields.map("tile", cpu.tile) &&
            fields.map("chunk", cpu.chunk) && fields.map("order", cpu.order);
   }
-  size_t number = find(kGpuKinds, kind) - kGpuKinds.begin();
-  if (number == kGpuKinds.size()) {
+  std::optional<GpuChoice::Kind> known = GpuChoice::findKind(kind);
+  if (!known) {
     path.field("kind").report("expected product, window or team");
     return false;
   }
-  schedule = GpuChoice{static_cast<GpuChoice::Kind>(number), {}};
+  schedule = GpuChoice{*known, {}};
   return fields.map("sizes", std::get<GpuChoice>(schedule).sizes);
 }
 
@@ -159,22 +156,17 @@ relayout::parseRecords(StringRef text, const std::string &name,
   return records;
 }
 
-absl::StatusOr<std::vector<Record>>
-relayout::readRecords(const std::string &path, const WarningHandler &warn) {
-  auto file = MemoryBuffer::getFileAsStream(path);
-  if (!file)
-    return invalid(path, ": ", file.getError().message());
-  return parseRecords((*file)->getBuffer(), path, warn);
-}
-
 FailureOr<RecordTable> relayout::readRecordTable(const std::string &path,
                                                  const std::string &target,
                                                  int64_t threads,
                                                  mlir::Location loc) {
+  auto file = MemoryBuffer::getFileAsStream(path);
+  if (!file)
+    return mlir::emitError(loc, path + ": " + file.getError().message());
   auto warn = [loc](const std::string &message) {
     mlir::emitWarning(loc, message);
   };
-  absl::StatusOr<std::vector<Record>> records = readRecords(path, warn);
+  auto records = parseRecords((*file)->getBuffer(), path, warn);
   if (!records.ok())
     return mlir::emitError(loc, messageOf(records.status()));
   return RecordTable(*records, target, threads, warn);

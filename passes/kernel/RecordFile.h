@@ -21,9 +21,6 @@ absl::StatusOr<std::vector<Record>> parseRecords(llvm::StringRef text,
                                                  const std::string &name,
                                                  const WarningHandler &warn);
 
-absl::StatusOr<std::vector<Record>> readRecords(const std::string &path,
-                                                const WarningHandler &warn);
-
 /// Those of a file for one target. Its faults are diagnostics at `loc`.
 mlir::FailureOr<RecordTable> readRecordTable(const std::string &path,
                                              const std::string &target,

@@ -2,8 +2,7 @@
 
 #include "dialects/nn/GraphBuilder.h"
 #include "dialects/nn/TypicalShapes.h"
-#include "passes/layout/ApplyPlan.h"
-#include "passes/layout/Problem.h"
+#include "passes/layout/Planning.h"
 #include "passes/support/Costs.h"
 #include "passes/support/Evaluator.h"
 #include "passes/support/ProgramOrder.h"

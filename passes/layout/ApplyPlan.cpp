@@ -1,6 +1,6 @@
 //===- ApplyPlan.cpp - Rewriting a graph for its chosen layouts -----------===//
 
-#include "passes/layout/ApplyPlan.h"
+#include "passes/layout/Planning.h"
 
 #include "dialects/nn/Attributes.h"
 #include "dialects/nn/GraphBuilder.h"

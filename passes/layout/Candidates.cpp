@@ -11,7 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "passes/layout/Candidates.h"
+#include "passes/layout/Planning.h"
 
 #include "dialects/nn/OpSupport.h"
 #include "passes/layout/Constraints.h"

@@ -14,7 +14,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "passes/layout/Problem.h"
+#include "passes/layout/Planning.h"
 
 #include "dialects/nn/Attributes.h"
 #include "dialects/nn/OpSupport.h"

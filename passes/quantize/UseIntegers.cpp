@@ -70,42 +70,37 @@ static LogicalResult decomposeFirst(ConvTransposeOp op,
   return decomposeConvTranspose(op, rewriter);
 }
 
-namespace {
 /// op(dequantize(x, s), dequantize(w, t)) => dequantize(op(x, w), s * t)
 template <typename Op>
-struct MultiplyBytes : ExplainedPattern<Op> {
-  using ExplainedPattern<Op>::ExplainedPattern;
-
-  LogicalResult matchAndRewrite(Op op,
-                                PatternRewriter &rewriter) const override {
-    if (const char *obstacle = findObstacle(op))
-      return rewriter.notifyMatchFailure(op, obstacle);
-    DequantizeOp data = findBytes(op->getOperand(0)),
-                 weights = findBytes(op->getOperand(1));
-    GraphBuilder graph(rewriter, op.getLoc());
-    Bytes x{data.getInput(), foldIfConstant(graph, data.getZeroPoint())},
-        w{foldIfConstant(graph, weights.getInput()),
-          foldIfConstant(graph, weights.getZeroPoint())};
-    Value scale = weights.getScale();
-    IntegerProduct sums;
-    if constexpr (std::is_same_v<Op, ConvOp>) {
-      x.zeroPoint = foldIfConstant(graph, graph.reshape(x.zeroPoint, {}));
-      sums = buildIntegerConv(graph, x, w, op.getWindow(), op.getGroups());
-      cast<ConvOp>(sums.product).setKindAttr(op.getKindAttr());
-      scale = graph.alongChannels(scale, op.getType().getRank());
-    } else {
-      sums = buildIntegerMatMul(graph, x, w);
-    }
-    sums.product->setDiscardableAttrs(op->getDiscardableAttrDictionary());
-    scale = graph.mul(scale, data.getScale());
-    this->decisions.made(op.getLoc(), "multiplies bytes, and sums in i32");
-    rewriter.replaceOp(op,
-                       graph.create<DequantizeOp>(sums.result, scale,
-                                                  graph.splat(sums.result, 0)));
-    return success();
+static LogicalResult multiplyBytes(Op op, PatternRewriter &rewriter,
+                                   const Decisions &decisions) {
+  if (const char *obstacle = findObstacle(op))
+    return rewriter.notifyMatchFailure(op, obstacle);
+  DequantizeOp data = findBytes(op->getOperand(0)),
+               weights = findBytes(op->getOperand(1));
+  GraphBuilder graph(rewriter, op.getLoc());
+  Bytes x{data.getInput(), foldIfConstant(graph, data.getZeroPoint())},
+      w{foldIfConstant(graph, weights.getInput()),
+        foldIfConstant(graph, weights.getZeroPoint())};
+  Value scale = weights.getScale();
+  IntegerProduct sums;
+  if constexpr (std::is_same_v<Op, ConvOp>) {
+    x.zeroPoint = foldIfConstant(graph, graph.reshape(x.zeroPoint, {}));
+    sums = buildIntegerConv(graph, x, w, op.getWindow(), op.getGroups());
+    cast<ConvOp>(sums.product).setKindAttr(op.getKindAttr());
+    scale = graph.alongChannels(scale, op.getType().getRank());
+  } else {
+    sums = buildIntegerMatMul(graph, x, w);
   }
-};
+  sums.product->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  scale = graph.mul(scale, data.getScale());
+  decisions.made(op.getLoc(), "multiplies bytes, and sums in i32");
+  rewriter.replaceOp(op, graph.create<DequantizeOp>(
+                             sums.result, scale, graph.splat(sums.result, 0)));
+  return success();
+}
 
+namespace {
 struct UseIntegersPass : relayout::impl::UseIntegersPassBase<UseIntegersPass> {
 protected:
   void runOnOperation() override {
@@ -117,8 +112,8 @@ protected:
     Decisions decisions(getArgument());
     RewritePatternSet patterns(&getContext()), epilogues(&getContext());
     populateMoveQuantizationPatterns(patterns, decisions);
-    patterns.add<MultiplyBytes<ConvOp>, MultiplyBytes<MatMulOp>>(&getContext(),
-                                                                 decisions);
+    addPattern(patterns, multiplyBytes<ConvOp>, decisions);
+    addPattern(patterns, multiplyBytes<MatMulOp>, decisions);
     patterns.add(decomposeFirst);
     populateRequantizePatterns(epilogues);
     if (failed(applyPatterns(root, std::move(patterns))) ||

@@ -197,38 +197,28 @@ static OpOperand *findHiddenLayout(Operation *op) {
   return nullptr;
 }
 
-namespace {
 /// Spreads from convolutions and products to their neighbours.
-struct RaiseNextToNN : RewritePattern {
-  RaiseNextToNN(MLIRContext *context, Decisions decisions)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context),
-        decisions(std::move(decisions)) {}
-
-  LogicalResult matchAndRewrite(Operation *op,
-                                PatternRewriter &rewriter) const override {
-    auto isFromNN = [](Value operand) {
-      return operand.getDefiningOp() && isNNOp(operand.getDefiningOp());
-    };
-    if (!isCandidate(op) ||
-        (!isAnchor(op) && llvm::none_of(op->getUsers(), isNNOp) &&
-         llvm::none_of(op->getOperands(), isFromNN)))
-      return rewriter.notifyMatchFailure(op, "is not next to nn");
-    if (OpOperand *use = findHiddenLayout(op)) {
-      exposeLayout(rewriter, *use);
-      return success();
-    }
-    SizeAnalysis sizes(SizeAnalysis::Unknown::IsSymbol);
-    std::optional<std::string> reason = raise(rewriter, op, sizes, decisions);
-    return reason ? decisions.declined(rewriter, op, *reason) : success();
+static LogicalResult raiseNextToNN(Operation *op, PatternRewriter &rewriter,
+                                   const Decisions &decisions) {
+  auto isFromNN = [](Value operand) {
+    return operand.getDefiningOp() && isNNOp(operand.getDefiningOp());
+  };
+  if (!isCandidate(op) ||
+      (!isAnchor(op) && llvm::none_of(op->getUsers(), isNNOp) &&
+       llvm::none_of(op->getOperands(), isFromNN)))
+    return rewriter.notifyMatchFailure(op, "is not next to nn");
+  if (OpOperand *use = findHiddenLayout(op)) {
+    exposeLayout(rewriter, *use);
+    return success();
   }
-
-  Decisions decisions;
-};
-} // namespace
+  SizeAnalysis sizes(SizeAnalysis::Unknown::IsSymbol);
+  std::optional<std::string> reason = raise(rewriter, op, sizes, decisions);
+  return reason ? decisions.declined(rewriter, op, *reason) : success();
+}
 
 void relayout::populateLinalgToNNPatterns(RewritePatternSet &patterns) {
   Decisions decisions(kPassName);
-  patterns.add<RaiseNextToNN>(patterns.getContext(), decisions);
+  addPattern(patterns, raiseNextToNN, decisions);
   populateCleanUpPatterns(patterns, decisions);
 }
 

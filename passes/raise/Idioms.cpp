@@ -358,38 +358,26 @@ static Value findGroupedConv(GraphBuilder &graph, ConcatOp op) {
                         : graph.add(result, graph.concat(biases, kChannelAxis));
 }
 
-namespace {
 template <typename Op>
-struct Idiom : ExplainedPattern<Op> {
-  using Finder = Value (*)(GraphBuilder &, Op);
-  Idiom(MLIRContext *context, Decisions decisions, Finder find,
-        StringRef remark)
-      : ExplainedPattern<Op>(context, std::move(decisions)), find(find),
-        remark(remark) {}
-
-  LogicalResult matchAndRewrite(Op op,
-                                PatternRewriter &rewriter) const override {
-    GraphBuilder graph(rewriter, op.getLoc());
-    Value found = hasPlainLayouts(op) ? find(graph, op) : nullptr;
-    if (!found)
-      return rewriter.notifyMatchFailure(op, "is not the idiom");
-    if (!remark.empty())
-      this->decisions.made(op.getLoc(), remark);
-    inheritAttributes(op, found.getDefiningOp());
-    rewriter.replaceOp(op, found);
-    return success();
-  }
-
-  Finder find;
-  StringRef remark;
-};
-} // namespace
+static LogicalResult
+replaceIdiom(Op op, PatternRewriter &rewriter, const Decisions &decisions,
+             Value (*find)(GraphBuilder &, Op), StringRef remark) {
+  GraphBuilder graph(rewriter, op.getLoc());
+  Value found = hasPlainLayouts(op) ? find(graph, op) : nullptr;
+  if (!found)
+    return rewriter.notifyMatchFailure(op, "is not the idiom");
+  if (!remark.empty())
+    decisions.made(op.getLoc(), remark);
+  inheritAttributes(op, found.getDefiningOp());
+  rewriter.replaceOp(op, found);
+  return success();
+}
 
 void relayout::populateIdiomPatterns(RewritePatternSet &patterns,
                                      const Decisions &decisions) {
   auto add = [&]<typename Op>(Value (*find)(GraphBuilder &, Op),
                               StringRef remark = "") {
-    patterns.add<Idiom<Op>>(patterns.getContext(), decisions, find, remark);
+    addPattern(patterns, replaceIdiom<Op>, decisions, find, remark);
   };
   add(findRelu);
   add(findInversion);

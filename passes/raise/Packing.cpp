@@ -48,7 +48,7 @@ Splitting::Splitting(const Layout &layout, const Shape &logical) {
   }
 }
 
-static Shape invert(const Shape &permutation) {
+Shape relayout::invert(ArrayRef<int64_t> permutation) {
   return ArrayRef(invertPermutationVector(permutation));
 }
 

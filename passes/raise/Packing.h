@@ -9,6 +9,8 @@
 
 namespace relayout {
 
+Shape invert(llvm::ArrayRef<int64_t> permutation);
+
 /// Pads, splits and transposes a plain tensor, until its axes are the physical
 /// dimensions that it would have in `layout`. Unused lanes hold `fill`.
 mlir::Value buildPack(nn::GraphBuilder &graph, mlir::Value logical,

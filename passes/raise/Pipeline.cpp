@@ -48,18 +48,16 @@ namespace {
 /// Runs a pass that must know every use of each symbol. An unregistered op with
 /// a region might be a symbol table, and upstream's passes crash or fail on it.
 struct IfSymbolsAreKnown
-    : PassWrapper<IfSymbolsAreKnown, OperationPass<ModuleOp>> {
+    : PipelinePass<PassWrapper<IfSymbolsAreKnown, OperationPass<ModuleOp>>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(IfSymbolsAreKnown)
 
   explicit IfSymbolsAreKnown(std::unique_ptr<Pass> pass) {
     pipeline.addPass(std::move(pass));
   }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    pipeline.getDependentDialects(registry);
-  }
 
 protected:
   StringRef getName() const override { return "IfSymbolsAreKnown"; }
+  OpPassManager getSteps() const override { return pipeline; }
   void runOnOperation() override {
     WalkResult walk = getOperation().walk([](Operation *op) {
       if (op->getDialect() || op->getNumRegions() != 1)
@@ -69,8 +67,8 @@ protected:
                                   "as this op may hide uses of symbols");
       return WalkResult::interrupt();
     });
-    if (!walk.wasInterrupted() && failed(runPipeline(pipeline, getOperation())))
-      signalPassFailure();
+    if (!walk.wasInterrupted())
+      PipelinePass::runOnOperation();
   }
 
 private:

@@ -19,21 +19,21 @@ static bool isAloneAt(const Shape &shape, ArrayRef<int64_t> dims, size_t axis) {
   });
 }
 
-static Value raiseCollapse(Draft &draft, tensor::CollapseShapeOp op) {
+static Value raiseOp(Draft &draft, tensor::CollapseShapeOp op) {
   return draft.reshape(op.getSrc(), getShape(op), [&](size_t axis) {
     return isAloneAt(getShape(op.getSrc()), op.getReassociationIndices()[axis],
                      axis);
   });
 }
 
-static Value raiseExpand(Draft &draft, tensor::ExpandShapeOp op) {
+static Value raiseOp(Draft &draft, tensor::ExpandShapeOp op) {
   SmallVector<ReassociationIndices> groups = op.getReassociationIndices();
   return draft.reshape(op.getSrc(), getShape(op), [&](size_t axis) {
     return axis < groups.size() && isAloneAt(getShape(op), groups[axis], axis);
   });
 }
 
-static Value raisePad(Draft &draft, tensor::PadOp op) {
+static Value raiseOp(Draft &draft, tensor::PadOp op) {
   Value fill = op.getConstantPaddingValue();
   std::optional<double> value = fill ? getSplatNumber(fill) : std::nullopt;
   auto before = getConstantIntValues(op.getMixedLowPad()),
@@ -80,7 +80,7 @@ static std::optional<Layout> getPackedLayout(Op op, Value whole, Value packed) {
 static constexpr StringLiteral kUnknownTiles =
     "the size of a tile or of a tiled axis is not known yet";
 
-static Value raisePack(Draft &draft, linalg::PackOp op) {
+static Value raiseOp(Draft &draft, linalg::PackOp op) {
   std::optional<Layout> layout =
       getPackedLayout(op, op.getSource(), op.getDest());
   std::optional<double> fill =
@@ -91,7 +91,7 @@ static Value raisePack(Draft &draft, linalg::PackOp op) {
   return buildPack(draft.graph, op.getSource(), *layout, *fill);
 }
 
-static Value raiseUnpack(Draft &draft, linalg::UnPackOp op) {
+static Value raiseOp(Draft &draft, linalg::UnPackOp op) {
   std::optional<Layout> layout =
       getPackedLayout(op, op.getDest(), op.getSource());
   return layout ? buildUnpack(draft.graph, op.getSource(), *layout)
@@ -135,7 +135,7 @@ getSpans(Draft &draft, OffsetSizeAndStrideOpInterface op, Value whole) {
 static constexpr StringLiteral kUnknownPlace =
     "the place or size of its slice is not known yet";
 
-static Value raiseExtractSlice(Draft &draft, tensor::ExtractSliceOp op) {
+static Value raiseOp(Draft &draft, tensor::ExtractSliceOp op) {
   Value value = op.getSource();
   FailureOr<SmallVector<Span>> spans = getSpans(draft, op, value);
   if (failed(spans))
@@ -257,7 +257,7 @@ static Value raiseAsSelect(Draft &draft, Value part, Value destination,
   return graph.create<SelectOp>(isInserted, part, destination);
 }
 
-static Value raiseInsertSlice(Draft &draft, tensor::InsertSliceOp op) {
+static Value raiseOp(Draft &draft, tensor::InsertSliceOp op) {
   Value destination = op.getDest();
   Shape shape = getShape(destination);
   FailureOr<SmallVector<Span>> spans = getSpans(draft, op, destination);
@@ -306,12 +306,10 @@ static Value raiseInsertSlice(Draft &draft, tensor::InsertSliceOp op) {
 Value relayout::raiseMovement(Draft &draft, Operation *op) {
   Value result = op->getResult(0);
   return TypeSwitch<Operation *, Value>(op)
-      .Case([&](tensor::CollapseShapeOp collapse) {
-        return raiseCollapse(draft, collapse);
-      })
-      .Case([&](tensor::ExpandShapeOp expand) {
-        return raiseExpand(draft, expand);
-      })
+      .Case<tensor::CollapseShapeOp, tensor::ExpandShapeOp, tensor::PadOp,
+            linalg::PackOp, linalg::UnPackOp, tensor::ExtractSliceOp,
+            tensor::InsertSliceOp>(
+          [&](auto own) { return raiseOp(draft, own); })
       .Case([&](tensor::ReshapeOp reshape) {
         return draft.reshape(reshape.getSource(), getShape(result),
                              [](size_t) { return false; });
@@ -323,18 +321,9 @@ Value relayout::raiseMovement(Draft &draft, Operation *op) {
                    : draft.decline(
                          "nn has no form of tensor.bitcast but between bytes");
       })
-      .Case([&](tensor::PadOp pad) { return raisePad(draft, pad); })
-      .Case([&](linalg::PackOp pack) { return raisePack(draft, pack); })
-      .Case([&](linalg::UnPackOp pack) { return raiseUnpack(draft, pack); })
       .Case([&](tensor::ConcatOp concat) {
         return draft.graph.concat(concat.getInputs(),
                                   static_cast<int64_t>(concat.getDim()));
-      })
-      .Case([&](tensor::ExtractSliceOp slice) {
-        return raiseExtractSlice(draft, slice);
-      })
-      .Case([&](tensor::InsertSliceOp slice) {
-        return raiseInsertSlice(draft, slice);
       })
       .Case([&](tensor::EmptyOp) {
         return isStatic(getShape(result))

@@ -35,8 +35,9 @@ Value relayout::divideRounding(GraphBuilder &graph, Value a, Value b,
   return graph.create<SelectOp>(isCut, moved, quotient);
 }
 
-Value relayout::chooseNumber(GraphBuilder &graph, Value a, Value b,
-                             Predicate side) {
+/// The larger or smaller of two floats, as `side` says. A NaN loses.
+static Value chooseNumber(GraphBuilder &graph, Value a, Value b,
+                          Predicate side) {
   auto isKnownNumber = [](Value x) {
     return !std::isnan(getSplatNumber(x).value_or(NAN));
   };

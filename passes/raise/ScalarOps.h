@@ -18,10 +18,6 @@ mlir::Value raiseScalarOp(Draft &draft, mlir::Operation *op,
 mlir::Value divideRounding(nn::GraphBuilder &graph, mlir::Value a,
                            mlir::Value b, nn::Predicate side);
 
-/// The larger or smaller of two floats, as `side` says. A NaN loses.
-mlir::Value chooseNumber(nn::GraphBuilder &graph, mlir::Value a, mlir::Value b,
-                         nn::Predicate side);
-
 /// The same bits as `si8`, or as `i8`.
 mlir::Value withSign(nn::GraphBuilder &graph, mlir::Value bytes, bool hasSign);
 

@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "passes/raise/Packing.h"
 #include "passes/raise/Raising.h"
 #include "passes/support/Evaluator.h"
 
@@ -25,10 +26,6 @@ using namespace relayout::nn;
 static TransposeOp getTranspose(Value value) {
   auto transpose = value.getDefiningOp<TransposeOp>();
   return transpose && hasPlainLayouts(transpose) ? transpose : nullptr;
-}
-
-static Shape invert(ArrayRef<int64_t> permutation) {
-  return ArrayRef(invertPermutationVector(permutation));
 }
 
 /// The pads of a tensor, for that tensor transposed by `order`.
@@ -116,9 +113,7 @@ struct SinkTranspose : RewritePattern {
     return success();
   }
 };
-} // namespace
 
-namespace {
 struct SinkReshape : OpTraitRewritePattern<nn::Elementwise> {
   explicit SinkReshape(MLIRContext *context)
       : OpTraitRewritePattern(context, /*benefit=*/0) {}

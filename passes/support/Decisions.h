@@ -27,16 +27,36 @@ private:
   std::shared_ptr<Reasons> reported = std::make_shared<Reasons>();
 };
 
-/// A pattern that explains itself.
-template <typename Op>
-class ExplainedPattern : public mlir::OpRewritePattern<Op> {
-public:
-  ExplainedPattern(mlir::MLIRContext *context, Decisions decisions)
-      : mlir::OpRewritePattern<Op>(context), decisions(std::move(decisions)) {}
-
-protected:
-  Decisions decisions;
+struct AnyOpPattern : mlir::RewritePattern {
+  explicit AnyOpPattern(mlir::MLIRContext *context)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context) {}
 };
+
+/// Adds a function as a pattern for an op, an interface or any `Operation *`.
+/// After the op and the rewriter, it is passed copies of `arguments`.
+template <typename Op, typename... Parameters, typename... Arguments>
+void addPattern(mlir::RewritePatternSet &patterns,
+                mlir::LogicalResult (*function)(Op, Parameters...),
+                Arguments... arguments) {
+  constexpr bool kIsInterface = requires { Op::getInterfaceID(); };
+  using Root =
+      std::conditional_t<kIsInterface, mlir::OpInterfaceRewritePattern<Op>,
+                         std::conditional_t<std::is_pointer_v<Op>, AnyOpPattern,
+                                            mlir::OpRewritePattern<Op>>>;
+  struct Pattern : Root {
+    using Root::Root;
+    mlir::LogicalResult
+    matchAndRewrite(Op op, mlir::PatternRewriter &rewriter) const override {
+      return run(op, rewriter);
+    }
+    std::function<mlir::LogicalResult(Op, mlir::PatternRewriter &)> run;
+  };
+  auto pattern = std::make_unique<Pattern>(patterns.getContext());
+  pattern->run = [=](Op op, mlir::PatternRewriter &rewriter) {
+    return function(op, rewriter, arguments...);
+  };
+  patterns.add(std::move(pattern));
+}
 
 /// Applies patterns until none matches, producers first. Only nn ops, their
 /// constants and the ops that `isCandidate` accepts are folded or erased.

@@ -12,6 +12,15 @@ inline llvm::json::Value toJson(llvm::StringRef text) {
   return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
 }
 
+/// Writes an attribute that holds an object for each item, which `fill` fills.
+void writeObjects(llvm::json::OStream &json, llvm::StringRef key,
+                  const auto &items, const auto &fill) {
+  json.attributeArray(key, [&] {
+    for (const auto &item : items)
+      json.object([&] { fill(item); });
+  });
+}
+
 } // namespace relayout
 
 #endif // RELAYOUT_PASSES_SUPPORT_JSON_H

@@ -9,10 +9,6 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-static Layout getPlainLayout(Value value) {
-  return Layout::plain(std::ssize(getShape(value)));
-}
-
 PlainBuilder::PlainBuilder(RewriterBase &rewriter, Operation *original,
                            std::optional<Location> loc)
     : GraphBuilder(rewriter, loc.value_or(original->getLoc())),
@@ -35,8 +31,8 @@ Value PlainBuilder::read(Operation *op, unsigned index) {
 }
 
 Value PlainBuilder::convert(Value plain, const Layout &layout) {
-  auto [value, from] =
-      laidOut.lookup_or(plain, LaidOut{plain, getPlainLayout(plain)});
+  Layout own = Layout::plain(std::ssize(getShape(plain)));
+  auto [value, from] = laidOut.lookup_or(plain, LaidOut{plain, own});
   return transform(value, from.withNotation(layout.notation()), layout);
 }
 

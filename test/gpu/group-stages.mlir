@@ -30,8 +30,8 @@ func.func @attention(%q: tensor<192x49x32xf32>, %k: tensor<192x32x49xf32>, %v: t
 // CHECK-LABEL: func.func @separable
 // CHECK:         gpu.launch_func {{.*}} {nn.stages =
 // KIND-LABEL: kernel.func @separable_kernel0
-// KIND:         #kernel.gpu_window
-// KIND:         #kernel.gpu_product
+// KIND:         #kernel.gpu<window
+// KIND:         #kernel.gpu<product
 // KIND-LABEL: func.func @separable
 func.func @separable(%x: tensor<1x32x56x56xf32>, %d: tensor<32x1x3x3xf32>) -> tensor<1x16x56x56xf32> {
   %w = arith.constant dense<0.5> : tensor<16x32x1x1xf32>

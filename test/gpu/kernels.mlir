@@ -15,7 +15,7 @@
 // CHECK:         gpu.launch_func
 // CHECK-NOT:     gpu.launch_func
 // KIND-LABEL: kernel.func @dense_kernel0
-// KIND-NEXT:    #kernel.gpu_product
+// KIND-NEXT:    #kernel.gpu<product
 func.func @dense(%x: tensor<1x8x12x12xf32>, %b: tensor<1x16x1x1xf32>) -> tensor<1x16x10x10xf32> {
   %w = arith.constant dense<0.5> : tensor<16x8x3x3xf32>
   %c = nn.conv %x, %w : (tensor<1x8x12x12xf32>, tensor<16x8x3x3xf32>) -> tensor<1x16x10x10xf32>
@@ -30,7 +30,7 @@ func.func @dense(%x: tensor<1x8x12x12xf32>, %b: tensor<1x16x1x1xf32>) -> tensor<
 // CHECK-NOT:       gpu.barrier
 // CHECK-LABEL: func.func @depthwise
 // KIND-LABEL: kernel.func @depthwise_kernel0
-// KIND-NEXT:    #kernel.gpu_window
+// KIND-NEXT:    #kernel.gpu<window
 func.func @depthwise(%x: tensor<1x8x12x12xf32>, %w: tensor<8x1x3x3xf32>) -> tensor<1x8x10x10xf32> {
   %y = nn.conv %x, %w groups 8 : (tensor<1x8x12x12xf32>, tensor<8x1x3x3xf32>) -> tensor<1x8x10x10xf32>
   return %y : tensor<1x8x10x10xf32>

@@ -1,7 +1,7 @@
 // RUN: relayout-opt %s --nn-schedule-gpu --split-input-file --verify-diagnostics | FileCheck %s
 
 // CHECK-LABEL: kernel.func @chosen
-// CHECK: schedule #kernel.gpu_product<threads [{{.*}}], tile [{{.*}}], depth {{[0-9]+}}> cycles
+// CHECK: schedule #kernel.gpu<product [{{[0-9]+, [0-9]+, [0-9]+, [0-9]+, [0-9]+}}]> cycles
 kernel.func @chosen(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
   kernel.stage [24, 32] {
     %zero = arith.constant 0.0 : f32
@@ -19,9 +19,9 @@ kernel.func @chosen(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf
 // -----
 
 // CHECK-LABEL: kernel.func @given
-// CHECK: schedule #kernel.gpu_team<threads 128, lanes 1, members 8, adjacent false> cycles
+// CHECK: schedule #kernel.gpu<team [128, 1, 8, 0]> cycles
 kernel.func @given(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
-  kernel.stage [24, 32] schedule #kernel.gpu_team<threads 128, lanes 1, members 8, adjacent false> {
+  kernel.stage [24, 32] schedule #kernel.gpu<team [128, 1, 8, 0]> {
     %zero = arith.constant 0.0 : f32
     %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
       %x = kernel.load %a[64 * i0 + i2] : f32 from memref<1536xf32>
@@ -38,7 +38,7 @@ kernel.func @given(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf3
 
 kernel.func @too_many_threads(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
   // expected-error@+1 {{a block must have 32 to 256 threads}}
-  kernel.stage [24, 32] schedule #kernel.gpu_product<threads [32, 32], tile [4, 4], depth 8> {
+  kernel.stage [24, 32] schedule #kernel.gpu<product [32, 32, 4, 4, 8]> {
     %zero = arith.constant 0.0 : f32
     %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
       %x = kernel.load %a[64 * i0 + i2] : f32 from memref<1536xf32>
@@ -55,7 +55,7 @@ kernel.func @too_many_threads(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: me
 
 kernel.func @reduction_as_tile(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
   // expected-error@+1 {{the tile must lie along a parallel loop}}
-  kernel.stage [24, 32] schedule #kernel.gpu_window<threads 128, lanes 1, loop 2, tile 2, unroll 3> {
+  kernel.stage [24, 32] schedule #kernel.gpu<window [128, 1, 2, 2, 3]> {
     %zero = arith.constant 0.0 : f32
     %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
       %x = kernel.load %a[64 * i0 + i2] : f32 from memref<1536xf32>

@@ -62,7 +62,7 @@ kernel.func @too_large(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<76
 
 kernel.func @other_target(%a: memref<1536xf32>, %b: memref<2048xf32>, %c: memref<768xf32>) {
   // expected-error@+1 {{has no schedule for a processor}}
-  kernel.stage [24, 32] schedule #kernel.gpu_team<threads 32, lanes 1, members 4, adjacent true> {
+  kernel.stage [24, 32] schedule #kernel.gpu<team [32, 1, 4, 1]> {
     %zero = arith.constant 0.0 : f32
     %sum = kernel.reduce [64] with (%part = %zero) -> f32 {
       %x = kernel.load %a[64 * i0 + i2] : f32 from memref<1536xf32>

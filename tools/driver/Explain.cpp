@@ -262,17 +262,11 @@ void Explanation::printJson(raw_ostream &os) const {
   auto text = [&](StringRef key, const std::string &value) {
     json.attribute(key, toJson(value));
   };
-  auto list = [&](StringRef key, const auto &items, const auto &write) {
-    json.attributeArray(key, [&] {
-      for (const auto &item : items)
-        json.object([&] { write(item); });
-    });
-  };
   json.object([&] {
     text("target", target);
     json.attribute("kernels", report->entries.size());
     json.attribute("workspace_bytes", workspaceBytes);
-    list("convs", convs, [&](const Conv &conv) {
+    writeObjects(json, "convs", convs, [&](const Conv &conv) {
       text("name", conv.name);
       text("kind", conv.kind);
       json.attribute("in_channels", conv.inChannels);
@@ -288,13 +282,14 @@ void Explanation::printJson(raw_ostream &os) const {
       text("input_type", conv.inputType);
       text("kernel_type", conv.kernelType);
     });
-    list("layout_transforms", transforms, [&](const Transform &transform) {
-      text("from", transform.from);
-      text("to", transform.to);
-      json.attribute("bytes", transform.bytes);
-      text("reason", transform.reason);
-    });
-    list("calls", calls, [&](const KernelCall &call) {
+    writeObjects(json, "layout_transforms", transforms,
+                 [&](const Transform &transform) {
+                   text("from", transform.from);
+                   text("to", transform.to);
+                   json.attribute("bytes", transform.bytes);
+                   text("reason", transform.reason);
+                 });
+    writeObjects(json, "calls", calls, [&](const KernelCall &call) {
       text("node", getNodeName(call.loc));
       text("kernel", call.kernel);
       text("workload", call.workload);
@@ -310,14 +305,15 @@ void Explanation::printJson(raw_ostream &os) const {
           json.attribute(cost, share);
       });
     });
-    list("decisions", decisions, [&](const Decision &decision) {
+    writeObjects(json, "decisions", decisions, [&](const Decision &decision) {
       text("pass", decision.pass);
       text("node", decision.node);
       json.attribute("made", decision.isMade);
       text("message", decision.message);
     });
-    list("kinds", report->sumByKind(),
-         [&](const KernelReport::Entry &total) { report->write(json, total); });
+    writeObjects(
+        json, "kinds", report->sumByKind(),
+        [&](const KernelReport::Entry &total) { report->write(json, total); });
   });
   os << '\n';
 }

@@ -53,6 +53,10 @@ struct Explanation {
   int64_t workspaceBytes = 0;
 };
 
+/// Writes Graphviz source for the ops of `model`, without its constants. Each
+/// is filled with a colour for the layout of its result.
+void printLayoutGraph(const Model &model, llvm::raw_ostream &os);
+
 } // namespace relayout
 
 #endif // RELAYOUT_TOOLS_DRIVER_EXPLAIN_H

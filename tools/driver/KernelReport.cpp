@@ -126,15 +126,18 @@ std::vector<Entry> KernelReport::sumByKind() const {
   return totals;
 }
 
-/// `describe` gives the cells of an entry that follow its figures.
-static Table
-tabulate(const KernelReport &report, ArrayRef<Entry> entries,
-         const std::vector<std::string> &headings,
-         function_ref<std::vector<std::string>(const Entry &)> describe) {
+/// A heading, and what gives an entry's cell below it.
+using Column =
+    std::pair<const char *, std::function<std::string(const Entry &)>>;
+
+/// Prints the figures of each entry, and then `columns`.
+static void printEntries(raw_ostream &os, const KernelReport &report,
+                         ArrayRef<Entry> entries, ArrayRef<Column> columns,
+                         bool fits) {
   Table table{{report.isMeasured ? "ms" : "cycles", "share",
                report.peakFlops > 0 ? "peak" : "GFLOP/s",
                report.peakBytes > 0 ? "memory" : "GB/s"}};
-  llvm::append_range(table.back(), headings);
+  llvm::append_range(table.back(), llvm::make_first_range(columns));
   double total = report.getTotalTime();
   for (const Entry &entry : entries) {
     auto getRate = [&](int64_t work, double most) -> std::string {
@@ -150,34 +153,27 @@ tabulate(const KernelReport &report, ArrayRef<Entry> entries,
          llvm::formatv("{0:p1}", total > 0 ? entry.time / total : 0),
          getRate(entry.flops, report.peakFlops),
          getRate(entry.bytes, report.peakBytes)});
-    llvm::append_range(table.back(), describe(entry));
+    for (const auto &[heading, getCell] : columns)
+      table.back().push_back(getCell(entry));
   }
-  return table;
+  printTable(os, table, fits);
 }
 
 void KernelReport::printSummary(raw_ostream &os) const {
   constexpr size_t kSlowest = 10;
+  auto count = [](const Entry &total) { return std::to_string(total.kernels); };
   os << "\nBy kind of op:\n";
-  printTable(os,
-             tabulate(*this, sumByKind(), {"kernels", "kind"},
-                      [](const Entry &total) {
-                        return std::vector{std::to_string(total.kernels),
-                                           total.kind};
-                      }),
-             /*fits=*/true);
+  printEntries(os, *this, sumByKind(),
+               {{"kernels", count}, {"kind", &Entry::kind}}, /*fits=*/true);
   std::vector<Entry> slowest =
       sumAlike(entries, [](const Entry &a, const Entry &b) {
         return a.kind == b.kind && a.schedule == b.schedule;
       });
   os << "\nSlowest kernels, each with all its calls:\n";
-  printTable(os,
-             tabulate(*this, ArrayRef(slowest).take_front(kSlowest),
-                      {"calls", "kind", "first node"},
-                      [](const Entry &total) {
-                        return std::vector{std::to_string(total.kernels),
-                                           total.kind, total.node};
-                      }),
-             /*fits=*/true);
+  printEntries(
+      os, *this, ArrayRef(slowest).take_front(kSlowest),
+      {{"calls", count}, {"kind", &Entry::kind}, {"first node", &Entry::node}},
+      /*fits=*/true);
   if (peakFlops > 0)
     os << "'peak' is the share of the f32 peak, and 'memory' that of main "
           "memory's\nbandwidth, which data in a cache can exceed.\n";
@@ -185,13 +181,11 @@ void KernelReport::printSummary(raw_ostream &os) const {
 
 void KernelReport::printKernels(raw_ostream &os) const {
   os << "\nKernels: " << entries.size() << '\n';
-  printTable(os,
-             tabulate(*this, entries, {"kind", "node", "schedule"},
-                      [](const Entry &entry) {
-                        return std::vector{entry.kind, entry.node,
-                                           entry.schedule};
-                      }),
-             /*fits=*/false);
+  printEntries(os, *this, entries,
+               {{"kind", &Entry::kind},
+                {"node", &Entry::node},
+                {"schedule", &Entry::schedule}},
+               /*fits=*/false);
 }
 
 void KernelReport::write(llvm::json::OStream &json, const Entry &entry) const {

@@ -1,10 +1,9 @@
 //===- LayoutGraph.cpp - A picture of the layouts in a model --------------===//
 
-#include "tools/driver/LayoutGraph.h"
-
 #include "dialects/nn/OpSupport.h"
 #include "passes/support/Decisions.h"
 #include "tools/driver/Diagnostics.h"
+#include "tools/driver/Explain.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -32,47 +31,32 @@ static std::string makeLabel(ArrayRef<std::string> lines) {
   return '"' + label + '"';
 }
 
-namespace {
-class GraphPrinter {
-public:
-  explicit GraphPrinter(raw_ostream &os) : os(os) {}
-
-  void print(const Model &model);
-
-private:
-  /// Draws a node that shows `shown`, with an edge from each operand that has
-  /// been drawn. Returns its number.
-  unsigned addNode(const std::string &title, StringRef shape, Value shown,
-                   ValueRange operands);
-
-  raw_ostream &os;
+void relayout::printLayoutGraph(const Model &model, raw_ostream &os) {
   unsigned count = 0;
   DenseMap<Value, unsigned> producers;
-  /// The layouts that are not plain, numbered as they appear.
+  // The layouts that are not plain, numbered as they appear.
   llvm::StringMap<size_t> layouts;
-};
-} // namespace
-
-unsigned GraphPrinter::addNode(const std::string &title, StringRef shape,
-                               Value shown, ValueRange operands) {
-  StringRef colour = kPlainColour;
-  std::string detail = toString(nn::getShape(shown));
-  if (std::optional<Layout> layout = nn::getProducedLayout(shown)) {
-    detail = layout->name() + " " + detail;
-    if (!layout->isPlain()) {
-      auto entry = layouts.try_emplace(layout->name(), layouts.size()).first;
-      colour = kColours[entry->second % kColours.size()];
+  // Draws a node that shows `shown`, with an edge from each operand that has
+  // been drawn. Returns its number.
+  auto addNode = [&](const std::string &title, StringRef shape, Value shown,
+                     ValueRange operands) {
+    StringRef colour = kPlainColour;
+    std::string detail = toString(nn::getShape(shown));
+    if (std::optional<Layout> layout = nn::getProducedLayout(shown)) {
+      detail = layout->name() + " " + detail;
+      if (!layout->isPlain()) {
+        auto entry = layouts.try_emplace(layout->name(), layouts.size()).first;
+        colour = kColours[entry->second % kColours.size()];
+      }
     }
-  }
-  os << llvm::formatv("  n{0} [label={1}, shape={2}, fillcolor=\"{3}\"];\n",
-                      count, makeLabel({title, detail}), shape, colour);
-  for (Value operand : operands)
-    if (auto producer = producers.find(operand); producer != producers.end())
-      os << llvm::formatv("  n{0} -> n{1};\n", producer->second, count);
-  return count++;
-}
+    os << llvm::formatv("  n{0} [label={1}, shape={2}, fillcolor=\"{3}\"];\n",
+                        count, makeLabel({title, detail}), shape, colour);
+    for (Value operand : operands)
+      if (auto producer = producers.find(operand); producer != producers.end())
+        os << llvm::formatv("  n{0} -> n{1};\n", producer->second, count);
+    return count++;
+  };
 
-void GraphPrinter::print(const Model &model) {
   os << "digraph layouts {\n"
         "  ranksep=0.25;\n"
         "  node [style=filled, fontname=Helvetica, fontsize=11];\n";
@@ -97,8 +81,4 @@ void GraphPrinter::print(const Model &model) {
        llvm::zip(model.outputs, entry.front().getTerminator()->getOperands()))
     addNode(info.name, "ellipse", output, output);
   os << "}\n";
-}
-
-void relayout::printLayoutGraph(const Model &model, raw_ostream &os) {
-  GraphPrinter(os).print(model);
 }

@@ -10,7 +10,6 @@
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/SourceMgr.h"
@@ -19,32 +18,24 @@ using namespace mlir;
 using namespace relayout;
 using llvm::MemoryBuffer;
 
-static absl::StatusOr<std::pair<std::string, Shape>>
-parseShape(StringRef flag, StringRef text) {
-  auto [name, sizes] = text.rsplit('=');
-  Shape shape;
-  bool isValid = text.contains('=');
-  for (StringRef size : llvm::split(sizes, 'x')) {
-    int64_t &extent = shape.emplace_back(kDynamic);
-    if (!llvm::Regex("^([?]|[A-Za-z_][A-Za-z0-9_]*)$").match(size))
-      isValid &= !size.getAsInteger(10, extent) && extent > 0;
-  }
-  if (!isValid)
-    return invalid(flag.str(), " '", text.str(),
-                   "' must be a name and positive sizes, as in "
-                   "NAME=1x3x224x224 or NAME=Nx3x224x?");
-  return std::pair(name.str(), shape);
-}
-
 absl::StatusOr<std::map<std::string, Shape>>
 relayout::parseShapes(StringRef flag, ArrayRef<std::string> texts) {
   std::map<std::string, Shape> shapes;
   for (StringRef text : texts) {
-    auto entry = parseShape(flag, text);
-    if (!entry.ok())
-      return entry.status();
-    if (!shapes.insert(*entry).second)
-      return invalid(flag.str(), " names '", entry->first, "' twice");
+    auto [name, sizes] = text.rsplit('=');
+    Shape shape;
+    bool isValid = text.contains('=');
+    for (StringRef size : llvm::split(sizes, 'x')) {
+      int64_t &extent = shape.emplace_back(kDynamic);
+      if (!llvm::Regex("^([?]|[A-Za-z_][A-Za-z0-9_]*)$").match(size))
+        isValid &= !size.getAsInteger(10, extent) && extent > 0;
+    }
+    if (!isValid)
+      return invalid(flag.str(), " '", text.str(),
+                     "' must be a name and positive sizes, as in "
+                     "NAME=1x3x224x224 or NAME=Nx3x224x?");
+    if (!shapes.emplace(name, shape).second)
+      return invalid(flag.str(), " names '", name.str(), "' twice");
   }
   return shapes;
 }
@@ -71,6 +62,16 @@ absl::StatusOr<TestFolder> TestFolder::open(const std::string &path) {
   llvm::sort(folder.dataSets,
              [](StringRef a, StringRef b) { return a.compare_numeric(b) < 0; });
   return folder;
+}
+
+absl::StatusOr<std::unique_ptr<MemoryBuffer>>
+relayout::readFile(StringRef path) {
+  auto buffer = MemoryBuffer::getFile(path);
+  if (!buffer)
+    return invalid("cannot read the file: ", buffer.getError().message());
+  if ((*buffer)->getBufferSize() == 0)
+    return invalid("the file is empty");
+  return std::move(*buffer);
 }
 
 /// MLIR's parser reads UTF-8 without a byte-order mark.
@@ -111,12 +112,9 @@ relayout::loadModel(StringRef path, MLIRContext *context,
                     const nn::ImportOptions &options,
                     const std::function<void(PassManager &)> &instrument) {
   Location loc = UnknownLoc::get(context);
-  auto buffer = MemoryBuffer::getFile(path);
-  if (!buffer)
-    return emitError(loc) << "cannot read the file: "
-                          << buffer.getError().message();
-  if ((*buffer)->getBufferSize() == 0)
-    return emitError(loc) << "the file is empty";
+  auto buffer = readFile(path);
+  if (!buffer.ok())
+    return emitError(loc, messageOf(buffer.status()));
   bool isMlir = path.ends_with_insensitive(".mlir") || isBytecode(**buffer);
   if (isMlir && (!options.cutInputs.empty() || !options.cutOutputs.empty()))
     return emitError(loc) << "only an ONNX model can be cut";

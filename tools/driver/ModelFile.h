@@ -6,7 +6,13 @@
 #include "passes/emit/Model.h"
 #include "relayout/dialects/onnx/Import.h"
 
+#include "llvm/Support/MemoryBuffer.h"
+
 namespace relayout {
+
+/// Fails for an empty file too. The message leaves out the path.
+absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>>
+readFile(llvm::StringRef path);
 
 /// Loads and verifies ONNX, MLIR text or MLIR bytecode. Text must have a name
 /// that ends in `.mlir`, and only ONNX can be cut. Errors are diagnostics.

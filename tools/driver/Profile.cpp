@@ -3,16 +3,21 @@
 #include "tools/driver/Profile.h"
 
 #include "lib/Support.h"
+#include "lib/runtime/Common.h"
 #include "passes/support/Json.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
-#include <chrono>
 #include <thread>
 
 using namespace mlir;
 using namespace relayout;
 using Entry = KernelReport::Entry;
+
+double relayout::median(std::vector<double> values) {
+  llvm::sort(values);
+  return values[values.size() / 2];
+}
 
 /// The bytes that `threads` read and write in a second, past any cache.
 static double measureBandwidth(unsigned threads) {
@@ -21,16 +26,14 @@ static double measureBandwidth(unsigned threads) {
   size_t share = kBytes / threads;
   double best = 0;
   for (int trial = 0; trial < 3; ++trial) {
-    auto start = std::chrono::steady_clock::now();
+    double start = runtime::now();
     std::vector<std::thread> copiers;
     copiers.reserve(threads);
     for (size_t i = 0; i < threads; ++i)
       copiers.emplace_back(
           [&, i] { std::copy_n(&from[i * share], share, &to[i * share]); });
     llvm::for_each(copiers, std::mem_fn(&std::thread::join));
-    std::chrono::duration<double> taken =
-        std::chrono::steady_clock::now() - start;
-    best = std::max(best, 2.0 * kBytes / taken.count());
+    best = std::max(best, 2.0 * kBytes / (runtime::now() - start));
   }
   return best;
 }
@@ -47,11 +50,6 @@ FailureOr<Profile> Profile::measure(LoadedModel &code, ArrayRef<Tensor> inputs,
     for (auto [times, seconds] : llvm::zip(samples, *profile))
       times.push_back(seconds);
   }
-  std::vector<double> medians;
-  for (std::vector<double> &times : samples) {
-    llvm::sort(times);
-    medians.push_back(times[times.size() / 2]);
-  }
   // The work of an open kernel is counted at the typical shape, not at this
   // one.
   if (llvm::any_of(code.getInputs(), [](const TensorInfo &info) {
@@ -60,8 +58,10 @@ FailureOr<Profile> Profile::measure(LoadedModel &code, ArrayRef<Tensor> inputs,
     for (KernelCall &call : calls)
       call.flops = call.bytes = 0;
 
-  Profile profile{
-      {calls, kinds, medians}, options.target, options.threads, runs};
+  Profile profile{{calls, kinds, llvm::map_to_vector(samples, median)},
+                  options.target,
+                  options.threads,
+                  runs};
   KernelReport &report = profile.report;
   report.peakFlops =
       code.getBackend().measurePeakFlops(options) * options.threads;
@@ -88,12 +88,7 @@ void Profile::print(raw_ostream &os, bool hasDetails) const {
 
 void Profile::printJson(raw_ostream &os) const {
   llvm::json::OStream json(os, 2);
-  auto list = [&](StringRef key, ArrayRef<Entry> entries) {
-    json.attributeArray(key, [&] {
-      for (const Entry &entry : entries)
-        json.object([&] { report.write(json, entry); });
-    });
-  };
+  auto write = [&](const Entry &entry) { report.write(json, entry); };
   json.object([&] {
     json.attribute("target", target);
     json.attribute("threads", threads);
@@ -103,8 +98,8 @@ void Profile::printJson(raw_ostream &os) const {
       json.attribute("peak_flops_per_second", report.peakFlops);
       json.attribute("peak_bytes_per_second", report.peakBytes);
     }
-    list("kinds", report.sumByKind());
-    list("kernels", report.entries);
+    writeObjects(json, "kinds", report.sumByKind(), write);
+    writeObjects(json, "kernels", report.entries, write);
   });
   os << '\n';
 }
@@ -113,22 +108,18 @@ void Profile::printTrace(raw_ostream &os) const {
   llvm::json::OStream json(os);
   double microseconds = 0;
   json.object([&] {
-    json.attributeArray("traceEvents", [&] {
-      for (const Entry &entry : report.entries) {
-        // Slices that rounding made to overlap would be dropped.
-        double duration = std::floor(entry.time * 1e6 * 8) / 8;
-        json.object([&] {
-          json.attribute("name", toJson(entry.node));
-          json.attribute("cat", entry.kind);
-          json.attribute("ph", "X");
-          json.attribute("pid", 1);
-          json.attribute("tid", 1);
-          json.attribute("ts", microseconds);
-          json.attribute("dur", duration);
-          json.attributeObject("args", [&] { report.write(json, entry); });
-        });
-        microseconds += duration;
-      }
+    writeObjects(json, "traceEvents", report.entries, [&](const Entry &entry) {
+      // Slices that rounding made to overlap would be dropped.
+      double duration = std::floor(entry.time * 1e6 * 8) / 8;
+      json.attribute("name", toJson(entry.node));
+      json.attribute("cat", entry.kind);
+      json.attribute("ph", "X");
+      json.attribute("pid", 1);
+      json.attribute("tid", 1);
+      json.attribute("ts", microseconds);
+      json.attribute("dur", duration);
+      json.attributeObject("args", [&] { report.write(json, entry); });
+      microseconds += duration;
     });
   });
   os << '\n';

@@ -8,6 +8,9 @@
 
 namespace relayout {
 
+/// Of an even count, the larger of the two in the middle.
+double median(std::vector<double> values);
+
 struct Profile {
   /// Takes each kernel's median over `runs`.
   static mlir::FailureOr<Profile> measure(LoadedModel &code,

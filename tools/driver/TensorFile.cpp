@@ -12,7 +12,6 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -31,28 +30,15 @@ static absl::Status inFile(const std::string &path,
   return invalid(path, ": ", status.message());
 }
 
-static absl::StatusOr<std::unique_ptr<MemoryBuffer>>
-readFile(const std::string &path) {
-  auto buffer = MemoryBuffer::getFile(path, /*IsText=*/false,
-                                      /*RequiresNullTerminator=*/false);
-  if (!buffer)
-    return invalid(path,
-                   ": cannot read the file: ", buffer.getError().message());
-  if ((*buffer)->getBufferSize() == 0)
-    return invalid(path, ": the file is empty");
-  return std::move(*buffer);
-}
-
-absl::StatusOr<Tensor> relayout::readTensorFile(const std::string &path) {
+/// Reads a `.npy` file or an ONNX tensor, whichever the contents are.
+static absl::StatusOr<Tensor> readTensorFile(const std::string &path) {
   auto buffer = readFile(path);
   if (!buffer.ok())
     return buffer.status();
   StringRef contents = (*buffer)->getBuffer();
-  absl::StatusOr<Tensor> tensor =
-      isProtoPath(path) && !contents.starts_with("\x93NUMPY")
-          ? nn::importer::parseTensorProto(contents)
-          : parseNpy(contents);
-  return tensor.ok() ? std::move(tensor) : inFile(path, tensor.status());
+  return isProtoPath(path) && !contents.starts_with("\x93NUMPY")
+             ? nn::importer::parseTensorProto(contents)
+             : parseNpy(contents);
 }
 
 absl::StatusOr<std::pair<std::string, Tensor>>
@@ -81,7 +67,7 @@ relayout::parseInputValue(StringRef text) {
                                   : areReals  ? reals
                                               : readTensorFile(value.str());
   if (!tensor.ok())
-    return tensor.status();
+    return inFile(value.str(), tensor.status());
   return std::pair(name.str(), *std::move(tensor));
 }
 
@@ -118,9 +104,8 @@ static absl::StatusOr<std::vector<Tensor>>
 readArchive(const std::string &path, ArrayRef<TensorInfo> infos,
             const std::string &role) {
   auto buffer = readFile(path);
-  if (!buffer.ok())
-    return buffer.status();
-  absl::StatusOr<Npz> arrays = parseNpz((*buffer)->getBuffer());
+  absl::StatusOr<Npz> arrays =
+      buffer.ok() ? parseNpz((*buffer)->getBuffer()) : buffer.status();
   if (!arrays.ok())
     return inFile(path, arrays.status());
   std::vector<Tensor> tensors;
@@ -158,9 +143,8 @@ readTensors(ArrayRef<TensorInfo> infos, std::vector<std::string> paths,
   std::vector<Tensor> tensors;
   for (auto [info, path] : zip_equal(infos, paths)) {
     absl::StatusOr<Tensor> tensor = readTensorFile(path);
-    if (!tensor.ok())
-      return tensor.status();
-    tensor = conform(*std::move(tensor), info, role);
+    if (tensor.ok())
+      tensor = conform(*std::move(tensor), info, role);
     if (!tensor.ok())
       return inFile(path, tensor.status());
     tensors.push_back(*std::move(tensor));
@@ -168,19 +152,15 @@ readTensors(ArrayRef<TensorInfo> infos, std::vector<std::string> paths,
   return tensors;
 }
 
-static std::vector<Tensor> makeRandomInputs(ArrayRef<TensorInfo> inputs) {
+absl::StatusOr<std::vector<Tensor>>
+relayout::readInputs(ArrayRef<TensorInfo> inputs, ArrayRef<std::string> paths) {
+  if (!paths.empty())
+    return readTensors(inputs, paths, "input", "--input");
   std::vector<Tensor> tensors;
   for (const TensorInfo &input : inputs)
     tensors.push_back(
         Tensor::random(input.type, input.shape, /*seed=*/tensors.size()));
   return tensors;
-}
-
-absl::StatusOr<std::vector<Tensor>>
-relayout::readInputs(ArrayRef<TensorInfo> inputs, ArrayRef<std::string> paths) {
-  if (paths.empty())
-    return makeRandomInputs(inputs);
-  return readTensors(inputs, paths, "input", "--input");
 }
 
 absl::StatusOr<std::vector<Tensor>>

@@ -11,9 +11,6 @@
 
 namespace relayout {
 
-/// Reads a `.npy` file or an ONNX tensor, whichever the contents are.
-absl::StatusOr<Tensor> readTensorFile(const std::string &path);
-
 /// Reads `NAME=16000`, `NAME=0.5,2` or `NAME=true` as a list, or `NAME=FILE`.
 absl::StatusOr<std::pair<std::string, Tensor>>
 parseInputValue(llvm::StringRef text);

@@ -9,18 +9,18 @@
 #include "tools/driver/Tuner.h"
 
 #include "lib/Support.h"
+#include "lib/runtime/Common.h"
 #include "lib/tuning/Search.h"
-#include "passes/emit/LoadedModel.h"
 #include "passes/emit/ScratchFiles.h"
 #include "passes/gpu/GpuSchedules.h"
 #include "passes/kernel/Functions.h"
 #include "passes/kernel/RecordFile.h"
 #include "passes/support/Decisions.h"
-
-#include <chrono>
+#include "tools/driver/Profile.h"
 
 using namespace mlir;
 using namespace relayout;
+using runtime::now;
 
 /// The tiles, and the variants, to try for the workload that takes longest.
 static constexpr double kMaxEffort = 10;
@@ -37,14 +37,14 @@ relayout::getRecordScope(const CompileOptions &options) {
   return {std::string(machine->family), options.threads};
 }
 
-static std::shared_ptr<const ScheduleSpace>
-getSpace(const kernel::StageAnalysis &stage, const CompileOptions &options) {
+static ScheduleSpace getSpace(const kernel::StageAnalysis &stage,
+                              const CompileOptions &options) {
   if (absl::StatusOr<CpuMachine> machine = CpuMachine::get(options.target);
       machine.ok())
-    return ScheduleSpace::of(stage.nest, *machine);
+    return {CpuWork{stage.nest, *machine}};
   int64_t limit = options.gpuThreads ? options.gpuThreads : kMaxGpuThreads;
-  return ScheduleSpace::of(kernel::getGpuWork(
-      stage, *kernel::getBlockLimit(stage.stage->getLoc(), limit)));
+  return {kernel::getGpuWork(
+      stage, *kernel::getBlockLimit(stage.stage->getLoc(), limit))};
 }
 
 FailureOr<std::vector<TuningTask>>
@@ -71,17 +71,6 @@ relayout::listTuningTasks(const Model &model, const CompileOptions &options) {
     ++tasks[entry->second].calls;
   }
   return tasks;
-}
-
-static double now() {
-  return std::chrono::duration<double>(
-             std::chrono::steady_clock::now().time_since_epoch())
-      .count();
-}
-
-static double median(std::vector<double> values) {
-  llvm::sort(values);
-  return values[values.size() / 2];
 }
 
 namespace {
@@ -145,13 +134,12 @@ FailureOr<std::unique_ptr<LoadedModel>> Tuner::compileCandidates() const {
     records.push_back(makeRecord(job, {job.search.getCandidate(), 1}));
   ScratchFiles scratch;
   absl::StatusOr<std::string> path = scratch.create(".jsonl");
-  if (!path.ok())
-    return emitError(loc, messageOf(path.status()));
+  absl::Status status =
+      path.ok() ? appendRecords(*path, records) : path.status();
+  if (!status.ok())
+    return emitError(loc, messageOf(status));
   CompileOptions compile = options.compile;
   compile.records = *path;
-  if (absl::Status status = appendRecords(compile.records, records);
-      !status.ok())
-    return emitError(loc, messageOf(status));
   return LoadedModel::compile(cloneModel(model), compile);
 }
 

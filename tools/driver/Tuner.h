@@ -14,7 +14,7 @@ struct TuningTask {
   std::string workload;
   /// Its first node and its loops.
   std::string summary;
-  std::shared_ptr<const ScheduleSpace> space;
+  ScheduleSpace space;
   int64_t calls = 0;
 };
 

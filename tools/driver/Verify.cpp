@@ -278,17 +278,8 @@ static FailureOr<std::vector<Step>> listSteps(MLIRContext *context,
 }
 
 namespace {
-class Verifier {
-public:
-  Verifier(const Model &model, ArrayRef<Tensor> inputs,
-           const VerifyOptions &options, std::vector<Step> steps,
-           Reference reference)
-      : model(model), inputs(inputs), options(options), steps(std::move(steps)),
-        reference(std::move(reference)), results(this->reference.expected) {}
-
+struct Verifier {
   FailureOr<std::optional<Mismatch>> run();
-
-private:
   LogicalResult refuse(const Step &step) const {
     return emitError(UnknownLoc::get(model.entry->getContext()), "'")
            << step.name << "' could not be checked";
@@ -304,7 +295,7 @@ private:
   std::vector<Step> steps;
   Reference reference;
   /// Of the last step so far.
-  Tensors results;
+  Tensors results = reference.expected;
 };
 } // namespace
 
@@ -385,7 +376,5 @@ relayout::verifyModel(const Model &model, ArrayRef<Tensor> inputs,
       Reference::of(model, inputs, options.quantizesExactly);
   if (failed(reference))
     return failure();
-  return Verifier(model, inputs, options, *std::move(steps),
-                  *std::move(reference))
-      .run();
+  return Verifier{model, inputs, options, *steps, *reference}.run();
 }

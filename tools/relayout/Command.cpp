@@ -15,28 +15,11 @@
 
 using namespace mlir;
 using namespace relayout;
-namespace cl = llvm::cl;
 
 cl::OptionCategory &relayout::getOptionCategory() {
   static cl::OptionCategory category("Relayout options");
   return category;
 }
-
-Command::Command(StringRef name, StringRef description)
-    : SubCommand(name, description),
-      modelPath(this, cl::Positional, cl::Required, cl::desc("MODEL")),
-      inputShapes(this, "input-shape", cl::value_desc("NAME=1x3x224x224"),
-                  cl::desc("Fix sizes that an input leaves open; a word or ? "
-                           "keeps one open")),
-      inputValues(this, "input-value", cl::value_desc("NAME=1,2|FILE"),
-                  cl::desc("Make an ONNX input a constant")),
-      cutInputs(this, "cut-input", cl::value_desc("NAME"),
-                cl::desc("Start an ONNX graph at this value")),
-      cutOutputs(this, "cut-output", cl::value_desc("NAME"),
-                 cl::desc("End an ONNX graph at this value")),
-      listsExternal(this, "list-external", cl::Hidden,
-                    cl::desc("Only print the model's files of external data, "
-                             "in hexadecimal")) {}
 
 static LogicalResult printExternalData(const std::string &path) {
   auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,

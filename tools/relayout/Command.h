@@ -9,13 +9,16 @@
 
 namespace relayout {
 
-/// The category of our options, which sets them apart from LLVM's own.
-llvm::cl::OptionCategory &getOptionCategory();
+namespace cl = llvm::cl;
 
-/// A command that works on a model. Its options are its members.
-class Command : public llvm::cl::SubCommand {
+/// The category of our options, which sets them apart from LLVM's own.
+cl::OptionCategory &getOptionCategory();
+
+/// A command that works on a model. Its options are its members. Each has one
+/// static object, which registers itself as any subcommand does.
+class Command : public cl::SubCommand {
 public:
-  Command(llvm::StringRef name, llvm::StringRef description);
+  using SubCommand::SubCommand;
   virtual ~Command() = default;
 
   /// Loads the model and runs the command. Errors have been printed.
@@ -27,14 +30,14 @@ protected:
   struct Flag : Base {
     template <typename... Modifiers>
     Flag(Command *command, const Modifiers &...modifiers)
-        : Base(llvm::cl::sub(*command), llvm::cl::cat(getOptionCategory()),
-               modifiers...) {}
+        : Base(cl::sub(*command), cl::cat(getOptionCategory()), modifiers...) {}
   };
   template <typename T>
-  using Option = Flag<llvm::cl::opt<T>>;
-  using ListOption = Flag<llvm::cl::list<std::string>>;
+  using Option = Flag<cl::opt<T>>;
+  using ListOption = Flag<cl::list<std::string>>;
 
-  Option<std::string> modelPath;
+  Option<std::string> modelPath{this, cl::Positional, cl::Required,
+                                cl::desc("MODEL")};
   /// If the model was given as a test's folder, the data that it has.
   std::optional<std::vector<std::string>> dataSets;
 
@@ -43,16 +46,21 @@ private:
   /// The files that `run` writes, none of which may be a file of the model.
   virtual std::vector<std::string> getWrittenPaths() const { return {}; }
 
-  ListOption inputShapes, inputValues, cutInputs, cutOutputs;
-  Option<bool> listsExternal;
+  ListOption inputShapes{
+      this, "input-shape", cl::value_desc("NAME=1x3x224x224"),
+      cl::desc("Fix sizes that an input leaves open; a word or ? "
+               "keeps one open")};
+  ListOption inputValues{this, "input-value", cl::value_desc("NAME=1,2|FILE"),
+                         cl::desc("Make an ONNX input a constant")};
+  ListOption cutInputs{this, "cut-input", cl::value_desc("NAME"),
+                       cl::desc("Start an ONNX graph at this value")};
+  ListOption cutOutputs{this, "cut-output", cl::value_desc("NAME"),
+                        cl::desc("End an ONNX graph at this value")};
+  Option<bool> listsExternal{
+      this, "list-external", cl::Hidden,
+      cl::desc("Only print the model's files of external data, "
+               "in hexadecimal")};
 };
-
-std::unique_ptr<Command> createImportCommand();
-std::unique_ptr<Command> createCompileCommand();
-std::unique_ptr<Command> createRunCommand();
-std::unique_ptr<Command> createExplainCommand();
-std::unique_ptr<Command> createVerifyCommand();
-std::unique_ptr<Command> createTuneCommand();
 
 } // namespace relayout
 

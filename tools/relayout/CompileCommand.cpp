@@ -10,7 +10,6 @@
 
 using namespace mlir;
 using namespace relayout;
-namespace cl = llvm::cl;
 
 namespace {
 class CompileCommand : public CompilingCommand {
@@ -93,6 +92,4 @@ LogicalResult CompileCommand::run(Model &model) {
   return writeCode(std::move(model), *options, kind, outputPath, headerPath);
 }
 
-std::unique_ptr<Command> relayout::createCompileCommand() {
-  return std::make_unique<CompileCommand>();
-}
+static CompileCommand command;

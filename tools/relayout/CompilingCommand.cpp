@@ -14,68 +14,12 @@
 
 using namespace mlir;
 using namespace relayout;
-namespace cl = llvm::cl;
 
-CompilingCommand::CompilingCommand(StringRef name, StringRef description)
-    : Command(name, description),
-      target(this, "target", cl::value_desc("NAME"), cl::init("host"),
-             cl::desc("host, x86-avx2, x86-avx512, either with -vnni, x86 for "
-                      "both, aarch64, aarch64-dotprod, aarch64-i8mm, cuda, "
-                      "opencl, or to run or verify, interpreter")),
-      gpuArchitecture(this, "gpu-arch", cl::value_desc("NAME"),
-                      cl::init(CompileOptions().gpuArchitecture),
-                      cl::desc("What to generate PTX for (default sm_75)")),
-      layout(
-          this, "layout", cl::value_desc("LAYOUT"),
-          cl::desc("Use this data layout, such as NHWC, instead of choosing")),
-      records(this, "records", cl::value_desc("FILE"),
-              cl::desc("A file of tuning records")),
-      threads(
-          this, "threads", cl::value_desc("N"),
-          cl::init(std::min<unsigned>(
-              llvm::heavyweight_hardware_concurrency().compute_thread_count(),
-              runtime::countUsableCpus())),
-          cl::desc("The threads to run on, and whose records to use; by "
-                   "default, one for each core")),
-      gpuThreads(
-          this, "gpu-threads", cl::value_desc("N"),
-          cl::desc("The most threads in a block of a GPU kernel (default "
-                   "256, or to run, the device's limit)")),
-      combine(
-          this, "combine", cl::desc("When to merge parallel convolutions"),
-          cl::init(CombineParallelConvPassOptions().policy),
-          cl::values(clEnumValN(CombinePolicy::Cost, "cost",
-                                "with 3 branches or more, if that is faster"),
-                     clEnumValN(CombinePolicy::Branches, "branches",
-                                "with 3 branches or more"),
-                     clEnumValN(CombinePolicy::Always, "always",
-                                "whenever it is legal"),
-                     clEnumValN(CombinePolicy::Never, "never", "never"))),
-      winograd(this, "winograd", cl::init(true),
-               cl::desc("Use Winograd's algorithm where it is "
-                        "faster (default true)")),
-      groupStages(this, "group-stages", cl::init(true),
-                  cl::desc("Run layers together, tile by tile, where "
-                           "that is faster (default true)")),
-      weightGrowth(
-          this, "weight-growth", cl::value_desc("FACTOR"),
-          cl::desc("How much faster algorithms may enlarge the weights "
-                   "(default 2, or up to 256 MiB)")),
-      weightType(this, "weight-type", cl::value_desc("TYPE"), cl::init("f32"),
-                 cl::desc("Store f32 weights as f16 or bf16, for layers that "
-                          "wait for memory")),
-      groupTiles(this, "group-tiles", cl::Hidden,
-                 cl::desc("Test such groups, with about this many tiles")),
-      limitToAvx2(
-          this, "limit-to-avx2", cl::Hidden,
-          cl::desc("Test the target's schedules with only AVX2 instructions")),
-      typicalShapes(this, "typical-shape", cl::value_desc("NAME=1x3x224x224"),
-                    cl::desc("The shape to plan for, where sizes stay open")),
-      keepOpen(this, "keep-open",
-               cl::desc("Run the code that compile gives for open sizes, and "
-                        "not code for the sizes of the inputs")),
-      progress(this, "progress",
-               cl::desc("Name each step on standard error as it starts")) {}
+unsigned CompilingCommand::countCores() {
+  return std::min<unsigned>(
+      llvm::heavyweight_hardware_concurrency().compute_thread_count(),
+      runtime::countUsableCpus());
+}
 
 FailureOr<CompileOptions>
 CompilingCommand::getOptions(bool mayInterpret) const {
@@ -85,22 +29,11 @@ CompilingCommand::getOptions(bool mayInterpret) const {
   if (threads == 0 || threads > runtime::kMaxThreads)
     return reportError("--threads must be from 1 to " +
                        Twine(runtime::kMaxThreads));
-  CompileOptions options;
+  CompileOptions options = given;
   options.target = isInterpreted() ? "x86-avx2" : target.getValue();
   if (failed(report(getTarget(options.target).status())))
     return failure();
-  options.gpuThreads = gpuThreads;
-  options.gpuArchitecture = gpuArchitecture;
-  options.optimize.layout.layout = layout;
-  options.optimize.combine.policy = combine;
-  options.optimize.winograd = winograd;
   options.optimize.freeBlobs = true;
-  options.limitToAvx2 = limitToAvx2;
-  options.groupStages = groupStages;
-  options.groupTiles = groupTiles;
-  options.optimize.weightGrowth = weightGrowth;
-  options.optimize.weightType = weightType;
-  options.records = records;
   if (progress)
     options.onStep = [](StringRef step) {
       llvm::errs() << "progress: " << step << '\n';

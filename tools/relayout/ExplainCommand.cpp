@@ -2,12 +2,10 @@
 
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/Explain.h"
-#include "tools/driver/LayoutGraph.h"
 #include "tools/relayout/CompilingCommand.h"
 
 using namespace mlir;
 using namespace relayout;
-namespace cl = llvm::cl;
 
 namespace {
 class ExplainCommand : public CompilingCommand {
@@ -57,6 +55,4 @@ LogicalResult ExplainCommand::run(Model &model) {
   return success();
 }
 
-std::unique_ptr<Command> relayout::createExplainCommand() {
-  return std::make_unique<ExplainCommand>();
-}
+static ExplainCommand command;

@@ -8,7 +8,6 @@
 
 using namespace mlir;
 using namespace relayout;
-namespace cl = llvm::cl;
 
 namespace {
 class ImportCommand : public Command {
@@ -41,6 +40,4 @@ LogicalResult ImportCommand::run(Model &model) {
   })));
 }
 
-std::unique_ptr<Command> relayout::createImportCommand() {
-  return std::make_unique<ImportCommand>();
-}
+static ImportCommand command;

@@ -7,14 +7,9 @@
 #include "llvm/Support/InitLLVM.h"
 
 using namespace relayout;
-namespace cl = llvm::cl;
 
 int main(int argc, char **argv) {
   llvm::InitLLVM initLLVM(argc, argv);
-  std::array commands{createImportCommand(), createCompileCommand(),
-                      createRunCommand(),    createExplainCommand(),
-                      createVerifyCommand(), createTuneCommand()};
-
   registerPassFlags();
   cl::HideUnrelatedOptions(getOptionCategory());
   cl::SetVersionPrinter([](llvm::raw_ostream &stream) {
@@ -23,9 +18,10 @@ int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(argc, argv,
                               "Compiles and runs convolutional networks\n");
 
-  for (const std::unique_ptr<Command> &command : commands)
-    if (*command)
-      return failed(command->execute()) ? EXIT_FAILURE : EXIT_SUCCESS;
+  for (cl::SubCommand *command : cl::getRegisteredSubcommands())
+    if (*command && command != &cl::SubCommand::getTopLevel())
+      return failed(static_cast<Command *>(command)->execute()) ? EXIT_FAILURE
+                                                                : EXIT_SUCCESS;
   std::ignore = reportError("no command given; see 'relayout --help'");
   return EXIT_FAILURE;
 }

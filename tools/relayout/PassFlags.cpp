@@ -13,7 +13,6 @@
 
 using namespace mlir;
 using namespace relayout;
-namespace cl = llvm::cl;
 
 namespace {
 /// Runs for as long as its pass manager lives.

@@ -2,6 +2,7 @@
 
 #include "dialects/interpreter/Interpreter.h"
 #include "lib/Support.h"
+#include "lib/runtime/Common.h"
 #include "passes/emit/OutputFile.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/Profile.h"
@@ -10,12 +11,10 @@
 
 #include "llvm/Support/Format.h"
 
-#include <chrono>
 #include <cmath>
 
 using namespace mlir;
 using namespace relayout;
-namespace cl = llvm::cl;
 
 namespace {
 class RunCommand : public CompilingCommand {
@@ -76,13 +75,6 @@ static void printSummary(const TensorInfo &info, const Tensor &tensor) {
   llvm::outs() << '\n';
 }
 
-static void printTimes(MutableArrayRef<double> milliseconds) {
-  llvm::sort(milliseconds);
-  llvm::outs() << llvm::format(
-      "%zu runs: median %.3f ms, best %.3f ms\n", milliseconds.size(),
-      milliseconds[milliseconds.size() / 2], milliseconds.front());
-}
-
 LogicalResult RunCommand::reportProfile(const Profile &measured) const {
   if (profile)
     measured.print(llvm::outs(), details);
@@ -126,12 +118,11 @@ LogicalResult RunCommand::run(Model &model) {
       return failure();
   }
 
-  using Clock = std::chrono::steady_clock;
   FailureOr<std::vector<Tensor>> interpreted;
   ArrayRef<Tensor> outputs;
-  SmallVector<double> milliseconds;
+  std::vector<double> milliseconds;
   while (milliseconds.size() < repeat) {
-    Clock::time_point start = Clock::now();
+    double start = runtime::now();
     if (isInterpreted()) {
       interpreted = nn::interpret(entry, *inputs);
       if (failed(interpreted))
@@ -143,9 +134,7 @@ LogicalResult RunCommand::run(Model &model) {
         return failure();
       outputs = *computed;
     }
-    milliseconds.push_back(
-        std::chrono::duration<double, std::milli>(Clock::now() - start)
-            .count());
+    milliseconds.push_back((runtime::now() - start) * 1e3);
   }
 
   if (failed(report(writeOutputs(infos, outputs, outputPaths))))
@@ -153,7 +142,9 @@ LogicalResult RunCommand::run(Model &model) {
   for (auto [info, tensor] : llvm::zip_equal(infos, outputs))
     printSummary(info, tensor);
   if (repeat.getNumOccurrences() > 0)
-    printTimes(milliseconds);
+    llvm::outs() << llvm::format("%zu runs: median %.3f ms, best %.3f ms\n",
+                                 milliseconds.size(), median(milliseconds),
+                                 *llvm::min_element(milliseconds));
   if (!isProfiled)
     return success();
   // Unless it is given, as many as fit in a second.
@@ -165,6 +156,4 @@ LogicalResult RunCommand::run(Model &model) {
   return failed(measured) ? failure() : reportProfile(*measured);
 }
 
-std::unique_ptr<Command> relayout::createRunCommand() {
-  return std::make_unique<RunCommand>();
-}
+static RunCommand command;

@@ -1,6 +1,5 @@
 //===- TuneCommand.cpp - relayout tune ------------------------------------===//
 
-#include "lib/Support.h"
 #include "passes/emit/LoadedModel.h"
 #include "passes/kernel/RecordFile.h"
 #include "tools/driver/Diagnostics.h"
@@ -13,7 +12,6 @@
 
 using namespace mlir;
 using namespace relayout;
-namespace cl = llvm::cl;
 
 namespace {
 /// Every `count`-th workload, from number `index`.
@@ -141,7 +139,7 @@ LogicalResult TuneCommand::run(Model &model) {
   for (auto [number, task] : llvm::enumerate(*tasks)) {
     if (number % shard->count != shard->index)
       continue;
-    bool isRecorded = table->find(task.workload, *task.space).has_value();
+    bool isRecorded = table->find(task.workload, task.space).has_value();
     if (list)
       llvm::outs() << llvm::formatv("{0}  {1,-8}  {2,3} call(s)  {3}\n",
                                     task.workload,
@@ -160,6 +158,4 @@ LogicalResult TuneCommand::run(Model &model) {
   return measure(model, *inputs, missing, *options, path);
 }
 
-std::unique_ptr<Command> relayout::createTuneCommand() {
-  return std::make_unique<TuneCommand>();
-}
+static TuneCommand command;

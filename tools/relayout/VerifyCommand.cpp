@@ -15,7 +15,6 @@
 
 using namespace mlir;
 using namespace relayout;
-namespace cl = llvm::cl;
 
 namespace {
 class VerifyCommand : public CompilingCommand {
@@ -162,6 +161,4 @@ LogicalResult VerifyCommand::run(Model &model) {
       "the data, and else how the model was imported");
 }
 
-std::unique_ptr<Command> relayout::createVerifyCommand() {
-  return std::make_unique<VerifyCommand>();
-}
+static VerifyCommand command;

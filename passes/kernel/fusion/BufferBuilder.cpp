@@ -4,6 +4,7 @@
 
 #include "dialects/kernel/StageAnalysis.h"
 #include "dialects/nn/Attributes.h"
+#include "lib/nest/Workspace.h"
 #include "lib/runtime/Runtime.h"
 
 using namespace mlir;
@@ -80,14 +81,13 @@ void BufferBuilder::emit(std::vector<PendingStage> stages,
 }
 
 const View &BufferBuilder::getSpreadView(TensorState &tensor) {
-  constexpr int64_t kLineElements = 16, kConflictingElements = 256;
   auto outer = llvm::find_if(tensor.shape,
                              [](const Size &extent) { return extent != 1; });
   if (tensor.view || outer == tensor.shape.end())
     return getView(tensor);
   Sizes strides = rowMajorStrides(tensor.shape);
   Size &stride = strides[outer - tensor.shape.begin()];
-  if (!stride.isConstant() || divideExactly(stride, kConflictingElements))
+  if (!stride.isConstant() || doPlanesConflict(stride.getConstantPart()))
     stride += kLineElements;
   Value buffer = addPlaceholder(tensor.elementType, stride * *outer);
   tensor.view = View{tensor.shape, buffer, {0, strides}};

@@ -29,8 +29,8 @@ static LoopNest makeTunedProduct(int64_t m = 96, int64_t n = 64,
               Contraction{.instruction = DotInstruction::find("fma")}};
 }
 
-static std::shared_ptr<const ScheduleSpace> makeSpace() {
-  return ScheduleSpace::of(makeTunedProduct(), avx2());
+static ScheduleSpace makeSpace() {
+  return {CpuWork{makeTunedProduct(), avx2()}};
 }
 
 static Schedule makeLegal() {
@@ -107,17 +107,16 @@ TEST(Candidates, AreLegalAndDistinctAndStartWithTheAnalytic) {
 
 TEST(Candidates, ForGpusAreLegalWithinTheBlockLimit) {
   LoopNest nest = makeTunedProduct();
-  auto space =
-      ScheduleSpace::of(GpuWork{toOpen(nest), nest, /*maxThreads=*/64});
-  std::vector<AnySchedule> all = space->listTiles(6);
+  auto space = ScheduleSpace{GpuWork{toOpen(nest), nest, /*maxThreads=*/64}};
+  std::vector<AnySchedule> all = space.listTiles(6);
   EXPECT_EQ(all.size(), 7U);
-  std::ranges::copy(space->listVariants(all[0], 6), std::back_inserter(all));
+  std::ranges::copy(space.listVariants(all[0], 6), std::back_inserter(all));
   for (const AnySchedule &schedule : all)
-    EXPECT_EQ(messageOf(space->check(schedule)), "");
+    EXPECT_EQ(messageOf(space.check(schedule)), "");
   EXPECT_THAT(
-      space->check(GpuChoice{GpuChoice::Kind::Product, {16, 8, 4, 4, 8}}),
+      space.check(GpuChoice{GpuChoice::Kind::Product, {16, 8, 4, 4, 8}}),
       failsWith("32 to 64 threads"));
-  EXPECT_THAT(space->check(makeLegal()), failsWith("for a processor"));
+  EXPECT_THAT(space.check(makeLegal()), failsWith("for a processor"));
 }
 
 namespace {
@@ -134,7 +133,7 @@ struct Records : testing::Test {
     RecordTable table(records, "x86-avx2", 1, [&](const std::string &message) {
       warnings.push_back(message);
     });
-    auto found = table.find(workload, *makeSpace());
+    auto found = table.find(workload, makeSpace());
     return found ? std::optional(std::get<Schedule>(*found).chunk[0])
                  : std::nullopt;
   }

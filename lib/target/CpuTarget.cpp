@@ -6,31 +6,27 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "lib/cpu/CpuTarget.h"
-
 #include "lib/Memo.h"
 #include "lib/cpu/Estimator.h"
 #include "lib/cpu/Words.h"
+#include "lib/target/Targets.h"
 
 #include "absl/strings/str_join.h"
 
 using namespace relayout;
 
 namespace {
-class CpuTarget final : public Target {
+class CpuTarget final : public BuiltInTarget {
 public:
   CpuTarget(CpuMachine machine, PairFinder findLargestPair)
-      : machine(std::move(machine)),
+      : BuiltInTarget(machine.family, machine.blocks),
+        machine(std::move(machine)),
         findLargestPair(std::move(findLargestPair)) {}
 
-  std::string name() const override { return std::string(machine.family); }
-  std::vector<Layout> dataLayouts(int rank) const override;
   std::vector<Layout> kernelLayouts(const Workload &workload,
                                     const Layout &data,
                                     const Layout &result) const override;
   double cost(const Workload &workload, const Layouts &layouts) const override;
-  double transformCost(const Shape &logical, const Layout &from,
-                       const Layout &to) const override;
   double storeCost(const Shape &logical, const Layout &from,
                    const Layout &to) const override;
   std::vector<Layout> inputLayouts(const Workload &workload) const override;
@@ -43,7 +39,7 @@ private:
     return estimateKernel(nest, chooseRegisterTile(nest, machine), machine);
   }
   double estimateCopy(const Shape &logical, const Layout &from,
-                      const Layout &to) const;
+                      const Layout &to) const override;
   double estimateOp(const Workload &workload, const Layouts &layouts) const;
 
   CpuMachine machine;
@@ -62,18 +58,6 @@ CpuTarget::listDots(const Workload &workload) const {
     return dot->largestPair && !dot->isExactFor(findLargestPair(workload));
   });
   return dots;
-}
-
-std::vector<Layout> CpuTarget::dataLayouts(int rank) const {
-  Layout plain = Layout::plain(rank);
-  if (rank < 3)
-    return {plain};
-  std::vector<Layout> layouts;
-  layouts.reserve(machine.blocks.size() + 2);
-  for (int64_t block : machine.blocks)
-    layouts.push_back(plain.withBlock(kChannels, block));
-  layouts.insert(layouts.end(), {Layout::channelsLast(rank), plain});
-  return layouts;
 }
 
 /// The three colours of an image fill one word, and would leave most of a whole
@@ -244,11 +228,6 @@ double CpuTarget::estimateOp(const Workload &workload,
     cycles += pass(shapes[i], layouts[i]);
   return workload.kind == Workload::Kind::Elementwise ? kEpilogueShare * cycles
                                                       : cycles;
-}
-
-double CpuTarget::transformCost(const Shape &logical, const Layout &from,
-                                const Layout &to) const {
-  return from.sameBytesAs(to, logical) ? 0 : estimateCopy(logical, from, to);
 }
 
 double CpuTarget::storeCost(const Shape &logical, const Layout &from,

@@ -5,40 +5,32 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "lib/gpu/GpuTarget.h"
-
 #include "lib/gpu/GpuEstimator.h"
 #include "lib/machine/GpuMachine.h"
 #include "lib/nest/WorkloadNest.h"
+#include "lib/target/Targets.h"
 
 using namespace relayout;
 
 namespace {
-class GpuTarget final : public Target {
+class GpuTarget final : public BuiltInTarget {
 public:
-  explicit GpuTarget(std::string name) : targetName(std::move(name)) {}
+  using BuiltInTarget::BuiltInTarget;
 
-  std::string name() const override { return targetName; }
-  std::vector<Layout> dataLayouts(int rank) const override;
   std::vector<Layout> kernelLayouts(const Workload &workload,
                                     const Layout &data,
                                     const Layout &result) const override;
   double cost(const Workload &workload, const Layouts &layouts) const override;
-  double transformCost(const Shape &logical, const Layout &from,
-                       const Layout &to) const override;
   /// Each would turn one launch into several.
   bool allows(Algorithm) const override { return false; }
 
 private:
-  std::string targetName;
+  double estimateCopy(const Shape &logical, const Layout &from,
+                      const Layout &to) const override {
+    return estimateGpuKernel(WorkloadNest::ofCopy(logical, from, to).nest);
+  }
 };
 } // namespace
-
-std::vector<Layout> GpuTarget::dataLayouts(int rank) const {
-  if (rank < 3)
-    return {Layout::plain(rank)};
-  return {Layout::channelsLast(rank), Layout::plain(rank)};
-}
 
 std::vector<Layout> GpuTarget::kernelLayouts(const Workload &workload,
                                              const Layout &,
@@ -99,13 +91,6 @@ double GpuTarget::cost(const Workload &workload, const Layouts &layouts) const {
   return kGpu.launchCycles + estimateGpuTraffic(bytes);
 }
 
-double GpuTarget::transformCost(const Shape &logical, const Layout &from,
-                                const Layout &to) const {
-  return from.sameBytesAs(to, logical)
-             ? 0
-             : estimateGpuKernel(WorkloadNest::ofCopy(logical, from, to).nest);
-}
-
-std::shared_ptr<const Target> relayout::createGpuTarget(std::string name) {
-  return std::make_shared<const GpuTarget>(std::move(name));
+std::shared_ptr<const Target> relayout::createGpuTarget(std::string_view name) {
+  return std::make_shared<const GpuTarget>(name);
 }

@@ -1,6 +1,4 @@
-//===- Pipeline.cpp - The passes before and around a back end -------------===//
-
-#include "passes/kernel/Pipeline.h"
+//===- Registration.cpp - Making the kernel dialect and passes known ------===//
 
 #include "dialects/kernel/Kernel.h"
 #include "relayout/passes/Kernels.h"
@@ -13,11 +11,6 @@ namespace {
 #define GEN_PASS_REGISTRATION
 #include "relayout/passes/Kernels.h.inc"
 } // namespace
-
-void kernel::addFusionPasses(mlir::OpPassManager &pm) {
-  pm.addPass(createFormKernelsPass());
-  pm.addPass(createFuseKernelsPass());
-}
 
 void relayout::registerKernelDialect(mlir::DialectRegistry &registry) {
   registry.insert<kernel::KernelDialect>();
