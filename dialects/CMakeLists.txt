@@ -1,4 +1,5 @@
 relayout_library(RelayoutDialect
+  nn/Activations.cpp
   nn/AffineSizes.cpp
   nn/Attributes.cpp
   nn/Constants.cpp

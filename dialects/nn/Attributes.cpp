@@ -2,6 +2,7 @@
 
 #include "dialects/nn/Attributes.h"
 
+#include "dialects/nn/Activations.h"
 #include "dialects/nn/OpSupport.h"
 
 using namespace mlir;
@@ -92,6 +93,17 @@ void AttributeChecker::checkOnValue(Operation *op, NamedAttribute attr) {
 
 LogicalResult NNDialect::verifyOperationAttribute(Operation *op,
                                                   NamedAttribute attr) {
+  // Ignoring this one would change the result.
+  if (auto recurrence = dyn_cast<RecurrenceOp>(op);
+      recurrence && attr.getName() == kActivationsAttr) {
+    if (getActivations(recurrence))
+      return success();
+    return op->emitOpError("needs ")
+           << getOwnActivations(recurrence.getCell()).size() << " of "
+           << kActivationsAttr
+           << ", each with a known kind and just the alpha and beta that it "
+              "takes";
+  }
   getRegisteredInterface<AttributeChecker>()->checkOnOp(op, attr);
   return success();
 }

@@ -8,6 +8,7 @@
 
 #include "passes/linalg/Lowering.h"
 
+#include "dialects/nn/Activations.h"
 #include "dialects/nn/GraphBuilder.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -16,6 +17,53 @@
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
+
+static Value activate(GraphBuilder &graph, const Activation &function,
+                      Value x) {
+  auto number = [&](double value) { return graph.splat(x, value); };
+  auto scale = [&](Value y, double factor) {
+    return graph.mul(y, number(factor));
+  };
+  auto [kind, alpha, beta] = function;
+  switch (kind) {
+  case Activation::Relu:
+    return graph.create<ReluOp>(x);
+  case Activation::Sigmoid:
+    return graph.create<SigmoidOp>(x);
+  case Activation::Softplus:
+    return graph.create<SoftplusOp>(x);
+  case Activation::Softsign: {
+    Value size = graph.create<AbsOp>(x);
+    return graph.div(x, graph.add(size, number(1)));
+  }
+  case Activation::Tanh:
+    return graph.create<TanhOp>(x);
+  case Activation::Elu: {
+    Value power = graph.create<ExpOp>(x);
+    Value curve = scale(graph.sub(power, number(1)), alpha);
+    return graph.create<SelectOp>(graph.compare(Predicate::Less, x, 0), curve,
+                                  x);
+  }
+  case Activation::LeakyRelu:
+    return graph.create<PReluOp>(x, number(alpha));
+  case Activation::ThresholdedRelu: {
+    Value isAbove = graph.compare(Predicate::Greater, x, alpha);
+    return graph.create<SelectOp>(isAbove, x, number(0));
+  }
+  case Activation::Affine: {
+    Value scaled = scale(x, alpha);
+    return graph.add(scaled, number(beta));
+  }
+  case Activation::HardSigmoid: {
+    Value line = activate(graph, {Activation::Affine, alpha, beta}, x);
+    Value raised = graph.create<ReluOp>(line);
+    return graph.create<MinOp>(raised, number(1));
+  }
+  case Activation::ScaledTanh:
+    return scale(graph.create<TanhOp>(scale(x, beta)), alpha);
+  }
+  llvm_unreachable("every kind has a case");
+}
 
 /// The state after the step `x`. Both are `[1, N, ...]`.
 static Value buildStep(GraphBuilder &graph, RecurrenceOp op, Value x,
@@ -37,28 +85,27 @@ static Value buildStep(GraphBuilder &graph, RecurrenceOp op, Value x,
     Value own = gates(x, gate);
     return graph.add(own, gates(y, gate));
   };
-  auto sigmoid = [&](int64_t gate) {
-    return graph.create<SigmoidOp>(sum(gate));
+  Activations functions = *getActivations(op);
+  auto open = [&](int64_t gate) {
+    return activate(graph, functions[0], sum(gate));
   };
 
-  if (cell == Cell::Tanh)
-    return graph.create<TanhOp>(sum(0));
-  if (cell == Cell::Relu)
-    return graph.create<ReluOp>(sum(0));
+  if (cell == Cell::Tanh || cell == Cell::Relu)
+    return open(0);
   if (cell == Cell::Lstm) {
-    Value forget = sigmoid(2), kept = graph.mul(forget, gates(state, 1));
-    Value fresh = graph.create<TanhOp>(sum(3));
-    Value memory = graph.add(kept, graph.mul(sigmoid(0), fresh));
-    Value output = sigmoid(1);
+    Value forget = open(2), kept = graph.mul(forget, gates(state, 1));
+    Value fresh = activate(graph, functions[1], sum(3));
+    Value memory = graph.add(kept, graph.mul(open(0), fresh));
+    Value output = open(1);
     return graph.concat(
-        {graph.mul(output, graph.create<TanhOp>(memory)), memory}, 2);
+        {graph.mul(output, activate(graph, functions[2], memory)), memory}, 2);
   }
-  Value reset = sigmoid(1);
+  Value reset = open(1);
   Value share = cell == Cell::Gru ? multiply(graph.mul(reset, h), 2, 1)
                                   : graph.mul(reset, gates(y, 2));
-  Value fresh = graph.create<TanhOp>(graph.add(gates(x, 2), share));
+  Value fresh = activate(graph, functions[1], graph.add(gates(x, 2), share));
   Value change = graph.sub(h, fresh);
-  return graph.add(fresh, graph.mul(sigmoid(0), change));
+  return graph.add(fresh, graph.mul(open(0), change));
 }
 
 Value relayout::lower(TensorBuilder &b, RecurrenceOp op) {

@@ -1,5 +1,6 @@
 //===- Recurrence.cpp - Rules for recurrent layers ------------------------===//
 
+#include "dialects/nn/Activations.h"
 #include "dialects/onnx/rules/Rules.h"
 
 using namespace mlir;
@@ -17,7 +18,8 @@ public:
         isBatchFirst(isBatchFirst) {}
 
   /// The outputs `[T, 1, N, H]` and then the last states, each `[1, N, H]`.
-  SmallVector<Value> build(Cell cell, Value x, int64_t width);
+  SmallVector<Value> build(Cell cell, const Activations &activations, Value x,
+                           int64_t width);
 
 private:
   /// This direction's part of an input that has one for each.
@@ -46,7 +48,8 @@ Value Direction::order(Value steps) {
   return graph.create<TakeAlongOp>(steps, graph.sub(lengths, times), 0);
 }
 
-SmallVector<Value> Direction::build(Cell cell, Value x, int64_t width) {
+SmallVector<Value> Direction::build(Cell cell, const Activations &activations,
+                                    Value x, int64_t width) {
   Sizes sizes = graph.getSizes(x);
   int64_t columns = RecurrenceOp::countGates(cell) * width;
   if (Value given = node.getInput(4))
@@ -66,10 +69,14 @@ SmallVector<Value> Direction::build(Cell cell, Value x, int64_t width) {
     first.push_back(node.getInput(input) ? getOwn(input, isBatchFirst)
                                          : graph.broadcast(graph.splat(x, 0),
                                                            {sizes[1], width}));
+  if (activations == getOwnActivations(Cell::Relu))
+    cell = Cell::Relu;
   Value weights = graph.transpose(getOwn(2), {1, 0});
   gates = order(gates);
   Value states = graph.create<RecurrenceOp>(cell, gates, weights, bias,
                                             graph.concat(first, 1));
+  if (!graph.failed())
+    setActivations(states.getDefiningOp<RecurrenceOp>(), activations);
 
   // The steps past the end of a sample come after all those that count.
   Value outputs = order(graph.slice(states, 2, 0, width));
@@ -89,33 +96,47 @@ SmallVector<Value> Direction::build(Cell cell, Value x, int64_t width) {
   return results;
 }
 
-/// The cell of each direction, if the activations are its own.
-static FailureOr<SmallVector<Cell>> getCells(Node &node, Cell kind,
-                                             int64_t directions) {
-  SmallVector<Cell> cells(directions, kind);
-  std::optional<std::vector<std::string>> given =
+/// Those of each direction. The lists of alphas and betas have an entry only
+/// for each function that takes one.
+static FailureOr<SmallVector<Activations>>
+readActivations(Node &node, Cell cell, int64_t directions) {
+  SmallVector<Activations> all(directions, getOwnActivations(cell));
+  std::optional<std::vector<std::string>> names =
       node.getStrings("activations");
-  if (!given)
-    return cells;
-  SmallVector<StringRef> own{"sigmoid", "tanh"};
-  if (kind == Cell::Lstm)
-    own.push_back("tanh");
-  if (kind == Cell::Tanh)
-    own = {"tanh"};
-  bool areOwn = given->size() >= own.size() * directions;
-  for (size_t i = 0; areOwn && i < own.size() * directions; ++i) {
-    StringRef name = (*given)[i];
-    if (kind == Cell::Tanh && name.equals_insensitive("relu"))
-      cells[i] = Cell::Relu;
-    else
-      areOwn = name.equals_insensitive(own[i % own.size()]);
+  if (!names)
+    return all;
+  if (names->size() < all.front().size() * directions)
+    return node.emitError() << "activations must have " << all.front().size()
+                            << " for each direction";
+  auto alphaList =
+           node.getFloats("activation_alpha").value_or(std::vector<float>()),
+       betaList =
+           node.getFloats("activation_beta").value_or(std::vector<float>());
+  ArrayRef<float> alphas = alphaList, betas = betaList;
+  ArrayRef<std::string> rest = *names;
+  for (Activations &list : all) {
+    for (Activation &own : list) {
+      StringRef name = rest.consume_front();
+      std::optional<Activation::Kind> kind = Activation::findKind(name.lower());
+      if (!kind)
+        return node.emitError()
+               << "activation '" << name << "' is not supported";
+      // Engines disagree on the defaults of the others.
+      own = *kind == Activation::HardSigmoid ? Activation{*kind, 0.2, 0.5}
+            : *kind == Activation::LeakyRelu ? Activation{*kind, 0.01}
+            : *kind == Activation::Elu       ? Activation{*kind, 1}
+                                             : Activation{*kind};
+      if (own.alpha == 0 && ((own.takesAlpha() && alphas.empty()) ||
+                             (own.takesBeta() && betas.empty())))
+        return node.emitError() << "activation '" << name
+                                << "' needs its activation_alpha and any beta";
+      if (own.takesAlpha() && !alphas.empty())
+        own.alpha = alphas.consume_front();
+      if (own.takesBeta() && !betas.empty())
+        own.beta = betas.consume_front();
+    }
   }
-  if (!areOwn)
-    return node.emitError()
-           << "activations '" << llvm::join(*given, ", ")
-           << "' are not supported; they must be " << llvm::join(own, ", ")
-           << (kind == Cell::Tanh ? " or relu" : "");
-  return cells;
+  return all;
 }
 
 template <Cell Kind>
@@ -125,13 +146,12 @@ static LogicalResult importRecurrence(Node &node, SizedBuilder &graph) {
   if (failed(direction))
     return failure();
   int64_t directions = *direction == "bidirectional" ? 2 : 1;
-  FailureOr<SmallVector<Cell>> cells =
-      getCells(node,
-               Kind == Cell::Gru && node.getFlag("linear_before_reset")
-                   ? Cell::GruResetAfter
-                   : Kind,
-               directions);
-  if (failed(cells))
+  Cell cell = Kind == Cell::Gru && node.getFlag("linear_before_reset")
+                  ? Cell::GruResetAfter
+                  : Kind;
+  FailureOr<SmallVector<Activations>> activations =
+      readActivations(node, cell, directions);
+  if (failed(activations))
     return failure();
   for (unsigned input : {0, 1, 2, 3, 5, 6})
     if (Value value = node.getInput(input);
@@ -157,7 +177,7 @@ static LogicalResult importRecurrence(Node &node, SizedBuilder &graph) {
     SmallVector<Value> own =
         Direction(node, graph, number, number == 1 || *direction == "reverse",
                   isBatchFirst)
-            .build((*cells)[number], x, width);
+            .build(cell, (*activations)[number], x, width);
     parts.resize(own.size());
     for (auto [list, part] : llvm::zip(parts, own))
       list.push_back(part);
