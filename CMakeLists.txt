@@ -83,6 +83,12 @@ function(relayout_program name)
   add_dependencies(${name} RelayoutGenerated)
 endfunction()
 
+# Where tools/dev installs what is not in the system's packages.
+set(userCache $ENV{XDG_CACHE_HOME})
+if(NOT userCache)
+  set(userCache $ENV{HOME}/.cache)
+endif()
+
 add_subdirectory(include/relayout)
 add_subdirectory(lib)
 add_subdirectory(dialects)

@@ -2,10 +2,6 @@ add_subdirectory(unit)
 add_subdirectory(property)
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 
-set(userCache $ENV{XDG_CACHE_HOME})
-if(NOT userCache)
-  set(userCache $ENV{HOME}/.cache)
-endif()
 set(RELAYOUT_TEST_PYTHON ${userCache}/relayout/venv/bin/python CACHE FILEPATH
     "A Python with the packages in tools/devtool/requirements.txt")
 

@@ -13,6 +13,10 @@ relayout_library(RelayoutOnnx
   Subgraph.cpp
   TensorProto.cpp
   Unsupported.cpp
+  partition/Facts.cpp
+  partition/HostNodes.cpp
+  partition/Partition.cpp
+  partition/Trial.cpp
   rules/Activation.cpp
   rules/Arithmetic.cpp
   rules/Attention.cpp
@@ -21,6 +25,9 @@ relayout_library(RelayoutOnnx
   rules/Einsum.cpp
   rules/Elements.cpp
   rules/Indexing.cpp
+  rules/Microsoft.cpp
+  rules/MicrosoftAttention.cpp
+  rules/MicrosoftQuantized.cpp
   rules/Movement.cpp
   rules/Normalization.cpp
   rules/OpenResize.cpp

@@ -74,7 +74,8 @@ FailureOr<Value> GraphImporter::lookUp(StringRef name, Location user) {
   FailureOr<Value> value = importWeight(*weight, user);
   if (failed(value))
     return failure();
-  std::string().swap(*weight->mutable_raw_data());
+  if (!keepsWeights)
+    std::string().swap(*weight->mutable_raw_data());
   return scopes.front().values[name] = *value;
 }
 
@@ -268,8 +269,8 @@ LogicalResult GraphImporter::addReturn(ArrayRef<StringRef> outputs,
   return success();
 }
 
-LogicalResult GraphImporter::import(const Subgraph &subgraph,
-                                    ArrayRef<Input> inputs, ModuleOp module) {
+func::FuncOp GraphImporter::start(ArrayRef<StringRef> names,
+                                  ArrayRef<Input> inputs, ModuleOp module) {
   builder.setInsertionPointToEnd(module.getBody());
   auto function = func::FuncOp::create(
       builder, module.getLoc(), "main",
@@ -277,7 +278,7 @@ LogicalResult GraphImporter::import(const Subgraph &subgraph,
           llvm::map_to_vector(inputs, std::mem_fn(&Input::type)), {}));
   Block *body = function.addEntryBlock();
   builder.setInsertionPointToEnd(body);
-  for (auto [number, name, input] : llvm::enumerate(subgraph.inputs, inputs)) {
+  for (auto [number, name, input] : llvm::enumerate(names, inputs)) {
     scopes.front().values[name] = body->getArgument(number);
     function.setArgAttr(number, kNameAttr, builder.getStringAttr(name));
     if (llvm::any_of(input.axes, std::not_fn(&StringRef::empty)))
@@ -285,6 +286,22 @@ LogicalResult GraphImporter::import(const Subgraph &subgraph,
                           builder.getStrArrayAttr(input.axes));
   }
   sizes.emplace(function);
+  return function;
+}
+
+LogicalResult GraphImporter::tryNode(const onnx::NodeProto &proto) {
+  if (succeeded(importNode(proto)))
+    return success();
+  // What it has left must not fail the next node, which may share its weights.
+  Block *block = builder.getInsertionBlock();
+  while (!block->empty() && lastRecorded != &block->back())
+    std::ignore = recordNewOps();
+  return failure();
+}
+
+LogicalResult GraphImporter::import(const Subgraph &subgraph,
+                                    ArrayRef<Input> inputs, ModuleOp module) {
+  func::FuncOp function = start(subgraph.inputs, inputs, module);
   for (const onnx::NodeProto *node : subgraph.nodes)
     if (failed(importNode(*node)))
       return failure();
@@ -293,7 +310,8 @@ LogicalResult GraphImporter::import(const Subgraph &subgraph,
 
   for (auto [number, name] : llvm::enumerate(subgraph.outputs))
     function.setResultAttr(number, kNameAttr, builder.getStringAttr(name));
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*body)))
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(function.front())))
     if (isOpTriviallyDead(&op))
       op.erase();
   return success();

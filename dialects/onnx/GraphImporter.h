@@ -16,7 +16,7 @@ class TensorProto;
 
 namespace relayout::nn::importer {
 
-class GraphImporter : private ModelState {
+class GraphImporter : public ModelState {
 public:
   /// The data of each weight is released from `graph` as it enters the IR.
   GraphImporter(onnx::GraphProto &graph, llvm::StringRef path, int64_t opset,
@@ -26,6 +26,19 @@ public:
   mlir::LogicalResult import(const Subgraph &subgraph,
                              llvm::ArrayRef<Input> inputs,
                              mlir::ModuleOp module);
+
+  /// These take the same steps for a caller that chooses nodes as it goes.
+  mlir::func::FuncOp start(llvm::ArrayRef<llvm::StringRef> names,
+                           llvm::ArrayRef<Input> inputs, mlir::ModuleOp module);
+  /// After a failure, nodes that do not read this one may still follow.
+  mlir::LogicalResult tryNode(const onnx::NodeProto &proto);
+  /// Null if nothing has defined it yet.
+  mlir::Value find(llvm::StringRef name) const {
+    return scopes.front().values.lookup(name);
+  }
+
+  /// Leaves the data of the weights in the graph, for another importer.
+  bool keepsWeights = false;
 
 private:
   /// The names that the graph, or one nested in it, has defined so far.

@@ -2,15 +2,17 @@
 
 #include "relayout/dialects/onnx/Import.h"
 
-#include "dialects/onnx/ExternalData.h"
 #include "dialects/onnx/Functions.h"
 #include "dialects/onnx/GraphImporter.h"
 #include "dialects/onnx/Inputs.h"
+#include "dialects/onnx/ReadModel.h"
 #include "dialects/onnx/rules/Rules.h"
 
 #include "google/protobuf/io/coded_stream.h"
 #include "onnx/onnx_pb.h"
 #include "llvm/Support/MemoryBuffer.h"
+
+#include <set>
 
 using namespace mlir;
 using namespace relayout;
@@ -78,14 +80,6 @@ static void addExternalData(const onnx::GraphProto &graph,
   }
 }
 
-std::set<std::string> importer::listExternalData(StringRef contents) {
-  onnx::ModelProto model;
-  std::set<std::string> files;
-  if (parseModel(contents, model).ok() && inlineFunctions(model).ok())
-    addExternalData(model.graph(), files);
-  return files;
-}
-
 /// Of several imports of one domain, the highest counts.
 static absl::StatusOr<int64_t> getOpset(const onnx::ModelProto &model) {
   SmallVector<int64_t> versions;
@@ -99,6 +93,14 @@ static absl::StatusOr<int64_t> getOpset(const onnx::ModelProto &model) {
     return invalid("opset ", version, " is not supported; the latest is ",
                    kLatestOpset);
   return version;
+}
+
+absl::StatusOr<int64_t> importer::readModel(StringRef contents,
+                                            onnx::ModelProto &model) {
+  absl::Status status = parseModel(contents, model);
+  if (status.ok())
+    status = inlineFunctions(model);
+  return status.ok() ? getOpset(model) : status;
 }
 
 /// Takes the weights out of `graph`, unless it has an op without a rule. A
@@ -148,14 +150,12 @@ OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
 
   Location loc = UnknownLoc::get(context);
   onnx::ModelProto model;
-  absl::Status status = parseModel(buffer.getBuffer(), model);
-  if (status.ok())
-    status = inlineFunctions(model);
-  if (status.ok())
-    status = fixInputValues(*model.mutable_graph(), options);
-  absl::StatusOr<int64_t> opset = status.ok() ? getOpset(model) : status;
-  if (!opset.ok()) {
-    emitError(loc, messageOf(opset.status()));
+  absl::StatusOr<int64_t> opset = readModel(buffer.getBuffer(), model);
+  if (absl::Status status =
+          opset.ok() ? fixInputValues(*model.mutable_graph(), options)
+                     : opset.status();
+      !status.ok()) {
+    emitError(loc, messageOf(status));
     return nullptr;
   }
 

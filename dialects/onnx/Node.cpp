@@ -135,6 +135,11 @@ const AttributeProto *Node::find(StringRef name, int type) {
   return nullptr;
 }
 
+const AttributeProto *Node::takeAttribute(StringRef name) {
+  auto own = std::ranges::find(proto.attribute(), name, &AttributeProto::name);
+  return own == proto.attribute().end() ? nullptr : find(name, own->type());
+}
+
 void Node::skip(StringRef name) {
   for (auto [index, attribute] : llvm::enumerate(proto.attribute()))
     if (attribute.name() == name)

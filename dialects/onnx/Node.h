@@ -53,6 +53,7 @@ public:
   int64_t getOpset() const { return model.opset; }
   mlir::Location getLoc() const { return loc; }
   mlir::InFlightDiagnostic emitError() const { return mlir::emitError(loc); }
+  ModelState &getModel() const { return model; }
   Evaluator &getEvaluator() const { return model.evaluator; }
 
   /// Null if the input is absent.
@@ -93,6 +94,8 @@ public:
   /// Inlines the graph in an attribute, and gives its outputs.
   mlir::FailureOr<llvm::SmallVector<mlir::Value>>
   importBody(llvm::StringRef name, llvm::ArrayRef<mlir::Value> arguments);
+  /// An attribute of any type, to hand on to another rule. Null if absent.
+  const onnx::AttributeProto *takeAttribute(llvm::StringRef name);
   /// Accepts an attribute that has no bearing on the results.
   void skip(llvm::StringRef name);
 

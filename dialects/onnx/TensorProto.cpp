@@ -45,6 +45,12 @@ absl::StatusOr<ElementType> importer::decodeElementType(int64_t code) {
                  " is not supported");
 }
 
+int importer::encodeElementType(ElementType type) {
+  return std::ranges::find(kTypeCodes, type,
+                           &std::pair<int, ElementType>::second)
+      ->first;
+}
+
 /// Whether `path` is below `folder`. Both are real paths.
 static bool isBelow(StringRef path, StringRef folder) {
   return std::mismatch(sys::path::begin(folder), sys::path::end(folder),
@@ -181,9 +187,7 @@ absl::StatusOr<std::string> importer::serializeTensorProto(const Tensor &tensor,
                                                            StringRef name) {
   TensorProto proto;
   proto.set_name(name.str());
-  for (auto [code, type] : kTypeCodes)
-    if (type == tensor.type())
-      proto.set_data_type(code);
+  proto.set_data_type(encodeElementType(tensor.type()));
   proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
   proto.mutable_raw_data()->append(tensor.data(), tensor.byteSize());
   if (proto.ByteSizeLong() > INT_MAX)

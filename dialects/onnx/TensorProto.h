@@ -15,6 +15,7 @@ namespace relayout::nn::importer {
 
 /// Reads one of ONNX's `TensorProto.DataType` codes.
 absl::StatusOr<ElementType> decodeElementType(int64_t code);
+int encodeElementType(ElementType type);
 
 /// External data must be in or below the folder of `modelPath`, and is refused
 /// if that is empty.

@@ -129,6 +129,19 @@ RELAYOUT_SUPPORT void relayoutCpuDestroy(CpuModel *handle) {
   std::free(handle);
 }
 
+RELAYOUT_SUPPORT int relayoutCpuBorrow(CpuModel *handle, int threads) {
+  int status = relayoutBorrowThreads(threads, &handle->threads);
+  return status ? fail(status, "the threads cannot be borrowed") : kSuccess;
+}
+
+RELAYOUT_SUPPORT void relayoutCpuServe(CpuModel *handle, int thread) {
+  relayoutServe(handle->threads, thread);
+}
+
+RELAYOUT_SUPPORT void relayoutCpuDismiss(CpuModel *handle) {
+  relayoutDismissThreads(handle->threads);
+}
+
 RELAYOUT_SUPPORT void relayoutCpuProfile(CpuModel *handle, double *seconds) {
   handle->profile = seconds;
   relayoutTimeKernels(handle->threads, seconds);

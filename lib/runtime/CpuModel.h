@@ -51,6 +51,11 @@ int relayoutCpuRunBatch(CpuModel *handle, size_t batch,
 void relayoutCpuDestroy(CpuModel *handle);
 /// Makes later runs add the seconds of kernel `i` to `seconds[i]`.
 void relayoutCpuProfile(CpuModel *handle, double *seconds);
+/// For a handle of one thread, these run it on the threads of its host, as
+/// `relayoutBorrowThreads` describes.
+int relayoutCpuBorrow(CpuModel *handle, int threads);
+void relayoutCpuServe(CpuModel *handle, int thread);
+void relayoutCpuDismiss(CpuModel *handle);
 /// The cause of this thread's last failure.
 const char *relayoutCpuError();
 }

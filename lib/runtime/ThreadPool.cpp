@@ -106,7 +106,7 @@ RELAYOUT_SUPPORT void ThreadPool::run(Job next, const void *nextArgument,
   pthread_mutex_lock(&busy);
   if (!members)
     start();
-  if (workerCount == 0) {
+  if (!members || (workerCount == 0 && !borrows)) {
     for (int64_t part = 0; part < parts; ++part)
       next(nextArgument, part, 0);
   } else {
@@ -146,7 +146,8 @@ static void watchForks() {
 
 __attribute__((destructor)) static void onUnload() { ThreadPool::stopAll(); }
 
-RELAYOUT_SUPPORT ThreadPool::ThreadPool(int size) : size(size) {
+RELAYOUT_SUPPORT ThreadPool::ThreadPool(int size, bool borrows)
+    : size(size), borrows(borrows) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, watchForks);
   lockPools();
@@ -169,7 +170,7 @@ RELAYOUT_SUPPORT void ThreadPool::stopAll() {
   lockPools();
   // A pool is busy here only if the process exits during a run.
   for (ThreadPool *pool = firstPool; pool; pool = pool->nextPool) {
-    if (pthread_mutex_trylock(&pool->busy) != 0)
+    if (pool->borrows || pthread_mutex_trylock(&pool->busy) != 0)
       continue;
     pool->stop();
     pthread_mutex_unlock(&pool->busy);
@@ -193,6 +194,8 @@ RELAYOUT_SUPPORT bool ThreadPool::start() {
     return false;
   for (int thread = 0; thread < size; ++thread)
     new (&members[thread]) Member{{}, this, {}};
+  if (borrows)
+    return true;
   auto body = [](void *self) -> void * {
     auto *member = static_cast<Member *>(self);
     member->pool->serve(static_cast<int>(member - member->pool->members));
@@ -212,9 +215,15 @@ RELAYOUT_SUPPORT bool ThreadPool::start() {
   return workerCount == size - 1;
 }
 
-RELAYOUT_SUPPORT void ThreadPool::stop() {
+RELAYOUT_SUPPORT void ThreadPool::admit() { isStopping = !members && !start(); }
+
+RELAYOUT_SUPPORT void ThreadPool::dismiss() {
   isStopping = true;
   forWorkers.ring();
+}
+
+RELAYOUT_SUPPORT void ThreadPool::stop() {
+  dismiss();
   for (; workerCount > 0; --workerCount)
     pthread_join(members[workerCount].thread, nullptr);
   isStopping = false;

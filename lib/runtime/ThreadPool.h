@@ -49,8 +49,8 @@ class RELAYOUT_SUPPORT_CLASS ThreadPool {
 public:
   using Job = void (*)(const void *argument, int64_t part, int thread);
 
-  /// `size` counts the calling thread.
-  explicit ThreadPool(int size);
+  /// `size` counts the calling thread. A pool that `borrows` starts no workers.
+  ThreadPool(int size, bool borrows);
   ~ThreadPool();
   ThreadPool(const ThreadPool &) = delete;
   ThreadPool &operator=(const ThreadPool &) = delete;
@@ -62,6 +62,12 @@ public:
   /// Runs `job` once for each of its `parts`. The caller is thread 0.
   void run(Job job, const void *argument, int64_t parts);
 
+  /// Between `admit` and `dismiss`, a host may lend each of its threads from 1
+  /// on by calling `serve`, which returns at the dismissal. Any may stay away.
+  void admit();
+  void serve(int thread);
+  void dismiss();
+
   /// What the process does to all pools.
   static void stopAll();
   static void forgetAllThreads();
@@ -71,9 +77,9 @@ private:
 
   void stop();
   void takeParts(int thread);
-  void serve(int thread);
 
   const int size;
+  const bool borrows;
   /// One for each thread. Null while the pool is stopped.
   Member *members = nullptr;
   int workerCount = 0;

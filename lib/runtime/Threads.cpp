@@ -34,7 +34,8 @@ struct Threads {
 
 namespace {
 struct OwnThreads : Threads {
-  explicit OwnThreads(int count) : Threads{&own, nullptr}, own(count) {}
+  OwnThreads(int count, bool borrows)
+      : Threads{&own, nullptr}, own(count, borrows) {}
 
   Stopwatch watch{};
   ThreadPool own;
@@ -49,18 +50,44 @@ static int getDefaultThreads() {
       std::min<int64_t>(count > 0 ? count : countUsableCpus(), kMaxThreads));
 }
 
-RELAYOUT_SUPPORT int relayoutStartThreads(int count, Threads **threads) {
+static int start(int count, bool borrows, Threads **threads) {
   *threads = nullptr;
   if (count < 0 || count > kMaxThreads)
     return kInvalidArgument;
   void *memory = std::aligned_alloc(alignof(OwnThreads), sizeof(OwnThreads));
   if (!memory)
     return kOutOfMemory;
-  *threads = new (memory) OwnThreads(count ? count : getDefaultThreads());
+  *threads =
+      new (memory) OwnThreads(count ? count : getDefaultThreads(), borrows);
   if ((*threads)->pool->start())
     return kSuccess;
   relayoutStopThreads(std::exchange(*threads, nullptr));
   return kNoThreads;
+}
+
+RELAYOUT_SUPPORT int relayoutStartThreads(int count, Threads **threads) {
+  return start(count, /*borrows=*/false, threads);
+}
+
+RELAYOUT_SUPPORT int relayoutBorrowThreads(int count, Threads **threads) {
+  if (count != relayoutCountThreads(*threads)) {
+    Threads *borrowed = nullptr;
+    if (int status = start(count, /*borrows=*/true, &borrowed))
+      return status;
+    relayoutStopThreads(std::exchange(*threads, borrowed));
+  }
+  (*threads)->pool->admit();
+  return kSuccess;
+}
+
+RELAYOUT_SUPPORT void relayoutServe(Threads *threads, int thread) {
+  FloatMode hosts = getFloatMode();
+  threads->pool->serve(thread);
+  setFloatMode(hosts);
+}
+
+RELAYOUT_SUPPORT void relayoutDismissThreads(Threads *threads) {
+  threads->pool->dismiss();
 }
 
 RELAYOUT_SUPPORT int relayoutCountThreads(const Threads *threads) {

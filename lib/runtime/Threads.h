@@ -31,6 +31,13 @@ void relayoutStopThreads(Threads *threads);
 /// Makes later kernels add their time to their entry of `seconds`.
 void relayoutTimeKernels(Threads *threads, double *seconds);
 
+/// Replaces `*threads`, unless they are as asked for, by `count` that the host
+/// lends. Until they are dismissed, each but the first may call
+/// `relayoutServe`.
+int relayoutBorrowThreads(int count, Threads **threads);
+void relayoutServe(Threads *threads, int thread);
+void relayoutDismissThreads(Threads *threads);
+
 /// `call` is its entry in a profile.
 void relayoutRunKernel(Threads *threads, Kernel *kernel, const void *arguments,
                        int64_t call);

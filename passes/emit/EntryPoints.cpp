@@ -91,6 +91,10 @@ void relayout::addEntryPoints(Module &module, Constant *program,
             {pointer, pointer}, {address});
     forward("_run_device", prefix + "Enqueue", i32,
             {pointer, pointer, pointer, pointer});
+  } else {
+    forward("_internal_borrow", prefix + "Borrow", i32, {pointer, i32});
+    forward("_internal_serve", prefix + "Serve", b.getVoidTy(), {pointer, i32});
+    forward("_internal_dismiss", prefix + "Dismiss", b.getVoidTy(), {pointer});
   }
   forward("_error", prefix + "Error", pointer, {});
   forward("_destroy", prefix + "Destroy", b.getVoidTy(), {pointer});

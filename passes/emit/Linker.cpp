@@ -20,7 +20,8 @@ using namespace llvm;
 using namespace relayout;
 
 // The archives of the run-time support are part of this library, so no file has
-// to be found. One is empty if the build had no tools to make it.
+// to be found. One is empty if the build had no tools to make it. A compiler
+// cache does not see them, so may give a stale object unless this file changes.
 #define RELAYOUT_ARCHIVE(name)                                                 \
   asm(".pushsection .rodata\n"                                                 \
       "relayoutBegin_" #name ": .incbin \"" RELAYOUT_ARCHIVE_FOLDER "/" #name  \

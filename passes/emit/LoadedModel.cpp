@@ -42,13 +42,16 @@ static void defineRuntime(orc::LLJIT &jit, orc::SymbolMap &symbols) {
     {}                                                                         \
   }
   RELAYOUT_DEFINE(relayoutCpuBind);
+  RELAYOUT_DEFINE(relayoutCpuBorrow);
   RELAYOUT_DEFINE(relayoutCpuCreate);
   RELAYOUT_DEFINE(relayoutCpuDestroy);
+  RELAYOUT_DEFINE(relayoutCpuDismiss);
   RELAYOUT_DEFINE(relayoutCpuError);
   RELAYOUT_DEFINE(relayoutCpuOutputShape);
   RELAYOUT_DEFINE(relayoutCpuProfile);
   RELAYOUT_DEFINE(relayoutCpuRun);
   RELAYOUT_DEFINE(relayoutCpuRunBatch);
+  RELAYOUT_DEFINE(relayoutCpuServe);
   RELAYOUT_DEFINE(relayoutCpuWorkspaceSize);
   RELAYOUT_DEFINE(relayoutGpuAddArgument);
   RELAYOUT_DEFINE(relayoutGpuAddLaunch);

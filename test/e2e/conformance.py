@@ -54,8 +54,8 @@ def read_doc_table(heading: str) -> list[list[str]]:
     return [[cell.strip() for cell in row] for row in rows[2:]]
 
 
-def documented_ops() -> set[str]:
-    return {op for row in read_doc_table("Ops") for op in row[1].split()}
+def documented_ops(heading: str = "Ops") -> set[str]:
+    return {op for row in read_doc_table(heading) for op in row[1].split()}
 
 
 def documented_refusals() -> dict[str, str]:

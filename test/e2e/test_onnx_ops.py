@@ -236,5 +236,8 @@ def test_long_chain_in_reverse_order(relayout: Program, tmp_path: Path) -> None:
 
 
 def test_documentation_lists_the_ops_that_have_rules() -> None:
-    sources = "".join(path.read_text() for path in (ROOT / "dialects/onnx/rules").glob("*.cpp"))
-    assert set(re.findall(r'^ +\{"(\w+)", \d+, \d', sources, re.MULTILINE)) == documented_ops()
+    found: dict[bool, set[str]] = {False: set(), True: set()}
+    for path in (ROOT / "dialects/onnx/rules").glob("*.cpp"):
+        ops = re.findall(r'^ +\{"(\w+)", \d+, \d', path.read_text(), re.MULTILINE)
+        found[path.name.startswith("Microsoft")].update(ops)
+    assert found == {False: documented_ops(), True: documented_ops("ONNX Runtime's ops")}

@@ -28,7 +28,7 @@ def test_wheel(bin_dir: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -
 
     # No compiler or linker is on the path.
     bare = {"PATH": str(home / "bin"), "HOME": str(tmp_path), "TORCH_PYTHON": str(TORCH_PYTHON)}
-    shutil.copy(Path(__file__).with_name("python") / "installed.py", tmp_path)
+    shutil.copytree(Path(__file__).with_name("python"), tmp_path, dirs_exist_ok=True)
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     command = ["python", "-m", "pytest", "-q", f"--basetemp={tmp_path / 'runs'}", "installed.py"]
     done = subprocess.run(command, cwd=tmp_path, env=bare, capture_output=True, text=True)

@@ -16,12 +16,19 @@ foreach(part IN LISTS parts)
   install(TARGETS Relayout${part} EXPORT RelayoutTargets)
 endforeach()
 install(TARGETS ${programs})
-install(TARGETS RelayoutPlugin DESTINATION ${CMAKE_INSTALL_LIBDIR})
+set(modules RelayoutPlugin)
+if(TARGET RelayoutProvider)
+  list(APPEND modules RelayoutProvider)
+endif()
+install(TARGETS ${modules} DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 # What `cmake --install` needs to have been built. The tests are not among it.
 list(TRANSFORM parts PREPEND Relayout OUTPUT_VARIABLE libraries)
 add_custom_target(relayout-installable)
-add_dependencies(relayout-installable ${libraries} ${programs} RelayoutPlugin)
+add_dependencies(relayout-installable ${libraries} ${programs} ${modules})
+if(TARGET relayout-link)
+  add_dependencies(relayout-installable relayout-link RelayoutChecksum)
+endif()
 
 install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE
         FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td

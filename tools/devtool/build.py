@@ -9,8 +9,9 @@ from devtool.process import BUILD, JOBS, DevError, run
 
 def configure() -> None:
     install.ensure_packages(install.BUILD_PACKAGES)
+    has_new_headers = install.ensure_onnxruntime_headers()
     # From then on, Ninja runs CMake again whenever it has to.
-    if (BUILD / "build.ninja").exists():
+    if (BUILD / "build.ninja").exists() and not has_new_headers:
         return
     try:
         run("cmake", "--preset=dev", f"-DRELAYOUT_TEST_PYTHON={install.PYTHON}")

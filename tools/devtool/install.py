@@ -50,6 +50,9 @@ VENV = CACHE / "venv"
 PYTHON = VENV / "bin" / "python"
 TORCH_VERSION = "2.10.0"
 TORCH_PYTHON = CACHE / "torch" / "bin" / "python"
+# The oldest release whose interface the provider uses.
+ONNXRUNTIME_PACKAGE = "onnxruntime-cpp=1.24.*=*cpu"
+ONNXRUNTIME = CACHE / "onnxruntime"
 POCL_VENDORS = CACHE / "pocl" / "etc" / "OpenCL" / "vendors"
 
 
@@ -108,6 +111,18 @@ def install_from_conda(folder: Path, *packages: str) -> None:
     run("micromamba", "create", "--yes", "--quiet", "-p", folder, "-c", "conda-forge", *packages)
 
 
+def ensure_onnxruntime_headers() -> bool:
+    """Whether it has just installed them. Only the provider needs them, so a failure is no error."""
+    if (ONNXRUNTIME / "include").exists():
+        return False
+    try:
+        install_from_conda(ONNXRUNTIME, "--no-deps", ONNXRUNTIME_PACKAGE)
+    except DevError as error:
+        print(f"The headers of ONNX Runtime were not installed: {error}")
+        return False
+    return True
+
+
 def ensure_torch() -> Path:
     """A Python with PyTorch. It has an environment of its own, as nothing else needs it."""
     python, folder = TORCH_PYTHON, TORCH_PYTHON.parents[1]
@@ -125,7 +140,7 @@ def ensure_torch() -> Path:
 
 
 def ensure_extras() -> None:
-    """What a few tests need: PyTorch, and an OpenCL driver that holds its own LLVM."""
-    ensure_torch()
+    """What a few tests need: PyTorch, its exporter, and an OpenCL driver that holds its own LLVM."""
+    pip_install(ensure_torch(), "onnxscript")
     if shutil.which("micromamba") and not POCL_VENDORS.exists():
         install_from_conda(POCL_VENDORS.parents[2], "pocl-cpu")

@@ -1,4 +1,5 @@
 relayout_library(RelayoutDriver
+  Cache.cpp
   Diagnostics.cpp
   Explain.cpp
   KernelReport.cpp
@@ -6,6 +7,7 @@ relayout_library(RelayoutDriver
   ModelFile.cpp
   Npz.cpp
   Profile.cpp
+  Store.cpp
   Table.cpp
   TensorFile.cpp
   Tuner.cpp

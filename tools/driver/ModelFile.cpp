@@ -66,7 +66,10 @@ absl::StatusOr<TestFolder> TestFolder::open(const std::string &path) {
 
 absl::StatusOr<std::unique_ptr<MemoryBuffer>>
 relayout::readFile(StringRef path) {
-  auto buffer = MemoryBuffer::getFile(path);
+  // A copy, which a file that is written meanwhile cannot change.
+  auto buffer = MemoryBuffer::getFile(path, /*IsText=*/false,
+                                      /*RequiresNullTerminator=*/true,
+                                      /*IsVolatile=*/true);
   if (!buffer)
     return invalid("cannot read the file: ", buffer.getError().message());
   if ((*buffer)->getBufferSize() == 0)
@@ -108,22 +111,20 @@ static OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<MemoryBuffer> buffer,
 }
 
 FailureOr<Model>
-relayout::loadModel(StringRef path, MLIRContext *context,
+relayout::loadModel(std::unique_ptr<MemoryBuffer> buffer, MLIRContext *context,
                     const nn::ImportOptions &options,
                     const std::function<void(PassManager &)> &instrument) {
   Location loc = UnknownLoc::get(context);
-  auto buffer = readFile(path);
-  if (!buffer.ok())
-    return emitError(loc, messageOf(buffer.status()));
-  bool isMlir = path.ends_with_insensitive(".mlir") || isBytecode(**buffer);
+  bool isMlir = buffer->getBufferIdentifier().ends_with_insensitive(".mlir") ||
+                isBytecode(*buffer);
   if (isMlir && (!options.cutInputs.empty() || !options.cutOutputs.empty()))
     return emitError(loc) << "only an ONNX model can be cut";
   if (isMlir && !options.inputValues.empty())
     return emitError(loc) << "only an ONNX model takes --input-value";
 
   OwningOpRef<ModuleOp> module =
-      isMlir ? parseMlir(std::move(*buffer), context)
-             : nn::importOnnx(**buffer, context, options);
+      isMlir ? parseMlir(std::move(buffer), context)
+             : nn::importOnnx(*buffer, context, options);
   if (!module)
     return failure();
   FailureOr<Model> model = makeModel(std::move(module));

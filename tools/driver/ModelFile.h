@@ -18,7 +18,7 @@ readFile(llvm::StringRef path);
 /// that ends in `.mlir`, and only ONNX can be cut. Errors are diagnostics.
 /// The model keeps `instrument`.
 mlir::FailureOr<Model> loadModel(
-    llvm::StringRef path, mlir::MLIRContext *context,
+    std::unique_ptr<llvm::MemoryBuffer> buffer, mlir::MLIRContext *context,
     const nn::ImportOptions &options = {},
     const std::function<void(mlir::PassManager &)> &instrument = [](auto &) {});
 

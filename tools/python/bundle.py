@@ -3,19 +3,22 @@
 They are built first, unless RELAYOUT_BUILD_DIR names a folder in which they have been.
 """
 
-import hashlib
 import os
 import platform
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-PROGRAMS = ["relayout", "relayout-opt"]
+PROGRAMS = ["relayout", "relayout-link", "relayout-opt"]
+CHECKSUM = "lib/libRelayoutChecksum.so"
+# It is built only where the headers of ONNX Runtime are.
+PROVIDER = "lib/libRelayoutProvider.so"
 # Every Linux has these, and a driver that is loaded beside them must get the system's own.
 SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|z|gcc_s|stdc\+\+)\.so")
 # What a C compiler adds to a shared library.
@@ -36,7 +39,8 @@ def build_programs(source: str, folder: Path) -> None:
         subprocess.run(["cmake", "--preset=dev", "-S", source, "-B", folder, *options], check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         raise RuntimeError(ADVICE) from error
-    subprocess.run(["cmake", "--build", folder, "-j", jobs, "--target", *PROGRAMS], check=True)
+    target = "relayout-installable"
+    subprocess.run(["cmake", "--build", folder, "-j", jobs, "--target", target], check=True)
 
 
 def list_files(build: Path) -> dict[str, Path]:
@@ -51,6 +55,11 @@ def list_files(build: Path) -> dict[str, Path]:
     for name, path in re.findall(r"(\S+) => (\S+)", ask("ldd", *files.values())):
         if not SYSTEM_LIBRARY.match(name) and "/" not in name:
             files[f"lib/{name}"] = Path(path)
+    files[CHECKSUM] = build / CHECKSUM
+    if (build / PROVIDER).exists():
+        files[PROVIDER] = build / PROVIDER
+    else:
+        print(f"{build} has no {PROVIDER}, so the wheel will have no provider", file=sys.stderr)
     for name in START_FILES:
         files[f"lib/{name}"] = Path(ask(compiler, f"-print-file-name={name}"))
     return files
@@ -77,12 +86,10 @@ class Bundle(BuildHookInterface[Any]):
             build = Path(given)
         else:
             build_programs(self.root, build)
-        files, digest = list_files(build), hashlib.sha256()
+        files = list_files(build)
         for place, path in sorted(files.items()):
             (bundle / place).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, bundle / place)
-            digest.update(path.read_bytes())
-        (bundle / "build-id").write_text(digest.hexdigest())
         copy_licences(files, bundle / "licences")
         glibc = platform.libc_ver()[1].replace(".", "_")
         build_data["force_include"] = {str(bundle): "relayout/_bundle"}

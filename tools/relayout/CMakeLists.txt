@@ -1,10 +1,12 @@
 relayout_program(relayout
+  CachedCommand.cpp
   Command.cpp
   CompileCommand.cpp
   CompilingCommand.cpp
   ExplainCommand.cpp
   ImportCommand.cpp
   Main.cpp
+  PartitionCommand.cpp
   PassFlags.cpp
   RunCommand.cpp
   TuneCommand.cpp

@@ -2,13 +2,12 @@
 
 #include "tools/relayout/Command.h"
 
-#include "dialects/onnx/ExternalData.h"
+#include "lib/Support.h"
 #include "passes/emit/OutputFile.h"
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/TensorFile.h"
 #include "tools/relayout/PassFlags.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -21,14 +20,9 @@ cl::OptionCategory &relayout::getOptionCategory() {
   return category;
 }
 
-static LogicalResult printExternalData(const std::string &path) {
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
-  if (!file)
-    return reportError(path + ": " + file.getError().message());
-  for (StringRef name : nn::importer::listExternalData((*file)->getBuffer()))
-    llvm::outs() << llvm::toHex(name) << '\n';
-  return success();
+bool Command::hasImportFlags() const {
+  return !inputShapes.empty() || !inputValues.empty() || !cutInputs.empty() ||
+         !cutOutputs.empty();
 }
 
 LogicalResult Command::execute() {
@@ -39,8 +33,16 @@ LogicalResult Command::execute() {
     modelPath.setValue(folder->model);
     dataSets = folder->dataSets;
   }
-  if (listsExternal)
-    return printExternalData(modelPath);
+  MLIRContext context;
+  DiagnosticPrinter printer(&context, modelPath);
+  auto file = readFile(modelPath);
+  if (!file.ok())
+    return emitError(UnknownLoc::get(&context), messageOf(file.status()));
+  return runOnFile(std::move(*file), context);
+}
+
+LogicalResult Command::runOnFile(std::unique_ptr<llvm::MemoryBuffer> file,
+                                 MLIRContext &context) {
   auto shapes = parseShapes("--input-shape", inputShapes);
   if (!shapes.ok())
     return report(shapes.status());
@@ -53,20 +55,18 @@ LogicalResult Command::execute() {
       return reportError("--input-value names '" + entry->first + "' twice");
   }
 
-  std::vector<std::string> sources{modelPath};
+  sources = {modelPath};
   options.onExternalData = [&](StringRef location) {
     SmallString<128> path(llvm::sys::path::parent_path(modelPath));
     llvm::sys::path::append(path, location);
     sources.emplace_back(path);
   };
 
-  MLIRContext context;
-  DiagnosticPrinter printer(&context, modelPath);
   PassFlags passFlags;
   if (failed(passFlags.check(&context)))
     return failure();
   FailureOr<Model> model =
-      loadModel(modelPath, &context, options,
+      loadModel(std::move(file), &context, options,
                 [&](PassManager &pm) { passFlags.apply(pm); });
   if (failed(model) ||
       failed(report(checkNotOverwritten(sources, getWrittenPaths()))))

@@ -36,8 +36,17 @@ protected:
   using Option = Flag<cl::opt<T>>;
   using ListOption = Flag<cl::list<std::string>>;
 
+  /// Imports the model in `file`, and calls `run`.
+  virtual mlir::LogicalResult
+  runOnFile(std::unique_ptr<llvm::MemoryBuffer> file,
+            mlir::MLIRContext &context);
+  /// Whether a flag makes the model another than its file holds.
+  bool hasImportFlags() const;
+
   Option<std::string> modelPath{this, cl::Positional, cl::Required,
                                 cl::desc("MODEL")};
+  /// The model's file, and once it is imported those of its external data.
+  std::vector<std::string> sources;
   /// If the model was given as a test's folder, the data that it has.
   std::optional<std::vector<std::string>> dataSets;
 
@@ -56,10 +65,6 @@ private:
                        cl::desc("Start an ONNX graph at this value")};
   ListOption cutOutputs{this, "cut-output", cl::value_desc("NAME"),
                         cl::desc("End an ONNX graph at this value")};
-  Option<bool> listsExternal{
-      this, "list-external", cl::Hidden,
-      cl::desc("Only print the model's files of external data, "
-               "in hexadecimal")};
 };
 
 } // namespace relayout

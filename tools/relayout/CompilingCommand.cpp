@@ -10,6 +10,7 @@
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/TensorFile.h"
 
+#include "llvm/Support/Format.h"
 #include "llvm/Support/Threading.h"
 
 using namespace mlir;
@@ -44,6 +45,21 @@ CompilingCommand::getOptions(bool mayInterpret) const {
     return report(shapes.status());
   options.typicalShapes = *shapes;
   return options;
+}
+
+std::string CompilingCommand::describeFlags() const {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  auto write = [&](const auto &...flags) {
+    ((stream << flags.getValue() << '\0'), ...);
+  };
+  write(target, gpuArchitecture, layout, gpuThreads, winograd, groupStages,
+        weightType, groupTiles, limitToAvx2);
+  stream << static_cast<int>(combine.getValue()) << '\0'
+         << llvm::format("%a", weightGrowth.getValue());
+  for (const std::string &shape : typicalShapes)
+    stream << '\0' << shape;
+  return text;
 }
 
 FailureOr<std::vector<Tensor>>

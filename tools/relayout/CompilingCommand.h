@@ -19,6 +19,10 @@ protected:
   /// Reports a target that is unknown, or is the interpreter if that is no use.
   mlir::FailureOr<CompileOptions> getOptions(bool mayInterpret = false) const;
 
+  /// The values of the flags that decide the code, but for the records and the
+  /// threads.
+  std::string describeFlags() const;
+
   /// That of options that `getOptions` gave.
   static std::shared_ptr<const Backend>
   getBackend(const CompileOptions &options) {
@@ -38,6 +42,7 @@ private:
 
   static unsigned countCores();
 
+  // A new flag that changes the code must join `describeFlags`.
   CompileOptions given;
   Option<std::string> target{
       this, "target", cl::value_desc("NAME"), cl::init("host"),

@@ -229,7 +229,8 @@ ArrayRef<Rule> importer::getNormalizationRules() {
       {"BatchNormalization", 6, 5, importBatchNorm},
       {"GroupNormalization", 18, 3, importGroupNorm},
       {"InstanceNormalization", 1, 3, importInstanceNorm},
-      {"LayerNormalization", 17, 2, importLayerNorm},
+      // ONNX Runtime has had this since long before opset 17.
+      {"LayerNormalization", 1, 2, importLayerNorm},
       {"LogSoftmax", 1, 1, importSoftmax</*IsLog=*/true>},
       {"LpNormalization", 1, 1, importLpNorm},
       {"LRN", 1, 1, importLRN},

@@ -6,6 +6,7 @@
 
 #include "dialects/onnx/Subgraph.h"
 #include "dialects/onnx/TensorProto.h"
+#include "dialects/onnx/rules/Microsoft.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "onnx/onnx_pb.h"
@@ -16,6 +17,13 @@ using namespace relayout::nn;
 using namespace relayout::nn::importer;
 
 const Rule *importer::findRule(const onnx::NodeProto &node, int64_t opset) {
+  if (node.domain() == "com.microsoft")
+    for (ArrayRef<Rule> family :
+         {getMicrosoftRules(), getMicrosoftAttentionRules(),
+          getMicrosoftQuantizedRules()})
+      for (const Rule &rule : family)
+        if (rule.op == node.op_type())
+          return &rule;
   if (!isStandardDomain(node.domain()))
     return nullptr;
   const Rule *latest = nullptr;

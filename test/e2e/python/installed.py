@@ -1,5 +1,6 @@
 """Tests of the installed package. `test_python.py` runs them, away from the checkout."""
 
+import fcntl
 import gc
 import multiprocessing
 import os
@@ -81,6 +82,69 @@ def test_only_the_import_changes(ort, tmp_path):
         check(session, make_model(), make_feed(*shape))
     (mean,) = session.run(["m"], {"x": np.ones((1, 3, 3, 3)).tolist()})
     assert mean.shape == (1, 16, 1, 1)
+
+
+@pytest.mark.parametrize("ort", [onnxruntime, relayout])
+def test_what_a_session_says_of_its_model(ort):
+    model = make_model("float[N,3,?,W] x", outputs="float[N,16,rows,?] y, float[count,16,1,1] m")
+    model.producer_name, model.model_version, model.doc_string = "maker", 7, "Finds cats"
+    onnx.helper.set_model_props(model, {"names": "{0: 'chat étique'}"})
+    session = ort.InferenceSession(model.SerializeToString())
+    assert session.get_inputs()[0].shape == ["N", 3, None, "W"]
+    assert session.get_outputs()[0].shape == ["N", 16, "rows", None]
+    meta = session.get_modelmeta()
+    assert (meta.producer_name, meta.version, meta.description) == ("maker", 7, "Finds cats")
+    assert (meta.graph_name, meta.custom_metadata_map) == ("g", {"names": "{0: 'chat étique'}"})
+
+
+@pytest.mark.parametrize("kind", ["SessionOptions", "RunOptions"])
+def test_options_have_onnx_runtimes_defaults(kind):
+    ours, theirs = getattr(relayout, kind)(), getattr(onnxruntime, kind)()
+    for name, value in vars(type(ours)).items():
+        if not name.startswith("_") and not callable(value):
+            assert str(value) == str(getattr(theirs, name)), name
+
+
+def test_what_a_session_cannot_do_is_said(library):
+    with pytest.warns(UserWarning, match="is no CUDAExecutionProvider"):
+        relayout.InferenceSession(library, providers=[("CUDAExecutionProvider", {})])
+    model = make_model("float[1,3,9,9] x, float[16,3,3,3] w")
+    feed = make_feed() | {"w": np.ones((16, 3, 3, 3), np.float32)}
+    with pytest.raises(relayout.InputError, match=r"has a default value.*cut_inputs=\['w'\]"):
+        relayout.InferenceSession(model).run(None, feed)
+    check(relayout.InferenceSession(model, cut_inputs=["w"]), model, feed)
+
+
+def test_a_program_runs_unchanged_on_the_provider(tmp_path, cache):
+    if not (BUNDLE / "lib" / "libRelayoutProvider.so").exists():
+        pytest.skip("the provider was built without the headers of ONNX Runtime")
+    onnx.save(make_model(), tmp_path / "model.onnx")
+    (tmp_path / "beside.py").write_text("from onnxruntime import InferenceSession, SessionOptions")
+    (tmp_path / "program.py").write_text("""if __name__ == "__main__":
+        import sys, numpy, beside
+        options = beside.SessionOptions()
+        for providers in (None, ["CPUExecutionProvider"]):
+            session = beside.InferenceSession(sys.argv[1], options, providers)
+            y = session.run(None, {"x": numpy.ones((1, 3, 9, 9), "f")})[0]
+            print(session.get_providers()[0], f"{y.sum():.1f}")
+        sys.exit(3)""")
+    words = [tmp_path / "program.py", tmp_path / "model.onnx"]
+    alone, hosted = (
+        subprocess.run([sys.executable, *start, *words], stdout=subprocess.PIPE, text=True)
+        for start in ([], ["-m", "relayout"])
+    )
+    assert hosted.stdout == alone.stdout.replace("CPU", "Relayout") != alone.stdout
+    assert hosted.returncode == 3 and len(cache()) == 1
+
+
+def test_torch_compile(tmp_path, monkeypatch):
+    python = os.environ["TORCH_PYTHON"]
+    if not Path(python).exists() or run_python("import onnxscript", python=python).wait():
+        pytest.skip("tools/dev extras installs PyTorch and its exporter")
+    for path in BUNDLE.parents[1].glob("relayout*"):
+        (tmp_path / path.name).symlink_to(path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    subprocess.run([python, "compiled_by_torch.py"], check=True)
 
 
 def test_the_manuals_examples():
@@ -192,11 +256,10 @@ def flip_a_bit(data):
     return data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]
 
 
-@pytest.mark.parametrize("kind", ["so", "json"])
 @pytest.mark.parametrize("damage", [lambda d: b"", lambda d: d[: len(d) // 4], flip_a_bit])
-def test_a_damaged_entry_is_compiled_again(tmp_path, kind, damage):
+def test_a_damaged_entry_is_compiled_again(tmp_path, damage):
     relayout.InferenceSession(make_adder(7))
-    (path,) = (tmp_path / "cache").glob(f"*.{kind}")
+    (path,) = (tmp_path / "cache").glob("*.so")
     path.write_bytes(damaged := damage(path.read_bytes()))
     assert find_addend(relayout.InferenceSession(make_adder(7))) == 7
     assert path.read_bytes() != damaged
@@ -208,29 +271,31 @@ def test_a_truncated_library_is_refused(library):
             relayout.InferenceSession(library.read_bytes()[:length])
 
 
-@pytest.mark.parametrize("before, after", [(None, 2), (2, None), (2, 1)])
 @pytest.mark.parametrize("is_external", [True, False])
-def test_weights_are_replaced_during_a_compile(tmp_path, monkeypatch, is_external, before, after):
-    """They become `before` just before the compiler reads them, and `after` once it has."""
-    path, run_compiler = tmp_path / "model.onnx", relayout._cache.run_compiler
+def test_weights_are_replaced_during_a_compile(tmp_path, is_external):
+    """The compiler waits to print its first step, which comes after it has read the model."""
+    path = tmp_path / "model.onnx"
 
     def export(value):
         (tmp_path / "weights").unlink(missing_ok=True)
         external = {"location": "weights", "convert_attribute": True}
         onnx.save(make_adder(value), path, save_as_external_data=is_external, **external)
 
-    def run_with_changes(command, *arguments, **options):
-        if command != "compile":
-            return run_compiler(command, *arguments, **options)
-        monkeypatch.setattr(relayout._cache, "run_compiler", run_compiler)
-        before and export(before)
-        run_compiler(command, *arguments, **options)
-        return after and export(after)
-
     export(1)
-    monkeypatch.setattr(relayout._cache, "run_compiler", run_with_changes)
-    assert find_addend(relayout.InferenceSession(path)) == (after or before)
-    for value in (1, 2):
+    reader, writer = os.pipe()
+    os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+    with (tmp_path / "library").open("wb") as library:
+        command = ["relayout", "cached", "--progress", path]
+        compiler = subprocess.Popen(command, stdout=library, stderr=writer)
+    os.close(writer)
+    while not list(tmp_path.glob("cache/*.part")):
+        assert compiler.poll() is None
+        time.sleep(0.01)
+    export(2)
+    with os.fdopen(reader, "rb") as said:
+        assert b"progress" in said.read() and compiler.wait() == 0
+    assert find_addend(relayout.InferenceSession(tmp_path / "library")) == 1
+    for value in (2, 1):
         export(value)
         assert find_addend(relayout.InferenceSession(path)) == value
 
@@ -253,7 +318,7 @@ def test_the_cache_drops_what_was_used_least_recently(tmp_path, cache, monkeypat
     assert first | use(2) == set(cache())
     monkeypatch.setenv("RELAYOUT_CACHE_MIB", "0")
     assert use(3) == set(cache())
-    assert len(list(foreign.parent.iterdir())) == 3 and foreign.exists()
+    assert len(list(foreign.parent.iterdir())) == 2 and foreign.exists()
     monkeypatch.setenv("RELAYOUT_CACHE_MIB", "2G")
     with pytest.raises(relayout.Error, match="RELAYOUT_CACHE_MIB must be a whole number"):
         use(3)
@@ -263,7 +328,7 @@ def test_processes_compile_once_between_them(tmp_path):
     onnx.save(make_model(), tmp_path / "model.onnx")
     code = """if True:
         import sys, relayout
-        sys.addaudithook(lambda event, _: event == "subprocess.Popen" and print("compiling"))
+        relayout._progress.Progress.advance = lambda _, step: step == "linking" and print("compiling")
         relayout.InferenceSession(sys.argv[1])
         print("ready")"""
     children = [run_python(code, tmp_path / "model.onnx") for _ in range(4)]

@@ -1,10 +1,13 @@
 """Compiles ONNX models to native code, and runs them as ONNX Runtime's Python API does."""
 
+from relayout import provider
 from relayout._compiler import Model, Options, compile, explain
+from relayout._declarations import ModelMetadata
 from relayout._errors import CompileError, Error, InputError
 from relayout._library import NodeArg
 from relayout._onnxruntime import (
     ExecutionMode,
+    ExecutionOrder,
     GraphOptimizationLevel,
     RunOptions,
     SessionOptions,
@@ -19,10 +22,12 @@ __all__ = [
     "CompileError",
     "Error",
     "ExecutionMode",
+    "ExecutionOrder",
     "GraphOptimizationLevel",
     "InferenceSession",
     "InputError",
     "Model",
+    "ModelMetadata",
     "NodeArg",
     "Options",
     "PassOptions",
@@ -33,6 +38,7 @@ __all__ = [
     "get_available_providers",
     "get_device",
     "optimize",
+    "provider",
     "set_default_logger_severity",
 ]
 

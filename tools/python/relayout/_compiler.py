@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, TypedDict, Unpack
+from typing import IO, Any, Protocol, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -97,18 +97,19 @@ def _as_file(source: Source) -> Iterator[Path]:
         yield path
 
 
-def run_compiler(command: str, source: Source, flags: Sequence[str], progress: bool) -> str:
-    """Returns what it prints. Its warnings and errors become Python's."""
+def run_compiler(
+    command: str, source: Source, flags: Sequence[str], progress: bool, output: IO[bytes] | None
+) -> None:
+    """It prints to `output`. Its warnings and errors become Python's."""
     errors, cautions = [], []
     with (
         _as_file(source) as path,
-        tempfile.TemporaryFile("w+", encoding="utf-8") as output,
         Progress(path.name, progress) as shown,
         subprocess.Popen(
             [find_program("relayout"), command, "--progress", *flags, "--", path],
             env=make_environment(),
             stdin=subprocess.DEVNULL,
-            stdout=output,
+            stdout=output or subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
@@ -130,8 +131,6 @@ def run_compiler(command: str, source: Source, flags: Sequence[str], progress: b
             raise CompileError("\n".join(errors) or f"the compiler ended with status {status}")
         for caution in cautions:
             warnings.warn(caution, stacklevel=3)
-        output.seek(0)
-        return output.read()
 
 
 def compile(
@@ -144,11 +143,14 @@ def compile(
 ) -> Path:
     """Writes a shared library to `output`, and its C header beside it. Returns the first's path."""
     flags = [*make_flags(options), f"--name={name}", "-o", os.fspath(output)]
-    run_compiler("compile", to_source(model), flags, progress)
+    run_compiler("compile", to_source(model), flags, progress, None)
     return Path(output)
 
 
 def explain(model: Model, *, progress: bool = True, **options: Unpack[Options]) -> dict[str, Any]:
     """What the compiler decides and why, with the fields of `relayout explain --json`."""
     flags = [*make_flags(options), "--json"]
-    return dict(json.loads(run_compiler("explain", to_source(model), flags, progress)))
+    with tempfile.TemporaryFile() as output:
+        run_compiler("explain", to_source(model), flags, progress, output)
+        output.seek(0)
+        return dict(json.load(output))

@@ -25,11 +25,11 @@ _ONNX_TYPES = {"float32": "float", "float64": "double"}
 
 @dataclass(frozen=True)
 class NodeArg:
-    """An input or output. An open size is its name, or how it follows from those of the inputs."""
+    """An input or output. An open size is its name, or None if it has none."""
 
     name: str
     type: str
-    shape: list[int | str]
+    shape: list[int | str | None]
 
 
 def _describe(tensor: dict[str, Any]) -> NodeArg:

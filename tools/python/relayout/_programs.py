@@ -1,7 +1,6 @@
 """Starts the bundled programs. They run apart, so that their LLVM and protobuf meet no other."""
 
 import os
-import shlex
 import signal
 import sys
 from pathlib import Path
@@ -16,8 +15,8 @@ def find_program(name: str) -> str:
 
 def make_environment() -> dict[str, str]:
     libraries = filter(None, [str(BUNDLE / "lib"), os.environ.get("LD_LIBRARY_PATH")])
-    linker = [sys.executable, "-I", "-S", str(Path(__file__).with_name("_linker.py"))]
-    return os.environ | {"LD_LIBRARY_PATH": os.pathsep.join(libraries), "CC": shlex.join(linker)}
+    linker = find_program("relayout-link")
+    return os.environ | {"LD_LIBRARY_PATH": os.pathsep.join(libraries), "CC": linker}
 
 
 def _become(name: str) -> NoReturn:

@@ -1,18 +1,20 @@
 """A compiled model behind the interface of ONNX Runtime's session."""
 
+import copy
 import dataclasses
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from relayout._cache import compile_once
-from relayout._compiler import Model, Options, Source, make_flags, to_source
+from relayout._compiler import Model, Options, Source, make_flags, run_compiler, to_source
+from relayout._declarations import Declarations, ModelMetadata, read_declarations
 from relayout._errors import Error, InputError
 from relayout._image import ELF_MARK, copy_to_memory
 from relayout._library import Array, Library, NodeArg
-from relayout._onnxruntime import CPU_PROVIDER, RunOptions, SessionOptions
+from relayout._onnxruntime import CPU_PROVIDER, RunOptions, SessionOptions, get_provider_name
 from relayout._pool import HandlePool
 
 
@@ -25,8 +27,24 @@ def _is_library(source: Source) -> bool:
         return file.read(len(ELF_MARK)) == ELF_MARK
 
 
-def _copy(tensors: list[NodeArg]) -> list[NodeArg]:
-    return [dataclasses.replace(tensor, shape=list(tensor.shape)) for tensor in tensors]
+def _name_axes(library: Library, declared: Declarations) -> tuple[list[NodeArg], ...]:
+    """The library also has names for unnamed axes, as `x[2]`, and for outputs has expressions."""
+    known = {
+        size
+        for tensor in library.inputs
+        for axis, size in enumerate(tensor.shape)
+        if size != f"{tensor.name}[{axis}]"
+    }
+
+    def rename(tensor: NodeArg) -> NodeArg:
+        names = declared.axes.get(tensor.name, [])
+        shape = [
+            size if isinstance(size, int) else name or (size if size in known else None)
+            for size, name in zip(tensor.shape, [*names, *[None] * len(tensor.shape)], strict=False)
+        ]
+        return dataclasses.replace(tensor, shape=shape)
+
+    return list(map(rename, library.inputs)), list(map(rename, library.outputs))
 
 
 def _list_names(tensors: list[NodeArg]) -> str:
@@ -47,8 +65,8 @@ def _convert(value: Any, wanted: NodeArg, dtype: np.dtype[Any]) -> Array:
 class InferenceSession:
     """Compiles a model, or finds it in the cache, or loads a library that `compile` wrote.
 
-    Several threads may run it at once, and so may a forked child. `providers` and
-    `provider_options` have no effect: `target` says where it runs. `name` is a library's.
+    Several threads may run it at once, and so may a forked child. `target`, and not
+    `providers`, says where it runs. `name` is a library's.
     """
 
     def __init__(
@@ -63,6 +81,14 @@ class InferenceSession:
         **options: Unpack[Options],
     ) -> None:
         source = to_source(path_or_bytes)
+        if others := [
+            each for each in map(get_provider_name, providers or ()) if each != CPU_PROVIDER
+        ]:
+            warnings.warn(
+                f"Relayout's session is no {others[0]}, and ignores that; target= says where it runs",
+                stacklevel=2,
+            )
+        self._declared = Declarations()
         threads = options.pop("threads", 0) or (
             sess_options.intra_op_num_threads if sess_options else 0
         )
@@ -75,16 +101,24 @@ class InferenceSession:
         else:
             if threads:
                 options["threads"] = threads
-            self._library = compile_once(source, options, progress)
+            with copy_to_memory(b"") as image:
+                run_compiler("cached", source, make_flags(options), progress, image)
+                self._library = Library(image, "the compiled model")
+            self._declared = read_declarations(source)
+        self._inputs, self._outputs = _name_axes(self._library, self._declared)
         self._feeds = list(zip(self._library.inputs, self._library.input_types, strict=True))
         self._numbers = {output.name: i for i, output in enumerate(self._library.outputs)}
         self._handles = HandlePool(self._library, threads)
 
     def get_inputs(self) -> list[NodeArg]:
-        return _copy(self._library.inputs)
+        return copy.deepcopy(self._inputs)
 
     def get_outputs(self) -> list[NodeArg]:
-        return _copy(self._library.outputs)
+        return copy.deepcopy(self._outputs)
+
+    def get_modelmeta(self) -> ModelMetadata:
+        """Only an ONNX model has any."""
+        return copy.deepcopy(self._declared.metadata)
 
     def get_providers(self) -> list[str]:
         return [CPU_PROVIDER]
@@ -98,6 +132,12 @@ class InferenceSession:
             is_ready = type(value) is np.ndarray and value.dtype == dtype and value.flags.carray
             arrays.append(value if is_ready else _convert(value, wanted, dtype))
         if len(arrays) != len(self._feeds) or len(feed) > len(arrays):
+            if defaults := sorted(self._declared.defaults.intersection(feed)):
+                raise InputError(
+                    f"input '{defaults[0]}' has a default value, which is compiled in; give another "
+                    f"as input_values={{'{defaults[0]}': ...}}, or feed it in each run of a session "
+                    f"with cut_inputs=['{defaults[0]}']"
+                )
             given = ", ".join(f"'{name}'" for name in feed) or "none"
             names = _list_names(self._library.inputs)
             raise InputError(f"the model's inputs are {names}, but it was given {given}")
