@@ -12,6 +12,7 @@ relayout_library(RelayoutDialect
   nn/OpSupport.cpp
   nn/Ops.cpp
   nn/ReductionOps.cpp
+  nn/SequentialOps.cpp
   nn/ShapeInterfaces.cpp
   nn/Simplify.cpp
   nn/SizeAnalysis.cpp
@@ -28,6 +29,7 @@ relayout_library(RelayoutInterpreter
   interpreter/MovementSemantics.cpp
   interpreter/RecurrenceSemantics.cpp
   interpreter/ReductionSemantics.cpp
+  interpreter/SequentialSemantics.cpp
   interpreter/WindowSemantics.cpp
   interpreter/WinogradSemantics.cpp
   LINK RelayoutDialect)

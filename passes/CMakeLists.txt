@@ -23,6 +23,7 @@ relayout_library(RelayoutPasses
   linalg/LowerMovement.cpp
   linalg/LowerRecurrence.cpp
   linalg/LowerReductions.cpp
+  linalg/LowerSequential.cpp
   linalg/LowerSized.cpp
   linalg/LowerUnfolded.cpp
   linalg/LowerWinograd.cpp
@@ -61,6 +62,7 @@ relayout_library(RelayoutPasses
   support/ProgramOrder.cpp
   support/RareBranches.cpp
   support/Rounding.cpp
+  support/Sequential.cpp
   support/Signs.cpp
   transform/TransformOps.cpp
   LINK RelayoutInterpreter)
@@ -83,6 +85,7 @@ relayout_library(RelayoutKernels
   kernel/fusion/FuseKernels.cpp
   kernel/fusion/FuseLoops.cpp
   kernel/fusion/FuseMovement.cpp
+  kernel/fusion/FuseSequential.cpp
   kernel/fusion/FuseStages.cpp
   kernel/fusion/PendingStage.cpp
   kernel/fusion/View.cpp
@@ -102,6 +105,7 @@ relayout_library(RelayoutX86
   cpu/PackBytes.cpp
   cpu/Pipelines.cpp
   cpu/ScheduleCpu.cpp
+  cpu/SequentialEmitter.cpp
   cpu/ShareCalls.cpp
   cpu/TileEmitter.cpp
   cpu/VectorMemory.cpp
@@ -117,6 +121,7 @@ relayout_library(RelayoutGpu
   gpu/Pipelines.cpp
   gpu/ProductKernel.cpp
   gpu/ScheduleGpu.cpp
+  gpu/SequentialKernel.cpp
   gpu/SplitReductions.cpp
   gpu/TeamKernel.cpp
   gpu/ThreadBuilder.cpp

@@ -65,7 +65,7 @@ static FailureOr<Shape> inferRunTimeShape(Operation *op,
 }
 
 static LogicalResult checkIndices(Operation *op, ArrayRef<Tensor> operands) {
-  if (!isa<GatherOp, TakeAlongOp>(op) || !op->hasAttr(kCheckedAttr))
+  if (!isa<GatherOp, ScatterOp, TakeAlongOp>(op) || !op->hasAttr(kCheckedAttr))
     return success();
   int64_t extent =
       operands[0]
@@ -94,6 +94,7 @@ static FailureOr<Tensor> compute(Operation *op, ArrayRef<Tensor> operands,
   bool isHandled = reference::runElementwise<T>(op, arrays, result) ||
                    reference::runReduction<T>(op, arrays, result) ||
                    reference::runMovement<T>(op, arrays, result) ||
+                   reference::runSequential<T>(op, arrays, result) ||
                    reference::runWindow<T>(op, arrays, result);
   if constexpr (!std::is_integral_v<T>)
     isHandled = isHandled || reference::runRecurrence(op, arrays, result) ||

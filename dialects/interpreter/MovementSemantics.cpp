@@ -44,14 +44,6 @@ static void transpose(TransposeOp op, const BasicArray<T> &input,
   });
 }
 
-/// The element of an axis that `index` names.
-template <typename T>
-static int64_t resolveIndex(T index, int64_t extent) {
-  auto real = static_cast<double>(index), end = static_cast<double>(extent);
-  return static_cast<int64_t>(
-      std::clamp(real < 0 ? real + end : real, 0.0, end - 1));
-}
-
 template <typename T>
 static void pad(const BasicArray<T> &input, ArrayRef<int64_t> corner, Type type,
                 double value, BasicArray<T> &result) {

@@ -57,6 +57,14 @@ T read(const Tensor &tensor, int64_t offset) {
     return tensor.get(offset);
 }
 
+/// The element of an axis that `index` names.
+template <typename T>
+int64_t resolveIndex(T index, int64_t extent) {
+  auto real = static_cast<double>(index), end = static_cast<double>(extent);
+  return static_cast<int64_t>(
+      std::clamp(real < 0 ? real + end : real, 0.0, end - 1));
+}
+
 /// Folds `values`. A NaN wins, and is also the mean of no values.
 double combine(ReduceKind kind, llvm::ArrayRef<double> values);
 int64_t combine(ReduceKind kind, llvm::ArrayRef<int64_t> values);
@@ -86,6 +94,9 @@ bool runReduction(mlir::Operation *op, llvm::ArrayRef<BasicArray<T>> operands,
 template <typename T>
 bool runMovement(mlir::Operation *op, llvm::ArrayRef<BasicArray<T>> operands,
                  BasicArray<T> &result);
+template <typename T>
+bool runSequential(mlir::Operation *op, llvm::ArrayRef<BasicArray<T>> operands,
+                   BasicArray<T> &result);
 template <typename T>
 bool runWindow(mlir::Operation *op, llvm::ArrayRef<BasicArray<T>> operands,
                BasicArray<T> &result);

@@ -47,11 +47,28 @@ def Kernel_StageOp : Kernel_Op<"stage",
     ```mlir
     kernel.stage [s0, 16] sizes(%length) typical [512] { ... kernel.load %x[i0 + s0 * i1] ... }
     ```
+
+    A point of a `sequential` stage is a small program. It may have `scf.for`,
+    `scf.while` and `scf.if`, store to computed addresses, and read what it has
+    stored. No other point uses those elements. Such a stage is on buffers, and
+    has no reduction, bounds, outer loops or schedule.
+
+    ```mlir
+    // The running sums of 4 rows.
+    kernel.stage [4] sequential {
+      scf.for %k = %c0 to %c100 step %c1 iter_args(%before = %zero) -> f32 {
+        %term = kernel.load %x[100 * i0] + %k : f32 from memref<400xf32>
+        %sum = arith.addf %before, %term : f32
+        kernel.store %sum, %y[100 * i0] + %k : memref<400xf32>
+        scf.yield %sum : f32
+      }
+    }
+    ```
   }];
   let arguments = (ins Kernel_ExtentsAttr:$extents, Variadic<Index>:$origins, Variadic<Index>:$sizes,
                        DefaultValuedOptionalAttr<DenseI64ArrayAttr, "{}">:$typical,
                        DefaultValuedAttr<Kernel_ExtentsAttr, "Sizes()">:$outerExtents,
-                       UnitAttr:$deferred,
+                       UnitAttr:$deferred, UnitAttr:$sequential,
                        OptionalAttr<Kernel_Schedule>:$schedule, UnitAttr:$tuned,
                        OptionalAttr<I64Attr>:$cycles);
   let results = (outs Variadic<AnyRankedTensor>:$results);
@@ -59,7 +76,8 @@ def Kernel_StageOp : Kernel_Op<"stage",
   let assemblyFormat = [{
     custom<Extents>($extents) (`at` `(` $origins^ `)` `below` custom<Extents>($outerExtents))?
     (`sizes` `(` $sizes^ `)` `typical` $typical)?
-    oilist(`deferred` $deferred | `schedule` $schedule | `tuned` $tuned | `cycles` $cycles)
+    oilist(`deferred` $deferred | `sequential` $sequential |
+           `schedule` $schedule | `tuned` $tuned | `cycles` $cycles)
     (`->` type($results)^)? $region attr-dict
   }];
   let skipDefaultBuilders = 1;
@@ -128,7 +146,7 @@ def Kernel_IndexOp : Kernel_Op<"index",
   let hasVerifier = 1;
 }
 
-def Kernel_LoadOp : Kernel_Op<"load", [ParentOneOf<["StageOp", "ReduceOp"]>]> {
+def Kernel_LoadOp : Kernel_Op<"load"> {
   let summary = "Reads an element of a tensor or buffer";
   let description = [{
     Outside its `where` bounds, it reads nothing and gives the value after
@@ -157,19 +175,21 @@ def Kernel_LoadOp : Kernel_Op<"load", [ParentOneOf<["StageOp", "ReduceOp"]>]> {
   let hasVerifier = 1;
 }
 
-def Kernel_StoreOp : Kernel_Op<"store", [HasParent<"StageOp">,
+def Kernel_StoreOp : Kernel_Op<"store", [
     TypesMatchWith<"the value is an element of the buffer", "buffer", "value",
                    "::llvm::cast<::mlir::MemRefType>($_self).getElementType()">]> {
   let summary = "Writes an element of a buffer";
   let description = [{
     Outside its `if` guards, it writes nothing. No two points write one element.
+    In a sequential stage, a value after `+` is added to the address.
   }];
   let arguments = (ins Kernel_Scalar:$value,
                        Arg<Kernel_Buffer, "", [MemWrite]>:$buffer,
-                       Kernel_Linears:$indices, OptionalAttr<Kernel_Bounds>:$guards);
+                       Kernel_Linears:$indices, Optional<Index>:$offset,
+                       OptionalAttr<Kernel_Bounds>:$guards);
   let assemblyFormat = [{
-    $value `,` $buffer `` custom<Indices>($indices) (`if` custom<Bounds>($guards)^)?
-    attr-dict `:` type($buffer)
+    $value `,` $buffer `` custom<Indices>($indices) (`+` $offset^)?
+    (`if` custom<Bounds>($guards)^)? attr-dict `:` type($buffer)
   }];
   let builders = [OpBuilder<(ins "::mlir::Value":$value, "::mlir::Value":$buffer,
                                  "const OpenLinear &":$address)>];

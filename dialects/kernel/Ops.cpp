@@ -3,6 +3,7 @@
 #include "dialects/kernel/Kernel.h"
 #include "lib/Support.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -85,10 +86,17 @@ static LogicalResult verifyStep(StageOp stage, Operation *op) {
       op->getNumResults() == 1 &&
       op->getResult(0).getType().isIntOrIndexOrFloat() &&
       (op->hasTrait<OpTrait::Vectorizable>() || matchPattern(op, m_Constant()));
-  if (!isScalar && !isa<ReduceOp, YieldOp, IndexOp, LoadOp, DotOp>(op) &&
-      !(isOnTensors ? isa<tensor::ExtractOp>(op) : isa<NeedOp, StoreOp>(op)))
+  if (stage.getSequential()) {
+    if (!isScalar &&
+        !isa<YieldOp, IndexOp, LoadOp, StoreOp, scf::ForOp, scf::IfOp,
+             scf::WhileOp, scf::ConditionOp, scf::YieldOp>(op))
+      return op->emitOpError("cannot be part of a sequential stage");
+  } else if (!isScalar && !isa<ReduceOp, YieldOp, IndexOp, LoadOp, DotOp>(op) &&
+             !(isOnTensors ? isa<tensor::ExtractOp>(op)
+                           : isa<NeedOp, StoreOp>(op))) {
     return op->emitOpError("cannot be part of a stage on ")
            << (isOnTensors ? "tensors" : "buffers");
+  }
   if (auto load = dyn_cast<LoadOp>(op);
       load && isa<TensorType>(load.getSource().getType()) != isOnTensors)
     return load.emitOpError("must read a ")
@@ -116,7 +124,12 @@ LogicalResult StageOp::verifyRegions() {
     return emitOpError("can have outer loops only once it is on buffers");
   if (llvm::range_size(getOps<ReduceOp>()) > 1)
     return emitOpError("must have at most one reduction");
-  if (getNumResults() == 0 && getOps<StoreOp>().empty())
+  if (getSequential() &&
+      (getNumResults() > 0 || getSchedule() || !getOrigins().empty()))
+    return emitOpError(
+        "is sequential, so can have no results, schedule or outer loops");
+  if (getNumResults() == 0 &&
+      !walk([](StoreOp) { return WalkResult::interrupt(); }).wasInterrupted())
     return emitOpError("must have a result or a store");
   if (getNumResults() > 0 && getSchedule())
     return emitOpError("can have a schedule only once it is on buffers");
@@ -206,6 +219,9 @@ static LogicalResult verifyLoops(Operation *op, const OpenLinear &index,
 static LogicalResult verifyAccess(Operation *op, Value source,
                                   ArrayAttr indices, ArrayRef<ArrayAttr> limits,
                                   bool isIndirect) {
+  auto stage = op->getParentOfType<StageOp>();
+  if (!stage)
+    return op->emitOpError("must be within a stage");
   ArrayRef<int64_t> shape = cast<ShapedType>(source.getType()).getShape();
   if (indices.size() != shape.size())
     return op->emitOpError("has ")
@@ -215,9 +231,10 @@ static LogicalResult verifyAccess(Operation *op, Value source,
   for (ArrayAttr list : limits) {
     for (const OpenBound &bound : getBounds(list)) {
       isLimited = true;
+      if (stage.getSequential())
+        return op->emitOpError("cannot have bounds in a sequential stage");
       if (failed(verifyLoops(op, bound.index, extents)) ||
-          failed(
-              verifySymbols(op, op->getParentOfType<StageOp>(), bound.limit)))
+          failed(verifySymbols(op, stage, bound.limit)))
         return failure();
     }
   }
@@ -262,12 +279,17 @@ LogicalResult LoadOp::verify() {
 void StoreOp::build(OpBuilder &builder, OperationState &state, Value value,
                     Value buffer, const OpenLinear &address) {
   build(builder, state, value, buffer, toAttr(builder.getContext(), address),
-        /*guards=*/{});
+        /*offset=*/{}, /*guards=*/{});
 }
 
 LogicalResult StoreOp::verify() {
+  if (auto stage = (*this)->getParentOfType<StageOp>();
+      stage && !stage.getSequential() &&
+      (getOffset() || (*this)->getParentOp() != stage))
+    return emitOpError(
+        "can have an offset or be in a loop only in a sequential stage");
   return verifyAccess(*this, getBuffer(), getIndices(), getGuardsAttr(),
-                      /*isIndirect=*/false);
+                      /*isIndirect=*/getOffset() != nullptr);
 }
 
 //===----------------------------------------------------------------------===//

@@ -6,6 +6,7 @@
 #include "lib/machine/DotInstructions.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 
@@ -71,7 +72,10 @@ StageAnalysis::StageAnalysis(StageOp op)
   open.isRare = need != nullptr;
   for (OpenAccess &access : open.accesses)
     access.isRare |= open.isRare;
-  summarize();
+  if (isSequential())
+    summarizeSequential();
+  else
+    summarize();
   findContraction();
   nest = toTypical(open, stage.getTypical());
 }
@@ -248,10 +252,40 @@ void StageAnalysis::summarize() {
   }
 }
 
+/// How often a point runs `op`, taking each branch and `scf.while` once.
+static double countRuns(Operation *op, StageOp stage) {
+  auto getTypical = [&](Value limit) {
+    auto size = limit.getDefiningOp<IndexOp>();
+    return size ? size.getIndex().getValue().offset.evaluate(stage.getTypical())
+                : getConstantIntValue(limit).value_or(0);
+  };
+  double runs = 1;
+  while (auto loop = op->getParentOfType<scf::ForOp>()) {
+    if (!stage->isAncestor(op = loop))
+      break;
+    runs *= static_cast<double>(std::max<int64_t>(
+        getTypical(loop.getUpperBound()) - getTypical(loop.getLowerBound()),
+        1));
+  }
+  return runs;
+}
+
+void StageAnalysis::summarizeSequential() {
+  for (Operation *op : ops) {
+    if (!matchPattern(op, m_Constant()))
+      open.finishWork += countRuns(op, stage);
+    auto load = dyn_cast<LoadOp>(op);
+    auto store = dyn_cast<StoreOp>(op);
+    if ((load && load.getOffset()) || (store && store.getOffset()))
+      open.accesses[getNumber(op)].indirect.emplace(open.extents.size(), true);
+  }
+}
+
 bool StageAnalysis::isCopy() const {
-  return !reduction && llvm::all_of(stores, [](StoreOp store) {
-    return store.getValue().getDefiningOp<LoadOp>();
-  });
+  return !reduction && !isSequential() &&
+         llvm::all_of(stores, [](StoreOp store) {
+           return store.getValue().getDefiningOp<LoadOp>();
+         });
 }
 
 int64_t StageAnalysis::countFlops() const {

@@ -52,6 +52,7 @@ public:
   bool multipliesBytes() const {
     return nest.contraction && nest.contraction->isOfBytes;
   }
+  bool isSequential() const { return StageOp(stage).getSequential(); }
   /// Whether it only moves elements, or writes padding.
   bool isCopy() const;
   /// Two for each product that the reduction sums, padding included.
@@ -73,6 +74,7 @@ public:
 
 private:
   void summarize();
+  void summarizeSequential();
   void findContraction();
 
   /// In order, so that operands come before their users.

@@ -26,8 +26,8 @@ inline constexpr llvm::StringLiteral kTypicalAttr = "nn.typical";
 /// axes of one name are equal.
 inline constexpr llvm::StringLiteral kAxesAttr = "nn.axes";
 
-/// On `nn.gather` and `nn.take_along`: an index outside the axis fails the run,
-/// and is not merely clamped.
+/// On `nn.gather`, `nn.take_along` and `nn.scatter`: an index outside the axis
+/// fails the run, and is not merely clamped.
 inline constexpr llvm::StringLiteral kCheckedAttr = "nn.checked";
 
 /// On a select whose condition nearly always holds, and on the op that computes
@@ -39,6 +39,9 @@ inline constexpr llvm::StringLiteral kDenormalAttr = "nn.denormal";
 
 /// On a linalg op whose stage is to be `deferred`.
 inline constexpr llvm::StringLiteral kDeferredAttr = "nn.deferred";
+
+/// On an `scf.execute_region` that is to become one sequential stage.
+inline constexpr llvm::StringLiteral kSequentialAttr = "nn.sequential";
 
 /// Warns of `nn.*` attributes that no pass will read. They are not errors, as
 /// IR that has them must stay valid.

@@ -98,7 +98,9 @@ Type nn::getProductType(ValueRange operands) {
 }
 
 bool nn::onlyMovesElements(Operation *op) {
-  return op->hasTrait<Sized>() ||
+  if (auto scatter = dyn_cast<ScatterOp>(op))
+    return scatter.getKind() == ScatterKind::Replace;
+  return (op->hasTrait<Sized>() && !isa<ArgTopKOp>(op)) ||
          isa<BroadcastOp, CastOp, ConcatOp, GatherOp, LayoutTransformOp, PadOp,
              ReshapeOp, SelectOp, ShuffleOp, SliceOp, TakeAlongOp, TransposeOp>(
              op);
@@ -261,7 +263,7 @@ static LogicalResult verifyElementTypes(Operation *op) {
     data.erase(data.begin());
   if (isa<GatherOp, QuantizeOp, TakeAlongOp>(op))
     data.pop_back();
-  if (isa<DequantizeOp>(op))
+  if (isa<DequantizeOp, ScatterOp>(op))
     data.erase(data.begin() + 1);
   if (isProductOp(op) &&
       (llvm::all_of(data, holdsBytes) ||

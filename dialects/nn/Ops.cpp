@@ -13,8 +13,8 @@ using namespace relayout::nn;
 static ParseResult parseEndOfClauses(OpAsmParser &parser) {
   static constexpr auto kClauses = std::to_array<StringLiteral>(
       {"antialias", "ceil_mode", "count_pads", "cubic_coefficient", "dilations",
-       "exclude_outside", "groups", "kind", "last", "log", "pads", "step",
-       "strides"});
+       "exclude_outside", "exclusive", "groups", "kind", "last", "log", "pads",
+       "reverse", "smallest", "step", "strides"});
   SMLoc loc = parser.getCurrentLocation();
   StringRef word;
   if (failed(parser.parseOptionalKeyword(&word)))

@@ -207,3 +207,15 @@ LogicalResult IotaOp::canonicalize(IotaOp op, PatternRewriter &rewriter) {
         llvm::seq(range->front(), range->front() + range->back())));
   });
 }
+
+absl::StatusOr<Sizes> ArgTopKOp::inferSizes(Adaptor op, SizeQuery &query) {
+  absl::StatusOr<Sizes> count = applyToExtents(op.getSizes(), query.sizes, 1);
+  if (!count.ok())
+    return count;
+  Sizes result = query.sizes[0];
+  Size length = std::exchange(result[op.getAxis()], count->front());
+  if (!query.requireAtLeast(length, count->front(), "picks the top elements"))
+    return invalid("cannot pick ", count->front().str(), " of ", length.str(),
+                   " elements");
+  return result;
+}

@@ -39,6 +39,7 @@ relayout_library(RelayoutOnnx
   rules/Resize.cpp
   rules/Rules.cpp
   rules/Sampling.cpp
+  rules/Scatter.cpp
   rules/Selection.cpp
   rules/Window.cpp
   LINK RelayoutInterpreter)

@@ -3,6 +3,7 @@
 #include "passes/cpu/CpuSchedules.h"
 #include "passes/cpu/KernelEmitter.h"
 #include "passes/cpu/LowerCalls.h"
+#include "passes/cpu/SequentialEmitter.h"
 #include "passes/kernel/Functions.h"
 #include "relayout/passes/X86.h"
 
@@ -28,14 +29,12 @@ using namespace relayout::kernel;
 /// the kernel's arguments, the part's number and the count of parts.
 static OwningOpRef<func::FuncOp> lowerKernel(KernelOp kernel) {
   StageAnalysis stage(kernel.getStage());
-  auto schedule = getCpuSchedule(stage);
-  if (failed(schedule))
-    return nullptr;
   ImplicitLocOpBuilder b(kernel.getLoc(), kernel.getContext());
   SmallVector<Type> types(kernel.getArgumentTypes());
   types.append(2, b.getIndexType());
   auto function =
       func::FuncOp::create(b, kernel.getName(), b.getFunctionType(types, {}));
+  OwningOpRef<func::FuncOp> owner = function;
   function.setPrivate();
   for (unsigned i = 0; i < kernel.getNumArguments(); ++i)
     if (isa<MemRefType>(types[i]))
@@ -48,11 +47,18 @@ static OwningOpRef<func::FuncOp> lowerKernel(KernelOp kernel) {
       return arguments[cast<BlockArgument>(value).getArgNumber()];
     });
   };
-  emitStage(b, stage, schedule->first, schedule->second, lookUp(stage.buffers),
-            lookUp(stage.stage.getOrigins()), lookUp(stage.stage.getSizes()),
-            arguments.take_back(2)[0], arguments.back());
+  SmallVector<Value> buffers = lookUp(stage.buffers),
+                     sizes = lookUp(stage.stage.getSizes());
+  Value part = arguments.take_back(2)[0], parts = arguments.back();
+  if (stage.isSequential())
+    emitSequentialStage(b, stage, buffers, sizes, part, parts);
+  else if (auto schedule = getCpuSchedule(stage); succeeded(schedule))
+    emitStage(b, stage, schedule->first, schedule->second, buffers,
+              lookUp(stage.stage.getOrigins()), sizes, part, parts);
+  else
+    return nullptr;
   func::ReturnOp::create(b);
-  return function;
+  return owner;
 }
 
 namespace {

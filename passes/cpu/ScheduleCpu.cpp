@@ -2,6 +2,7 @@
 
 #include "lib/cpu/Estimator.h"
 #include "passes/cpu/CpuSchedules.h"
+#include "passes/cpu/SequentialEmitter.h"
 #include "passes/kernel/Description.h"
 #include "passes/kernel/RecordFile.h"
 #include "relayout/passes/X86.h"
@@ -21,6 +22,10 @@ using namespace relayout::kernel;
 
 static LogicalResult schedule(StageOp op, const CpuMachine &machine) {
   StageAnalysis stage(op);
+  if (op.getSequential()) {
+    op.setCycles(estimateSequentialStage(stage));
+    return success();
+  }
   if (op.getSchedule()) {
     auto given = getCpuSchedule(stage);
     if (succeeded(given) && !op.getCycles())
@@ -51,7 +56,7 @@ protected:
       return signalPassFailure();
     for (auto kernel : module.getOps<KernelOp>()) {
       StageOp op = kernel.getStage();
-      if (op.getSchedule())
+      if (op.getSchedule() || op.getSequential())
         continue;
       StageAnalysis stage(op);
       if (auto tuned = table->find(getWorkloadKey(describe(stage)),

@@ -92,8 +92,8 @@ std::optional<Size> BatchFollower::divide(const Size &size) const {
 static bool worksAlong(Operation *op, unsigned operand, int64_t axis) {
   int64_t rank = getOperandLayout(op, operand).rank();
   return TypeSwitch<Operation *, bool>(op)
-      .Case<ArgMaxOp, ConcatOp, DynamicPadOp, DynamicSliceOp, ResizeOp,
-            ShuffleOp, SliceOp, SoftmaxOp>(
+      .Case<ArgMaxOp, ArgTopKOp, ConcatOp, CumSumOp, DynamicPadOp,
+            DynamicSliceOp, ResizeOp, ScatterOp, ShuffleOp, SliceOp, SoftmaxOp>(
           [&](auto along) { return along.getAxis() == axis; })
       .Case<GatherOp, TakeAlongOp>(
           [&](auto take) { return operand == 0 && take.getAxis() == axis; })
@@ -132,7 +132,7 @@ std::optional<Size> BatchFollower::findRun(Operation *op, unsigned operand,
 bool BatchFollower::keepsSamplesApart(Operation *op) {
   Sizes result = getSizes(op, op->getNumOperands());
   auto varies = [&](const Size &size) { return hasBatch(size); };
-  if (isa<DynamicPadOp, DynamicSliceOp, IotaOp>(op) &&
+  if (isa<ArgTopKOp, DynamicPadOp, DynamicSliceOp, IotaOp>(op) &&
       llvm::any_of(
           computeSizes(op, llvm::map_to_vector(llvm::seq(op->getNumOperands()),
                                                [&](unsigned operand) {
@@ -145,6 +145,9 @@ bool BatchFollower::keepsSamplesApart(Operation *op) {
   int64_t axis = llvm::find_if(result, varies) - result.begin();
   if (axis == std::ssize(result))
     return llvm::none_of(data, isBatched);
+  // Updates without the batch reach only the first samples.
+  if (isa<ScatterOp>(op) && !isBatched(data.back()))
+    return false;
   std::optional<Size> share = divide(result[axis]), run;
   if (!share || llvm::count_if(result, varies) > 1)
     return false;

@@ -65,7 +65,7 @@ void relayout::addIndexChecks(Model &model) {
   auto signature = std::make_shared<Signature>(*model.signature);
   SmallVector<Operation *> ops;
   for (Operation &op : entry.getOps()) {
-    if (!isa<GatherOp, TakeAlongOp>(op) || !op.hasAttr(kCheckedAttr))
+    if (!isa<GatherOp, ScatterOp, TakeAlongOp>(op) || !op.hasAttr(kCheckedAttr))
       continue;
     ops.push_back(&op);
     signature->checkedNodes.push_back(getNodeName(op.getLoc()));

@@ -36,6 +36,8 @@ static KernelCall summarize(StageOp op) {
   if (stage.isCopy())
     call.copies = product(stage.nest.extents) *
                   getElementBytes(stage.stores[0].getBuffer());
+  if (op.getSequential())
+    call.schedule += ", sequential";
   if (!op.getSchedule())
     return call;
   if (isa<CpuScheduleAttr>(op.getScheduleAttr())) {

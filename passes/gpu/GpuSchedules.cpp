@@ -36,7 +36,22 @@ void kernel::setSchedule(StageOp stage, const GpuSchedule &schedule) {
   stage.setCycles(std::llround(schedule.cycles));
 }
 
+/// A thread takes one point. Small blocks spread a few over many processors.
+static GpuSchedule getSequentialSchedule(const LoopNest &nest) {
+  GpuSchedule schedule{.kind = WindowSchedule(), .threads = kGpu.warpThreads};
+  schedule.blocks = schedule.countBlocks(nest);
+  // Loads that a loop's steps wait for come from the cache.
+  constexpr double kOpsPerLoad = 4;
+  int64_t waves = divCeil(product(nest.extents), kGpu.enoughThreads);
+  schedule.cycles = kGpu.launchCycles + static_cast<double>(waves) *
+                                            nest.finishWork / kOpsPerLoad *
+                                            kGpu.sharedLatency;
+  return schedule;
+}
+
 FailureOr<GpuSchedule> kernel::getGpuSchedule(const StageAnalysis &stage) {
+  if (stage.isSequential())
+    return getSequentialSchedule(stage.nest);
   StageOp op = stage.stage;
   auto attr = dyn_cast_if_present<GpuScheduleAttr>(op.getScheduleAttr());
   if (!attr)

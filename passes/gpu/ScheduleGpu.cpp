@@ -31,6 +31,10 @@ static llvm::StringMap<int64_t> countTiles(ModuleOp module) {
 static LogicalResult schedule(StageOp op, int64_t limit, int64_t tiles,
                               const std::optional<RecordTable> &table) {
   StageAnalysis stage(op);
+  if (op.getSequential()) {
+    op.setCycles(std::llround(getGpuSchedule(stage)->cycles));
+    return success();
+  }
   GpuWork work = getGpuWork(stage, limit);
   if (table && !tiles && !op.getSchedule())
     if (auto tuned = table->find(getWorkloadKey(describe(stage)), {work})) {

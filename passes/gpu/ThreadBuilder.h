@@ -81,6 +81,8 @@ public:
   /// if it does not hold.
   void finish(llvm::ArrayRef<Point> points, mlir::ValueRange accumulators,
               mlir::Value condition);
+  /// Emits the whole body of a sequential stage.
+  void runSequentially(const Point &point);
 
   KernelFunction &function;
   const kernel::StageAnalysis &stage;

@@ -169,10 +169,14 @@ public:
 private:
   std::string nameOf(Value value);
   void define(Value value, const Twine &expression);
+  void declare(ValueRange variables);
+  void assign(ValueRange variables, ValueRange values);
   std::string expand(StringRef form, Operation *op);
   LogicalResult print(Block &block);
+  LogicalResult printIndented(Block &block);
   LogicalResult print(scf::ForOp loop);
   LogicalResult print(scf::IfOp branch);
+  LogicalResult print(scf::WhileOp loop);
   LogicalResult printByForm(Operation *op);
   std::string getVectorPlace(auto access);
   void printParameters(gpu::GPUFuncOp function);
@@ -190,6 +194,16 @@ std::string KernelPrinter::nameOf(Value value) {
 void KernelPrinter::define(Value value, const Twine &expression) {
   os << getTypeName(value.getType()) << ' ' << nameOf(value) << " = "
      << expression << ";\n";
+}
+
+void KernelPrinter::declare(ValueRange variables) {
+  for (Value variable : variables)
+    os << getTypeName(variable.getType()) << ' ' << nameOf(variable) << ";\n";
+}
+
+void KernelPrinter::assign(ValueRange variables, ValueRange values) {
+  for (auto [variable, value] : llvm::zip(variables, values))
+    os << nameOf(variable) << " = " << nameOf(value) << ";\n";
 }
 
 std::string KernelPrinter::expand(StringRef form, Operation *op) {
@@ -251,14 +265,36 @@ LogicalResult KernelPrinter::print(scf::ForOp loop) {
   return result;
 }
 
-LogicalResult KernelPrinter::print(scf::IfOp branch) {
-  if (!branch.getElseRegion().empty())
-    return branch.emitOpError("has no form in OpenCL C with an else");
-  os << expand("if ($0) {\n", branch);
+LogicalResult KernelPrinter::printIndented(Block &block) {
   os.indent();
-  LogicalResult result = print(*branch.thenBlock());
-  os.unindent() << "}\n";
+  LogicalResult result = print(block);
+  os.unindent();
   return result;
+}
+
+LogicalResult KernelPrinter::print(scf::IfOp branch) {
+  declare(branch.getResults());
+  os << expand("if ($0) {\n", branch);
+  LogicalResult result = printIndented(*branch.thenBlock());
+  if (succeeded(result) && branch.elseBlock()) {
+    os << "} else {\n";
+    result = printIndented(*branch.elseBlock());
+  }
+  os << "}\n";
+  return result;
+}
+
+LogicalResult KernelPrinter::print(scf::WhileOp loop) {
+  declare(loop.getResults());
+  declare(loop.getBeforeArguments());
+  declare(loop.getAfterArguments());
+  assign(loop.getBeforeArguments(), loop.getInits());
+  os << "while (true) {\n";
+  if (failed(printIndented(*loop.getBeforeBody())) ||
+      failed(printIndented(*loop.getAfterBody())))
+    return failure();
+  os << "}\n";
+  return success();
 }
 
 /// Unlike `vload4`, this tells the driver that the vector is aligned.
@@ -275,12 +311,19 @@ LogicalResult KernelPrinter::print(Block &block) {
   for (Operation &op : block) {
     LogicalResult result = success();
     TypeSwitch<Operation *>(&op)
-        .Case<scf::ForOp, scf::IfOp>(
+        .Case<scf::ForOp, scf::IfOp, scf::WhileOp>(
             [&](auto nested) { result = print(nested); })
         .Case([&](scf::YieldOp yield) {
-          for (auto [variable, value] : llvm::zip(
-                   yield->getParentOp()->getResults(), yield.getResults()))
-            os << nameOf(variable) << " = " << nameOf(value) << ";\n";
+          Operation *parent = yield->getParentOp();
+          auto loop = dyn_cast<scf::WhileOp>(parent);
+          assign(loop ? ValueRange(loop.getBeforeArguments())
+                      : parent->getResults(),
+                 yield.getResults());
+        })
+        .Case([&](scf::ConditionOp test) {
+          assign(test->getParentOp()->getResults(), test.getArgs());
+          os << expand("if (!$0) break;\n", test);
+          assign(test.getParentOp().getAfterArguments(), test.getArgs());
         })
         .Case([&](arith::ConstantOp constant) {
           define(constant, getLiteral(constant.getValue()));

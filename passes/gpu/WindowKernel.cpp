@@ -63,6 +63,8 @@ static Value findNeed(ThreadBuilder &b, const WindowSchedule &window,
 /// The first `repeated` results of the tile are not stored, if that is given.
 static void emitTile(ThreadBuilder &b, const WindowSchedule &window,
                      const Point &origin, Value repeated) {
+  if (b.stage.isSequential())
+    return b.runSequentially(origin);
   SmallVector<Value> results;
   for (int64_t offset = 0; offset < window.tile; ++offset)
     for (const Point &point : listResults(b, window, origin, offset))

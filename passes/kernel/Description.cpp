@@ -99,6 +99,25 @@ static DenseMap<Value, unsigned> describeScalars(const StageAnalysis &stage,
   return numbers;
 }
 
+/// For a sequential stage, which has no tuning records.
+static void describeSteps(const StageAnalysis &stage, raw_ostream &os) {
+  DenseMap<Value, unsigned> numbers;
+  StageOp(stage.stage).getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    os << "\nstep " << op->getName() << " " << op->getAttrDictionary();
+    for (Value operand : op->getOperands())
+      os << " %" << numbers.lookup(operand);
+    SmallVector<Value> defined = op->getResults();
+    for (Region &region : op->getRegions()) {
+      os << " region " << region.empty();
+      llvm::append_range(defined, region.getArguments());
+    }
+    for (Value value : defined) {
+      numbers.try_emplace(value, numbers.size() + 1);
+      os << " " << value.getType();
+    }
+  });
+}
+
 std::string kernel::describe(const StageAnalysis &stage) {
   std::string text;
   llvm::raw_string_ostream os(text);
@@ -109,6 +128,10 @@ std::string kernel::describe(const StageAnalysis &stage) {
   if (StageOp op = stage.stage; op.isOpen())
     os << ", typical " << toString(op.getTypical().vec());
   describeMemory(stage, os);
+  if (stage.isSequential()) {
+    describeSteps(stage, os);
+    return text;
+  }
   DenseMap<Value, unsigned> numbers = describeScalars(stage, os);
   if (ReduceOp reduction = stage.reduction)
     for (auto [init, update] :

@@ -4,6 +4,7 @@
 #include "passes/kernel/FormMovement.h"
 #include "passes/kernel/Functions.h"
 #include "passes/support/RareBranches.h"
+#include "passes/support/Sequential.h"
 #include "passes/support/Signs.h"
 #include "relayout/passes/Kernels.h"
 
@@ -82,13 +83,23 @@ LogicalResult StageFormer::load(OpOperand &operand) {
 /// Floats other than f32 can be converted and moved. Beyond that, a function of
 /// 16-bit floats is taken in f32, and powers of integers need f64 to be exact.
 static bool computesInOtherFloat(Operation *step) {
-  if (isa<tensor::ExtractOp, CastOpInterface, arith::SelectOp>(step))
+  if (isa<CastOpInterface, arith::SelectOp>(step))
     return false;
   Type type = step->getResult(0).getType();
   if (isa<Float16Type, BFloat16Type>(type))
     return !isa<math::MathDialect>(step->getDialect());
   return isa<FloatType>(type) && !type.isF32() &&
          !(type.isF64() && isa<math::PowFOp>(step));
+}
+
+static LogicalResult checkFloats(Operation *op) {
+  WalkResult walk = op->walk([&](Operation *step) -> WalkResult {
+    if (!step->hasTrait<OpTrait::Vectorizable>() || !computesInOtherFloat(step))
+      return success();
+    return emitError(op->getLoc(), "kernels compute in f32, not ")
+           << step->getResult(0).getType();
+  });
+  return failure(walk.wasInterrupted());
 }
 
 LogicalResult StageFormer::cloneBody() {
@@ -112,9 +123,8 @@ LogicalResult StageFormer::cloneBody() {
     if (!isExtract &&
         (step.getNumResults() != 1 || !step.hasTrait<OpTrait::Vectorizable>()))
       return step.emitOpError("cannot be part of a kernel");
-    if (computesInOtherFloat(&step))
-      return emitError(op.getLoc(), "kernels compute in f32, not ")
-             << step.getResult(0).getType();
+    if (failed(checkFloats(&step)))
+      return failure();
     b.clone(step, scalars);
   }
   return success();
@@ -196,6 +206,8 @@ static LogicalResult formKernels(Block &block, FunctionSizes &sizes,
   for (Operation &op : llvm::make_early_inc_range(block)) {
     if (auto loop = dyn_cast<scf::ForOp>(op);
         loop && failed(formKernels(*loop.getBody(), sizes, ofFunction)))
+      return failure();
+    if (isSequentialRegion(&op) && failed(checkFloats(&op)))
       return failure();
     if (op.getNumResults() == 0)
       continue;

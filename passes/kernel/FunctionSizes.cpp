@@ -4,6 +4,7 @@
 
 #include "dialects/nn/AffineSizes.h"
 #include "dialects/nn/TypicalShapes.h"
+#include "passes/support/Sequential.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -52,7 +53,10 @@ std::optional<Sizes> FunctionSizes::infer(OpResult result) {
       .Case([&](scf::ForOp op) {
         return getShape(op.getInitArgs()[result.getResultNumber()]);
       })
-      .Default([&](Operation *) { return analysis.find(result); });
+      .Default([&](Operation *op) {
+        return analysis.find(isSequentialRegion(op) ? findDestination(op)
+                                                    : result);
+      });
 }
 
 LogicalResult FunctionSizes::visit(Block &block) {

@@ -3,6 +3,7 @@
 #include "passes/kernel/Functions.h"
 
 #include "dialects/nn/Constants.h"
+#include "passes/support/Sequential.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -45,7 +46,8 @@ static bool isLoopOverSlices(Operation *op) {
 
 static LogicalResult checkBlock(Block &block) {
   for (Operation &op : block) {
-    if (isa<RegionBranchOpInterface>(op) && !isLoopOverSlices(&op))
+    if (isa<RegionBranchOpInterface>(op) && !isLoopOverSlices(&op) &&
+        !isSequentialRegion(&op))
       return op.emitOpError(
           "cannot become kernels: a loop needs a constant trip "
           "count, and a branch a constant condition");

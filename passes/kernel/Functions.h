@@ -29,7 +29,7 @@ inline std::string getScratchFunctionName(llvm::StringRef function) {
 /// The functions of `module` that compute tensors. Fails, with an error, unless
 /// each is one run of ops on tensors, and nothing calls it. The run may have
 /// loops which count up by 1 from 1 or more, and whose steps each insert a
-/// slice into what they carry.
+/// slice into what they carry. It may have sequential regions too.
 mlir::FailureOr<llvm::SmallVector<mlir::func::FuncOp>>
 findTensorFunctions(mlir::ModuleOp module);
 

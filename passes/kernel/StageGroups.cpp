@@ -221,7 +221,8 @@ findRuns(func::FuncOp function, const FunctionSizes &sizes,
         stage.isOpen() || llvm::any_of(analysis.buffers, [&](Value buffer) {
           return !locate(buffer, sizes).start.isConstant();
         });
-    if (stage->getParentOp() == function && policy.admit(analysis, isOpen))
+    if (stage->getParentOp() == function && !stage.getSequential() &&
+        policy.admit(analysis, isOpen))
       runs.back().push_back(std::move(analysis));
     else
       runs.emplace_back();

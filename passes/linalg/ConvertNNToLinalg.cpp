@@ -178,7 +178,8 @@ void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
                ResizeOp, GatherOp, LayoutTransformOp, ReshapeOp, TransposeOp,
                ShuffleOp, ConcatOp, SliceOp, PadOp, WinogradInputOp,
                WinogradOutputOp, TakeAlongOp, RecurrenceOp, DynamicReshapeOp,
-               DynamicSliceOp, DynamicPadOp, IotaOp>(own);
+               DynamicSliceOp, DynamicPadOp, IotaOp, CumSumOp, ArgTopKOp,
+               ScatterOp>(own);
   if (keep)
     UnlessKept::wrap(own, keep);
   llvm::move(own.getNativePatterns(),

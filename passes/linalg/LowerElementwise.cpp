@@ -58,6 +58,10 @@ Value relayout::buildCompare(TensorBuilder &b, Predicate predicate, Value lhs,
       b, isUnsigned(lhs.getType()) ? ofUnsigned : ofSigned, lhs, rhs);
 }
 
+Value relayout::buildMultiply(TensorBuilder &b, Value lhs, Value rhs) {
+  return build<arith::MulFOp, arith::MulIOp>(b, lhs, rhs);
+}
+
 Value relayout::buildDivide(TensorBuilder &b, Value lhs, Value rhs) {
   if (holdsFloat(lhs))
     return arith::DivFOp::create(b, lhs, rhs);
@@ -108,8 +112,8 @@ Value relayout::buildCast(TensorBuilder &b, Value value, Type to) {
 Value relayout::buildMultiplyAdd(TensorBuilder &b, ValueRange elements) {
   Value sum = elements[2], lhs = buildCast(b, elements[0], sum.getType()),
         rhs = buildCast(b, elements[1], sum.getType());
-  return build<arith::AddFOp, arith::AddIOp>(
-      b, sum, build<arith::MulFOp, arith::MulIOp>(b, lhs, rhs));
+  return build<arith::AddFOp, arith::AddIOp>(b, sum,
+                                             buildMultiply(b, lhs, rhs));
 }
 
 static bool isSplatOf(Value tensor, double number) {

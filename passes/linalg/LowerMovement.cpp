@@ -84,9 +84,8 @@ static Value extractAt(TensorBuilder &b, Value tensor, int64_t dim, Value index,
   return tensor::ExtractOp::create(b, tensor, indices);
 }
 
-/// Within a body, the element of an axis of `extent` that `index` names.
-static Value resolveIndex(TensorBuilder &body, Value index, Value extent,
-                          Value last) {
+Value relayout::resolveIndex(TensorBuilder &body, Value index, Value extent,
+                             Value last) {
   Value zero = body.index(0);
   index = arith::IndexCastOp::create(body, body.getIndexType(), index);
   Value isFromEnd = buildCompare(body, Predicate::Less, index, zero);

@@ -35,6 +35,9 @@ mlir::Value lower(TensorBuilder &b, nn::DynamicReshapeOp op);
 mlir::Value lower(TensorBuilder &b, nn::DynamicSliceOp op);
 mlir::Value lower(TensorBuilder &b, nn::DynamicPadOp op);
 mlir::Value lower(TensorBuilder &b, nn::IotaOp op);
+mlir::Value lower(TensorBuilder &b, nn::CumSumOp op);
+mlir::Value lower(TensorBuilder &b, nn::ArgTopKOp op);
+mlir::Value lower(TensorBuilder &b, nn::ScatterOp op);
 
 /// Whether `op` can be lowered as a matrix product, and that product.
 bool canUnfold(nn::ConvOp op);
@@ -45,10 +48,16 @@ mlir::Value buildCombine(TensorBuilder &b, nn::ReduceKind kind, mlir::Value lhs,
                          mlir::Value rhs);
 mlir::Value buildCompare(TensorBuilder &b, nn::Predicate predicate,
                          mlir::Value lhs, mlir::Value rhs);
+mlir::Value buildMultiply(TensorBuilder &b, mlir::Value lhs, mlir::Value rhs);
 mlir::Value buildDivide(TensorBuilder &b, mlir::Value lhs, mlir::Value rhs);
 mlir::Value buildCast(TensorBuilder &b, mlir::Value value, mlir::Type to);
 /// The body `(a, b, sum) -> sum + a * b`, in the type of `sum`.
 mlir::Value buildMultiplyAdd(TensorBuilder &b, mlir::ValueRange elements);
+
+/// The element of an axis of `extent`, which ends at `last`, that `index`
+/// names.
+mlir::Value resolveIndex(TensorBuilder &body, mlir::Value index,
+                         mlir::Value extent, mlir::Value last);
 
 /// Tags the generic op behind `value`, and returns `value`.
 mlir::Value tag(mlir::Value value, llvm::StringRef kind, const Layout &layout);

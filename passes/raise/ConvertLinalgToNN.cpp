@@ -10,6 +10,7 @@
 #include "passes/raise/Raising.h"
 #include "passes/raise/ScalarOps.h"
 #include "passes/support/ProgramOrder.h"
+#include "passes/support/Sequential.h"
 #include "relayout/passes/Passes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -38,7 +39,7 @@ static constexpr StringLiteral kPassName = "convert-linalg-to-nn";
 static bool isCandidate(Operation *op) {
   return op->getNumResults() > 0 &&
          llvm::all_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
-         !isa<tensor::CastOp>(op) &&
+         !isa<tensor::CastOp>(op) && !isInSequentialRegion(op) &&
          (isa_and_present<linalg::LinalgDialect, tensor::TensorDialect>(
               op->getDialect()) ||
           op->hasTrait<OpTrait::Tensorizable>());

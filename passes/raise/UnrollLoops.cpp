@@ -2,6 +2,7 @@
 
 #include "passes/raise/Packing.h"
 #include "passes/support/Decisions.h"
+#include "passes/support/Sequential.h"
 #include "relayout/dialects/nn/NN.h"
 #include "relayout/passes/Passes.h"
 
@@ -35,10 +36,13 @@ protected:
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](scf::WhileOp loop) {
       rewriter.setInsertionPoint(loop);
-      if (computesTensors(loop))
+      if (computesTensors(loop) && !isInSequentialRegion(loop))
         std::ignore = scf::upliftWhileToForLoop(rewriter, loop);
     });
     getOperation()->walk([&](scf::ForOp loop) {
+      if (isInSequentialRegion(loop))
+        return decisions.declined(loop.getLoc(),
+                                  "it is part of a sequential stage");
       if (!computesTensors(loop))
         return decisions.declined(loop.getLoc(), "it computes no tensor");
       std::optional<APInt> trips = loop.getStaticTripCount();

@@ -167,6 +167,7 @@ static bool magnifies(OpOperand &use, Marks marks, Noise noise) {
   };
   return TypeSwitch<Operation *, bool>(use.getOwner())
       .Case<ArgMaxOp, CeilOp, FloorOp>([](auto) { return true; })
+      .Case([&](ArgTopKOp) { return use.getOperandNumber() == 0; })
       .Case([](CastOp cast) { return cast.getTo().isInteger(); })
       .Case([](CompareOp test) { return !isContinuous(test); })
       .Case([&](LogOp) { return mayVanish(); })

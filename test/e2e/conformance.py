@@ -34,7 +34,7 @@ FIRST_CONSTANT_INPUT = {
     **dict.fromkeys(("Split", "Squeeze", "Tile", "Unsqueeze", "Upsample"), 1),
     **dict.fromkeys(("CumSum", "TopK"), 1),
 }
-CONSTANT_INDICES = ("GatherND", "ScatterND")
+CONSTANT_INDICES = ("GatherND",)
 # ONNX Runtime fails these as we would, and is the reference for them. One has its results to four
 # digits, and the other counts the overhang of ceil_mode as padding.
 DISPUTED = (

@@ -31,6 +31,20 @@ NODES = {
         [4, -5],
         (2**32 + 1, 5),
     ),
+    "scattered_rows": (
+        "int64[2, 1]",
+        'y = ScatterND<reduction = "add">(w, x, u)',
+        {"w": (5, 3), "u": (2, 3)},
+        [[4], [-5]],
+        (-6, 5),
+    ),
+    "scattered_tuples": (
+        "int64[1, 2]",
+        "y = ScatterND(w, x, u)",
+        {"w": (3, 4), "u": (1,)},
+        [[0, 3]],
+        (4, 4),
+    ),
     "regions": (
         "int64[2]",
         "y = RoiAlign<sampling_ratio = 1>(w, r, x)",

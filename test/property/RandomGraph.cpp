@@ -60,6 +60,7 @@ private:
   Value largeBlock();
   Value normalize(Value x);
   Value move(Value x);
+  Value walkAlong(Value x);
   Value extend(Value x);
 
   std::mt19937_64 engine;
@@ -481,6 +482,37 @@ Value Generator::move(Value x) {
   }
 }
 
+/// An op that becomes a sequential stage.
+Value Generator::walkAlong(Value x) {
+  Shape shape = getShape(x);
+  int64_t axis = pickAxis(x), extent = shape[axis];
+  if (oneIn(3)) {
+    bool isExclusive = oneIn(2);
+    return graph->create<CumSumOp>(x, axis, isExclusive, oneIn(2));
+  }
+  if (oneIn(2)) {
+    // Unlike their indices, the elements are continuous at a tie.
+    int64_t least = divCeil(kFewestElements * extent, product(shape));
+    Sizes count{between(std::min(least, extent), extent)};
+    return graph->create<TakeAlongOp>(
+        x, graph->createSized<ArgTopKOp>(x, count, axis, oneIn(2)), axis);
+  }
+  Shape listed = shape;
+  for (auto [given, own] : llvm::zip(shape, listed)) {
+    given = oneIn(4) ? between(1, given) : given;
+    own = oneIn(3) ? 1 : given;
+  }
+  shape[axis] = listed[axis] = between(1, extent + 2);
+  Tensor indices(pick({ElementType::I32, ElementType::I64}), listed);
+  for (int64_t i : llvm::seq(indices.size()))
+    indices.setInteger(i, between(-extent, extent - 1));
+  auto kind =
+      static_cast<ScatterKind>(between(0, getMaxEnumValForScatterKind()));
+  Value updates = operand(shape);
+  return graph->create<ScatterOp>(kind, x, graph->constant(std::move(indices)),
+                                  updates, axis);
+}
+
 Value Generator::extend(Value x) {
   switch (between(0, 15)) {
   case 0:
@@ -537,8 +569,9 @@ Model Generator::generate() {
     });
   }
 
+  Value last = values.back();
   llvm::erase_if(values, [&](Value value) {
-    return value != values.back() && !value.use_empty() && !oneIn(6);
+    return value != last && !value.use_empty() && !oneIn(6);
   });
   if (oneIn(2))
     values.push_back(oneIn(4) ? shortFloats(values.back())
@@ -549,6 +582,10 @@ Model Generator::generate() {
     values.push_back(blankNorm());
   if (oneIn(25))
     values.push_back(largeBlock());
+  if (oneIn(4)) {
+    Value y = walkAlong(last);
+    values.push_back(oneIn(3) ? walkAlong(y) : oneIn(2) ? arithmetic(y) : y);
+  }
   func::ReturnOp::create(builder, loc, values);
   model.entry.setFunctionType(builder.getFunctionType(
       body->getArgumentTypes(), ValueRange(values).getTypes()));

@@ -22,7 +22,8 @@ static std::pair<int, std::string> classify(Operation *op) {
                    : stringifyEnum(conv.inferKind()).str() + " " + name};
   if (isa<ConvTransposeOp, MatMulOp, RecurrenceOp>(op))
     return {4, isa<ConvTransposeOp>(op) ? "transposed conv" : name};
-  if (isa<SoftmaxOp, GroupNormOp, PoolOp, ResizeOp, ReduceOp, ArgMaxOp>(op))
+  if (isa<SoftmaxOp, GroupNormOp, PoolOp, ResizeOp, ReduceOp, ArgMaxOp,
+          ArgTopKOp, CumSumOp, ScatterOp>(op))
     return {3, isa<GroupNormOp>(op) ? "norm" : name};
   if (op->hasTrait<nn::Elementwise>() ||
       isa<BatchNormOp, QuantizeOp, DequantizeOp>(op))

@@ -179,26 +179,6 @@ static LogicalResult importArgMax(Node &node, SizedBuilder &graph) {
   return node.yield(keepsAxis ? result : dropAxes(graph, result, *axis));
 }
 
-/// The sums of each element and those before it.
-static Value accumulate(SizedBuilder &graph, Value x, int64_t axis) {
-  Size extent = graph.getSizes(x)[axis];
-  // Each round doubles the run of elements that a sum holds.
-  if (extent.isConstant()) {
-    for (int64_t run = 1; run < extent.toExtent(); run *= 2)
-      x = graph.add(
-          x, graph.pad(graph.slice(x, axis, 0, extent - run), axis, run, 0, 0));
-    return x;
-  }
-  int64_t rank = getRank(x) + 1;
-  Value terms = countAlong(graph, extent, axis + 1, rank);
-  Value isBefore = graph.create<CompareOp>(
-      Predicate::LessOrEqual, terms, countAlong(graph, extent, axis, rank));
-  terms = selectOr(graph, isBefore, graph.unsqueeze(x, axis), 0);
-  return graph.squeeze(
-      graph.create<ReduceOp>(ReduceKind::Sum, terms, Shape{axis + 1}),
-      axis + 1);
-}
-
 static LogicalResult importCumSum(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   FailureOr<Shape> axes = node.getIntegers(1, "axis");
@@ -208,15 +188,12 @@ static LogicalResult importCumSum(Node &node, SizedBuilder &graph) {
     return failure();
   if (axes->size() != 1)
     return node.emitError() << "the axis must be one number";
-  int64_t axis = axes->front();
-  bool isReversed = node.getFlag("reverse");
-  Size extent = graph.getSizes(x)[axis];
-  if (isReversed)
-    x = reverse(graph, x, axis);
-  if (node.getFlag("exclusive"))
-    x = graph.slice(graph.pad(x, axis, 1, 0, 0), axis, 0, extent);
-  x = accumulate(graph, x, axis);
-  return node.yield(isReversed ? reverse(graph, x, axis) : x);
+  bool isExclusive = node.getFlag("exclusive"),
+       isReversed = node.getFlag("reverse");
+  return node.yield(
+      isEmpty(x)
+          ? x
+          : graph.create<CumSumOp>(x, axes->front(), isExclusive, isReversed));
 }
 
 ArrayRef<Rule> importer::getReductionRules() {
@@ -224,7 +201,7 @@ ArrayRef<Rule> importer::getReductionRules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"ArgMax", 1, 1, importArgMax</*IsMin=*/false>},
       {"ArgMin", 1, 1, importArgMax</*IsMin=*/true>},
-      {"CumSum", 11, 2, importCumSum},
+      {"CumSum", 11, 2, importCumSum, Accepts::EmptyTensors},
       {"Gemm", 1, 2, importGemm},
       {"GlobalAveragePool", 1, 1, importGlobalPool<Mean>},
       {"GlobalMaxPool", 1, 1, importGlobalPool<Max>},

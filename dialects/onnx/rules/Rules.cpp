@@ -28,13 +28,13 @@ const Rule *importer::findRule(const onnx::NodeProto &node, int64_t opset) {
     return nullptr;
   const Rule *latest = nullptr;
   for (ArrayRef<Rule> family :
-       {getActivationRules(), getArithmeticRules(), getAttentionRules(),
-        getConstantRules(), getControlFlowRules(), getEinsumRules(),
-        getElementsRules(), getIndexingRules(), getMovementRules(),
-        getNormalizationRules(), getPadRules(), getQuantizationRules(),
-        getRecurrenceRules(), getReductionRules(), getReshapeRules(),
-        getResizeRules(), getSamplingRules(), getSelectionRules(),
-        getWindowRules()})
+       {getActivationRules(),    getArithmeticRules(),  getAttentionRules(),
+        getConstantRules(),      getControlFlowRules(), getEinsumRules(),
+        getElementsRules(),      getIndexingRules(),    getMovementRules(),
+        getNormalizationRules(), getPadRules(),         getQuantizationRules(),
+        getRecurrenceRules(),    getReductionRules(),   getReshapeRules(),
+        getResizeRules(),        getSamplingRules(),    getScatterRules(),
+        getSelectionRules(),     getWindowRules()})
     for (const Rule &rule : family)
       if (rule.op == node.op_type() && rule.sinceOpset <= opset &&
           (!latest || latest->sinceOpset < rule.sinceOpset))
@@ -113,11 +113,11 @@ Value importer::countAlong(SizedBuilder &graph, const Size &extent,
   return graph.along(graph.iota(0, extent), axis, rank);
 }
 
-Value importer::checked(Value gather) {
-  if (Operation *op = gather.getDefiningOp();
-      isa_and_present<GatherOp, TakeAlongOp>(op))
+Value importer::checked(Value result) {
+  if (Operation *op = result.getDefiningOp();
+      isa_and_present<GatherOp, ScatterOp, TakeAlongOp>(op))
     op->setDiscardableAttr(kCheckedAttr, UnitAttr::get(op->getContext()));
-  return gather;
+  return result;
 }
 
 Value importer::resolveIndices(SizedBuilder &graph, Value indices,

@@ -52,6 +52,7 @@ llvm::ArrayRef<Rule> getReductionRules();
 llvm::ArrayRef<Rule> getReshapeRules();
 llvm::ArrayRef<Rule> getResizeRules();
 llvm::ArrayRef<Rule> getSamplingRules();
+llvm::ArrayRef<Rule> getScatterRules();
 llvm::ArrayRef<Rule> getSelectionRules();
 llvm::ArrayRef<Rule> getWindowRules();
 
@@ -105,8 +106,9 @@ mlir::Value flipOrder(SizedBuilder &graph, mlir::Value x);
 /// A list that counts from 0, along `axis` of `rank`.
 mlir::Value countAlong(SizedBuilder &graph, const Size &extent, int64_t axis,
                        int64_t rank);
-/// Marks a gather whose indices come from the model, so that a bad one fails.
-mlir::Value checked(mlir::Value gather);
+/// Marks a gather or a scatter whose indices come from the model, so that a bad
+/// one fails.
+mlir::Value checked(mlir::Value result);
 /// Such indices into an axis of `extent`, as `i64` that count from its start.
 mlir::Value resolveIndices(SizedBuilder &graph, mlir::Value indices,
                            const Size &extent);

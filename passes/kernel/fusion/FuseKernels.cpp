@@ -2,6 +2,7 @@
 
 #include "passes/kernel/Functions.h"
 #include "passes/kernel/fusion/Fuser.h"
+#include "passes/support/Sequential.h"
 #include "relayout/passes/Kernels.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -72,6 +73,8 @@ LogicalResult Fuser::visit(Operation *op) {
   }
   if (auto loop = dyn_cast<scf::ForOp>(op))
     return visitLoop(loop);
+  if (isSequentialRegion(op))
+    return visitSequential(op);
   if (auto insertion = dyn_cast<tensor::InsertSliceOp>(op))
     return visitInsertion(insertion);
   Value result = op->getNumResults() == 1 ? op->getResult(0) : Value();

@@ -69,6 +69,7 @@ private:
   // Loops.
   mlir::LogicalResult visitLoop(mlir::scf::ForOp loop);
   mlir::LogicalResult visitInsertion(mlir::tensor::InsertSliceOp op);
+  mlir::LogicalResult visitSequential(mlir::Operation *region);
 
   // Stages.
   using Chain = llvm::SmallVector<StageOp>;

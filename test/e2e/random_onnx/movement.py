@@ -131,6 +131,9 @@ def gather(g, op):
     g.add(op, [x, indices], axis=axis)
 
 
+REDUCTIONS = ["none", "add", "mul", "max", "min"]
+
+
 @rule("GatherElements", "Scatter", "ScatterElements")
 def index_elements(g, op):
     x = g.pick(SIGNED)
@@ -145,7 +148,7 @@ def index_elements(g, op):
     if op == "GatherElements":
         g.add(op, [x, indices], axis=axis)
         return
-    kinds = {"reduction": g.choose(["none", "add", "max", "min"])} if g.opset >= 18 else {}
+    kinds = {"reduction": g.choose(REDUCTIONS)} if g.opset >= 18 else {}
     g.add(op, [x, indices, g.new_input(chosen.shape, x.dtype)], Rounding.ONCE, axis=axis, **kinds)
 
 
@@ -161,14 +164,14 @@ def index_tuples(g, op):
     indexed = x.shape[: g.between(1, x.rank)]
     rows = g.random.permutation(int(np.prod(indexed)))[:3]
     indices = g.constant(np.stack(np.unravel_index(rows, indexed), -1))
+    if g.chance(0.4):
+        indices.is_constant = False
+        g.inputs.append(g.weights.pop())
     if op == "GatherND":
-        if g.chance(0.4):
-            indices.is_constant = False
-            g.inputs.append(g.weights.pop())
         g.add(op, [x, indices])
         return
     updates = g.new_input([len(rows), *x.shape[len(indexed) :]], x.dtype)
-    kinds = {"reduction": g.choose(["none", "add", "mul", "max", "min"])} if g.opset >= 18 else {}
+    kinds = {"reduction": g.choose(REDUCTIONS)} if g.opset >= 18 else {}
     g.add(op, [x, indices, updates], Rounding.ONCE, **kinds)
 
 

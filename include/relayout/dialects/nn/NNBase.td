@@ -109,6 +109,13 @@ def NN_ReduceKind : NN_Enum<"ReduceKind", "way to combine elements", [
   I32EnumAttrCase<"Max", 2, "max">,
   I32EnumAttrCase<"Min", 3, "min">]>;
 
+def NN_ScatterKind : NN_Enum<"ScatterKind", "way to apply an update", [
+  I32EnumAttrCase<"Replace", 0, "replace">,
+  I32EnumAttrCase<"Add", 1, "add">,
+  I32EnumAttrCase<"Mul", 2, "mul">,
+  I32EnumAttrCase<"Max", 3, "max">,
+  I32EnumAttrCase<"Min", 4, "min">]>;
+
 def NN_Predicate : NN_Enum<"Predicate", "comparison", [
   I32EnumAttrCase<"Equal", 0, "eq">,
   I32EnumAttrCase<"Less", 1, "lt">,

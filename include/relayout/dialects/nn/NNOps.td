@@ -93,5 +93,6 @@ include "relayout/dialects/nn/NNElementwiseOps.td"
 include "relayout/dialects/nn/NNReductionOps.td"
 include "relayout/dialects/nn/NNMovementOps.td"
 include "relayout/dialects/nn/NNSizedOps.td"
+include "relayout/dialects/nn/NNSequentialOps.td"
 
 #endif // RELAYOUT_DIALECTS_NN_NNOPS_TD
