@@ -21,13 +21,8 @@ from support import ROOT, Program
 SCRIPT = Path(__file__).with_name("export_models.py")
 # The dynamo exporter's packages. onnxscript 0.5 mixes up the biases of sibling convolutions.
 PACKAGES = ("onnxscript==0.7.2", "onnx-ir==1.2.0", "packaging==25.0")
-# These scatter along an open axis, or slice one at a remainder of its size.
-NEED_FIXED_SIZES = {
-    "slice_assignment.batch.torchscript",
-    "slice_assignment.open.torchscript",
-    "slice_assignment.open.dynamo",
-    "shifted_windows.open.dynamo",
-}
+# This slices an open axis at a remainder of its size.
+NEED_FIXED_SIZES = {"shifted_windows.open.dynamo"}
 SIZES = {".batch": (1, 3, 8), ".open": (12, 24)}
 
 
