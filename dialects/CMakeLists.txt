@@ -5,6 +5,7 @@ relayout_library(RelayoutDialect
   nn/Constants.cpp
   nn/Dialect.cpp
   nn/ElementwiseOps.cpp
+  nn/EmptyOps.cpp
   nn/GraphBuilder.cpp
   nn/IntegerProducts.cpp
   nn/LargestPair.cpp
@@ -17,6 +18,8 @@ relayout_library(RelayoutDialect
   nn/Simplify.cpp
   nn/SizeAnalysis.cpp
   nn/SizeRules.cpp
+  nn/SizeSyntax.cpp
+  nn/SizeValues.cpp
   nn/SizedBuilder.cpp
   nn/SizedOps.cpp
   nn/TypicalShapes.cpp

@@ -23,6 +23,7 @@ add_library(RelayoutLib STATIC
   nest/StageTiling.cpp
   nest/WorkloadNest.cpp
   nest/Workspace.cpp
+  size/Bounds.cpp
   size/Size.cpp
   solver/Feasibility.cpp
   solver/Pbqp.cpp
@@ -57,5 +58,5 @@ if(RELAYOUT_BUILD_COMPILE)
   target_link_libraries(RelayoutRuntime PUBLIC RelayoutHeaders
                         INTERFACE -pthread m ${CMAKE_DL_LIBS})
   target_compile_options(RelayoutRuntime PRIVATE -O2 -g0 -fno-exceptions -fno-rtti
-                         -fno-sanitize=all -U_GLIBCXX_ASSERTIONS)
+                         -fno-math-errno -fno-sanitize=all -U_GLIBCXX_ASSERTIONS)
 endif()

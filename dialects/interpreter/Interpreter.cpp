@@ -80,8 +80,8 @@ static LogicalResult checkIndices(Operation *op, ArrayRef<Tensor> operands) {
 
 /// Computes the result of `op`, of logical `shape`, on elements of type `T`.
 template <typename T>
-static FailureOr<Tensor> compute(Operation *op, ArrayRef<Tensor> operands,
-                                 const Shape &shape) {
+static FailureOr<Tensor> computeAs(Operation *op, ArrayRef<Tensor> operands,
+                                   const Shape &shape) {
   SmallVector<BasicArray<T>, 2> arrays;
   for (const Tensor &operand : operands) {
     std::vector<T> &data = arrays.emplace_back(operand.shape()).data;
@@ -143,8 +143,8 @@ FailureOr<Tensor> nn::interpret(Operation *op,
   bool hasFloats =
       llvm::any_of(ArrayRef(tensors).take_front(getDataOperands(op).size()),
                    [](const Tensor &tensor) { return isFloat(tensor.type()); });
-  return hasFloats ? compute<double>(op, tensors, *shape)
-                   : compute<int64_t>(op, tensors, *shape);
+  return hasFloats ? computeAs<double>(op, tensors, *shape)
+                   : computeAs<int64_t>(op, tensors, *shape);
 }
 
 Operation *nn::findForeignOp(func::FuncOp function) {

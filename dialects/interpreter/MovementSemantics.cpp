@@ -98,7 +98,7 @@ bool reference::runMovement(Operation *op, ArrayRef<BasicArray<T>> operands,
           return input.broadcastAt(index);
         });
       })
-      .Case([&](DynamicBroadcastOp) {
+      .template Case<DynamicBroadcastOp, StretchOp>([&](auto) {
         result.generate(
             [&](const Shape &index) { return input.broadcastAt(index); });
       })

@@ -2,6 +2,7 @@
 
 #include "dialects/kernel/Kernel.h"
 #include "dialects/nn/AffineSizes.h"
+#include "dialects/nn/SizeSyntax.h"
 #include "lib/machine/DotInstructions.h"
 
 #include "mlir/IR/DialectImplementation.h"
@@ -18,9 +19,8 @@ using namespace relayout::kernel;
 // Linear indices and bounds
 //===----------------------------------------------------------------------===//
 
-/// More than any tensor's axes give, even when all are blocked and windowed,
-/// and more than the open sizes of a model's inputs.
-static constexpr unsigned kMaxLoops = 64, kMaxSymbols = 256;
+/// More than any tensor's axes give, even when all are blocked and windowed.
+static constexpr unsigned kMaxLoops = 64;
 
 llvm::hash_code relayout::hash_value(const Size &size) {
   return llvm::hash_value(llvm::bit_cast<int64_t>(getMagnitude(size)));
@@ -110,22 +110,29 @@ ArrayAttr kernel::toAttr(MLIRContext *context, ArrayRef<OpenBound> bounds) {
 //===----------------------------------------------------------------------===//
 
 static ParseResult parseLinear(AsmParser &parser, OpenLinear &linear) {
-  SmallVector<std::pair<StringRef, AffineExpr>> names;
-  Builder &builder = parser.getBuilder();
-  for (unsigned loop = 0; loop < kMaxLoops; ++loop)
-    names.emplace_back(builder.getStringAttr("i" + Twine(loop)),
-                       builder.getAffineDimExpr(loop));
-  for (unsigned symbol = 0; symbol < kMaxSymbols; ++symbol)
-    names.emplace_back(builder.getStringAttr("s" + Twine(symbol)),
-                       builder.getAffineSymbolExpr(symbol));
   SMLoc loc = parser.getCurrentLocation();
-  AffineExpr expr;
-  if (parser.parseAffineExpr(names, expr))
+  Size whole;
+  if (parseSizeExpression(parser, whole, kMaxLoops))
     return failure();
-  std::optional<OpenLinear> parsed = toLinear(expr);
-  if (!parsed)
-    return parser.emitError(loc, "an index must be linear in the loops");
-  linear = *parsed;
+  linear = {whole.getConstantPart(), {}};
+  for (Size::Term term : whole.getTerms()) {
+    auto isLoop = [](const Size::Factor &factor) {
+      return !factor.call && factor.symbol >= kMaxSymbols;
+    };
+    std::optional<unsigned> loop;
+    if (auto own = llvm::find_if(term.factors, isLoop);
+        own != term.factors.end()) {
+      loop = own->symbol - kMaxSymbols;
+      term.factors.erase(own);
+    }
+    Size rest = Size::collect({std::move(term)});
+    if (rest.countSymbols() > kMaxSymbols)
+      return parser.emitError(loc, "an index must be linear in the loops");
+    if (loop)
+      linear.set(*loop, linear[*loop] + rest);
+    else
+      linear.offset += rest;
+  }
   return success();
 }
 

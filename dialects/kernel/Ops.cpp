@@ -15,7 +15,9 @@ using namespace relayout::kernel;
 
 static LogicalResult verifyExtents(Operation *op, const Sizes &extents) {
   if (llvm::any_of(extents,
-                   [](const Size &extent) { return isAtMost(extent, 0); }) ||
+                   [](const Size &extent) {
+                     return extent.isConstant() && isAtMost(extent, 0);
+                   }) ||
       !isWithinLimit(toShape(extents)))
     return op->emitOpError(
                "must have positive extents with a product of at most ")

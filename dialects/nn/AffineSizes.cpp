@@ -6,10 +6,11 @@ using namespace mlir;
 using namespace relayout;
 
 AffineExpr relayout::toAffine(const Size &size, MLIRContext *context) {
+  assert(size.isAffine() && "an affine expression has no other calls");
   return size.fold(
       [&](unsigned symbol) { return getAffineSymbolExpr(symbol, context); },
       [&](int64_t value) { return getAffineConstantExpr(value, context); },
-      [](AffineExpr a, AffineExpr b) { return a.floorDiv(b); });
+      [](SizeFunction, AffineExpr a, AffineExpr b) { return a.floorDiv(b); });
 }
 
 std::optional<Size> relayout::toSize(AffineExpr expr, ArrayRef<Size> symbols,
@@ -35,7 +36,7 @@ std::optional<Size> relayout::toSize(AffineExpr expr, ArrayRef<Size> symbols,
     return std::nullopt;
   if (expr.getKind() == AffineExprKind::Mul)
     return *lhs * *rhs;
-  if (getMagnitude(*rhs) < 1)
+  if (getMagnitude(*rhs) < 1 && !rhs->calls(SizeFunction::Minimum))
     return std::nullopt;
   if (expr.getKind() == AffineExprKind::CeilDiv)
     return divCeil(*lhs, *rhs);

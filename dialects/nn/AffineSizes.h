@@ -9,7 +9,7 @@
 
 namespace relayout {
 
-/// An expression with the same symbols.
+/// An expression with the same symbols. Requires an affine size.
 mlir::AffineExpr toAffine(const Size &size, mlir::MLIRContext *context);
 
 /// The value of `expr`, given those of its symbols and dimensions. Nothing if

@@ -62,7 +62,8 @@ void AttributeChecker::warn(Operation *op, NamedAttribute attr,
 void AttributeChecker::checkOnOp(Operation *op, NamedAttribute attr) {
   StringRef name = attr.getName();
   const auto *known = std::ranges::find(kKnown, name, &KnownAttribute::name);
-  if (name == kNameAttr || name == kAxesAttr || name == kTypicalAttr)
+  if (name == kNameAttr || name == kAxesAttr || name == kLeastAttr ||
+      name == kTypicalAttr)
     return warn(op, attr, "it belongs on a function's argument or result");
   if (known == kKnown.end()) {
     std::optional<StringRef> meant = findSimilar(
@@ -81,13 +82,15 @@ void AttributeChecker::checkOnValue(Operation *op, NamedAttribute attr) {
   static constexpr auto kOnValues = std::to_array<KnownAttribute>({
       {kNameAttr, is<StringAttr>, "a string"},
       {kAxesAttr, is<ArrayAttr>, "a list of strings"},
+      {kLeastAttr, is<DenseI64ArrayAttr>, "an array of i64"},
       {kTypicalAttr, is<DenseI64ArrayAttr>, "an array of i64"},
   });
   const auto *known = std::ranges::find(kOnValues, attr.getName().strref(),
                                         &KnownAttribute::name);
   if (known == kOnValues.end())
     warn(op, attr,
-         "an argument or a result takes only nn.name, nn.axes and nn.typical");
+         "an argument or a result takes only nn.name, nn.axes, nn.least and "
+         "nn.typical");
   else if (!known->hasType(attr.getValue()))
     warn(op, attr, "it must be " + known->type);
 }

@@ -26,6 +26,10 @@ inline constexpr llvm::StringLiteral kTypicalAttr = "nn.typical";
 /// axes of one name are equal.
 inline constexpr llvm::StringLiteral kAxesAttr = "nn.axes";
 
+/// On a function's argument: the least extent of each axis. Without it an open
+/// axis may be 0, except for the kernel passes, which take it to be at least 1.
+inline constexpr llvm::StringLiteral kLeastAttr = "nn.least";
+
 /// On `nn.gather`, `nn.take_along` and `nn.scatter`: an index outside the axis
 /// fails the run, and is not merely clamped.
 inline constexpr llvm::StringLiteral kCheckedAttr = "nn.checked";

@@ -5,10 +5,12 @@
 #include "dialects/nn/Attributes.h"
 #include "dialects/nn/LargestPair.h"
 #include "dialects/nn/OpSupport.h"
+#include "dialects/nn/SizeSyntax.h"
 #include "lib/target/Targets.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -41,6 +43,23 @@ struct nn::detail::LayoutAttrStorage : AttributeStorage {
   }
 
   Layout value;
+};
+
+struct nn::detail::SizesAttrStorage : AttributeStorage {
+  using KeyTy = ArrayRef<Size>;
+
+  explicit SizesAttrStorage(KeyTy key) : value(key.vec()) {}
+
+  bool operator==(KeyTy key) const { return key == KeyTy(value); }
+  static llvm::hash_code hashKey(KeyTy key) {
+    return llvm::hash_value(toString(key.vec()));
+  }
+  static SizesAttrStorage *construct(AttributeStorageAllocator &allocator,
+                                     KeyTy key) {
+    return new (allocator.allocate<SizesAttrStorage>()) SizesAttrStorage(key);
+  }
+
+  Sizes value;
 };
 
 #include "relayout/dialects/nn/LayoutInterface.cpp.inc"
@@ -93,6 +112,23 @@ void PlaceAttr::print(AsmPrinter &printer) const {
   printer << '<' << toString(getValue()) << '>';
 }
 
+ArrayRef<Size> SizesAttr::getValue() const { return getImpl()->value; }
+
+Attribute SizesAttr::parse(AsmParser &parser, Type) {
+  Sizes sizes;
+  if (parser.parseLess() ||
+      parser.parseCommaSeparatedList(
+          AsmParser::Delimiter::Square,
+          [&] { return parseSizeExpression(parser, sizes.emplace_back()); }) ||
+      parser.parseGreater())
+    return {};
+  return get(parser.getContext(), sizes);
+}
+
+void SizesAttr::print(AsmPrinter &printer) const {
+  printer << '<' << toString(getValue().vec()) << '>';
+}
+
 namespace {
 struct NNInlinerInterface : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;
@@ -141,7 +177,7 @@ struct TargetExtension : DialectExtension<TargetExtension, NNDialect> {
 } // namespace
 
 void NNDialect::initialize() {
-  addAttributes<LayoutAttr, PlaceAttr>();
+  addAttributes<LayoutAttr, PlaceAttr, SizesAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "relayout/dialects/nn/NNOps.cpp.inc"

@@ -14,11 +14,14 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-static LogicalResult inferAndVerify(Operation *op) {
+static LogicalResult inferAndVerify(Operation *op, bool allowsEmpty) {
   Type type = inferType(op, op->getOperands(), op->getLoc());
   if (!type)
     return failure();
   op->getResult(0).setType(type);
+  if (allowsEmpty &&
+      (isEmpty(op->getResult(0)) || llvm::any_of(getDataOperands(op), isEmpty)))
+    return success();
   return op->getName().verifyInvariants(op);
 }
 
@@ -31,14 +34,14 @@ Value GraphBuilder::finish(OperationState &state, Operation *prototype) {
     op->copyProperties(prototype->getPropertiesStorage());
     op->removeAttr("layouts_spec");
   }
-  if (succeeded(inferAndVerify(op)))
+  if (succeeded(inferAndVerify(op, allowsEmpty)))
     return builder.insert(op)->getResult(0);
   op->destroy();
   hasFailed = true;
   return state.operands[0];
 }
 
-std::pair<SmallVector<Value>, AffineMap>
+std::pair<SmallVector<Value>, Attribute>
 GraphBuilder::referToArguments(Value input, const Sizes &sizes) const {
   SmallVector<Value> operands;
   unsigned extents = 0, start = 0;
@@ -60,10 +63,15 @@ GraphBuilder::referToArguments(Value input, const Sizes &sizes) const {
       append(argument);
     symbols.push_back(Size::symbol(start + axis));
   }
-  auto results = llvm::map_to_vector(sizes, [&](const Size &size) {
-    return toAffine(size.substitute(symbols), getContext());
-  });
-  return {operands, AffineMap::get(0, extents, results, getContext())};
+  Sizes own;
+  for (const Size &size : sizes)
+    own.push_back(size.substitute(symbols));
+  if (!llvm::all_of(own, std::mem_fn(&Size::isAffine)))
+    return {operands, SizesAttr::get(getContext(), own)};
+  auto results = llvm::map_to_vector(
+      own, [&](const Size &size) { return toAffine(size, getContext()); });
+  return {operands, AffineMapAttr::get(
+                        AffineMap::get(0, extents, results, getContext()))};
 }
 
 Value GraphBuilder::cloneWith(Operation *prototype, ValueRange operands) {
@@ -115,7 +123,7 @@ Value GraphBuilder::transpose(Value input, const Shape &permutation) {
 
 Value GraphBuilder::slice(Value input, int64_t axis, const Size &start,
                           const Size &extent, int64_t step) {
-  if (!start.isConstant() || !extent.isConstant())
+  if (!start.isConstant() || !extent.isConstant() || extent == 0)
     return createSized<DynamicSliceOp>(input, {start, extent}, axis, step);
   Shape shape = getShape(input);
   if (checkAxis(axis, shape).ok() && start == 0 && step == 1 &&

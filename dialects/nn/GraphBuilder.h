@@ -44,8 +44,8 @@ public:
   template <typename Op, typename... Args>
   mlir::Value createSized(mlir::Value input, const Sizes &sizes,
                           Args &&...args) {
-    auto [operands, map] = referToArguments(input, sizes);
-    return create<Op>(operands, map, std::forward<Args>(args)...);
+    auto [operands, attr] = referToArguments(input, sizes);
+    return create<Op>(operands, attr, std::forward<Args>(args)...);
   }
 
   /// Builds an op like `prototype`, in plain layouts, on other operands.
@@ -90,9 +90,15 @@ public:
   mlir::Value pool(ReduceKind kind, mlir::Value input, const Window &window,
                    bool ceilMode = false, bool countPads = false);
 
-private:
-  std::pair<llvm::SmallVector<mlir::Value>, mlir::AffineMap>
+  /// The operands and the attribute that `createSized` gives its op.
+  std::pair<llvm::SmallVector<mlir::Value>, mlir::Attribute>
   referToArguments(mlir::Value input, const Sizes &sizes) const;
+
+protected:
+  /// Whether ops on empty tensors are built, for `removeEmptyOps` to rewrite.
+  bool allowsEmpty = false;
+
+private:
   mlir::Value finish(mlir::OperationState &state, mlir::Operation *prototype);
   mlir::IntegerAttr getGroupsAttr(int64_t groups) {
     return groups == 1 ? nullptr : builder.getI64IntegerAttr(groups);

@@ -203,6 +203,16 @@ static int64_t findReach(const Tensor &indices) {
   return reach;
 }
 
+/// Even an index that is clamped needs an element along `axis`.
+static absl::Status checkNotEmpty(SizeQuery &query, int64_t axis,
+                                  const Size &indices) {
+  if (query.requireAtLeast(query.sizes[0][axis], getMinimum(indices, 1),
+                           "takes elements by their indices"))
+    return absl::OkStatus();
+  return invalid("axis ", axis, " of ", toString(query.shapes[0]),
+                 " has no element to take");
+}
+
 absl::StatusOr<Sizes> GatherOp::inferSizes(Adaptor op, SizeQuery &query) {
   if (query.shapes[1].size() != 1)
     return invalid("indices ", toString(query.shapes[1]), " must be a list");
@@ -212,6 +222,10 @@ absl::StatusOr<Sizes> GatherOp::inferSizes(Adaptor op, SizeQuery &query) {
       if (absl::StatusOr<Tensor> indices = toTensor(list); indices.ok())
         query.requireAtLeast(result[op.getAxis()], findReach(*indices),
                              "takes elements by their indices");
+  if (absl::Status status =
+          checkNotEmpty(query, op.getAxis(), query.sizes[1][0]);
+      !status.ok())
+    return status;
   result[op.getAxis()] = query.sizes[1][0];
   return result;
 }
@@ -229,6 +243,10 @@ absl::StatusOr<Sizes> TakeAlongOp::inferSizes(Adaptor op, SizeQuery &query) {
   if (query.shapes[1].size() != input.size())
     return invalid("indices ", toString(query.shapes[1]),
                    " must have the rank of ", toString(input));
+  if (absl::Status status =
+          checkNotEmpty(query, op.getAxis(), product(query.sizes[1]));
+      !status.ok())
+    return status;
   input[op.getAxis()] = 1;
   return query.broadcast({input, query.shapes[1]}, query.sizes);
 }

@@ -185,8 +185,8 @@ static absl::Status checkLimits(const Shape &shape) {
   if (shape.size() > Layout::kMaxRank)
     return invalid("shape ", toString(shape), " has more than ",
                    Layout::kMaxRank, " axes");
-  if (llvm::any_of(shape, [](int64_t n) { return n < 1 && n != kDynamic; }))
-    return invalid("shape ", toString(shape), " has no elements");
+  if (llvm::any_of(shape, [](int64_t n) { return n < 0 && n != kDynamic; }))
+    return invalid("shape ", toString(shape), " has a negative size");
   if (!isWithinLimit(shape))
     return invalid("shape ", toString(shape), " has more than ", kMaxElements,
                    " elements");
@@ -277,8 +277,23 @@ static LogicalResult verifyElementTypes(Operation *op) {
   return success();
 }
 
+/// See `removeEmptyOps`.
+static LogicalResult verifyNotEmpty(Operation *op) {
+  if (isa<DynamicReshapeOp>(op))
+    return success();
+  for (auto [index, operand] : llvm::enumerate(getDataOperands(op)))
+    if (isEmpty(operand))
+      return op->emitOpError("operand #")
+             << index << ": shape " << toString(getShape(operand))
+             << " has no elements";
+  if (Value result = op->getResult(0); isEmpty(result))
+    return op->emitOpError("result shape ")
+           << toString(getShape(result)) << " has no elements";
+  return success();
+}
+
 LogicalResult nn::verifyOp(Operation *op) {
-  if (failed(verifyElementTypes(op)))
+  if (failed(verifyNotEmpty(op)) || failed(verifyElementTypes(op)))
     return failure();
   Type inferred = inferType(op, op->getOperands(), op->getLoc());
   if (!inferred)

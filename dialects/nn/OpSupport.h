@@ -17,6 +17,11 @@ inline Shape getShape(mlir::Value value) {
   return mlir::cast<mlir::ShapedType>(value.getType()).getShape().vec();
 }
 
+/// Whether its type says that a tensor has no elements.
+inline bool isEmpty(mlir::Value value) {
+  return llvm::is_contained(getShape(value), 0);
+}
+
 /// The bytes of a static tensor.
 inline int64_t getByteSize(mlir::Value value) {
   auto type = mlir::cast<mlir::ShapedType>(value.getType());

@@ -87,7 +87,10 @@ std::optional<Layouts> ReduceOp::inferLayouts(unsigned, const Layout &layout) {
 
 absl::StatusOr<Sizes> ArgMaxOp::inferSizes(Adaptor op, SizeQuery &query) {
   Sizes result = query.sizes[0];
-  result[op.getAxis()] = 1;
+  if (!query.requireAtLeast(std::exchange(result[op.getAxis()], 1), 1,
+                            "picks an element"))
+    return invalid("axis ", op.getAxis(), " of ", toString(query.shapes[0]),
+                   " has no element to pick");
   return result;
 }
 

@@ -30,5 +30,10 @@ absl::StatusOr<Sizes> ScatterOp::inferSizes(Adaptor op, SizeQuery &query) {
       return invalid("updates ", toString(updates), " are larger than ",
                      toString(input), " along axis ", axis);
   }
+  if (!query.requireAtLeast(query.sizes[0][op.getAxis()],
+                            getMinimum(product(query.sizes[2]), 1),
+                            "scatters updates"))
+    return invalid("axis ", op.getAxis(), " of ", toString(input),
+                   " has no element to update");
   return query.sizes[0];
 }

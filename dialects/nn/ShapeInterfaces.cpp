@@ -1,7 +1,7 @@
 //===- ShapeInterfaces.cpp - What upstream's passes ask about shapes ------===//
 
-#include "dialects/nn/AffineSizes.h"
 #include "dialects/nn/OpSupport.h"
+#include "dialects/nn/SizeValues.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -26,10 +26,9 @@ OpFoldResult nn::buildSize(OpBuilder &builder, Operation *op,
                                                      operand,
                                                      layout.outerDim(axis))
                               : builder.getIndexAttr(1));
-  return affine::makeComposedFoldedAffineApply(
-      builder, op->getLoc(),
-      AffineMap::get(0, symbols.size(), toAffine(size, op->getContext())),
-      symbols);
+  ImplicitLocOpBuilder b(op->getLoc(), builder);
+  AffineMap map = buildCalls(b, size, symbols);
+  return affine::makeComposedFoldedAffineApply(b, b.getLoc(), map, symbols);
 }
 
 SmallVector<OpFoldResult> nn::buildResultSizes(OpBuilder &builder,
@@ -71,7 +70,9 @@ LogicalResult nn::reifyResultShape(Operation *op, OpBuilder &builder,
 static OwningOpRef<Operation *> refine(LayoutOpInterface op,
                                        ValueRange operands) {
   Type type = inferType(op, operands, std::nullopt);
-  if (!type || failed(verifyCompatibleShape(type, op->getResult(0).getType())))
+  if (!type || llvm::any_of(operands, isEmpty) ||
+      llvm::is_contained(cast<ShapedType>(type).getShape(), 0) ||
+      failed(verifyCompatibleShape(type, op->getResult(0).getType())))
     return nullptr;
   OwningOpRef<Operation *> copy = op->clone();
   copy->setOperands(operands);

@@ -19,6 +19,10 @@ struct OpenAxis {
 /// symbols of all its sizes.
 llvm::SmallVector<OpenAxis> findOpenAxes(mlir::FunctionOpInterface function);
 
+/// What `nn.least` says of an axis.
+std::optional<int64_t> getLeastExtent(const OpenAxis &axis);
+void setLeastExtent(const OpenAxis &axis, int64_t least);
+
 /// The extents of shaped values and the values of indices, and what they must
 /// satisfy. It follows nn ops by their own rules, and MLIR's by those in
 /// `UpstreamSizes.cpp`. It takes in ops as it is asked about them, so the IR
@@ -42,9 +46,9 @@ public:
     IsSymbol,
   };
 
-  /// Starts with no symbols.
+  /// Starts with no symbols, and takes each that it meets to be at least 1.
   explicit SizeAnalysis(Unknown unknown) : unknown(unknown) {}
-  /// The symbols are the function's open axes.
+  /// The symbols are the function's open axes, which may be 0.
   explicit SizeAnalysis(mlir::FunctionOpInterface function);
 
   /// The physical sizes, or for an index a list of its value. Nothing if they
@@ -63,6 +67,17 @@ public:
   llvm::ArrayRef<Condition> getConditions() const { return conditions; }
   /// Whether `a <= b` for all sizes that meet the conditions so far.
   bool isAtMost(const Size &a, const Size &b) const;
+  Size min(const Size &a, const Size &b) const;
+  Size max(const Size &a, const Size &b) const { return a + b - min(a, b); }
+  /// Drops each operand of a broadcast that those conditions leave no say.
+  Size resolveBroadcasts(const Size &size) const;
+  /// For each symbol, the least value that meets them.
+  const Shape &getLeastSymbols() const { return least; }
+  /// The condition that rules out a symbol's next lesser value, or null.
+  const Condition *findCauseOfLeast(unsigned symbol) const;
+  /// The values of `sizes`, if each has only one once no axis that it depends
+  /// on is empty. The function then no longer takes empty ones.
+  std::optional<Shape> assumeNotEmpty(llvm::ArrayRef<Size> sizes);
   /// What to call each symbol.
   const std::vector<std::string> &getNames() const { return names; }
   /// Says what a condition asks, as in `H must be at least 2`.
@@ -70,6 +85,8 @@ public:
 
 private:
   void add(const Requirement &requirement, mlir::Location loc);
+  void raiseLeast(const Requirement &requirement);
+  bool isRequiredEqual(const Size &a, const Size &b) const;
   /// As `lookUp`, but gives symbols to what is unknown, if that is wanted.
   std::optional<Sizes> resolve(mlir::OpFoldResult value);
   std::optional<Sizes> resolveIndices(llvm::ArrayRef<mlir::OpFoldResult> list);
@@ -79,11 +96,17 @@ private:
 
   Unknown unknown = Unknown::Stays;
   unsigned newSymbols = 0;
+  llvm::SmallVector<OpenAxis> axes;
   std::vector<std::string> names;
+  Shape least;
   llvm::DenseMap<mlir::Value, std::optional<Sizes>> known;
   llvm::SmallVector<Condition, 0> conditions;
 };
 
+/// Whether these values of the symbols meet `requirement`.
+bool holdsAt(const Requirement &requirement, llvm::ArrayRef<int64_t> symbols);
+/// The symbol that `requirement` depends on, if there is just one.
+std::optional<unsigned> findOnlySymbol(const Requirement &requirement);
 /// Whether no sizes meet `requirement`.
 bool isImpossible(const Requirement &requirement);
 

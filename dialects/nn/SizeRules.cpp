@@ -25,6 +25,16 @@ bool SizeQuery::unify(Size &size, const Size &other, StringRef cause) {
   return true;
 }
 
+bool SizeQuery::requireRepeatable(const Size &size, const Size &other,
+                                  StringRef cause) {
+  if (size == 1)
+    return true;
+  if (kept)
+    kept->push_back(
+        {size, other, /*isEquality=*/true, cause, /*allowsOne=*/true});
+  return kept || !size.isConstant() || !other.isConstant() || size == other;
+}
+
 absl::StatusOr<Sizes> SizeQuery::broadcast(ArrayRef<Shape> types,
                                            ArrayRef<Sizes> tensors) {
   Sizes result;
@@ -96,7 +106,7 @@ nn::inferSizes(Operation *op, ArrayRef<Sizes> operands,
   for (auto [axis, size, extent] : llvm::enumerate(*logical, shapes.back())) {
     if (extent != kDynamic)
       continue;
-    query.requireAtLeast(size, 1, "must give some elements");
+    query.requireAtLeast(size, 0, "cannot give a negative size");
     physical[layouts.back().outerDim(static_cast<int>(axis))] = size;
   }
   return physical;

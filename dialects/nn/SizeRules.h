@@ -27,6 +27,8 @@ struct Requirement {
   bool isEquality;
   /// What the op does that needs it, as in "joins tensors".
   llvm::StringRef cause;
+  /// Whether an equality also lets `lhs` be 1.
+  bool allowsOne = false;
 };
 
 /// What a rule is asked about, and where it states its requirements.
@@ -44,6 +46,9 @@ public:
                       llvm::StringRef cause);
   /// Requires the two to be equal, and leaves the simpler in `size`.
   bool unify(Size &size, const Size &other, llvm::StringRef cause);
+  /// Requires `size` to be 1, or else `other`.
+  bool requireRepeatable(const Size &size, const Size &other,
+                         llvm::StringRef cause);
   /// The sizes at which tensors meet. Only an extent whose type says 1 repeats.
   absl::StatusOr<Sizes> broadcast(llvm::ArrayRef<Shape> types,
                                   llvm::ArrayRef<Sizes> tensors);

@@ -21,6 +21,8 @@ Value SizedBuilder::reshape(Value input, const Sizes &sizes) {
   Sizes rest = getSizes(input);
   if (rest == sizes)
     return input;
+  if (llvm::is_contained(rest, 0) || llvm::is_contained(sizes, 0))
+    return createSized<DynamicReshapeOp>(input, sizes);
   // The static op copies the extents that stay in place, and infers one more.
   Shape from = getShape(input), spec = toShape(sizes);
   Size given = 1, inferred = 0;
@@ -88,6 +90,71 @@ Value SizedBuilder::broadcast(Value input, const Sizes &sizes) {
   return createSized<DynamicBroadcastOp>(input, wanted);
 }
 
+/// Whether `size` may be 1 while `other` is not.
+bool SizedBuilder::mayRepeat(const Size &size, const Size &other) const {
+  if (size == other || size.isConstant())
+    return size == 1 && other != 1;
+  if (size.getKnownDivisor() > 1 || isAtMost(2, size))
+    return false;
+  if (!isAtMost(other, size) && !isAtMost(getMinimum(other, 2), size))
+    return true;
+  // It could only meet a 0. Where that takes another symbol, it is a slice of a
+  // table from past its end. Binding then refuses, and all sizes stay simple.
+  for (unsigned symbol : llvm::seq(other.countSymbols()))
+    if (other.dependsOn(symbol) && !size.dependsOn(symbol))
+      return false;
+  return !isAtMost(getMinimum(size, 1), other);
+}
+
+Size SizedBuilder::meet(const Size &a, const Size &b) const {
+  bool repeatsA = mayRepeat(a, b), repeatsB = mayRepeat(b, a);
+  if (repeatsA && repeatsB)
+    return applyFunction(SizeFunction::Broadcast, a, b);
+  if (repeatsA || repeatsB)
+    return repeatsA ? b : a;
+  return getSimpler(a, b);
+}
+
+Value SizedBuilder::alignTo(Value input, ArrayRef<Size> sizes) {
+  Sizes own = getSizes(input);
+  int64_t axis = std::ssize(own);
+  for (auto [from, to] : llvm::zip(llvm::reverse(own), llvm::reverse(sizes))) {
+    --axis;
+    if (from.isConstant() || from == to)
+      continue;
+    if (mayRepeat(from, to))
+      input = createSized<StretchOp>(input, {to}, axis);
+    // All of the axis, which later ops then know by its simpler size.
+    else if (!from.isAffine() && isAtMost(from, to))
+      input = slice(input, axis, 0, to);
+  }
+  return input;
+}
+
+void SizedBuilder::align(MutableArrayRef<Value> values, size_t kept) {
+  Sizes common;
+  for (Value value : values) {
+    Sizes own = getSizes(value);
+    own.resize(own.size() - std::min(kept, own.size()));
+    if (own.size() > common.size())
+      common.insert(common.begin(), own.size() - common.size(), 1);
+    for (auto [met, size] :
+         llvm::zip(llvm::reverse(common), llvm::reverse(own)))
+      met = meet(met, size);
+  }
+  for (Value &value : values) {
+    Sizes sizes = common, own = getSizes(value);
+    llvm::append_range(sizes, ArrayRef(own).take_back(kept));
+    value = alignTo(value, sizes);
+  }
+}
+
+Value SizedBuilder::empty(Type type, const Sizes &sizes) {
+  Shape shape = toShape(sizes);
+  llvm::replace(shape, kDynamic, int64_t{0});
+  return reshape(constant(Tensor(*getElementType(type), shape)), sizes);
+}
+
 Value SizedBuilder::slice(Value input, int64_t axis, const Size &start,
                           const Size &extent, int64_t step) {
   if (failed() || (!extent.isConstant() && start == 0 && step == 1 &&
@@ -116,7 +183,7 @@ Value SizedBuilder::iota(const Size &start, const Size &extent) {
   // The list is stored, and a tensor's largest would take 16 GiB.
   constexpr int64_t kMaxLength = int64_t{1} << 24;
   bool isValid =
-      extent.getConstantPart() >= 1 && extent.getConstantPart() <= kMaxLength;
+      extent.getConstantPart() >= 0 && extent.getConstantPart() <= kMaxLength;
   if (!isValid)
     fail("a list of " + extent.str() + " indices is past the limit of " +
          Twine(kMaxLength));

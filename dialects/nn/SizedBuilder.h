@@ -10,16 +10,25 @@ namespace relayout::nn {
 
 /// A builder that takes sizes which may be open. It builds the static form of
 /// an op wherever that says the same, and nothing where nothing would change.
+/// It also builds ops on empty tensors, which `removeEmptyOps` must follow.
 class SizedBuilder : public GraphBuilder {
 public:
   SizedBuilder(mlir::OpBuilder &builder, mlir::Location loc,
                SizeAnalysis &analysis)
-      : GraphBuilder(builder, loc), analysis(analysis) {}
+      : GraphBuilder(builder, loc), analysis(analysis) {
+    allowsEmpty = true;
+  }
 
   Sizes getSizes(mlir::Value value);
   /// Whether that holds for all sizes that the function accepts so far.
   bool isAtMost(const Size &a, const Size &b) const {
     return analysis.isAtMost(a, b);
+  }
+  /// These are as simple as those sizes allow.
+  Size min(const Size &a, const Size &b) const { return analysis.min(a, b); }
+  Size max(const Size &a, const Size &b) const { return analysis.max(a, b); }
+  std::optional<Shape> assumeNotEmpty(llvm::ArrayRef<Size> sizes) {
+    return analysis.assumeNotEmpty(sizes);
   }
   /// Writes sizes with the names of their symbols.
   std::string describe(const Sizes &sizes) const {
@@ -38,6 +47,15 @@ public:
   /// Reshapes a list to lie along `axis` of `rank`.
   mlir::Value along(mlir::Value list, int64_t axis, int64_t rank);
   mlir::Value broadcast(mlir::Value input, const Sizes &sizes);
+  /// Has the open axes of `values` meet as NumPy's do, so that any which turns
+  /// out to be 1 repeats. It leaves out the last `kept` axes.
+  void align(llvm::MutableArrayRef<mlir::Value> values, size_t kept = 0);
+  /// The same for one value and the sizes that it is to meet, which stay.
+  mlir::Value alignTo(mlir::Value input, llvm::ArrayRef<Size> sizes);
+  /// The size at which two axes meet.
+  Size meet(const Size &a, const Size &b) const;
+  /// A tensor of the elements of `type`, with `sizes` of which some are 0.
+  mlir::Value empty(mlir::Type type, const Sizes &sizes);
   mlir::Value slice(mlir::Value input, int64_t axis, const Size &start,
                     const Size &extent, int64_t step = 1);
   mlir::Value pad(mlir::Value input, int64_t axis, const Size &before,
@@ -48,6 +66,8 @@ public:
   mlir::Value scalar(const Size &size) { return reshape(iota(size, 1), {}); }
 
 private:
+  bool mayRepeat(const Size &size, const Size &other) const;
+
   SizeAnalysis &analysis;
 };
 

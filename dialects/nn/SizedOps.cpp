@@ -9,32 +9,56 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-/// The results of `map`, whose symbols are all the extents of `operands`.
-static absl::StatusOr<Sizes> applyToExtents(AffineMap map,
+/// The sizes in `attr`, whose symbols are all the extents of `operands`.
+static absl::StatusOr<Sizes> applyToExtents(Attribute attr,
                                             ArrayRef<Sizes> operands,
                                             std::optional<size_t> count = {}) {
   Sizes extents;
   for (const Sizes &operand : operands)
     llvm::append_range(extents, operand);
-  if (map.getNumDims() > 0 || map.getNumSymbols() != extents.size() ||
-      map.getNumResults() != count.value_or(map.getNumResults()))
+  std::optional<Sizes> sizes;
+  bool fits = false;
+  if (auto map = dyn_cast_if_present<AffineMapAttr>(attr)) {
+    AffineMap own = map.getValue();
+    fits = own.getNumDims() == 0 && own.getNumSymbols() == extents.size();
+    sizes = applyMap(own, extents);
+  } else if (auto list = dyn_cast_if_present<SizesAttr>(attr)) {
+    fits = llvm::all_of(list.getValue(), [&](const Size &size) {
+      return size.countSymbols() <= extents.size();
+    });
+    sizes = list.getValue().vec();
+    for (Size &size : *sizes)
+      size = fits ? size.substitute(extents) : size;
+  }
+  if (!fits || (sizes && sizes->size() != count.value_or(sizes->size())))
     return invalid("needs a map from ", extents.size(), " symbols to ",
                    count ? absl::StrCat(*count) : "its", " sizes");
-  std::optional<Sizes> sizes = applyMap(map, extents);
   if (!sizes || !llvm::all_of(*sizes, std::mem_fn(&Size::isModest)))
     return invalid("has a size that is too large, or divides by less than 1");
   return *sizes;
 }
 
+/// The same within a rule, which requires its divisors to be positive.
+static absl::StatusOr<Sizes> applyToExtents(Attribute attr, SizeQuery &query,
+                                            std::optional<size_t> count = {}) {
+  absl::StatusOr<Sizes> sizes = applyToExtents(attr, query.sizes, count);
+  for (const Size &size : sizes.value_or(Sizes()))
+    size.visitFactors([&](const Size::Factor &factor) {
+      if (factor.is(SizeFunction::Quotient))
+        query.requireAtLeast(factor.call->operands[1], 1, "divides by a size");
+    });
+  return sizes;
+}
+
 Sizes nn::computeSizes(Operation *op, ArrayRef<Sizes> operands) {
-  AffineMap map = op->getAttrOfType<AffineMapAttr>("sizes").getValue();
-  // No op accepts a size of 0.
-  return applyToExtents(map, operands).value_or(Sizes(map.getNumResults()));
+  // For sizes that the op refuses, a range still has its two.
+  return applyToExtents(*op->getInherentAttr("sizes"), operands)
+      .value_or(Sizes(std::max<size_t>(getShape(op->getResult(0)).size(), 2)));
 }
 
 /// What an op's types say of its sizes, if it is in plain layouts.
 static std::optional<Shape> getKnownSizes(Operation *op) {
-  if (!hasPlainLayouts(op))
+  if (!hasPlainLayouts(op) || isEmpty(op->getResult(0)))
     return std::nullopt;
   return toShape(computeSizes(
       op, withSymbols(ArrayRef(getLogicalShapes(op)).drop_back())));
@@ -57,7 +81,7 @@ static LogicalResult stayDynamic(Operation *op, PatternRewriter &rewriter) {
 
 absl::StatusOr<Sizes> DynamicReshapeOp::inferSizes(Adaptor op,
                                                    SizeQuery &query) {
-  absl::StatusOr<Sizes> result = applyToExtents(op.getSizes(), query.sizes);
+  absl::StatusOr<Sizes> result = applyToExtents(op.getSizes(), query);
   if (!result.ok())
     return result;
   // A product of open sizes may be long, and a verifier has no use for it.
@@ -84,9 +108,15 @@ LogicalResult DynamicReshapeOp::canonicalize(DynamicReshapeOp op,
 
 absl::StatusOr<Sizes> DynamicBroadcastOp::inferSizes(Adaptor op,
                                                      SizeQuery &query) {
-  absl::StatusOr<Sizes> sizes = applyToExtents(op.getSizes(), query.sizes);
+  absl::StatusOr<Sizes> sizes = applyToExtents(op.getSizes(), query);
   if (!sizes.ok())
     return sizes;
+  // An open size may be 1 where the input is longer.
+  for (auto [size, extent, own] :
+       llvm::zip(llvm::reverse(*sizes), llvm::reverse(query.shapes[0]),
+                 llvm::reverse(query.sizes[0])))
+    if (extent != 1 && !size.isConstant())
+      query.requireRepeatable(std::exchange(size, 1), own, "repeats a tensor");
   return query.broadcast({query.shapes[0], toShape(*sizes)},
                          {query.sizes[0], *sizes});
 }
@@ -112,7 +142,7 @@ static absl::StatusOr<Sizes>
 inferRange(Adaptor op, SizeQuery &query, StringRef cause,
            function_ref<std::pair<Size, Size>(const Size &from, const Size &to)>
                getExtents) {
-  absl::StatusOr<Sizes> range = applyToExtents(op.getSizes(), query.sizes, 2);
+  absl::StatusOr<Sizes> range = applyToExtents(op.getSizes(), query, 2);
   if (!range.ok())
     return range;
   const Size &start = range->front(), &extent = range->back();
@@ -138,6 +168,36 @@ static std::optional<Layouts> inferRangeLayouts(Op op, unsigned position,
     return std::nullopt;
   layouts->front() = layouts->back() = *own;
   return layouts;
+}
+
+absl::StatusOr<Sizes> StretchOp::inferSizes(Adaptor op, SizeQuery &query) {
+  absl::StatusOr<Sizes> extent = applyToExtents(op.getSizes(), query, 1);
+  if (!extent.ok())
+    return extent;
+  Sizes result = query.sizes[0];
+  if (!query.requireRepeatable(
+          std::exchange(result[op.getAxis()], extent->front()), extent->front(),
+          "combines tensors element by element"))
+    return invalid("axis ", op.getAxis(), " of ", toString(query.shapes[0]),
+                   " must be 1 or ", extent->front().str());
+  return result;
+}
+
+std::optional<Layouts> StretchOp::inferLayouts(unsigned position,
+                                               const Layout &layout) {
+  return inferRangeLayouts(*this, position, layout);
+}
+
+LogicalResult StretchOp::canonicalize(StretchOp op, PatternRewriter &rewriter) {
+  std::optional<Shape> extent = getKnownSizes(op);
+  Shape shape = getShape(op.getOperand(0));
+  if (!extent || !isStatic(*extent) || shape[op.getAxis()] == kDynamic)
+    return stayDynamic(op, rewriter);
+  llvm::fill(shape, 1);
+  shape[op.getAxis()] = extent->front();
+  return replace(op, rewriter, [&](GraphBuilder &graph, Value input) {
+    return graph.create<BroadcastOp>(input, shape);
+  });
 }
 
 absl::StatusOr<Sizes> DynamicSliceOp::inferSizes(Adaptor op, SizeQuery &query) {
@@ -192,7 +252,7 @@ LogicalResult DynamicPadOp::canonicalize(DynamicPadOp op,
 }
 
 absl::StatusOr<Sizes> IotaOp::inferSizes(Adaptor op, SizeQuery &query) {
-  absl::StatusOr<Sizes> range = applyToExtents(op.getSizes(), query.sizes, 2);
+  absl::StatusOr<Sizes> range = applyToExtents(op.getSizes(), query, 2);
   if (!range.ok())
     return range;
   return Sizes{range->back()};
@@ -209,7 +269,7 @@ LogicalResult IotaOp::canonicalize(IotaOp op, PatternRewriter &rewriter) {
 }
 
 absl::StatusOr<Sizes> ArgTopKOp::inferSizes(Adaptor op, SizeQuery &query) {
-  absl::StatusOr<Sizes> count = applyToExtents(op.getSizes(), query.sizes, 1);
+  absl::StatusOr<Sizes> count = applyToExtents(op.getSizes(), query, 1);
   if (!count.ok())
     return count;
   Sizes result = query.sizes[0];

@@ -6,6 +6,7 @@
 
 #include "dialects/nn/AffineSizes.h"
 #include "dialects/nn/SizeAnalysis.h"
+#include "dialects/nn/SizeValues.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -33,6 +34,14 @@ std::optional<Size> SizeAnalysis::inferIndex(Operation *op) {
   bool isForSize = unknown == Unknown::IsSymbol;
   if (!isForSize && !op->getResult(0).getType().isIndex())
     return std::nullopt;
+  if (!isForSize) {
+    Result call = readCall(op->getResult(0), [&](Value index) {
+      std::optional<Sizes> own = find(index);
+      return own ? Result(own->front()) : std::nullopt;
+    });
+    if (call)
+      return call;
+  }
   auto compute = [&](AffineMap map) -> Result {
     std::optional<Sizes> sizes =
         resolveIndices(getAsOpFoldResult(op->getOperands()));

@@ -58,8 +58,9 @@ slide(const absl::StatusOr<Window> &window, SizeQuery &query, int64_t channels,
   result[kChannelAxis] = channels;
   for (auto [slot, axis] : llvm::enumerate(*window)) {
     Size &size = result[kFirstSpatialAxis + slot];
-    size = getExtent(axis, size);
-    if (!query.requireAtLeast(size, 1, "needs room for its window"))
+    Size extent = std::exchange(size, getExtent(axis, size));
+    if (!query.requireAtLeast(size, 1, "needs room for its window") ||
+        !query.requireAtLeast(extent, 1, "needs room for its window"))
       return invalid("a window of ", axis.span(), " with pads ", axis.padBefore,
                      " and ", axis.padAfter, " leaves nothing of axis ",
                      kFirstSpatialAxis + slot, " of input ",

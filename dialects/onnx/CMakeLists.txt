@@ -2,6 +2,7 @@ find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 
 relayout_library(RelayoutOnnx
+  Broadcasts.cpp
   Evaluator.cpp
   Functions.cpp
   GraphImporter.cpp

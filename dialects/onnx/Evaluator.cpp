@@ -23,17 +23,17 @@ static bool isSmall(Value value) {
   return isStatic(shape) && product(shape) <= kMaxElements;
 }
 
-FailureOr<Ratios> Evaluator::follow(Operation *op, SizeAnalysis &analysis) {
-  Ratios result(product(getShape(op->getResult(0))));
+FailureOr<Numbers> Evaluator::follow(Operation *op, SizeAnalysis &analysis) {
+  Numbers result(product(getShape(op->getResult(0))));
   if (isa<IotaOp>(op)) {
     auto inputs = llvm::map_to_vector(
         op->getOperands(), [&](Value input) { return *analysis.find(input); });
     Size start = computeSizes(op, inputs).front();
     for (auto [i, element] : llvm::enumerate(result))
-      element = Ratio{start + static_cast<int64_t>(i)};
+      element = Number{start + static_cast<int64_t>(i)};
     return result;
   }
-  SmallVector<Ratios> operands;
+  SmallVector<Numbers> operands;
   for (Value operand : op->getOperands()) {
     if (!isSmall(operand))
       return result;
@@ -41,19 +41,24 @@ FailureOr<Ratios> Evaluator::follow(Operation *op, SizeAnalysis &analysis) {
         isKnown(operand) ? evaluate(operand) : nullptr;
     if (failed(tensor))
       return failure();
-    operands.push_back(*tensor ? toRatios(**tensor) : fromSizes.at(operand));
+    operands.push_back(*tensor ? toNumbers(**tensor) : fromSizes.at(operand));
   }
   if (op->hasTrait<nn::Elementwise>())
     return computeElements(op, operands, analysis);
+  if (isa<ReshapeOp>(op))
+    return operands.front();
+  if (auto reduction = dyn_cast<ReduceOp>(op); reduction && result.size() == 1)
+    return Numbers{reduceElements(reduction.getKind(), operands.front(),
+                                  getElementTypeOrSelf(reduction), analysis)};
 
   // The interpreter shows where elements move, given their numbers.
   auto gather = dyn_cast<GatherOp>(op);
   ElementType type = *getElementType(op->getResult(0).getType());
   if (byteWidth(type) < 4 ||
       (gather ? !isKnown(gather.getIndices())
-              : !isa<ConcatOp, ReshapeOp, SliceOp, TransposeOp>(op)))
+              : !isa<ConcatOp, SliceOp, TransposeOp>(op)))
     return result;
-  Ratios all;
+  Numbers all;
   std::vector<Tensor> numbers;
   for (auto [operand, elements] : llvm::zip(op->getOperands(), operands)) {
     Tensor &own = numbers.emplace_back(type, getShape(operand));
@@ -75,6 +80,12 @@ FailureOr<Ratios> Evaluator::follow(Operation *op, SizeAnalysis &analysis) {
 
 LogicalResult Evaluator::record(Operation *op, SizeAnalysis &analysis) {
   Value result = op->getResult(0);
+  if (isEmpty(result) && isStatic(getShape(result))) {
+    known.insert(result);
+    tensors.emplace(result.getImpl(), Tensor(*getElementType(result.getType()),
+                                             getShape(result)));
+    return success();
+  }
   OperandRange data = getDataOperands(op);
   if (llvm::all_of(op->getOperands(), [&](Value x) { return isKnown(x); })) {
     if (product(getShape(result)) <= kMaxEvaluatedElements)
@@ -84,29 +95,46 @@ LogicalResult Evaluator::record(Operation *op, SizeAnalysis &analysis) {
   if (!llvm::all_of(data,
                     [&](Value x) { return isKnown(x) || comesFromSizes(x); }))
     return success();
-  FailureOr<Ratios> elements =
-      isSmall(result) ? follow(op, analysis) : Ratios();
+  FailureOr<Numbers> elements =
+      isSmall(result) ? follow(op, analysis) : Numbers();
   if (failed(elements))
     return failure();
   fromSizes[result] = *elements;
-  if (elements->empty() || !llvm::all_of(*elements, [](const auto &element) {
+  makeKnownIfConstant(result);
+  return success();
+}
+
+void Evaluator::makeKnownIfConstant(Value value) {
+  const Numbers &elements = fromSizes.at(value);
+  if (elements.empty() || !llvm::all_of(elements, [](const auto &element) {
         return element && element->top.isConstant();
       }))
-    return success();
-
-  Tensor tensor(*getElementType(result.getType()), getShape(result));
-  for (auto [i, element] : llvm::enumerate(*elements)) {
+    return;
+  Tensor tensor(*getElementType(value.getType()), getShape(value));
+  for (auto [i, element] : llvm::enumerate(elements)) {
     auto at = static_cast<int64_t>(i);
-    int64_t top = element->top.getConstantPart();
     if (isFloat(tensor.type()))
-      tensor.set(at, static_cast<double>(top) /
-                         static_cast<double>(element->bottom));
+      tensor.set(
+          at,
+          std::bit_cast<double>(
+              toReal(*element, getElementTypeOrSelf(value)).getConstantPart()));
     else
-      tensor.setInteger(at, top);
+      tensor.setInteger(at, element->top.getConstantPart());
   }
-  known.insert(result);
-  tensors.emplace(result.getImpl(), std::move(tensor));
-  return success();
+  known.insert(value);
+  tensors.emplace(value.getImpl(), std::move(tensor));
+}
+
+void Evaluator::assumeNotEmpty(Value value, SizeAnalysis &analysis) {
+  std::optional<Sizes> sizes = !isKnown(value) && comesFromSizes(value)
+                                   ? findSizes(value)
+                                   : std::nullopt;
+  if (std::optional<Shape> values =
+          sizes ? analysis.assumeNotEmpty(*sizes) : std::nullopt) {
+    for (auto [element, constant] : llvm::zip(fromSizes[value], *values))
+      element = Number{constant};
+    makeKnownIfConstant(value);
+  }
 }
 
 FailureOr<const Tensor *> Evaluator::evaluate(Value value) {
@@ -134,13 +162,25 @@ std::optional<Sizes> Evaluator::findSizes(Value value) const {
   if (!isSmall(value))
     return std::nullopt;
   Sizes sizes;
-  for (const std::optional<Ratio> &element : fromSizes.at(value)) {
-    if (!element || element->bottom != 1 ||
+  for (const std::optional<Number> &element : fromSizes.at(value)) {
+    if (!element || !element->isWhole() ||
         !(element->top.isConstant() || element->top.isModest()))
       return std::nullopt;
     sizes.push_back(element->top);
   }
   return sizes;
+}
+
+std::optional<Sizes> Evaluator::findReals(Value value) const {
+  if (!isSmall(value))
+    return std::nullopt;
+  Sizes reals;
+  for (const std::optional<Number> &element : fromSizes.at(value)) {
+    if (!element)
+      return std::nullopt;
+    reals.push_back(toReal(*element, getElementTypeOrSelf(value)));
+  }
+  return reals;
 }
 
 FailureOr<Value> Evaluator::fold(GraphBuilder &graph, Value value) {

@@ -40,14 +40,20 @@ public:
   /// The elements of a value that comes from sizes, if they are whole numbers
   /// that the evaluator could follow.
   std::optional<Sizes> findSizes(mlir::Value value) const;
+  /// The same as reals, for a value of floats.
+  std::optional<Sizes> findReals(mlir::Value value) const;
+  /// Makes such a value known, if its elements are constants unless some axis
+  /// is empty. The function then no longer takes those.
+  void assumeNotEmpty(mlir::Value value, SizeAnalysis &analysis);
   /// A constant for a known value.
   mlir::FailureOr<mlir::Value> fold(GraphBuilder &graph, mlir::Value value);
 
 private:
-  mlir::FailureOr<Ratios> follow(mlir::Operation *op, SizeAnalysis &analysis);
+  void makeKnownIfConstant(mlir::Value value);
+  mlir::FailureOr<Numbers> follow(mlir::Operation *op, SizeAnalysis &analysis);
 
   llvm::DenseSet<mlir::Value> known;
-  llvm::DenseMap<mlir::Value, Ratios> fromSizes;
+  llvm::DenseMap<mlir::Value, Numbers> fromSizes;
   std::unordered_map<const void *, Tensor> tensors;
 };
 

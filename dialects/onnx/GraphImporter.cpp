@@ -4,6 +4,8 @@
 
 #include "dialects/nn/Attributes.h"
 #include "dialects/nn/Constants.h"
+#include "dialects/nn/EmptyOps.h"
+#include "dialects/onnx/Broadcasts.h"
 #include "dialects/onnx/TensorProto.h"
 #include "dialects/onnx/rules/Rules.h"
 
@@ -85,7 +87,7 @@ LogicalResult GraphImporter::recordNewOps() {
       lastRecorded ? std::next(lastRecorded->getIterator()) : block->begin();
   for (Operation &op : llvm::make_range(first, block->end())) {
     lastRecorded = &op;
-    if (isSequence(op.getResult(0)))
+    if (op.getNumResults() == 0 || isSequence(op.getResult(0)))
       continue;
     if (!sizes->find(op.getResult(0)))
       return emitError(op.getLoc(), "an open size grows too large to follow; "
@@ -112,11 +114,6 @@ static LogicalResult checkInputs(const Rule &rule, ArrayRef<Value> inputs,
       llvm::any_of(inputs,
                    [](Value input) { return input && isSequence(input); }))
     return emitError(loc) << rule.op << " takes no sequence";
-  if (rule.requiredInputs > 0 && rule.accepts == Accepts::Tensors &&
-      isEmpty(inputs[0]))
-    return emitError(loc) << "the input of " << rule.op << ", of shape "
-                          << toString(getShape(inputs[0]))
-                          << ", has no elements";
   return success();
 }
 
@@ -257,10 +254,9 @@ LogicalResult GraphImporter::addReturn(ArrayRef<StringRef> outputs,
     if (failed(result) ||
         failed(checkDeclaredType(name, *result, function.getLoc())))
       return failure();
-    if (isSequence(*result) || isEmpty(*result))
+    if (isSequence(*result))
       return emitError(result->getLoc())
-             << "output '" << name << "' "
-             << (isSequence(*result) ? "is a sequence" : "has no elements");
+             << "output '" << name << "' is a sequence";
     results.push_back(*result);
   }
   func::ReturnOp::create(builder, function.getLoc(), results);
@@ -310,9 +306,12 @@ LogicalResult GraphImporter::import(const Subgraph &subgraph,
 
   for (auto [number, name] : llvm::enumerate(subgraph.outputs))
     function.setResultAttr(number, kNameAttr, builder.getStringAttr(name));
+  if (failed(recordNewOps()))
+    return failure();
+  resolveBroadcasts(function, *sizes);
   for (Operation &op :
        llvm::make_early_inc_range(llvm::reverse(function.front())))
     if (isOpTriviallyDead(&op))
       op.erase();
-  return success();
+  return removeEmptyOps(function);
 }

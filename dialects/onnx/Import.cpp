@@ -4,6 +4,7 @@
 
 #include "dialects/onnx/Functions.h"
 #include "dialects/onnx/GraphImporter.h"
+#include "dialects/onnx/ImportInputs.h"
 #include "dialects/onnx/Inputs.h"
 #include "dialects/onnx/ReadModel.h"
 #include "dialects/onnx/rules/Rules.h"
@@ -103,32 +104,45 @@ absl::StatusOr<int64_t> importer::readModel(StringRef contents,
   return status.ok() ? getOpset(model) : status;
 }
 
-/// Takes the weights out of `graph`, unless it has an op without a rule. A
-/// trial does not go on to try cuts of its own.
+namespace {
+enum class Mode : uint8_t {
+  Whole,
+  /// It does not go on to try cuts of its own.
+  Trial,
+  InputsIfOpen,
+};
+} // namespace
+
+/// Takes the weights out of `graph`, unless it has an op without a rule.
 static OwningOpRef<ModuleOp> importGraph(onnx::GraphProto &graph,
                                          StringRef path, int64_t opset,
                                          const ImportOptions &options,
-                                         MLIRContext *context,
-                                         bool isTrial = false) {
+                                         MLIRContext *context, Mode mode) {
   auto tryCut = [&](ArrayRef<StringRef> inputs, ArrayRef<StringRef> outputs) {
     onnx::GraphProto copy = graph;
     ImportOptions cut = options;
     llvm::append_range(cut.cutInputs, inputs);
     if (!outputs.empty())
       cut.cutOutputs = {outputs.begin(), outputs.end()};
-    return success(
-        !!importGraph(copy, path, opset, cut, context, /*isTrial=*/true));
+    return success(!!importGraph(copy, path, opset, cut, context, Mode::Trial));
   };
   FailureOr<Subgraph> subgraph = selectSubgraph(graph, options, context);
   if (failed(subgraph) ||
-      failed(
-          checkSupport(*subgraph, opset, isTrial ? TryCut() : tryCut, context)))
+      failed(checkSupport(*subgraph, opset,
+                          mode == Mode::Trial ? TryCut() : tryCut, context)))
     return nullptr;
   FailureOr<SmallVector<Input>> inputs =
       describeInputs(graph, subgraph->inputs, options, context);
   if (failed(inputs))
     return nullptr;
 
+  if (mode == Mode::InputsIfOpen &&
+      llvm::any_of(*inputs, [](const Input &input) {
+        return !cast<ShapedType>(input.type).hasStaticShape();
+      })) {
+    subgraph->nodes.clear();
+    subgraph->outputs.clear();
+  }
   OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
   GraphImporter importer(graph, path, opset, context);
   if (failed(importer.import(*subgraph, *inputs, *module)))
@@ -136,9 +150,10 @@ static OwningOpRef<ModuleOp> importGraph(onnx::GraphProto &graph,
   return module;
 }
 
-OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
-                                     MLIRContext *context,
-                                     const ImportOptions &options) {
+static OwningOpRef<ModuleOp> importModel(llvm::MemoryBufferRef buffer,
+                                         MLIRContext *context,
+                                         const ImportOptions &options,
+                                         Mode mode) {
   context->loadDialect<NNDialect, func::FuncDialect>();
   // A rule may go on after its builder fails, and meet errors that only follow
   // from the first.
@@ -166,7 +181,19 @@ OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
   }
 
   return importGraph(*model.mutable_graph(), buffer.getBufferIdentifier(),
-                     *opset, options, context);
+                     *opset, options, context, mode);
+}
+
+OwningOpRef<ModuleOp>
+importer::importInputsIfOpen(llvm::MemoryBufferRef buffer, MLIRContext *context,
+                             const ImportOptions &options) {
+  return importModel(buffer, context, options, Mode::InputsIfOpen);
+}
+
+OwningOpRef<ModuleOp> nn::importOnnx(llvm::MemoryBufferRef buffer,
+                                     MLIRContext *context,
+                                     const ImportOptions &options) {
+  return importModel(buffer, context, options, Mode::Whole);
 }
 
 OwningOpRef<ModuleOp> nn::importOnnx(StringRef path, MLIRContext *context,

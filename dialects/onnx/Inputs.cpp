@@ -95,8 +95,6 @@ static absl::StatusOr<Input> resolveInput(const std::string &name,
     return shape.status();
   if (absl::Status status = checkShape(*shape); !status.ok())
     return status;
-  if (llvm::is_contained(*shape, 0))
-    return invalid("shape ", toString(*shape), " has no elements");
   Input input{RankedTensorType::get(*shape, toMlirType(context, *element)), {}};
   for (auto [extent, dim] :
        llvm::zip(*shape, declared.tensor_type().shape().dim()))

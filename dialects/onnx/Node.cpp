@@ -43,6 +43,8 @@ bool Node::hasInput(unsigned index) {
 
 FailureOr<Value> Node::getKnownInput(unsigned index, StringRef role) {
   Value input = getInput(index);
+  if (input)
+    assumeNotEmpty(input);
   if (input && !model.evaluator.isKnown(input) &&
       model.evaluator.comesFromSizes(input))
     return refuseOpenSize(loc);

@@ -77,6 +77,10 @@ public:
                                  int64_t inputOpset);
   mlir::FailureOr<Sizes> getSizeList(llvm::StringRef name, unsigned index,
                                      int64_t inputOpset);
+  /// For a value that the rule needs to know. See `Evaluator::assumeNotEmpty`.
+  void assumeNotEmpty(mlir::Value value) {
+    model.evaluator.assumeNotEmpty(value, *model.sizes);
+  }
   /// Whether `value` is a constant whose elements all equal `element`.
   bool isFilledWith(mlir::Value value, double element);
 

@@ -73,7 +73,7 @@ static AxisIndex splitIntoTerms(const OpenAccess &access,
     Size factor = findFactor(rest, index);
     if (factor == 0 || isAtMost(range.size(), 0))
       return;
-    bool rises = getMagnitude(factor) > 0;
+    bool rises = getMagnitude(factor) > 0 || isAtMost(0, factor);
     index = rises ? index + -range.least : index * -1 + range.most;
     factor = rises ? factor : -factor;
     rest = rest + index * -factor;
@@ -101,13 +101,13 @@ static AxisIndex splitIntoTerms(const OpenAccess &access,
 static std::optional<AxisIndex> takeAxis(AxisIndex &address,
                                          const Size &stride) {
   // An open quotient is only a guess, which the end checks.
-  AxisIndex axis{
-      stride.isConstant()
-          ? divFloor(address.first, stride)
-          : divideExactly(address.first, stride)
-                .value_or(static_cast<int64_t>(std::clamp(
-                    getMagnitude(address.first) / getMagnitude(stride), 0.0,
-                    double{kMaxElements})))};
+  AxisIndex axis{stride.isConstant()
+                     ? divFloor(address.first, stride)
+                     : divideExactly(address.first, stride)
+                           .value_or(static_cast<int64_t>(std::clamp(
+                               getMagnitude(address.first) /
+                                   std::max(getMagnitude(stride), 1.0),
+                               0.0, double{kMaxElements})))};
   address.first -= axis.first * stride;
   for (AxisIndex::Summand &term : std::exchange(address.terms, {})) {
     std::optional<Size> factor = divideExactly(term.factor, stride);

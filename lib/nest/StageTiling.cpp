@@ -200,7 +200,11 @@ bool RunTiler::follow(Cut &cut, size_t stage) const {
       cut.isOpen()
           ? fitOpenSpan(loop, step, needs[0], cut.count, nest.extents[loop])
           : fitSpan(loop, step, needs);
-  // What outlives the run must be computed whole.
+  // What outlives the run must be computed whole, even if the run has no tile.
+  if (isKept && span && cut.isOpen() &&
+      span->start.offset + span->extent > step &&
+      !isAtMost(nest.extents[loop], cut.count * (kMaxElements >> 12)))
+    return false;
   if (!span || (isKept && (span->start.at(0) > 0 || step > span->extent ||
                            !isAtMost(nest.extents[loop],
                                      getLastStart(cut, *span) + span->extent))))

@@ -4,9 +4,11 @@
 
 #include "lib/runtime/Common.h"
 #include "lib/runtime/Runtime.h"
+#include "lib/size/Function.h"
 
 #include <cinttypes>
 #include <cstdio>
+#include <cstring>
 #include <utility>
 
 namespace relayout::runtime {
@@ -16,9 +18,28 @@ static int refuse(Message &error, const char *text) {
   return kInvalidArgument;
 }
 
+static int refuse(Message &error, const char *pieces, const int64_t *values) {
+  for (size_t length = 0; length < error.size();) {
+    const char *step = pieces + std::strlen(pieces) + 1;
+    char *end = error.data() + length;
+    if (!*step) {
+      std::snprintf(end, error.size() - length, "%s", pieces);
+      break;
+    }
+    int64_t number = 0;
+    for (const char *digit = step; *digit; ++digit)
+      number = 10 * number + (*digit - '0');
+    length += std::snprintf(end, error.size() - length, "%s%" PRId64, pieces,
+                            values[number]);
+    pieces = step + std::strlen(step) + 1;
+  }
+  return kInvalidArgument;
+}
+
 /// Without `shapes`, the extents are those before the first binding.
 static int evaluate(const SizeTable &table, const int64_t *const *shapes,
                     int64_t *values, Message &error) {
+  StandardFloatMode rounding;
   for (int64_t i = 0; i < table.stepCount; ++i) {
     auto [kind, lhs, rhs, extra] = table.steps[i];
     if (kind == SizeStep::kExtent && shapes && !shapes[lhs])
@@ -36,18 +57,15 @@ static int evaluate(const SizeTable &table, const int64_t *const *shapes,
         (kind == SizeStep::kProduct &&
          __builtin_mul_overflow(lhs, rhs, &values[i])))
       return refuse(error, "the inputs are too large");
-    if (kind == SizeStep::kQuotient) {
-      if (lhs < 0 || rhs < 1)
+    if (kind == SizeStep::kCall) {
+      auto function = static_cast<SizeFunction>(extra);
+      if (function == SizeFunction::Quotient && (lhs < 0 || rhs < 1))
         return refuse(error, "the inputs are too small");
-      values[i] = lhs / rhs;
+      values[i] = compute(function, lhs, rhs);
     }
     if ((kind == SizeStep::kEqual && lhs != rhs) ||
-        (kind == SizeStep::kAtLeast && lhs < rhs)) {
-      std::snprintf(error.data(), error.size(),
-                    "%s; here that is %" PRId64 " against %" PRId64,
-                    table.messages + extra, lhs, rhs);
-      return kInvalidArgument;
-    }
+        (kind == SizeStep::kAtLeast && lhs < rhs))
+      return refuse(error, table.messages + extra, values);
   }
   return kSuccess;
 }
@@ -74,6 +92,35 @@ RELAYOUT_SUPPORT int Binding::bind(const int64_t *const *shapes,
 RELAYOUT_SUPPORT int Binding::checkBound(Message &error) const {
   return isBound ? kSuccess
                  : refuse(error, "the model has open sizes; bind them first");
+}
+
+RELAYOUT_SUPPORT bool Binding::lacksTensor(size_t batch,
+                                           const void *const *inputs,
+                                           void *const *outputs) const {
+  if (batch == 0 ||
+      (!hasNull(inputs, table->inputs) && !hasNull(outputs, table->outputs)))
+    return false;
+  // A batch that was bound as 0 says nothing of this run's.
+  if (!inputs || !outputs || values[table->samples] == 0)
+    return true;
+  for (int64_t input = 0; input < table->inputs; ++input) {
+    bool isNeeded = !inputs[input];
+    for (int64_t i = 0; isNeeded && i < table->stepCount; ++i)
+      isNeeded = table->steps[i].kind != SizeStep::kExtent ||
+                 table->steps[i].lhs != input || values[i] != 0;
+    if (isNeeded)
+      return true;
+  }
+  const int64_t *entry = table->outputShapes;
+  for (int64_t output = 0; output < table->outputs;
+       ++output, entry += 1 + *entry) {
+    bool isNeeded = !outputs[output];
+    for (int64_t axis = 0; axis < *entry; ++axis)
+      isNeeded &= values[entry[1 + axis]] != 0;
+    if (isNeeded)
+      return true;
+  }
+  return false;
 }
 
 RELAYOUT_SUPPORT int Binding::getOutputShape(size_t output, int64_t *shape,

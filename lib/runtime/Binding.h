@@ -19,7 +19,8 @@ struct SizeStep {
     kExtent,
     kSum,
     kProduct,
-    kQuotient,
+    /// Of the `SizeFunction` in `extra`.
+    kCall,
     /// These fail with the message at `extra` unless `lhs` is so to `rhs`.
     kEqual,
     kAtLeast,
@@ -32,6 +33,8 @@ struct SizeStep {
 struct SizeTable {
   const SizeStep *steps;
   int64_t stepCount;
+  /// Each is pairs of strings: a text, and the number of a step whose value
+  /// follows that. The last number is left out.
   const char *messages;
   int64_t inputs;
   int64_t outputs;
@@ -55,6 +58,9 @@ struct Binding {
   int bind(const int64_t *const *shapes, Message &error);
   int getOutputShape(size_t output, int64_t *shape, Message &error) const;
   int checkBound(Message &error) const;
+  /// Whether a run of `batch` samples lacks a tensor that has elements.
+  bool lacksTensor(size_t batch, const void *const *inputs,
+                   void *const *outputs) const;
 
   const SizeTable *table;
   /// The value of each step, and room to try others.

@@ -21,6 +21,19 @@ inline double now() {
          1e-9 * static_cast<double>(time.tv_nsec);
 }
 
+/// While it lives, floats round to the nearest and keep denormals. Sizes need
+/// that as kernels do, as each part that computes one must get the same.
+class RELAYOUT_SUPPORT_CLASS StandardFloatMode {
+public:
+  StandardFloatMode() { setFloatMode(kStandardFloatMode); }
+  StandardFloatMode(const StandardFloatMode &) = delete;
+  StandardFloatMode &operator=(const StandardFloatMode &) = delete;
+  ~StandardFloatMode() { setFloatMode(callers); }
+
+private:
+  FloatMode callers = getFloatMode();
+};
+
 inline bool hasNull(const void *const *pointers, int64_t count) {
   for (int64_t i = 0; i < count; ++i)
     if (!pointers || !pointers[i])

@@ -79,6 +79,7 @@ RELAYOUT_SUPPORT size_t relayoutCpuWorkspaceSize(const CpuModel *handle) {
     return 0;
   const CpuProgram &program = *handle->program;
   const int64_t *sizes = handle->binding.values;
+  StandardFloatMode rounding;
   return program.workspace.at(sizes) +
          (relayoutCountThreads(handle->threads) - 1) *
              program.scratch.at(sizes);
@@ -93,21 +94,18 @@ RELAYOUT_SUPPORT int relayoutCpuRunBatch(CpuModel *handle, size_t batch,
   const CpuProgram &program = *handle->program;
   if (batch > INT32_MAX)
     return fail(kInvalidArgument, "the batch is too large");
-  if (hasNull(inputs, program.sizes.inputs) ||
-      hasNull(outputs, program.sizes.outputs))
+  if (handle->binding.lacksTensor(batch, inputs, outputs))
     return fail(kInvalidArgument, "a tensor is null");
-  if ((program.workspace.fixed && !workspace) ||
+  if ((!workspace && relayoutCpuWorkspaceSize(handle) > 0) ||
       reinterpret_cast<uintptr_t>(workspace) % kWorkspaceAlignment != 0)
     return fail(kInvalidArgument, "the workspace is null or misaligned");
 
   if (handle->profile)
     relayoutTimeKernels(handle->threads, handle->profile);
-  FloatMode callers = getFloatMode();
-  setFloatMode(kStandardFloatMode);
+  StandardFloatMode rounding;
   for (int64_t sample = 0; std::cmp_less(sample, batch); ++sample)
     program.run(inputs, outputs, sample, workspace, handle->binding.values,
                 handle->reports, handle->threads);
-  setFloatMode(callers);
   return program.checks.findFailure(handle->reports, handle->seenFailures,
                                     lastError)
              ? kInvalidArgument

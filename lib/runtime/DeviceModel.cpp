@@ -90,7 +90,8 @@ static Status waitAfter(Status status, Device &device) {
 /// Gives `allocation` at least `bytes`, with any contents.
 static Status reserve(Device &device, Allocation &allocation, int64_t bytes,
                       const char *what) {
-  bytes = std::max<int64_t>(bytes, 1);
+  // A kernel may load a buffer's first elements in place of its padding.
+  bytes = bytes > 0 ? bytes : kSlackBytes;
   if (bytes <= allocation.bytes)
     return kSuccess;
   if (bytes > device.getLargestAllocation())
@@ -216,6 +217,7 @@ static Status prepare(DeviceModel &model) {
   if (model.isPrepared)
     return kSuccess;
   Status status = model.device ? kSuccess : openDevice(model, std::nullopt);
+  StandardFloatMode rounding;
   int64_t tensors = countTensors(model);
   for (int64_t i = 0; !status && i < tensors; ++i)
     status = reserve(*model.device, model.regions[i], getTensorBytes(model, i),
@@ -308,12 +310,13 @@ RELAYOUT_SUPPORT size_t relayoutGpuWorkspaceSize(const DeviceModel *) {
   return 0;
 }
 
-static Status checkCall(const DeviceModel *handle, const void *const *inputs,
-                        void *const *outputs) {
-  if (!handle || hasNull(inputs, handle->program.sizes.inputs) ||
-      hasNull(outputs, handle->program.sizes.outputs))
-    return refuse("the handle or a tensor is null");
-  return handle->binding.checkBound(deviceError) ? kInvalidArgument : kSuccess;
+static Status checkCall(const DeviceModel *handle, size_t batch,
+                        const void *const *inputs, void *const *outputs) {
+  if (handle && handle->binding.checkBound(deviceError))
+    return kInvalidArgument;
+  return !handle || handle->binding.lacksTensor(batch, inputs, outputs)
+             ? refuse("the handle or a tensor is null")
+             : kSuccess;
 }
 
 static int64_t countSamples(const DeviceModel &model) {
@@ -369,7 +372,7 @@ RELAYOUT_SUPPORT int relayoutGpuRunBatch(DeviceModel *handle, size_t batch,
                                          void *const *outputs, void *) {
   if (batch > INT32_MAX)
     return refuse("the batch is too large");
-  Status status = checkCall(handle, inputs, outputs);
+  Status status = checkCall(handle, batch, inputs, outputs);
   status = status ? status : prepare(*handle);
   if (status)
     return status;
@@ -394,7 +397,8 @@ RELAYOUT_SUPPORT int relayoutGpuEnqueue(DeviceModel *handle,
                                         const void *const *inputs,
                                         void *const *outputs, void *stream) {
   bool isInContext = false;
-  Status status = checkCall(handle, inputs, outputs);
+  Status status =
+      checkCall(handle, handle ? countSamples(*handle) : 0, inputs, outputs);
   // This call has no way to wait for its own bad index, so a later one fails.
   if (!status && checkReports(*handle)) {
     Message cause = deviceError;
@@ -412,11 +416,13 @@ RELAYOUT_SUPPORT int relayoutGpuEnqueue(DeviceModel *handle,
   DeviceModel &model = *handle;
   auto getMemory = [&](int64_t tensor) {
     int64_t firstOutput = model.program.sizes.inputs;
+    if (getTensorBytes(model, tensor) == 0)
+      return model.regions[tensor].memory;
     return tensor < firstOutput ? const_cast<Memory>(inputs[tensor])
                                 : outputs[tensor - firstOutput];
   };
   int64_t samples = countSamples(model);
-  for (int64_t i = 0; !status && i < countTensors(model); ++i)
+  for (int64_t i = 0; !status && samples > 0 && i < countTensors(model); ++i)
     status = model.device->checkTensor(getMemory(i),
                                        getSampleOffset(model, i, samples - 1) +
                                            getTensorBytes(model, i));

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 
+#include <charconv>
 #include <cmath>
 
 using namespace relayout;
@@ -13,14 +14,15 @@ using namespace relayout;
 //===----------------------------------------------------------------------===//
 
 std::strong_ordering Size::Factor::operator<=>(const Factor &other) const {
-  if (quotient == other.quotient)
+  if (call == other.call)
     return symbol <=> other.symbol;
-  if (!quotient || !other.quotient)
-    return !other.quotient <=> !quotient;
-  std::strong_ordering order =
-      compare(quotient->dividend, other.quotient->dividend);
-  return order != 0 ? order
-                    : compare(quotient->divisor, other.quotient->divisor);
+  if (!call || !other.call)
+    return !other.call <=> !call;
+  if (call->function != other.call->function)
+    return call->function <=> other.call->function;
+  const Sizes &x = call->operands, &y = other.call->operands;
+  return std::lexicographical_compare_three_way(x.begin(), x.end(), y.begin(),
+                                                y.end(), compare);
 }
 
 std::strong_ordering Size::compare(const Size &a, const Size &b) {
@@ -30,7 +32,20 @@ std::strong_ordering Size::compare(const Size &a, const Size &b) {
   return order != 0 ? order : a.constant <=> b.constant;
 }
 
-Size Size::symbol(unsigned number) { return collect({{{{number}}, 1}}); }
+Size::Size(const Factor &factor)
+    : Size(std::make_shared<std::vector<Term>>(1, Term{{factor}, 1}), 0) {}
+
+const Size::Factor *Size::getFactor() const {
+  bool isOne = terms && constant == 0 && terms->size() == 1 &&
+               terms->front().coefficient == 1 &&
+               terms->front().factors.size() == 1;
+  return isOne ? &terms->front().factors.front() : nullptr;
+}
+
+std::optional<unsigned> Size::getSymbol() const {
+  const Factor *factor = getFactor();
+  return factor && !factor->call ? std::optional(factor->symbol) : std::nullopt;
+}
 
 Size Size::collect(std::vector<Term> terms) {
   // Multiplying by a term keeps this order, which exact division relies on.
@@ -87,8 +102,13 @@ Size Size::multiply(const Size &a, const Size &b) {
 }
 
 //===----------------------------------------------------------------------===//
-// Quotients
+// Functions
 //===----------------------------------------------------------------------===//
+
+static Size makeCall(SizeFunction function, Sizes operands) {
+  return Size(Size::Factor{
+      0, std::make_shared<Size::Call>(function, std::move(operands))});
+}
 
 std::optional<Size> relayout::divideExactly(const Size &dividend,
                                             const Size &divisor) {
@@ -115,8 +135,7 @@ std::optional<Size> relayout::divideExactly(const Size &dividend,
 
 Size relayout::divFloor(const Size &dividend, const Size &divisor) {
   auto keep = [](const Size &top, const Size &bottom) {
-    return Size::collect(
-        {{{{0, std::make_shared<Size::Quotient>(top, bottom)}}, 1}});
+    return makeCall(SizeFunction::Quotient, {top, bottom});
   };
   if (!divisor.isConstant()) {
     std::optional<Size> exact = divideExactly(dividend, divisor);
@@ -142,15 +161,68 @@ Size relayout::divFloor(const Size &dividend, const Size &divisor) {
                             by / common);
   // (a / b + c) / d is (a + b * c) / (b * d).
   for (const Size::Term &term : rest.getTerms()) {
-    const Size::Quotient *inner = term.factors[0].quotient.get();
-    if (term.coefficient == 1 && term.factors.size() == 1 && inner &&
-        inner->divisor.isConstant() &&
-        inner->divisor.constant <= kMaxElements / by)
-      return whole + divFloor(inner->dividend + (rest - Size::collect({term})) *
-                                                    inner->divisor,
-                              inner->divisor * by);
+    if (term.coefficient != 1 || term.factors.size() != 1 ||
+        !term.factors[0].is(SizeFunction::Quotient))
+      continue;
+    const Sizes &inner = term.factors[0].call->operands;
+    if (inner[1].isConstant() && inner[1].constant <= kMaxElements / by)
+      return whole +
+             divFloor(inner[0] + (rest - Size::collect({term})) * inner[1],
+                      inner[1] * by);
   }
   return whole + keep(rest, by);
+}
+
+static bool comesFirst(const Size &a, const Size &b) {
+  return Size::compare(a, b) > 0;
+}
+
+Size relayout::getMinimum(const Size &a, const Size &b) {
+  if (a.isConstant() && b.isConstant())
+    return std::min(a.constant, b.constant);
+  // What both have comes out, which leaves operands of positive terms:
+  // min(T - 3, 5) is min(T, 8) - 3.
+  std::vector<Size::Term> terms = (a - b).listTerms();
+  std::erase_if(terms,
+                [](const Size::Term &term) { return term.coefficient < 0; });
+  Size common = a - Size::collect(std::move(terms));
+  if (common == a || common == b)
+    return common;
+  Sizes operands{a - common, b - common};
+  std::ranges::sort(operands, comesFirst);
+  return common + makeCall(SizeFunction::Minimum, std::move(operands));
+}
+
+/// Its operands are a set, so the order in which tensors meet does not show.
+static Size getBroadcast(const Size &a, const Size &b) {
+  if (a.isConstant() || b.isConstant())
+    return a == 1 || (!a.isConstant() && b != 1) ? b : a;
+  Sizes operands;
+  for (const Size &size : {a, b}) {
+    const Size::Factor *factor = size.getFactor();
+    if (factor && factor->is(SizeFunction::Broadcast))
+      std::ranges::copy(factor->call->operands, std::back_inserter(operands));
+    else
+      operands.push_back(size);
+  }
+  std::ranges::sort(operands, Size::Order());
+  operands.erase(std::ranges::unique(operands).begin(), operands.end());
+  return operands.size() == 1
+             ? a
+             : makeCall(SizeFunction::Broadcast, std::move(operands));
+}
+
+Size relayout::applyFunction(SizeFunction function, const Size &a,
+                             const Size &b) {
+  if (function == SizeFunction::Quotient)
+    return divFloor(a, b);
+  if (function == SizeFunction::Minimum)
+    return getMinimum(a, b);
+  if (function == SizeFunction::Broadcast)
+    return getBroadcast(a, b);
+  if (a.isConstant() && (isUnary(function) || b.isConstant()))
+    return compute(function, a.getConstantPart(), b.getConstantPart());
+  return makeCall(function, isUnary(function) ? Sizes{a} : Sizes{a, b});
 }
 
 //===----------------------------------------------------------------------===//
@@ -160,8 +232,7 @@ Size relayout::divFloor(const Size &dividend, const Size &divisor) {
 template <typename Symbol>
 static Size replaceSymbols(const Size &size, const Symbol &getSymbol) {
   return size.fold(
-      getSymbol, [](int64_t value) { return Size(value); },
-      [](const Size &a, const Size &b) { return divFloor(a, b); });
+      getSymbol, [](int64_t value) { return Size(value); }, applyFunction);
 }
 
 Size Size::substitute(absl::Span<const Size> symbols) const {
@@ -176,53 +247,31 @@ int64_t Size::evaluate(absl::Span<const int64_t> symbols) const {
       .constant;
 }
 
-double relayout::getMagnitude(const Size &size) {
-  return size.fold([](unsigned) { return 0x1p20; },
-                   [](int64_t value) { return static_cast<double>(value); },
-                   [](double a, double b) { return std::floor(a / b); });
+static double getMagnitude(const Size::Factor &factor) {
+  constexpr int64_t kLarge = 1 << 20;
+  if (!factor.call)
+    return kLarge;
+  const auto &[function, operands] = *factor.call;
+  if (takesReals(function) || givesReal(function))
+    return static_cast<double>(replaceSymbols(Size(factor), [](unsigned) {
+                                 return Size(kLarge);
+                               }).getConstantPart());
+  double a = relayout::getMagnitude(operands[0]),
+         b = relayout::getMagnitude(operands[1]);
+  if (function == SizeFunction::Quotient)
+    return std::floor(a / std::max(b, 1.0));
+  return function == SizeFunction::Minimum ? std::min(a, b) : std::max(a, b);
 }
 
-std::optional<int64_t> Size::getLeast() const {
-  if (!terms)
-    return constant;
-  auto isPositive = [](const Term &term) { return term.coefficient > 0; };
-  if (std::ranges::all_of(*terms, isPositive))
-    return fold([](unsigned) { return Size(1); },
-                [](int64_t value) { return Size(value); },
-                [&](const Size &a, const Size &b) {
-                  return hasOpenDivisor() ? Size(0) : divFloor(a, b);
-                })
-        .constant;
-  if (getMagnitude(*this) < 0 || !isModest())
-    return std::nullopt;
-
-  // With q = a / d, d * q lies from a - d + 1 to a. So a quotient can be traded
-  // for the end of that range which makes each of its terms least.
-  Factor greatest;
-  for (const Term &term : *terms)
-    greatest = std::max(greatest, term.factors[0]);
-  if (const Quotient *quotient = greatest.quotient.get()) {
-    const auto &[dividend, divisor] = *quotient;
-    if (!divisor.isConstant())
-      return std::nullopt;
-    Size scaled;
-    for (Term term : listTerms()) {
-      Size factor = divisor;
-      if (!term.factors.empty() && term.factors[0] == greatest) {
-        term.factors.erase(term.factors.begin());
-        factor = isPositive(term) ? dividend - divisor + 1 : dividend;
-      }
-      scaled += collect({term}) * factor;
-    }
-    std::optional<int64_t> least = scaled.getLeast();
-    return least ? std::optional(divCeil(*least, divisor.constant)) : least;
+double relayout::getMagnitude(const Size &size) {
+  auto sum = static_cast<double>(size.getConstantPart());
+  for (const Size::Term &term : size.getTerms()) {
+    auto product = static_cast<double>(term.coefficient);
+    for (const Size::Factor &factor : term.factors)
+      product *= ::getMagnitude(factor);
+    sum += product;
   }
-  // The symbols of this start at 0.
-  Size shifted =
-      replaceSymbols(*this, [](unsigned i) { return symbol(i) + 1; });
-  return std::ranges::all_of(shifted.getTerms(), isPositive)
-             ? std::optional(shifted.constant)
-             : std::nullopt;
+  return sum;
 }
 
 int64_t Size::getKnownDivisor() const {
@@ -232,45 +281,42 @@ int64_t Size::getKnownDivisor() const {
   return std::abs(divisor);
 }
 
-/// Whether `holds` for some factor of `size`, at any depth.
 template <typename Test>
 static bool hasFactor(const Size &size, const Test &holds) {
-  for (const Size::Term &term : size.getTerms())
-    for (const Size::Factor &factor : term.factors)
-      if (holds(factor) ||
-          (factor.quotient && (hasFactor(factor.quotient->dividend, holds) ||
-                               hasFactor(factor.quotient->divisor, holds))))
-        return true;
-  return false;
+  bool isFound = false;
+  size.visitFactors(
+      [&](const Size::Factor &factor) { isFound |= holds(factor); });
+  return isFound;
 }
 
 bool Size::dependsOn(unsigned number) const {
   return hasFactor(*this, [&](const Factor &factor) {
-    return !factor.quotient && factor.symbol == number;
+    return !factor.call && factor.symbol == number;
+  });
+}
+
+bool Size::calls(SizeFunction function) const {
+  return hasFactor(*this,
+                   [&](const Factor &factor) { return factor.is(function); });
+}
+
+bool Size::isAffine() const {
+  return !hasFactor(*this, [](const Factor &factor) {
+    return factor.call && !factor.is(SizeFunction::Quotient);
   });
 }
 
 unsigned Size::countSymbols() const {
   unsigned count = 0;
-  hasFactor(*this, [&](const Factor &factor) {
-    count = std::max(count, factor.quotient ? 0 : factor.symbol + 1);
-    return false;
+  visitFactors([&](const Factor &factor) {
+    count = std::max(count, factor.call ? 0 : factor.symbol + 1);
   });
   return count;
 }
 
-bool Size::hasOpenDivisor() const {
-  return hasFactor(*this, [](const Factor &factor) {
-    return factor.quotient && !factor.quotient->divisor.isConstant();
-  });
-}
-
 int64_t Size::getComplexity() const {
   int64_t count = 0;
-  hasFactor(*this, [&](const Factor &) {
-    ++count;
-    return false;
-  });
+  visitFactors([&](const Factor &) { ++count; });
   return count;
 }
 
@@ -302,6 +348,37 @@ Shape relayout::evaluate(absl::Span<const Size> sizes,
 // Text
 //===----------------------------------------------------------------------===//
 
+std::string_view relayout::getName(SizeFunction function) {
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"floordiv", "min", "broadcast", "floor", "positive", "real", "f32",
+       "sqrt", "addf", "mulf", "divf", "minf"});
+  return kNames[static_cast<size_t>(function)];
+}
+
+/// As MLIR writes a float: with a point, or else as its bits.
+static std::string writeReal(int64_t bits) {
+  auto value = std::bit_cast<double>(bits);
+  if (!std::isfinite(value))
+    return absl::StrCat("0x", absl::Hex(bits));
+  std::array<char, 32> digits;
+  std::string text(digits.data(),
+                   std::to_chars(digits.begin(), digits.end(), value).ptr);
+  if (text.find('.') == std::string::npos)
+    text.insert(std::min(text.find('e'), text.size()), ".0");
+  return text;
+}
+
+static std::string writeCall(const Size::Call &call,
+                             absl::Span<const std::string> names) {
+  auto write = [&](std::string *text, const Size &operand) {
+    *text += takesReals(call.function) && operand.isConstant()
+                 ? writeReal(operand.getConstantPart())
+                 : operand.str(names);
+  };
+  return std::string(getName(call.function)) + "(" +
+         absl::StrJoin(call.operands, ", ", write) + ")";
+}
+
 std::string Size::str(absl::Span<const std::string> names) const {
   if (!terms)
     return absl::StrCat(constant);
@@ -321,12 +398,14 @@ std::string Size::str(absl::Span<const std::string> names) const {
     if (factors.empty() || std::abs(coefficient) != 1)
       parts.push_back(absl::StrCat(std::abs(coefficient)));
     for (auto factor = factors.rbegin(); factor != factors.rend(); ++factor) {
-      if (const Quotient *quotient = factor->quotient.get()) {
-        std::string own =
-            absl::StrCat(enclose(quotient->dividend), " floordiv ",
-                         enclose(quotient->divisor));
+      if (factor->is(SizeFunction::Quotient)) {
+        const Sizes &operands = factor->call->operands;
+        std::string own = absl::StrCat(enclose(operands[0]), " floordiv ",
+                                       enclose(operands[1]));
         parts.push_back(
             coefficient == 1 && factors.size() == 1 ? own : "(" + own + ")");
+      } else if (factor->call) {
+        parts.push_back(writeCall(*factor->call, names));
       } else {
         parts.push_back(factor->symbol < names.size()
                             ? names[factor->symbol]

@@ -4,6 +4,7 @@
 #define RELAYOUT_LIB_SIZE_SIZE_H
 
 #include "lib/Support.h"
+#include "lib/size/Function.h"
 
 #include "absl/types/span.h"
 
@@ -13,21 +14,23 @@
 
 namespace relayout {
 
-/// An integer that may depend on *symbols*, each of which is at least 1. It is
-/// a polynomial in them and in quotients that are rounded down, such as
-/// `64 * ((s0 + 1) floordiv 2) * s1`.
+/// An integer that may depend on *symbols*. It is a polynomial in them and in
+/// calls of functions, such as `64 * ((s0 + 1) floordiv 2) * min(s1, 16)`. None
+/// of those is negative, and proofs take a symbol to be at least 1 unless they
+/// are told otherwise.
 ///
 /// The form is canonical enough that one size reached in two ways usually
 /// compares equal. Sizes that differ as expressions may still be equal for some
 /// or all values of the symbols, so `!=` proves nothing. Arithmetic wraps.
 class Size {
 public:
-  struct Quotient;
-  /// A quotient, or else a symbol.
+  struct Call;
+  /// A call, or else a symbol.
   struct Factor {
     unsigned symbol = 0;
-    std::shared_ptr<const Quotient> quotient;
+    std::shared_ptr<const Call> call;
 
+    bool is(SizeFunction function) const;
     std::strong_ordering operator<=>(const Factor &other) const;
     bool operator==(const Factor &other) const {
       return std::is_eq(*this <=> other);
@@ -43,7 +46,12 @@ public:
 
   Size(int64_t constant = 0) // NOLINT(google-explicit-constructor)
       : constant(constant) {}
-  static Size symbol(unsigned number);
+  explicit Size(const Factor &factor);
+  static Size symbol(unsigned number) { return Size(Factor{number}); }
+  /// A constant that is an operand for the functions of reals.
+  static Size real(double value) { return std::bit_cast<int64_t>(value); }
+  /// Takes terms in any order, of which some may be alike or have no factors.
+  static Size collect(std::vector<Term> terms);
 
   bool isConstant() const { return !terms; }
   int64_t getConstantPart() const { return constant; }
@@ -52,6 +60,12 @@ public:
   absl::Span<const Term> getTerms() const {
     return terms ? *terms : absl::Span<const Term>();
   }
+  /// Null unless it is just one factor.
+  const Factor *getFactor() const;
+  std::optional<unsigned> getSymbol() const;
+  /// Visits the factors at any depth, each after those of its operands.
+  template <typename Visitor>
+  void visitFactors(const Visitor &visit) const;
   /// The extent that a type gives it.
   int64_t toExtent() const { return terms ? kDynamic : constant; }
 
@@ -84,19 +98,24 @@ public:
   };
 
   /// Computes it in another arithmetic, from what `getSymbol(number)`,
-  /// `getConstant(value)` and `divide(dividend, divisor)` give.
-  template <typename Symbol, typename Constant, typename Divide>
+  /// `getConstant(value)` and `apply(function, a, b)` give.
+  template <typename Symbol, typename Constant, typename Apply>
   auto fold(const Symbol &getSymbol, const Constant &getConstant,
-            const Divide &divide) const -> decltype(getConstant(0));
+            const Apply &apply) const -> decltype(getConstant(0));
   Size substitute(absl::Span<const Size> symbols) const;
   /// Symbols past the end of the list are 1.
   int64_t evaluate(absl::Span<const int64_t> symbols) const;
 
   /// A number that it is never below, if one can be proved.
   std::optional<int64_t> getLeast() const;
+  /// The same, for symbols that start at these values.
+  std::optional<int64_t> getLeast(absl::Span<const int64_t> leastSymbols) const;
   /// A number that divides it.
   int64_t getKnownDivisor() const;
   bool dependsOn(unsigned symbol) const;
+  bool calls(SizeFunction function) const;
+  /// Whether its only calls are quotients.
+  bool isAffine() const;
   /// One more than the number of its last symbol.
   unsigned countSymbols() const;
   /// Its symbols and operations, which grow as it gets harder to work with.
@@ -104,22 +123,21 @@ public:
   /// Whether the product of two such sizes is short, and cannot wrap.
   bool isModest() const;
 
-  /// As an affine expression is written. Symbols are `s0` and so on by default.
+  /// As an affine expression is written, with calls such as `min(s0, 16)`.
+  /// Symbols are `s0` and so on by default.
   std::string str(absl::Span<const std::string> names = {}) const;
 
 private:
   friend Size divFloor(const Size &dividend, const Size &divisor);
+  friend Size getMinimum(const Size &a, const Size &b);
   friend std::optional<Size> divideExactly(const Size &dividend,
                                            const Size &divisor);
   using Terms = std::shared_ptr<const std::vector<Term>>;
 
   Size(Terms terms, int64_t constant)
       : terms(std::move(terms)), constant(constant) {}
-  /// Takes terms in any order, of which some may be alike or have no factors.
-  static Size collect(std::vector<Term> terms);
   /// Its terms, and then its constant as one unless that is 0.
   std::vector<Term> listTerms() const;
-  bool hasOpenDivisor() const;
   static Size add(const Size &a, const Size &b);
   static Size multiply(const Size &a, const Size &b);
   static int64_t wrapSum(uint64_t a, uint64_t b) {
@@ -134,31 +152,52 @@ private:
   int64_t constant;
 };
 
-/// Neither part is negative.
-struct Size::Quotient {
-  Size dividend, divisor;
+using Sizes = std::vector<Size>;
+
+/// A broadcast may have more than two operands. No integer among them is
+/// negative.
+struct Size::Call {
+  SizeFunction function;
+  Sizes operands;
 };
 
-template <typename Symbol, typename Constant, typename Divide>
+inline bool Size::Factor::is(SizeFunction function) const {
+  return call && call->function == function;
+}
+
+template <typename Visitor>
+void Size::visitFactors(const Visitor &visit) const {
+  for (const Term &term : getTerms()) {
+    for (const Factor &factor : term.factors) {
+      if (factor.call)
+        for (const Size &operand : factor.call->operands)
+          operand.visitFactors(visit);
+      visit(factor);
+    }
+  }
+}
+
+template <typename Symbol, typename Constant, typename Apply>
 auto Size::fold(const Symbol &getSymbol, const Constant &getConstant,
-                const Divide &divide) const -> decltype(getConstant(0)) {
-  auto of = [&](const Size &part) {
-    return part.fold(getSymbol, getConstant, divide);
+                const Apply &apply) const -> decltype(getConstant(0)) {
+  auto of = [&](const Call &call) {
+    auto result = call.operands[0].fold(getSymbol, getConstant, apply);
+    if (isUnary(call.function))
+      result = apply(call.function, result, result);
+    for (size_t i = 1; i < call.operands.size(); ++i)
+      result = apply(call.function, result,
+                     call.operands[i].fold(getSymbol, getConstant, apply));
+    return result;
   };
   auto sum = getConstant(constant);
   for (const Term &term : getTerms()) {
     auto product = getConstant(term.coefficient);
-    for (const auto &[symbol, quotient] : term.factors)
-      product =
-          (quotient ? divide(of(quotient->dividend), of(quotient->divisor))
-                    : getSymbol(symbol)) *
-          product;
+    for (const auto &[symbol, call] : term.factors)
+      product = (call ? of(*call) : getSymbol(symbol)) * product;
     sum = product + sum;
   }
   return sum;
 }
-
-using Sizes = std::vector<Size>;
 
 /// The divisor must be positive, and if it is open the dividend not negative.
 Size divFloor(const Size &dividend, const Size &divisor);
@@ -167,6 +206,17 @@ inline Size divCeil(const Size &dividend, const Size &divisor) {
 }
 /// Nothing unless the quotient is a polynomial.
 std::optional<Size> divideExactly(const Size &dividend, const Size &divisor);
+
+/// These take either sign. A maximum is written with a minimum, so that the
+/// parts of an axis that is cut at a clamped place add up to the whole.
+Size getMinimum(const Size &a, const Size &b);
+inline Size getMaximum(const Size &a, const Size &b) {
+  return a + b - getMinimum(a, b);
+}
+/// Any function, in its canonical form. A unary one ignores `b`.
+Size applyFunction(SizeFunction function, const Size &a, const Size &b = 0);
+/// What `str` calls it.
+std::string_view getName(SizeFunction function);
 
 /// Whether that can be proved for all values of the symbols.
 inline bool isAtMost(const Size &a, const Size &b) {

@@ -75,7 +75,8 @@ std::pair<Size, Size> relayout::getSamePads(const WindowAxis &axis,
                                             const Size &extent, OddPad odd) {
   Size total =
       (divCeil(extent, axis.stride) - 1) * axis.stride + axis.span() - extent;
-  return splitPadding(isAtMost(total, 0) ? 0 : total, odd);
+  return splitPadding(axis.span() < axis.stride ? getMaximum(total, 0) : total,
+                      odd);
 }
 
 void relayout::padToSame(WindowAxis &axis, int64_t extent, OddPad odd) {

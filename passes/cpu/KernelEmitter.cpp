@@ -466,7 +466,11 @@ Value KernelEmitter::countTasks(size_t loop) {
   Value tasks = invariants.getValue(divCeil(nest.extents[loop], size));
   Value others = arith::SubIOp::create(top, tasks, invariants.getValue(1));
   chunks[loop] = invariants.getExpr(arith::DivUIOp::create(
-      top, arith::AddIOp::create(top, tiles, others), tasks));
+      top, arith::AddIOp::create(top, tiles, others),
+      invariants.getValue(
+          isAtMost(1, nest.extents[loop])
+              ? divCeil(nest.extents[loop], size)
+              : getMaximum(divCeil(nest.extents[loop], size), 1))));
   return tasks;
 }
 

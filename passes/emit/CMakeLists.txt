@@ -17,6 +17,7 @@ relayout_library(RelayoutCompile
   PinTiles.cpp
   ScratchFiles.cpp
   Signature.cpp
+  SizeChecks.cpp
   SizeTable.cpp
   Weights.cpp
   aarch64/Peak.cpp

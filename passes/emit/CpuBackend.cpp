@@ -35,8 +35,12 @@ static llvm::Function *buildRun(llvm::Module &module, llvm::Function *graph,
   llvm::Value *sample = function->getArg(2), *values = function->getArg(4);
   b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", function));
 
+  table.returnIfIdle(b, values);
+
   const Signature &signature = *model.signature;
   SmallVector<llvm::Value *> arguments;
+  llvm::Value *standIn =
+      storeWords(module, Shape(runtime::kSlackBytes / sizeof(int64_t)));
   auto unpack = [&](llvm::Value *array, ArrayRef<TensorInfo> infos,
                     ArrayRef<Sizes> shapes) {
     for (auto [index, info, shape] : llvm::enumerate(infos, shapes)) {
@@ -47,6 +51,12 @@ static llvm::Function *buildRun(llvm::Module &module, llvm::Function *graph,
         data = b.CreatePtrAdd(
             data, b.CreateMul(sample, table.load(b, values, bytes)));
       }
+      // A kernel may load a buffer's first elements in place of its padding.
+      if (Size count = product(llvm::drop_begin(shape, signature.runsSamples &&
+                                                           info.isBatched()));
+          !count.isConstant())
+        data = b.CreateSelect(b.CreateIsNull(table.load(b, values, count)),
+                              standIn, data);
       arguments.push_back(data);
     }
     if (hasIndexChecks(model))

@@ -110,7 +110,7 @@ int {0}_create(int threads, {0} **handle);
 size_t {0}_workspace_size(const {0} *handle);
 /* Tensors are dense, in the model's own layout, with no special alignment, and
    an output overlaps no other tensor. The workspace is 64-byte aligned and may
-   hold anything. */
+   hold anything. A tensor or a workspace of 0 bytes may be null. */
 int {0}_run({0} *handle, const void *const *inputs, void *const *outputs,
     void *workspace);
 )",

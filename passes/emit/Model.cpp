@@ -5,6 +5,7 @@
 #include "dialects/interpreter/Interpreter.h"
 #include "dialects/nn/Attributes.h"
 #include "dialects/nn/Constants.h"
+#include "dialects/nn/EmptyOps.h"
 #include "dialects/nn/OpSupport.h"
 #include "relayout/dialects/onnx/Import.h"
 
@@ -155,6 +156,8 @@ static LogicalResult inferTypes(func::FuncOp function) {
     results = TypeRange(body.getTerminator()->getOperands());
   function.setType(FunctionType::get(function.getContext(),
                                      body.getArgumentTypes(), results));
+  if (function.getBody().hasOneBlock() && failed(nn::removeEmptyOps(function)))
+    return failure();
   return verify(function->getParentOp());
 }
 

@@ -7,7 +7,8 @@
 #include "dialects/nn/OpSupport.h"
 #include "dialects/nn/TypicalShapes.h"
 #include "passes/emit/Batch.h"
-#include "passes/support/Decisions.h"
+#include "passes/emit/SizeChecks.h"
+#include "passes/kernel/FunctionSizes.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -24,12 +25,13 @@ public:
   Operation *follow();
   /// Requires that it followed them all.
   Signature finish();
+  /// Tells the kernel passes which axes may be empty when the function runs,
+  /// and gives `signature` the symbols that they then take.
+  void markEmptyAxes(Signature &signature);
+  /// Fails if some op's sizes can never be right.
+  LogicalResult checkPossible() const;
 
 private:
-  void addCheck(const Requirement &requirement, const std::string &subject);
-  void checkInputs();
-  void checkElements();
-
   const Model &model;
   func::FuncOp entry;
   SmallVector<OpenAxis> axes;
@@ -54,57 +56,29 @@ Operation *SignatureFinder::follow() {
   return nullptr;
 }
 
-void SignatureFinder::addCheck(const Requirement &requirement,
-                               const std::string &subject) {
-  auto [lhs, rhs, isEquality, cause] = requirement;
-  SetVector<unsigned> numbers;
-  for (auto [symbol, axis] : llvm::enumerate(axes))
-    if (lhs.dependsOn(symbol) || rhs.dependsOn(symbol))
-      numbers.insert(axis.argument.getArgNumber());
-  auto involved = llvm::map_to_vector(
-      numbers, [&](unsigned number) { return model.inputs[number]; });
-  signature.checks.push_back(
-      {lhs, rhs, isEquality,
-       absl::StrCat(involved.size() > 1 ? "inputs " : "input ",
-                    listNames(involved), ": ", subject, " ", cause.str(),
-                    ", so ", analysis.describe(requirement))});
+LogicalResult SignatureFinder::checkPossible() const {
+  for (const SizeAnalysis::Condition &condition : analysis.getConditions())
+    if (isImpossible(condition))
+      return emitError(condition.loc, "this ")
+             << condition.cause << ", so " << analysis.describe(condition)
+             << ", which it never is";
+  return success();
 }
 
-void SignatureFinder::checkInputs() {
-  for (auto [number, axis] : llvm::enumerate(axes)) {
-    Size symbol = Size::symbol(number);
-    addCheck({symbol, 1, /*isEquality=*/false, "needs elements"}, "a tensor");
-    addCheck({kMaxElements, symbol, /*isEquality=*/false, "has a limit"},
-             "a tensor");
-    if (symbol != symbols[number])
-      addCheck({symbol, symbols[number], /*isEquality=*/true, "has one batch"},
-               "the model");
+void SignatureFinder::markEmptyAxes(Signature &signature) {
+  for (auto [symbol, axis] : llvm::zip(symbols, axes)) {
+    if (signature.runsSamples && axis.axis == 0)
+      continue;
+    // Axes of one name have one symbol here.
+    unsigned shared =
+        *signature.inputs[axis.argument.getArgNumber()][axis.axis].getSymbol();
+    Sizes emptied = getSymbols(axes.size());
+    emptied[shared] = 0;
+    bool hasElements = analysis.isAtMost(1, Size::symbol(shared)) ||
+                       signature.results.substitute(emptied) == 0;
+    setLeastExtent(axis, hasElements ? 1 : 0);
+    signature.entrySizes.push_back(symbol + kernel::getSymbolShift(axis));
   }
-}
-
-/// Only the tensors that may be the largest need a check.
-void SignatureFinder::checkElements() {
-  Sizes largest, sample = symbols;
-  if (signature.runsSamples)
-    llvm::replace(sample, signature.samples, Size(1));
-  auto add = [&](Value value) {
-    std::optional<Sizes> sizes =
-        isa<TensorType>(value.getType()) ? analysis.find(value) : std::nullopt;
-    Size count = sizes ? product(*sizes).substitute(sample) : 0;
-    if (count.isConstant() || llvm::any_of(largest, [&](const Size &other) {
-          return isAtMost(count, other);
-        }))
-      return;
-    llvm::erase_if(largest,
-                   [&](const Size &other) { return isAtMost(other, count); });
-    largest.push_back(count);
-  };
-  llvm::for_each(entry.getArguments(), add);
-  for (Operation &op : entry.getOps())
-    llvm::for_each(op.getResults(), add);
-  for (const Size &count : largest)
-    addCheck({kMaxElements, count, /*isEquality=*/false, "has a limit"},
-             "a tensor");
 }
 
 Signature SignatureFinder::finish() {
@@ -119,9 +93,6 @@ Signature SignatureFinder::finish() {
     if (signature.runsSamples)
       symbols = joined;
   }
-  for (auto [symbol, axis] : llvm::zip(symbols, axes))
-    if (!signature.runsSamples || axis.axis != 0)
-      signature.entrySizes.push_back(symbol);
   auto getSizes = [&](Value value) {
     Sizes sizes = *analysis.find(value);
     for (Size &size : sizes)
@@ -134,12 +105,11 @@ Signature SignatureFinder::finish() {
     signature.outputs.push_back(getSizes(output));
 
   signature.symbolNames = analysis.getNames();
-  checkInputs();
-  for (const SizeAnalysis::Condition &condition : analysis.getConditions())
-    addCheck(condition, condition.loc == entry.getLoc()
-                            ? "the model"
-                            : "node '" + getNodeName(condition.loc) + "'");
-  checkElements();
+  signature.results = 0;
+  for (auto [info, sizes] : llvm::zip(model.outputs, signature.outputs))
+    signature.results += product(
+        llvm::drop_begin(sizes, signature.runsSamples && info.isBatched()));
+  signature.checks = listChecks(model, signature, analysis, symbols);
   return std::move(signature);
 }
 
@@ -186,8 +156,13 @@ static FailureOr<Signature> findSignature(const Model &model) {
   Operation *obstacle = findObstacle(entry, isOnlyBatch);
   if (!obstacle)
     obstacle = finder.follow();
-  if (!obstacle)
-    return finder.finish();
+  if (!obstacle) {
+    if (failed(finder.checkPossible()))
+      return failure();
+    Signature signature = finder.finish();
+    finder.markEmptyAxes(signature);
+    return signature;
+  }
   if (isNNOp(obstacle))
     return obstacle->emitOpError("has sizes that grow too large to follow; "
                                  "give them with --input-shape");
@@ -208,9 +183,6 @@ LogicalResult relayout::settleSizes(Model &model) {
   FailureOr<Signature> signature = findSignature(model);
   if (failed(signature))
     return failure();
-  for (const Signature::Check &check : signature->checks)
-    if (isImpossible({check.lhs, check.rhs, check.isEquality, ""}))
-      return emitError(model.entry.getLoc(), check.message);
   model.signature = std::make_shared<Signature>(*std::move(signature));
 
   std::map<std::string, Shape> samples;
@@ -253,7 +225,8 @@ LogicalResult relayout::checkInputShapes(const Model &model,
   for (const auto &[lhs, rhs, isEquality, message] : finder.finish().checks)
     if (int64_t a = lhs.evaluate(symbols), b = rhs.evaluate(symbols);
         isEquality ? a != b : a < b)
-      return emitError(entry.getLoc(), message)
-             << "; here that is " << a << " against " << b;
+      return emitError(entry.getLoc(), message.str([&](const Size &size) {
+        return std::to_string(size.evaluate(symbols));
+      }));
   return success();
 }

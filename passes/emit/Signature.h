@@ -8,6 +8,18 @@
 
 namespace relayout {
 
+/// A text with the values of some sizes in it.
+struct SizeMessage {
+  SizeMessage &operator<<(const llvm::Twine &text);
+  SizeMessage &show(const Size &size);
+  SizeMessage &append(const SizeMessage &other);
+  std::string str(llvm::function_ref<std::string(const Size &)> write) const;
+
+  /// What comes before each size, and then after the last.
+  std::vector<std::string> texts{""};
+  Sizes sizes;
+};
+
 /// Its symbols are the dynamic extents of the model's inputs, as callers see
 /// them.
 struct Signature {
@@ -16,7 +28,7 @@ struct Signature {
     Size lhs, rhs;
     bool isEquality;
     /// Names the inputs that decide it, and the op that asks for it.
-    std::string message;
+    SizeMessage message;
   };
 
   std::vector<Sizes> inputs, outputs;
@@ -26,9 +38,12 @@ struct Signature {
   bool runsSamples = false;
   /// Otherwise why not, if there is such a batch.
   std::optional<std::pair<mlir::Location, std::string>> mixing;
-  /// The samples of a run, and the dynamic extents of the function's arguments.
+  /// The samples of a run, and the symbols of the function's kernels.
   Size samples = 1;
   Sizes entrySizes;
+  /// The elements that a call of the function gives. Without any it is not
+  /// called, so kernels need not serve an empty batch.
+  Size results = 1;
   /// As the model has them, or else like `x[2]`.
   std::vector<std::string> symbolNames;
   /// The ops whose indices a run reports on, once it is planned.

@@ -4,6 +4,8 @@
 
 #include "passes/emit/HostCode.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 using namespace llvm;
 using namespace relayout;
 using runtime::SizeStep;
@@ -11,24 +13,30 @@ using runtime::SizeStep;
 SizeTableBuilder::SizeTableBuilder(const Model &model)
     : signature(*model.signature) {
   for (auto [number, input] : enumerate(model.inputs)) {
+    Shape steps;
     for (auto [axis, extent] : enumerate(input.shape)) {
-      // No check accepts an extent of 0, so such a model starts unbound.
-      int64_t initial =
-          extent != kDynamic ? extent : signature.runsSamples && axis == 0;
-      int64_t step = addStep(SizeStep::kExtent, static_cast<int64_t>(number),
-                             static_cast<int64_t>(axis), initial);
+      // No check accepts an extent of -1, so such a model starts unbound.
+      int64_t initial = extent != kDynamic                   ? extent
+                        : signature.runsSamples && axis == 0 ? 1
+                                                             : -1;
+      steps.push_back(addStep(SizeStep::kExtent, static_cast<int64_t>(number),
+                              static_cast<int64_t>(axis), initial));
       if (extent == kDynamic)
-        symbols.push_back(step);
-      else
-        addCheck(step, add(extent), /*isEquality=*/true,
-                 absl::StrCat("input '", input.name, "' has shape ",
-                              relayout::toString(input.shape), ", so axis ",
-                              axis, " must be ", extent));
+        symbols.push_back(steps.back());
+    }
+    std::vector<std::string> texts(steps.size() + 1, ", ");
+    texts.front() = "input '" + input.name + "' has shape [";
+    for (auto [axis, extent] : enumerate(input.shape)) {
+      texts.back() = absl::StrCat("], but axis ", axis, " must be ", extent);
+      if (extent != kDynamic)
+        addCheck(steps[axis], add(extent), /*isEquality=*/true, texts, steps);
     }
   }
   for (const auto &[lhs, rhs, isEquality, message] : signature.checks) {
-    int64_t left = add(lhs);
-    addCheck(left, add(rhs), isEquality, message);
+    int64_t left = add(lhs), right = add(rhs);
+    addCheck(left, right, isEquality, message.texts,
+             map_to_vector(message.sizes,
+                           [&](const Size &size) { return add(size); }));
   }
 }
 
@@ -42,10 +50,16 @@ int64_t SizeTableBuilder::addStep(SizeStep::Kind kind, int64_t lhs, int64_t rhs,
 }
 
 void SizeTableBuilder::addCheck(int64_t lhs, int64_t rhs, bool isEquality,
-                                const std::string &message) {
+                                ArrayRef<std::string> texts,
+                                ArrayRef<int64_t> shown) {
   addStep(isEquality ? SizeStep::kEqual : SizeStep::kAtLeast, lhs, rhs,
           std::ssize(messages));
-  messages.append(message).push_back('\0');
+  for (auto [number, text] : enumerate(texts)) {
+    messages.append(text.c_str()).push_back('\0');
+    if (number < shown.size())
+      messages += std::to_string(shown[number]);
+    messages.push_back('\0');
+  }
 }
 
 int64_t SizeTableBuilder::add(const Size &size) {
@@ -64,9 +78,9 @@ int64_t SizeTableBuilder::add(const Size &size) {
             [&](int64_t value) {
               return Step{this, addStep(SizeStep::kConstant, value)};
             },
-            [&](Step a, Step b) {
-              return Step{this,
-                          addStep(SizeStep::kQuotient, a.number, b.number)};
+            [&](SizeFunction function, Step a, Step b) {
+              return Step{this, addStep(SizeStep::kCall, a.number, b.number,
+                                        static_cast<int64_t>(function))};
             })
       .number;
 }
@@ -76,6 +90,19 @@ Value *SizeTableBuilder::load(IRBuilder<> &b, Value *values, const Size &size) {
     return b.getInt64(size.getConstantPart());
   return b.CreateLoad(b.getInt64Ty(),
                       b.CreateConstGEP1_64(b.getInt64Ty(), values, add(size)));
+}
+
+void SizeTableBuilder::returnIfIdle(IRBuilder<> &b, Value *values) {
+  if (signature.results.isConstant() && signature.results != 0)
+    return;
+  Function *function = b.GetInsertBlock()->getParent();
+  auto *idle = BasicBlock::Create(b.getContext(), "", function),
+       *busy = BasicBlock::Create(b.getContext(), "", function);
+  b.CreateCondBr(b.CreateIsNull(load(b, values, signature.results)), idle,
+                 busy);
+  b.SetInsertPoint(idle);
+  b.CreateRet(function->getReturnType()->isVoidTy() ? nullptr : b.getInt64(0));
+  b.SetInsertPoint(busy);
 }
 
 Function *SizeTableBuilder::takeValues(Function *callee) {
@@ -88,6 +115,7 @@ Function *SizeTableBuilder::takeValues(Function *callee) {
                        Function::InternalLinkage,
                        callee->getName() + "_of_steps", callee->getParent());
   b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", function));
+  returnIfIdle(b, function->getArg(0));
   SmallVector<Value *> arguments;
   for (const Size &size : signature.entrySizes)
     arguments.push_back(load(b, function->getArg(0), size));

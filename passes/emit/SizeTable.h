@@ -21,8 +21,10 @@ public:
   /// Loads `size` from the values of the steps.
   llvm::Value *load(llvm::IRBuilder<> &b, llvm::Value *values,
                     const Size &size);
+  /// Ends the function, with 0 or nothing, if no output has elements.
+  void returnIfIdle(llvm::IRBuilder<> &b, llvm::Value *values);
   /// A function that takes those values where `callee` starts with the sizes of
-  /// the entry function.
+  /// the entry function. It calls that unless it is idle.
   llvm::Function *takeValues(llvm::Function *callee);
   llvm::Constant *finish(llvm::Module &module);
 
@@ -30,7 +32,8 @@ private:
   int64_t addStep(runtime::SizeStep::Kind kind, int64_t lhs, int64_t rhs = 0,
                   int64_t extra = 0);
   void addCheck(int64_t lhs, int64_t rhs, bool isEquality,
-                const std::string &message);
+                llvm::ArrayRef<std::string> texts,
+                llvm::ArrayRef<int64_t> shown);
 
   const Signature &signature;
   /// The fields of each step in turn.

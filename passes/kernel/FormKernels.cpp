@@ -11,7 +11,6 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
@@ -191,7 +190,12 @@ static void detachSizes(Block &block, FunctionSizes &sizes,
                         const Symbols &symbols) {
   for (auto dim : llvm::make_early_inc_range(block.getOps<tensor::DimOp>())) {
     std::optional<Size> size = sizes.find(dim.getResult());
-    if (!size || llvm::is_contained(symbols.values, dim.getResult()))
+    auto isSymbol = [&](Operation *op) {
+      return llvm::is_contained(symbols.values, op->getResult(0));
+    };
+    if (!size || isSymbol(dim) ||
+        (dim->hasOneUse() && isa<affine::AffineApplyOp>(*dim->user_begin()) &&
+         isSymbol(*dim->user_begin())))
       continue;
     ImplicitLocOpBuilder b(dim.getLoc(), dim);
     dim.replaceAllUsesWith(symbols.build(b, *size));
@@ -254,9 +258,13 @@ static LogicalResult formKernels(func::FuncOp function) {
   auto b =
       ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
   Symbols symbols;
-  for (Value argument : function.getArguments())
-    llvm::append_range(symbols.values,
-                       tensor::createDynamicDimValues(b, b.getLoc(), argument));
+  for (const nn::OpenAxis &axis : nn::findOpenAxes(function)) {
+    Value symbol = tensor::DimOp::create(b, axis.argument, axis.axis);
+    if (int64_t shift = getSymbolShift(axis))
+      symbol = affine::AffineApplyOp::create(
+          b, AffineMap::get(0, 1, b.getAffineSymbolExpr(0) + shift), symbol);
+    symbols.values.push_back(symbol);
+  }
   FailureOr<FunctionSizes> sizes = FunctionSizes::of(function);
   if (failed(sizes))
     return failure();

@@ -3,6 +3,7 @@
 #include "passes/kernel/FunctionSizes.h"
 
 #include "dialects/nn/AffineSizes.h"
+#include "dialects/nn/SizeValues.h"
 #include "dialects/nn/TypicalShapes.h"
 #include "passes/support/Sequential.h"
 
@@ -92,6 +93,10 @@ LogicalResult FunctionSizes::visit(Block &block) {
   return success();
 }
 
+int64_t kernel::getSymbolShift(const nn::OpenAxis &axis) {
+  return nn::getLeastExtent(axis) == 0 ? 1 : 0;
+}
+
 FailureOr<FunctionSizes> FunctionSizes::of(func::FuncOp function) {
   FunctionSizes sizes;
   auto addSymbol = [&](int64_t typical) {
@@ -105,9 +110,12 @@ FailureOr<FunctionSizes> FunctionSizes::of(func::FuncOp function) {
     if (!type)
       continue;
     Sizes shape;
-    for (auto [extent, typical] :
-         llvm::zip(type.getShape(), nn::getTypicalShape(argument)))
-      shape.push_back(extent == kDynamic ? addSymbol(typical) : extent);
+    for (auto [axis, extent, typical] :
+         llvm::enumerate(type.getShape(), nn::getTypicalShape(argument))) {
+      int64_t shift = getSymbolShift({argument, static_cast<unsigned>(axis)});
+      shape.push_back(extent == kDynamic ? addSymbol(typical + shift) - shift
+                                         : extent);
+    }
     sizes.record(argument, std::move(shape));
   }
   if (failed(sizes.visit(function.front())))
@@ -127,10 +135,11 @@ Symbols Symbols::at(Operation *op) const {
 OpFoldResult Symbols::fold(ImplicitLocOpBuilder &b, const Size &size) const {
   if (size.isConstant())
     return b.getIndexAttr(size.getConstantPart());
-  unsigned count = size.countSymbols();
+  SmallVector<OpFoldResult> operands(values.begin(),
+                                     values.begin() + size.countSymbols());
+  AffineMap map = buildCalls(b, size, operands);
   return affine::AffineApplyOp::create(
-             b, AffineMap::get(0, count, toAffine(size, b.getContext())),
-             ValueRange(values).take_front(count))
+             b, map, getValueOrCreateConstantIndexOp(b, b.getLoc(), operands))
       .getResult();
 }
 

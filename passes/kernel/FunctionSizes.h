@@ -10,6 +10,10 @@
 
 namespace relayout::kernel {
 
+/// Kernels take each symbol to be at least 1. So that of an axis which may be
+/// empty is its extent plus this.
+int64_t getSymbolShift(const nn::OpenAxis &axis);
+
 /// The analysis of a function that is to become kernels, run to its end. The
 /// symbols are the dynamic extents of its tensor arguments, or its index
 /// arguments, in their order. Within a loop, the next one is the step.

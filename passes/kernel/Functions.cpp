@@ -174,6 +174,14 @@ bool kernel::hasSlack(Value buffer, func::FuncOp function) {
   return flat && flat.getSource().getDefiningOp<memref::GetGlobalOp>();
 }
 
+bool kernel::computesScalar(Operation *op) {
+  return op->getNumResults() == 1 && op->getNumOperands() > 0 &&
+         op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
+         llvm::all_of(
+             llvm::concat<Value>(op->getOperands(), op->getResults()),
+             [](Value x) { return x.getType().isIntOrIndexOrFloat(); });
+}
+
 static LogicalResult checkPlannable(func::FuncOp function) {
   auto isBuffer = [](Type type) {
     auto memref = dyn_cast<MemRefType>(type);
@@ -189,9 +197,8 @@ static LogicalResult checkPlannable(func::FuncOp function) {
     auto view = dyn_cast<ViewOp>(op);
     if (view ? !isPlanned(getWhole(view))
              : !isa<StageOp, memref::AllocOp, memref::GetGlobalOp,
-                    arith::ConstantOp, arith::AddIOp, arith::SubIOp,
-                    arith::MulIOp, arith::MaxSIOp, arith::MinSIOp,
-                    affine::AffineApplyOp, scf::YieldOp, func::ReturnOp>(op) &&
+                    arith::ConstantOp, scf::YieldOp, func::ReturnOp>(op) &&
+                   !computesScalar(op) &&
                    !(isa<memref::ReinterpretCastOp>(op) &&
                      !isPlanned(op->getOperand(0))))
       return op->emitOpError("cannot be part of a memory plan");

@@ -69,6 +69,10 @@ findUnplannedFunctions(mlir::ModuleOp module);
 mlir::FailureOr<llvm::SmallVector<mlir::func::FuncOp>>
 findCallers(mlir::ModuleOp module);
 
+/// Whether `op` does no more than compute a number from others, as the steps on
+/// the way to a size do.
+bool computesScalar(mlir::Operation *op);
+
 } // namespace relayout::kernel
 
 #endif // RELAYOUT_PASSES_KERNEL_FUNCTIONS_H

@@ -294,8 +294,8 @@ void MemoryPlanner::run() {
     placeBuffers(stage);
 
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isa<ViewOp, memref::AllocOp, affine::AffineApplyOp>(op) &&
-        op->use_empty())
+    if ((isa<ViewOp, memref::AllocOp>(op) || computesScalar(op)) &&
+        !op->getParentOfType<StageOp>() && op->use_empty())
       op->erase();
   });
   body.eraseArguments(0, old.size());

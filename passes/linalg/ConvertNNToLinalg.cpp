@@ -179,7 +179,7 @@ void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
                ShuffleOp, ConcatOp, SliceOp, PadOp, WinogradInputOp,
                WinogradOutputOp, TakeAlongOp, RecurrenceOp, DynamicReshapeOp,
                DynamicSliceOp, DynamicPadOp, IotaOp, CumSumOp, ArgTopKOp,
-               ScatterOp>(own);
+               ScatterOp, StretchOp>(own);
   if (keep)
     UnlessKept::wrap(own, keep);
   llvm::move(own.getNativePatterns(),

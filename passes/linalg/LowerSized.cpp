@@ -17,7 +17,28 @@ static TensorBuilder::Sizes buildSizes(TensorBuilder &b, Operation *op) {
 }
 
 Value relayout::lower(TensorBuilder &b, DynamicReshapeOp op) {
-  return b.reshape(op.getInputs().front(), buildResultSizes(b, op));
+  TensorBuilder::Sizes sizes = buildResultSizes(b, op);
+  if (isEmpty(op) || isEmpty(op.getInputs().front()))
+    return b.empty(sizes, op.getType().getElementType());
+  return b.reshape(op.getInputs().front(), sizes);
+}
+
+/// result[i] = input[min(i, extent - 1)]
+Value relayout::lower(TensorBuilder &b, StretchOp op) {
+  Value input = op.getInputs().front();
+  int dim = getResultLayout(op).outerDim(op.getAxis());
+  Value last = getValueOrCreateConstantIndexOp(
+      b, b.getLoc(),
+      b.compute(b.getAffineSymbolExpr(0) - 1, b.getSize(input, dim)));
+  return b.generic(
+      {}, b.empty(buildResultSizes(b, op), op.getType().getElementType()),
+      [&](TensorBuilder &body, ValueRange) -> Value {
+        SmallVector<Value> indices;
+        for (int64_t loop : llvm::seq(op.getType().getRank()))
+          indices.push_back(linalg::IndexOp::create(body, loop));
+        indices[dim] = arith::MinSIOp::create(body, indices[dim], last);
+        return tensor::ExtractOp::create(body, input, indices);
+      });
 }
 
 Value relayout::lower(TensorBuilder &b, DynamicSliceOp op) {

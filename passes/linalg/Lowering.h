@@ -35,6 +35,7 @@ mlir::Value lower(TensorBuilder &b, nn::DynamicReshapeOp op);
 mlir::Value lower(TensorBuilder &b, nn::DynamicSliceOp op);
 mlir::Value lower(TensorBuilder &b, nn::DynamicPadOp op);
 mlir::Value lower(TensorBuilder &b, nn::IotaOp op);
+mlir::Value lower(TensorBuilder &b, nn::StretchOp op);
 mlir::Value lower(TensorBuilder &b, nn::CumSumOp op);
 mlir::Value lower(TensorBuilder &b, nn::ArgTopKOp op);
 mlir::Value lower(TensorBuilder &b, nn::ScatterOp op);

@@ -66,7 +66,7 @@ static double getLowerBound(Value value, int depth = 0) {
   return TypeSwitch<Operation *, double>(op)
       .Case<AbsOp, ExpOp, ReluOp, SigmoidOp, SoftplusOp>([](auto) { return 0; })
       .Case<BroadcastOp, DynamicBroadcastOp, DynamicReshapeOp, DynamicSliceOp,
-            LayoutTransformOp, ReshapeOp, SliceOp, TransposeOp>(
+            LayoutTransformOp, ReshapeOp, SliceOp, StretchOp, TransposeOp>(
           [&](auto) { return of(0); })
       .Case([&](CastOp cast) {
         return isa<FloatType>(cast.getTo()) ? of(0) : -INFINITY;

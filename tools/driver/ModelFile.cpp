@@ -2,6 +2,7 @@
 
 #include "tools/driver/ModelFile.h"
 
+#include "dialects/onnx/ImportInputs.h"
 #include "lib/Support.h"
 #include "lib/text/Nesting.h"
 
@@ -28,11 +29,11 @@ relayout::parseShapes(StringRef flag, ArrayRef<std::string> texts) {
     for (StringRef size : llvm::split(sizes, 'x')) {
       int64_t &extent = shape.emplace_back(kDynamic);
       if (!llvm::Regex("^([?]|[A-Za-z_][A-Za-z0-9_]*)$").match(size))
-        isValid &= !size.getAsInteger(10, extent) && extent > 0;
+        isValid &= !size.getAsInteger(10, extent) && extent >= 0;
     }
     if (!isValid)
       return invalid(flag.str(), " '", text.str(),
-                     "' must be a name and positive sizes, as in "
+                     "' must be a name and sizes, as in "
                      "NAME=1x3x224x224 or NAME=Nx3x224x?");
     if (!shapes.emplace(name, shape).second)
       return invalid(flag.str(), " names '", name.str(), "' twice");
@@ -113,7 +114,7 @@ static OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<MemoryBuffer> buffer,
 FailureOr<Model>
 relayout::loadModel(std::unique_ptr<MemoryBuffer> buffer, MLIRContext *context,
                     const nn::ImportOptions &options,
-                    const std::function<void(PassManager &)> &instrument) {
+                    const std::function<void(PassManager &)> &instrument, bool defersOpen) {
   Location loc = UnknownLoc::get(context);
   bool isMlir = buffer->getBufferIdentifier().ends_with_insensitive(".mlir") ||
                 isBytecode(*buffer);
@@ -124,7 +125,7 @@ relayout::loadModel(std::unique_ptr<MemoryBuffer> buffer, MLIRContext *context,
 
   OwningOpRef<ModuleOp> module =
       isMlir ? parseMlir(std::move(buffer), context)
-             : nn::importOnnx(*buffer, context, options);
+             : defersOpen ? nn::importer::importInputsIfOpen(*buffer, context, options) : nn::importOnnx(*buffer, context, options);
   if (!module)
     return failure();
   FailureOr<Model> model = makeModel(std::move(module));

@@ -16,11 +16,13 @@ readFile(llvm::StringRef path);
 
 /// Loads and verifies ONNX, MLIR text or MLIR bytecode. Text must have a name
 /// that ends in `.mlir`, and only ONNX can be cut. Errors are diagnostics.
-/// The model keeps `instrument`.
+/// The model keeps `instrument`. With `defersOpen`, ONNX with open sizes gives
+/// only its inputs, and no outputs.
 mlir::FailureOr<Model> loadModel(
     std::unique_ptr<llvm::MemoryBuffer> buffer, mlir::MLIRContext *context,
     const nn::ImportOptions &options = {},
-    const std::function<void(mlir::PassManager &)> &instrument = [](auto &) {});
+    const std::function<void(mlir::PassManager &)> &instrument = [](auto &) {},
+    bool defersOpen = false);
 
 /// A folder in the format of ONNX's tests and model zoo.
 struct TestFolder {

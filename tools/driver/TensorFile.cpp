@@ -82,8 +82,7 @@ static absl::Status checkCount(const char *flag, ArrayRef<TensorInfo> tensors,
 /// `role` is `input` or `output`.
 static absl::StatusOr<Tensor> conform(Tensor tensor, const TensorInfo &info,
                                       const std::string &role) {
-  if (failed(mlir::verifyCompatibleShape(tensor.shape(), info.shape)) ||
-      tensor.size() == 0)
+  if (failed(mlir::verifyCompatibleShape(tensor.shape(), info.shape)))
     return invalid(role, " '", info.name, "' must have shape ",
                    toString(info.shape), ", not ", toString(tensor.shape()));
   if (tensor.type() == info.type)

@@ -25,6 +25,20 @@ bool Command::hasImportFlags() const {
          !cutOutputs.empty();
 }
 
+bool Command::isDeferred(const Model &model) const {
+  return readsShapes() && model.outputs.empty();
+}
+
+FailureOr<Model>
+Command::reload(const Model &model,
+                const std::map<std::string, Shape> &shapes) const {
+  nn::ImportOptions options = importOptions;
+  for (const auto &[name, shape] : shapes)
+    options.inputShapes[name] = shape;
+  return loadModel(llvm::MemoryBuffer::getMemBuffer(*keptFile, false), model.entry->getContext(), options,
+                   model.instrument);
+}
+
 LogicalResult Command::execute() {
   if (llvm::sys::fs::is_directory(modelPath)) {
     absl::StatusOr<TestFolder> folder = TestFolder::open(modelPath);
@@ -55,6 +69,13 @@ LogicalResult Command::runOnFile(std::unique_ptr<llvm::MemoryBuffer> file,
       return reportError("--input-value names '" + entry->first + "' twice");
   }
 
+  importOptions = options;
+  // A pipe could not be read again.
+  if (readsShapes()) {
+    keptFile = std::move(file);
+    file = llvm::MemoryBuffer::getMemBuffer(*keptFile, false);
+  }
+
   sources = {modelPath};
   options.onExternalData = [&](StringRef location) {
     SmallString<128> path(llvm::sys::path::parent_path(modelPath));
@@ -67,7 +88,7 @@ LogicalResult Command::runOnFile(std::unique_ptr<llvm::MemoryBuffer> file,
     return failure();
   FailureOr<Model> model =
       loadModel(std::move(file), &context, options,
-                [&](PassManager &pm) { passFlags.apply(pm); });
+                [&](PassManager &pm) { passFlags.apply(pm); }, readsShapes());
   if (failed(model) ||
       failed(report(checkNotOverwritten(sources, getWrittenPaths()))))
     return failure();

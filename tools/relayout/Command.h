@@ -50,8 +50,16 @@ protected:
   /// If the model was given as a test's folder, the data that it has.
   std::optional<std::vector<std::string>> dataSets;
 
+  /// Whether `model` has only the inputs of its file, as `readsShapes` allows.
+  bool isDeferred(const Model &model) const;
+  /// Loads the file again, with these shapes over those of the flags.
+  mlir::FailureOr<Model>
+  reload(const Model &model, const std::map<std::string, Shape> &shapes) const;
+
 private:
   virtual mlir::LogicalResult run(Model &model) = 0;
+  /// Whether `run` fixes all open sizes to those of files that it reads.
+  virtual bool readsShapes() const { return false; }
   /// The files that `run` writes, none of which may be a file of the model.
   virtual std::vector<std::string> getWrittenPaths() const { return {}; }
 
@@ -65,6 +73,9 @@ private:
                        cl::desc("Start an ONNX graph at this value")};
   ListOption cutOutputs{this, "cut-output", cl::value_desc("NAME"),
                         cl::desc("End an ONNX graph at this value")};
+  /// What `reload` starts from.
+  nn::ImportOptions importOptions;
+  std::unique_ptr<llvm::MemoryBuffer> keptFile;
 };
 
 } // namespace relayout

@@ -62,6 +62,32 @@ std::string CompilingCommand::describeFlags() const {
   return text;
 }
 
+/// Replaces a model that has only its inputs by all of it, as `--input-shape`
+/// would give it.
+LogicalResult CompilingCommand::importFor(Model &model,
+                                          ArrayRef<Shape> shapes) const {
+  auto loadSilently = [&](const std::map<std::string, Shape> &fixed) {
+    ScopedDiagnosticHandler silence(
+        model.entry.getContext(), [](Diagnostic &d) {
+          return success(d.getSeverity() == DiagnosticSeverity::Error);
+        });
+    return reload(model, fixed);
+  };
+  std::map<std::string, Shape> named;
+  for (auto [info, shape] : llvm::zip(model.inputs, shapes))
+    named[info.name] = shape;
+  FailureOr<Model> whole = loadSilently(named);
+  if (succeeded(whole)) {
+    model = *std::move(whole);
+    return success();
+  }
+  // The open model can say which size is wrong, and what it must be.
+  whole = loadSilently({});
+  if (failed(whole) || succeeded(checkInputShapes(*whole, shapes)))
+    std::ignore = reload(model, named);
+  return failure();
+}
+
 FailureOr<std::vector<Tensor>>
 CompilingCommand::bindInputs(Model &model, ArrayRef<std::string> paths,
                              CompileOptions &options) const {
@@ -72,11 +98,12 @@ CompilingCommand::bindInputs(Model &model, ArrayRef<std::string> paths,
     if (paths.empty())
       info.shape = nn::getTypicalShape(argument);
   absl::StatusOr<std::vector<Tensor>> inputs = readInputs(wanted, paths);
-  if (failed(report(inputs.status())) ||
-      failed(checkInputShapes(
-          model, llvm::map_to_vector(*inputs, [](const Tensor &tensor) {
-            return tensor.shape();
-          }))))
+  if (failed(report(inputs.status())))
+    return failure();
+  auto given = llvm::map_to_vector(
+      *inputs, [](const Tensor &tensor) { return tensor.shape(); });
+  if (failed(isDeferred(model) ? importFor(model, given)
+                               : checkInputShapes(model, given)))
     return failure();
   std::map<std::string, Shape> shapes;
   for (auto [info, tensor] : llvm::zip_equal(model.inputs, *inputs))

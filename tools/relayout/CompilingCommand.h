@@ -15,6 +15,7 @@ public:
 
 protected:
   bool isInterpreted() const { return target == "interpreter"; }
+  bool keepsOpen() const { return keepOpen; }
   const std::string &getRecordsPath() const { return given.records; }
   /// Reports a target that is unknown, or is the interpreter if that is no use.
   mlir::FailureOr<CompileOptions> getOptions(bool mayInterpret = false) const;
@@ -36,6 +37,9 @@ protected:
              CompileOptions &options) const;
 
 private:
+  mlir::LogicalResult importFor(Model &model,
+                                llvm::ArrayRef<Shape> shapes) const;
+
   /// An option that sets a field of `given`, and has that field's default.
   template <typename T>
   using Setting = Flag<cl::opt<T, /*ExternalStorage=*/true>>;

@@ -23,6 +23,9 @@ public:
 
 private:
   LogicalResult run(Model &model) override;
+  bool readsShapes() const override {
+    return !keepsOpen() && !inputPaths.empty();
+  }
   std::vector<std::string> getWrittenPaths() const override {
     std::vector<std::string> paths{profileJson, profileTrace};
     llvm::append_range(paths, outputPaths);

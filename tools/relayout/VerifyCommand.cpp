@@ -25,6 +25,10 @@ public:
 
 private:
   LogicalResult run(Model &model) override;
+  bool readsShapes() const override {
+    return !keepsOpen() &&
+           (dataSets || !inputPaths.empty() || !expectedPaths.empty());
+  }
   std::vector<std::string> getWrittenPaths() const override {
     return {reproducerPath};
   }

@@ -49,6 +49,7 @@ static LogicalResult importPRelu(Node &node, SizedBuilder &graph) {
     slope = graph.alongChannels(slope, getRank(x));
   if (failed(checkBroadcastsTo(node, "slope", slope, x)))
     return failure();
+  slope = graph.alignTo(slope, graph.getSizes(x));
   if (!holdsIntegers(x))
     return node.yield(graph.create<PReluOp>(x, slope));
   Value scaled = graph.mul(x, slope);

@@ -38,18 +38,9 @@ static LogicalResult importBinary(Node &node, SizedBuilder &graph) {
   FailureOr<Value> rhs = getAlignedRhs(node, graph);
   if (failed(rhs))
     return failure();
-  Value lhs = node.getInput(0);
-  if (!isEmpty(lhs) && !isEmpty(*rhs))
-    return node.yield(Apply(node, graph, lhs, *rhs));
-
-  // Shape arithmetic may work on an empty piece. Scalars show the result's
-  // type.
-  absl::StatusOr<Shape> shape =
-      broadcastShapes({getShape(lhs), getShape(*rhs)});
-  if (!shape.ok())
-    return node.emitError() << messageOf(shape.status());
-  Value left = graph.splat(lhs, 1), right = graph.splat(*rhs, 1);
-  return node.yield(makeEmpty(graph, Apply(node, graph, left, right), *shape));
+  std::array<Value, 2> x{node.getInput(0), *rhs};
+  graph.align(x);
+  return node.yield(Apply(node, graph, x[0], x[1]));
 }
 
 template <typename Op>
@@ -117,6 +108,7 @@ static Value power(Node &node, SizedBuilder &graph, Value base,
 template <typename Op>
 static Value combineInputs(Node &node, SizedBuilder &graph) {
   SmallVector<Value> inputs = node.getInputs();
+  graph.align(inputs);
   Value result = inputs.front();
   for (Value input : llvm::drop_begin(inputs))
     result = graph.create<Op>(result, input);
@@ -134,10 +126,48 @@ static LogicalResult importMean(Node &node, SizedBuilder &graph) {
   return node.yield(graph.div(sum, graph.splat(sum, count)));
 }
 
-static LogicalResult importMod(Node &node, SizedBuilder &graph) {
+/// The elements of an input, if they are constants or follow from open sizes.
+static std::optional<Sizes> findSizes(Node &node, unsigned index) {
+  const Evaluator &evaluator = node.getEvaluator();
+  Value input = node.getInput(index);
+  if (evaluator.comesFromSizes(input))
+    return evaluator.findSizes(input);
+  return evaluator.isKnown(input) && product(getShape(input)) == 1
+             ? std::optional<Sizes>(node.getSizes(index, ""))
+             : std::nullopt;
+}
+
+/// The remainders of open sizes, with the sign of a divisor that is positive.
+/// These are simpler than what the general form would give. Null for others.
+static Value findRemainders(Node &node, SizedBuilder &graph) {
   Value lhs = node.getInput(0), rhs = node.getInput(1);
-  if (!holdsIntegers(lhs))
+  std::optional<Sizes> tops = findSizes(node, 0), bottoms = findSizes(node, 1);
+  if (!tops || !bottoms || tops->empty() || bottoms->size() != 1 ||
+      isStatic(toShape(join(*tops, *bottoms))) ||
+      !llvm::all_of(join(*tops, *bottoms), std::mem_fn(&Size::isModest)))
+    return nullptr;
+  const Size &bottom = bottoms->front();
+  if (bottom == 0 || !graph.isAtMost(0, bottom))
+    return nullptr;
+  for (Size &top : *tops) {
+    // An open divisor needs a dividend that is not negative.
+    if (!bottom.isConstant())
+      top += graph.max(-top, 0) * bottom;
+    top -= divFloor(top, bottom) * bottom;
+  }
+  Value list = graph.reshape(materialize(graph, *tops), graph.getSizes(lhs));
+  return graph.castTo(graph.alignRank(list, getRank(rhs)), lhs.getType());
+}
+
+static LogicalResult importMod(Node &node, SizedBuilder &graph) {
+  std::array<Value, 2> inputs{node.getInput(0), node.getInput(1)};
+  if (!holdsIntegers(inputs[0]))
     return node.emitError() << "Mod is supported only for integers";
+  if (Value sizes =
+          node.getFlag("fmod") ? nullptr : findRemainders(node, graph))
+    return node.yield(sizes);
+  graph.align(inputs);
+  auto [lhs, rhs] = inputs;
   Value rest = graph.sub(lhs, graph.mul(graph.div(lhs, rhs), rhs));
   if (node.getFlag("fmod"))
     return node.yield(rest);
@@ -193,8 +223,9 @@ static LogicalResult importSign(Node &node, SizedBuilder &graph) {
 }
 
 static LogicalResult importWhere(Node &node, SizedBuilder &graph) {
-  return node.yield(graph.create<SelectOp>(node.getInput(0), node.getInput(1),
-                                           node.getInput(2)));
+  std::array<Value, 3> x{node.getInput(0), node.getInput(1), node.getInput(2)};
+  graph.align(x);
+  return node.yield(graph.create<SelectOp>(x[0], x[1], x[2]));
 }
 
 static LogicalResult yieldCast(Node &node, SizedBuilder &graph,
@@ -202,10 +233,8 @@ static LogicalResult yieldCast(Node &node, SizedBuilder &graph,
   // These concern only 8-bit floats.
   node.skip("saturate");
   node.skip("round_mode");
-  Value x = node.getInput(0);
-  if (isEmpty(x))
-    return node.yield(graph.constant(Tensor(to, getShape(x))));
-  return node.yield(graph.castTo(x, toMlirType(graph.getContext(), to)));
+  return node.yield(
+      graph.castTo(node.getInput(0), toMlirType(graph.getContext(), to)));
 }
 
 static LogicalResult importCast(Node &node, SizedBuilder &graph) {
@@ -224,45 +253,43 @@ ArrayRef<Rule> importer::getArithmeticRules() {
   using enum Predicate;
   static constexpr auto kRules = std::to_array<Rule>({
       {"Abs", 1, 1, importUnary<AbsOp>},
-      {"Add", 1, 2, importBinary<apply<AddOp>>, Accepts::EmptyTensors},
-      {"And", 1, 2, importBinary<logicalAnd>, Accepts::EmptyTensors},
+      {"Add", 1, 2, importBinary<apply<AddOp>>},
+      {"And", 1, 2, importBinary<logicalAnd>},
       {"Atan", 7, 1, importUnary<AtanOp>},
-      {"Cast", 6, 1, importCast, Accepts::EmptyTensors},
-      {"CastLike", 15, 2, importCastLike, Accepts::EmptyTensors},
+      {"Cast", 6, 1, importCast},
+      {"CastLike", 15, 2, importCastLike},
       {"Ceil", 1, 1, importUnary<CeilOp>},
       {"Cos", 7, 1, importUnary<CosOp>},
-      {"Div", 1, 2, importBinary<apply<DivOp>>, Accepts::EmptyTensors},
-      {"Equal", 1, 2, importBinary<compare<Equal>>, Accepts::EmptyTensors},
+      {"Div", 1, 2, importBinary<apply<DivOp>>},
+      {"Equal", 1, 2, importBinary<compare<Equal>>},
       {"Erf", 9, 1, importUnary<ErfOp>},
       {"Exp", 1, 1, importUnary<ExpOp>},
       {"Floor", 1, 1, importUnary<FloorOp>},
-      {"Greater", 1, 2, importBinary<compare<Greater>>, Accepts::EmptyTensors},
-      {"GreaterOrEqual", 12, 2, importBinary<compare<GreaterOrEqual>>,
-       Accepts::EmptyTensors},
+      {"Greater", 1, 2, importBinary<compare<Greater>>},
+      {"GreaterOrEqual", 12, 2, importBinary<compare<GreaterOrEqual>>},
       {"IsInf", 10, 1, importIsInf},
       {"IsNaN", 9, 1, importIsNaN},
-      {"Less", 1, 2, importBinary<compare<Less>>, Accepts::EmptyTensors},
-      {"LessOrEqual", 12, 2, importBinary<compare<LessOrEqual>>,
-       Accepts::EmptyTensors},
+      {"Less", 1, 2, importBinary<compare<Less>>},
+      {"LessOrEqual", 12, 2, importBinary<compare<LessOrEqual>>},
       {"Log", 1, 1, importUnary<LogOp>},
       {"Max", 1, 1, importVariadic<MaxOp>},
       {"Mean", 1, 1, importMean},
       {"Min", 1, 1, importVariadic<MinOp>},
       {"Mod", 10, 2, importMod},
-      {"Mul", 1, 2, importBinary<apply<MulOp>>, Accepts::EmptyTensors},
+      {"Mul", 1, 2, importBinary<apply<MulOp>>},
       {"Neg", 1, 1, importUnary<NegOp>},
       {"Not", 1, 1, importNot},
-      {"Or", 1, 2, importBinary<logicalOr>, Accepts::EmptyTensors},
-      {"Pow", 1, 2, importBinary<power>, Accepts::EmptyTensors},
+      {"Or", 1, 2, importBinary<logicalOr>},
+      {"Pow", 1, 2, importBinary<power>},
       {"Reciprocal", 1, 1, importReciprocal},
       {"Round", 11, 1, importRound},
       {"Sign", 9, 1, importSign},
       {"Sin", 7, 1, importUnary<SinOp>},
       {"Sqrt", 1, 1, importUnary<SqrtOp>},
-      {"Sub", 1, 2, importBinary<apply<SubOp>>, Accepts::EmptyTensors},
+      {"Sub", 1, 2, importBinary<apply<SubOp>>},
       {"Sum", 1, 1, importVariadic<AddOp>},
       {"Where", 9, 3, importWhere},
-      {"Xor", 1, 2, importBinary<logicalXor>, Accepts::EmptyTensors},
+      {"Xor", 1, 2, importBinary<logicalXor>},
   });
   return kRules;
 }

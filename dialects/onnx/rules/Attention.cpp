@@ -43,8 +43,9 @@ static Value buildBias(Node &node, SizedBuilder &graph, Value scores,
     bias = graph.alignRank(graph.castTo(bias, scores.getType()), 4);
     // A mask that is too short hides the last keys.
     Size missing = sizes[3] - graph.getSizes(bias)[3];
-    if (graph.isAtMost(1, missing))
+    if (!graph.isAtMost(missing, 0))
       bias = graph.pad(bias, 3, 0, missing, -INFINITY);
+    bias = graph.alignTo(bias, sizes);
   }
 
   Value keys = graph.iota(0, sizes[3]), offset = graph.scalar(earlier);
@@ -88,11 +89,11 @@ static LogicalResult importAttention(Node &node, SizedBuilder &graph) {
   if (failed(query) || failed(key) || failed(value) || graph.failed())
     return failure();
   Size earlier = 0;
-  if (node.hasInput(4) != node.hasInput(5) ||
-      (node.hasInput(4) &&
+  if (!node.getInput(4) != !node.getInput(5) ||
+      (node.getInput(4) &&
        failed(checkRank(node, "past_key", node.getInput(4), 4))))
     return node.emitError() << "past_key and past_value must come together";
-  if (node.hasInput(4)) {
+  if (node.getInput(4)) {
     earlier = graph.getSizes(node.getInput(4))[2];
     key = graph.concat({node.getInput(4), *key}, 2);
     value = graph.concat({node.getInput(5), *value}, 2);

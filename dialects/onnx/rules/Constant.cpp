@@ -53,16 +53,6 @@ static LogicalResult importConstantOfShape(Node &node, SizedBuilder &graph) {
   return node.yield(expand(graph, graph.constant(*std::move(value)), *extents));
 }
 
-/// A list of `i64`.
-static Value materialize(SizedBuilder &graph, ArrayRef<Size> sizes) {
-  if (Shape shape = toShape(sizes); isStatic(shape))
-    return graph.indices(shape);
-  return graph.concat(
-      llvm::map_to_vector(
-          sizes, [&](const Size &size) { return graph.iota(size, 1); }),
-      0);
-}
-
 static LogicalResult importShape(Node &node, SizedBuilder &graph) {
   Sizes extents = graph.getSizes(node.getInput(0));
   int64_t rank = std::ssize(extents);
@@ -103,10 +93,8 @@ static LogicalResult importOpenRange(Node &node, SizedBuilder &graph) {
     return refuseOpenSize(node.getLoc());
   node.skip("stash_type");
   Size count =
-      divCeil((numbers[1] - numbers[0]) * (step < 0 ? -1 : 1), std::abs(step));
-  if (count.isConstant() &&
-      (isAtMost(count, 0) || !isAtMost(count, kMaxEvaluatedElements)))
-    return refuseOpenSize(node.getLoc());
+      divCeil(graph.max((numbers[1] - numbers[0]) * (step < 0 ? -1 : 1), 0),
+              std::abs(step));
   Value list = graph.iota(step == 1 ? numbers[0] : 0, count);
   if (step != 1) {
     list = scaleBy(graph, list, static_cast<double>(step));
@@ -161,10 +149,10 @@ static LogicalResult importRange(Node &node, SizedBuilder &graph) {
 ArrayRef<Rule> importer::getConstantRules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"Constant", 1, 0, importConstant},
-      {"ConstantOfShape", 9, 1, importConstantOfShape, Accepts::EmptyTensors},
+      {"ConstantOfShape", 9, 1, importConstantOfShape},
       {"Range", 11, 3, importRange},
-      {"Shape", 1, 1, importShape, Accepts::EmptyTensors},
-      {"Size", 1, 1, importSize, Accepts::EmptyTensors},
+      {"Shape", 1, 1, importShape},
+      {"Size", 1, 1, importSize},
   });
   return kRules;
 }

@@ -17,6 +17,7 @@ using namespace relayout::nn::importer;
 using Values = SmallVector<Value>;
 
 static FailureOr<bool> decide(Node &node, Value condition) {
+  node.assumeNotEmpty(condition);
   if (!isSequence(condition) &&
       getShape(condition) == Shape(getRank(condition), 1))
     for (bool outcome : {false, true})

@@ -92,6 +92,13 @@ static LabelledTensor multiply(SizedBuilder &graph, LabelledTensor lhs,
   }
   if (graph.failed())
     return lhs;
+  for (char label : filter(lhs.labels, isShared)) {
+    Sizes left = graph.getSizes(lhs.value), right = graph.getSizes(rhs.value);
+    Size &a = left[lhs.find(label)], &b = right[rhs.find(label)];
+    a = b = graph.meet(a, b);
+    lhs.value = graph.alignTo(lhs.value, left);
+    rhs.value = graph.alignTo(rhs.value, right);
+  }
   std::string rows = filter(lhs.labels, std::not_fn(isShared)),
               columns = filter(rhs.labels, std::not_fn(isShared)),
               shared = filter(lhs.labels, isShared);

@@ -39,7 +39,7 @@ static LogicalResult yieldReshaped(Node &node, SizedBuilder &graph, Value value,
     return failure();
   if (absl::Status status = checkShape(toShape(shape)); !status.ok())
     return node.emitError() << messageOf(status);
-  return node.yield(reshapeOrEmpty(graph, value, shape));
+  return node.yield(graph.reshape(value, shape));
 }
 
 static LogicalResult importGather(Node &node, SizedBuilder &graph) {

@@ -9,26 +9,15 @@ using namespace relayout::nn::importer;
 
 static LogicalResult importConcat(Node &node, SizedBuilder &graph) {
   SmallVector<Value> inputs = node.getInputs();
-  Value first = inputs.front();
-  llvm::erase_if(inputs, isEmpty);
   std::optional<int64_t> attribute = node.getInt("axis");
   if (!attribute)
     return node.emitError() << "Concat needs an axis";
-  if (inputs.empty())
-    return node.yield(first);
+  // Exporters write an empty list for a part of any rank that is not there.
+  auto isNothing = [](Value input) { return getShape(input) == Shape{0}; };
+  if (!llvm::all_of(inputs, isNothing))
+    llvm::erase_if(inputs, isNothing);
   FailureOr<int64_t> axis = node.resolveAxis(*attribute, getRank(inputs[0]));
   return failed(axis) ? failure() : node.yield(graph.concat(inputs, *axis));
-}
-
-/// As `SizedBuilder::slice`, for an extent that may be 0.
-static Value sliceOrEmpty(SizedBuilder &graph, Value input, int64_t axis,
-                          const Size &start, const Size &extent,
-                          int64_t step = 1) {
-  if (extent != 0 && !isEmpty(input))
-    return graph.slice(input, axis, start, extent, extent == 1 ? 1 : step);
-  Shape shape = getShape(input);
-  shape[axis] = extent.toExtent();
-  return makeEmpty(graph, input, shape);
 }
 
 static LogicalResult importSplit(Node &node, SizedBuilder &graph) {
@@ -63,48 +52,52 @@ static LogicalResult importSplit(Node &node, SizedBuilder &graph) {
   // This reshape moves nothing, and has the parts checked to be the whole.
   Sizes whole = graph.getSizes(input);
   whole[*axis] = total;
-  input = reshapeOrEmpty(graph, input, whole);
+  input = graph.reshape(input, whole);
   SmallVector<Value> results;
   Size start;
   for (const Size &size : *sizes) {
-    results.push_back(sliceOrEmpty(graph, input, *axis, start, size));
+    results.push_back(graph.slice(input, *axis, start, size));
     start += size;
   }
   return node.yield(results);
 }
 
-/// Slices one axis as Python does. An open end that may or
-/// may not lie past the axis is taken not to, and one that may or may not be
-/// negative not to be. Binding then checks both.
+/// Where a slice's `bound` lies along `axis`, from `least` to `most`.
+static Size resolveBound(SizedBuilder &graph, const Sizes &sizes, int64_t axis,
+                         Size bound, const Size &least, const Size &most) {
+  // For no limit at all, exporters write about 2^31, 2^63 or 10^9, or the count
+  // of all elements.
+  const Size &extent = sizes[axis];
+  bool isFixed = extent.isConstant() && bound.isConstant();
+  int64_t noLimit = isFixed ? kMaxElements + 1 : 999'999'999;
+  if (bound.getConstantPart() >= noLimit ||
+      (!isFixed && bound == product(sizes)))
+    return most;
+  if (bound.getConstantPart() <= -noLimit)
+    return graph.min(least, most);
+  // One that is negative counts from the end.
+  if (graph.isAtMost(bound, -1))
+    bound += extent;
+  else
+    bound += extent * graph.min(graph.max(-bound, 0), 1);
+  return graph.min(graph.max(bound, least), most);
+}
+
+/// Slices one axis as Python does.
 static Value sliceAxis(SizedBuilder &graph, Value input, int64_t axis,
                        const Size &start, const Size &end, int64_t step) {
-  Size extent = graph.getSizes(input)[axis];
-  if (extent == 0)
-    return input;
-  // Exporters write about 2^31, 2^63 or 10^9 for no limit at all.
-  bool isFixed = isStatic(toShape({extent, start, end}));
-  int64_t noLimit = isFixed ? kMaxElements + 1 : 999'999'999;
-  auto resolve = [&](Size bound, const Size &least, const Size &most) {
-    if (bound.getConstantPart() >= noLimit)
-      return most;
-    if (bound.getConstantPart() <= -noLimit)
-      return least;
-    if (graph.isAtMost(bound, -1))
-      bound += extent;
-    if (graph.isAtMost(most, bound))
-      return most;
-    return graph.isAtMost(bound, least) ? least : bound;
-  };
+  Sizes sizes = graph.getSizes(input);
   step = std::clamp(step, -kMaxElements, kMaxElements);
-  Size last = step > 0 ? extent : extent - 1;
-  Size first = resolve(start, 0, last),
-       stop = resolve(end, step > 0 ? 0 : -1, last);
-  Size count = divCeil(step > 0 ? stop - first : first - stop, std::abs(step));
+  Size last = sizes[axis] - (step > 0 ? 0 : 1);
+  Size first = resolveBound(graph, sizes, axis, start, 0, last),
+       stop = resolveBound(graph, sizes, axis, end, step > 0 ? 0 : -1, last);
+  Size count = divCeil(graph.max(step > 0 ? stop - first : first - stop, 0),
+                       std::abs(step));
   if (graph.isAtMost(count, 0))
-    return sliceOrEmpty(graph, input, axis, 0, 0);
-  if (step > 0 || isEmpty(input))
-    return sliceOrEmpty(graph, input, axis, first, count, step);
-  if (isFixed)
+    return graph.slice(input, axis, 0, 0);
+  if (step > 0)
+    return graph.slice(input, axis, first, count, count == 1 ? 1 : step);
+  if (isStatic(toShape({sizes[axis], first, count})))
     return take(graph, input, axis, count.toExtent(),
                 [&](int64_t i) { return first.toExtent() + i * step; });
   return reverse(
@@ -170,11 +163,11 @@ static LogicalResult importTile(Node &node, SizedBuilder &graph) {
     return failure();
   if (repeats->size() != shape.size() ||
       llvm::any_of(*repeats, [](const Size &n) {
-        return isAtMost(n, 0) || !n.isModest();
+        return isAtMost(n, -1) || !n.isModest();
       }))
     return node.emitError()
            << "repeats " << graph.describe(*repeats) << " must be "
-           << shape.size() << " numbers from 1 to " << kMaxElements;
+           << shape.size() << " numbers from 0 to " << kMaxElements;
 
   // Repeating an axis of extent 1 is a broadcast, which moves no data.
   Sizes broadcast = *repeats;
@@ -190,10 +183,10 @@ static LogicalResult importTile(Node &node, SizedBuilder &graph) {
 
 ArrayRef<Rule> importer::getMovementRules() {
   static constexpr auto kRules = std::to_array<Rule>({
-      {"Concat", 4, 1, importConcat, Accepts::EmptyTensors},
+      {"Concat", 4, 1, importConcat},
       {"Expand", 8, 2, importExpand},
-      {"Slice", 1, 1, importSlice, Accepts::EmptyTensors},
-      {"Slice", 10, 3, importSlice, Accepts::EmptyTensors},
+      {"Slice", 1, 1, importSlice},
+      {"Slice", 10, 3, importSlice},
       {"Split", 2, 1, importSplit},
       {"Tile", 6, 2, importTile},
   });

@@ -144,8 +144,11 @@ static LogicalResult importLayerNorm(Node &node, SizedBuilder &graph) {
       graph.add(variance, graph.splat(*x, getEpsilon(node))));
   Value inverse = graph.div(graph.splat(*x, 1), deviation);
   Value normal = graph.castTo(graph.mul(centered, inverse), input.getType());
-  Value scaled = graph.mul(normal, scale);
-  return node.yield({shift ? graph.add(scaled, shift) : scaled, mean, inverse});
+  Sizes sizes = graph.getSizes(input);
+  Value result = graph.mul(normal, graph.alignTo(scale, sizes));
+  if (shift)
+    result = graph.add(result, graph.alignTo(shift, sizes));
+  return node.yield({result, mean, inverse});
 }
 
 static LogicalResult importRMSNorm(Node &node, SizedBuilder &graph) {
@@ -160,6 +163,7 @@ static LogicalResult importRMSNorm(Node &node, SizedBuilder &graph) {
   Value root = graph.create<SqrtOp>(
       graph.add(square, graph.splat(*x, getEpsilon(node))));
   Value normal = graph.mul(*x, graph.div(graph.splat(*x, 1), root));
+  scale = graph.alignTo(scale, graph.getSizes(input));
   return node.yield(graph.mul(graph.castTo(normal, scale.getType()), scale));
 }
 

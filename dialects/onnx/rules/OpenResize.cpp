@@ -23,6 +23,30 @@ SmallVector<Value> importer::getCubicWeights(SizedBuilder &graph,
           evaluate(rest, inner), evaluate(rest, outer)};
 }
 
+/// As `getPositions`, in the f32 arithmetic that ONNX defines. A fixed point
+/// then holds each position exactly, unless that is close to 0.
+static std::pair<Value, Value>
+computePositions(SizedBuilder &graph, const ResizedAxis &axis, StringRef mode) {
+  constexpr int64_t kDenominator = 1 << 24;
+  Value scale = axis.computed, list = graph.iota(0, axis.to);
+  auto toFloat = [&](Value x) { return graph.castTo(x, scale.getType()); };
+  Value half = graph.splat(scale, 0.5), x = toFloat(list);
+  x = graph.div(mode == "asymmetric" ? x : graph.add(x, half), scale);
+  if (mode == "half_pixel_symmetric") {
+    Value from = toFloat(graph.scalar(axis.from));
+    Value kept =
+        graph.div(toFloat(graph.scalar(axis.to)), graph.mul(scale, from));
+    x = graph.add(x, graph.mul(graph.mul(from, half),
+                               graph.sub(graph.splat(scale, 1), kept)));
+  }
+  if (mode != "asymmetric" && mode != "tf_half_pixel_for_nn")
+    x = graph.sub(x, half);
+  if (mode == "pytorch_half_pixel")
+    x = graph.mul(x, toFloat(graph.scalar(graph.min(axis.to, 2) - 1)));
+  return {graph.castTo(scaleBy(graph, x, kDenominator), list.getType()),
+          graph.scalar(kDenominator)};
+}
+
 /// Where each element of the result samples the input, as a list of numerators
 /// and their denominator. Integers keep the choice of the nearest one exact.
 static std::pair<Value, Value>
@@ -31,6 +55,8 @@ getPositions(SizedBuilder &graph, const ResizedAxis &axis, StringRef mode) {
   if (mode == "align_corners")
     return {graph.mul(list, graph.scalar(axis.from - 1)),
             graph.create<MaxOp>(graph.scalar(axis.to - 1), one)};
+  if (axis.computed)
+    return computePositions(graph, axis, mode);
   Size origin = axis.bottom - axis.top;
   if (mode == "asymmetric")
     origin = 0;
@@ -57,7 +83,8 @@ FailureOr<Value> importer::resizeOpenAxis(Node &node, SizedBuilder &graph,
     sizes[axis.axis] = axis.to;
     return graph.broadcast(x, sizes);
   }
-  if (mode == "align_corners" && axis.from * axis.top != axis.to * axis.bottom)
+  if (mode == "align_corners" &&
+      (axis.computed || axis.from * axis.top != axis.to * axis.bottom))
     return refuseOpenSize(node.getLoc());
 
   auto [top, bottom] = getPositions(graph, axis, mode);

@@ -18,6 +18,9 @@ struct ResizedAxis {
   double scale;
   /// The same as a fraction, if the axis is open.
   Size top, bottom;
+  /// Or else as a scalar of `f32`, if the model computes it or it is no simple
+  /// fraction.
+  mlir::Value computed = nullptr;
 };
 
 /// Resizes with gathers, whose indices and weights are computed in each run.

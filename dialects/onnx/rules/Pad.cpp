@@ -99,10 +99,9 @@ static LogicalResult importPad(Node &node, SizedBuilder &graph) {
     if (before == 0 && after == 0)
       continue;
     // A negative pad crops, before the others are added.
-    Size start = graph.isAtMost(before, 0) ? -before : 0;
-    Size cut = graph.isAtMost(after, 0) ? -after : 0;
+    Size start = graph.max(-before, 0), cut = graph.max(-after, 0);
     Size extent = shape[axis] - start - cut;
-    if (isAtMost(extent, 0))
+    if (graph.isAtMost(extent, *mode == "constant" ? -1 : 0))
       return node.emitError()
              << "pads " << graph.describe(before) << " and "
              << graph.describe(after) << " leave nothing of axis " << axis
@@ -117,12 +116,10 @@ static LogicalResult importPad(Node &node, SizedBuilder &graph) {
       result = take(graph, result, axis, count.toExtent(), [&](int64_t i) {
         return foldIndex(*mode, i - before.toExtent(), extent.toExtent());
       });
-    else if (graph.isAtMost(0, before) && graph.isAtMost(0, after))
+    else
       result = graph.create<GatherOp>(
           result, foldIndices(graph, *mode, graph.iota(-before, count), extent),
           axis);
-    else
-      return refuseOpenSize(node.getLoc());
   }
   if (*mode != "constant" || llvm::count(*pads, 0) == 2 * rank)
     return node.yield(result);

@@ -15,7 +15,7 @@ static Value dropAxes(SizedBuilder &graph, Value input,
   Sizes shape = graph.getSizes(input);
   for (int64_t axis : llvm::reverse(axes))
     shape.erase(shape.begin() + axis);
-  return reshapeOrEmpty(graph, input, shape);
+  return graph.reshape(input, shape);
 }
 
 static LogicalResult importGemm(Node &node, SizedBuilder &graph) {
@@ -44,6 +44,7 @@ static LogicalResult importGemm(Node &node, SizedBuilder &graph) {
     return node.yield(result);
   if (failed(checkBroadcastsTo(node, "bias", bias, result)))
     return failure();
+  bias = graph.alignTo(bias, graph.getSizes(result));
   return node.yield(graph.add(result, scaleBy(graph, bias, beta)));
 }
 
@@ -55,7 +56,9 @@ Value importer::multiplyLikeNumPy(SizedBuilder &graph, Value lhs, Value rhs,
     lhs = graph.alignRank(lhs, 2);
   if (isColumn)
     rhs = graph.unsqueeze(rhs, 1);
-  Value result = multiply(lhs, rhs);
+  std::array<Value, 2> matrices{lhs, rhs};
+  graph.align(matrices, /*kept=*/2);
+  Value result = multiply(matrices[0], matrices[1]);
   Shape added;
   if (isRow)
     added.push_back(getRank(result) - 2);
@@ -121,7 +124,8 @@ static Value reduceProduct(SizedBuilder &graph, Value x, const Shape &axes) {
                                      kMaxFactors, " elements, not axis ", axis,
                                      " of ", toString(shape)),
                         x);
-    Value result = graph.slice(x, axis, 0, 1);
+    Value result =
+        graph.slice(graph.pad(x, axis, 0, shape[axis] == 0, 1), axis, 0, 1);
     for (int64_t i : llvm::seq<int64_t>(1, shape[axis]))
       result = graph.mul(result, graph.slice(x, axis, i, 1));
     x = result;
@@ -129,18 +133,8 @@ static Value reduceProduct(SizedBuilder &graph, Value x, const Shape &axes) {
   return x;
 }
 
-/// Reduces a tensor without elements, such as an empty piece of a shape.
-static Value reduceNothing(SizedBuilder &graph, Value x, const Shape &axes,
-                           double identity) {
-  Sizes extents = graph.getSizes(x);
-  for (int64_t axis : axes)
-    extents[axis] = 1;
-  return expand(graph, graph.splat(x, identity), extents);
-}
-
-/// `Identity` is the result for no elements, if the rule accepts those. The
-/// axes are an input from `InputOpset` on.
-template <Reducer Reduce, int Identity = 0, int64_t InputOpset = 18>
+/// The axes are an input from `InputOpset` on.
+template <Reducer Reduce, int64_t InputOpset = 18>
 static LogicalResult importReduce(Node &node, SizedBuilder &graph) {
   Value x = node.getInput(0);
   FailureOr<Shape> axes = node.getList("axes", 1, InputOpset);
@@ -153,8 +147,7 @@ static LogicalResult importReduce(Node &node, SizedBuilder &graph) {
     return failure();
   llvm::sort(*axes);
 
-  Value result = isEmpty(x) ? reduceNothing(graph, x, *axes, Identity)
-                            : Reduce(graph, x, *axes);
+  Value result = Reduce(graph, x, *axes);
   if (!node.getFlag("keepdims", /*byDefault=*/true))
     result = dropAxes(graph, result, *axes);
   return node.yield(result);
@@ -201,25 +194,21 @@ ArrayRef<Rule> importer::getReductionRules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"ArgMax", 1, 1, importArgMax</*IsMin=*/false>},
       {"ArgMin", 1, 1, importArgMax</*IsMin=*/true>},
-      {"CumSum", 11, 2, importCumSum, Accepts::EmptyTensors},
+      {"CumSum", 11, 2, importCumSum},
       {"Gemm", 1, 2, importGemm},
       {"GlobalAveragePool", 1, 1, importGlobalPool<Mean>},
       {"GlobalMaxPool", 1, 1, importGlobalPool<Max>},
       {"MatMul", 1, 2, importMatMul},
-      {"ReduceL1", 1, 1, importReduce<reduceL1>, Accepts::EmptyTensors},
-      {"ReduceL2", 1, 1, importReduce<reduceL2>, Accepts::EmptyTensors},
+      {"ReduceL1", 1, 1, importReduce<reduceL1>},
+      {"ReduceL2", 1, 1, importReduce<reduceL2>},
       {"ReduceLogSum", 1, 1, importReduce<reduceLogSum>},
       {"ReduceLogSumExp", 1, 1, importReduce<reduceLogSumExp>},
       {"ReduceMax", 1, 1, importReduce<reduce<Max>>},
       {"ReduceMean", 1, 1, importReduce<reduce<Mean>>},
       {"ReduceMin", 1, 1, importReduce<reduce<Min>>},
-      {"ReduceProd", 1, 1, importReduce<reduceProduct, /*Identity=*/1>,
-       Accepts::EmptyTensors},
-      {"ReduceSum", 1, 1,
-       importReduce<reduce<Sum>, /*Identity=*/0, /*InputOpset=*/13>,
-       Accepts::EmptyTensors},
-      {"ReduceSumSquare", 1, 1, importReduce<reduceSquares>,
-       Accepts::EmptyTensors},
+      {"ReduceProd", 1, 1, importReduce<reduceProduct>},
+      {"ReduceSum", 1, 1, importReduce<reduce<Sum>, /*InputOpset=*/13>},
+      {"ReduceSumSquare", 1, 1, importReduce<reduceSquares>},
   });
   return kRules;
 }

@@ -18,7 +18,7 @@ static LogicalResult yieldReshape(Node &node, SizedBuilder &graph,
       isa_and_present<ReshapeOp, DynamicReshapeOp>(earlier) && own != shape &&
       product(graph.getSizes(earlier->getOperand(0))) == product(own))
     input = earlier->getOperand(0);
-  return node.yield(reshapeOrEmpty(graph, input, shape));
+  return node.yield(graph.reshape(input, shape));
 }
 
 /// The number of elements, or nothing if that is not a valid extent.
@@ -95,8 +95,13 @@ static LogicalResult importSqueeze(Node &node, SizedBuilder &graph) {
   for (int64_t axis : llvm::seq(std::ssize(from))) {
     bool isNamed = llvm::is_contained(*axes, axis);
     if (!from[axis].isConstant() && axes->empty() &&
-        !graph.isAtMost(2, from[axis]))
-      return refuseOpenSize(node.getLoc());
+        !graph.isAtMost(2, from[axis])) {
+      // Only its being 1 or not matters.
+      std::optional<Shape> few = graph.assumeNotEmpty(graph.min(from[axis], 2));
+      if (!few)
+        return refuseOpenSize(node.getLoc());
+      from[axis] = few->front() == 1 ? 1 : from[axis];
+    }
     if (isNamed && from[axis].isConstant() && from[axis] != 1)
       return node.emitError() << "cannot squeeze axis " << axis << " of "
                               << graph.describe(from);
@@ -205,13 +210,13 @@ static LogicalResult importSpaceToDepth(Node &node, SizedBuilder &graph) {
 ArrayRef<Rule> importer::getReshapeRules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"DepthToSpace", 1, 1, importDepthToSpace},
-      {"Flatten", 1, 1, importFlatten, Accepts::EmptyTensors},
+      {"Flatten", 1, 1, importFlatten},
       {"Identity", 1, 1, importIdentity, Accepts::Anything},
-      {"Reshape", 5, 2, importReshape, Accepts::EmptyTensors},
+      {"Reshape", 5, 2, importReshape},
       {"SpaceToDepth", 1, 1, importSpaceToDepth},
-      {"Squeeze", 1, 1, importSqueeze, Accepts::EmptyTensors},
+      {"Squeeze", 1, 1, importSqueeze},
       {"Transpose", 1, 1, importTranspose},
-      {"Unsqueeze", 1, 1, importUnsqueeze, Accepts::EmptyTensors},
+      {"Unsqueeze", 1, 1, importUnsqueeze},
   });
   return kRules;
 }

@@ -42,32 +42,65 @@ static bool roundsAlike(float scale, int64_t top, int64_t bottom) {
   });
 }
 
+/// The real `from * scale`, as f32 has it.
+static Size scaleInFloats(SizedBuilder &graph, const Size &from,
+                          const Size &scale) {
+  Type f32 = Float32Type::get(graph.getContext());
+  return computeReal(f32, SizeFunction::RealProduct, toReal({from}, f32),
+                     scale);
+}
+
+/// An axis with a scale that is `real`, and in each run `value`.
+static ResizedAxis applyComputedScale(int64_t axis, const Size &from,
+                                      const Size &real, Value value) {
+  Size to = applyFunction(SizeFunction::Floor, real);
+  return {axis, from, to, getMagnitude(to) / getMagnitude(from), 1, 1, value};
+}
+
+/// `scales` are reals. Those that are open are elements of `list`.
 static FailureOr<ResizedAxes> applyScales(Node &node, SizedBuilder &graph,
                                           ArrayRef<int64_t> axes,
-                                          ArrayRef<float> scales) {
+                                          ArrayRef<Size> scales,
+                                          Value list = nullptr) {
   Shape shape = getShape(node.getInput(0));
   if (scales.size() != axes.size())
     return node.emitError() << "there must be " << axes.size()
                             << " scales, not " << scales.size();
   ResizedAxes resized;
-  for (auto [axis, scale] : llvm::zip(axes, scales)) {
+  for (auto [number, axis, real] : llvm::enumerate(axes, scales)) {
+    Size from = graph.getSizes(node.getInput(0))[axis];
+    Size scaled = scaleInFloats(graph, from, real);
+    if (!real.isConstant()) {
+      Value own = graph.slice(list, 0, static_cast<int64_t>(number), 1);
+      resized.push_back(applyComputedScale(axis, from, scaled, own));
+      continue;
+    }
+    auto scale =
+        static_cast<float>(std::bit_cast<double>(real.getConstantPart()));
     if (scale == 1)
       continue;
     auto fraction = recoverFraction(scale);
     auto [top, bottom] = fraction.value_or(std::pair(1, 1));
-    if (shape[axis] == kDynamic) {
-      if (!fraction || !roundsAlike(scale, top, bottom))
-        return refuseOpenSize(node.getLoc());
-      Size from = graph.getSizes(node.getInput(0))[axis];
-      resized.push_back(
-          {axis, from, divFloor(from * top, bottom), scale, top, bottom});
+    if (shape[axis] == kDynamic && fraction) {
+      resized.push_back({axis, from,
+                         roundsAlike(scale, top, bottom)
+                             ? divFloor(from * top, bottom)
+                             : applyFunction(SizeFunction::Floor, scaled),
+                         scale, top, bottom});
+      continue;
+    }
+    if (shape[axis] == kDynamic && scale > 0) {
+      Tensor own(ElementType::F32, {});
+      own.set(0, scale);
+      resized.push_back(applyComputedScale(axis, from, scaled,
+                                           graph.constant(std::move(own))));
       continue;
     }
     double extent = std::floor(scale * static_cast<float>(shape[axis]));
-    if (std::isnan(extent) || extent < 1 || extent > kMaxElements)
+    if (std::isnan(extent) || scale <= 0 || extent > kMaxElements)
       return node.emitError()
              << "scale " << absl::StrCat(scale) << " must give axis " << axis
-             << " of " << toString(shape) << " from 1 to " << kMaxElements
+             << " of " << toString(shape) << " from 0 to " << kMaxElements
              << " elements";
     resized.push_back(
         {axis, shape[axis], static_cast<int64_t>(extent),
@@ -80,14 +113,49 @@ static FailureOr<ResizedAxes> applyScales(Node &node, SizedBuilder &graph,
 static FailureOr<ResizedAxes> readScales(Node &node, SizedBuilder &graph,
                                          ArrayRef<int64_t> axes,
                                          unsigned input) {
+  if (Value list = node.getInput(input);
+      node.getEvaluator().comesFromSizes(list) && getRank(list) == 1 &&
+      getElementTypeOrSelf(list).isF32())
+    if (std::optional<Sizes> reals = node.getEvaluator().findReals(list))
+      return applyScales(node, graph, axes, *reals, list);
   FailureOr<const Tensor *> tensor = node.getConstant(input, "scales");
   if (failed(tensor))
     return failure();
   return applyScales(
       node, graph, axes,
       llvm::map_to_vector(llvm::seq((*tensor)->size()), [&](int64_t i) {
-        return static_cast<float>((*tensor)->get(i));
+        return Size::real(static_cast<float>((*tensor)->get(i)));
       }));
+}
+
+/// Gives all axes the least or the greatest of their scales.
+static ResizedAxes keepOpenAspectRatio(SizedBuilder &graph, ResizedAxes axes,
+                                       bool takesLeast) {
+  using enum SizeFunction;
+  Type f32 = Float32Type::get(graph.getContext());
+  // The greatest is the negative of the least negative.
+  int64_t sign = takesLeast ? 1 : -1;
+  Size scale;
+  Value value;
+  for (const ResizedAxis &axis : axes) {
+    Size real = computeReal(f32, RealQuotient, toReal({sign * axis.to}, f32),
+                            toReal({axis.from}, f32));
+    Value own = graph.div(graph.castTo(graph.scalar(sign * axis.to), f32),
+                          graph.castTo(graph.scalar(axis.from), f32));
+    scale = value ? applyFunction(RealMinimum, scale, real) : real;
+    value = value ? graph.create<MinOp>(value, own) : own;
+  }
+  if (!takesLeast) {
+    scale = applyFunction(RealProduct, scale, Size::real(-1));
+    value = graph.create<NegOp>(value);
+  }
+  for (ResizedAxis &axis : axes)
+    axis = applyComputedScale(
+        axis.axis, axis.from,
+        applyFunction(RealSum, scaleInFloats(graph, axis.from, scale),
+                      Size::real(0.5)),
+        value);
+  return axes;
 }
 
 static FailureOr<ResizedAxes> readSizes(Node &node, SizedBuilder &graph,
@@ -99,11 +167,11 @@ static FailureOr<ResizedAxes> readSizes(Node &node, SizedBuilder &graph,
     return failure();
   if (sizes->size() != axes.size() ||
       llvm::any_of(*sizes, [](const Size &size) {
-        return isAtMost(size, 0) || !size.isModest();
+        return isAtMost(size, -1) || !size.isModest();
       }))
     return node.emitError()
            << "sizes " << graph.describe(*sizes) << " must be " << axes.size()
-           << " numbers from 1 to " << kMaxElements;
+           << " numbers from 0 to " << kMaxElements;
   ResizedAxes resized;
   for (auto [axis, size] : llvm::zip(axes, *sizes)) {
     if (size == from[axis] && policy == "stretch")
@@ -111,11 +179,11 @@ static FailureOr<ResizedAxes> readSizes(Node &node, SizedBuilder &graph,
     resized.push_back({axis, from[axis], size,
                        getMagnitude(size) / getMagnitude(from[axis]), size,
                        from[axis]});
-    if (resized.back().isOpen() && policy != "stretch")
-      return refuseOpenSize(node.getLoc());
   }
   if (policy == "stretch")
     return resized;
+  if (llvm::any_of(resized, std::mem_fn(&ResizedAxis::isOpen)))
+    return keepOpenAspectRatio(graph, resized, policy == "not_larger");
 
   auto [least, most] = std::ranges::minmax(resized, {}, &ResizedAxis::scale);
   for (ResizedAxis &axis : resized) {
@@ -226,6 +294,12 @@ static FailureOr<Value> resizeByTable(Node &node, SizedBuilder &graph, Value x,
 
 static FailureOr<Value> resizeAxis(Node &node, SizedBuilder &graph, Value x,
                                    int64_t axis, const Resampling &how) {
+  if (how.outputExtent == 0)
+    return graph.slice(x, axis, 0, 0);
+  if (how.inputExtent == 0)
+    return node.emitError()
+           << "axis " << axis << " of " << toString(getShape(x))
+           << " has no elements to resize";
   // The op widens its filter by its step, or else not at all.
   if (holdsIntegers(x) || (how.width != 1 && how.width != how.step))
     return resizeByTable(node, graph, x, axis, how);
@@ -302,7 +376,9 @@ static LogicalResult importUpsample(Node &node, SizedBuilder &graph) {
   FailureOr<ResizedAxes> axes =
       node.getOpset() >= 9
           ? readScales(node, graph, all, 1)
-          : applyScales(node, graph, all, getScaleAttributes(node));
+          : applyScales(
+                node, graph, all,
+                llvm::map_to_vector(getScaleAttributes(node), Size::real));
   if (failed(mode) || failed(axes))
     return failure();
 

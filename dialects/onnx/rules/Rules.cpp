@@ -42,17 +42,13 @@ const Rule *importer::findRule(const onnx::NodeProto &node, int64_t opset) {
   return latest;
 }
 
-Value importer::makeEmpty(SizedBuilder &graph, Value like, Shape shape) {
-  // A constant has no dynamic axis, and without elements it needs none.
-  llvm::replace(shape, kDynamic, int64_t{0});
-  return graph.constant(Tensor(*getElementType(like.getType()), shape));
-}
-
-Value importer::reshapeOrEmpty(SizedBuilder &graph, Value input,
-                               const Sizes &sizes) {
-  return isEmpty(input) && checkShape(toShape(sizes)).ok()
-             ? makeEmpty(graph, input, toShape(sizes))
-             : graph.reshape(input, sizes);
+Value importer::materialize(SizedBuilder &graph, ArrayRef<Size> sizes) {
+  if (Shape shape = toShape(sizes); isStatic(shape))
+    return graph.indices(shape);
+  return graph.concat(
+      llvm::map_to_vector(
+          sizes, [&](const Size &size) { return graph.iota(size, 1); }),
+      0);
 }
 
 Value importer::makeScalar(SizedBuilder &graph, ElementType type,
@@ -184,9 +180,11 @@ Value importer::expand(SizedBuilder &graph, Value input, const Sizes &extents) {
                       input);
   if (absl::Status status = checkShape(*shape); !status.ok())
     return graph.fail(messageOf(status), input);
-  if (llvm::is_contained(*shape, 0))
-    return makeEmpty(graph, input, *shape);
-  return graph.broadcast(input, extents);
+  Sizes common = graph.getSizes(input);
+  for (auto [size, extent] :
+       llvm::zip(llvm::reverse(common), llvm::reverse(extents)))
+    size = graph.meet(size, extent);
+  return graph.broadcast(graph.alignTo(input, common), extents);
 }
 
 Value importer::take(SizedBuilder &graph, Value input, int64_t axis,
@@ -198,11 +196,8 @@ Value importer::take(SizedBuilder &graph, Value input, int64_t axis,
                           " indices is past the limit of " +
                           Twine(kMaxEvaluatedElements),
                       input);
-  if (count == 0) {
-    Shape shape = getShape(input);
-    shape[axis] = 0;
-    return makeEmpty(graph, input, shape);
-  }
+  if (count == 0)
+    return graph.slice(input, axis, 0, 0);
   SmallVector<int64_t> indices = llvm::map_to_vector(llvm::seq(count), source);
   int64_t step = count > 1 ? indices[1] - indices[0] : 1;
   if (step > 0 && llvm::all_of(llvm::seq(count), [&](int64_t i) {

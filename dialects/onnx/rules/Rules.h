@@ -14,9 +14,7 @@ inline constexpr int64_t kLatestOpset = 29;
 
 /// The inputs that a rule is given. Others are refused before it runs.
 enum class Accepts : uint8_t {
-  /// Tensors, of which the first has elements.
   Tensors,
-  EmptyTensors,
   /// Sequences too.
   Anything
 };
@@ -69,10 +67,6 @@ inline int64_t getRank(mlir::Value value) {
   return std::ssize(getShape(value));
 }
 
-/// No nn op takes or gives an empty tensor, so such a value is a constant.
-inline bool isEmpty(mlir::Value value) {
-  return llvm::is_contained(getShape(value), 0);
-}
 /// A number that becomes the least element of the type of `value`.
 inline double getLowest(mlir::Value value) {
   return getIdentity(ReduceKind::Max, mlir::getElementTypeOrSelf(value));
@@ -81,12 +75,10 @@ inline bool holdsIntegers(mlir::Value value) {
   return mlir::getElementTypeOrSelf(value).isInteger();
 }
 
-mlir::Value makeEmpty(SizedBuilder &graph, mlir::Value like, Shape shape);
-
-/// As `SizedBuilder::reshape`, for a tensor that may be empty.
-mlir::Value reshapeOrEmpty(SizedBuilder &graph, mlir::Value input,
-                           const Sizes &sizes);
 mlir::Value makeScalar(SizedBuilder &graph, ElementType type, int64_t value);
+
+/// A list of `i64`.
+mlir::Value materialize(SizedBuilder &graph, llvm::ArrayRef<Size> sizes);
 
 /// The axes from `first` up to `rank`.
 Shape getAxesFrom(int64_t first, int64_t rank);

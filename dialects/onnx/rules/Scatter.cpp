@@ -176,9 +176,9 @@ static LogicalResult importScatterND(Node &node, SizedBuilder &graph) {
 
 ArrayRef<Rule> importer::getScatterRules() {
   static constexpr auto kRules = std::to_array<Rule>({
-      {"Scatter", 9, 3, importScatterElements, Accepts::EmptyTensors},
-      {"ScatterElements", 11, 3, importScatterElements, Accepts::EmptyTensors},
-      {"ScatterND", 11, 3, importScatterND, Accepts::EmptyTensors},
+      {"Scatter", 9, 3, importScatterElements},
+      {"ScatterElements", 11, 3, importScatterElements},
+      {"ScatterND", 11, 3, importScatterND},
   });
   return kRules;
 }

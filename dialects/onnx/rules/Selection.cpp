@@ -24,19 +24,14 @@ static LogicalResult importTopK(Node &node, SizedBuilder &graph) {
   // The result is always sorted.
   node.skip("sorted");
   bool isSmallest = !node.getFlag("largest", /*byDefault=*/true);
-  Shape shape = getShape(x);
-  shape[*axis] = counts->front().toExtent();
-  if (llvm::is_contained(shape, 0))
-    return node.yield(
-        {makeEmpty(graph, x, shape), makeEmpty(graph, graph.scalar(0), shape)});
   Value indices = graph.createSized<ArgTopKOp>(x, *counts, *axis, isSmallest);
   return node.yield({graph.create<TakeAlongOp>(x, indices, *axis), indices});
 }
 
 ArrayRef<Rule> importer::getSelectionRules() {
   static constexpr auto kRules = std::to_array<Rule>({
-      {"TopK", 1, 1, importTopK, Accepts::EmptyTensors},
-      {"TopK", 10, 2, importTopK, Accepts::EmptyTensors},
+      {"TopK", 1, 1, importTopK},
+      {"TopK", 10, 2, importTopK},
   });
   return kRules;
 }

@@ -74,9 +74,8 @@ static FailureOr<WindowSpec> readKernelWindow(Node &node, Value weights) {
 
 /// Applies `auto_pad`. Pads that depend on an open extent cannot be the
 /// window's own, so they surround `input` with `value` instead.
-static FailureOr<Window> resolvePads(Node &node, SizedBuilder &graph,
-                                     WindowSpec spec, Value &input,
-                                     double value) {
+static Window resolvePads(SizedBuilder &graph, WindowSpec spec, Value &input,
+                          double value) {
   if (!spec.same)
     return spec.window;
   for (auto [slot, axis, extent] : llvm::enumerate(spec.window, spec.extents)) {
@@ -84,8 +83,6 @@ static FailureOr<Window> resolvePads(Node &node, SizedBuilder &graph,
       padToSame(axis, extent == kDynamic ? 1 : extent, *spec.same);
       continue;
     }
-    if (axis.span() < axis.stride)
-      return refuseOpenSize(node.getLoc());
     auto dim = static_cast<int64_t>(kFirstSpatialAxis + slot);
     auto [before, after] =
         getSamePads(axis, graph.getSizes(input)[dim], *spec.same);
@@ -110,7 +107,7 @@ FailureOr<Window> importer::readConvWindow(Node &node, SizedBuilder &graph,
   FailureOr<WindowSpec> spec = readKernelWindow(node, kernel);
   if (failed(spec))
     return failure();
-  return resolvePads(node, graph, *spec, input, 0);
+  return resolvePads(graph, *spec, input, 0);
 }
 
 static LogicalResult checkFloats(Node &node) {
@@ -183,18 +180,16 @@ static LogicalResult importPool(Node &node, SizedBuilder &graph) {
       Kind == ReduceKind::Mean && node.getFlag("count_include_pad");
   bool ceilMode = node.getFlag("ceil_mode");
   Value padded = x;
-  FailureOr<Window> window = resolvePads(
-      node, graph, *spec, padded, Kind == ReduceKind::Max ? getLowest(x) : 0);
-  if (failed(window))
-    return failure();
-  Value result = graph.pool(Kind, padded, *window, ceilMode, countsPads);
+  Window window = resolvePads(graph, *spec, padded,
+                              Kind == ReduceKind::Max ? getLowest(x) : 0);
+  Value result = graph.pool(Kind, padded, window, ceilMode, countsPads);
   if (Kind == ReduceKind::Mean && !countsPads && padded != x) {
     // The same pool of ones gives the share of each window that is no pad.
     Sizes sizes = graph.getSizes(x);
     sizes[0] = sizes[kChannelAxis] = 1;
     Value ones = graph.broadcast(graph.splat(x, 1), sizes);
-    window = resolvePads(node, graph, *spec, ones, 0);
-    result = graph.div(result, graph.pool(Kind, ones, *window, ceilMode));
+    window = resolvePads(graph, *spec, ones, 0);
+    result = graph.div(result, graph.pool(Kind, ones, window, ceilMode));
   }
   return node.yield(result);
 }

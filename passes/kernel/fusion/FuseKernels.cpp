@@ -81,6 +81,9 @@ LogicalResult Fuser::visit(Operation *op) {
   if (result && (states.contains(result.getImpl()) ||
                  (result.getType().isIndex() && sizes.find(result))))
     return success();
+  // A step on the way to a size.
+  if (computesScalar(op) && !result.getType().isIndex())
+    return success();
   TypedAttr attr;
   if (isa<tensor::SplatOp>(op) &&
       matchPattern(op->getOperand(0), m_Constant(&attr))) {
@@ -115,7 +118,8 @@ LogicalResult Fuser::run() {
   if (failed(visit(block)))
     return failure();
   for (Value output : block.getTerminator()->getOperands())
-    builder.storeAt(take(output), addArgument(output), output.getLoc());
+    if (View place = addArgument(output); product(place.shape) != 0)
+      builder.storeAt(take(output), place, output.getLoc());
   states.clear();
   builder.finish();
   return success();

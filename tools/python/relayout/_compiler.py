@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 import warnings
@@ -86,6 +87,28 @@ def make_flags(options: Options) -> list[str]:
     return flags
 
 
+def _name_keywords(message: str) -> str:
+    """Rewrites each flag in a message of the compiler as the option that gives it."""
+
+    def rewrite(match: re.Match[str]) -> str:
+        stem, value = match[1].replace("-", "_"), match[2]
+        name = next((each for each in (stem, f"{stem}s") if each in Options.__annotations__), None)
+        if name is None:
+            return match[0]
+        if value is None:
+            return name
+        if name.endswith("_shapes"):
+            key, _, shape = value.rpartition("=")
+            return f"{name}={{'{key}': [{shape.replace('x', ', ')}]}}"
+        return f"{name}=[{value}]" if name.startswith("cut_") else f"{name}={value}"
+
+    message = re.sub(r"(?<![\w'-])--([a-z][a-z-]*)(?:=('[^']*'|[^\s,;]+))?", rewrite, message)
+    # A flag that repeats is one list.
+    while (joined := re.sub(r"(cut_\w+=\[)([^]]*)] \1", r"\1\2, ", message)) != message:
+        message = joined
+    return message
+
+
 @contextmanager
 def _as_file(source: Source) -> Iterator[Path]:
     if isinstance(source, Path):
@@ -128,9 +151,10 @@ def run_compiler(
             compiler.terminate()
             raise
         if status := compiler.wait():
-            raise CompileError("\n".join(errors) or f"the compiler ended with status {status}")
+            message = _name_keywords("\n".join(errors))
+            raise CompileError(message or f"the compiler ended with status {status}")
         for caution in cautions:
-            warnings.warn(caution, stacklevel=3)
+            warnings.warn(_name_keywords(caution), stacklevel=3)
 
 
 def compile(

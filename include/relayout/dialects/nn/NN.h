@@ -23,6 +23,7 @@ class SizeQuery;
 
 namespace detail {
 struct LayoutAttrStorage;
+struct SizesAttrStorage;
 } // namespace detail
 
 /// Marks an op that computes each element from the matching ones of its

@@ -27,6 +27,7 @@ def NN_Dialect : Dialect {
   }];
   let dependentDialects = ["::mlir::affine::AffineDialect",
                            "::mlir::arith::ArithDialect",
+                           "::mlir::math::MathDialect",
                            "::mlir::tensor::TensorDialect"];
   let hasCanonicalizer = 1;
   let useDefaultAttributePrinterParser = 1;
@@ -82,6 +83,33 @@ def NN_PlaceAttr : AttrDef<NN_Dialect, "Place"> {
   }];
   let parameters = (ins "::relayout::Place":$value);
   let hasCustomAssemblyFormat = 1;
+}
+
+def NN_SizesAttr : AttrDef<NN_Dialect, "Sizes"> {
+  let mnemonic = "sizes";
+  let summary = "Sizes that no affine map can say";
+  let description = [{
+    Each is an affine expression of the symbols `s0`, `s1` and so on, which may
+    also call functions.
+
+    | Function | Gives |
+    | --- | --- |
+    | `min(a, b)` | The lesser |
+    | `broadcast(a, b, ...)` | 1 if all are 1, and else one that is not |
+    | `real(a)` | An `f64` |
+    | `addf`, `mulf`, `divf`, `minf`, `sqrt` | An `f64`, from such reals |
+    | `f32(x)` | A real that is rounded to `f32` |
+    | `floor(x)` | An integer from 0 to 2³¹ − 1 |
+    | `positive(x)` | 1 if the real is above 0, and else 0 |
+
+    ```mlir
+    #nn.sizes<[0, min(s1, 16)]>
+    #nn.sizes<[floor(f32(mulf(real(s0), 1.5)))]>
+    ```
+  }];
+  let parameters = (ins ArrayRefParameter<"::relayout::Size">:$value);
+  let hasCustomAssemblyFormat = 1;
+  let genStorageClass = 0;
 }
 
 // As I64Attr and F64Attr, with accessors that give plain numbers.

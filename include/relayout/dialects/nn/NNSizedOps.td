@@ -4,9 +4,11 @@ def NN_Sized : NativeOpTrait<"Sized"> {
   let cppNamespace = "::relayout::nn";
 }
 
+def NN_SizeList : AnyAttrOf<[AffineMapAttr, NN_SizesAttr]>;
+
 class NN_SizedOp<string mnemonic, dag attrs, string format>
     : NN_Op<mnemonic,
-            !con((ins Variadic<NN_Tensor>:$inputs, AffineMapAttr:$sizes), attrs),
+            !con((ins Variadic<NN_Tensor>:$inputs, NN_SizeList:$sizes), attrs),
             "$inputs " # format, [NN_Sized]> {
   let elementType = "getElementTypeOrSelf(op.getInputs().front())";
   let hasCanonicalizeMethod = 1;
@@ -18,7 +20,10 @@ def NN_DynamicReshapeOp : NN_SizedOp<"dynamic_reshape", (ins), "`to` $sizes"> {
     It reshapes its first operand, and reads no element of the others. The symbols
     of the map are the logical extents of all operands, in their order. The other
     ops with such a map work in the same way. Each becomes its static form once
-    the extents are known.
+    the extents are known. `#nn.sizes` may stand in for the map.
+
+    This op alone may have a static extent of 0, which gives an empty output
+    its shape.
 
     ```mlir
     %y = nn.dynamic_reshape %x, %image to affine_map<()[c, hw, h, w] -> (c, h, w)>
@@ -31,6 +36,15 @@ def NN_DynamicReshapeOp : NN_SizedOp<"dynamic_reshape", (ins), "`to` $sizes"> {
 def NN_DynamicBroadcastOp : NN_SizedOp<"dynamic_broadcast", (ins), "`to` $sizes"> {
   let summary = "Repeats a tensor as if it met one of such sizes";
   let layoutRule = "inferPlainLayouts(*this, layout)";
+}
+
+def NN_StretchOp : NN_SizedOp<"stretch", (ins NN_Int:$axis),
+    "`axis` $axis `to` $sizes"> {
+  let summary = "Repeats an axis if it turns out to be 1";
+  let description = [{
+    The axis must be unblocked, and have that size or else 1. Other ops repeat
+    only an axis whose type says 1.
+  }];
 }
 
 def NN_DynamicSliceOp : NN_SizedOp<"dynamic_slice",
