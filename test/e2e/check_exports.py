@@ -14,15 +14,12 @@ import pytest
 
 from devtool.install import ensure_torch, pip_install
 from devtool.process import BIN, CACHE, run
-from graphs import check_against_reference, run_reference
-from running import check_model
+from graphs import check_against_reference
 from support import ROOT, Program
 
 SCRIPT = Path(__file__).with_name("export_models.py")
 # The dynamo exporter's packages. onnxscript 0.5 mixes up the biases of sibling convolutions.
 PACKAGES = ("onnxscript==0.7.2", "onnx-ir==1.2.0", "packaging==25.0")
-# This slices an open axis at a remainder of its size.
-NEED_FIXED_SIZES = {"shifted_windows.open.dynamo"}
 SIZES = {".batch": (1, 3, 8), ".open": (12, 24)}
 
 
@@ -39,12 +36,6 @@ def export(is_zoo: bool) -> list[Path]:
 
 
 def check(relayout: Program, target: str, model: Path, scratch: Path) -> None:
-    if model.stem in NEED_FIXED_SIZES:
-        assert "pass --input-shape" in relayout("import", model, status=1).stderr
-        inputs, expected = run_reference(model, batch=12)
-        flag = "--input-shape=x0=" + "x".join(map(str, inputs[0].shape))
-        check_model(relayout, target, model, inputs, expected, scratch, flag)
-        return
     flags = ["--keep-open"]
     # Each is taken for all of a model's open sizes.
     for size in SIZES.get(model.suffixes[0], (1,)):

@@ -41,7 +41,7 @@ def check_model(
         assert_right(read_tensor(path), reference)
 
 
-def find_tensors(case: Path, role: str) -> list[Path]:
+def find_tensors(case: Path, role: str, data: str = "test_data_set_0") -> list[Path]:
     """The `input` or `output` files of a case in ONNX's backend-test format, in order."""
-    paths = (case / "test_data_set_0").glob(f"{role}_*.pb")
+    paths = (case / data).glob(f"{role}_*.pb")
     return sorted(paths, key=lambda path: int(path.stem.rpartition("_")[2]))

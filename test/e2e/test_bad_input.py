@@ -212,7 +212,7 @@ def test_bad_flag(refusal: Refusal, tmp_path: Path, flag: str) -> None:
 @pytest.mark.parametrize("shape", ["x", "x=1x0", "x=1,3,5,5", "x=1x3x"])
 def test_malformed_shape(relayout: Program, tmp_path: Path, shape: str) -> None:
     done = relayout("import", save(conv(), tmp_path), f"--input-shape={shape}", status=1)
-    assert f"--input-shape '{shape}' must be a name and positive sizes" in done.stderr
+    assert f"--input-shape '{shape}' must be a name and sizes" in done.stderr
 
 
 def test_one_unwritable_output_keeps_the_other(refusal: Refusal, tmp_path: Path) -> None:

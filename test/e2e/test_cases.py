@@ -15,7 +15,9 @@ def test_case(relayout: Program, tmp_path: Path, name: str, target: str) -> None
     expected = [read_tensor(path) for path in find_tensors(case, "output")]
     inputs = find_tensors(case, "input")
     check_model(relayout, target, case / "model.onnx", inputs, expected, tmp_path)
-    if name.startswith("size_"):
+    for data in sorted(case.glob("test_data_set_*")) if name.startswith("size_") else ():
+        expected = [read_tensor(path) for path in find_tensors(case, "output", data.name)]
+        inputs = find_tensors(case, "input", data.name)
         check_model(
             relayout, target, case / "model.onnx", inputs, expected, tmp_path, "--keep-open"
         )

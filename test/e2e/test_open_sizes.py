@@ -109,6 +109,57 @@ MODELS = {
         r=small(2, 48, 12),
         b=small(2, 96),
     ),
+    "clamped_slices": sequence(
+        """a = Slice(x, one, three, one) b = Slice(x, rest, end, one) c = Concat<axis=1>(a, x, b)
+           y = Relu(c)"""
+    ),
+    "position_table": sequence(
+        """s = Shape<start=1, end=2>(x) p = Slice(table, zero, s, zero) a = Add(p, x)
+           y = MatMul(a, m)""",
+        table=(200, 16),
+        m=(16, 16),
+    ),
+    "rolled": sequence(
+        """s = Shape<start=1, end=2>(x) k = Sub(s, three) r = Mod(k, s) n = Size(x)
+           e = Reshape(n, one) a = Slice(x, r, e, one) b = Slice(x, zero, r, one)
+           y = Concat<axis=1>(a, b)"""
+    ),
+    "padded_or_cropped": sequence(
+        """s = Shape<start=1, end=2>(x) d = Sub(length, s) p = Concat<axis=0>(head, d, zero)
+           y = Pad(x, p)""",
+        length=[20],
+        head=[0] * 4,
+    ),
+    "either_axis_repeats": image(
+        "t = Transpose<perm=[0,1,3,2]>(x) y = Sub(x, t)",
+        [(1, 8, 1, 9), (2, 8, 21, 1), (1, 8, 5, 5), (1, 8, 1, 0), (0, 8, 3, 3)],
+    ),
+    "sums_of_nothing": (
+        make_model(
+            SEQUENCE,
+            """t = Transpose<perm=[0,2,1]>(x) a = MatMul(t, x) b = ReduceSum(x, one)
+               p = Pad(x, pads) y = Concat<axis=1>(a, b, p)""",
+            one=[1],
+            pads=[0, 1, 0, 0, 0, 0],
+        ),
+        [(2, 0, 16), (1, 3, 16), (0, 5, 16), (1, 0, 16)],
+    ),
+    "scaled_by_the_shorter_side": image(
+        """s = Shape<start=2>(x) c = Cast<to=1>(s) m = ReduceMin(c) k = Div(side, m)
+           l = Concat<axis=0>(ones, k, k) y = Resize<mode="linear">(x, "", l)""",
+        side=[11.0],
+        ones=[1.0, 1.0],
+    ),
+    "scaled_by_no_fraction": image(
+        'y = Resize<mode="linear">(x, "", k)', k=[1.0, 1, 1.3, 1.23456]
+    ),
+    "aspect_ratio_kept": image(
+        'y = Resize<mode="linear", axes=[2,3], keep_aspect_ratio_policy="not_smaller">(x, "", "", k)',
+        k=[9, 10],
+    ),
+    "same_with_gaps": image(
+        'y = Conv<auto_pad="SAME_LOWER", strides=[3,3]>(x, u)', u=(8, 8, 2, 2)
+    ),
     "running_sum": sequence("y = CumSum(x, axis)", axis=1),
 }
 
@@ -144,25 +195,53 @@ def test_every_size_in_tiles(relayout, tmp_path, name, tiles):
 @pytest.mark.parametrize(
     ("body", "shape", "message"),
     [
-        ("y = Conv(x, u)", (1, 8, 2, 9), "input 'x'.*H must be at least 3"),
-        ("y = Conv(x, u)", (1, 7, 9, 9), "input 'x'.*8"),
-        ("y = Conv(x, u)", (0, 8, 9, 9), "input 'x'.*at least 1"),
+        ("y = Conv(x, u)", (1, 8, 2, 9), r"^input 'x' has shape \[N=1, 8, H=2, W=9\], but H must be at least 3, as node 'y' needs"),
+        ("y = Conv(x, u)", (1, 7, 9, 9), r"'x' has shape \[1, 7, 9, 9\], but axis 1 must be 8"),
+        ("a = Conv(x, u) y = Conv(a, u)", (1, 8, 4, 1), "H must be at least 5, as node 'y'"),
         (
             """a = MaxPool<kernel_shape=[2,2], strides=[2,2]>(x)
                b = ConvTranspose<strides=[2,2]>(a, v) y = Concat<axis=1>(x, b)""",
             (1, 8, 6, 9),
-            "input 'x'.*'y'.*W",
+            "input 'x'.*W must be a multiple of 2, as node 'y' joins",
         ),
     ],
 )
 def test_refusal_keeps_the_handle_usable(relayout, tmp_path, body, shape, message):
     model = save(make_model(IMAGE, body, u=(8, 8, 3, 3), v=(8, 8, 2, 2)), tmp_path)
-    good, bad = np.ones((1, 8, 4, 6), np.float32), np.ones(shape, np.float32)
+    good, bad = np.ones((1, 8, 6, 6), np.float32), np.ones(shape, np.float32)
     first, refusal, last = call_at_shapes(
         build_binder(relayout, model, tmp_path), [good, bad, good]
     )
     assert re.search(message, refusal), refusal
     np.testing.assert_array_equal(first, last)
+
+
+@on_each_target
+def test_run_takes_what_cannot_stay_open(relayout, tmp_path, target):
+    model = save(make_model("float[N,T] x", "y = Squeeze(x)"), tmp_path)
+    assert "pass --input-shape" in relayout("import", model, status=1).stderr
+    x = np.float32([[1, 2, 3]])
+    check_model(relayout, target, model, [x], [x[0]], tmp_path)
+
+
+def test_a_branch_on_an_empty_axis_stays_open(relayout, tmp_path):
+    body = """s = Shape<start=1>(x) c = Equal(s, zero) y = If(c) <
+        then_branch = t () => (float[N,T] a) { a = Abs(x) },
+        else_branch = e () => (float[N,T] b) { b = Neg(x) }>"""
+    model = save(make_model("float[N,T] x", body, zero=[0]), tmp_path)
+    x = np.ones((2, 3), np.float32)
+    result, refusal = call_at_shapes(build_binder(relayout, model, tmp_path), [x, x[:, :0]])
+    np.testing.assert_array_equal(result, -x)
+    assert "T must be at least 1" in refusal
+
+
+def test_only_what_may_repeat_is_stretched(relayout, tmp_path):
+    """The product after the sum shows that the scores have the size of the result."""
+    inputs = "float[1,T,4] q, float[1,S,4] k, float[1,1,M] mask"
+    body = """n = Shape<start=1, end=2>(q) p = Slice(table, zero, n, zero) a = Add(q, p)
+              t = Transpose<perm=[0,2,1]>(k) s = MatMul(a, t) m = Add(s, mask) y = MatMul(m, k)"""
+    model = save(make_model(inputs, body, table=(50, 4), zero=[0]), tmp_path)
+    assert re.findall(r"nn.stretch (%\w+)", relayout("import", model).stdout) == ["%arg2"]
 
 
 def test_suggested_cut_compiles(relayout, tmp_path):

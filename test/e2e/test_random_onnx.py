@@ -11,6 +11,7 @@ import pytest
 from graphs import save
 from ptx import assemble, emit_ptx
 from random_onnx import generate
+from random_onnx.shrinking import shrink
 from running import check_model
 from support import ROOT
 
@@ -44,12 +45,10 @@ def test_graph_assembles_for_cuda(relayout, tmp_path, seed):
 
 def list_openings(model, random):
     """Sets of axes to leave open, as pairs of an input and an axis: ever fewer, then each alone."""
-    # A size of 1 may be there to broadcast.
     axes = [
         (number, axis)
         for number, value in enumerate(model.graph.input)
-        for axis, dim in enumerate(value.type.tensor_type.shape.dim)
-        if dim.dim_value > 1
+        for axis in range(len(value.type.tensor_type.shape.dim))
     ]
     some = [
         tuple(each for each in axes if random.random() < share / (3 if each[1] == 1 else 1))
@@ -71,15 +70,9 @@ def open_axes(fixed, axes):
     return model
 
 
-# An op needs a fixed size, an open one would have to broadcast, or a slice to be clamped to it.
-FAIR_REFUSAL = re.compile(
-    r"pass --input-shape|takes a slice, so|element by element.* is (1 against|\d+ against 1$)"
-    r"|node 'slice\d+' must give some elements"
-)
-
-
 def check_with_open_sizes(relayout, folder, seed, check):
-    """After each refusal, fewer axes are opened, but some must stay so.
+    """After each refusal, fewer axes are opened, but some must stay so. Some of those are then
+    bound to 0 or 1, and fixed to that too.
 
     A graph may need all its sizes fixed, so each seed has a few more to fall back on.
     """
@@ -87,16 +80,19 @@ def check_with_open_sizes(relayout, folder, seed, check):
     for own_seed in range(seed, 4 * 2**32, 2**32):
         fixed, inputs, expected = generate(own_seed)
         for axes in list_openings(fixed, np.random.default_rng(seed)):
-            path = save(open_axes(fixed, axes), folder)
+            path = save(model := open_axes(fixed, axes), folder)
             try:
                 check(path, inputs, expected)
             except pytest.fail.Exception as failure:
-                if not FAIR_REFUSAL.search(str(failure)):
+                if "pass --input-shape" not in str(failure):
                     raise
                 refusals.append(str(failure))
                 continue
             # The importer itself fixes the channels of a convolution.
             if re.search(r"func @main.*tensor<[0-9x]*\?", relayout("import", path).stdout):
+                if small := shrink(model, inputs, np.random.default_rng(seed)):
+                    check(path, *small)
+                    check_model(relayout, "interpreter", path, *small, folder)
                 return
     pytest.fail("no size stayed open:\n" + "\n".join(refusals))
 

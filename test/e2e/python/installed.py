@@ -208,6 +208,18 @@ def test_every_form_of_a_model_shares_one_library(tmp_path, cache):
     assert len(cache()) == 2
 
 
+def test_errors_name_keywords_and_not_flags():
+    with pytest.raises(relayout.CompileError, match="^input_shapes names 'z', but"):
+        relayout.InferenceSession(make_model(), input_shapes={"z": [1]})
+
+
+def test_a_batch_may_be_empty():
+    session = relayout.InferenceSession(make_model())
+    (whole,) = session.run(None, feed := make_feed())
+    (result,) = session.run(None, {"x": feed["x"][:0]})
+    assert result.shape == (0, *whole.shape[1:])
+
+
 def test_the_cache_follows_external_data(tmp_path, cache):
     for seed in (0, 1, 0):
         (tmp_path / "weights").unlink(missing_ok=True)

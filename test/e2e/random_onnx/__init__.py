@@ -3,7 +3,7 @@
 They share nothing with the compiler: not its importer, and not its idea of any op.
 """
 
-from random_onnx import blocks, elementwise, mixed, movement, quantized, reductions, windows
+from random_onnx import blocks, elementwise, mixed, movement, quantized, reductions, sizes, windows
 from random_onnx.builder import RULES, Graph, generate
 
 __all__ = [
@@ -16,5 +16,6 @@ __all__ = [
     "movement",
     "quantized",
     "reductions",
+    "sizes",
     "windows",
 ]

@@ -35,6 +35,35 @@ TEST(Size, ProvesBounds) {
   EXPECT_FALSE(isAtMost(1, divFloor(h, 2)));
 }
 
+TEST(Size, ThePartsOfAClampedCutAddUp) {
+  Size t = Size::symbol(0);
+  EXPECT_EQ(getMinimum(t, 3) + getMaximum(t - 3, 0), t);
+  EXPECT_EQ(getMinimum(t - 3, 5), getMinimum(8, t) - 3);
+  EXPECT_TRUE(isAtMost(getMinimum(t, 8), getMinimum(t, 16)));
+  EXPECT_FALSE(isAtMost(getMinimum(t, 16), getMinimum(t, 8)));
+  EXPECT_EQ(getMinimum(t, 1).getLeast(), 1);
+  EXPECT_EQ(getMinimum(t, 1).getLeast({0}), 0);
+}
+
+TEST(Size, BroadcastsInAnyOrder) {
+  Size n = Size::symbol(0), m = Size::symbol(1);
+  auto meet = [](const Size &a, const Size &b) {
+    return applyFunction(SizeFunction::Broadcast, a, b);
+  };
+  EXPECT_EQ(meet(meet(m, n), m), meet(n, m));
+  EXPECT_EQ(meet(n, m).evaluate({1, 0}), 0);
+  EXPECT_EQ(meet(n, m).evaluate({5, 1}), 5);
+}
+
+TEST(Size, RoundsAsFloatsDo) {
+  using enum SizeFunction;
+  Size exact = applyFunction(RealProduct, applyFunction(Real, Size::symbol(0)),
+                             Size::real(0.7F));
+  EXPECT_EQ(applyFunction(Floor, exact).evaluate({10}), 6);
+  EXPECT_EQ(applyFunction(Floor, applyFunction(Single, exact)).evaluate({10}),
+            7);
+}
+
 TEST(Size, IsWrittenWithNames) {
   EXPECT_EQ((2 * Size::symbol(1) - 3).str({"H", "W"}), "2 * W - 3");
 }
@@ -46,22 +75,26 @@ TEST(Size, AgreesWithIntegers) {
     auto below = [&](int64_t limit) {
       return static_cast<int64_t>(random() % limit);
     };
-    Shape symbols{1 + below(40), 1 + below(3)};
+    Shape least{below(3), below(2)};
+    Shape symbols{least[0] + below(seed % 2 ? 40 : 3), least[1] + below(3)};
     std::vector<std::pair<Size, int64_t>> known{{Size::symbol(0), symbols[0]},
                                                 {Size::symbol(1), symbols[1]}};
     for (int step = 0; step < 6; ++step) {
       auto [a, x] = known[below(std::ssize(known))];
       auto [b, y] = known[below(std::ssize(known))];
       int64_t n = 1 + below(8);
-      std::array<std::pair<Size, int64_t>, 5> choices{
+      std::array<std::pair<Size, int64_t>, 8> choices{
           {{a + b, x + y},
            {a * n - b, x * n - y},
            {a - n, x - n},
+           {getMinimum(a, b), std::min(x, y)},
+           {getMinimum(a, n), std::min(x, n)},
+           {getMaximum(a, 0), std::max<int64_t>(x, 0)},
            {divFloor(a, n), (x - (x % n + n) % n) / n},
            {step < 3 ? a * b : a, step < 3 ? x * y : x}}};
-      auto [size, value] = known.emplace_back(choices[below(5)]);
+      auto [size, value] = known.emplace_back(choices[below(8)]);
       ASSERT_EQ(size.evaluate(symbols), value) << size.str();
-      ASSERT_LE(size.getLeast().value_or(value), value) << size.str();
+      ASSERT_LE(size.getLeast(least).value_or(value), value) << size.str();
       ASSERT_EQ(value % std::max<int64_t>(size.getKnownDivisor(), 1), 0)
           << size.str();
     }
