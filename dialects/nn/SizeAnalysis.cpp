@@ -117,12 +117,10 @@ std::optional<unsigned> nn::findOnlySymbol(const Requirement &requirement) {
 }
 
 bool nn::isImpossible(const Requirement &requirement) {
-  auto isPositive = [](const Size &size) {
-    return size.getLeast(Shape(size.countSymbols(), 0)) >= 1;
-  };
-  Size slack = requirement.lhs - requirement.rhs;
-  return !requirement.allowsOne &&
-         (isPositive(-slack) || (requirement.isEquality && isPositive(slack)));
+  // What only an empty axis could meet is a fault of the model too.
+  const auto &[lhs, rhs, isEquality, cause, allowsOne] = requirement;
+  return !allowsOne &&
+         (isAtMost(lhs + 1, rhs) || (isEquality && isAtMost(rhs + 1, lhs)));
 }
 
 void SizeAnalysis::add(const Requirement &requirement, Location loc) {

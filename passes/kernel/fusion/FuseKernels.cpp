@@ -117,9 +117,20 @@ LogicalResult Fuser::run() {
     define(input, addArgument(input));
   if (failed(visit(block)))
     return failure();
-  for (Value output : block.getTerminator()->getOperands())
-    if (View place = addArgument(output); product(place.shape) != 0)
+  bool hasResults = false;
+  for (Value output : block.getTerminator()->getOperands()) {
+    if (View place = addArgument(output); product(place.shape) != 0) {
       builder.storeAt(take(output), place, output.getLoc());
+      hasResults = true;
+    }
+  }
+  // Later passes know a function of kernels by its stages, so it gets one.
+  if (!hasResults) {
+    FloatAttr zero = Builder(function).getF32FloatAttr(0);
+    builder.storeAt({{1}, zero.getType(), View{.shape = {1}, .fill = zero}, {}},
+                    builder.addTemporary(zero.getType(), {1}),
+                    function.getLoc());
+  }
   states.clear();
   builder.finish();
   return success();
