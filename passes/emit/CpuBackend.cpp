@@ -1,6 +1,7 @@
 //===- CpuBackend.cpp - From kernels to machine code ----------------------===//
 
 #include "lib/Support.h"
+#include "lib/runtime/Runtime.h"
 #include "passes/cpu/DotProducts.h"
 #include "passes/emit/BuiltInBackends.h"
 #include "passes/emit/EntryPoints.h"
