@@ -1,6 +1,7 @@
 //===- Ops.cpp - Generated op classes and their assembly ------------------===//
 
 #include "dialects/nn/OpSupport.h"
+#include "dialects/nn/SizeSyntax.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -102,6 +103,27 @@ static ParseResult parseList(OpAsmParser &parser, DenseI64ArrayAttr &list) {
 static void printList(OpAsmPrinter &printer, Operation *,
                       DenseI64ArrayAttr list) {
   printer.printStrippedAttrOrType(list);
+}
+
+/// size-list ::= affine-map | `[` size (`,` size)* `]`
+///
+/// Written whole, `#nn.sizes` would take the op's signature for its own type.
+static ParseResult parseSizeList(OpAsmParser &parser, Attribute &attr) {
+  if (failed(parser.parseOptionalLSquare()))
+    return parser.parseAttribute(attr);
+  Sizes sizes;
+  if (parser.parseCommaSeparatedList(
+          [&] { return parseSizeExpression(parser, sizes.emplace_back()); }))
+    return failure();
+  attr = SizesAttr::get(parser.getContext(), sizes);
+  return parser.parseRSquare();
+}
+
+static void printSizeList(OpAsmPrinter &printer, Operation *, Attribute attr) {
+  if (auto list = dyn_cast<SizesAttr>(attr))
+    printer << toString(list.getValue().vec());
+  else
+    printer << attr;
 }
 
 /// An op's `axis` is always one of its first operand.

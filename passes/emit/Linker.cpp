@@ -1,5 +1,7 @@
 //===- Linker.cpp - Joining object files with the system's linker ---------===//
 
+// ccache:disable, as it does not see the archives that this file includes.
+
 #include "passes/emit/Linker.h"
 
 #include "lib/Support.h"

@@ -7,35 +7,35 @@
 
 // A clamped slice is still a view, so one stage reads it.
 // CHECK-LABEL: @clamped
-// CHECK: range #nn.sizes<[0, min(s0, 16)]>
+// CHECK: range [0, min(s0, 16)]
 // KERNEL-LABEL: @clamped
 // KERNEL: kernel.stage [min(s0, 16), 8]
 // KERNEL-NOT: kernel.stage
 func.func @clamped(%x: tensor<?x8xf32>) -> tensor<?x8xf32> {
   // FLAGS: --typical-shape=input0=23x8
-  %head = nn.dynamic_slice %x axis 0 range #nn.sizes<[0, min(16, s0)]> : (tensor<?x8xf32>) -> tensor<?x8xf32>
+  %head = nn.dynamic_slice %x axis 0 range [0, min(16, s0)] : (tensor<?x8xf32>) -> tensor<?x8xf32>
   %y = nn.relu %head : (tensor<?x8xf32>) -> tensor<?x8xf32>
   return %y : tensor<?x8xf32>
 }
 
 // CHECK-LABEL: @in_floats
-// CHECK: range #nn.sizes<[0, floor(f32(mulf(real(s0), 0.75)))]>
+// CHECK: range [0, floor(f32(mulf(real(s0), 0.75)))]
 // KERNEL-LABEL: @in_floats
 // KERNEL: kernel.stage [floor(f32(mulf(real(s0), 0.75)))]
 func.func @in_floats(%x: tensor<?xf32>) -> tensor<?xf32> {
   // FLAGS: --typical-shape=input0=10
-  %y = nn.dynamic_slice %x axis 0 range #nn.sizes<[0, floor(f32(mulf(real(s0), 0.75)))]> : (tensor<?xf32>) -> tensor<?xf32>
+  %y = nn.dynamic_slice %x axis 0 range [0, floor(f32(mulf(real(s0), 0.75)))] : (tensor<?xf32>) -> tensor<?xf32>
   return %y : tensor<?xf32>
 }
 
 // CHECK-LABEL: @stretched
-// CHECK: nn.stretch %arg0, %arg1 axis 0 to #nn.sizes<[broadcast(s0, s1)]>
+// CHECK: nn.stretch %arg0, %arg1 axis 0 to [broadcast(s0, s1)]
 // KERNEL-LABEL: @stretched
 // KERNEL: kernel.stage [broadcast(s0, s1)]
 func.func @stretched(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
   // FLAGS: --typical-shape=input0=1 --typical-shape=input1=19
-  %a = nn.stretch %x, %y axis 0 to #nn.sizes<[broadcast(s1, s0)]> : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
-  %b = nn.stretch %y, %x axis 0 to #nn.sizes<[broadcast(s0, s1)]> : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+  %a = nn.stretch %x, %y axis 0 to [broadcast(s1, s0)] : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+  %b = nn.stretch %y, %x axis 0 to [broadcast(s0, s1)] : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
   %sum = nn.add %a, %b : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
   return %sum : tensor<?xf32>
 }

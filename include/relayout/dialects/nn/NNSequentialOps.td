@@ -13,7 +13,7 @@ def NN_CumSumOp : NN_Op<"cumsum",
 }
 
 def NN_ArgTopKOp : NN_SizedOp<"arg_top_k", (ins NN_Int:$axis, UnitAttr:$smallest),
-    "`axis` $axis `count` $sizes (`smallest` $smallest^)?"> {
+    "`axis` $axis `count` custom<SizeList>($sizes) (`smallest` $smallest^)?"> {
   let summary = "The indices of the largest or smallest elements along an axis, in order";
   let description = [{
     Their count is a size, as for `nn.dynamic_reshape`, and at most the extent of

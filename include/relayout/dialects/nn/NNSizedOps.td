@@ -14,7 +14,7 @@ class NN_SizedOp<string mnemonic, dag attrs, string format>
   let hasCanonicalizeMethod = 1;
 }
 
-def NN_DynamicReshapeOp : NN_SizedOp<"dynamic_reshape", (ins), "`to` $sizes"> {
+def NN_DynamicReshapeOp : NN_SizedOp<"dynamic_reshape", (ins), "`to` custom<SizeList>($sizes)"> {
   let summary = "A reshape to sizes that follow from those of other tensors";
   let description = [{
     It reshapes its first operand, and reads no element of the others. The symbols
@@ -33,13 +33,13 @@ def NN_DynamicReshapeOp : NN_SizedOp<"dynamic_reshape", (ins), "`to` $sizes"> {
   let layoutRule = "inferPlainLayouts(*this, layout)";
 }
 
-def NN_DynamicBroadcastOp : NN_SizedOp<"dynamic_broadcast", (ins), "`to` $sizes"> {
+def NN_DynamicBroadcastOp : NN_SizedOp<"dynamic_broadcast", (ins), "`to` custom<SizeList>($sizes)"> {
   let summary = "Repeats a tensor as if it met one of such sizes";
   let layoutRule = "inferPlainLayouts(*this, layout)";
 }
 
 def NN_StretchOp : NN_SizedOp<"stretch", (ins NN_Int:$axis),
-    "`axis` $axis `to` $sizes"> {
+    "`axis` $axis `to` custom<SizeList>($sizes)"> {
   let summary = "Repeats an axis if it turns out to be 1";
   let description = [{
     The axis must be unblocked, and have that size or else 1. Other ops repeat
@@ -49,7 +49,7 @@ def NN_StretchOp : NN_SizedOp<"stretch", (ins NN_Int:$axis),
 
 def NN_DynamicSliceOp : NN_SizedOp<"dynamic_slice",
     (ins NN_Int:$axis, DefaultValuedOptionalAttr<NN_Int, "1">:$step),
-    "`axis` $axis `range` $sizes (`step` $step^)?"> {
+    "`axis` $axis `range` custom<SizeList>($sizes) (`step` $step^)?"> {
   let summary = "A slice whose start and extent are two such sizes";
   let description = [{
     It lies within the axis, which must be unblocked.
@@ -65,7 +65,7 @@ def NN_DynamicPadOp : NN_SizedOp<"dynamic_pad",
   }];
 }
 
-def NN_IotaOp : NN_SizedOp<"iota", (ins), "`range` $sizes"> {
+def NN_IotaOp : NN_SizedOp<"iota", (ins), "`range` custom<SizeList>($sizes)"> {
   let summary = "A list of `i64` that counts up by 1";
   let description = [{
     The sizes are its first element and its length. So a list of one element
