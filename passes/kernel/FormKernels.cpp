@@ -191,11 +191,10 @@ static void detachSizes(Block &block, FunctionSizes &sizes,
   for (auto dim : llvm::make_early_inc_range(block.getOps<tensor::DimOp>())) {
     std::optional<Size> size = sizes.find(dim.getResult());
     auto isSymbol = [&](Operation *op) {
-      return llvm::is_contained(symbols.values, op->getResult(0));
+      return op->getNumResults() == 1 &&
+             llvm::is_contained(symbols.values, op->getResult(0));
     };
-    if (!size || isSymbol(dim) ||
-        (dim->hasOneUse() && isa<affine::AffineApplyOp>(*dim->user_begin()) &&
-         isSymbol(*dim->user_begin())))
+    if (!size || isSymbol(dim) || llvm::any_of(dim->getUsers(), isSymbol))
       continue;
     ImplicitLocOpBuilder b(dim.getLoc(), dim);
     dim.replaceAllUsesWith(symbols.build(b, *size));
