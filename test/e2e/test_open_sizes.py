@@ -151,7 +151,9 @@ MODELS = {
         ones=[1.0, 1.0],
     ),
     "scaled_by_no_fraction": image(
-        'y = Resize<mode="linear">(x, "", k)', k=[1.0, 1, 1.3, 1.23456]
+        'y = Resize<mode="linear">(x, "", k)',
+        [(1, 8, 10, 3), (2, 8, 17, 5), (1, 8, 1, 81), (1, 8, 40, 67)],
+        k=[1.0, 1, 1.3, 1.23456],
     ),
     "aspect_ratio_kept": image(
         'y = Resize<mode="linear", axes=[2,3], keep_aspect_ratio_policy="not_smaller">(x, "", "", k)',
