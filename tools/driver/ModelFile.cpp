@@ -114,7 +114,8 @@ static OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<MemoryBuffer> buffer,
 FailureOr<Model>
 relayout::loadModel(std::unique_ptr<MemoryBuffer> buffer, MLIRContext *context,
                     const nn::ImportOptions &options,
-                    const std::function<void(PassManager &)> &instrument, bool defersOpen) {
+                    const std::function<void(PassManager &)> &instrument,
+                    bool defersOpen) {
   Location loc = UnknownLoc::get(context);
   bool isMlir = buffer->getBufferIdentifier().ends_with_insensitive(".mlir") ||
                 isBytecode(*buffer);
@@ -124,8 +125,9 @@ relayout::loadModel(std::unique_ptr<MemoryBuffer> buffer, MLIRContext *context,
     return emitError(loc) << "only an ONNX model takes --input-value";
 
   OwningOpRef<ModuleOp> module =
-      isMlir ? parseMlir(std::move(buffer), context)
-             : defersOpen ? nn::importer::importInputsIfOpen(*buffer, context, options) : nn::importOnnx(*buffer, context, options);
+      isMlir       ? parseMlir(std::move(buffer), context)
+      : defersOpen ? nn::importer::importInputsIfOpen(*buffer, context, options)
+                   : nn::importOnnx(*buffer, context, options);
   if (!module)
     return failure();
   FailureOr<Model> model = makeModel(std::move(module));

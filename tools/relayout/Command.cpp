@@ -35,8 +35,8 @@ Command::reload(const Model &model,
   nn::ImportOptions options = importOptions;
   for (const auto &[name, shape] : shapes)
     options.inputShapes[name] = shape;
-  return loadModel(llvm::MemoryBuffer::getMemBuffer(*keptFile, false), model.entry->getContext(), options,
-                   model.instrument);
+  return loadModel(llvm::MemoryBuffer::getMemBuffer(*keptFile, false),
+                   model.entry->getContext(), options, model.instrument);
 }
 
 LogicalResult Command::execute() {
@@ -86,9 +86,9 @@ LogicalResult Command::runOnFile(std::unique_ptr<llvm::MemoryBuffer> file,
   PassFlags passFlags;
   if (failed(passFlags.check(&context)))
     return failure();
-  FailureOr<Model> model =
-      loadModel(std::move(file), &context, options,
-                [&](PassManager &pm) { passFlags.apply(pm); }, readsShapes());
+  FailureOr<Model> model = loadModel(
+      std::move(file), &context, options,
+      [&](PassManager &pm) { passFlags.apply(pm); }, readsShapes());
   if (failed(model) ||
       failed(report(checkNotOverwritten(sources, getWrittenPaths()))))
     return failure();
