@@ -21,9 +21,8 @@ static LogicalResult checkTensors(Location loc, TypeRange types,
     auto tensor = dyn_cast<RankedTensorType>(type);
     if (allowScalars && type.isIntOrIndexOrFloat())
       continue;
-    if (!tensor || llvm::is_contained(tensor.getShape(), 0) ||
-        !nn::getElementType(type))
-      return emitError(loc, "kernels need ranked tensors with elements, not ")
+    if (!tensor || !nn::getElementType(type))
+      return emitError(loc, "kernels need ranked tensors of numbers, not ")
              << type;
   }
   return success();
@@ -51,6 +50,15 @@ static LogicalResult checkBlock(Block &block) {
       return op.emitOpError(
           "cannot become kernels: a loop needs a constant trip "
           "count, and a branch a constant condition");
+    // An empty tensor may only come in or go out.
+    if (!isa<func::ReturnOp, tensor::BitcastOp, tensor::CastOp, tensor::DimOp>(
+            op))
+      for (Type type : op.getOperandTypes())
+        if (auto tensor = dyn_cast<RankedTensorType>(type);
+            tensor && llvm::is_contained(tensor.getShape(), 0))
+          return emitError(op.getLoc(),
+                           "kernels need tensors with elements, not ")
+                 << type;
     // Tensors are about to change their types, which the symbol would not.
     if (isa<SymbolUserOpInterface>(op) &&
         llvm::any_of(

@@ -201,7 +201,7 @@ def test_batches_differ(refusal: Refusal, tmp_path: Path) -> None:
     model = save(make_model("float[N] x, float[N] z", "y = Add(x, z)"), tmp_path)
     x, z = (save_array(tmp_path / f"{size}.npy", np.zeros(size)) for size in (2, 3))
     message = refusal(model, f"--input={x}", f"--input={z}")
-    assert message.endswith("one batch, so z[0] must be N; here that is 3 against 2")
+    assert "'x' has shape [N=2] and input 'z' has shape [3], but z[0] must be N" in message
 
 
 @pytest.mark.parametrize("flag", BAD_FLAGS)
@@ -209,7 +209,7 @@ def test_bad_flag(refusal: Refusal, tmp_path: Path, flag: str) -> None:
     assert refusal(save(conv(), tmp_path), flag).endswith(BAD_FLAGS[flag])
 
 
-@pytest.mark.parametrize("shape", ["x", "x=1x0", "x=1,3,5,5", "x=1x3x"])
+@pytest.mark.parametrize("shape", ["x", "x=1x-2", "x=1,3,5,5", "x=1x3x"])
 def test_malformed_shape(relayout: Program, tmp_path: Path, shape: str) -> None:
     done = relayout("import", save(conv(), tmp_path), f"--input-shape={shape}", status=1)
     assert f"--input-shape '{shape}' must be a name and sizes" in done.stderr

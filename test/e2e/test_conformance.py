@@ -41,4 +41,4 @@ def test_refused(relayout: Program, tmp_path: Path, case: Case) -> None:
 def test_few_are_refused() -> None:
     assert REFUSALS.keys() <= {case.name for case in CASES}
     assert len(CASES) > 900
-    assert sum("no elements" not in message for message in REFUSALS.values()) <= 0.03 * len(CASES)
+    assert len(REFUSALS) <= 0.03 * len(CASES)

@@ -55,7 +55,7 @@ MIXED = {
 }
 
 # A shape that is no polynomial of the batch.
-FIXED = {
+MIXED |= {
     f"shape_from_{op.lower()}": make_model(
         X,
         f"""{BATCH} a = {op}(n, four) b = Cast<to=7>(a) c = Add(b, one)
@@ -63,6 +63,17 @@ FIXED = {
         **LISTS,
     )
     for op in ("Equal", "Less", "Min")
+}
+
+# A shape from a function that has no exact result.
+FIXED = {
+    f"shape_from_{op.lower()}": make_model(
+        X,
+        f"""{BATCH} f = Cast<to=1>(n) a = {op}(f) b = Cast<to=7>(a) c = Add(b, one)
+                t = Concat<axis=0>(c, rest) y = Reshape(x, t)""",
+        **LISTS,
+    )
+    for op in ("Exp", "Log")
 }
 
 

@@ -126,7 +126,7 @@ static Value reduceProduct(SizedBuilder &graph, Value x, const Shape &axes) {
                         x);
     Value result =
         graph.slice(graph.pad(x, axis, 0, shape[axis] == 0, 1), axis, 0, 1);
-    for (int64_t i : llvm::seq<int64_t>(1, shape[axis]))
+    for (int64_t i : llvm::seq<int64_t>(1, std::max<int64_t>(shape[axis], 1)))
       result = graph.mul(result, graph.slice(x, axis, i, 1));
     x = result;
   }

@@ -391,8 +391,8 @@ def test_arrays_as_users_have_them(library):
         (None, {"x": "text"}, "is no array of float32"),
         (None, make_feed(3, 9, 9), r"must have shape \['N', 3, 'H', 'W'\], not \[3, 9, 9\]"),
         (None, make_feed(1, 4, 9, 9), "axis 1 must be 3"),
-        (None, make_feed(1, 3, 2, 9), "input 'x': node 'c'"),
-        (None, make_feed(0, 3, 9, 9), "needs elements"),
+        (None, make_feed(1, 3, 2, 9), r"'x' has shape \[N=1, 3, H=2, W=9\], but H .* 'c'"),
+        (None, make_feed(1, 3, 0, 9), "must be at least"),
     ],
 )
 def test_bad_input(library, names, feed, message):
