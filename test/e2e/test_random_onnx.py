@@ -70,6 +70,17 @@ def open_axes(fixed, axes):
     return model
 
 
+def check_small(relayout, path, inputs, expected, folder, check):
+    try:
+        check_model(relayout, "interpreter", path, inputs, expected, folder)
+    except pytest.fail.Exception as failure:
+        # ONNX Runtime gives an empty result for a pool that does not fit, which we refuse.
+        if re.search(r"node '\w+pool\d+' needs room for its window", str(failure)):
+            return
+        raise
+    check(path, inputs, expected)
+
+
 def check_with_open_sizes(relayout, folder, seed, check):
     """After each refusal, fewer axes are opened, but some must stay so. Some of those are then
     bound to 0 or 1, and fixed to that too.
@@ -91,8 +102,7 @@ def check_with_open_sizes(relayout, folder, seed, check):
             # The importer itself fixes the channels of a convolution.
             if re.search(r"func @main.*tensor<[0-9x]*\?", relayout("import", path).stdout):
                 if small := shrink(model, inputs, np.random.default_rng(seed)):
-                    check(path, *small)
-                    check_model(relayout, "interpreter", path, *small, folder)
+                    check_small(relayout, path, *small, folder, check)
                 return
     pytest.fail("no size stayed open:\n" + "\n".join(refusals))
 

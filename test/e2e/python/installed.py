@@ -209,7 +209,7 @@ def test_every_form_of_a_model_shares_one_library(tmp_path, cache):
 
 
 def test_errors_name_keywords_and_not_flags():
-    with pytest.raises(relayout.CompileError, match="^input_shapes names 'z', but"):
+    with pytest.raises(relayout.CompileError, match=r"^input_shapes names 'z', but"):
         relayout.InferenceSession(make_model(), input_shapes={"z": [1]})
 
 

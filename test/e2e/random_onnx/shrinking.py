@@ -1,5 +1,6 @@
 """The same graph at sizes of 0 and 1."""
 
+import faulthandler
 import io
 import os
 import warnings
@@ -46,15 +47,16 @@ def run_apart(model, inputs):
     with warnings.catch_warnings(action="ignore"):
         child = os.fork()
     if child == 0:
+        faulthandler.disable()
         try:
-            with warnings.catch_warnings(action="ignore"), open(writer, "wb") as pipe:
+            with warnings.catch_warnings(action="ignore"), os.fdopen(writer, "wb") as pipe:
                 if outputs := find_agreed_outputs(model, inputs):
                     np.savez(archive := io.BytesIO(), *outputs)
                     pipe.write(archive.getvalue())
         finally:
             os._exit(0)
     os.close(writer)
-    with open(reader, "rb") as pipe:
+    with os.fdopen(reader, "rb") as pipe:
         data = pipe.read()
     os.waitpid(child, 0)
     return list(np.load(io.BytesIO(data)).values()) if data else None
