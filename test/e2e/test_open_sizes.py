@@ -156,7 +156,8 @@ MODELS = {
         k=[1.0, 1, 1.3, 1.23456],
     ),
     "aspect_ratio_kept": image(
-        'y = Resize<mode="linear", axes=[2,3], keep_aspect_ratio_policy="not_smaller">(x, "", "", k)',
+        """y = Resize<mode="linear", axes=[2,3],
+                      keep_aspect_ratio_policy="not_smaller">(x, "", "", k)""",
         k=[9, 10],
     ),
     "same_with_gaps": image('y = Conv<auto_pad="SAME_LOWER", strides=[3,3]>(x, u)', u=(8, 8, 2, 2)),
@@ -198,7 +199,7 @@ def test_every_size_in_tiles(relayout, tmp_path, name, tiles):
         (
             "y = Conv(x, u)",
             (1, 8, 2, 9),
-            r"^input 'x' has shape \[N=1, 8, H=2, W=9\], but H must be at least 3, as node 'y' needs",
+            r"^input 'x' has shape \[N=1, 8, H=2, W=9\], but H must be at least 3, as node 'y'",
         ),
         ("y = Conv(x, u)", (1, 7, 9, 9), r"'x' has shape \[1, 7, 9, 9\], but axis 1 must be 8"),
         ("a = Conv(x, u) y = Conv(a, u)", (1, 8, 4, 1), "H must be at least 5, as node 'y'"),
