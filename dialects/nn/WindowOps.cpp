@@ -48,10 +48,12 @@ static absl::StatusOr<Window> readWindow(Op op, ArrayRef<int64_t> sizes,
 }
 
 /// The sizes that `window` gives over the first operand, forwards or
-/// transposed.
+/// transposed. A convolution may have its window wholly in the padding, and so
+/// takes a `leastExtent` of 0.
 static absl::StatusOr<Sizes>
 slide(const absl::StatusOr<Window> &window, SizeQuery &query, int64_t channels,
-      function_ref<Size(const WindowAxis &, const Size &)> getExtent) {
+      function_ref<Size(const WindowAxis &, const Size &)> getExtent,
+      int64_t leastExtent = 1) {
   if (!window.ok())
     return window.status();
   Sizes result = query.sizes[0];
@@ -64,7 +66,7 @@ slide(const absl::StatusOr<Window> &window, SizeQuery &query, int64_t channels,
       continue;
     Size extent = std::exchange(size, getExtent(axis, size));
     if (!query.requireAtLeast(size, 1, "needs room for its window") ||
-        !query.requireAtLeast(extent, 1, "needs room for its window"))
+        !query.requireAtLeast(extent, leastExtent, "needs room for its window"))
       return invalid("a window of ", axis.span(), " with pads ", axis.padBefore,
                      " and ", axis.padAfter, " leaves nothing of axis ",
                      kFirstSpatialAxis + slot, " of input ",
@@ -123,10 +125,12 @@ absl::StatusOr<Sizes> ConvOp::inferSizes(Adaptor op, SizeQuery &query) {
   if (op.getKind().value_or(kind) != kind)
     return invalid("kind must be ", stringifyEnum(kind).str(), " for ", groups,
                    " groups of ", channels, " input channels");
-  return slide(readWindow(op, ArrayRef(*kernel).drop_front(2), input), query,
-               outputs, [](const WindowAxis &axis, const Size &extent) {
-                 return countPositions(axis, extent);
-               });
+  return slide(
+      readWindow(op, ArrayRef(*kernel).drop_front(2), input), query, outputs,
+      [](const WindowAxis &axis, const Size &extent) {
+        return countPositions(axis, extent);
+      },
+      /*leastExtent=*/0);
 }
 
 absl::StatusOr<Sizes> ConvTransposeOp::inferSizes(Adaptor op,
