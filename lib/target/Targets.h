@@ -39,11 +39,10 @@ public:
     return from.sameBytesAs(to, logical) ? 0 : estimateCopy(logical, from, to);
   }
 
-protected:
+private:
   virtual double estimateCopy(const Shape &logical, const Layout &from,
                               const Layout &to) const = 0;
 
-private:
   std::string targetName;
   Shape blocks;
 };

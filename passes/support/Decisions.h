@@ -37,7 +37,7 @@ struct AnyOpPattern : mlir::RewritePattern {
 template <typename Op, typename... Parameters, typename... Arguments>
 void addPattern(mlir::RewritePatternSet &patterns,
                 mlir::LogicalResult (*function)(Op, Parameters...),
-                Arguments... arguments) {
+                const Arguments &...arguments) {
   constexpr bool kIsInterface = requires { Op::getInterfaceID(); };
   using Root =
       std::conditional_t<kIsInterface, mlir::OpInterfaceRewritePattern<Op>,

@@ -92,4 +92,4 @@ LogicalResult CompileCommand::run(Model &model) {
   return writeCode(std::move(model), *options, kind, outputPath, headerPath);
 }
 
-static CompileCommand command;
+static CompileCommand compileCommand;

@@ -55,4 +55,4 @@ LogicalResult ExplainCommand::run(Model &model) {
   return success();
 }
 
-static ExplainCommand command;
+static ExplainCommand explainCommand;

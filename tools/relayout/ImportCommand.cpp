@@ -40,4 +40,4 @@ LogicalResult ImportCommand::run(Model &model) {
   })));
 }
 
-static ImportCommand command;
+static ImportCommand importCommand;

@@ -159,4 +159,4 @@ LogicalResult RunCommand::run(Model &model) {
   return failed(measured) ? failure() : reportProfile(*measured);
 }
 
-static RunCommand command;
+static RunCommand runCommand;

@@ -165,4 +165,4 @@ LogicalResult VerifyCommand::run(Model &model) {
       "the data, and else how the model was imported");
 }
 
-static VerifyCommand command;
+static VerifyCommand verifyCommand;
