@@ -191,7 +191,8 @@ def test_zoo(relayout, tmp_path, name):
 def test_open_set(relayout, tmp_path, name):
     library, session = build(relayout, find(name), "aarch64", tmp_path), open_reference(find(name))
     # QEMU would take minutes for the larger ones.
-    shapes = [shape for shape in OPEN_AXES[name].shapes[:4] if math.prod(shape) <= 3 * 224 * 224]
+    shapes = [OPEN_AXES[name].shapes(size)["input"] for size in OPEN_AXES[name].sizes[:4]]
+    shapes = [shape for shape in shapes if math.prod(shape) <= 3 * 224 * 224]
     assert shapes
     for shape in shapes:
         x = np.random.default_rng(2).standard_normal(shape, np.float32)

@@ -30,7 +30,10 @@ def find(name: str) -> Path:
 def test_open_sizes(relayout: Program, tmp_path: Path, name: str, target: str) -> None:
     code = compile_model(relayout, find(name), tmp_path, target=target)
     # OpenCL on a CPU would take minutes for the larger ones.
-    shapes = OPEN_AXES[name].shapes[: 4 if target == "opencl" else None]
+    axes = OPEN_AXES[name]
+    shapes = [
+        axes.shapes(size)["input"] for size in axes.sizes[: 4 if target == "opencl" else None]
+    ]
     check_at_shapes(build_program(PROGRAMS / "binder.c", tmp_path, *code), find(name), shapes, 2)
 
 

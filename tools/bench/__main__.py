@@ -83,7 +83,7 @@ def parse_arguments() -> argparse.Namespace:
     mode("--ablation", action="store_true", help="time the default plan against forced ones")
     mode("--accuracy", action="store_true", help="compare kernels' estimates with their times")
     mode("--inner-loops", action="store_true", help="judge AArch64 code by llvm-mca")
-    mode("--sizes", action="store_true", help="run the open set's libraries at many sizes")
+    mode("--sizes", action="store_true", help="run the open or served set at many sizes")
     mode("--iree", action="store_true", help="time IREE on our linalg and on its own import")
     mode(
         "--sweep", nargs="?", const="", metavar="TEXT", help="time single layers, or those so named"
@@ -146,7 +146,8 @@ def main() -> int:
         section, text = "sweep", sweep.to_markdown(results, settings)
     elif options.sizes:
         results = [result for path in paths for result in open_sizes.measure_sizes(path, settings)]
-        section, text = "sizes", open_sizes.to_markdown(results, settings)
+        section = "served" if options.networks == ["served"] else "sizes"
+        text = open_sizes.to_markdown(results, settings)
     elif options.iree:
         results = [result for path in paths for result in under_iree.measure(path, settings)]
         section, text = "iree", under_iree.to_markdown(results, settings)

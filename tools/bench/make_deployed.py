@@ -127,7 +127,7 @@ def export(name: str, path: Path) -> None:
         str(path),
         input_names=["input"],
         output_names=["output"],
-        dynamic_axes={"input": OPEN_AXES[name].names} if name in OPEN else None,
+        dynamic_axes={"input": OPEN_AXES[name].open_axes("input")} if name in OPEN else None,
         opset_version=17,
         dynamo=False,
     )

@@ -1,4 +1,4 @@
-"""Runs one library at many sizes, beside a compile for each exact size and the peers."""
+"""Runs one library at many sizes, beside the peers and, for the open set, a compile for each."""
 
 import dataclasses
 import statistics
@@ -8,27 +8,28 @@ from itertools import groupby
 from pathlib import Path
 
 from bench.compiled import compile_library
-from bench.measure import OURS, Result, Settings, blame, compare
+from bench.measure import FASTEST, OURS, Result, Settings, blame, compare
 from bench.peers import PEERS
 from bench.problem import BenchError
 from bench.reference import load_problem
 from bench.report import count_threads, list_failures, number, outcome, processor, table
-from bench.shapes import OPEN_AXES
+from bench.shapes import OPEN_AXES, SERVED_AXES
 
 EXACT = "exact size"
 
 
 def measure_sizes(path: Path, settings: Settings) -> list[Result]:
-    if path.stem not in OPEN_AXES:
-        raise BenchError(f"--sizes takes networks of the open set, and not {path.stem}")
+    axes = (OPEN_AXES | SERVED_AXES).get(path.stem)
+    if not axes:
+        raise BenchError(f"--sizes takes networks of the open and served sets, and not {path.stem}")
     library = compile_library(settings.compiler, path, settings.compile_flags)
     results = []
-    for shape in OPEN_AXES[path.stem].shapes:
-        result = Result(f"{path.stem} {'x'.join(map(str, shape))}", settings.threads[0])
+    for size in axes.sizes:
+        result = Result(f"{path.stem} {'x'.join(map(str, size))}", settings.threads[0])
         with blame(OURS, result):
             libraries = {OURS: library}
-            exact = dataclasses.replace(settings, input_shapes={"input": shape})
-            if settings.seconds is not None:
+            exact = dataclasses.replace(settings, input_shapes=axes.shapes(size))
+            if settings.seconds is not None and path.stem in OPEN_AXES:
                 libraries[EXACT] = compile_library(settings.compiler, path, exact.all_flags())
             compare(result, load_problem(path, exact.input_shapes), libraries, settings)
         ratios = [number(result.speedup(other)) for other in (EXACT, *settings.peers)]
@@ -47,13 +48,16 @@ def summarize(title: str, results: Sequence[Result], others: Sequence[str]) -> l
 
 
 def to_markdown(results: Sequence[Result], settings: Settings) -> str:
-    others = [EXACT, *settings.peers]
-    names = ["the exact size", *(PEERS[peer].title for peer in settings.peers)]
-    titles = [title for name in names for title in (f"Over {name}", "Least")]
+    others = {peer: PEERS[peer].title for peer in settings.peers}
+    if len(others) > 1:
+        others[FASTEST] = "the fastest"
+    if any(EXACT in each.seconds for each in results):
+        others = {EXACT: "the exact size"} | others
+    titles = [title for name in others.values() for title in (f"Over {name}", "Least")]
     rows = [["Network", "Right", *titles, "Compile s"]]
     for name, part in groupby(results, lambda each: each.network.partition(" ")[0]):
-        rows.append(summarize(name.removeprefix("open_"), list(part), others))
-    rows.append(summarize("All", results, others))
+        rows.append(summarize(name.partition("_")[2], list(part), list(others)))
+    rows.append(summarize("All", results, list(others)))
     heading = (
         f"Geometric means of our speed over the sizes, {count_threads(settings.threads[0])}, "
         f"{processor()}, `{' '.join(settings.compile_flags)}`:"

@@ -21,7 +21,7 @@ def make_inputs(path: Path, shapes: Mapping[str, Shape]) -> dict[str, Array]:
             continue
         tensor = value.type.tensor_type
         shape = shapes.get(value.name, tuple(dim.dim_value for dim in tensor.shape.dim))
-        if any(extent < 1 for extent in shape):
+        if value.name not in shapes and any(extent < 1 for extent in shape):
             raise BenchError(f"input '{value.name}' is dynamic, so it needs --input-shape")
         dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type)
         is_float = np.issubdtype(dtype, np.floating)

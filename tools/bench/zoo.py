@@ -10,9 +10,11 @@ from devtool.process import CACHE, run
 
 FOLDER = CACHE / "zoo"
 # For each set of networks, the module that exports it. Its table there has the set's name.
-EXPORTED = {"zoo": "make_zoo"} | dict.fromkeys(
-    ["hybrid", "others", "branches", "open"], "make_deployed"
-)
+EXPORTED = {
+    "zoo": "make_zoo",
+    **dict.fromkeys(["hybrid", "others", "branches", "open"], "make_deployed"),
+    "served": "make_served",
+}
 # The sets that are made from those, with fewer bits.
 CONVERTED = {
     "quantized": [
@@ -68,6 +70,8 @@ def export(module: str, names: Sequence[str]) -> None:
     if module != EXPORTED["zoo"]:
         # With its dependencies, timm would bring a second PyTorch.
         pip_install(python, "--no-deps", "timm")
+    if module == EXPORTED["served"]:
+        pip_install(python, "transformers==4.48.3")
     print("Exporting", *names)
     FOLDER.mkdir(parents=True, exist_ok=True)
     # An interrupted export must not leave half a file under its final name.
