@@ -3,6 +3,7 @@ add_library(RelayoutLib STATIC
   cpu/CpuGrouping.cpp
   cpu/Estimator.cpp
   cpu/Legality.cpp
+  cpu/OpenSchedules.cpp
   cpu/Schedule.cpp
   cpu/TileModel.cpp
   cpu/Words.cpp

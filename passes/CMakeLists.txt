@@ -47,6 +47,7 @@ relayout_library(RelayoutPasses
   raise/ScalarOps.cpp
   raise/SinkMoves.cpp
   raise/UnrollLoops.cpp
+  simplify/ChooseTypicalShapes.cpp
   simplify/ExpandNorms.cpp
   simplify/Factor.cpp
   simplify/FoldConstants.cpp
@@ -82,6 +83,7 @@ relayout_library(RelayoutKernels
   kernel/StageGroups.cpp
   kernel/fusion/BufferBuilder.cpp
   kernel/fusion/Domain.cpp
+  kernel/fusion/Formula.cpp
   kernel/fusion/FuseKernels.cpp
   kernel/fusion/FuseLoops.cpp
   kernel/fusion/FuseMovement.cpp

@@ -21,6 +21,7 @@ void relayout::buildOptimizePipeline(OpPassManager &pm,
   AlterOpLayoutPassOptions layout = options.layout;
   layout.foldWeights = false;
 
+  pm.addPass(createChooseTypicalShapesPass());
   pm.addPass(createUseIntegersPass());
   // Later passes see through only short chains of ops on constants.
   pm.addPass(createFoldConstantsPass(folding));

@@ -100,6 +100,19 @@ def Kernel_CpuScheduleAttr : Kernel_Attr<"CpuSchedule", "cpu"> {
   }];
 }
 
+def Kernel_AlternativeAttr : Kernel_Attr<"Alternative", "for"> {
+  let summary = "A schedule for other extents than a stage's typical ones";
+  let description = [{
+    ```mlir
+    #kernel.for<[1, 8, 256], <"x86-avx2", lanes [1, 8, 1], tile [1, 1, 2], chunk [1, 1, 1], order [0, 1]>>
+    ```
+  }];
+  let parameters = (ins Kernel_List:$extents, Kernel_CpuScheduleAttr:$schedule);
+  let assemblyFormat = "`<` custom<List>($extents) `,` $schedule `>`";
+}
+
+def Kernel_Alternatives : TypedArrayAttrBase<Kernel_AlternativeAttr, "schedules for other extents">;
+
 def Kernel_GpuScheduleAttr : Kernel_Attr<"GpuSchedule", "gpu"> {
   let summary = "A kind of GPU kernel and its sizes, as a tuning record has them";
   let description = [{

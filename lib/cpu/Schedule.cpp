@@ -240,7 +240,7 @@ static void chooseTasks(const LoopNest &nest, const CpuMachine &machine,
 
   // Each band reads all the weights again. Once one task's are as large as a
   // band, it is the input that is better read again.
-  int64_t bandBytes = machine.l2Bytes / 4;
+  int64_t bandBytes = getBandBytes(machine);
   if (const Access *weights = findWeights(nest);
       weights && estimateFootprint(*weights, spans) >= bandBytes)
     bandBytes = std::numeric_limits<int64_t>::max();

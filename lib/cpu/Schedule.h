@@ -62,6 +62,9 @@ struct Prefetch {
   int buffer;
   Linear address;
   int64_t lines;
+  /// For each parallel loop, the steps after which the address starts again, or
+  /// 0 if it never does.
+  Shape periods = {};
 };
 
 /// The first tile of a task waits for weights that the others then reuse. This
@@ -110,7 +113,12 @@ std::vector<Schedule> listRegisterTiles(const LoopNest &nest,
 /// searches once for each kind of nest.
 Schedule chooseRegisterTile(const LoopNest &nest, const CpuMachine &machine);
 
-/// Adds unrolling and tasks to one of those.
+/// The data that a task may read, and find in the cache for its next weights.
+inline int64_t getBandBytes(const CpuMachine &machine) {
+  return machine.l2Bytes / 4;
+}
+
+/// Adds unrolling and tasks to a choice of lanes and register tile.
 Schedule completeSchedule(const LoopNest &nest, Schedule tile,
                           const CpuMachine &machine);
 

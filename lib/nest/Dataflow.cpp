@@ -15,6 +15,32 @@ static void addAccess(Dataflow::Use &use, const OpenAccess &access,
     use.loops[loop] = use.loops[loop] || access.dependsOn(loop);
 }
 
+static void findQuadratic(Dataflow &flow) {
+  constexpr int64_t kScale = 8;
+  Shape larger = flow.typical;
+  for (int64_t &symbol : larger)
+    symbol *= kScale;
+  std::vector<double> growths(flow.buffers.size());
+  double linear = 1;
+  for (size_t stage = 0; stage < flow.open.size(); ++stage) {
+    const LoopNest &small = flow.nests[stage];
+    LoopNest large = toTypical(flow.open[stage], larger);
+    for (size_t i = 0; i < small.accesses.size(); ++i) {
+      double growth = static_cast<double>(
+                          estimateFootprint(large.accesses[i], large.extents)) /
+                      static_cast<double>(
+                          estimateFootprint(small.accesses[i], small.extents));
+      // The first access to a buffer is a load if it comes from elsewhere.
+      int buffer = small.accesses[i].buffer;
+      if (!growths[buffer] && small.accesses[i].role != Access::Role::Store)
+        linear = std::max(linear, growth);
+      growths[buffer] = std::max(growths[buffer], growth);
+    }
+  }
+  for (size_t i = 0; i < growths.size(); ++i)
+    flow.buffers[i].isQuadratic = growths[i] > linear * kScale / 2;
+}
+
 Dataflow::Dataflow(std::vector<OpenNest> stages, std::vector<Buffer> wholes,
                    Shape symbols)
     : open(std::move(stages)), typical(std::move(symbols)),
@@ -50,10 +76,12 @@ Dataflow::Dataflow(std::vector<OpenNest> stages, std::vector<Buffer> wholes,
     if (stores > 0 && stores < users.size())
       buffer.axes.emplace(users);
   }
+  if (!typical.empty())
+    findQuadratic(*this);
 }
 
 bool Dataflow::staysWithin(int buffer, size_t writer, size_t last) const {
-  const auto &[isTemporary, type, sites, axes] = buffers[buffer];
+  const auto &[isTemporary, type, sites, axes, isQuadratic] = buffers[buffer];
   return isTemporary && axes && sites.front().stage == writer &&
          sites.back().stage <= last &&
          std::ranges::all_of(sites, [&](Site site) {

@@ -25,6 +25,9 @@ public:
     std::vector<Site> sites;
     /// Nothing unless it is both written and read.
     std::optional<BufferAxes> axes;
+    /// Whether it outgrows the function's arguments as open sizes grow, as the
+    /// scores of attention do.
+    bool isQuadratic = false;
   };
 
   /// All accesses of one stage to one buffer.

@@ -65,6 +65,9 @@ private:
   double priceApart(StageRange run) const {
     return sumsApart[run.last + 1] - sumsApart[run.first];
   }
+  double priceGrowth(StageRange run) const;
+  double price(const Trial &trial, bool isExact) const;
+  void cutShortLoops(StageGroup &group) const;
   std::vector<StageGroup> listGroups(size_t last);
 
   const Dataflow &flow;
@@ -74,6 +77,28 @@ private:
   std::vector<double> sumsApart{0};
 };
 } // namespace
+
+/// A quadratic buffer that fits in the cache at the typical sizes fits nowhere
+/// at large ones. So the stages that hand it on count double, unless their
+/// tiles cut an open loop. This gives those further cycles.
+double Grouper::priceGrowth(StageRange run) const {
+  double cycles = 0;
+  for (size_t stage = run.first; stage < run.last; ++stage)
+    for (const Dataflow::Use &use : flow.uses[stage])
+      if (const Dataflow::Buffer &buffer = flow.buffers[use.buffer];
+          use.writes && buffer.isQuadratic &&
+          flow.staysWithin(use.buffer, stage, run.last))
+        cycles += priceApart({stage, buffer.sites.back().stage});
+  return cycles;
+}
+
+double Grouper::price(const Trial &trial, bool isExact) const {
+  bool boundsGrowth = std::ranges::any_of(trial.cuts, [](const Cut *cut) {
+    return cut->isOpen() && cut->spans[0]->extent > 1;
+  });
+  return (isExact ? prices.priceExactly(trial) : prices.priceRoughly(trial)) +
+         (boundsGrowth ? 0 : priceGrowth(trial.run));
+}
 
 /// Sizes for the tiles of a loop, each about two thirds of the one before and
 /// chosen to overlap least.
@@ -107,6 +132,25 @@ static size_t countFollowers(const std::vector<const Cut *> &cuts) {
   }
 }
 
+/// Cuts each open loop that typically has one step, such as a batch, into
+/// single steps. That is free at the typical sizes, and keeps tiles as small at
+/// others.
+void Grouper::cutShortLoops(StageGroup &group) const {
+  auto [first, last] = group.run;
+  RunTiler tiler(flow, last, last - first + 1);
+  for (size_t loop = flow.nests[last].parallelLoops; loop-- > 0;) {
+    if (flow.open[last].extents[loop].isConstant() ||
+        flow.nests[last].extents[loop] > 1)
+      continue;
+    Cut step = tiler.cut(loop, 1);
+    std::vector<const Cut *> all{&step};
+    for (const Cut &cut : group.cuts)
+      all.push_back(&cut);
+    if (countFollowers(all) > last - first)
+      group.cuts.insert(group.cuts.begin(), step);
+  }
+}
+
 /// For each run that ends at `last`, its best group.
 std::vector<StageGroup> Grouper::listGroups(size_t last) {
   RunTiler tiler(flow, last, std::min(kMaxStages, last + 1));
@@ -127,7 +171,7 @@ std::vector<StageGroup> Grouper::listGroups(size_t last) {
   auto addRuns = [&](Trial trial, size_t followers) {
     for (size_t before = 1; before < followers; ++before) {
       trial.run.first = last - before;
-      trial.cycles = prices.priceRoughly(trial);
+      trial.cycles = price(trial, /*isExact=*/false);
       if (std::isinf(trial.cycles))
         continue;
       if (forcedTiles)
@@ -172,20 +216,20 @@ std::vector<StageGroup> Grouper::listGroups(size_t last) {
     if (all.empty())
       continue;
     std::ranges::sort(all, {}, &Trial::cycles);
-    double apart = priceApart(all[0].run);
+    double apart = priceApart(all[0].run) + priceGrowth(all[0].run);
     Trial *best = all.data();
     if (!forcedTiles && best->cycles < (1 - kMargin) * apart) {
-      best->cycles = prices.priceExactly(*best);
+      best->cycles = price(*best, /*isExact=*/true);
       size_t most = prices.hasBlocks() ? kMaxScheduledBlocks : kMaxScheduled;
       for (Trial &trial : absl::MakeSpan(all).subspan(1, most - 1)) {
         if (trial.cycles < best->cycles)
-          trial.cycles = prices.priceExactly(trial);
+          trial.cycles = price(trial, /*isExact=*/true);
         if (trial.cycles < best->cycles)
           best = &trial;
       }
     }
     if (forcedTiles)
-      best->cycles = prices.priceExactly(*best);
+      best->cycles = price(*best, /*isExact=*/true);
     if (std::isfinite(best->cycles))
       groups.push_back({best->run, best->copyCuts(), best->cycles, apart});
   }
@@ -217,8 +261,10 @@ Grouping Grouper::run() {
   Grouping grouping{.cycles = sumsApart.back()};
   for (size_t end = count, explained = count; end > 0;) {
     if (chosen[end]) {
-      grouping.cycles += chosen[end]->cycles - chosen[end]->cyclesApart;
-      end = grouping.chosen.emplace_back(*chosen[end]).run.first;
+      StageGroup &group = grouping.chosen.emplace_back(*chosen[end]);
+      cutShortLoops(group);
+      grouping.cycles += group.cycles - priceApart(group.run);
+      end = group.run.first;
       continue;
     }
     // A run that would gain lost to one that overlaps it, which has a remark.

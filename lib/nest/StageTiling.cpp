@@ -107,10 +107,17 @@ static std::optional<Span> fitSpan(size_t loop, int64_t step,
 }
 
 /// The span of an open loop whose first tile needs the steps in `need`. Nothing
-/// unless it has some of the loop's `whole` steps in each tile.
+/// unless it has some of the loop's `whole` steps in each tile. `cut` divides a
+/// loop of `divided` steps.
 static std::optional<Span> fitOpenSpan(size_t loop, int64_t step, Interval need,
-                                       const Size &tiles, const Size &whole) {
-  if (need.most < 0 || !isAtMost((tiles - 1) * step + need.least, whole - 1))
+                                       const Size &whole, const Cut &cut,
+                                       const Size &divided) {
+  // The last tile starts within that loop. This shows it where the count of
+  // tiles, a quotient of a quotient, does not.
+  int64_t extent = cut.spans[0]->extent;
+  if (need.most < 0 ||
+      !(isAtMost((cut.count - 1) * step + need.least, whole - 1) ||
+        isAtMost((divided - 1) * step, (whole - 1 - need.least) * extent)))
     return std::nullopt;
   return Span{loop, need.size(), {step, need.least, {0, INT64_MAX}}};
 }
@@ -189,17 +196,18 @@ bool RunTiler::follow(Cut &cut, size_t stage) const {
 
   bool isKept = !flow.staysWithin(stage, last);
   if (isNeededWhole) {
-    // The tiles of an open loop would repeat it without limit.
-    if (isKept || loopAndStep || cut.isOpen())
+    // The tiles of an open loop repeat it without limit. So it may take no more
+    // steps than reading its result does.
+    if (isKept || loopAndStep || (cut.isOpen() && nest.reduces()))
       return false;
     cut.spans.emplace_back();
     return true;
   }
   auto [loop, step] = *loopAndStep;
   std::optional<Span> span =
-      cut.isOpen()
-          ? fitOpenSpan(loop, step, needs[0], cut.count, nest.extents[loop])
-          : fitSpan(loop, step, needs);
+      cut.isOpen() ? fitOpenSpan(loop, step, needs[0], nest.extents[loop], cut,
+                                 flow.open[last].extents[cut.spans[0]->loop])
+                   : fitSpan(loop, step, needs);
   // What outlives the run must be computed whole, even if the run has no tile.
   if (isKept && span && cut.isOpen() &&
       span->start.offset + span->extent > step &&
@@ -302,7 +310,8 @@ static int64_t countTellingTiles(const Cut &cut) {
     return cut.tiles;
   int64_t flat = 0;
   for (const std::optional<Span> &span : cut.spans)
-    flat = std::max(flat, divCeil(-span->start.offset, span->start.step));
+    if (span)
+      flat = std::max(flat, divCeil(-span->start.offset, span->start.step));
   return flat + 2;
 }
 

@@ -36,20 +36,20 @@ static int refuse(Message &error, const char *pieces, const int64_t *values) {
   return kInvalidArgument;
 }
 
-/// Without `shapes`, the extents are those before the first binding.
-static int evaluate(const SizeTable &table, const int64_t *const *shapes,
-                    int64_t *values, Message &error) {
+static bool isExtent(const SizeStep &step) {
+  return step.kind == SizeStep::kExtent || step.kind == SizeStep::kBatch;
+}
+
+/// Computes the steps that follow from the extents, which `values` has already.
+static int evaluate(const SizeTable &table, int64_t *values, Message &error,
+                    bool checks = true) {
   StandardFloatMode rounding;
   for (int64_t i = 0; i < table.stepCount; ++i) {
     auto [kind, lhs, rhs, extra] = table.steps[i];
-    if (kind == SizeStep::kExtent && shapes && !shapes[lhs])
-      return refuse(error, "the shape of an input is null");
-    if (kind == SizeStep::kConstant || kind == SizeStep::kExtent) {
-      values[i] = kind == SizeStep::kConstant ? lhs
-                  : shapes                    ? shapes[lhs][rhs]
-                                              : extra;
+    if (kind == SizeStep::kConstant)
+      values[i] = lhs;
+    if (kind == SizeStep::kConstant || isExtent(table.steps[i]))
       continue;
-    }
     lhs = values[lhs];
     rhs = values[rhs];
     if ((kind == SizeStep::kSum &&
@@ -63,8 +63,8 @@ static int evaluate(const SizeTable &table, const int64_t *const *shapes,
         return refuse(error, "the inputs are too small");
       values[i] = compute(function, lhs, rhs);
     }
-    if ((kind == SizeStep::kEqual && lhs != rhs) ||
-        (kind == SizeStep::kAtLeast && lhs < rhs))
+    if (checks && ((kind == SizeStep::kEqual && lhs != rhs) ||
+                   (kind == SizeStep::kAtLeast && lhs < rhs)))
       return refuse(error, table.messages + extra, values);
   }
   return kSuccess;
@@ -74,17 +74,28 @@ RELAYOUT_SUPPORT void Binding::start(const SizeTable *sizes, void *memory) {
   table = sizes;
   values = static_cast<int64_t *>(memory);
   trial = values + table->stepCount;
+  slice = trial + table->stepCount;
+  sliceSamples = kWhole;
+  for (int64_t i = 0; i < table->stepCount; ++i)
+    values[i] = isExtent(table->steps[i]) ? table->steps[i].extra : 0;
   Message unused;
-  isBound = evaluate(*table, nullptr, values, unused) == kSuccess;
+  isBound = evaluate(*table, values, unused) == kSuccess;
 }
 
 RELAYOUT_SUPPORT int Binding::bind(const int64_t *const *shapes,
                                    Message &error) {
   if (!shapes && table->inputs > 0)
     return refuse(error, "the list of shapes is null");
-  if (int status = evaluate(*table, shapes, trial, error))
+  for (int64_t i = 0; i < table->stepCount; ++i) {
+    const SizeStep &step = table->steps[i];
+    if (isExtent(step) && !shapes[step.lhs])
+      return refuse(error, "the shape of an input is null");
+    trial[i] = isExtent(step) ? shapes[step.lhs][step.rhs] : 0;
+  }
+  if (int status = evaluate(*table, trial, error))
     return status;
   std::swap(values, trial);
+  sliceSamples = kWhole;
   isBound = true;
   return kSuccess;
 }
@@ -94,20 +105,45 @@ RELAYOUT_SUPPORT int Binding::checkBound(Message &error) const {
                  : refuse(error, "the model has open sizes; bind them first");
 }
 
-RELAYOUT_SUPPORT bool Binding::lacksTensor(size_t batch,
+RELAYOUT_SUPPORT int64_t Binding::findBatch() const {
+  int64_t batch = kWhole;
+  for (int64_t i = 0; i < table->stepCount; ++i) {
+    if (table->steps[i].kind != SizeStep::kBatch)
+      continue;
+    if (batch != kWhole && batch != values[i])
+      return kWhole;
+    batch = values[i];
+  }
+  // An output without the batch must be computed even if there is no sample.
+  return batch == 0 && table->sliceBytes > 0 ? kWhole : batch;
+}
+
+RELAYOUT_SUPPORT const int64_t *Binding::select(int64_t samples) {
+  if (samples == kWhole)
+    return values;
+  if (std::exchange(sliceSamples, samples) != samples) {
+    for (int64_t i = 0; i < table->stepCount; ++i)
+      slice[i] = table->steps[i].kind == SizeStep::kBatch ? samples : values[i];
+    Message unused;
+    evaluate(*table, slice, unused, /*checks=*/false);
+  }
+  return slice;
+}
+
+RELAYOUT_SUPPORT bool Binding::lacksTensor(int64_t batch,
                                            const void *const *inputs,
-                                           void *const *outputs) const {
+                                           void *const *outputs) {
   if (batch == 0 ||
       (!hasNull(inputs, table->inputs) && !hasNull(outputs, table->outputs)))
     return false;
-  // A batch that was bound as 0 says nothing of this run's.
-  if (!inputs || !outputs || values[table->samples] == 0)
+  if (!inputs || !outputs)
     return true;
+  const int64_t *sizes = select(std::min<int64_t>(batch, 1));
   for (int64_t input = 0; input < table->inputs; ++input) {
     bool isNeeded = !inputs[input];
     for (int64_t i = 0; isNeeded && i < table->stepCount; ++i)
-      isNeeded = table->steps[i].kind != SizeStep::kExtent ||
-                 table->steps[i].lhs != input || values[i] != 0;
+      isNeeded = !isExtent(table->steps[i]) || table->steps[i].lhs != input ||
+                 sizes[i] != 0;
     if (isNeeded)
       return true;
   }
@@ -116,7 +152,7 @@ RELAYOUT_SUPPORT bool Binding::lacksTensor(size_t batch,
        ++output, entry += 1 + *entry) {
     bool isNeeded = !outputs[output];
     for (int64_t axis = 0; axis < *entry; ++axis)
-      isNeeded &= values[entry[1 + axis]] != 0;
+      isNeeded &= sizes[entry[1 + axis]] != 0;
     if (isNeeded)
       return true;
   }

@@ -17,6 +17,9 @@ struct CpuModel {
   Binding binding;
   IndexReport *reports;
   int64_t *seenFailures;
+  /// For the bound sizes.
+  int64_t batch, mostSamples;
+  size_t workspaceBytes;
 };
 
 static thread_local Message lastError;
@@ -27,6 +30,26 @@ static int fail(int status, const char *cause) {
 }
 
 RELAYOUT_SUPPORT const char *relayoutCpuError() { return lastError.data(); }
+
+/// The workspace holds the largest slice, so it is the same for every batch.
+static void planSlices(CpuModel &model) {
+  const CpuProgram &program = *model.program;
+  Binding &binding = model.binding;
+  StandardFloatMode rounding;
+  auto countBytes = [&](const int64_t *sizes) {
+    return program.workspace.at(sizes) +
+           (relayoutCountThreads(model.threads) - 1) *
+               program.scratch.at(sizes);
+  };
+  model.batch = binding.findBatch();
+  model.mostSamples = binding.fitSlice(INT64_MAX, [&](const int64_t *sizes) {
+    return program.workspace.at(sizes);
+  });
+  model.workspaceBytes = countBytes(binding.select(model.mostSamples));
+  if (model.batch == kWhole)
+    model.workspaceBytes =
+        std::max<size_t>(model.workspaceBytes, countBytes(binding.values));
+}
 
 RELAYOUT_SUPPORT int relayoutCpuCreate(const CpuProgram *program, int threads,
                                        CpuModel **handle) {
@@ -54,6 +77,8 @@ RELAYOUT_SUPPORT int relayoutCpuCreate(const CpuProgram *program, int threads,
     std::free(model);
     return fail(status, "the system refused to start the threads");
   }
+  if (model->binding.isBound)
+    planSlices(*model);
   *handle = model;
   return kSuccess;
 }
@@ -65,7 +90,11 @@ static int checkBound(const CpuModel *handle) {
 
 RELAYOUT_SUPPORT int relayoutCpuBind(CpuModel *handle,
                                      const int64_t *const *shapes) {
-  return handle ? handle->binding.bind(shapes, lastError) : checkBound(handle);
+  int status =
+      handle ? handle->binding.bind(shapes, lastError) : checkBound(handle);
+  if (status == kSuccess)
+    planSlices(*handle);
+  return status;
 }
 
 RELAYOUT_SUPPORT int relayoutCpuOutputShape(const CpuModel *handle,
@@ -75,37 +104,27 @@ RELAYOUT_SUPPORT int relayoutCpuOutputShape(const CpuModel *handle,
 }
 
 RELAYOUT_SUPPORT size_t relayoutCpuWorkspaceSize(const CpuModel *handle) {
-  if (!handle || !handle->binding.isBound)
-    return 0;
-  const CpuProgram &program = *handle->program;
-  const int64_t *sizes = handle->binding.values;
-  StandardFloatMode rounding;
-  return program.workspace.at(sizes) +
-         (relayoutCountThreads(handle->threads) - 1) *
-             program.scratch.at(sizes);
+  return handle ? handle->workspaceBytes : 0;
 }
 
-RELAYOUT_SUPPORT int relayoutCpuRunBatch(CpuModel *handle, size_t batch,
-                                         const void *const *inputs,
-                                         void *const *outputs,
-                                         void *workspace) {
-  if (int status = checkBound(handle))
-    return status;
+static int run(CpuModel *handle, int64_t batch, const void *const *inputs,
+               void *const *outputs, void *workspace) {
   const CpuProgram &program = *handle->program;
-  if (batch > INT32_MAX)
-    return fail(kInvalidArgument, "the batch is too large");
   if (handle->binding.lacksTensor(batch, inputs, outputs))
     return fail(kInvalidArgument, "a tensor is null");
-  if ((!workspace && relayoutCpuWorkspaceSize(handle) > 0) ||
+  if ((!workspace && handle->workspaceBytes > 0) ||
       reinterpret_cast<uintptr_t>(workspace) % kWorkspaceAlignment != 0)
     return fail(kInvalidArgument, "the workspace is null or misaligned");
 
   if (handle->profile)
     relayoutTimeKernels(handle->threads, handle->profile);
   StandardFloatMode rounding;
-  for (int64_t sample = 0; std::cmp_less(sample, batch); ++sample)
-    program.run(inputs, outputs, sample, workspace, handle->binding.values,
-                handle->reports, handle->threads);
+  forEachSlice(batch, handle->mostSamples, [&](int64_t first, int64_t samples) {
+    program.run(inputs, outputs, first, workspace,
+                handle->binding.select(samples), handle->reports,
+                handle->threads);
+    return kSuccess;
+  });
   return program.checks.findFailure(handle->reports, handle->seenFailures,
                                     lastError)
              ? kInvalidArgument
@@ -116,9 +135,18 @@ RELAYOUT_SUPPORT int relayoutCpuRun(CpuModel *handle, const void *const *inputs,
                                     void *const *outputs, void *workspace) {
   if (int status = checkBound(handle))
     return status;
-  return relayoutCpuRunBatch(
-      handle, handle->binding.values[handle->program->sizes.samples], inputs,
-      outputs, workspace);
+  return run(handle, handle->batch, inputs, outputs, workspace);
+}
+
+RELAYOUT_SUPPORT int relayoutCpuRunBatch(CpuModel *handle, size_t batch,
+                                         const void *const *inputs,
+                                         void *const *outputs,
+                                         void *workspace) {
+  if (int status = checkBound(handle))
+    return status;
+  return batch > INT32_MAX ? fail(kInvalidArgument, "the batch is too large")
+                           : run(handle, static_cast<int64_t>(batch), inputs,
+                                 outputs, workspace);
 }
 
 RELAYOUT_SUPPORT void relayoutCpuDestroy(CpuModel *handle) {

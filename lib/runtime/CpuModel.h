@@ -22,8 +22,9 @@ struct Bytes {
 
 /// What the compiler records about a model. Every field takes 8 bytes.
 struct CpuProgram {
-  /// Runs one sample of the batch. `sizes` has the values of the table's steps.
-  void (*run)(const void *const *inputs, void *const *outputs, int64_t sample,
+  /// Runs a slice of the batch, from the sample `first`. `sizes` has the values
+  /// of the table's steps for that slice.
+  void (*run)(const void *const *inputs, void *const *outputs, int64_t first,
               void *workspace, const int64_t *sizes, IndexReport *reports,
               Threads *threads);
   int64_t isa;

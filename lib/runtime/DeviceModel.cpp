@@ -36,8 +36,15 @@ struct DeviceModel {
   void *mirror = nullptr;
   List<int64_t> seenFailures{};
   Launches all{};
-  /// Whether `regions` and `all` suit the bound sizes.
-  bool isPrepared = false;
+  /// Workspaces that were outgrown. A caller's captured graph may still use
+  /// one.
+  List<Allocation> retired{};
+  bool isShared = false;
+  /// The most samples in a slice at the bound sizes, or 0 until that is known.
+  int64_t mostSamples = 0;
+  /// The slice that `regions` and `all` suit, and its sizes.
+  std::optional<int64_t> prepared = std::nullopt;
+  const int64_t *sizes = nullptr;
 };
 
 static thread_local Message deviceError;
@@ -63,14 +70,12 @@ static int64_t countTensors(const DeviceModel &model) {
 }
 
 static int64_t getTensorBytes(const DeviceModel &model, int64_t tensor) {
-  return model.binding.values[model.program.tensors[tensor].bytes];
+  return model.sizes[model.program.tensors[tensor].bytes];
 }
 
 static int64_t getSampleOffset(const DeviceModel &model, int64_t tensor,
                                int64_t sample) {
-  return model.program.tensors[tensor].isBatched
-             ? sample * getTensorBytes(model, tensor)
-             : 0;
+  return sample * model.sizes[model.program.tensors[tensor].sampleBytes];
 }
 
 /// No copy may touch the caller's memory after a call, even one that fails.
@@ -168,7 +173,8 @@ static void closeDevice(DeviceModel &model) {
   if (Memory reports = std::exchange(model.reports, {}).memory)
     model.device->release(reports);
   model.mirror = nullptr;
-  for (List<Allocation> *list : {&model.weights, &model.regions}) {
+  for (List<Allocation> *list :
+       {&model.weights, &model.regions, &model.retired}) {
     for (const Allocation &allocation : *list)
       if (allocation.memory)
         model.device->release(allocation.memory);
@@ -176,7 +182,8 @@ static void closeDevice(DeviceModel &model) {
   }
   if (model.device)
     std::exchange(model.device, nullptr)->destroy();
-  model.isPrepared = false;
+  model.prepared.reset();
+  model.mostSamples = 0;
 }
 
 /// On failure the model has no device.
@@ -210,29 +217,40 @@ RELAYOUT_SUPPORT void relayoutGpuAddLaunch(DeviceModel *model, int64_t kernel,
   launches.add({kernel, blocks, call, first, arguments.size() - first});
 }
 
-/// Does all that depends on the sizes, so that a run allocates nothing.
-static Status prepare(DeviceModel &model) {
-  if (model.binding.checkBound(deviceError))
-    return kInvalidArgument;
-  if (model.isPrepared)
+static Status reserveWorkspace(DeviceModel &model) {
+  Allocation &workspace = model.regions[countTensors(model)];
+  int64_t bytes = model.program.countWorkspaceBytes(model.sizes);
+  if (model.isShared && bytes > workspace.bytes) {
+    model.retired.add(workspace);
+    if (!model.retired.isWhole())
+      return failForMemory();
+    // Doubling keeps all that is retired smaller than what is in use.
+    bytes = std::max(bytes, std::min(2 * std::exchange(workspace, {}).bytes,
+                                     model.device->getLargestAllocation()));
+  }
+  return reserve(*model.device, workspace, bytes, "the workspace");
+}
+
+/// Does all that depends on the sizes of a slice.
+static Status prepareSlice(DeviceModel &model, int64_t samples) {
+  model.sizes = model.binding.select(samples);
+  if (model.prepared == samples)
     return kSuccess;
-  Status status = model.device ? kSuccess : openDevice(model, std::nullopt);
+  model.prepared.reset();
   StandardFloatMode rounding;
+  Status status = kSuccess;
   int64_t tensors = countTensors(model);
   for (int64_t i = 0; !status && i < tensors; ++i)
     status = reserve(*model.device, model.regions[i], getTensorBytes(model, i),
                      "an input or output");
-  if (!status)
-    status = reserve(*model.device, model.regions[tensors],
-                     model.program.countWorkspaceBytes(model.binding.values),
-                     "the workspace");
+  status = status ? status : reserveWorkspace(model);
   if (status)
     return status;
 
   auto &[launches, arguments] = model.all;
   launches.clear();
   arguments.clear();
-  model.program.listLaunches(model.binding.values, &model);
+  model.program.listLaunches(model.sizes, &model);
   if (!launches.isWhole() || !arguments.isWhole())
     return failForMemory();
   for (Launches::Argument &argument : arguments) {
@@ -245,8 +263,23 @@ static Status prepare(DeviceModel &model) {
         argument = {kWeightRegion, argument.value, part.memory,
                     argument.value - part.start};
   }
-  model.isPrepared = true;
+  model.prepared = samples;
   return kSuccess;
+}
+
+/// Prepares the first slice of `batch`. No other is larger, so a run then
+/// allocates nothing.
+static Status prepare(DeviceModel &model, int64_t batch) {
+  if (model.binding.checkBound(deviceError))
+    return kInvalidArgument;
+  if (Status status = model.device ? kSuccess : openDevice(model, std::nullopt))
+    return status;
+  StandardFloatMode rounding;
+  if (model.mostSamples == 0)
+    model.mostSamples =
+        model.binding.fitSlice(model.device->getLargestAllocation() / 2,
+                               model.program.countWorkspaceBytes);
+  return prepareSlice(model, divideEvenly(batch, model.mostSamples));
 }
 
 //===----------------------------------------------------------------------===//
@@ -266,7 +299,7 @@ static int create(const DeviceProgram &program, Stream stream,
   model->binding.start(&program.sizes, model + 1);
   Status status = openDevice(*model, stream);
   if (!status && model->binding.isBound)
-    status = prepare(*model);
+    status = prepare(*model, model->binding.findBatch());
   if (status)
     relayoutGpuDestroy(model);
   else
@@ -292,11 +325,19 @@ RELAYOUT_SUPPORT int relayoutGpuBind(DeviceModel *handle,
   Binding before = handle->binding, &binding = handle->binding;
   if (int status = binding.bind(shapes, deviceError))
     return status;
-  handle->isPrepared &= std::equal(
-      binding.values, binding.values + binding.table->stepCount, before.values);
-  Status status = prepare(*handle);
-  if (status)
+  auto forget = [&] {
+    handle->prepared.reset();
+    handle->mostSamples = 0;
+  };
+  if (!std::equal(binding.values, binding.values + binding.table->stepCount,
+                  before.values))
+    forget();
+  Status status = prepare(*handle, binding.findBatch());
+  if (status) {
     binding = before;
+    binding.sliceSamples = kWhole;
+    forget();
+  }
   return status;
 }
 
@@ -310,7 +351,7 @@ RELAYOUT_SUPPORT size_t relayoutGpuWorkspaceSize(const DeviceModel *) {
   return 0;
 }
 
-static Status checkCall(const DeviceModel *handle, size_t batch,
+static Status checkCall(DeviceModel *handle, int64_t batch,
                         const void *const *inputs, void *const *outputs) {
   if (handle && handle->binding.checkBound(deviceError))
     return kInvalidArgument;
@@ -319,8 +360,8 @@ static Status checkCall(const DeviceModel *handle, size_t batch,
              : kSuccess;
 }
 
-static int64_t countSamples(const DeviceModel &model) {
-  return model.binding.values[model.program.sizes.samples];
+static int64_t findBatch(const DeviceModel *handle) {
+  return handle ? handle->binding.findBatch() : kWhole;
 }
 
 /// `locate(tensor)` gives its memory, and its offset there.
@@ -347,8 +388,8 @@ static Status launchOrTime(DeviceModel &model) {
   return kSuccess;
 }
 
-static Status runSample(DeviceModel &model, int64_t sample,
-                        const void *const *inputs, void *const *outputs) {
+static Status runSlice(DeviceModel &model, int64_t sample,
+                       const void *const *inputs, void *const *outputs) {
   int64_t firstOutput = model.program.sizes.inputs;
   Status status = kSuccess;
   for (int64_t i = 0; !status && i < firstOutput; ++i)
@@ -367,38 +408,46 @@ static Status runSample(DeviceModel &model, int64_t sample,
   return status;
 }
 
-RELAYOUT_SUPPORT int relayoutGpuRunBatch(DeviceModel *handle, size_t batch,
-                                         const void *const *inputs,
-                                         void *const *outputs, void *) {
-  if (batch > INT32_MAX)
-    return refuse("the batch is too large");
+static int run(DeviceModel *handle, int64_t batch, const void *const *inputs,
+               void *const *outputs) {
   Status status = checkCall(handle, batch, inputs, outputs);
-  status = status ? status : prepare(*handle);
+  status = status ? status : prepare(*handle, batch);
   if (status)
     return status;
-  placeTensors(*handle, [&](int64_t tensor) {
-    return std::pair(handle->regions[tensor].memory, 0);
-  });
-  for (int64_t sample = 0; !status && std::cmp_less(sample, batch); ++sample)
-    status = runSample(*handle, sample, inputs, outputs);
+  status = forEachSlice(batch, handle->mostSamples,
+                        [&](int64_t first, int64_t samples) {
+                          if (Status own = prepareSlice(*handle, samples))
+                            return own;
+                          placeTensors(*handle, [&](int64_t tensor) {
+                            return std::pair(handle->regions[tensor].memory, 0);
+                          });
+                          return runSlice(*handle, first, inputs, outputs);
+                        });
   status = waitAfter(status ? status : fetchReports(*handle, std::nullopt),
                      *handle->device);
   return status ? status : checkReports(*handle);
 }
 
+RELAYOUT_SUPPORT int relayoutGpuRunBatch(DeviceModel *handle, size_t batch,
+                                         const void *const *inputs,
+                                         void *const *outputs, void *) {
+  return batch > INT32_MAX
+             ? refuse("the batch is too large")
+             : run(handle, static_cast<int64_t>(batch), inputs, outputs);
+}
+
 RELAYOUT_SUPPORT int relayoutGpuRun(DeviceModel *handle,
                                     const void *const *inputs,
-                                    void *const *outputs, void *workspace) {
-  return relayoutGpuRunBatch(handle, handle ? countSamples(*handle) : 0, inputs,
-                             outputs, workspace);
+                                    void *const *outputs, void *) {
+  return run(handle, findBatch(handle), inputs, outputs);
 }
 
 RELAYOUT_SUPPORT int relayoutGpuEnqueue(DeviceModel *handle,
                                         const void *const *inputs,
                                         void *const *outputs, void *stream) {
   bool isInContext = false;
-  Status status =
-      checkCall(handle, handle ? countSamples(*handle) : 0, inputs, outputs);
+  int64_t batch = findBatch(handle);
+  Status status = checkCall(handle, batch, inputs, outputs);
   // This call has no way to wait for its own bad index, so a later one fails.
   if (!status && checkReports(*handle)) {
     Message cause = deviceError;
@@ -409,11 +458,12 @@ RELAYOUT_SUPPORT int relayoutGpuEnqueue(DeviceModel *handle,
     status = handle->device->checkStream(stream, isInContext);
   if (!status && !isInContext)
     status = openDevice(*handle, stream);
-  status = status ? status : prepare(*handle);
+  status = status ? status : prepare(*handle, batch);
   if (status)
     return status;
 
   DeviceModel &model = *handle;
+  model.isShared = true;
   auto getMemory = [&](int64_t tensor) {
     int64_t firstOutput = model.program.sizes.inputs;
     if (getTensorBytes(model, tensor) == 0)
@@ -421,18 +471,21 @@ RELAYOUT_SUPPORT int relayoutGpuEnqueue(DeviceModel *handle,
     return tensor < firstOutput ? const_cast<Memory>(inputs[tensor])
                                 : outputs[tensor - firstOutput];
   };
-  int64_t samples = countSamples(model);
-  for (int64_t i = 0; !status && samples > 0 && i < countTensors(model); ++i)
-    status = model.device->checkTensor(getMemory(i),
-                                       getSampleOffset(model, i, samples - 1) +
-                                           getTensorBytes(model, i));
-  for (int64_t sample = 0; !status && sample < samples; ++sample) {
-    placeTensors(model, [&](int64_t tensor) {
-      return std::pair(getMemory(tensor),
-                       getSampleOffset(model, tensor, sample));
-    });
-    status = model.device->enqueue(model.all, stream);
-  }
+  model.sizes = model.binding.values;
+  for (int64_t i = 0; !status && batch != 0 && i < countTensors(model); ++i)
+    status = model.device->checkTensor(getMemory(i), getTensorBytes(model, i));
+  if (status)
+    return status;
+  status = forEachSlice(
+      batch, model.mostSamples, [&](int64_t first, int64_t samples) {
+        if (Status own = prepareSlice(model, samples))
+          return own;
+        placeTensors(model, [&](int64_t tensor) {
+          return std::pair(getMemory(tensor),
+                           getSampleOffset(model, tensor, first));
+        });
+        return model.device->enqueue(model.all, stream);
+      });
   return status ? status : fetchReports(model, stream);
 }
 

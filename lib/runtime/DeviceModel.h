@@ -22,10 +22,9 @@ enum Region : int8_t {
 /// What the compiler records about a model. Every field takes 8 bytes.
 struct DeviceProgram {
   struct Tensor {
-    /// The step of `sizes` that gives its bytes in one run of the kernels.
-    int64_t bytes;
-    /// Whether each sample of a batch has its own.
-    int64_t isBatched;
+    /// The steps of `sizes` that give its bytes in one run of the kernels, and
+    /// those from one sample to the next.
+    int64_t bytes, sampleBytes;
   };
 
   Device *(*makeDevice)();

@@ -101,8 +101,12 @@ std::vector<Layout> CpuTarget::kernelLayouts(const Workload &workload,
     std::vector<int> order(rank);
     std::iota(order.begin(), order.end(), 0);
     std::swap(order[rank - 2], order[rank - 1]);
-    return {Layout::ordered(order).withBlock(rank - 1, lanes),
-            Layout::plain(rank)};
+    std::vector<Layout> layouts{
+        Layout::ordered(order).withBlock(rank - 1, lanes), Layout::plain(rank)};
+    // A query or two do not repay transposing their keys.
+    if (rank > 2 && results.end()[-2] <= 2)
+      layouts.push_back(Layout::ordered(order));
+    return layouts;
   }
   Layout oihw = Layout::plain(rank, Layout::Notation::Kernel);
   if (workload.kind != Workload::Kind::Conv)

@@ -145,7 +145,7 @@ Tensor WinogradGuard::Sum::makeStencil(int64_t groups) const {
   return stencil;
 }
 
-Value WinogradGuard::build(PlainBuilder &graph, ConvOp op,
+Value WinogradGuard::build(PlainBuilder &graph, ConvOp op, Value isSmall,
                            function_ref<Value()> fast) const {
   Value data = graph.read(op, 0), filter = graph.read(op, 1);
   Value excess = findEnergy(graph, data, filter);
@@ -166,6 +166,8 @@ Value WinogradGuard::build(PlainBuilder &graph, ConvOp op,
   Value isSound = graph.create<MinOp>(
       graph.compare(Predicate::LessOrEqual, most, 0),
       graph.compare(Predicate::GreaterOrEqual, least, -limit));
+  if (isSmall)
+    isSound = graph.create<SelectOp>(isSmall, graph.splat(isSound, 0), isSound);
   Value direct = graph.conv(data, filter, conv.window, conv.groups);
   auto rare = direct.getDefiningOp<ConvOp>();
   rare.setKind(rare.inferKind());

@@ -16,8 +16,9 @@ public:
 
   /// What it costs while nothing is spoiled.
   double estimate(const Target &target) const;
-  /// `fast` builds the result of `op` by Winograd's algorithm.
-  mlir::Value build(PlainBuilder &graph, nn::ConvOp op,
+  /// `fast` builds the result of `op` by Winograd's algorithm. It is not used
+  /// where `isSmall` holds, which may be null.
+  mlir::Value build(PlainBuilder &graph, nn::ConvOp op, mlir::Value isSmall,
                     llvm::function_ref<mlir::Value()> fast) const;
 
 private:

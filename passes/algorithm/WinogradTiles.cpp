@@ -4,6 +4,7 @@
 
 #include "dialects/nn/Attributes.h"
 #include "lib/Support.h"
+#include "lib/nest/WorkloadNest.h"
 #include "lib/window/Winograd.h"
 #include "passes/algorithm/WinogradGuard.h"
 #include "passes/support/Costs.h"
@@ -178,13 +179,31 @@ Value WinogradTiles::transformKernel(PlainBuilder &graph, Value kernel) const {
 
 Value WinogradTiles::build(PlainBuilder &graph, ConvOp op,
                            const Sizes &sizes) const {
-  return WinogradGuard(conv, tile).build(graph, op, [&] {
-    return buildTiles(graph, op, sizes);
+  Value isSmall = buildIsSmall(graph, sizes);
+  return WinogradGuard(conv, tile).build(graph, op, isSmall, [&] {
+    return buildTiles(graph, op, sizes, isSmall);
   });
 }
 
+/// An open image may be so small that most of its tiles is padding, or that the
+/// enlarged weights take longer to read than the direct sum to compute.
+Value WinogradTiles::buildIsSmall(PlainBuilder &graph,
+                                  const Sizes &sizes) const {
+  Size pixels = product(llvm::drop_begin(sizes, kFirstSpatialAxis));
+  if (pixels.isConstant())
+    return nullptr;
+  auto isBelow = [&](const Size &count, int64_t limit) {
+    return graph.compare(Predicate::Less,
+                         graph.createSized<IotaOp>(nullptr, {count, 1}),
+                         static_cast<double>(limit));
+  };
+  auto taps = static_cast<int64_t>(countTaps(transformed));
+  return graph.create<MaxOp>(isBelow(pixels, points / taps + 1),
+                             isBelow(sizes[0] * pixels, product(tile) * 3 / 2));
+}
+
 Value WinogradTiles::buildTiles(PlainBuilder &graph, ConvOp op,
-                                const Sizes &sizes) const {
+                                const Sizes &sizes, Value isSmall) const {
   const Shape &input = conv.shapes[0], &result = conv.shapes[2];
   Value filter = transformKernel(
       graph, splitPhases(graph, graph.read(op, 1), /*positions=*/{}));
@@ -211,6 +230,10 @@ Value WinogradTiles::buildTiles(PlainBuilder &graph, ConvOp op,
       DenseI64ArrayAttr::get(
           op.getContext(),
           {input[kChannelAxis], result[kChannelAxis], op.getGroups()}));
+  // The kernel then skips the sum, and so does not read its weights.
+  if (isSmall)
+    products =
+        graph.create<SelectOp>(isSmall, graph.splat(products, 0), products);
   Value whole = graph.create<WinogradOutputOp>(
       products, to.strides, to.dilations, to.pads, to.size.asArrayRef(), tile);
   for (auto [i, outputs] : llvm::enumerate(tile))

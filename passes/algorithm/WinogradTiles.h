@@ -27,8 +27,10 @@ public:
                     const Sizes &sizes) const;
 
 private:
-  mlir::Value buildTiles(PlainBuilder &graph, nn::ConvOp op,
-                         const Sizes &sizes) const;
+  mlir::Value buildTiles(PlainBuilder &graph, nn::ConvOp op, const Sizes &sizes,
+                         mlir::Value isSmall) const;
+  /// Whether a run has too few results to gain. Null if their count is fixed.
+  mlir::Value buildIsSmall(PlainBuilder &graph, const Sizes &sizes) const;
   mlir::Value splitPhases(PlainBuilder &graph, mlir::Value value,
                           const Sizes &positions) const;
   mlir::Value transformKernel(PlainBuilder &graph, mlir::Value kernel) const;

@@ -4,7 +4,7 @@
 #define RELAYOUT_PASSES_CPU_CPUSCHEDULES_H
 
 #include "dialects/kernel/StageAnalysis.h"
-#include "lib/cpu/Schedule.h"
+#include "lib/cpu/OpenSchedules.h"
 
 namespace relayout::kernel {
 
@@ -12,13 +12,21 @@ namespace relayout::kernel {
 mlir::FailureOr<CpuMachine> findMachine(mlir::Location loc,
                                         llvm::StringRef target);
 
+/// It also gives an open stage the alternatives to `schedule`.
 void setSchedule(const StageAnalysis &stage, const Schedule &schedule,
                  const CpuMachine &machine);
 
-/// The stage's schedule, and the machine that it is for. Emits an error if it
-/// has none for a processor, or if that does not suit it.
-mlir::FailureOr<std::pair<Schedule, CpuMachine>>
-getCpuSchedule(const StageAnalysis &stage);
+/// A stage's schedules, and the machine that they are for.
+struct CpuSchedules {
+  CpuMachine machine;
+  /// For the typical sizes.
+  Schedule usual;
+  std::vector<SizedSchedule> alternatives;
+};
+
+/// Emits an error if the stage has no schedule for a processor, or one that
+/// does not suit it.
+mlir::FailureOr<CpuSchedules> getCpuSchedules(const StageAnalysis &stage);
 
 } // namespace relayout::kernel
 

@@ -23,6 +23,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IntegerSet.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -44,7 +45,8 @@ public:
   KernelEmitter(ImplicitLocOpBuilder &b, const ScheduledStage &plan,
                 ValueRange buffers, Invariants &invariants);
 
-  void emitTasks(ValueRange origins, Value part, Value parts);
+  /// With `isTaken`, there are no tasks unless that holds.
+  void emitTasks(ValueRange origins, Value part, Value parts, Value isTaken);
 
 private:
   void enter(LoopScope &scope, size_t loop, const Segment &segment,
@@ -76,6 +78,7 @@ private:
   void emitParallel(const LoopScope &scope, ArrayRef<size_t> loops);
   SmallVector<Value> emitReduction(LoopScope scope, size_t loop,
                                    ValueRange accumulators);
+  SmallVector<Value> emitWholeReduction(const LoopScope &scope);
   void emitTile(LoopScope scope);
   Value countTasks(size_t loop);
 
@@ -383,6 +386,32 @@ SmallVector<Value> KernelEmitter::emitReduction(LoopScope scope, size_t loop,
   return values;
 }
 
+SmallVector<Value> KernelEmitter::emitWholeReduction(const LoopScope &scope) {
+  // The smaller tiles of an open loop run too seldom to repay unrolling, unless
+  // they may be all there is, and wait for large weights.
+  llvm::SaveAndRestore unrolled(tilings);
+  if (nest.reduces() && !plan.shared && !plan.prefetch &&
+      !findSlidingOperand(plan.stage.nest, schedule) &&
+      llvm::any_of(llvm::seq(nest.parallelLoops), [&](size_t loop) {
+        return isOpen(loop) && scope.loops[loop].steps < schedule.tile[loop];
+      }))
+    tilings.back() =
+        Tiling(plan.stage.nest.extents.back(), schedule.lanes.back(), 1);
+  TileEmitter before(b, plan, scope, buffers);
+  SmallVector<Value> inits = before.start();
+  if (!plan.discardsSums)
+    return emitReduction(scope, nest.parallelLoops, inits);
+  auto branch = scf::IfOp::create(b, ValueRange(inits).getTypes(),
+                                  before.failsAnywhere(plan.discardsSums),
+                                  /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard restore(b);
+  b.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(b, emitReduction(scope, nest.parallelLoops, inits));
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, inits);
+  return branch.getResults();
+}
+
 void KernelEmitter::emitTile(LoopScope scope) {
   // Skip a tile whose only store is cropped away as a whole.
   OpBuilder::InsertionGuard restore(b);
@@ -412,13 +441,14 @@ void KernelEmitter::emitTile(LoopScope scope) {
 
   if (plan.stage.need)
     b.setInsertionPointToStart(
-        scf::IfOp::create(b, TileEmitter(b, plan, scope, buffers).isNeeded())
+        scf::IfOp::create(
+            b, TileEmitter(b, plan, scope, buffers)
+                   .failsAnywhere(kernel::NeedOp(plan.stage.need).getUnless()))
             .thenBlock());
 
   SmallVector<Value> accumulators;
   if (plan.stage.reduction)
-    accumulators = emitReduction(scope, nest.parallelLoops,
-                                 TileEmitter(b, plan, scope, buffers).start());
+    accumulators = emitWholeReduction(scope);
   TileEmitter(b, plan, scope, buffers).finish(accumulators);
 }
 
@@ -474,7 +504,8 @@ Value KernelEmitter::countTasks(size_t loop) {
   return tasks;
 }
 
-void KernelEmitter::emitTasks(ValueRange origins, Value part, Value parts) {
+void KernelEmitter::emitTasks(ValueRange origins, Value part, Value parts,
+                              Value isTaken) {
   // The tasks along each loop, and those of all loops within it.
   SmallVector<std::pair<AffineExpr, AffineExpr>> counts(nest.parallelLoops);
   Value total = invariants.getValue(1);
@@ -483,6 +514,8 @@ void KernelEmitter::emitTasks(ValueRange origins, Value part, Value parts) {
     counts[loop] = {invariants.getExpr(count), invariants.getExpr(total)};
     total = invariants.b.createOrFold<arith::MulIOp>(total, count);
   }
+  if (isTaken)
+    total = arith::SelectOp::create(b, isTaken, total, invariants.getValue(0));
   // A part is one run of tasks.
   Value before = arith::MulIOp::create(b, part, total);
   Value first = arith::DivUIOp::create(b, before, parts);
@@ -518,18 +551,48 @@ void KernelEmitter::emitTasks(ValueRange origins, Value part, Value parts) {
   emitParallel(scope, loops);
 }
 
-void relayout::emitStage(ImplicitLocOpBuilder &b,
-                         const kernel::StageAnalysis &stage,
-                         const Schedule &schedule, const CpuMachine &machine,
+/// Whether the extents of a run make good use of `schedule`.
+static Value isFilled(Invariants &invariants, const OpenNest &nest,
+                      const Schedule &schedule) {
+  ImplicitLocOpBuilder &b = invariants.b;
+  Value all = arith::ConstantIntOp::create(b, 1, 1);
+  for (auto [extent, least] :
+       llvm::zip(nest.extents, getLeastExtents(nest, schedule)))
+    if (least > 1)
+      all = b.createOrFold<arith::AndIOp>(
+          all, arith::CmpIOp::create(b, arith::CmpIPredicate::sge,
+                                     invariants.getValue(extent),
+                                     invariants.getValue(least)));
+  return all;
+}
+
+void relayout::emitStage(ImplicitLocOpBuilder &b, kernel::StageAnalysis stage,
+                         const kernel::CpuSchedules &schedules,
                          ValueRange buffers, ValueRange origins,
                          ValueRange sizes, Value part, Value parts) {
-  ScheduledStage plan(stage, schedule, machine);
-  // This only marks the place before the loops.
-  auto mark = arith::ConstantIndexOp::create(b, 0);
-  Invariants invariants({b.getLoc(), mark}, sizes);
-  KernelEmitter(b, plan, buffers, invariants).emitTasks(origins, part, parts);
-  for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
-           mark->getReverseIterator(), mark->getBlock()->rend())))
-    if (op.use_empty())
+  std::vector<SizedSchedule> all = schedules.alternatives;
+  all.insert(all.begin(), {stage.nest.extents, schedules.usual});
+  if (all.size() > 1)
+    sortForTrying(stage.open, all);
+  // Whether no schedule so far is taken. Null stands for true.
+  Value isLeft;
+  for (const auto &[extents, schedule] : all) {
+    // This only marks the place before the loops.
+    auto mark = arith::ConstantIndexOp::create(b, 0);
+    Invariants invariants({b.getLoc(), mark}, sizes);
+    Value isTaken = isLeft;
+    if (&schedule != &all.back().schedule) {
+      Value left = isLeft ? isLeft : arith::ConstantIntOp::create(b, 1, 1);
+      isTaken = b.createOrFold<arith::AndIOp>(
+          isFilled(invariants, stage.open, schedule), left);
+      isLeft = arith::XOrIOp::create(b, left, isTaken);
+    }
+    stage.nest.extents = extents;
+    ScheduledStage plan(stage, schedule, schedules.machine);
+    KernelEmitter(b, plan, buffers, invariants)
+        .emitTasks(origins, part, parts, isTaken);
+  }
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*b.getBlock())))
+    if (op.getNumResults() > 0 && op.use_empty())
       op.erase();
 }

@@ -3,16 +3,14 @@
 #ifndef RELAYOUT_PASSES_CPU_KERNELEMITTER_H
 #define RELAYOUT_PASSES_CPU_KERNELEMITTER_H
 
-#include "dialects/kernel/StageAnalysis.h"
-#include "lib/cpu/Schedule.h"
+#include "passes/cpu/CpuSchedules.h"
 
 namespace relayout {
 
 /// Emits one of `parts` about equal parts of `stage`.
 /// `buffers` and `origins` stand for those of the stage.
-void emitStage(mlir::ImplicitLocOpBuilder &b,
-               const kernel::StageAnalysis &stage, const Schedule &schedule,
-               const CpuMachine &machine, mlir::ValueRange buffers,
+void emitStage(mlir::ImplicitLocOpBuilder &b, kernel::StageAnalysis stage,
+               const kernel::CpuSchedules &schedules, mlir::ValueRange buffers,
                mlir::ValueRange origins, mlir::ValueRange sizes,
                mlir::Value part, mlir::Value parts);
 

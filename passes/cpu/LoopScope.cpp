@@ -56,6 +56,36 @@ AffineExpr LoopScope::getVariablePart(const OpenLinear &linear) const {
   return sum;
 }
 
+/// LLVM's strength reduction gives up on a deep nest with open strides, and
+/// would leave all their products in the innermost loop. So each term of such
+/// a sum is added where its own loop starts.
+Value LoopScope::buildVariablePart(ImplicitLocOpBuilder b,
+                                   const OpenLinear &linear) const {
+  if (!invariants->hasSizes()) {
+    auto [map, operands] = getMap(getVariablePart(linear));
+    return affine::AffineApplyOp::create(b, map, operands);
+  }
+  // By the last of `dims` that they use. The task follows the outer loops.
+  std::map<size_t, AffineExpr> terms{{outerLoops.size(), getExpr(0)}};
+  for (auto [loop, stride] : llvm::enumerate(linear.strides)) {
+    AffineExpr term = getVariablePart(OpenLinear::variable(loop) * stride);
+    size_t last = dims.size() - 1;
+    while (last > outerLoops.size() && !term.isFunctionOfDim(last))
+      --last;
+    AffineExpr &sum = terms.try_emplace(last, getExpr(0)).first->second;
+    sum = sum + term;
+  }
+  LoopScope wider = *this;
+  Value total;
+  for (auto [dim, sum] : terms) {
+    auto [map, operands] =
+        wider.getMap(total ? wider.addDim(total) + sum : sum);
+    b.setInsertionPointAfterValue(dims[dim]);
+    total = affine::AffineApplyOp::create(b, map, operands);
+  }
+  return total;
+}
+
 OpenInterval LoopScope::getRange(const OpenLinear &linear) const {
   OpenInterval range{linear.offset, linear.offset};
   for (auto [stride, position] : llvm::zip(

@@ -20,6 +20,7 @@ public:
   mlir::AffineExpr getExpr(const Size &size);
   mlir::AffineExpr getExpr(mlir::Value value);
   mlir::Value getValue(const Size &size);
+  bool hasSizes() const { return !symbols.values.empty(); }
   llvm::ArrayRef<mlir::Value> getAll() const { return values.getArrayRef(); }
 
   mlir::ImplicitLocOpBuilder b;
@@ -56,6 +57,8 @@ struct LoopScope {
   /// `linear` at the start of the tile, less its offset. Loops that are not yet
   /// entered count as 0.
   mlir::AffineExpr getVariablePart(const OpenLinear &linear) const;
+  mlir::Value buildVariablePart(mlir::ImplicitLocOpBuilder b,
+                                const OpenLinear &linear) const;
   /// The values of `linear` at the start of the tile.
   OpenInterval getRange(const OpenLinear &linear) const;
   /// Whether `bound` holds where its index is `shift` past the tile's start.

@@ -191,13 +191,24 @@ void OpenTiling::cover(MutableArrayRef<Span> spans, ArrayRef<int64_t> sizes,
   }
 }
 
-/// Each size of tile costs its share of code, and saves passes over weights.
-static Shape chooseSizes(const OpenNest &nest, size_t loop, int64_t largest) {
+/// Each size of tile costs its share of code, and the sizes of two open loops
+/// multiply. They repay that most where each tile is a pass over the weights.
+static Shape chooseSizes(const OpenNest &nest, const Schedule &schedule,
+                         size_t loop) {
+  int64_t largest = schedule.tile[loop];
   Shape sizes{largest};
-  if (nest.reduces() && loop < nest.parallelLoops)
-    for (int64_t size : {divCeil(2 * largest, 3), largest / 2, largest / 4})
-      if (size > 1 && size < sizes.back())
-        sizes.push_back(size);
+  auto isTiledOpen = [&](size_t inner) {
+    return schedule.tile[inner] > 1 && !nest.extents[inner].isConstant();
+  };
+  if (!nest.reduces() || loop >= nest.parallelLoops ||
+      llvm::any_of(llvm::seq(loop + 1, nest.parallelLoops), isTiledOpen))
+    return sizes;
+  for (int64_t size :
+       schedule.lanes[loop] > 1
+           ? Shape{divCeil(largest, 2)}
+           : Shape{divCeil(2 * largest, 3), largest / 2, largest / 4})
+    if (size > 1 && size < sizes.back())
+      sizes.push_back(size);
   return sizes;
 }
 
@@ -207,7 +218,7 @@ OpenTiling::OpenTiling(Invariants &invariants, const OpenNest &nest,
                        ArrayRef<const OpenBound *> skippable)
     : count(invariants.getValue(0)), invariants(invariants) {
   int64_t lanes = schedule.lanes[loop];
-  Shape sizes = chooseSizes(nest, loop, schedule.tile[loop]);
+  Shape sizes = chooseSizes(nest, schedule, loop);
   int64_t width = std::max<int64_t>(
       product(ArrayRef(schedule.tile).take_front(nest.parallelLoops)) /
           sizes[0],

@@ -27,15 +27,17 @@ static LogicalResult schedule(StageOp op, const CpuMachine &machine) {
     return success();
   }
   if (op.getSchedule()) {
-    auto given = getCpuSchedule(stage);
+    auto given = getCpuSchedules(stage);
     if (succeeded(given) && !op.getCycles())
       op.setCycles(std::llround(
-          estimateKernel(stage.nest, given->first, given->second)));
+          estimateKernel(stage.nest, given->usual, given->machine)));
     return given;
   }
   if (stage.nest.accumulators + 1 >= machine.registers)
     return op.emitOpError("has more accumulators than fit in registers");
-  setSchedule(stage, chooseSchedule(stage.nest, machine), machine);
+  Schedule chosen = chooseSchedule(stage.nest, machine);
+  lengthenTasks(stage.open, stage.nest, machine, chosen);
+  setSchedule(stage, chosen, machine);
   return success();
 }
 

@@ -3,6 +3,7 @@
 #include "passes/cpu/TileEmitter.h"
 
 #include "lib/Support.h"
+#include "lib/cpu/OpenSchedules.h"
 #include "passes/cpu/DotProducts.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -19,7 +20,7 @@ ScheduledStage::ScheduledStage(StageAnalysis original, Schedule chosen,
                                const CpuMachine &machine)
     : stage(std::move(original)), schedule(std::move(chosen)),
       lanes(getLaneSteps(schedule.lanes)),
-      prefetch(planPrefetch(stage.nest, schedule)),
+      prefetch(planOpenPrefetch(stage.open, stage.nest, schedule)),
       shared(findSharedFactor(stage.nest, schedule, machine)) {
   if (shared)
     sharedValue = stage.factors[shared->access == findWeights(stage.nest)];
@@ -45,6 +46,12 @@ ScheduledStage::ScheduledStage(StageAnalysis original, Schedule chosen,
         }))
       readingAccumulators.insert_range(op->getResults());
   });
+  if (ReduceOp sum = stage.reduction; sum && sum->hasOneUse())
+    if (auto select = dyn_cast<arith::SelectOp>(*sum->user_begin());
+        select && select.getFalseValue().getDefiningOp() == sum &&
+        !llvm::is_contained(dependences.lookup(select.getCondition()), true) &&
+        !readingAccumulators.contains(select.getCondition()))
+      discardsSums = select.getCondition();
   for (const OpenAccess &access : nest.accesses)
     if (access.isSkippable)
       skippable.append(listBounds(access.bounds));
@@ -189,7 +196,7 @@ Value TileEmitter::compute(Operation *op, const Shape &point) {
 }
 
 /// Whether any lane of `condition` fails.
-static Value failsAnywhere(ImplicitLocOpBuilder &b, Value condition) {
+static Value failsInAnyLane(ImplicitLocOpBuilder &b, Value condition) {
   if (isa<VectorType>(condition.getType()))
     condition =
         vector::ReductionOp::create(b, vector::CombiningKind::AND, condition);
@@ -197,9 +204,8 @@ static Value failsAnywhere(ImplicitLocOpBuilder &b, Value condition) {
                                arith::ConstantIntOp::create(b, 1, 1));
 }
 
-Value TileEmitter::isNeeded() {
+Value TileEmitter::failsAnywhere(Value unless) {
   SetVector<Value> conditions;
-  Value unless = NeedOp(plan.stage.need).getUnless();
   SmallVector<const OpenBound *> guards;
   if (plan.stage.stores.size() == 1)
     guards = listBounds(plan.stage.getOpenAccess(plan.stage.stores[0]).guards);
@@ -215,7 +221,7 @@ Value TileEmitter::isNeeded() {
   }
   Value isAny = arith::ConstantIntOp::create(b, 0, 1);
   for (Value condition : conditions)
-    isAny = b.createOrFold<arith::OrIOp>(isAny, failsAnywhere(b, condition));
+    isAny = b.createOrFold<arith::OrIOp>(isAny, failsInAnyLane(b, condition));
   return isAny;
 }
 
@@ -224,7 +230,7 @@ Value TileEmitter::selectRarely(arith::SelectOp select, const Shape &point) {
   Value condition = evaluate(select.getCondition(), point),
         usual = memory.toVector(evaluate(select.getTrueValue(), point));
   auto branch =
-      scf::IfOp::create(b, usual.getType(), failsAnywhere(b, condition), true);
+      scf::IfOp::create(b, usual.getType(), failsInAnyLane(b, condition), true);
   OpBuilder::InsertionGuard restore(b);
   b.setInsertionPointToStart(branch.elseBlock());
   scf::YieldOp::create(b, usual);
@@ -292,10 +298,16 @@ SmallVector<Value> TileEmitter::step(ValueRange carried) {
        ArrayRef(scope.loops).drop_front(nest.parallelLoops))
     unrolled.push_back(loop.steps);
 
-  if (const std::optional<Prefetch> &prefetch = plan.prefetch)
+  if (const std::optional<Prefetch> &prefetch = plan.prefetch) {
+    LoopScope wrapped = scope;
+    for (auto [position, period] : llvm::zip(wrapped.loops, prefetch->periods))
+      if (period)
+        position.start = position.start % period;
+    VectorMemory ahead(b, wrapped, buffers, lanes);
     for (int64_t line = 0; line < prefetch->lines; ++line)
-      memory.prefetch(prefetch->buffer,
-                      toOpen(prefetch->address + line * kLineElements));
+      ahead.prefetch(prefetch->buffer,
+                     toOpen(prefetch->address + line * kLineElements));
+  }
 
   // Each update is a point in all the loops, and the accumulator that it feeds.
   std::vector<std::pair<Shape, size_t>> updates;

@@ -41,6 +41,9 @@ struct ScheduledStage {
   /// The bounds outside which a step of the reduction can be skipped.
   llvm::SmallVector<const OpenBound *> skippable;
   bool reducesAcrossLanes = false;
+  /// A condition that is the same at all points, and with which the result of
+  /// the reduction is not used. Mostly null.
+  mlir::Value discardsSums;
 };
 
 /// Emits one straight run of a tile's code, and shares equal values within it.
@@ -57,8 +60,8 @@ public:
         lanes(std::move(steps)), memory(b, scope, buffers, lanes),
         buffers(buffers) {}
 
-  /// Whether any point is, of a stage that has a `kernel.need`.
-  mlir::Value isNeeded();
+  /// Whether a condition of the stage fails at any point of the tile.
+  mlir::Value failsAnywhere(mlir::Value unless);
   /// Each takes or returns the accumulators of each point in turn.
   llvm::SmallVector<mlir::Value> start();
   llvm::SmallVector<mlir::Value> step(mlir::ValueRange carried);

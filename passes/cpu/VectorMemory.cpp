@@ -55,12 +55,9 @@ static Value getConstantMask(ImplicitLocOpBuilder &b,
 }
 
 Value VectorMemory::getVariablePart(const OpenLinear &linear) {
-  AffineExpr expr = scope.getVariablePart(linear);
-  Value &value = variableParts[expr];
-  if (!value) {
-    auto [map, operands] = scope.getMap(expr);
-    value = affine::AffineApplyOp::create(b, map, operands);
-  }
+  Value &value = variableParts[scope.getVariablePart(linear)];
+  if (!value)
+    value = scope.buildVariablePart(b, linear);
   return value;
 }
 

@@ -93,8 +93,8 @@ static bool worksAlong(Operation *op, unsigned operand, int64_t axis) {
   int64_t rank = getOperandLayout(op, operand).rank();
   return TypeSwitch<Operation *, bool>(op)
       .Case<ArgMaxOp, ArgTopKOp, ConcatOp, CumSumOp, DynamicPadOp,
-            DynamicSliceOp, ResizeOp, ScatterOp, ShuffleOp, SliceOp, SoftmaxOp,
-            StretchOp>([&](auto along) { return along.getAxis() == axis; })
+            DynamicSliceOp, ResizeOp, ScatterOp, ShuffleOp, SliceOp, SoftmaxOp>(
+          [&](auto along) { return along.getAxis() == axis; })
       .Case<GatherOp, TakeAlongOp>(
           [&](auto take) { return operand == 0 && take.getAxis() == axis; })
       .Case([&](ReduceOp reduce) {

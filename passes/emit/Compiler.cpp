@@ -58,8 +58,11 @@ static void announce(const CompileOptions &options, StringRef step) {
 
 LogicalResult relayout::optimize(Model &model, const CompileOptions &options) {
   announce(options, "choosing layouts");
-  if (failed(setTypicalShapes(model, options.typicalShapes)) ||
-      failed(settleSizes(model)))
+  auto backend =
+      findBackend(model.module->getContext(), getLocalHalf(options).target);
+  if (failed(backend) ||
+      failed(setTypicalShapes(model, options.typicalShapes)) ||
+      failed(settleSizes(model, options, **backend)))
     return failure();
   PassManager pm(model.module->getContext());
   model.instrument(pm);
@@ -101,7 +104,7 @@ static FailureOr<PlannedModel> planWith(std::shared_ptr<const Backend> backend,
   announce(options, "planning kernels");
   if (model.outputs.empty())
     return model.entry.emitOpError("has no outputs to compute");
-  if (failed(settleSizes(model)))
+  if (failed(settleSizes(model, options, *backend)))
     return failure();
   if (!model.signature->entrySizes.empty() && !backend->takesOpenSizes())
     return refuseOpenSizes(model, options.target);

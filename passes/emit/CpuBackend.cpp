@@ -32,7 +32,7 @@ static llvm::Function *buildRun(llvm::Module &module, llvm::Function *graph,
       llvm::FunctionType::get(
           b.getVoidTy(),
           {pointer, pointer, i64, pointer, pointer, pointer, pointer}, false),
-      llvm::Function::InternalLinkage, graph->getName() + "_sample", module);
+      llvm::Function::InternalLinkage, graph->getName() + "_slice", module);
   llvm::Value *sample = function->getArg(2), *values = function->getArg(4);
   b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", function));
 
@@ -53,9 +53,7 @@ static llvm::Function *buildRun(llvm::Module &module, llvm::Function *graph,
             data, b.CreateMul(sample, table.load(b, values, bytes)));
       }
       // A kernel may load a buffer's first elements in place of its padding.
-      if (Size count = product(llvm::drop_begin(shape, signature.runsSamples &&
-                                                           info.isBatched()));
-          !count.isConstant())
+      if (Size count = product(shape); !count.isConstant())
         data = b.CreateSelect(b.CreateIsNull(table.load(b, values, count)),
                               standIn, data);
       arguments.push_back(data);

@@ -127,10 +127,11 @@ static Shape describeTensors(const Model &model, SizeTableBuilder &table) {
            llvm::concat<const TensorInfo>(model.inputs, model.outputs),
            llvm::concat<const Sizes>(signature.inputs, signature.outputs))) {
     bool isBatched = signature.runsSamples && info.isBatched();
-    words.insert(words.end(),
-                 {table.add(product(llvm::drop_begin(shape, isBatched)) *
-                            byteWidth(info.type)),
-                  isBatched});
+    int64_t width = byteWidth(info.type);
+    words.insert(
+        words.end(),
+        {table.add(product(shape) * width),
+         table.add(isBatched ? product(llvm::drop_begin(shape)) * width : 0)});
   }
   return words;
 }

@@ -41,8 +41,10 @@ static KernelCall summarize(StageOp op) {
   if (!op.getSchedule())
     return call;
   if (isa<CpuScheduleAttr>(op.getScheduleAttr())) {
-    auto [schedule, machine] = *getCpuSchedule(stage);
+    auto [machine, schedule, alternatives] = *getCpuSchedules(stage);
     call.schedule += ", " + schedule.str();
+    for (const auto &[extents, other] : alternatives)
+      call.schedule += "; for " + toString(extents) + ", " + other.str();
     call.costShares = splitEstimate(stage.nest, schedule, machine);
   } else {
     call.schedule += ", " + getGpuSchedule(stage)->str();

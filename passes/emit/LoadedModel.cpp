@@ -212,21 +212,28 @@ LoadedModel::compile(Model model, const CompileOptions &options) {
   return self;
 }
 
+char *LoadedModel::getWorkspace() {
+  return workspace.data() +
+         llvm::offsetToAlignedAddr(workspace.data(),
+                                   llvm::Align(runtime::kWorkspaceAlignment));
+}
+
+LogicalResult LoadedModel::runAsBound(const void *const *inputs,
+                                      void *const *outputs) {
+  return check(find<int(void *, const void *const *, void *const *, void *)>(
+      "_run")(handle, inputs, outputs, getWorkspace()));
+}
+
 LogicalResult LoadedModel::run(const void *const *inputs, void *const *outputs,
                                size_t batch) {
-  char *aligned =
-      workspace.data() +
-      llvm::offsetToAlignedAddr(workspace.data(),
-                                llvm::Align(runtime::kWorkspaceAlignment));
   if (auto *runBatch =
           find<int(void *, size_t, const void *const *, void *const *, void *)>(
               "_run_batch"))
-    return check(runBatch(handle, batch, inputs, outputs, aligned));
+    return check(runBatch(handle, batch, inputs, outputs, getWorkspace()));
   if (batch != 1)
     return emitError(loc, "the model has no open batch, so takes 1 and not ")
            << batch;
-  return check(find<int(void *, const void *const *, void *const *, void *)>(
-      "_run")(handle, inputs, outputs, aligned));
+  return runAsBound(inputs, outputs);
 }
 
 FailureOr<ArrayRef<Tensor>> LoadedModel::run(ArrayRef<Tensor> inputs) {
@@ -264,7 +271,9 @@ FailureOr<ArrayRef<Tensor>> LoadedModel::run(ArrayRef<Tensor> inputs) {
     }
     to.push_back(results[i].data());
   }
-  if (failed(run(from.data(), to.data(), batch)))
+  if (failed(planned.backend->bindsSizes()
+                 ? runAsBound(from.data(), to.data())
+                 : run(from.data(), to.data(), batch)))
     return failure();
   return ArrayRef(results);
 }

@@ -51,6 +51,9 @@ private:
   llvm::Error load(const Code &code);
   mlir::LogicalResult start();
   void fitWorkspace();
+  char *getWorkspace();
+  mlir::LogicalResult runAsBound(const void *const *inputs,
+                                 void *const *outputs);
   /// The entry point that ends in `suffix`, or null.
   template <typename Function>
   Function *find(llvm::StringRef suffix) const;

@@ -4,6 +4,7 @@
 
 #include "dialects/nn/AffineSizes.h"
 #include "dialects/nn/Attributes.h"
+#include "dialects/nn/Constants.h"
 #include "dialects/nn/OpSupport.h"
 #include "dialects/nn/TypicalShapes.h"
 #include "passes/emit/Batch.h"
@@ -23,8 +24,9 @@ public:
 
   /// Returns the first op whose sizes it cannot follow, or else null.
   Operation *follow();
-  /// Requires that it followed them all.
-  Signature finish();
+  /// Requires that it followed them all. With `sliceBytes` of 0, the function
+  /// is to take a single sample if it can.
+  Signature finish(int64_t sliceBytes);
   /// Tells the kernel passes which axes may be empty when the function runs,
   /// and gives `signature` the symbols that they then take.
   void markEmptyAxes(Signature &signature);
@@ -56,6 +58,10 @@ Operation *SignatureFinder::follow() {
   return nullptr;
 }
 
+static bool isSingle(const Signature &signature) {
+  return signature.runsSamples && signature.sliceBytes == 0;
+}
+
 LogicalResult SignatureFinder::checkPossible() const {
   for (const SizeAnalysis::Condition &condition : analysis.getConditions())
     if (isImpossible(condition))
@@ -67,7 +73,7 @@ LogicalResult SignatureFinder::checkPossible() const {
 
 void SignatureFinder::markEmptyAxes(Signature &signature) {
   for (auto [symbol, axis] : llvm::zip(symbols, axes)) {
-    if (signature.runsSamples && axis.axis == 0)
+    if (isSingle(signature) && axis.axis == 0)
       continue;
     // Axes of one name have one symbol here.
     unsigned shared =
@@ -81,17 +87,19 @@ void SignatureFinder::markEmptyAxes(Signature &signature) {
   }
 }
 
-Signature SignatureFinder::finish() {
+Signature SignatureFinder::finish(int64_t sliceBytes) {
   symbols = getSymbols(axes.size());
   if (llvm::any_of(model.inputs, std::mem_fn(&TensorInfo::isBatched))) {
-    Sizes joined = joinBatches(axes);
     signature.mixing = findMixing(entry, analysis);
     signature.runsSamples = !signature.mixing;
-    for (auto [symbol, axis] : llvm::zip(joined, axes))
-      if (signature.runsSamples && axis.axis == 0)
-        signature.samples = symbol;
-    if (signature.runsSamples)
-      symbols = joined;
+    signature.sliceBytes = sliceBytes;
+    if (isSingle(signature))
+      symbols = joinBatches(axes);
+    // Without a sample, such a function would leave that output unwritten.
+    for (const OpenAxis &axis : axes)
+      if (isSingle(signature) && axis.axis == 0 &&
+          !llvm::all_of(model.outputs, std::mem_fn(&TensorInfo::isBatched)))
+        setLeastExtent(axis, 1);
   }
   auto getSizes = [&](Value value) {
     Sizes sizes = *analysis.find(value);
@@ -108,7 +116,7 @@ Signature SignatureFinder::finish() {
   signature.results = 0;
   for (auto [info, sizes] : llvm::zip(model.outputs, signature.outputs))
     signature.results += product(
-        llvm::drop_begin(sizes, signature.runsSamples && info.isBatched()));
+        llvm::drop_begin(sizes, isSingle(signature) && info.isBatched()));
   signature.checks = listChecks(model, signature, analysis, symbols);
   return std::move(signature);
 }
@@ -141,7 +149,8 @@ static Operation *findObstacle(func::FuncOp entry, bool hasOnlyBatch) {
   return nullptr;
 }
 
-static FailureOr<Signature> findSignature(const Model &model) {
+static FailureOr<Signature> findSignature(const Model &model,
+                                          int64_t sliceBytes) {
   func::FuncOp entry = model.entry;
   if (llvm::none_of(model.inputs, isOpen)) {
     if (auto open = llvm::find_if(model.outputs, isOpen);
@@ -159,7 +168,9 @@ static FailureOr<Signature> findSignature(const Model &model) {
   if (!obstacle) {
     if (failed(finder.checkPossible()))
       return failure();
-    Signature signature = finder.finish();
+    // What is left of a front end's checks needs the batch to be fixed.
+    Signature signature = finder.finish(
+        findObstacle(entry, /*hasOnlyBatch=*/false) ? 0 : sliceBytes);
     finder.markEmptyAxes(signature);
     return signature;
   }
@@ -177,10 +188,37 @@ static FailureOr<Signature> findSignature(const Model &model) {
          << "' is not raised to nn; give its sizes with --input-shape";
 }
 
-LogicalResult relayout::settleSizes(Model &model) {
+/// Samples gain from sharing the weights until their own tensors, which then
+/// leave the caches, are about as large.
+static int64_t chooseSliceBytes(const Model &model,
+                                const CompileOptions &options,
+                                const Backend &backend) {
+  constexpr int64_t kLeast = 1 << 20, kMost = 32 << 20, kOnDevice = 1 << 30;
+  func::FuncOp entry = model.entry;
+  // Records name the kernels of one sample, unless a batch was tuned.
+  auto isPlainSample = [&](const TensorInfo &info, Value argument) {
+    return hasOnlyBatch(info) &&
+           (!info.isBatched() || getTypicalShape(argument)[0] == 1);
+  };
+  if (!backend.takesOpenSizes() ||
+      (!options.records.empty() &&
+       llvm::all_of_zip(model.inputs, entry.getArguments(), isPlainSample)))
+    return 0;
+  int64_t weights = 0;
+  for (auto constant : entry.getOps<arith::ConstantOp>())
+    if (nn::getElementType(constant.getType()) &&
+        isa<TensorType>(constant.getType()))
+      weights += getByteSize(constant);
+  return backend.usesDevice() ? kOnDevice
+                              : std::clamp(weights / 4, kLeast, kMost);
+}
+
+LogicalResult relayout::settleSizes(Model &model, const CompileOptions &options,
+                                    const Backend &backend) {
   if (model.signature)
     return success();
-  FailureOr<Signature> signature = findSignature(model);
+  FailureOr<Signature> signature =
+      findSignature(model, chooseSliceBytes(model, options, backend));
   if (failed(signature))
     return failure();
   model.signature = std::make_shared<Signature>(*std::move(signature));
@@ -190,9 +228,10 @@ LogicalResult relayout::settleSizes(Model &model) {
        llvm::zip(model.inputs, model.entry.getArguments())) {
     if (!info.isBatched())
       continue;
-    if (runsSamples(model)) {
+    if (isSingle(*model.signature)) {
       (samples[info.name] = info.shape)[0] = 1;
-    } else if (!model.entry.getArgAttr(argument.getArgNumber(), kTypicalAttr)) {
+    } else if (model.signature->mixing &&
+               !model.entry.getArgAttr(argument.getArgNumber(), kTypicalAttr)) {
       // Rows that depend on one another are seldom few.
       constexpr int64_t kTypicalRows = 16;
       Shape typical = getTypicalShape(argument);
@@ -222,7 +261,8 @@ LogicalResult relayout::checkInputShapes(const Model &model,
   Shape symbols;
   for (auto [argument, axis] : findOpenAxes(entry))
     symbols.push_back(shapes[argument.getArgNumber()][axis]);
-  for (const auto &[lhs, rhs, isEquality, message] : finder.finish().checks)
+  for (const auto &[lhs, rhs, isEquality, message] :
+       finder.finish(/*sliceBytes=*/1).checks)
     if (int64_t a = lhs.evaluate(symbols), b = rhs.evaluate(symbols);
         isEquality ? a != b : a < b)
       return emitError(entry.getLoc(), message.str([&](const Size &size) {

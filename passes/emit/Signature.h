@@ -5,6 +5,7 @@
 
 #include "lib/size/Size.h"
 #include "passes/emit/Model.h"
+#include "relayout/passes/Backend.h"
 
 namespace relayout {
 
@@ -34,12 +35,15 @@ struct Signature {
   std::vector<Sizes> inputs, outputs;
   /// In an order in which each may rely on those before.
   std::vector<Check> checks;
-  /// Whether the entry function takes one sample of an open batch at a time.
+  /// Whether no op mixes the samples of an open batch, so that a run may take
+  /// them a *slice* at a time.
   bool runsSamples = false;
   /// Otherwise why not, if there is such a batch.
   std::optional<std::pair<mlir::Location, std::string>> mixing;
-  /// The samples of a run, and the symbols of the function's kernels.
-  Size samples = 1;
+  /// The workspace that a slice should take. With 0, the entry function has
+  /// been made for a single sample.
+  int64_t sliceBytes = 0;
+  /// The symbols of the function's kernels.
   Sizes entrySizes;
   /// The elements that a call of the function gives. Without any it is not
   /// called, so kernels need not serve an empty batch.
@@ -50,10 +54,9 @@ struct Signature {
   std::vector<std::string> checkedNodes;
 };
 
-/// Sets `model.signature`, unless it has one. If no op mixes the samples of an
-/// open batch, the entry function is specialized to one of them. One set of
-/// kernels then serves every batch, and the workspace does not grow with it.
-mlir::LogicalResult settleSizes(Model &model);
+/// Sets `model.signature`, unless it has one.
+mlir::LogicalResult settleSizes(Model &model, const CompileOptions &options,
+                                const Backend &backend);
 
 /// Fails, as binding would, unless the model takes inputs of these shapes.
 mlir::LogicalResult checkInputShapes(const Model &model,

@@ -207,8 +207,13 @@ void CheckLister::checkInputs() {
 /// Only the tensors that may be the largest need a check.
 void CheckLister::checkElements() {
   Sizes largest, sample = symbols;
-  if (signature.runsSamples)
-    llvm::replace(sample, signature.samples, Size(1));
+  // A slice of one batch is never so large unless its one sample is.
+  Sizes batches;
+  for (const OpenAxis &axis : axes)
+    if (signature.runsSamples && axis.axis == 0)
+      batches.push_back(signature.inputs[axis.argument.getArgNumber()][0]);
+  if (!batches.empty() && llvm::all_equal(batches))
+    llvm::replace(sample, batches[0], Size(1));
   const Shape &least = analysis.getLeastSymbols();
   auto isAtMost = [&](const Size &a, const Size &b) {
     return (b - a).getLeast(least) >= 0;

@@ -16,10 +16,10 @@ SizeTableBuilder::SizeTableBuilder(const Model &model)
     Shape steps;
     for (auto [axis, extent] : enumerate(input.shape)) {
       // No check accepts an extent of -1, so such a model starts unbound.
-      int64_t initial = extent != kDynamic                   ? extent
-                        : signature.runsSamples && axis == 0 ? 1
-                                                             : -1;
-      steps.push_back(addStep(SizeStep::kExtent, static_cast<int64_t>(number),
+      bool isBatch = signature.runsSamples && axis == 0 && extent == kDynamic;
+      int64_t initial = extent != kDynamic ? extent : isBatch ? 1 : -1;
+      steps.push_back(addStep(isBatch ? SizeStep::kBatch : SizeStep::kExtent,
+                              static_cast<int64_t>(number),
                               static_cast<int64_t>(axis), initial));
       if (extent == kDynamic)
         symbols.push_back(steps.back());
@@ -132,7 +132,10 @@ Constant *SizeTableBuilder::finish(Module &module) {
     for (const Size &size : output)
       shapes.push_back(add(size));
   }
-  int64_t samples = add(signature.samples);
+  int64_t elements = add(0);
+  for (const Sizes &shape :
+       concat<const Sizes>(signature.inputs, signature.outputs))
+    elements = addStep(SizeStep::kSum, elements, add(product(shape)));
 
   IRBuilder<> b(module.getContext());
   return ConstantStruct::getAnon(
@@ -140,5 +143,5 @@ Constant *SizeTableBuilder::finish(Module &module) {
        b.CreateGlobalString(messages, "", 0, &module),
        b.getInt64(signature.inputs.size()),
        b.getInt64(signature.outputs.size()), storeWords(module, shapes),
-       b.getInt64(samples)});
+       b.getInt64(elements), b.getInt64(signature.sliceBytes)});
 }

@@ -60,6 +60,13 @@ std::optional<Sizes> FunctionSizes::infer(OpResult result) {
       });
 }
 
+bool FunctionSizes::takesSymbols(StageOp stage) const {
+  Sizes expected = getSymbols(stage.getSizes().size());
+  for (auto [size, own] : llvm::zip(expected, symbols))
+    size = own;
+  return find(getAsOpFoldResult(stage.getSizes())) == expected;
+}
+
 LogicalResult FunctionSizes::visit(Block &block) {
   for (Operation &op : block) {
     if (auto loop = dyn_cast<scf::ForOp>(op)) {
@@ -71,9 +78,7 @@ LogicalResult FunctionSizes::visit(Block &block) {
       if (failed(visit(*loop.getBody())))
         return failure();
     }
-    if (auto stage = dyn_cast<StageOp>(op);
-        stage && find(getAsOpFoldResult(stage.getSizes())) !=
-                     getSymbols(stage.getSizes().size()))
+    if (auto stage = dyn_cast<StageOp>(op); stage && !takesSymbols(stage))
       return stage.emitOpError("must take its function's sizes, in order");
     for (OpResult result : op.getResults()) {
       if (result.getType().isIndex())
@@ -99,9 +104,11 @@ int64_t kernel::getSymbolShift(const nn::OpenAxis &axis) {
 
 FailureOr<FunctionSizes> FunctionSizes::of(func::FuncOp function) {
   FunctionSizes sizes;
-  auto addSymbol = [&](int64_t typical) {
+  nn::SizeAnalysis named(function);
+  std::map<Size, Size, Size::Order> firstOfName;
+  auto addSymbol = [&](int64_t typical) -> Size & {
     sizes.typical.push_back(typical);
-    return Size::symbol(sizes.typical.size() - 1);
+    return sizes.symbols.emplace_back(Size::symbol(sizes.symbols.size()));
   };
   for (BlockArgument argument : function.getArguments()) {
     if (argument.getType().isIndex())
@@ -112,9 +119,17 @@ FailureOr<FunctionSizes> FunctionSizes::of(func::FuncOp function) {
     Sizes shape;
     for (auto [axis, extent, typical] :
          llvm::enumerate(type.getShape(), nn::getTypicalShape(argument))) {
+      if (extent != kDynamic) {
+        shape.push_back(extent);
+        continue;
+      }
       int64_t shift = getSymbolShift({argument, static_cast<unsigned>(axis)});
-      shape.push_back(extent == kDynamic ? addSymbol(typical + shift) - shift
-                                         : extent);
+      // Axes of one name take the first's symbol, so equal layers stay equal.
+      Size &symbol = addSymbol(typical + shift);
+      shape.push_back(
+          firstOfName.try_emplace((*named.find(argument))[axis], symbol - shift)
+              .first->second);
+      symbol = shape.back() + shift;
     }
     sizes.record(argument, std::move(shape));
   }

@@ -43,9 +43,12 @@ public:
   const Shape &getTypical() const { return typical; }
 
 private:
+  bool takesSymbols(StageOp stage) const;
   mlir::LogicalResult visit(mlir::Block &block);
   std::optional<Sizes> infer(mlir::OpResult result);
 
+  /// What each symbol is known to equal, which is mostly itself.
+  Sizes symbols;
   Shape typical;
   nn::SizeAnalysis analysis{nn::SizeAnalysis::Unknown::Stays};
 };

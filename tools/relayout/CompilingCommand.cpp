@@ -10,6 +10,7 @@
 #include "tools/driver/Diagnostics.h"
 #include "tools/driver/TensorFile.h"
 
+#include "mlir/Pass/PassManager.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Threading.h"
 
@@ -93,6 +94,12 @@ CompilingCommand::bindInputs(Model &model, ArrayRef<std::string> paths,
                              CompileOptions &options) const {
   if (failed(setTypicalShapes(model, std::exchange(options.typicalShapes, {}))))
     return failure();
+  if (paths.empty()) {
+    PassManager pm(model.module->getContext());
+    pm.addPass(createChooseTypicalShapesPass());
+    if (failed(pm.run(*model.module)))
+      return failure();
+  }
   std::vector<TensorInfo> wanted = model.inputs;
   for (auto [info, argument] : llvm::zip(wanted, model.entry.getArguments()))
     if (paths.empty())

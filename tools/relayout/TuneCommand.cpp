@@ -128,7 +128,10 @@ LogicalResult TuneCommand::run(Model &model) {
   FailureOr<std::vector<Tensor>> inputs = std::vector<Tensor>();
   if (!list)
     inputs = bindInputs(model, {}, *options);
-  if (failed(inputs) || failed(optimize(model, *options)))
+  // The kernels must be those of a compile that has these records.
+  CompileOptions withRecords = *options;
+  withRecords.records = path;
+  if (failed(inputs) || failed(optimize(model, withRecords)))
     return failure();
   FailureOr<std::vector<TuningTask>> tasks = listTuningTasks(model, *options);
   if (failed(tasks))
@@ -158,4 +161,4 @@ LogicalResult TuneCommand::run(Model &model) {
   return measure(model, *inputs, missing, *options, path);
 }
 
-static TuneCommand command;
+static TuneCommand tuneCommand;

@@ -105,6 +105,22 @@ def NarrowWeightsPass : GraphPass<"nn-narrow-weights"> {
   let options = [Option<"type", "type", "std::string", "\"f16\"", "f16 or bf16">];
 }
 
+def ChooseTypicalShapesPass : GraphPass<"nn-choose-typical-shapes"> {
+  let summary = "Choose the sizes to plan for, where a function leaves them open";
+  let description = [{
+    Later passes price ops at one *typical* shape of each argument. By default a
+    batch is 1, and the other open sizes are 512 if an argument has one, 256 if it
+    has two, and otherwise 32. This pass sets `nn.typical` where the graph shows
+    that to be a poor guess:
+
+    - A length that is appended to a cache, as a decoder's tokens are, becomes 2.
+    - The other sizes are doubled until most weights have at least 64 rows. Strides
+      turn 512 samples of audio into a single frame, for example.
+
+    It leaves a function alone if one of those sizes is given already.
+  }];
+}
+
 def DispatchConvPass : GraphPass<"nn-dispatch-conv"> {
   let summary = "Record whether each convolution is dense, grouped or depthwise";
   let description = [{

@@ -81,15 +81,19 @@ void BufferBuilder::emit(std::vector<PendingStage> stages,
 }
 
 const View &BufferBuilder::getSpreadView(TensorState &tensor) {
-  auto outer = llvm::find_if(tensor.shape,
-                             [](const Size &extent) { return extent != 1; });
+  auto outer = llvm::find_if(tensor.shape, [&](const Size &extent) {
+    return extent.evaluate(symbols.typical) != 1;
+  });
   if (tensor.view || outer == tensor.shape.end())
     return getView(tensor);
   Sizes strides = rowMajorStrides(tensor.shape);
   Size &stride = strides[outer - tensor.shape.begin()];
   if (!stride.isConstant() || doPlanesConflict(stride.getConstantPart()))
     stride += kLineElements;
-  Value buffer = addPlaceholder(tensor.elementType, stride * *outer);
+  for (size_t dim = outer - tensor.shape.begin(); dim-- > 0;)
+    strides[dim] = strides[dim + 1] * tensor.shape[dim + 1];
+  Value buffer =
+      addPlaceholder(tensor.elementType, strides[0] * tensor.shape[0]);
   tensor.view = View{tensor.shape, buffer, {0, strides}};
   std::vector<PendingStage> stages = std::exchange(tensor.pending, {});
   if (stages.size() == 1 && stages[0].isDeferred) {

@@ -1,6 +1,7 @@
 //===- FuseKernels.cpp - Following a function's ops in order --------------===//
 
 #include "passes/kernel/Functions.h"
+#include "passes/kernel/fusion/Formula.h"
 #include "passes/kernel/fusion/Fuser.h"
 #include "passes/support/Sequential.h"
 #include "relayout/passes/Kernels.h"
@@ -49,6 +50,10 @@ TensorState Fuser::take(Value value) {
   if (value.hasOneUse())
     return std::move(state);
   TensorState own{state.shape, state.elementType, {}, {}};
+  if (std::optional<Formula> formula = Formula::of(state)) {
+    own.pending.push_back(formula->copy());
+    return own;
+  }
   // The slices of a merged convolution each get a store of their own.
   if (state.pending.size() == 1 && state.pending[0].outputs.size() == 1 &&
       state.pending[0].getOp().getReduction() &&

@@ -2,6 +2,7 @@
 
 #include "dialects/kernel/StageAnalysis.h"
 #include "lib/Support.h"
+#include "passes/kernel/fusion/Formula.h"
 #include "passes/kernel/fusion/Fuser.h"
 
 #include "mlir/IR/Matchers.h"
@@ -60,6 +61,9 @@ Value Fuser::inlineLoad(ImplicitLocOpBuilder &b, LoadOp load,
     return inlineChain(b, chains.at(load.getSource().getDefiningOp()), target,
                        {{}, indices, point.crop}, {});
   TensorState &state = stateOf(load.getSource());
+  if (std::optional<Formula> formula = Formula::of(state);
+      formula && !isa<ReduceOp>(b.getBlock()->getParentOp()))
+    return formula->evaluate(b, indices, point.crop);
   bool hasOneReader =
       llvm::all_of(load.getSource().getUsers(), [&](Operation *user) {
         return isa<LoadOp>(user) && getStageOf(user) == getStageOf(load);
@@ -162,6 +166,7 @@ Value Fuser::findHost(const Chain &chain) {
       Value input = load.getSource();
       auto state = states.find(input.getImpl());
       if (state == states.end() || state->second.view ||
+          Formula::of(state->second) ||
           (host &&
            input.getDefiningOp()->isBeforeInBlock(host.getDefiningOp())))
         continue;
