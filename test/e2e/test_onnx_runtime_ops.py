@@ -98,7 +98,7 @@ MODELS = {
     "other_lstm": recurrent(
         "LSTM",
         4,
-        'activations=["Softplus","Elu","Affine"], activation_alpha=[0.7,0.5], activation_beta=[0.1]',
+        'activations=["Softplus","Elu","Affine"],activation_alpha=[0.7,0.5], activation_beta=[0.1]',
     ),
     "other_gru": recurrent(
         "GRU", 3, 'activations=["Sigmoid","ThresholdedRelu"], activation_alpha=[0.2]'

@@ -133,7 +133,7 @@ def test_sizes_that_a_part_refuses_go_back_to_the_host(capfd):
 
 
 def test_a_constant_from_a_part_that_was_handed_back_is_checked():
-    """By their names the two lengths are equal, so the first part finds their difference to be 0."""
+    """By their names the two lengths are equal, so the first part takes 0 as their difference."""
     model = make_model(
         "float[1,T] x, float[1,T] z",
         """a = Size(x) b = Size(z) d = Sub(a, b) t = Tan(x) f = Cast<to=1>(d) y = Add(t, f)""",

@@ -15,6 +15,7 @@ from pathlib import Path
 import timm
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 from torchvision.models import detection, mobilenet_v3_large
 
 from bench.picture import make_image
@@ -57,7 +58,7 @@ def load_backbone(net: nn.Module) -> nn.Module:
 
 def scale_heads(net: nn.Module, body: nn.Module, image: Tensor) -> None:
     """Gives each layer a small bias, and a variance of 1, or less where it moves a box."""
-    hooks = {}
+    hooks: dict[nn.Module, tuple[RemovableHandle, float]] = {}
 
     def normalize(layer: nn.Module, _inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
         hook, deviation = hooks[layer]

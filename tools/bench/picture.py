@@ -10,4 +10,4 @@ def make_image() -> NDArray[np.float32]:
     image = np.full((3, 360, 480), 0.5)
     for top, left, height, width in random.integers(20, [300, 420, 150, 150], (25, 4)):
         image[:, top : top + height, left : left + width] = random.random((3, 1, 1))
-    return (image + random.normal(0, 0.03, image.shape)).astype(np.float32)
+    return np.asarray(image + random.normal(0, 0.03, image.shape), np.float32)

@@ -112,7 +112,7 @@ def install_from_conda(folder: Path, *packages: str) -> None:
 
 
 def ensure_onnxruntime_headers() -> bool:
-    """Whether it has just installed them. Only the provider needs them, so a failure is no error."""
+    """Whether it has just installed them. Only the provider needs them, so this may fail."""
     if (ONNXRUNTIME / "include").exists():
         return False
     try:
@@ -140,7 +140,7 @@ def ensure_torch() -> Path:
 
 
 def ensure_extras() -> None:
-    """What a few tests need: PyTorch, its exporter, and an OpenCL driver that holds its own LLVM."""
+    """What a few tests need: PyTorch, its exporter, and an OpenCL driver with its own LLVM."""
     pip_install(ensure_torch(), "onnxscript")
     if shutil.which("micromamba") and not POCL_VENDORS.exists():
         install_from_conda(POCL_VENDORS.parents[2], "pocl-cpu")

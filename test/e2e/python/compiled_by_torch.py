@@ -1,4 +1,4 @@
-"""Checks the back end of `torch.compile`. `installed.py` runs it, in the Python that has PyTorch."""
+"""Checks the back end of `torch.compile`. `installed.py` runs it, in a Python with PyTorch."""
 
 import warnings
 

@@ -340,7 +340,7 @@ def test_processes_compile_once_between_them(tmp_path):
     onnx.save(make_model(), tmp_path / "model.onnx")
     code = """if True:
         import sys, relayout
-        relayout._progress.Progress.advance = lambda _, step: step == "linking" and print("compiling")
+        relayout._progress.Progress.advance = lambda _, s: s == "linking" and print("compiling")
         relayout.InferenceSession(sys.argv[1])
         print("ready")"""
     children = [run_python(code, tmp_path / "model.onnx") for _ in range(4)]

@@ -79,3 +79,29 @@ TEST_P(SharedThreads, GiveEachTileAScratchOfItsOwn) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Counts, SharedThreads, testing::Values(1, 2, 5));
+
+/// Of three threads one stays away, and the first part waits for a second.
+TEST(BorrowedThreads, ServeUntilDismissed) {
+  Threads *threads = nullptr;
+  ASSERT_EQ(relayoutStartThreads(1, &threads), 0);
+  for (int run = 0; run < 3; ++run) {
+    ASSERT_EQ(relayoutBorrowThreads(3, &threads), 0);
+    std::thread lent(relayoutServe, threads, 2);
+    struct Counts {
+      mutable std::atomic<int> started = 0;
+    } counts;
+    relayoutRunKernel(
+        threads,
+        [](const void *self, int64_t, int64_t) {
+          std::atomic<int> &started =
+              static_cast<const Counts *>(self)->started;
+          for (++started; started < 2;)
+            std::this_thread::yield();
+        },
+        &counts, 0);
+    EXPECT_EQ(counts.started, 3 * 8);
+    relayoutDismissThreads(threads);
+    lent.join();
+  }
+  relayoutStopThreads(threads);
+}

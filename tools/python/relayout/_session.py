@@ -85,7 +85,7 @@ class InferenceSession:
             each for each in map(get_provider_name, providers or ()) if each != CPU_PROVIDER
         ]:
             warnings.warn(
-                f"Relayout's session is no {others[0]}, and ignores that; target= says where it runs",
+                f"this session is no {others[0]}, and ignores that; target= says where it runs",
                 stacklevel=2,
             )
         self._declared = Declarations()
@@ -134,8 +134,8 @@ class InferenceSession:
         if len(arrays) != len(self._feeds) or len(feed) > len(arrays):
             if defaults := sorted(self._declared.defaults.intersection(feed)):
                 raise InputError(
-                    f"input '{defaults[0]}' has a default value, which is compiled in; give another "
-                    f"as input_values={{'{defaults[0]}': ...}}, or feed it in each run of a session "
+                    f"input '{defaults[0]}' has a default value, which is compiled in; give "
+                    f"another as input_values={{'{defaults[0]}': ...}}, or feed it to a session "
                     f"with cut_inputs=['{defaults[0]}']"
                 )
             given = ", ".join(f"'{name}'" for name in feed) or "none"

@@ -1,6 +1,7 @@
 """Takes Dynamo's graph, with one set of weights, through ONNX to a session."""
 
 import importlib.util
+import logging
 import textwrap
 import warnings
 from collections.abc import Sequence
@@ -92,6 +93,10 @@ def _export(closed: _Closed, inputs: Sequence[torch.Tensor]) -> bytes:
     if not importlib.util.find_spec("onnxscript"):
         raise Error("PyTorch's exporter needs the package onnxscript")
     shapes = [dict.fromkeys(axes, torch.export.Dim.AUTO) for axes in closed.arguments.open_axes]
+    # The exporter warns of much that the program has no part in.
+    log = logging.getLogger("torch.onnx")
+    level = log.level
+    log.setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):
             program = torch.onnx.export(
@@ -106,6 +111,8 @@ def _export(closed: _Closed, inputs: Sequence[torch.Tensor]) -> bytes:
     except Exception as error:
         cause = textwrap.shorten(str(error.__cause__ or error), 300)
         raise Error(f"it does not export to ONNX: {cause}") from error
+    finally:
+        log.setLevel(level)
 
 
 class Exported:
