@@ -3,6 +3,7 @@
 #include "dialects/nn/Attributes.h"
 
 #include "dialects/nn/Activations.h"
+#include "dialects/nn/ExactResults.h"
 #include "dialects/nn/OpSupport.h"
 
 using namespace mlir;
@@ -84,13 +85,14 @@ void AttributeChecker::checkOnValue(Operation *op, NamedAttribute attr) {
       {kAxesAttr, is<ArrayAttr>, "a list of strings"},
       {kLeastAttr, is<DenseI64ArrayAttr>, "an array of i64"},
       {kTypicalAttr, is<DenseI64ArrayAttr>, "an array of i64"},
+      {kExactAttr, is<UnitAttr>, "a unit attribute"},
   });
   const auto *known = std::ranges::find(kOnValues, attr.getName().strref(),
                                         &KnownAttribute::name);
   if (known == kOnValues.end())
     warn(op, attr,
-         "an argument or a result takes only nn.name, nn.axes, nn.least and "
-         "nn.typical");
+         "an argument or a result takes only nn.name, nn.axes, nn.exact, "
+         "nn.least and nn.typical");
   else if (!known->hasType(attr.getValue()))
     warn(op, attr, "it must be " + known->type);
 }

@@ -36,6 +36,10 @@ public:
   mlir::Value find(llvm::StringRef name) const {
     return scopes.front().values.lookup(name);
   }
+  mlir::FailureOr<llvm::SmallVector<mlir::Value>>
+  importBody(const onnx::GraphProto &body,
+             llvm::ArrayRef<mlir::Value> arguments,
+             mlir::Location loc) override;
 
   /// Leaves the data of the weights in the graph, for another importer.
   bool keepsWeights = false;
@@ -59,10 +63,6 @@ private:
   mlir::FailureOr<mlir::Value> lookUp(llvm::StringRef name,
                                       mlir::Location user);
   mlir::LogicalResult importNode(const onnx::NodeProto &proto);
-  mlir::FailureOr<llvm::SmallVector<mlir::Value>>
-  importBody(const onnx::GraphProto &body,
-             llvm::ArrayRef<mlir::Value> arguments,
-             mlir::Location loc) override;
   mlir::LogicalResult recordNewOps();
   mlir::LogicalResult addReturn(llvm::ArrayRef<llvm::StringRef> outputs,
                                 mlir::func::FuncOp function);

@@ -2,6 +2,7 @@
 
 #include "relayout/dialects/onnx/Import.h"
 
+#include "dialects/nn/ExactResults.h"
 #include "dialects/onnx/Functions.h"
 #include "dialects/onnx/GraphImporter.h"
 #include "dialects/onnx/ImportInputs.h"
@@ -147,6 +148,11 @@ static OwningOpRef<ModuleOp> importGraph(onnx::GraphProto &graph,
   GraphImporter importer(graph, path, opset, context);
   if (failed(importer.import(*subgraph, *inputs, *module)))
     return nullptr;
+  auto function = cast<func::FuncOp>(module->getBody()->front());
+  for (const onnx::ValueInfoProto &output : graph.output())
+    for (auto [number, name] : llvm::enumerate(subgraph->outputs))
+      if (output.type().denotation() == kExactAttr && name == output.name())
+        function.setResultAttr(number, kExactAttr, UnitAttr::get(context));
   return module;
 }
 

@@ -4,6 +4,7 @@
 
 #include "dialects/interpreter/Interpreter.h"
 #include "dialects/nn/Constants.h"
+#include "dialects/nn/ExactResults.h"
 #include "dialects/nn/OpSupport.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
@@ -271,12 +272,16 @@ static SmallVector<Value> findForwarded(OpOperand &use) {
   return mapping.lookup(&use);
 }
 
-/// Whether `user` hands its operands to another function of the program.
-/// Another thread may be rewriting that, so it cannot be read.
-static bool leavesFunction(Operation *user) {
+/// Whether `use` hands its value to another function of the program, or to a
+/// caller that wants it exact. Another thread may be rewriting such a function,
+/// so it cannot be read.
+static bool leavesFunction(OpOperand &use) {
+  Operation *user = use.getOwner();
   auto function = dyn_cast_if_present<FunctionOpInterface>(user->getParentOp());
-  return isa<CallOpInterface>(user) || (user->hasTrait<OpTrait::ReturnLike>() &&
-                                        function && function.isPrivate());
+  return isa<CallOpInterface>(user) ||
+         (user->hasTrait<OpTrait::ReturnLike>() && function &&
+          (function.isPrivate() ||
+           function.getResultAttr(use.getOperandNumber(), kExactAttr)));
 }
 
 /// Follows `value` through the users for which `passesOn` gives marks, to the
@@ -300,7 +305,7 @@ findMagnifier(Value value, Marks start,
         return "it would change the last bit, which " +
                user->getName().getStringRef().str() + " (" +
                getNodeName(user->getLoc()) + ") magnifies";
-      if (leavesFunction(user))
+      if (leavesFunction(use))
         return "it would change the last bit, which goes on to another "
                "function";
       for (Value forwarded : findForwarded(use))

@@ -72,6 +72,15 @@ def test_shapes_ranks_and_weights_reach_later_parts(capfd):
     assert_ran_ours(capfd)
 
 
+def test_a_rounding_in_a_later_part_keeps_the_last_bit():
+    """With a reciprocal, 41 / 41 would be below 1."""
+    body = "d = Div(x, n) s = Optional(d) g = OptionalGetElement(s) y = Floor(g)"
+    model = make_model("float[8] x", body, n=41.0)
+    session = open_hosted(model)
+    assert list_parts(session) == [["Div"], ["Floor"]]
+    check_hosted(session, model, {"x": 41 * np.arange(8, dtype=np.float32)})
+
+
 def test_bodies_of_branches_and_loops(cached, capfd):
     model = make_model(
         "float[4,16] x, bool c, int64 n",

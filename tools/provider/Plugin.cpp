@@ -33,7 +33,9 @@ static OrtEpFactory makeFactory() {
                         const OrtKeyValuePairs *const *, size_t,
                         const OrtSessionOptions *options,
                         const OrtLogger *logger, OrtEp **provider) noexcept {
-    return guard([&] { *provider = new Provider(options, logger); });
+    return guard([&] {
+      *provider = std::make_unique<Provider>(options, logger).release();
+    });
   };
   factory.ReleaseEp = [](OrtEpFactory *, OrtEp *provider) noexcept {
     delete static_cast<Provider *>(provider);

@@ -15,9 +15,11 @@ public:
       : CompilingCommand("cached", "Print a model's library from the cache, "
                                    "compiling it if it is not there") {}
 
-private:
+protected:
   LogicalResult runOnFile(std::unique_ptr<llvm::MemoryBuffer> file,
                           MLIRContext &context) override;
+
+private:
   LogicalResult run(Model &model) override;
 
   std::optional<Cache> cache;

@@ -20,9 +20,11 @@ public:
       : Command("partition", "Show which parts of an ONNX model the provider "
                              "takes, and why it leaves the rest") {}
 
-private:
+protected:
   LogicalResult runOnFile(std::unique_ptr<llvm::MemoryBuffer> file,
                           MLIRContext &context) override;
+
+private:
   LogicalResult run(Model &) override {
     llvm_unreachable("the model is never imported whole");
   }

@@ -109,6 +109,42 @@ void importer::inferHostResults(const onnx::NodeProto &node, Facts &facts) {
   }
 }
 
+bool importer::magnifies(const onnx::NodeProto &node, bool isResultMagnified) {
+  StringRef op = node.op_type();
+  // The order of a sum of products is open anyway, and a size has no last bit.
+  if (llvm::is_contained({"Conv", "ConvTranspose", "Gemm", "MatMul", "RoiAlign",
+                          "Shape", "Size"},
+                         op))
+    return false;
+  return isResultMagnified || llvm::is_contained({"ArgMax",
+                                                  "ArgMin",
+                                                  "Cast",
+                                                  "CastLike",
+                                                  "Ceil",
+                                                  "Div",
+                                                  "Equal",
+                                                  "Floor",
+                                                  "Greater",
+                                                  "GreaterOrEqual",
+                                                  "If",
+                                                  "Less",
+                                                  "LessOrEqual",
+                                                  "Log",
+                                                  "Loop",
+                                                  "LpNormalization",
+                                                  "Mod",
+                                                  "NonZero",
+                                                  "Pow",
+                                                  "Reciprocal",
+                                                  "Round",
+                                                  "Scan",
+                                                  "Sign",
+                                                  "Sqrt",
+                                                  "ThresholdedRelu",
+                                                  "TopK"},
+                                                 op);
+}
+
 std::optional<int64_t> importer::findNeededChannels(const onnx::NodeProto &node,
                                                     Facts &facts) {
   StringRef op = node.op_type();

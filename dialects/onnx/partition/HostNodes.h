@@ -18,6 +18,10 @@ namespace relayout::nn::importer {
 /// op says what the rank must be.
 void inferHostResults(const onnx::NodeProto &node, Facts &facts);
 
+/// Whether `node` may magnify the last bit of what it reads, itself or through
+/// a reader that does so to one of its results.
+bool magnifies(const onnx::NodeProto &node, bool isResultMagnified);
+
 /// The size that the weights of `node` ask of axis 1 of its first input.
 std::optional<int64_t> findNeededChannels(const onnx::NodeProto &node,
                                           Facts &facts);

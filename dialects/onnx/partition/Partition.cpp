@@ -15,6 +15,7 @@
 
 #include "relayout/dialects/onnx/Partition.h"
 
+#include "dialects/nn/ExactResults.h"
 #include "dialects/onnx/ReadModel.h"
 #include "dialects/onnx/partition/HostNodes.h"
 #include "dialects/onnx/partition/Trial.h"
@@ -49,6 +50,7 @@ private:
     State state = Pending;
     /// Set once it is known to stay with the host.
     std::optional<std::string> refusal;
+    bool magnifies = false;
   };
   /// Stands among the readers of a graph's output.
   static constexpr int kOutside = -1;
@@ -57,6 +59,8 @@ private:
   Vertex::State getState(StringRef value) const;
   bool readsAny(const Vertex &vertex, Vertex::State state) const;
   bool isReadOutside(StringRef value, function_ref<bool(int)> isInside) const;
+  /// Whether a node that is not inside may magnify its last bit.
+  bool isMagnified(StringRef value, function_ref<bool(int)> isInside) const;
   std::optional<std::string> findObstacle(StringRef value);
 
   void findConstants();
@@ -126,6 +130,14 @@ bool Partitioner::isReadOutside(StringRef value,
                                 function_ref<bool(int)> isInside) const {
   return llvm::any_of(readers.lookup(value), [&](int reader) {
     return reader == kOutside || !isInside(reader);
+  });
+}
+
+bool Partitioner::isMagnified(StringRef value,
+                              function_ref<bool(int)> isInside) const {
+  return llvm::any_of(readers.lookup(value), [&](int reader) {
+    return reader != kOutside && !isInside(reader) &&
+           vertices[reader].magnifies;
   });
 }
 
@@ -280,6 +292,13 @@ OnnxPartition Partitioner::run(ArrayRef<const NodeProto *> order) {
     numbers[vertex.proto] = number;
   for (const NodeProto *node : order)
     pending.push_back(numbers.at(node));
+  for (int number : llvm::reverse(pending)) {
+    const NodeProto &node = *vertices[number].proto;
+    vertices[number].magnifies = magnifies(
+        node, llvm::any_of(node.output(), [&](StringRef name) {
+          return !name.empty() && isMagnified(name, [](int) { return false; });
+        }));
+  }
   findConstants();
   for (runHostNodes(); !pending.empty(); runHostNodes())
     runRound();
@@ -348,6 +367,9 @@ OnnxPart Partitioner::makePart(ArrayRef<int> members) {
     for (const std::string &name :
          llvm::make_filter_range(vertices[number].proto->output(), leaves))
       body.add_output()->set_name(part.outputs.emplace_back(name));
+  for (onnx::ValueInfoProto &output : *body.mutable_output())
+    if (isMagnified(output.name(), isReplaced))
+      output.mutable_type()->set_denotation(kExactAttr.str());
 
   part.nodes.assign(replaced.begin(), replaced.end());
   part.isStatic = llvm::all_of(body.input(), [](const auto &input) {
