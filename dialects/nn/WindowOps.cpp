@@ -60,11 +60,11 @@ slide(const absl::StatusOr<Window> &window, SizeQuery &query, int64_t channels,
   result[kChannelAxis] = channels;
   for (auto [slot, axis] : llvm::enumerate(*window)) {
     Size &size = result[kFirstSpatialAxis + slot];
+    Size extent = std::exchange(size, getExtent(axis, size));
     // Such an axis is only passed through, so may be empty.
     if (axis.span() == 1 && axis.stride == 1 && !axis.padBefore &&
         !axis.padAfter)
       continue;
-    Size extent = std::exchange(size, getExtent(axis, size));
     if (!query.requireAtLeast(size, 1, "needs room for its window") ||
         !query.requireAtLeast(extent, leastExtent, "needs room for its window"))
       return invalid("a window of ", axis.span(), " with pads ", axis.padBefore,
