@@ -261,7 +261,8 @@ static double countRuns(Operation *op, StageOp stage) {
   };
   double runs = 1;
   while (auto loop = op->getParentOfType<scf::ForOp>()) {
-    if (!stage->isAncestor(op = loop))
+    op = loop;
+    if (!stage->isAncestor(op))
       break;
     runs *= static_cast<double>(std::max<int64_t>(
         getTypical(loop.getUpperBound()) - getTypical(loop.getLowerBound()),

@@ -19,7 +19,7 @@ struct CpuModel {
   int64_t *seenFailures;
   /// For the bound sizes.
   int64_t batch, mostSamples;
-  size_t workspaceBytes;
+  int64_t workspaceBytes, scratchBytes;
 };
 
 static thread_local Message lastError;
@@ -36,19 +36,16 @@ static void planSlices(CpuModel &model) {
   const CpuProgram &program = *model.program;
   Binding &binding = model.binding;
   StandardFloatMode rounding;
-  auto countBytes = [&](const int64_t *sizes) {
-    return program.workspace.at(sizes) +
-           (relayoutCountThreads(model.threads) - 1) *
-               program.scratch.at(sizes);
-  };
   model.batch = binding.findBatch();
   model.mostSamples = binding.fitSlice(INT64_MAX, [&](const int64_t *sizes) {
     return program.workspace.at(sizes);
   });
-  model.workspaceBytes = countBytes(binding.select(model.mostSamples));
-  if (model.batch == kWhole)
-    model.workspaceBytes =
-        std::max<size_t>(model.workspaceBytes, countBytes(binding.values));
+  auto findMost = [&](const Bytes &bytes) {
+    return std::max(bytes.at(binding.select(model.mostSamples)),
+                    model.batch == kWhole ? bytes.at(binding.values) : 0);
+  };
+  model.workspaceBytes = findMost(program.workspace);
+  model.scratchBytes = findMost(program.scratch);
 }
 
 RELAYOUT_SUPPORT int relayoutCpuCreate(const CpuProgram *program, int threads,
@@ -104,7 +101,11 @@ RELAYOUT_SUPPORT int relayoutCpuOutputShape(const CpuModel *handle,
 }
 
 RELAYOUT_SUPPORT size_t relayoutCpuWorkspaceSize(const CpuModel *handle) {
-  return handle ? handle->workspaceBytes : 0;
+  // A host may lend another number of threads after binding.
+  return handle ? handle->workspaceBytes +
+                      (relayoutCountThreads(handle->threads) - 1) *
+                          handle->scratchBytes
+                : 0;
 }
 
 static int run(CpuModel *handle, int64_t batch, const void *const *inputs,

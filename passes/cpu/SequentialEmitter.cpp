@@ -102,7 +102,7 @@ private:
 };
 } // namespace
 
-static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
+static bool hasLanes(Value value) { return isa<VectorType>(value.getType()); }
 
 Value StripEmitter::compute(const OpenLinear &linear) {
   Value sum = symbols.build(top, linear.offset);
@@ -116,7 +116,7 @@ Value StripEmitter::compute(const OpenLinear &linear) {
 }
 
 Value StripEmitter::widen(Value value) {
-  if (width == 1 || isVector(value))
+  if (width == 1 || hasLanes(value))
     return value;
   return vector::BroadcastOp::create(b, widen(value.getType()), value);
 }
@@ -131,7 +131,7 @@ void StripEmitter::widenOp(Operation *op) {
   } else if (isa<scf::IfOp>(op)) {
     operands = {};
   } else if (!isa<scf::YieldOp>(op) &&
-             llvm::none_of(op->getOperands(), isVector)) {
+             llvm::none_of(op->getOperands(), hasLanes)) {
     return;
   }
   for (OpOperand &operand : operands)
@@ -146,7 +146,7 @@ Value StripEmitter::emitAccess(const OpenAccess &access, Value offset,
   Value buffer = buffers[access.buffer], address = compute(access.address);
   Type element = getElementTypeOrSelf(buffer);
   bool isRun = width > 1 && access.address[point.size() - 1] != 0;
-  if (offset && isVector(offset)) {
+  if (offset && hasLanes(offset)) {
     auto type = cast<VectorType>(widen(element));
     if (isRun)
       offset = arith::AddIOp::create(

@@ -120,7 +120,7 @@ FailureOr<FunctionSizes> FunctionSizes::of(func::FuncOp function) {
     for (auto [axis, extent, typical] :
          llvm::enumerate(type.getShape(), nn::getTypicalShape(argument))) {
       if (extent != kDynamic) {
-        shape.push_back(extent);
+        shape.emplace_back(extent);
         continue;
       }
       int64_t shift = getSymbolShift({argument, static_cast<unsigned>(axis)});

@@ -23,10 +23,6 @@ static Value widenForMean(TensorBuilder &b, ReduceKind kind, Value input) {
       b.getI64Type());
 }
 
-static Value materialize(TensorBuilder &b, OpFoldResult size) {
-  return getValueOrCreateConstantIndexOp(b, b.getLoc(), size);
-}
-
 /// Within a body, how many taps of the window at `loop` lie in `[low, high)`.
 static Value countTaps(TensorBuilder &b, const WindowAxis &axis, int64_t loop,
                        int64_t low, Value high) {
@@ -63,7 +59,7 @@ static Value divideByTaps(TensorBuilder &b, PoolOp op, Value sums) {
           Value taps = body.index(axis.size);
           if (seesPads || op.getCeilMode()) {
             Value end = body.createOrFold<arith::AddIOp>(
-                materialize(body, extents[dim]),
+                body.materialize(extents[dim]),
                 body.index(seesPads ? 0 : axis.padAfter));
             taps =
                 countTaps(body, axis, dim, seesPads ? 0 : -axis.padBefore, end);
@@ -268,7 +264,7 @@ Value relayout::lower(TensorBuilder &b, ReduceOp op) {
   for (int axis : op.getAxes())
     count = b.createOrFold<arith::MulIOp>(
         count, shape[axis] == kDynamic
-                   ? materialize(b, b.getSize(input, layout.outerDim(axis)))
+                   ? b.materialize(b.getSize(input, layout.outerDim(axis)))
                    : b.index(shape[axis]));
   return b.map(
       result,

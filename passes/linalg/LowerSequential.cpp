@@ -85,10 +85,6 @@ struct Destination {
 };
 } // namespace
 
-static Value materialize(TensorBuilder &b, OpFoldResult size) {
-  return getValueOrCreateConstantIndexOp(b, b.getLoc(), size);
-}
-
 /// Has `body` rewrite each line of the result along `dim` that is within
 /// `extents`, unless that line is empty.
 static Value buildLines(TensorBuilder &b, const Destination &result,
@@ -127,7 +123,7 @@ Value relayout::lower(TensorBuilder &b, CumSumOp op) {
   int dim = getResultLayout(op).outerDim(op.getAxis());
   TensorBuilder::Sizes sizes = b.getSizes(op.getInput());
   Type type = op.getType().getElementType();
-  Value length = materialize(b, sizes[dim]);
+  Value length = b.materialize(sizes[dim]);
   auto accumulate = [&](const Line &line, Value own) {
     return line.repeat(
         line.zero, length, {own, b.scalar(type, 0)},
@@ -158,7 +154,7 @@ Value relayout::lower(TensorBuilder &b, ScatterOp op) {
   int64_t dim = op.getAxis();
   TensorBuilder::Sizes sizes = b.getSizes(op.getInput()),
                        given = b.getSizes(op.getUpdates());
-  Value extent = materialize(b, sizes[dim]), count = materialize(b, given[dim]);
+  Value extent = b.materialize(sizes[dim]), count = b.materialize(given[dim]);
   auto scatter = [&](const Line &line, Value own) {
     Value last = b.createOrFold<arith::SubIOp>(extent, b.index(1));
     return line.repeat(
@@ -361,8 +357,8 @@ Value TopSearch::build(Value heap, Value length, Value count) {
 Value relayout::lower(TensorBuilder &b, ArgTopKOp op) {
   int64_t dim = op.getAxis();
   TensorBuilder::Sizes sizes = buildResultSizes(b, op);
-  Value length = materialize(b, b.getSize(op.getInputs().front(), dim)),
-        count = materialize(b, sizes[dim]);
+  Value length = b.materialize(b.getSize(op.getInputs().front(), dim)),
+        count = b.materialize(sizes[dim]);
   return buildLines(b, {sizes, b.getI64Type()}, dim, sizes,
                     [&](const Line &line, Value own) {
                       return TopSearch(line, op).build(own, length, count);

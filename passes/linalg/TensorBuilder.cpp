@@ -50,6 +50,10 @@ Value TensorBuilder::scalar(Type type, double value) {
   return arith::ConstantOp::create(*this, attr.getSplatValue<TypedAttr>());
 }
 
+Value TensorBuilder::materialize(OpFoldResult size) {
+  return getValueOrCreateConstantIndexOp(*this, getLoc(), size);
+}
+
 Value TensorBuilder::index(int64_t value) {
   return arith::ConstantIndexOp::create(*this, value);
 }

@@ -38,6 +38,7 @@ public:
 
   mlir::Value scalar(mlir::Type type, double value);
   mlir::Value index(int64_t value);
+  mlir::Value materialize(mlir::OpFoldResult size);
   mlir::Value empty(const Sizes &sizes, mlir::Type elementType);
   mlir::Value filled(const Sizes &sizes, mlir::Value scalar);
 

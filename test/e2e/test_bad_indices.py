@@ -108,7 +108,7 @@ def test_binding_fails_for_known_indices(relayout: Program, tmp_path):
     path = save(make_model("float[1, T] x", "y = Gather<axis = 1>(x, i)", i=[1, -6]), tmp_path)
     np.save(tmp_path / "x.npy", np.ones((1, 5), np.float32))
     done = relayout("run", path, "--keep-open", f"--input={tmp_path / 'x.npy'}", status=1)
-    assert "node 'y' takes elements by their indices, so T must be at least 6" in done.stderr
+    assert "T must be at least 6, as node 'y' takes elements by their indices" in done.stderr
 
 
 def test_a_queued_run_fails_a_later_call(relayout: Program, tmp_path):

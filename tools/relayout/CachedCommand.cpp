@@ -56,4 +56,4 @@ LogicalResult CachedCommand::run(Model &model) {
   return print(cache->get(key, std::move(model)));
 }
 
-static CachedCommand command;
+static CachedCommand cachedCommand;

@@ -84,4 +84,4 @@ PartitionCommand::runOnFile(std::unique_ptr<llvm::MemoryBuffer> file,
   return report(writeFiles(files));
 }
 
-static PartitionCommand command;
+static PartitionCommand partitionCommand;

@@ -73,7 +73,7 @@ static FailureOr<Value> readMask(Node &node, SizedBuilder &graph, Value mask,
   return graph.create<SelectOp>(isEarly, graph.splat(isEarly, 0), isWithin);
 }
 
-static LogicalResult importAttention(Node &node, SizedBuilder &graph) {
+static LogicalResult importPackedAttention(Node &node, SizedBuilder &graph) {
   if (node.getFlag("do_rotary") || node.getFlag("past_present_share_buffer"))
     return node.emitError()
            << "do_rotary and past_present_share_buffer are not supported";
@@ -132,7 +132,7 @@ static LogicalResult importAttention(Node &node, SizedBuilder &graph) {
 
 ArrayRef<Rule> importer::getMicrosoftAttentionRules() {
   static constexpr auto kRules = std::to_array<Rule>({
-      {"Attention", 1, 2, importAttention},
+      {"Attention", 1, 2, importPackedAttention},
   });
   return kRules;
 }

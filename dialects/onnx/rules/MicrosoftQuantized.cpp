@@ -85,7 +85,7 @@ static LogicalResult importGlobalPool(Node &node, SizedBuilder &graph) {
                   node.getFlag("channels_last"));
 }
 
-static LogicalResult importConcat(Node &node, SizedBuilder &graph) {
+static LogicalResult importQuantizedConcat(Node &node, SizedBuilder &graph) {
   SmallVector<Value> parts;
   for (unsigned index = 2; node.getInput(index); index += 3) {
     if (failed(checkPresent(node, index + 1)))
@@ -119,7 +119,7 @@ ArrayRef<Rule> importer::getMicrosoftQuantizedRules() {
       {"QGemm", 1, 2, importGemm},
       {"QLinearAdd", 1, 2, importBinary<AddOp>},
       {"QLinearAveragePool", 1, 2, importPool},
-      {"QLinearConcat", 1, 5, importConcat},
+      {"QLinearConcat", 1, 5, importQuantizedConcat},
       {"QLinearGlobalAveragePool", 1, 2, importGlobalPool},
       {"QLinearLeakyRelu", 1, 2, importLeakyRelu},
       {"QLinearMul", 1, 2, importBinary<MulOp>},

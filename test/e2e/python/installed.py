@@ -215,9 +215,9 @@ def test_errors_name_keywords_and_not_flags():
 
 def test_a_batch_may_be_empty():
     session = relayout.InferenceSession(make_model())
-    (whole,) = session.run(None, feed := make_feed())
-    (result,) = session.run(None, {"x": feed["x"][:0]})
-    assert result.shape == (0, *whole.shape[1:])
+    wholes = session.run(None, feed := make_feed())
+    results = session.run(None, {name: tensor[:0] for name, tensor in feed.items()})
+    assert [x.shape for x in results] == [(0, *x.shape[1:]) for x in wholes]
 
 
 def test_the_cache_follows_external_data(tmp_path, cache):
