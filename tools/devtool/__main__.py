@@ -5,7 +5,7 @@ import io
 import sys
 from pathlib import Path
 
-from devtool.build import build, start, test
+from devtool.build import build, package, start, test
 from devtool.demo import demo
 from devtool.install import ensure_extras
 from devtool.lint import lint
@@ -19,6 +19,7 @@ def main() -> None:
     building = commands.add_parser("build", help="build into build/, with programs in build/bin/")
     building.add_argument("targets", nargs="*", help="default: all")
     commands.add_parser("test", help="build and run the tests; other options go to ctest")
+    commands.add_parser("package", help="make an optimized wheel and .deb in build/packages/")
     commands.add_parser("extras", help="install what the tests that are skipped would need")
     commands.add_parser("demo", help="compile, check and time a small network")
     commands.add_parser("docs", help="write the op and pass references")
@@ -38,6 +39,8 @@ def main() -> None:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         case "build":
             build(options.targets)
+        case "package":
+            package()
         case "extras":
             ensure_extras()
         case "demo":

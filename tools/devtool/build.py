@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from devtool import install
 from devtool.process import BUILD, JOBS, DevError, run
@@ -24,6 +25,19 @@ def configure() -> None:
 def build(targets: Sequence[str] = ()) -> None:
     configure()
     run("ninja", "-C", BUILD, f"-j{JOBS}", *targets)
+
+
+def package() -> None:
+    """The programs are built apart from those that the tests run, which have assertions."""
+    install.ensure_packages(install.BUILD_PACKAGES | install.DEB_PACKAGES)
+    install.ensure_onnxruntime_headers()
+    release, packages = BUILD / "release", BUILD / "packages"
+    run("cmake", "--preset=release")
+    run("ninja", "-C", release, f"-j{JOBS}", "relayout-installable")
+    pip: list[str | Path] = [install.create_venv(install.VENV), "-m", "pip"]
+    run("env", f"RELAYOUT_BUILD_DIR={release}", *pip, "wheel", ".", "--no-deps", "-w", packages)
+    if install.is_debian_12():
+        run("cpack", "--config", release / "CPackConfig.cmake", "-B", packages)
 
 
 def test(ctest_arguments: Sequence[str]) -> None:

@@ -32,9 +32,8 @@ BUILD_PACKAGES = {
     "protobuf-compiler": None,
     "python3-venv": None,
 }
-TEST_PACKAGES = {
-    "dpkg-dev": None,
-    "file": "file",
+DEB_PACKAGES = {"dpkg-dev": None, "file": "file"}
+TEST_PACKAGES = DEB_PACKAGES | {
     "graphviz": "dot",
     "libgomp1": None,
     "libonnx-testdata": None,

@@ -33,10 +33,9 @@ def ask(*command: str | Path) -> str:
 
 
 def build_programs(source: str, folder: Path) -> None:
-    options = ["-DRELAYOUT_BUILD_TESTS=OFF", "-DRELAYOUT_WERROR=OFF"]
     jobs = str(len(os.sched_getaffinity(0)))
     try:
-        subprocess.run(["cmake", "--preset=dev", "-S", source, "-B", folder, *options], check=True)
+        subprocess.run(["cmake", "--preset=release", "-S", source, "-B", folder], check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         raise RuntimeError(ADVICE) from error
     target = "relayout-installable"
