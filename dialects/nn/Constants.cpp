@@ -90,13 +90,20 @@ static Tensor scatter(SparseElementsAttr sparse, Tensor zeros) {
 }
 
 absl::StatusOr<Tensor> nn::toTensor(ElementsAttr attr) {
+  absl::StatusOr<Tensor> tensor = borrowTensor(attr);
+  if (tensor.ok())
+    std::ignore = tensor->data();
+  return tensor;
+}
+
+absl::StatusOr<Tensor> nn::borrowTensor(ElementsAttr attr) {
   if (absl::Status status = checkReadable(attr); !status.ok())
     return status;
   ElementType type = *getElementType(attr.getType());
   Shape shape = attr.getShapedType().getShape().vec();
   if (auto resource = dyn_cast<DenseResourceElementsAttr>(attr)) {
     ArrayRef<char> bytes = resource.getData();
-    return Tensor::fromBytes(type, shape, bytes.data(), bytes.size());
+    return Tensor::sharing(type, shape, bytes.data(), bytes.size(), nullptr);
   }
   Tensor tensor(type, shape);
   if (auto sparse = dyn_cast<SparseElementsAttr>(attr))
@@ -118,7 +125,9 @@ ElementsAttr nn::toAttr(MLIRContext *context, Tensor tensor) {
   constexpr int64_t kMaxInlineElements = 64;
   auto type =
       RankedTensorType::get(tensor.shape(), toMlirType(context, tensor.type()));
-  ArrayRef<char> bytes(tensor.data(), tensor.byteSize());
+  ArrayRef<char> bytes(tensor.isBorrowed() ? tensor.data()
+                                           : std::as_const(tensor).data(),
+                       tensor.byteSize());
   if (tensor.type() == ElementType::Bool)
     return DenseElementsAttr::get(type, SmallVector<bool>(bytes));
   if (tensor.size() <= kMaxInlineElements)

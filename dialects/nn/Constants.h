@@ -25,6 +25,8 @@ bool isReadableConstant(mlir::Value value);
 
 /// Fails as `checkReadable` does.
 absl::StatusOr<Tensor> toTensor(mlir::ElementsAttr attr);
+/// The same without a copy, for a tensor that does not outlive the blob.
+absl::StatusOr<Tensor> borrowTensor(mlir::ElementsAttr attr);
 
 /// A small tensor is written inline. A large one becomes a blob.
 mlir::ElementsAttr toAttr(mlir::MLIRContext *context, Tensor tensor);

@@ -119,6 +119,15 @@ Tensor::Tensor(ElementType type, Shape shape)
 
 absl::StatusOr<Tensor> Tensor::fromBytes(ElementType type, const Shape &shape,
                                          const char *bytes, size_t size) {
+  absl::StatusOr<Tensor> tensor = sharing(type, shape, bytes, size, nullptr);
+  if (tensor.ok() && tensor->shared)
+    tensor->unshare();
+  return tensor;
+}
+
+absl::StatusOr<Tensor> Tensor::sharing(ElementType type, const Shape &shape,
+                                       const char *bytes, size_t size,
+                                       std::shared_ptr<const void> owner) {
   if (!isStatic(shape) || !isWithinLimit(shape))
     return invalid("shape ", toString(shape), " must have from 0 to ",
                    kMaxElements, " elements");
@@ -126,12 +135,22 @@ absl::StatusOr<Tensor> Tensor::fromBytes(ElementType type, const Shape &shape,
   if (size != needed)
     return invalid(toString(type), " data of shape ", toString(shape),
                    " takes ", needed, " bytes, but there are ", size);
-  Tensor tensor(type, shape);
-  std::copy_n(bytes, size, tensor.data());
+  Tensor tensor(type, {0});
+  tensor.extents = shape;
+  tensor.shared = {std::move(owner), bytes};
+  tensor.sharedSize = static_cast<int64_t>(size);
+  if (type == ElementType::Bool ||
+      reinterpret_cast<uintptr_t>(bytes) % byteWidth(type) != 0)
+    tensor.unshare();
   if (type == ElementType::Bool)
     for (char &byte : tensor.storage)
       byte = byte ? 1 : 0;
   return tensor;
+}
+
+void Tensor::unshare() {
+  storage.assign(shared.get(), shared.get() + sharedSize);
+  shared = nullptr;
 }
 
 Tensor Tensor::random(ElementType type, const Shape &shape, uint64_t seed) {
@@ -182,10 +201,28 @@ void Tensor::setInteger(int64_t offset, int64_t value) {
   }
 }
 
+/// Whole models are converted, for which a call for each element is too slow.
+static void widenHalves(const Tensor &halves, char *floats) {
+  const char *bytes = halves.data();
+  for (int64_t i = 0, end = halves.size(); i < end; ++i) {
+    uint32_t bits = load<uint16_t>(bytes + 2 * i), rest = (bits & 0x7fff) << 13;
+    // In f32, the same bits are a number 2^112 times as small.
+    uint32_t size =
+        rest >= 0x7c00U << 13
+            ? rest | 0x7f800000
+            : std::bit_cast<uint32_t>(std::bit_cast<float>(rest) * 0x1p112F);
+    store<uint32_t>(floats + 4 * i, size | (bits & 0x8000) << 16);
+  }
+}
+
 Tensor Tensor::convertedTo(ElementType type) const {
   if (type == elementType)
     return *this;
   Tensor converted(type, extents);
+  if (elementType == ElementType::F16 && type == ElementType::F32) {
+    widenHalves(*this, converted.data());
+    return converted;
+  }
   for (int64_t i = 0; i < size(); ++i) {
     if (isFloat(elementType))
       converted.set(i, get(i));

@@ -211,16 +211,17 @@ LogicalResult relayout::writeCode(Model model, const CompileOptions &options,
     return failure();
 
   announce(options, "linking");
-  absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>> bytes =
-      isLinked ? link(code->parts, code->weights, kind == EmitKind::Shared)
-               : llvm::MemoryBuffer::getMemBuffer(code->parts.front());
+  auto linkTo = [&](StringRef output) {
+    return link(code->parts, code->weights, kind == EmitKind::Shared, output);
+  };
   SmallVector<OutputFile> files{
-      {path.str(), [&](raw_ostream &os) { os << (*bytes)->getBuffer(); }}};
+      isLinked ? OutputFile::madeBy(path.str(), linkTo)
+               : OutputFile(path.str(), code->parts.front())};
   files[0].isExecutable = kind == EmitKind::Shared;
   if (!headerPath.empty())
     files.emplace_back(headerPath.str(),
                        makeHeader(planned->model, options, *planned->backend));
-  absl::Status status = bytes.ok() ? writeFiles(files) : bytes.status();
+  absl::Status status = writeFiles(files);
   return status.ok()
              ? success()
              : emitError(UnknownLoc::get(loc.getContext()), messageOf(status));

@@ -75,7 +75,7 @@ static llvm::Function *buildRun(llvm::Module &module, llvm::Function *graph,
 namespace {
 /// Some of a model's functions, which are compiled apart from the rest.
 struct Part {
-  OwningOpRef<ModuleOp> module;
+  ModuleOp module;
   /// Set for the one that has the entry function.
   std::optional<int64_t> workspaceBytes;
   int64_t scratchBytes = 0;
@@ -126,14 +126,17 @@ private:
 };
 } // namespace
 
-/// Splits the module into parts of about equal size. The first is the module
-/// itself, and keeps the entry function.
-static std::vector<Part> split(Model &model, size_t count) {
+/// Splits the module into parts of about equal size, which `whole` then holds.
+/// The first is the module itself, and keeps the entry function.
+static std::vector<Part> split(Model &model, size_t count, ModuleOp whole) {
   std::vector<Part> parts(count);
   std::vector<size_t> sizes(count);
-  for (Part &part : parts)
-    part.module = ModuleOp::create(model.module->getLoc());
-  for (auto function : model.module->getOps<func::FuncOp>()) {
+  for (Part &part : parts) {
+    part.module = model.module ? model.module.release()
+                               : ModuleOp::create(whole.getLoc());
+    whole.push_back(part.module);
+  }
+  for (auto function : parts[0].module.getOps<func::FuncOp>()) {
     size_t lightest = llvm::min_element(sizes) - sizes.begin();
     // Only the first part declares every kernel.
     if (function == model.entry ||
@@ -145,14 +148,13 @@ static std::vector<Part> split(Model &model, size_t count) {
       continue;
     func::FuncOp moved = function.cloneWithoutRegions();
     moved.getBody().takeBody(function.getBody());
-    parts[lightest].module->push_back(moved);
+    parts[lightest].module.push_back(moved);
   }
   parts[0].workspaceBytes =
       model.entry->getAttrOfType<IntegerAttr>(kernel::kWorkspaceAttr).getInt();
   if (auto bytes =
           model.entry->getAttrOfType<IntegerAttr>(kernel::kScratchAttr))
     parts[0].scratchBytes = bytes.getInt();
-  parts[0].module = std::move(model.module);
   return parts;
 }
 
@@ -164,9 +166,11 @@ FailureOr<std::string> CpuBackend::emitPart(Part &part, const Model &model,
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(
-      *part.module, context, options.name, /*disableVerification=*/false);
+      part.module, context, options.name, /*disableVerification=*/false);
   if (!module)
     return failure();
+  // Each thread frees its own.
+  part.module.getBody()->clear();
   for (llvm::GlobalValue &value : module->global_values())
     if (value.getName().starts_with(graph) && !value.hasLocalLinkage())
       value.setVisibility(llvm::GlobalValue::HiddenVisibility);
@@ -230,20 +234,22 @@ CpuBackend::emit(Model &model, const CompileOptions &options,
   if (!usesExtension(*model.module))
     needed = *CpuMachine::get(needed.family);
   size_t kernels = llvm::range_size(model.module->getOps<func::FuncOp>());
+  OwningOpRef<ModuleOp> whole = ModuleOp::create(model.module->getLoc());
   std::vector<Part> parts =
-      split(model, kind != EmitKind::Object
-                       ? 1
-                       : std::clamp<size_t>(kernels / kKernelsForEachPart, 1,
-                                            context->getNumThreads()));
+      split(model,
+            kind != EmitKind::Object
+                ? 1
+                : std::clamp<size_t>(kernels / kKernelsForEachPart, 1,
+                                     context->getNumThreads()),
+            *whole);
   registerBuiltinDialectTranslation(*context);
   registerLLVMDialectTranslation(*context);
   PassManager pm(context);
   model.instrument(pm);
   pm.enableVerifier(false);
-  buildLowerX86ToLLVMPipeline(pm);
-  for (Part &part : parts)
-    if (failed(pm.run(*part.module)))
-      return failure();
+  buildLowerX86ToLLVMPipeline(pm.nest<ModuleOp>());
+  if (failed(pm.run(*whole)))
+    return failure();
   std::vector<std::string> codes(parts.size());
   if (failed(failableParallelForEachN(context, 0, parts.size(), [&](size_t i) {
         FailureOr<std::string> code =

@@ -9,9 +9,11 @@
 #include "passes/emit/OutputFile.h"
 #include "passes/emit/ScratchFiles.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MD5.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -88,6 +90,13 @@ findCompiler(const Architecture &architecture) {
                  ", or set CC");
 }
 
+/// The linker's own would hash the weights too, which takes longer than
+/// linking.
+static std::string getBuildId(ArrayRef<std::string> objects) {
+  return "-Wl,--build-id=0x" +
+         toHex(MD5::hash(arrayRefFromStringRef(join(objects, ""))));
+}
+
 static absl::Status runLinker(ArrayRef<std::string> command,
                               ScratchFiles &scratch) {
   absl::StatusOr<std::string> log = scratch.create(".log");
@@ -102,9 +111,9 @@ static absl::Status runLinker(ArrayRef<std::string> command,
   return invalid("linking with ", command.front(), " failed: ", message);
 }
 
-absl::StatusOr<std::unique_ptr<MemoryBuffer>>
-relayout::link(ArrayRef<std::string> objects, const Weights &weights,
-               bool isShared) {
+absl::Status relayout::link(ArrayRef<std::string> objects,
+                            const Weights &weights, bool isShared,
+                            StringRef output) {
   const Architecture &architecture = findArchitecture(objects);
   bool isCross = &architecture != &Architecture::getHost();
   StringRef runtime = getRuntimeArchive(architecture);
@@ -126,31 +135,23 @@ relayout::link(ArrayRef<std::string> objects, const Weights &weights,
   auto save = [&](StringRef suffix, function_ref<void(raw_ostream &)> write) {
     absl::StatusOr<std::string> path =
         status.ok() ? scratch.create(suffix) : status;
-    status = path.ok() ? writeFiles(OutputFile(*path, write)) : path.status();
+    status = path.ok() ? fillFile(*path, write) : path.status();
     return path.value_or("");
   };
   auto add = [&](StringRef suffix, StringRef bytes) {
     command->push_back(save(suffix, [&](raw_ostream &os) { os << bytes; }));
   };
 
-  std::string block = save(".weights", [&](raw_ostream &os) {
-    weights.write([&](StringRef bytes) { os << bytes; });
-  });
-  command->push_back(save(".o", [&](raw_ostream &os) {
-    LLVMContext context;
-    Module module("weights", context);
-    module.setModuleInlineAsm(
-        weights.getAssembly(block, architecture.hasLargeData));
-    os << makeHostCode(module, EmitKind::Object, architecture);
-  }));
+  command->push_back(save(
+      ".o", [&](raw_ostream &os) { weights.writeObject(os, architecture); }));
   for (const std::string &object : objects)
     add(".o", object);
   add(".a", runtime);
-  std::string output = save("", [](raw_ostream &) {});
-  command->insert(command->end(), {"-o", output});
+  command->insert(command->end(), {"-o", output.str()});
   if (isShared)
-    command->insert(command->end(), {"-shared", "-Wl,-z,defs,-z,noexecstack",
-                                     "-pthread", "-ldl", "-lm"});
+    command->insert(command->end(),
+                    {"-shared", "-Wl,-z,defs,-z,noexecstack",
+                     getBuildId(objects), "-pthread", "-ldl", "-lm"});
   else
     command->insert(command->end(), {"-r", "-nostdlib"});
   if (!status.ok())
@@ -160,11 +161,5 @@ relayout::link(ArrayRef<std::string> objects, const Weights &weights,
     return invalid(status.message(),
                    "\nthe compiler, which CC may name, must link for ",
                    getTriple(architecture));
-  if (!status.ok())
-    return status;
-  auto linked = MemoryBuffer::getFile(output, /*IsText=*/false,
-                                      /*RequiresNullTerminator=*/false);
-  if (!linked)
-    return invalid(output, ": ", linked.getError().message());
-  return std::move(*linked);
+  return status;
 }

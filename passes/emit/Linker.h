@@ -5,16 +5,13 @@
 
 #include "passes/emit/Weights.h"
 
-#include "llvm/Support/MemoryBuffer.h"
-
 namespace relayout {
 
 /// Links `objects`, the weights and the run-time support into a shared library,
-/// or into one object file. It runs `$CC`, or else a compiler for the objects'
-/// processor.
-absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>>
-link(llvm::ArrayRef<std::string> objects, const Weights &weights,
-     bool isShared);
+/// or into one object file, at `output`. It runs `$CC`, or else a compiler for
+/// the objects' processor.
+absl::Status link(llvm::ArrayRef<std::string> objects, const Weights &weights,
+                  bool isShared, llvm::StringRef output);
 
 } // namespace relayout
 

@@ -7,6 +7,7 @@
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 #include <filesystem>
@@ -21,6 +22,13 @@ OutputFile::OutputFile(std::string path, std::string contents)
                    stream << contents;
                  }) {}
 
+OutputFile OutputFile::madeBy(std::string path,
+                              std::function<absl::Status(StringRef)> make) {
+  OutputFile file(std::move(path), std::function<void(raw_ostream &)>());
+  file.make = std::move(make);
+  return file;
+}
+
 namespace {
 /// A complete file that waits to be renamed.
 struct StagedFile {
@@ -28,16 +36,44 @@ struct StagedFile {
 };
 } // namespace
 
-static absl::Status writeTo(StringRef path, const OutputFile &file) {
+static absl::Status refuse(StringRef path, const std::string &cause) {
+  return invalid(path.str(), ": cannot write the file: ", cause);
+}
+
+/// Errors call the file `name`.
+static absl::Status writeTo(StringRef path, StringRef name,
+                            function_ref<void(raw_ostream &)> write) {
   std::error_code error;
-  raw_fd_ostream stream(path, error);
+  // A file system may take truncating as a hint to send the file to its disk.
+  raw_fd_ostream stream(path, error, fs::CD_OpenExisting);
   if (!error) {
-    file.write(stream);
+    write(stream);
     stream.flush();
     error = stream.error();
     stream.clear_error();
   }
-  return error ? invalid(error.message()) : absl::OkStatus();
+  return error ? refuse(name, error.message()) : absl::OkStatus();
+}
+
+absl::Status relayout::fillFile(StringRef path,
+                                function_ref<void(raw_ostream &)> write) {
+  return writeTo(path, path, write);
+}
+
+static absl::Status writeToStream(const OutputFile &file,
+                                  ScratchFiles &scratch) {
+  if (!file.make)
+    return fillFile(file.path, file.write);
+  absl::StatusOr<std::string> path = scratch.create("");
+  if (absl::Status status = path.ok() ? file.make(*path) : path.status();
+      !status.ok())
+    return status;
+  auto made = MemoryBuffer::getFile(*path, /*IsText=*/false,
+                                    /*RequiresNullTerminator=*/false);
+  if (!made)
+    return refuse(file.path, made.getError().message());
+  return fillFile(file.path,
+                  [&](raw_ostream &os) { os << (*made)->getBuffer(); });
 }
 
 static bool isStream(StringRef path) {
@@ -55,29 +91,27 @@ static std::string resolve(StringRef path) {
 static absl::Status stage(const OutputFile &file, ScratchFiles &scratch,
                           SmallVectorImpl<StagedFile> &staged) {
   if (isStream(file.path))
-    return writeTo(file.path, file);
+    return writeToStream(file, scratch);
   std::string destination = resolve(file.path);
   if (is_contained(map_range(staged, std::mem_fn(&StagedFile::destination)),
                    destination))
-    return invalid("it is named for two outputs");
+    return refuse(file.path, "it is named for two outputs");
   absl::StatusOr<std::string> temporary = scratch.createIn(
       sys::path::parent_path(destination), "",
       file.isExecutable ? fs::all_all : fs::all_read | fs::all_write);
   if (!temporary.ok())
-    return temporary.status();
+    return refuse(file.path, messageOf(temporary.status()));
   staged.push_back({*temporary, destination});
-  return writeTo(*temporary, file);
+  return file.make ? file.make(*temporary)
+                   : writeTo(*temporary, file.path, file.write);
 }
 
 absl::Status relayout::writeFiles(ArrayRef<OutputFile> files) {
-  auto refuse = [](const std::string &path, const std::string &cause) {
-    return invalid(path, ": cannot write the file: ", cause);
-  };
   ScratchFiles scratch;
   SmallVector<StagedFile> staged;
   for (const OutputFile &file : files)
     if (absl::Status status = stage(file, scratch, staged); !status.ok())
-      return refuse(file.path, messageOf(status));
+      return status;
   for (const StagedFile &file : staged)
     if (std::error_code error = fs::rename(file.temporary, file.destination))
       return refuse(file.destination, error.message());

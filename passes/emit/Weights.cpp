@@ -5,9 +5,10 @@
 #include "dialects/nn/Constants.h"
 #include "lib/Support.h"
 #include "lib/runtime/Runtime.h"
+#include "passes/emit/HostCode.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "llvm/Support/Format.h"
+#include "llvm/Object/ELF.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <deque>
@@ -34,7 +35,7 @@ FailureOr<Weights> Weights::take(ModuleOp module,
     ElementsAttr value = global.getConstantInitValue();
     if (!value)
       return global.emitOpError("must be a constant with a value");
-    if (absl::Status status = nn::toTensor(value).status(); !status.ok())
+    if (absl::Status status = nn::checkReadable(value); !status.ok())
       return global.emitError(messageOf(status));
     weights.values.push_back(value);
     global.removeInitialValueAttr();
@@ -47,7 +48,7 @@ void Weights::merge(const Weights &other) {
   // The bytes of a value may be a copy that its tensor owns.
   std::deque<Tensor> tensors;
   auto getBytes = [&](ElementsAttr value) {
-    const Tensor &data = tensors.emplace_back(*nn::toTensor(value));
+    const Tensor &data = tensors.emplace_back(*nn::borrowTensor(value));
     return StringRef(data.data(), data.byteSize());
   };
   DenseMap<StringRef, int64_t> places;
@@ -67,7 +68,7 @@ void Weights::merge(const Weights &other) {
 void Weights::write(function_ref<void(StringRef)> append) const {
   std::string zeros(runtime::kSlackBytes, 0);
   for (ElementsAttr value : values) {
-    Tensor data = *nn::toTensor(value);
+    const Tensor data = *nn::borrowTensor(value);
     append(StringRef(data.data(), data.byteSize()));
     append(StringRef(zeros).take_front(-data.byteSize() &
                                        (runtime::kWorkspaceAlignment - 1)));
@@ -75,18 +76,42 @@ void Weights::write(function_ref<void(StringRef)> append) const {
   append(zeros);
 }
 
-std::string Weights::getAssembly(StringRef path, bool isLargeData) const {
+/// Defines the symbols from the start of an empty section.
+static std::string assemble(const Weights &weights, StringRef section,
+                            const Architecture &architecture) {
   std::string assembly;
   llvm::raw_string_ostream os(assembly);
-  os << ".pushsection " << (isLargeData ? ".lrodata, \"al\"" : ".rodata, \"a\"")
-     << ", @progbits\n.balign " << runtime::kWorkspaceAlignment
-     << "\n.Lweights: .incbin \"";
-  for (unsigned char byte : path)
-    os << llvm::format("\\%03o", byte);
-  os << "\"\n";
-  for (auto [name, offset] : offsets)
+  os << llvm::formatv(
+      ".pushsection {0}, \"{1}\", @progbits\n.balign {2}\n.Lweights:\n",
+      section, architecture.hasLargeData ? "al" : "a",
+      runtime::kWorkspaceAlignment);
+  for (auto [name, offset] : weights.offsets)
     os << llvm::formatv(".globl {0}\n.hidden {0}\n.set {0}, .Lweights + {1}\n",
                         name.strref(), offset);
   os << ".popsection\n";
-  return assembly;
+  llvm::LLVMContext context;
+  llvm::Module module("weights", context);
+  module.setModuleInlineAsm(assembly);
+  return makeHostCode(module, EmitKind::Object, architecture);
+}
+
+void Weights::writeObject(raw_ostream &os,
+                          const Architecture &architecture) const {
+  // The linker keeps large data apart, so that code and its small data stay
+  // within 2 GiB.
+  StringRef section = architecture.hasLargeData ? ".lrodata" : ".rodata";
+  std::string object = assemble(*this, section, architecture);
+  object.resize(roundUp(std::ssize(object), runtime::kWorkspaceAlignment));
+  // An assembler would hold the block several times over. So it follows the
+  // object instead, and the section's header is pointed there.
+  auto file = llvm::cantFail(llvm::object::ELF64LEFile::create(object));
+  for (const auto &found : llvm::cantFail(file.sections())) {
+    if (llvm::cantFail(file.getSectionName(found)) != section)
+      continue;
+    auto &header = const_cast<llvm::object::ELF64LE::Shdr &>(found);
+    header.sh_offset = object.size();
+    header.sh_size = bytes + runtime::kSlackBytes;
+  }
+  os << object;
+  write([&](StringRef part) { os << part; });
 }

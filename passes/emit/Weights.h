@@ -3,6 +3,7 @@
 #ifndef RELAYOUT_PASSES_EMIT_WEIGHTS_H
 #define RELAYOUT_PASSES_EMIT_WEIGHTS_H
 
+#include "lib/machine/CpuMachine.h"
 #include "relayout/passes/Compile.h"
 
 namespace relayout {
@@ -27,9 +28,9 @@ public:
 
   /// Writes the block that was taken, with the slack that kernels may read.
   void write(llvm::function_ref<void(llvm::StringRef)> append) const;
-  /// Assembly that defines the symbols, given a file with the block. The linker
-  /// keeps large data apart, so that code and its small data stay within 2 GiB.
-  std::string getAssembly(llvm::StringRef path, bool isLargeData) const;
+  /// Writes an object file with the block and its symbols.
+  void writeObject(llvm::raw_ostream &os,
+                   const Architecture &architecture) const;
 
   /// The symbol at the first byte.
   mlir::StringAttr start;

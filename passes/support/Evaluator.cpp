@@ -95,13 +95,17 @@ static Tables broadcastTo(Tables tables, const Shape &shape) {
   return tables;
 }
 
+template <typename T>
+static const T *getElements(const Tensor *tensor) {
+  return reinterpret_cast<const T *>(tensor->data());
+}
+
 /// Multiplies plain f32 matrices, a strip of columns at a time.
 static void multiply(const Tensor &lhs, const Tensor &rhs, Tensor &result) {
   constexpr int64_t kStrip = 16;
   int64_t rows = lhs.shape()[0], depth = lhs.shape()[1],
           columns = rhs.shape()[1];
-  const auto *a = reinterpret_cast<const float *>(lhs.data());
-  const auto *b = reinterpret_cast<const float *>(rhs.data());
+  const auto *a = getElements<float>(&lhs), *b = getElements<float>(&rhs);
   auto *c = reinterpret_cast<float *>(result.data());
   std::vector<std::array<double, kStrip>> strip(depth);
   for (int64_t first = 0; first < columns; first += kStrip) {
@@ -118,16 +122,104 @@ static void multiply(const Tensor &lhs, const Tensor &rhs, Tensor &result) {
   }
 }
 
-/// Fills `result` if `op` has a fast path. Unused lanes are never written.
-static bool evaluateQuickly(Operation *op, ArrayRef<const Tensor *> operands,
-                            Tensor &result) {
-  std::vector<Shape> shapes = getLogicalShapes(op);
+/// Those of each operand of `op`, and then of its result.
+static std::vector<Tables> getTables(Operation *op) {
   std::vector<Tables> tables;
-  for (auto [layout, shape] :
-       llvm::zip(cast<LayoutOpInterface>(op).getLayouts(), shapes))
+  for (auto [layout, shape] : llvm::zip(
+           cast<LayoutOpInterface>(op).getLayouts(), getLogicalShapes(op)))
     tables.push_back(layout.offsetTables(shape));
-  Tables &from = tables.front(), &to = tables.back();
+  return tables;
+}
 
+/// Sets each element of `result` to `function` of those of the operands, whose
+/// types are `Inputs`.
+template <typename Output, typename... Inputs, typename Function>
+static void map(Operation *op, ArrayRef<const Tensor *> operands,
+                Tensor &result, const Function &function) {
+  std::vector<Tables> tables = getTables(op);
+  Shape shape = getResultShape(op);
+  auto *output = reinterpret_cast<Output *>(result.data());
+  [&]<size_t... N>(std::index_sequence<N...>) {
+    std::tuple inputs{getElements<Inputs>(operands[N])...};
+    forEachOffset<sizeof...(N) + 1>(
+        {broadcastTo(tables[N], shape)..., tables.back()}, [=](const auto &at) {
+          output[at.back()] = function(std::get<N>(inputs)[at[N]]...);
+        });
+  }(std::index_sequence_for<Inputs...>());
+}
+
+static void findLargest(ReduceOp op, const Tensor &input, Tensor &result) {
+  std::vector<Tables> tables = getTables(op);
+  const auto *from = getElements<float>(&input);
+  auto *to = reinterpret_cast<float *>(result.data());
+  forEachOffset<1>({tables[1]}, [=](const auto &at) { to[at[0]] = -INFINITY; });
+  forEachOffset<2>({tables[0], broadcastTo(tables[1], getOperandShape(op))},
+                   [=](const auto &at) {
+                     float value = from[at[0]], &largest = to[at[1]];
+                     largest =
+                         std::isnan(value) ? value : std::max(largest, value);
+                   });
+}
+
+/// Each fills `result` if `op` has a fast path. Unused lanes are never written.
+static bool computeQuickly(Operation *op, ArrayRef<const Tensor *> operands,
+                           Tensor &result) {
+  using enum ElementType;
+  ElementType type = operands[0]->type();
+  auto binary = [&](auto function) {
+    if (type == F32)
+      map<float, float, float>(op, operands, result, function);
+    else if (type == U8)
+      map<uint8_t, uint8_t, uint8_t>(op, operands, result, function);
+    return type == F32 || type == U8;
+  };
+  auto divide = []<typename T>(T a, T b) {
+    return std::is_integral_v<T> && b == 0 ? 0 : a / b;
+  };
+  auto dequantize = [](int step, float scale, int zero) {
+    return static_cast<float>(step - zero) * scale;
+  };
+  if (result.type() != F32 && result.type() != U8)
+    return false;
+  return TypeSwitch<Operation *, bool>(op)
+      .Case([&](MatMulOp) {
+        if (operands[1]->type() != F32 || result.shape().size() != 2 ||
+            !hasPlainLayouts(op))
+          return false;
+        multiply(*operands[0], *operands[1], result);
+        return true;
+      })
+      .Case([&](ReduceOp reduce) {
+        if (type != F32 || reduce.getKind() != ReduceKind::Max)
+          return false;
+        findLargest(reduce, *operands[0], result);
+        return true;
+      })
+      .Case([&](AbsOp) {
+        if (type == F32)
+          map<float, float>(op, operands, result,
+                            [](float x) { return std::abs(x); });
+        return type == F32;
+      })
+      .Case([&](DequantizeOp) {
+        if (type == U8)
+          map<float, uint8_t, float, uint8_t>(op, operands, result, dequantize);
+        else if (type == I8)
+          map<float, int8_t, float, int8_t>(op, operands, result, dequantize);
+        return type == U8 || type == I8;
+      })
+      .Case([&](AddOp) { return binary(std::plus<>()); })
+      .Case([&](SubOp) { return binary(std::minus<>()); })
+      .Case([&](MulOp) { return binary(std::multiplies<>()); })
+      .Case([&](DivOp) { return binary(divide); })
+      .Default(false);
+}
+
+static bool moveQuickly(Operation *op, ArrayRef<const Tensor *> operands,
+                        Tensor &result) {
+  std::vector<Shape> shapes = getLogicalShapes(op);
+  std::vector<Tables> tables = getTables(op);
+  Tables &from = tables.front(), &to = tables.back();
   auto copyInput = [&] {
     copy(*operands[0], from, result, to);
     return true;
@@ -136,33 +228,11 @@ static bool evaluateQuickly(Operation *op, ArrayRef<const Tensor *> operands,
     from[axis] = select(from[axis], shapes.back()[axis], getIndex);
     return copyInput();
   };
-  auto compute = [&](auto function) {
-    if (result.type() != ElementType::F32)
-      return false;
-    const auto *lhs = reinterpret_cast<const float *>(operands[0]->data());
-    const auto *rhs = reinterpret_cast<const float *>(operands[1]->data());
-    auto *output = reinterpret_cast<float *>(result.data());
-    forEachOffset<3>({broadcastTo(tables[0], shapes[2]),
-                      broadcastTo(tables[1], shapes[2]), to},
-                     [=](const auto &at) {
-                       output[at[2]] = function(lhs[at[0]], rhs[at[1]]);
-                     });
-    return true;
-  };
-
   return TypeSwitch<Operation *, bool>(op)
       .Case([&](LayoutTransformOp) { return copyInput(); })
       .Case([&](BroadcastOp) {
         from = broadcastTo(from, shapes.back());
         return copyInput();
-      })
-      .Case([&](CastOp) {
-        result = operands[0]->convertedTo(result.type());
-        return true;
-      })
-      .Case([&](ReshapeOp) {
-        std::copy_n(operands[0]->data(), result.byteSize(), result.data());
-        return true;
       })
       .Case([&](TransposeOp transpose) {
         Tables source = from;
@@ -193,27 +263,23 @@ static bool evaluateQuickly(Operation *op, ArrayRef<const Tensor *> operands,
         }
         return true;
       })
-      .Case([&](MatMulOp) {
-        if (operands[1]->type() != ElementType::F32 ||
-            result.shape().size() != 2 || !hasPlainLayouts(op))
-          return false;
-        multiply(*operands[0], *operands[1], result);
-        return true;
-      })
-      .Case([&](AddOp) { return compute(std::plus<>()); })
-      .Case([&](SubOp) { return compute(std::minus<>()); })
-      .Case([&](MulOp) { return compute(std::multiplies<>()); })
-      .Case([&](DivOp) { return compute(std::divides<>()); })
       .Default(false);
 }
 
 static FailureOr<Tensor> evaluateOp(Operation *op,
                                     ArrayRef<const Tensor *> operands) {
   Value value = op->getResult(0);
+  if (ElementsAttr attr = getConstantAttr(value))
+    if (absl::StatusOr<Tensor> tensor = borrowTensor(attr); tensor.ok())
+      return *std::move(tensor);
   if (!isNNOp(op))
     return interpret(op, operands);
-  Tensor result(*getElementType(value.getType()), getShape(value));
-  if (evaluateQuickly(op, operands, result))
+  ElementType type = *getElementType(value.getType());
+  if (isa<CastOp>(op))
+    return operands[0]->convertedTo(type);
+  if (Tensor result(type, getShape(value));
+      onlyMovesElements(op) ? moveQuickly(op, operands, result)
+                            : computeQuickly(op, operands, result))
     return result;
   return interpret(op, operands);
 }
@@ -252,11 +318,20 @@ FailureOr<Tensor> relayout::evaluate(Value value) {
       ++usesLeft[operand];
 
   DenseMap<Value, Tensor> tensors;
+  auto reshape = [&](ReshapeOp op) {
+    Tensor &input = tensors.find(op.getInput())->second;
+    Tensor result = usesLeft[op.getInput()] == 1 ? std::move(input) : input;
+    result.reshape(getShape(op));
+    return result;
+  };
+  auto getTensor = [&](Value operand) {
+    return &std::as_const(tensors.find(operand)->second);
+  };
   for (Operation *op : chain) {
-    FailureOr<Tensor> result = evaluateOp(
-        op, llvm::map_to_vector(op->getOperands(), [&](Value operand) {
-          return &std::as_const(tensors.find(operand)->second);
-        }));
+    FailureOr<Tensor> result =
+        isa<ReshapeOp>(op)
+            ? reshape(cast<ReshapeOp>(op))
+            : evaluateOp(op, llvm::map_to_vector(op->getOperands(), getTensor));
     if (failed(result))
       return failure();
     for (Value operand : op->getOperands())

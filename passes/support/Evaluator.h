@@ -16,7 +16,8 @@ bool isConstant(mlir::Value value);
 llvm::SmallVector<mlir::Operation *> getChain(mlir::Value value);
 
 /// Computes a value that depends only on constants. Weights take a fast path
-/// here; ops that are rare on constants go to the interpreter.
+/// here; ops that are rare on constants go to the interpreter. The result may
+/// borrow the bytes of a constant.
 mlir::FailureOr<Tensor> evaluate(mlir::Value value);
 
 /// `value` as one constant op, if it depends only on constants.

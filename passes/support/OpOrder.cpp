@@ -13,10 +13,16 @@ OpOrder::OpOrder(Operation *root) {
 
 bool OpOrder::isBefore(Operation *a, Operation *b) const {
   auto lhs = numbers.find(a), rhs = numbers.find(b);
-  if (lhs == numbers.end() || rhs == numbers.end() ||
-      lhs->second == rhs->second)
+  if (lhs == numbers.end() || rhs == numbers.end())
     return a->isBeforeInBlock(b);
-  return lhs->second < rhs->second;
+  if (lhs->second != rhs->second)
+    return lhs->second < rhs->second;
+  for (Operation *op = a->getNextNode();
+       op && numbers.lookup_or(op, lhs->second) == lhs->second;
+       op = op->getNextNode())
+    if (op == b)
+      return true;
+  return false;
 }
 
 bool OpOrder::dominates(Value value, Operation *op) const {

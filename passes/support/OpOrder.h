@@ -11,7 +11,7 @@ namespace relayout {
 ///
 /// `Operation::isBeforeInBlock` numbers the whole block again once ops have
 /// moved, so asking it after each rewrite takes quadratic time. Here a new or
-/// moved op shares the number of the op after it, and only ties go to MLIR.
+/// moved op shares the number of the op after it, and only ties are searched.
 class OpOrder : public mlir::RewriterBase::Listener {
 public:
   explicit OpOrder(mlir::Operation *root);

@@ -5,6 +5,8 @@
 
 #include "relayout/lib/Layout.h"
 
+#include <memory>
+
 namespace relayout {
 
 enum class ElementType : uint8_t {
@@ -27,7 +29,7 @@ const char *toString(ElementType type);
 /// saturate, except that 8-bit ones wrap.
 double roundTo(ElementType type, double value);
 
-/// A row-major tensor that owns its elements.
+/// A row-major tensor. Writing to one never changes another.
 class Tensor {
 public:
   /// A tensor of zeros. The shape must be static and within the size limit.
@@ -36,6 +38,11 @@ public:
   /// Copies `size` bytes, if that is what the type and shape call for.
   static absl::StatusOr<Tensor> fromBytes(ElementType type, const Shape &shape,
                                           const char *bytes, size_t size);
+  /// The same, but it reads the bytes where they are until it is written to. It
+  /// keeps `owner` alive meanwhile. Without one, the bytes must outlive it.
+  static absl::StatusOr<Tensor> sharing(ElementType type, const Shape &shape,
+                                        const char *bytes, size_t size,
+                                        std::shared_ptr<const void> owner);
   /// Normally distributed floats, or small integers, that depend only on
   /// `seed`.
   static Tensor random(ElementType type, const Shape &shape, uint64_t seed);
@@ -43,9 +50,16 @@ public:
   ElementType type() const { return elementType; }
   const Shape &shape() const { return extents; }
   int64_t size() const { return byteSize() / byteWidth(elementType); }
-  int64_t byteSize() const { return std::ssize(storage); }
-  char *data() { return storage.data(); }
-  const char *data() const { return storage.data(); }
+  int64_t byteSize() const { return shared ? sharedSize : std::ssize(storage); }
+  /// Copies bytes that are shared.
+  char *data() {
+    if (shared)
+      unshare();
+    return storage.data();
+  }
+  const char *data() const { return shared ? shared.get() : storage.data(); }
+  /// Whether it shares bytes that it does not keep alive.
+  bool isBorrowed() const { return shared && shared.use_count() == 0; }
 
   double get(int64_t offset) const;
   /// As `get`, but exact for 64-bit integers.
@@ -61,9 +75,14 @@ public:
   void reshape(Shape shape);
 
 private:
+  void unshare();
+
   ElementType elementType;
   Shape extents;
+  /// Its bytes are in one of these.
   std::vector<char> storage;
+  std::shared_ptr<const char> shared;
+  int64_t sharedSize = 0;
 };
 
 /// Succeeds if `result` is right: its error is at most 1e-4 of the norm of
