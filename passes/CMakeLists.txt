@@ -21,6 +21,7 @@ relayout_library(RelayoutPasses
   linalg/LowerContractions.cpp
   linalg/LowerElementwise.cpp
   linalg/LowerMovement.cpp
+  linalg/LowerPacked.cpp
   linalg/LowerRecurrence.cpp
   linalg/LowerReductions.cpp
   linalg/LowerSequential.cpp
@@ -32,8 +33,11 @@ relayout_library(RelayoutPasses
   linalg/WidenFloats.cpp
   quantize/MoveQuantization.cpp
   quantize/NarrowWeights.cpp
+  quantize/PackWeights.cpp
+  quantize/QuantizedMatrix.cpp
   quantize/Requantize.cpp
   quantize/UseIntegers.cpp
+  quantize/WidenWeights.cpp
   raise/ConvertLinalgToNN.cpp
   raise/Draft.cpp
   raise/Factors.cpp
@@ -54,6 +58,7 @@ relayout_library(RelayoutPasses
   simplify/FoldScales.cpp
   simplify/ScaleMotion.cpp
   simplify/Simplify.cpp
+  support/ConstantEraser.cpp
   support/Costs.cpp
   support/Decisions.cpp
   support/Evaluator.cpp

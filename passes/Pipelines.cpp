@@ -22,7 +22,12 @@ void relayout::buildOptimizePipeline(OpPassManager &pm,
   layout.foldWeights = false;
 
   pm.addPass(createChooseTypicalShapesPass());
+  PackWeightsPassOptions packing;
+  packing.target = layout.target;
+  packing.freeBlobs = options.freeBlobs;
+  pm.addPass(createPackWeightsPass(packing));
   pm.addPass(createUseIntegersPass());
+  pm.addPass(createWidenWeightsPass({layout.target, options.freeBlobs}));
   // Later passes see through only short chains of ops on constants.
   pm.addPass(createFoldConstantsPass(folding));
   // Pads join their windows first, which decides whether a shift may fold.

@@ -49,6 +49,29 @@ static void multiply(const BasicArray<T> &lhs, const BasicArray<T> &rhs,
   });
 }
 
+static void multiplyPacked(PackedMatMulOp op, ArrayRef<Array> operands,
+                           Array &result) {
+  const Array &input = operands[0], &words = operands[1];
+  int64_t bits = op.getBits(), fields = op.countFields(),
+          block = words.shape[2] * fields, panel = words.shape[3];
+  int64_t depth = input.shape.back(), columns = result.shape.back();
+  std::vector<double> weights(columns);
+  for (int64_t k = 0; k < depth; ++k) {
+    for (int64_t n = 0; n < columns; ++n) {
+      Shape place{n / panel, k / block, n % panel};
+      auto word = static_cast<int32_t>(
+          words[{place[0], place[1], k % block / fields, place[2]}]);
+      int32_t field = word << (32 - bits * (k % fields + 1)) >> (32 - bits);
+      weights[n] =
+          roundTo(ElementType::F32, (field - operands[3].broadcastAt(place)) *
+                                        operands[2].broadcastAt(place));
+    }
+    for (int64_t row = 0; row < std::ssize(input.data) / depth; ++row)
+      reference::addMultiple(input.data[row * depth + k], weights.data(),
+                             &result.data[row * columns], columns);
+  }
+}
+
 /// Sets each element from those of `input` along `axes`.
 template <typename T, typename Summary>
 static BasicArray<T> reduce(const BasicArray<T> &input, ArrayRef<int64_t> axes,
@@ -128,6 +151,8 @@ bool reference::runReduction(Operation *op, ArrayRef<BasicArray<T>> operands,
   TypeSwitch<Operation *> cases(op);
   if constexpr (!std::is_integral_v<T>)
     cases.Case([&](SoftmaxOp norm) { softmax(norm, input, result); })
+        .Case(
+            [&](PackedMatMulOp own) { multiplyPacked(own, operands, result); })
         .Case([&](BatchNormOp norm) { batchNorm(norm, operands, result); })
         .Case([&](GroupNormOp norm) { groupNorm(norm, input, result); });
   cases.Case([&](MatMulOp) { multiply(input, operands[1], result); })

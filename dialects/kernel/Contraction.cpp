@@ -49,7 +49,24 @@ std::optional<SmallVector<Value, 3>> kernel::matchProductSum(Value sum) {
              : matchSum<arith::AddIOp, arith::MulIOp>(sum);
 }
 
+/// The word of which `factor` is a field, perhaps scaled, and the instructions
+/// from one to the other. Otherwise the factor itself, and none.
+static std::pair<Value, int64_t> findWord(Value factor) {
+  Value value = factor;
+  for (int64_t work = 1;
+       isa_and_present<arith::MulFOp, arith::SIToFPOp, arith::SubIOp,
+                       arith::ShRSIOp, arith::ShLIOp>(value.getDefiningOp());
+       ++work) {
+    Operation *step = value.getDefiningOp();
+    value = step->getOperand(0);
+    if (isa<arith::ShLIOp>(step) && factor.getType().isF32())
+      return {value, work};
+  }
+  return {factor, 0};
+}
+
 LoadOp kernel::findLoad(Value factor) {
+  factor = findWord(factor).first;
   // A dot instruction may read bytes whose top bits are flipped.
   if (auto flipped = factor.getDefiningOp<arith::XOrIOp>();
       flipped && matchPattern(flipped.getRhs(), m_Constant()) &&
@@ -95,6 +112,7 @@ void StageAnalysis::findContraction() {
     std::swap(data, weights);
   open.contraction = {getPlace(data), getPlace(weights), nullptr,
                       areBytes(data, weights)};
+  open.contraction->unpackWork = findWord(weights).second;
   open.setInstruction(
       dot ? dot.getInstruction()
           : *DotInstruction::find(update.getType().isF32() ? "fma" : "mul"));

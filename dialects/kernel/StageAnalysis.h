@@ -18,7 +18,8 @@ matchMultiplyAdd(mlir::Value sum);
 std::optional<llvm::SmallVector<mlir::Value, 3>>
 matchProductSum(mlir::Value sum);
 
-/// The load of which `factor` is the value, perhaps converted. Otherwise null.
+/// The load of which `factor` is the value, perhaps converted or unpacked.
+/// Otherwise null.
 LoadOp findLoad(mlir::Value factor);
 
 /// The load of the value that `op` seldom takes, if it is such a select and

@@ -265,6 +265,8 @@ static LogicalResult verifyElementTypes(Operation *op) {
     data.pop_back();
   if (isa<DequantizeOp, ScatterOp>(op))
     data.erase(data.begin() + 1);
+  if (isa<PackedMatMulOp>(op))
+    return success();
   if (isProductOp(op) &&
       (llvm::all_of(data, holdsBytes) ||
        (getElementTypeOrSelf(data[0]).isF32() && holdsShortFloats(data[1]))))

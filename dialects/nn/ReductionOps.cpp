@@ -58,6 +58,26 @@ bool MatMulOp::supportsLayouts(const Layouts &layouts) {
          blocksOnlyColumns(layouts[2]);
 }
 
+absl::StatusOr<Sizes> PackedMatMulOp::inferSizes(Adaptor op, SizeQuery &query) {
+  const Shape &input = query.shapes[0], &words = query.shapes[1];
+  if (op.getBits() != 4 && op.getBits() != 8)
+    return invalid("bits (", op.getBits(), ") must be 4 or 8");
+  if (words.size() != 4 || !isStatic(words))
+    return invalid("words ", toString(words), " must have 4 static axes");
+  Shape blocks{words[0], words[1], words[3]};
+  for (const Shape &parameter : query.shapes.drop_front(2))
+    if (!parameter.empty() && parameter != blocks)
+      return invalid("scale or zero point ", toString(parameter),
+                     " must be a scalar, or ", toString(blocks));
+  int64_t depth = words[1] * words[2] * (32 / op.getBits());
+  if (input.empty() || input.back() != depth)
+    return invalid("input ", toString(input), " must end with the ", depth,
+                   " rows of the weights");
+  Sizes result = query.sizes[0];
+  result.back() = words[0] * words[3];
+  return result;
+}
+
 absl::StatusOr<Sizes> ReduceOp::inferSizes(Adaptor op, SizeQuery &query) {
   Sizes result = query.sizes[0];
   int64_t previous = -1;

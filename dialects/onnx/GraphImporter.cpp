@@ -50,18 +50,18 @@ LogicalResult GraphImporter::checkDeclaredType(StringRef name, Value value,
                         << toString(own);
 }
 
-FailureOr<Value> GraphImporter::importWeight(const onnx::TensorProto &weight,
+FailureOr<Value> GraphImporter::importWeight(StringRef name,
+                                             absl::StatusOr<Tensor> tensor,
                                              Location user) {
-  absl::StatusOr<Tensor> tensor = decodeTensor(weight, path);
   if (!tensor.ok())
-    return emitError(user) << "weight '" << weight.name()
+    return emitError(user) << "weight '" << name
                            << "': " << messageOf(tensor.status());
-  GraphBuilder graph(builder,
-                     NameLoc::get(builder.getStringAttr(weight.name())));
+  GraphBuilder graph(builder, NameLoc::get(builder.getStringAttr(name)));
   return graph.constant(*std::move(tensor));
 }
 
-FailureOr<Value> GraphImporter::lookUp(StringRef name, Location user) {
+FailureOr<Value> GraphImporter::lookUp(StringRef name, Location user,
+                                       bool takesFourBits) {
   for (const Scope &scope : llvm::reverse(scopes)) {
     if (Value value = scope.values.lookup(name))
       return value;
@@ -73,12 +73,20 @@ FailureOr<Value> GraphImporter::lookUp(StringRef name, Location user) {
   onnx::TensorProto *weight = weights.lookup(name);
   if (!weight)
     return emitError(user) << "input '" << name << "' is not defined";
-  FailureOr<Value> value = importWeight(*weight, user);
+  bool isWidened = takesFourBits && hasFourBits(*weight);
+  if (isWidened && fourBitWeights.contains(name))
+    return fourBitWeights[name];
+  FailureOr<Value> value =
+      importWeight(name,
+                   isWidened      ? decodeFourBits(*weight, path)
+                   : keepsWeights ? decodeTensor(*weight, path)
+                                  : takeTensor(*weight, path),
+                   user);
   if (failed(value))
     return failure();
   if (!keepsWeights)
     std::string().swap(*weight->mutable_raw_data());
-  return scopes.front().values[name] = *value;
+  return (isWidened ? fourBitWeights : scopes.front().values)[name] = *value;
 }
 
 LogicalResult GraphImporter::recordNewOps() {
@@ -153,8 +161,11 @@ static void suggestShapes(Diagnostic &diagnostic, ArrayRef<Value> inputs) {
 LogicalResult GraphImporter::importNode(const onnx::NodeProto &proto) {
   Location loc = getNodeLoc(proto, builder.getContext());
   SmallVector<Value> inputs;
+  bool takesFourBits =
+      dequantizesFourBits && proto.op_type() == "DequantizeLinear";
   for (StringRef name : proto.input()) {
-    FailureOr<Value> input = name.empty() ? Value() : lookUp(name, loc);
+    FailureOr<Value> input =
+        name.empty() ? Value() : lookUp(name, loc, takesFourBits);
     if (failed(input))
       return failure();
     inputs.push_back(*input);
@@ -225,7 +236,8 @@ GraphImporter::importBody(const onnx::GraphProto &body,
   for (auto [input, argument] : llvm::zip(body.input(), arguments))
     scopes.back().values[input.name()] = argument;
   for (const onnx::TensorProto &weight : body.initializer()) {
-    FailureOr<Value> value = importWeight(weight, loc);
+    FailureOr<Value> value =
+        importWeight(weight.name(), decodeTensor(weight, path), loc);
     if (failed(value))
       return failure();
     scopes.back().values[weight.name()] = *value;

@@ -43,6 +43,8 @@ public:
 
   /// Leaves the data of the weights in the graph, for another importer.
   bool keepsWeights = false;
+  /// Whether DequantizeLinear may read weights of 4 bits.
+  bool dequantizesFourBits = true;
 
 private:
   /// The names that the graph, or one nested in it, has defined so far.
@@ -58,16 +60,21 @@ private:
 
   mlir::LogicalResult checkDeclaredType(llvm::StringRef name, mlir::Value value,
                                         mlir::Location loc) const;
-  mlir::FailureOr<mlir::Value> importWeight(const onnx::TensorProto &weight,
+  mlir::FailureOr<mlir::Value> importWeight(llvm::StringRef name,
+                                            absl::StatusOr<Tensor> tensor,
                                             mlir::Location user);
-  mlir::FailureOr<mlir::Value> lookUp(llvm::StringRef name,
-                                      mlir::Location user);
+  /// Weights of 4 bits become bytes, which is right only where they are
+  /// dequantized.
+  mlir::FailureOr<mlir::Value> lookUp(llvm::StringRef name, mlir::Location user,
+                                      bool takesFourBits = false);
   mlir::LogicalResult importNode(const onnx::NodeProto &proto);
   mlir::LogicalResult recordNewOps();
   mlir::LogicalResult addReturn(llvm::ArrayRef<llvm::StringRef> outputs,
                                 mlir::func::FuncOp function);
 
   llvm::DenseMap<llvm::StringRef, onnx::TensorProto *> weights;
+  /// The bytes of those that have 4 bits, which no scope names.
+  llvm::DenseMap<llvm::StringRef, mlir::Value> fourBitWeights;
   std::vector<Scope> scopes;
   Precision precision;
   int64_t inlinedNodes = 0;

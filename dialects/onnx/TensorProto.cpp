@@ -33,11 +33,16 @@ static constexpr std::array<std::pair<int, ElementType>, 9> kTypeCodes{
      {TensorProto::FLOAT, ElementType::F32},
      {TensorProto::DOUBLE, ElementType::F64}}};
 
+/// The schema that we are built with may be older than these.
+static constexpr int kUInt4 = 21, kInt4 = 22;
+
 absl::StatusOr<ElementType> importer::decodeElementType(int64_t code) {
   for (auto [known, type] : kTypeCodes)
     if (known == code)
       return type;
-  // The schema that we are built with may be older than the model.
+  if (code == kUInt4 || code == kInt4)
+    return invalid("element type ", code == kInt4 ? "INT4" : "UINT4",
+                   " is supported only for the weights of DequantizeLinear");
   bool hasName = code >= 0 && code <= TensorProto::DataType_MAX;
   return invalid("element type ",
                  hasName ? TensorProto::DataType_Name(static_cast<int>(code))
@@ -119,11 +124,14 @@ static absl::StatusOr<Tensor> readExternalData(const TensorProto &proto,
     return invalid("external data '", location, "' is truncated: it has ",
                    status.getSize(), " bytes, too few for ", length,
                    " at offset ", offset);
-  auto buffer = MemoryBuffer::getFileSlice(*path, length, offset);
+  // It is not mapped, as the file may be written while the tensor lives.
+  auto buffer =
+      MemoryBuffer::getFileSlice(*path, length, offset, /*IsVolatile=*/true);
   if (!buffer)
     return invalid("cannot read external data '", location,
                    "': ", buffer.getError().message());
-  return Tensor::fromBytes(type, shape, (*buffer)->getBufferStart(), length);
+  const char *bytes = (*buffer)->getBufferStart();
+  return Tensor::sharing(type, shape, bytes, length, std::move(*buffer));
 }
 
 /// A typed field holds each element in the low bytes of an entry.
@@ -144,11 +152,7 @@ static absl::StatusOr<Tensor> readField(const Field &field, ElementType type,
   return tensor;
 }
 
-absl::StatusOr<Tensor> importer::decodeTensor(const TensorProto &proto,
-                                              StringRef modelPath) {
-  absl::StatusOr<ElementType> type = decodeElementType(proto.data_type());
-  if (!type.ok())
-    return type.status();
+static absl::StatusOr<Shape> decodeShape(const TensorProto &proto) {
   Shape shape(proto.dims().begin(), proto.dims().end());
   if (!isStatic(shape))
     return invalid("the shape has a negative size");
@@ -156,21 +160,71 @@ absl::StatusOr<Tensor> importer::decodeTensor(const TensorProto &proto,
     return status;
   if (proto.has_segment())
     return invalid("a tensor in segments is not supported");
+  return shape;
+}
 
+static absl::StatusOr<Tensor> readData(const TensorProto &proto,
+                                       ElementType type, const Shape &shape,
+                                       StringRef modelPath) {
   if (proto.data_location() == TensorProto::EXTERNAL)
-    return readExternalData(proto, *type, shape, modelPath);
+    return readExternalData(proto, type, shape, modelPath);
   if (const std::string &raw = proto.raw_data(); !raw.empty())
-    return Tensor::fromBytes(*type, shape, raw.data(), raw.size());
-  switch (*type) {
+    return Tensor::fromBytes(type, shape, raw.data(), raw.size());
+  switch (type) {
   case ElementType::F32:
-    return readField(proto.float_data(), *type, shape);
+    return readField(proto.float_data(), type, shape);
   case ElementType::F64:
-    return readField(proto.double_data(), *type, shape);
+    return readField(proto.double_data(), type, shape);
   case ElementType::I64:
-    return readField(proto.int64_data(), *type, shape);
+    return readField(proto.int64_data(), type, shape);
   default:
-    return readField(proto.int32_data(), *type, shape);
+    return readField(proto.int32_data(), type, shape);
   }
+}
+
+absl::StatusOr<Tensor> importer::decodeTensor(const TensorProto &proto,
+                                              StringRef modelPath) {
+  absl::StatusOr<ElementType> type = decodeElementType(proto.data_type());
+  absl::StatusOr<Shape> shape = type.ok() ? decodeShape(proto) : type.status();
+  return shape.ok() ? readData(proto, *type, *shape, modelPath)
+                    : shape.status();
+}
+
+absl::StatusOr<Tensor> importer::takeTensor(TensorProto &proto,
+                                            StringRef modelPath) {
+  absl::StatusOr<ElementType> type = decodeElementType(proto.data_type());
+  absl::StatusOr<Shape> shape = decodeShape(proto);
+  if (!type.ok() || !shape.ok() || proto.raw_data().empty() ||
+      proto.data_location() == TensorProto::EXTERNAL)
+    return decodeTensor(proto, modelPath);
+  std::shared_ptr<const std::string> raw(proto.release_raw_data());
+  return Tensor::sharing(*type, *shape, raw->data(), raw->size(), raw);
+}
+
+bool importer::hasFourBits(const TensorProto &proto) {
+  return proto.data_type() == kUInt4 || proto.data_type() == kInt4;
+}
+
+absl::StatusOr<Tensor> importer::decodeFourBits(const TensorProto &proto,
+                                                StringRef modelPath) {
+  absl::StatusOr<Shape> shape = decodeShape(proto);
+  if (!shape.ok())
+    return shape.status();
+  int64_t count = product(*shape);
+  const absl::StatusOr<Tensor> pairs =
+      readData(proto, ElementType::U8, {divCeil(count, 2)}, modelPath);
+  if (!pairs.ok())
+    return invalid("with two elements in each byte, ",
+                   pairs.status().message());
+  bool isSigned = proto.data_type() == kInt4;
+  Tensor tensor(isSigned ? ElementType::I8 : ElementType::U8, *shape);
+  const char *from = pairs->data();
+  char *to = tensor.data();
+  int sign = isSigned ? 8 : 0;
+  for (int64_t i = 0; i < count; ++i)
+    to[i] =
+        static_cast<char>((((from[i / 2] >> (i % 2 * 4)) & 15) ^ sign) - sign);
+  return tensor;
 }
 
 absl::StatusOr<Tensor> importer::parseTensorProto(StringRef contents) {

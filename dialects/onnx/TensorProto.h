@@ -21,6 +21,15 @@ int encodeElementType(ElementType type);
 /// if that is empty.
 absl::StatusOr<Tensor> decodeTensor(const onnx::TensorProto &proto,
                                     llvm::StringRef modelPath);
+/// The same, but the tensor takes the raw data from `proto` instead of a copy.
+absl::StatusOr<Tensor> takeTensor(onnx::TensorProto &proto,
+                                  llvm::StringRef modelPath);
+
+/// Whether `proto` has integers of 4 bits, which those two refuse.
+bool hasFourBits(const onnx::TensorProto &proto);
+/// Reads such integers, and gives each a byte.
+absl::StatusOr<Tensor> decodeFourBits(const onnx::TensorProto &proto,
+                                      llvm::StringRef modelPath);
 
 /// Read and write the contents of a `.pb` file.
 absl::StatusOr<Tensor> parseTensorProto(llvm::StringRef contents);

@@ -136,7 +136,7 @@ static void chooseUnrolling(const LoopNest &nest, const CpuMachine &machine,
   if (!nest.reduces() || nest.isRare)
     return;
   size_t last = nest.extents.size() - 1;
-  if (findSlidingOperand(nest, schedule)) {
+  if (findSlidingOperand(nest, schedule) || unpacksWeights(nest)) {
     schedule.tile[last] = nest.extents[last];
     return;
   }

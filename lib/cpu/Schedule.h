@@ -57,6 +57,11 @@ inline const Access *findWeights(const LoopNest &nest) {
                                           : nullptr;
 }
 
+/// Whether `nest` unpacks its weights from words.
+inline bool unpacksWeights(const LoopNest &nest) {
+  return nest.contraction && nest.contraction->unpackWork > 0;
+}
+
 /// Cache lines to ask for in each unrolled step of the reduction.
 struct Prefetch {
   int buffer;

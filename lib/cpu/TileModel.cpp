@@ -219,6 +219,7 @@ double TileModel::estimateTile(const Schedule &schedule,
   int64_t points = product(tile), held = 0, reusedOperands = 0;
   double stepLoads = 0, finishLoads = 0, stores = 0, streams = 0, refill = 0;
   double stepWork = static_cast<double>(points) * nest.stepWork;
+  int64_t packedRegisters = 0;
   Extents spans(nest.extents.begin(), nest.extents.end());
   for (size_t loop = 0; loop < tile.size(); ++loop)
     spans[loop] = tile[loop] * lanes[loop];
@@ -234,6 +235,14 @@ double TileModel::estimateTile(const Schedule &schedule,
         static_cast<double>(vectors) *
         (instructions[i] ? *instructions[i]
                          : countScatteredStores(access, schedule, costs));
+    if (unpacksWeights(nest) && access.role == Access::Role::Step &&
+        &access != &nest.accesses[nest.contraction->data]) {
+      // Words and their scales stay in registers for all their fields.
+      packedRegisters += vectors;
+      loads /= static_cast<double>(divCeil(nest.extents.back(), lanes.back()));
+      if (&access == findWeights(nest))
+        stepWork += static_cast<double>(vectors * nest.contraction->unpackWork);
+    }
     if (shared && shared->access == &access) {
       // Neighbours that are apart in memory are loaded apart, and joined.
       bool isJoined = access.address[shared->loop] != 1;
@@ -304,7 +313,8 @@ double TileModel::estimateTile(const Schedule &schedule,
   // stay in registers too.
   if (shared && shared->loop >= tile.size() && steps == shared->count)
     held += kEpilogueRegisters;
-  if (points * nest.accumulators + held + 1 + nest.scratchRegisters >
+  if (points * nest.accumulators + held + 1 + packedRegisters +
+          nest.scratchRegisters >
       machine.registers)
     return kInfinity;
   for (size_t loop = nest.parallelLoops; loop < nest.extents.size(); ++loop)

@@ -233,7 +233,8 @@ Shape relayout::getScheduleKey(const LoopNest &nest) {
   key.insert(key.end(), extents.begin(), extents.end());
   if (contraction)
     key.insert(key.end(), {contraction->data, contraction->weights,
-                           contraction->instruction->getNumber()});
+                           contraction->instruction->getNumber(),
+                           contraction->unpackWork});
   auto addStrides = [&](const Linear &linear) {
     for (size_t loop = 0; loop < extents.size(); ++loop)
       key.push_back(linear[loop]);

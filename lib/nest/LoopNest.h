@@ -142,6 +142,9 @@ struct Contraction {
   bool isOfBytes = false;
   /// If such weights are known, the most that two neighbours sum to in size.
   std::optional<int64_t> largestPair;
+  /// If the weights are fields of words, which the last loop counts: the
+  /// instructions that unpack and scale one. All rows of a tile share them.
+  int64_t unpackWork = 0;
 };
 
 /// What a scheduler needs to know of a stage. Parallel loops come first, in

@@ -30,6 +30,9 @@ public:
   double storeCost(const Shape &logical, const Layout &from,
                    const Layout &to) const override;
   std::vector<Layout> inputLayouts(const Workload &workload) const override;
+  bool allows(Algorithm algorithm) const override {
+    return algorithm != Algorithm::Unfold;
+  }
 
 private:
   /// The machine's instructions that are exact for a product of bytes.

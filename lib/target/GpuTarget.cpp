@@ -22,7 +22,9 @@ public:
                                     const Layout &result) const override;
   double cost(const Workload &workload, const Layouts &layouts) const override;
   /// Each would turn one launch into several.
-  bool allows(Algorithm) const override { return false; }
+  bool allows(Algorithm algorithm) const override {
+    return algorithm == Algorithm::PackedWeights;
+  }
 
 private:
   double estimateCopy(const Shape &logical, const Layout &from,

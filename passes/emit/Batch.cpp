@@ -103,7 +103,8 @@ static bool worksAlong(Operation *op, unsigned operand, int64_t axis) {
       .Case([&](PadOp pad) {
         return pad.getPads()[axis] || pad.getPads()[rank + axis];
       })
-      .Case([&](MatMulOp) { return axis == rank - 1 - operand; })
+      .Case<MatMulOp, PackedMatMulOp>(
+          [&](auto) { return axis == rank - 1 - operand; })
       .Case([&](RecurrenceOp) { return axis != (operand == 0); })
       .Case<ConvOp, ConvTransposeOp, GroupNormOp, OverlapAddOp, PoolOp,
             WinogradInputOp, WinogradOutputOp>([&](auto) { return axis != 0; })

@@ -34,7 +34,8 @@ Value relayout::tag(Value value, StringRef kind, const Layout &layout) {
 
 /// Marks a sum that kernels must not fuse with its product, while its users are
 /// still nn ops. Only moves of elements can lie between the two in one kernel.
-static void noteUnfused(AddOp op, const Decisions &decisions) {
+static void noteUnfused(AddOp op, RoundingCache &cache,
+                        const Decisions &decisions) {
   auto mayBeProduct = [](Value term) {
     Operation *producer = term.getDefiningOp();
     return isa_and_present<
@@ -45,7 +46,8 @@ static void noteUnfused(AddOp op, const Decisions &decisions) {
   if (!isa<FloatType>(op.getType().getElementType()) ||
       llvm::none_of(op->getOperands(), mayBeProduct))
     return;
-  if (std::optional<std::string> reason = findReasonToKeepRounding(op)) {
+  if (std::optional<std::string> reason =
+          findReasonToKeepRounding(op, &cache)) {
     op->setDiscardableAttr(kUnfusedAttr, UnitAttr::get(op.getContext()));
     decisions.declined(op.getLoc(), "no fused multiply-add, as " + *reason);
   }
@@ -179,7 +181,7 @@ void relayout::populateNNToLinalgPatterns(RewritePatternSet &patterns,
                ShuffleOp, ConcatOp, SliceOp, PadOp, WinogradInputOp,
                WinogradOutputOp, TakeAlongOp, RecurrenceOp, DynamicReshapeOp,
                DynamicSliceOp, DynamicPadOp, IotaOp, CumSumOp, ArgTopKOp,
-               ScatterOp, StretchOp>(own);
+               ScatterOp, StretchOp, PackedMatMulOp>(own);
   if (keep)
     UnlessKept::wrap(own, keep);
   llvm::move(own.getNativePatterns(),
@@ -209,7 +211,8 @@ static LogicalResult lowerOps(Operation *root,
                               const Decisions &decisions) {
   ProgramOrderScope ordered(root);
   // The sums within an expanded op have no rounding that is specified.
-  root->walk([&](AddOp op) { noteUnfused(op, decisions); });
+  RoundingCache cache;
+  root->walk([&](AddOp op) { noteUnfused(op, cache, decisions); });
   // A softmax would hand denormals to its product, which they can slow.
   root->walk([&](ExpOp op) {
     if (!isKept(op))

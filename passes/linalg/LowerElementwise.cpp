@@ -116,7 +116,7 @@ Value relayout::buildMultiplyAdd(TensorBuilder &b, ValueRange elements) {
                                              buildMultiply(b, lhs, rhs));
 }
 
-static bool isSplatOf(Value tensor, double number) {
+bool relayout::isSplatOf(Value tensor, double number) {
   auto splat = dyn_cast_if_present<SplatElementsAttr>(getConstantAttr(tensor));
   return splat &&
          toTensor(splat.resizeSplat(splat.getType().clone(Shape())))->get(0) ==

@@ -14,6 +14,7 @@ void populateWidenFloatsPatterns(mlir::RewritePatternSet &patterns);
 mlir::Value lowerElementwise(TensorBuilder &b, mlir::Operation *op);
 mlir::Value lower(TensorBuilder &b, nn::ConvOp op);
 mlir::Value lower(TensorBuilder &b, nn::MatMulOp op);
+mlir::Value lower(TensorBuilder &b, nn::PackedMatMulOp op);
 mlir::Value lower(TensorBuilder &b, nn::PoolOp op);
 mlir::Value lower(TensorBuilder &b, nn::ReduceOp op);
 mlir::Value lower(TensorBuilder &b, nn::ArgMaxOp op);
@@ -43,6 +44,9 @@ mlir::Value lower(TensorBuilder &b, nn::ScatterOp op);
 /// Whether `op` can be lowered as a matrix product, and that product.
 bool canUnfold(nn::ConvOp op);
 mlir::Value lowerUnfolded(TensorBuilder &b, nn::ConvOp op);
+
+/// Whether `tensor` is a constant that repeats `number`.
+bool isSplatOf(mlir::Value tensor, double number);
 
 /// Scalar arithmetic on elements of any of the dialect's types.
 mlir::Value buildCombine(TensorBuilder &b, nn::ReduceKind kind, mlir::Value lhs,

@@ -2,6 +2,8 @@
 
 #include "passes/linalg/Lowering.h"
 
+#include "passes/support/Costs.h"
+
 #include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 
 using namespace mlir;
@@ -11,7 +13,6 @@ using namespace relayout::nn;
 /// Whether a product had better convert its weights as it reads them. If it
 /// reads each often, it is faster to convert them once for each run.
 static bool waitsForWeights(LayoutOpInterface op) {
-  constexpr int64_t kFewRows = 32;
   Shape rows = getResultShape(op);
   rows.erase(isa<MatMulOp>(op) ? rows.end() - 1 : rows.begin() + kChannelAxis);
   // An open batch runs one sample at a time.

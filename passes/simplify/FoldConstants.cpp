@@ -1,12 +1,13 @@
 //===- FoldConstants.cpp - Replacing ops on constants by their values -----===//
 
 #include "dialects/nn/GraphBuilder.h"
+#include "passes/support/ConstantEraser.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
 #include "passes/support/Expand.h"
 #include "passes/support/ProgramOrder.h"
 
-#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Threading.h"
 
 namespace relayout {
 #define GEN_PASS_DEF_FOLDCONSTANTSPASS
@@ -44,9 +45,24 @@ static SetVector<Operation *> findFoldable(Operation *root, int64_t maxGrowth,
   return foldable;
 }
 
-static AsmDialectResourceHandle getBlobOwner(Attribute attr) {
-  auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(attr);
-  return resource ? resource.getRawHandle() : AsmDialectResourceHandle();
+/// Takes the first of `ends` that may be evaluated at once: none depends on
+/// another, and together they are small beside a large model.
+static ArrayRef<Operation *> takeBatch(ArrayRef<Operation *> &ends) {
+  constexpr int64_t kMostBytes = 96 << 20;
+  constexpr size_t kMostOps = 256;
+  DenseSet<Operation *> taken;
+  int64_t bytes = 0;
+  for (Operation *end : ends.take_front(kMostOps)) {
+    bytes += getByteSize(end->getResult(0));
+    if (!taken.empty() &&
+        (bytes > kMostBytes ||
+         llvm::any_of(getChain(end->getResult(0)),
+                      [&](Operation *op) { return taken.contains(op); })))
+      break;
+    taken.insert(end);
+  }
+  return std::exchange(ends, ends.drop_front(taken.size()))
+      .take_front(taken.size());
 }
 
 LogicalResult relayout::foldConstants(Operation *root,
@@ -62,37 +78,28 @@ LogicalResult relayout::foldConstants(Operation *root,
                });
       });
 
-  DenseMap<AsmDialectResourceHandle, unsigned> blobUses;
-  if (options.freeBlobs)
-    root->walk([&](Operation *op) {
-      op->getAttrDictionary().walk([&](DenseResourceElementsAttr attr) {
-        ++blobUses[attr.getRawHandle()];
-      });
-    });
-
-  for (Operation *end : ends) {
-    Value value = end->getResult(0);
-    SmallVector<Operation *> chain = getChain(value);
-    if (!value.use_empty()) {
-      FailureOr<Tensor> tensor = evaluate(value);
-      if (failed(tensor))
-        return failure();
-      OpBuilder builder(end);
-      value.replaceAllUsesWith(
-          GraphBuilder(builder, end->getLoc()).constant(*std::move(tensor)));
-      decisions.made(end->getLoc(), "folded " + end->getName().getStringRef() +
-                                        " of constants");
-    }
-    for (Operation *op : llvm::reverse(chain)) {
-      if (!op->use_empty())
-        continue;
-      auto uses =
-          blobUses.find(getBlobOwner(getConstantAttr(op->getResult(0))));
-      if (uses != blobUses.end() && --uses->second == 0)
-        cast<DenseResourceElementsHandle>(uses->first)
-            .getResource()
-            ->setBlob({});
-      op->erase();
+  ConstantEraser eraser(root, options.freeBlobs);
+  for (ArrayRef<Operation *> rest = ends; !rest.empty();) {
+    ArrayRef<Operation *> batch = takeBatch(rest);
+    std::vector<FailureOr<Tensor>> tensors(batch.size());
+    if (failed(failableParallelForEachN(
+            root->getContext(), 0, batch.size(), [&](size_t i) {
+              return success(
+                  batch[i]->use_empty() ||
+                  succeeded(tensors[i] = evaluate(batch[i]->getResult(0))));
+            })))
+      return failure();
+    for (auto [end, tensor] : llvm::zip(batch, tensors)) {
+      Value value = end->getResult(0);
+      if (!value.use_empty()) {
+        OpBuilder builder(end);
+        value.replaceAllUsesWith(
+            GraphBuilder(builder, end->getLoc()).constant(*std::move(tensor)));
+        decisions.made(end->getLoc(), "folded " +
+                                          end->getName().getStringRef() +
+                                          " of constants");
+      }
+      eraser.eraseUnused(value);
     }
   }
   return success();

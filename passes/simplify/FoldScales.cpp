@@ -57,7 +57,8 @@ static LogicalResult normalizeBatchNorm(BatchNormOp op,
 
 /// x / c => x * (1 / c)
 static LogicalResult normalizeDiv(DivOp op, PatternRewriter &rewriter,
-                                  const Decisions &decisions) {
+                                  const Decisions &decisions,
+                                  RoundingCache *cache) {
   std::optional<Factor> divisor = Factor::match(op);
   if (!divisor || divisor->dataIndex != 0 || divisor->findObstacle())
     return rewriter.notifyMatchFailure(op, "is not a scale of channels");
@@ -67,7 +68,7 @@ static LogicalResult normalizeDiv(DivOp op, PatternRewriter &rewriter,
       }))
     return decisions.declined(rewriter, op,
                               "the divisor has no exact enough reciprocal");
-  if (std::optional<std::string> reason = findReasonToKeepRounding(op))
+  if (std::optional<std::string> reason = findReasonToKeepRounding(op, cache))
     return decisions.declined(rewriter, op, *reason);
 
   PlainBuilder graph(rewriter, op);
@@ -91,7 +92,8 @@ static bool isModerate(const Factor &factor) {
 /// (x + a) + b => x + (a + b), and likewise for products.
 template <typename Op>
 static LogicalResult mergeFactors(Op op, PatternRewriter &rewriter,
-                                  const Decisions &decisions) {
+                                  const Decisions &decisions,
+                                  RoundingCache *cache) {
   std::optional<Factor> outer = Factor::match(op), inner;
   if (outer && outer->getData().hasOneUse())
     inner = Factor::match(outer->getData().template getDefiningOp<Op>());
@@ -101,7 +103,7 @@ static LogicalResult mergeFactors(Op op, PatternRewriter &rewriter,
   if (!isModerate(*inner) || !isModerate(*outer))
     return decisions.declined(rewriter, op,
                               "merging such factors could change the result");
-  if (std::optional<std::string> reason = findReasonToKeepRounding(op))
+  if (std::optional<std::string> reason = findReasonToKeepRounding(op, cache))
     return decisions.declined(rewriter, op, *reason);
 
   decisions.made(op.getLoc(), "merged two factors");
@@ -115,7 +117,8 @@ static LogicalResult mergeFactors(Op op, PatternRewriter &rewriter,
 
 /// Moves a constant scale into the weights before it, or else those after it.
 static LogicalResult foldScale(MulOp op, PatternRewriter &rewriter,
-                               const Decisions &decisions, int64_t maxGrowth) {
+                               const Decisions &decisions, int64_t maxGrowth,
+                               RoundingCache *cache) {
   using enum ScaleMotion::Direction;
   std::optional<Factor> scale = Factor::match(op);
   if (!scale)
@@ -123,7 +126,7 @@ static LogicalResult foldScale(MulOp op, PatternRewriter &rewriter,
 
   SmallVector<std::string, 2> obstacles;
   for (ScaleMotion::Direction direction : {Backward, Forward}) {
-    ScaleMotion motion(*scale, direction, maxGrowth);
+    ScaleMotion motion(*scale, direction, maxGrowth, cache);
     auto names =
         llvm::map_to_vector(motion.getDestinations(), [](Operation *end) {
           return getNodeName(end->getLoc());
@@ -146,8 +149,8 @@ static LogicalResult foldScale(MulOp op, PatternRewriter &rewriter,
   return rewriter.notifyMatchFailure(op, "reaches no weights that can take it");
 }
 
-static std::optional<std::string> findObstacle(const Factor &shift,
-                                               ConvOp conv) {
+static std::optional<std::string> findObstacle(const Factor &shift, ConvOp conv,
+                                               RoundingCache *cache) {
   if (!shift.op->hasOneUse())
     return "the shifted value has another user";
   if (const char *obstacle = shift.findObstacle())
@@ -162,12 +165,13 @@ static std::optional<std::string> findObstacle(const Factor &shift,
     return "a shift cannot enter a zero-padded convolution";
   if (mayCancel(shift, conv))
     return "the shift is so large that it may cancel within the sum";
-  return findReasonToKeepRounding(conv);
+  return findReasonToKeepRounding(conv, cache);
 }
 
 /// conv(x + b, w) => conv(x, w) + conv(b, w)
 static LogicalResult foldShiftForward(ConvOp conv, PatternRewriter &rewriter,
-                                      const Decisions &decisions) {
+                                      const Decisions &decisions,
+                                      RoundingCache *cache) {
   std::optional<Factor> shift =
       Factor::match(conv.getInput().getDefiningOp<AddOp>());
   if (!shift)
@@ -175,7 +179,7 @@ static LogicalResult foldShiftForward(ConvOp conv, PatternRewriter &rewriter,
   if (isa_and_present<ConvOp, ConvTransposeOp>(
           shift->getData().getDefiningOp()))
     return rewriter.notifyMatchFailure(conv, "follows a bias, which is free");
-  if (std::optional<std::string> obstacle = findObstacle(*shift, conv))
+  if (std::optional<std::string> obstacle = findObstacle(*shift, conv, cache))
     return decisions.declined(rewriter, shift->op, *obstacle);
 
   decisions.made(shift->op->getLoc(), "folded a shift into the bias of " +
@@ -200,25 +204,34 @@ struct FoldScalesPass : relayout::impl::FoldScalesPassBase<FoldScalesPass> {
   using Base::Base;
 
 protected:
-  void runOnOperation() override {
-    ProgramOrderScope ordered(getOperation());
-    TypicalShapesScope typical(getOperation());
-    RewritePatternSet patterns(&getContext());
-    populateFoldScalesPatterns(patterns, {maxGrowth});
-    if (failed(applyPatterns(getOperation(), std::move(patterns))))
-      signalPassFailure();
-  }
+  void runOnOperation() override;
 };
 } // namespace
 
-void relayout::populateFoldScalesPatterns(
-    RewritePatternSet &patterns, const FoldScalesPassOptions &options) {
+static void addPatterns(RewritePatternSet &patterns, int64_t maxGrowth,
+                        RoundingCache *cache) {
   Decisions decisions(FoldScalesPass::getArgumentName());
   patterns.add(normalizeSub);
   addPattern(patterns, normalizeBatchNorm, decisions);
-  addPattern(patterns, normalizeDiv, decisions);
-  addPattern(patterns, mergeFactors<AddOp>, decisions);
-  addPattern(patterns, mergeFactors<MulOp>, decisions);
-  addPattern(patterns, foldShiftForward, decisions);
-  addPattern(patterns, foldScale, decisions, options.maxGrowth);
+  addPattern(patterns, normalizeDiv, decisions, cache);
+  addPattern(patterns, mergeFactors<AddOp>, decisions, cache);
+  addPattern(patterns, mergeFactors<MulOp>, decisions, cache);
+  addPattern(patterns, foldShiftForward, decisions, cache);
+  addPattern(patterns, foldScale, decisions, maxGrowth, cache);
+}
+
+void FoldScalesPass::runOnOperation() {
+  ProgramOrderScope ordered(getOperation());
+  TypicalShapesScope typical(getOperation());
+  RoundingCache cache;
+  RewritePatternSet patterns(&getContext());
+  addPatterns(patterns, maxGrowth, &cache);
+  if (failed(applyPatterns(getOperation(), std::move(patterns),
+                           /*isCandidate=*/nullptr, &cache)))
+    signalPassFailure();
+}
+
+void relayout::populateFoldScalesPatterns(
+    RewritePatternSet &patterns, const FoldScalesPassOptions &options) {
+  addPatterns(patterns, options.maxGrowth, /*cache=*/nullptr);
 }

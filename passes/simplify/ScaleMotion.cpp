@@ -7,7 +7,6 @@
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
 #include "passes/support/PlainBuilder.h"
-#include "passes/support/Rounding.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -30,7 +29,7 @@ static int64_t getElementBytes(Value value) {
 }
 
 ScaleMotion::ScaleMotion(const Factor &scale, Direction direction,
-                         int64_t maxGrowth)
+                         int64_t maxGrowth, RoundingCache *cache)
     : scale(scale), isForward(direction == Direction::Forward),
       maxGrowth(maxGrowth) {
   // This keeps the pass linear in a long run of sums.
@@ -69,7 +68,7 @@ ScaleMotion::ScaleMotion(const Factor &scale, Direction direction,
     return;
   for (Operation *op : getDestinations())
     if (std::optional<std::string> reason =
-            findReasonToKeepRounding(op->getResult(0)))
+            findReasonToKeepRounding(op->getResult(0), cache))
       decline(*reason);
 }
 

@@ -20,6 +20,7 @@
 #define RELAYOUT_PASSES_SIMPLIFY_SCALEMOTION_H
 
 #include "passes/simplify/Factor.h"
+#include "passes/support/Rounding.h"
 
 #include "mlir/IR/PatternMatch.h"
 
@@ -30,7 +31,8 @@ public:
   enum class Direction : uint8_t { Backward, Forward };
 
   /// Plans the move. `maxGrowth` bounds the bytes of each copied constant.
-  ScaleMotion(const Factor &scale, Direction direction, int64_t maxGrowth);
+  ScaleMotion(const Factor &scale, Direction direction, int64_t maxGrowth,
+              RoundingCache *cache);
 
   /// The convolutions and matrix products that the scale can reach.
   llvm::SmallVector<mlir::Operation *> getDestinations() const;

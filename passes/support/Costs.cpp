@@ -3,6 +3,9 @@
 #include "passes/support/Costs.h"
 
 #include "dialects/nn/OpSupport.h"
+#include "dialects/nn/TypicalShapes.h"
+
+#include "dialects/nn/OpSupport.h"
 
 using namespace relayout;
 
@@ -83,6 +86,12 @@ double relayout::getLeastCost(const Target &target, const Workload &workload) {
       least = std::min(least, getLeastCostIn(pattern, target, placed));
   }
   return least;
+}
+
+int64_t relayout::countTypicalRows(mlir::Operation *op) {
+  Shape shape = nn::getTypicalShape(op->getResult(0));
+  (mlir::isa<nn::MatMulOp>(op) ? shape.back() : shape[nn::kChannelAxis]) = 1;
+  return product(shape);
 }
 
 std::shared_ptr<const Target> relayout::findTarget(mlir::Operation *root,

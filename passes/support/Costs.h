@@ -22,6 +22,13 @@ std::optional<Layout> getRequiredLayout(const Target &target,
 /// target cannot run the op.
 double getLeastCost(const Target &target, const Workload &workload);
 
+/// A product that uses each weight for at most this many results waits for
+/// memory, and one with more for its arithmetic.
+inline constexpr int64_t kFewRows = 32;
+
+/// For how many results a product in plain layouts typically uses each weight.
+int64_t countTypicalRows(mlir::Operation *product);
+
 /// The target that a pass's option names. Null after an error at `root`.
 std::shared_ptr<const Target> findTarget(mlir::Operation *root,
                                          llvm::StringRef name);

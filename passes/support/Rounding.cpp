@@ -13,7 +13,7 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
-#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
@@ -234,9 +234,10 @@ static std::optional<Marks> passOn(Operation *op, Marks marks, Noise noise) {
   if (!(marks & kBiased) && addsBias(op))
     marks |= kBiased;
   // Noise that spreads is followed as far as the zeros go, through products.
-  if (noise.spreads ? marks & kBiased
-                    : isa<ConvOp, ConvTransposeOp, MatMulOp, GroupNormOp,
-                          SoftmaxOp, RecurrenceOp, WinogradInputOp>(op))
+  if (noise.spreads
+          ? marks & kBiased
+          : isa<ConvOp, ConvTransposeOp, MatMulOp, PackedMatMulOp, GroupNormOp,
+                SoftmaxOp, RecurrenceOp, WinogradInputOp>(op))
     return std::nullopt;
   if (noise.spreads && isa<TransposeOp>(op))
     marks |= kTransposed;
@@ -284,49 +285,72 @@ static bool leavesFunction(OpOperand &use) {
            function.getResultAttr(use.getOperandNumber(), kExactAttr)));
 }
 
+void RoundingCache::notifyOperationErased(Operation *op) {
+  for (Value result : op->getResults())
+    for (Marks marks = 0; marks < 2 * kTransposed; ++marks)
+      reasons.erase({result, marks});
+}
+
 /// Follows `value` through the users for which `passesOn` gives marks, to the
 /// first use that `isMagnifier` accepts.
 static std::optional<std::string>
 findMagnifier(Value value, Marks start,
               function_ref<bool(OpOperand &, Marks)> isMagnifier,
-              function_ref<std::optional<Marks>(Operation *, Marks)> passesOn) {
-  // This keeps a pass linear in the graph. The longest run of residual sums in
-  // a ResNet of 1001 layers has a quarter as many.
+              function_ref<std::optional<Marks>(Operation *, Marks)> passesOn,
+              RoundingCache *cache = nullptr) {
+  // Without a cache, this keeps a pass linear in the graph. The longest run of
+  // residual sums in a ResNet of 1001 layers has a quarter as many.
   constexpr size_t kMaxValues = 2048;
-  SetVector<std::pair<Value, Marks>> reached;
-  reached.insert({value, start});
+  // Each with the place of the one that it was reached from.
+  llvm::MapVector<std::pair<Value, Marks>, size_t> reached;
+  reached.insert({{value, start}, 0});
+  auto blame = [&](size_t place, std::string reason) {
+    for (; cache && place > 0; place = reached.begin()[place].second)
+      cache->reasons[reached.begin()[place].first] = reason;
+    return reason;
+  };
   for (size_t i = 0; i < reached.size(); ++i) {
-    if (i == kMaxValues)
+    if (i == kMaxValues && !cache)
       return "its rounding reaches too many ops to check";
-    auto [next, marks] = reached[i];
+    auto [next, marks] = reached.begin()[i].first;
+    if (cache && cache->reasons.contains({next, marks})) {
+      if (std::optional<std::string> reason = cache->reasons[{next, marks}])
+        return blame(i, *reason);
+      continue;
+    }
     for (OpOperand &use : next.getUses()) {
       Operation *user = use.getOwner();
       if (isMagnifier(use, marks))
-        return "it would change the last bit, which " +
-               user->getName().getStringRef().str() + " (" +
-               getNodeName(user->getLoc()) + ") magnifies";
+        return blame(i, "it would change the last bit, which " +
+                            user->getName().getStringRef().str() + " (" +
+                            getNodeName(user->getLoc()) + ") magnifies");
       if (leavesFunction(use))
-        return "it would change the last bit, which goes on to another "
-               "function";
+        return blame(i, "it would change the last bit, which goes on to "
+                        "another function");
       for (Value forwarded : findForwarded(use))
-        reached.insert({forwarded, marks});
+        reached.insert({{forwarded, marks}, i});
       if (std::optional<Marks> passed = passesOn(user, marks);
           passed && use.getOperandNumber() < getDataOperands(user).size())
-        reached.insert({user->getResult(0), *passed});
+        reached.insert({{user->getResult(0), *passed}, i});
     }
   }
+  for (size_t i = 0; cache && i < reached.size(); ++i)
+    cache->reasons.try_emplace(reached.begin()[i].first);
   return std::nullopt;
 }
 
-static std::optional<std::string> findMagnifier(Value value, Noise noise) {
+static std::optional<std::string>
+findMagnifier(Value value, Noise noise, RoundingCache *cache = nullptr) {
   return findMagnifier(
       value, addsBias(value.getDefiningOp()) ? kBiased : 0,
       [&](OpOperand &use, Marks marks) { return magnifies(use, marks, noise); },
-      [&](Operation *op, Marks marks) { return passOn(op, marks, noise); });
+      [&](Operation *op, Marks marks) { return passOn(op, marks, noise); },
+      cache);
 }
 
-std::optional<std::string> relayout::findReasonToKeepRounding(Value value) {
-  return findMagnifier(value, kLastBit);
+std::optional<std::string>
+relayout::findReasonToKeepRounding(Value value, RoundingCache *cache) {
+  return findMagnifier(value, kLastBit, cache);
 }
 
 static bool isExponential(OpOperand &use, Marks) {
@@ -336,7 +360,8 @@ static bool isExponential(OpOperand &use, Marks) {
 
 /// A norm brings large values back to a size of 1, and their errors with them.
 static std::optional<Marks> passUnlessProduct(Operation *op, Marks marks) {
-  return isNNOp(op) && !isa<ConvOp, ConvTransposeOp, GroupNormOp, MatMulOp>(op)
+  return isNNOp(op) && !isa<ConvOp, ConvTransposeOp, GroupNormOp, MatMulOp,
+                            PackedMatMulOp>(op)
              ? std::optional(marks)
              : std::nullopt;
 }

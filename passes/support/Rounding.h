@@ -18,10 +18,23 @@
 
 #include "relayout/dialects/nn/NN.h"
 
+#include "mlir/IR/PatternMatch.h"
+
 #include <optional>
 #include <string>
 
 namespace relayout {
+
+/// What is known of the values that earlier questions have followed. With it,
+/// asking about every op of a long run of sums takes linear time. It must
+/// listen to any rewriter that erases ops meanwhile.
+struct RoundingCache : mlir::RewriterBase::Listener {
+  void notifyOperationErased(mlir::Operation *op) override;
+
+  /// By a value and what has become of an error on the way there.
+  llvm::DenseMap<std::pair<mlir::Value, unsigned>, std::optional<std::string>>
+      reasons;
+};
 
 /// Why a rewrite must keep the rounding of `value`, or nothing if it need not.
 ///
@@ -31,7 +44,8 @@ namespace relayout {
 /// continuous, nor do the last three if their operand stays clear of zero.
 /// A sum of squares passes rounding on unless a bias keeps its terms from all
 /// being zero, so a norm counts if its epsilon is under 1e-6.
-std::optional<std::string> findReasonToKeepRounding(mlir::Value value);
+std::optional<std::string>
+findReasonToKeepRounding(mlir::Value value, RoundingCache *cache = nullptr);
 
 /// Why the larger errors of Winograd's algorithm would matter in `conv`, beyond
 /// that, or nothing.

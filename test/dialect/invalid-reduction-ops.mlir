@@ -123,3 +123,30 @@ func.func @group_norm_blocked_width(%x: tensor<1x8x3x2xf32>) {
       : (tensor<1x8x3x2xf32> as <NCW2w>) -> tensor<1x8x3x2xf32> as <NCW2w>
   return
 }
+
+// -----
+
+func.func @packed_bits(%x: tensor<1x8xf32>, %w: tensor<1x1x1x4xi32>, %s: tensor<f32>, %z: tensor<si8>) {
+  // expected-error @+1 {{bits (0) must be 4 or 8}}
+  %0 = nn.packed_matmul %x, %w, %s, %z bits 0
+      : (tensor<1x8xf32>, tensor<1x1x1x4xi32>, tensor<f32>, tensor<si8>) -> tensor<1x4xf32>
+  return
+}
+
+// -----
+
+func.func @packed_depth(%x: tensor<1x8xf32>, %w: tensor<1x1x1x4xi32>, %s: tensor<f32>, %z: tensor<si8>) {
+  // expected-error @+1 {{input [1, 8] must end with the 4 rows of the weights}}
+  %0 = nn.packed_matmul %x, %w, %s, %z bits 8
+      : (tensor<1x8xf32>, tensor<1x1x1x4xi32>, tensor<f32>, tensor<si8>) -> tensor<1x4xf32>
+  return
+}
+
+// -----
+
+func.func @packed_scale(%x: tensor<1x8xf32>, %w: tensor<1x1x1x4xi32>, %s: tensor<4xf32>, %z: tensor<si8>) {
+  // expected-error @+1 {{scale or zero point [4] must be a scalar, or [1, 1, 4]}}
+  %0 = nn.packed_matmul %x, %w, %s, %z bits 4
+      : (tensor<1x8xf32>, tensor<1x1x1x4xi32>, tensor<4xf32>, tensor<si8>) -> tensor<1x4xf32>
+  return
+}

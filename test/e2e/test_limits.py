@@ -1,6 +1,7 @@
 """What is very deep is refused by name, and what is very large works."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -66,3 +67,24 @@ def test_gigabytes_of_weights(relayout: Program, tmp_path: Path, count: int) -> 
         weight.data_location = onnx.TensorProto.EXTERNAL
         weight.external_data.add(key="location", value=f"w{i}")
     check_model(relayout, "host", save(model, tmp_path), [x], expected, tmp_path)
+
+
+def compile_within(relayout: Program, model: Path, mebibytes: int) -> subprocess.CompletedProcess:
+    """The limit is on what the compiler allocates, and leaves out its libraries."""
+    command = [relayout.path, "compile", model, "-o", model.with_suffix(".so")]
+    limit = ["prlimit", f"--data={mebibytes << 20}"]
+    return subprocess.run(
+        [*limit, *command, "--mlir-disable-threading"], capture_output=True, text=True
+    )
+
+
+def test_memory(relayout: Program, tmp_path: Path) -> None:
+    """128 MiB of weights are held twice at most, and too little memory is an error."""
+    weights = np.ones((4096, 8192), np.float32)
+    model = save(make_model("float[1,8192] x", "y = Gemm<transB=1>(x, w)", w=weights), tmp_path)
+    done = compile_within(relayout, model, 220)
+    assert done.returncode == 1
+    assert done.stderr.startswith("relayout: error: out of memory")
+    assert list(tmp_path.iterdir()) == [model]
+    done = compile_within(relayout, model, 340)
+    assert done.returncode == 0, done.stderr

@@ -70,6 +70,12 @@ MODELS = {
     ),
     "matmul": fused(X, "FusedMatMul<alpha=0.5, transA=1, transB=1>(x, w)", w=(2, 5, 3)),
     "matmul_batches": fused(X, "FusedMatMul<transBatchA=1, transBatchB=1>(x, w)", w=(8, 3, 5)),
+    "matmul_n_bits": fused(
+        X,
+        "MatMulNBits<K=8, N=3, bits=4, block_size=16>(x, w, s)",
+        w=np.arange(0, 240, 10, np.uint8).reshape(3, 1, 8),
+        s=np.float32([0.5, -0.25, 2]),
+    ),
     "q_gemm": fused(
         "uint8[3,8] x", "QGemm<transB=1>(x, s, z, w, ws, wz, c, t, u)", **MATRIX, **STEPS
     ),

@@ -98,7 +98,9 @@ protected:
     return {"nn-fold-constants",
             "nn-simplify",
             "nn-fold-scales",
+            "nn-pack-weights{min-bytes=0}",
             "nn-use-integers",
+            "nn-widen-weights",
             "nn-dispatch-conv",
             "nn-combine-parallel-conv{policy=always}",
             "nn-decompose-conv-transpose{algorithm=" +

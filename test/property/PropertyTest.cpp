@@ -112,7 +112,8 @@ TEST_P(RandomGraph, MatchesTheInterpreter) {
   expectRight(options, "nn-optimize");
 
   // Each layout re-blocks the one before, so the last is the one compiled.
-  std::string pipeline = "nn-use-integers,nn-fold-upsampling{always=true},"
+  std::string pipeline = "nn-pack-weights{min-bytes=0},nn-use-integers,"
+                         "nn-widen-weights,nn-fold-upsampling{always=true},"
                          "nn-combine-parallel-conv{policy=always}";
   if (seed % 3)
     pipeline += seed % 3 == 1

@@ -54,6 +54,7 @@ private:
   Value arithmetic(Value x);
   Value integers(Value x);
   Value quantized(Value x);
+  Value quantizedWeights();
   Value shortFloats(Value x);
   Value mixedPrecision(Value x);
   Value blankNorm();
@@ -314,6 +315,45 @@ Value Generator::quantized(Value x) {
                   pick({kStep, 2 * kStep}));
   }
   return y;
+}
+
+/// A product of floats by weights of 4 or 8 bits, with scales for blocks.
+Value Generator::quantizedWeights() {
+  int64_t bits = pick({4, 8});
+  if (oneIn(3)) {
+    Shape shape{between(1, 3), between(1, 3), between(1, 4), pickChannels()};
+    Tensor words(ElementType::I32, shape);
+    for (int64_t i : llvm::seq(words.size()))
+      words.setInteger(i, static_cast<int64_t>(engine()));
+    Shape each{shape[0], shape[1], shape[3]};
+    Value scale = weights(oneIn(3) ? Shape() : each, 0.01),
+          zero = bytes(oneIn(2) ? Shape() : each, ElementType::I8, bits);
+    Value data = input(
+        {between(2, 3), between(12, 20), shape[1] * shape[2] * 32 / bits});
+    return graph->create<PackedMatMulOp>(
+        data, graph->constant(std::move(words)), scale, zero, bits);
+  }
+  auto makeKernel = [&](Shape shape) {
+    ElementType type = pick({ElementType::U8, ElementType::I8});
+    int64_t depth = shape[1], block = pick({4, 8, 16, 16});
+    Shape split = shape, each(shape.size() + 1, 1);
+    split[1] = divCeil(depth, block);
+    split.insert(split.begin() + 2, block);
+    shape[1] = split[1] * block;
+    for (size_t axis : {0, 1})
+      each[axis] = oneIn(4) ? 1 : split[axis];
+    Value steps = bytes(split, type, bits), scale = weights(each, 0.01);
+    Value real = graph->create<DequantizeOp>(
+        steps, scale, bytes(oneIn(2) ? Shape() : each, type, bits));
+    return graph->slice(graph->reshape(real, shape), 1, 0, depth);
+  };
+  if (oneIn(3))
+    return conv(input({1, pickChannels(), 5, 4}), /*isTransposed=*/false,
+                makeKernel);
+  int64_t depth = between(8, 70), columns = between(24, 50);
+  Value data = input({between(1, 2), between(1, 16), depth});
+  return graph->create<MatMulOp>(
+      data, graph->transpose(makeKernel({columns, depth}), {1, 0}));
 }
 
 /// A convolution whose weights have 16 bits, and perhaps its data too.
@@ -586,6 +626,8 @@ Model Generator::generate() {
     Value y = walkAlong(last);
     values.push_back(oneIn(3) ? walkAlong(y) : oneIn(2) ? arithmetic(y) : y);
   }
+  if (oneIn(4))
+    values.push_back(quantizedWeights());
   func::ReturnOp::create(builder, loc, values);
   model.entry.setFunctionType(builder.getFunctionType(
       body->getArgumentTypes(), ValueRange(values).getTypes()));

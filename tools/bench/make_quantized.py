@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnx.parser
 from onnxruntime import quantization
 from onnxruntime.transformers.float16 import convert_float_to_float16
 
@@ -41,6 +42,22 @@ def to_int8(source: Path, path: Path) -> None:
 
 def to_f16(source: Path, path: Path) -> None:
     onnx.save(convert_float_to_float16(onnx.load(source), keep_io_types=True), path)
+
+
+def make_four_bit_product(rows: int, path: Path) -> None:
+    """A layer of a language model. Without an `accuracy_level`, every engine sums in f32."""
+    size, block = 4096, 32
+    node = f"com.microsoft.MatMulNBits<K={size}, N={size}, bits=4, block_size={block}>(x, w, s)"
+    model = onnx.parser.parse_model(
+        '<ir_version: 10, opset_import: ["": 21, "com.microsoft": 1]>'
+        f"g (float[{rows},{size}] x) => (float[{rows},{size}] y) {{ y = {node} }}"
+    )
+    random = np.random.default_rng(0)
+    pairs = random.integers(0, 256, (size, size // block, block // 2), np.uint8)
+    scales = random.uniform(0.002, 0.004, size * size // block).astype(np.float32)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(pairs, "w"))
+    model.graph.initializer.append(onnx.numpy_helper.from_array(scales, "s"))
+    onnx.save(model, path)
 
 
 # By the end of a network's name. What comes before that names its source.

@@ -15,12 +15,13 @@ EXPORTED = {
     **dict.fromkeys(["hybrid", "others", "branches", "open"], "make_deployed"),
     "served": "make_served",
 }
-# The sets that are made from those, with fewer bits.
+# The sets with fewer bits. All but the products are made from those.
 CONVERTED = {
     "quantized": [
         f"{name}_int8" for name in ("resnet50", "resnext50", "mobilenet_v2", "unet", "grouped_conv")
     ],
     "half": ["resnet50_f16"],
+    "products": [f"rows_{rows}_int4" for rows in (1, 8, 256)],
 }
 SETS = [*EXPORTED, *CONVERTED]
 
@@ -54,14 +55,18 @@ def export_missing(names: Sequence[str]) -> None:
 
 
 def convert(name: str) -> None:
-    from bench.make_quantized import CONVERTERS
+    from bench.make_quantized import CONVERTERS, make_four_bit_product
 
     source, _, kind = name.rpartition("_")
     export_missing([source])
     print("Converting", name)
+    FOLDER.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
         path = Path(scratch, path_of(name).name)
-        CONVERTERS[kind](path_of(source), path)
+        if kind == "int4":
+            make_four_bit_product(int(source.removeprefix("rows_")), path)
+        else:
+            CONVERTERS[kind](path_of(source), path)
         path.replace(path_of(name))
 
 

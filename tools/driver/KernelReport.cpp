@@ -20,7 +20,7 @@ static std::pair<int, std::string> classify(Operation *op) {
     return {4, conv.getGroups() == 1
                    ? name
                    : stringifyEnum(conv.inferKind()).str() + " " + name};
-  if (isa<ConvTransposeOp, MatMulOp, RecurrenceOp>(op))
+  if (isa<ConvTransposeOp, MatMulOp, PackedMatMulOp, RecurrenceOp>(op))
     return {4, isa<ConvTransposeOp>(op) ? "transposed conv" : name};
   if (isa<SoftmaxOp, GroupNormOp, PoolOp, ResizeOp, ReduceOp, ArgMaxOp,
           ArgTopKOp, CumSumOp, ScatterOp>(op))

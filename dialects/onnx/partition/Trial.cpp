@@ -48,6 +48,8 @@ Trial::Trial(onnx::GraphProto &graph, const onnx::GraphProto &given,
     : module(ModuleOp::create(UnknownLoc::get(context))),
       importer(graph, path, opset, context) {
   importer.keepsWeights = true;
+  // ONNX Runtime multiplies by such weights in 8 bits, which is faster.
+  importer.dequantizesFourBits = false;
   SmallVector<StringRef> names = getInputNames(given);
   importer.start(names, *describeInputs(given, names, {}, context), *module);
   // What fails here leaves a name undefined, and so fails its readers.
@@ -55,7 +57,16 @@ Trial::Trial(onnx::GraphProto &graph, const onnx::GraphProto &given,
     add(node);
 }
 
+static bool mayRoundData(const onnx::NodeProto &node) {
+  return node.op_type() == "MatMulNBits" &&
+         llvm::any_of(node.attribute(), [](const auto &attribute) {
+           return attribute.name() == "accuracy_level" && attribute.i() > 1;
+         });
+}
+
 std::optional<std::string> Trial::add(const onnx::NodeProto &node) {
+  if (mayRoundData(node))
+    return "its accuracy_level allows fewer bits than f32, which is faster";
   Block &block = *importer.builder.getInsertionBlock();
   Operation *last = block.empty() ? nullptr : &block.back();
   if (auto error =

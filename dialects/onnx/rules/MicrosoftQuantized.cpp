@@ -6,6 +6,8 @@
 
 #include "dialects/onnx/rules/Microsoft.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
@@ -114,8 +116,96 @@ static LogicalResult importGemm(Node &node, SizedBuilder &graph) {
   return node.getInput(7) ? yieldQuantized(node, graph, y, 7) : node.yield(y);
 }
 
+/// Gives each field of `bits` in the rows of `bytes` its own, the lowest first.
+static Value unpackRows(SizedBuilder &graph, Value bytes, int64_t rows,
+                        int64_t bits) {
+  int64_t count = product(getShape(bytes)) / rows;
+  Value rest = graph.reshape(bytes, {rows, count, 1});
+  SmallVector<Value> fields;
+  while (std::ssize(fields) + 1 < 8 / bits) {
+    Value base = graph.splat(rest, 1 << bits), above = graph.div(rest, base);
+    fields.push_back(graph.sub(rest, graph.mul(above, base)));
+    rest = above;
+  }
+  fields.push_back(rest);
+  return graph.reshape(graph.concat(fields, 2), {rows, count * 8 / bits});
+}
+
+static LogicalResult checkElements(Node &node, StringRef role, Value value,
+                                   Type type, int64_t count) {
+  Shape shape = getShape(value);
+  if (getElementTypeOrSelf(value) == type && isStatic(shape) &&
+      product(shape) == count)
+    return success();
+  return node.emitError() << role << " ("
+                          << toString(*getElementType(value.getType())) << " "
+                          << toString(shape) << ") must have " << count
+                          << " elements of " << toString(*getElementType(type));
+}
+
+/// The weights of MatMulNBits, in floats of `shape`: columns, blocks, and the
+/// rows of a block.
+static FailureOr<Value> dequantizeFields(Node &node, SizedBuilder &graph,
+                                         const Shape &shape, int64_t bits) {
+  Value bytes = node.getInput(1), scale = node.getInput(2),
+        zero = node.getInput(3);
+  Type byte = toMlirType(graph.getContext(), ElementType::U8),
+       real = getElementTypeOrSelf(node.getInput(0));
+  int64_t columns = shape[0], blocks = shape[1];
+  bool isPacked = zero && holdsBytes(zero);
+  if (failed(
+          checkElements(node, "B", bytes, byte, product(shape) * bits / 8)) ||
+      failed(checkElements(node, "scales", scale, real, columns * blocks)) ||
+      (zero && failed(checkElements(
+                   node, "zero_points", zero, isPacked ? byte : real,
+                   columns * (isPacked ? divCeil(blocks * bits, 8) : blocks)))))
+    return failure();
+  bytes =
+      graph.reshape(unpackRows(graph, bytes, columns, bits), toSizes(shape));
+  scale = graph.reshape(scale, {columns, blocks, 1});
+  if (isPacked)
+    zero = graph.slice(unpackRows(graph, zero, columns, bits), 1, 0, blocks);
+  zero = zero ? graph.reshape(zero, {columns, blocks, 1})
+              : graph.splat(bytes, 1 << (bits - 1));
+  if (holdsBytes(zero))
+    return graph.create<DequantizeOp>(bytes, scale, zero);
+  Value steps = graph.create<DequantizeOp>(bytes, graph.splat(scale, 1),
+                                           graph.splat(bytes, 0));
+  return graph.mul(graph.sub(steps, zero), scale);
+}
+
+static LogicalResult importMatMulNBits(Node &node, SizedBuilder &graph) {
+  // It only allows less precision than f32.
+  node.skip("accuracy_level");
+  int64_t depth = node.getInt("K").value_or(0),
+          columns = node.getInt("N").value_or(0),
+          bits = node.getInt("bits").value_or(4),
+          block = node.getInt("block_size").value_or(0);
+  if (bits != 2 && bits != 4 && bits != 8)
+    return node.emitError() << "bits (" << bits << ") must be 2, 4 or 8";
+  if (std::min({depth, columns, block}) < 1 || block % 8 != 0 ||
+      !isWithinLimit({std::max(depth, block), columns}))
+    return node.emitError()
+           << "K (" << depth << "), N (" << columns << ") and block_size ("
+           << block << ") must be sizes, and the last a multiple of 8";
+  int64_t blocks = divCeil(depth, block);
+  FailureOr<Value> weights =
+      dequantizeFields(node, graph, {columns, blocks, block}, bits);
+  if (failed(weights))
+    return failure();
+  Value matrix = graph.slice(graph.reshape(*weights, {columns, blocks * block}),
+                             1, 0, depth);
+  Value y = Composer(node, graph)(
+      "MatMul", {node.getInput(0), graph.transpose(matrix, {1, 0})});
+  Value bias = node.getInput(5);
+  if (bias && failed(checkLength(node, "bias", bias, columns)))
+    return failure();
+  return node.yield(bias ? graph.add(y, bias) : y);
+}
+
 ArrayRef<Rule> importer::getMicrosoftQuantizedRules() {
   static constexpr auto kRules = std::to_array<Rule>({
+      {"MatMulNBits", 1, 3, importMatMulNBits},
       {"QGemm", 1, 2, importGemm},
       {"QLinearAdd", 1, 2, importBinary<AddOp>},
       {"QLinearAveragePool", 1, 2, importPool},

@@ -85,12 +85,42 @@ static LogicalResult importQuantize(Node &node, SizedBuilder &graph) {
       node.getInt("block_size").value_or(0)));
 }
 
+/// As `dequantizeInput`. The blocks of a fixed shape get an axis of their own,
+/// so that no scale is repeated.
+static FailureOr<Value> dequantizeBlocks(Node &node, SizedBuilder &graph,
+                                         int64_t axis, int64_t block) {
+  Value x = node.getInput(0), scale = node.getInput(1);
+  Value zero = node.hasInput(2) ? node.getInput(2) : graph.splat(x, 0);
+  Shape shape = getShape(x), blocks = shape;
+  FailureOr<int64_t> own = node.resolveAxis(axis, getRank(x));
+  if (failed(own))
+    return failure();
+  bool isFixed = isStatic(shape) && !isEmpty(x);
+  if (isFixed)
+    blocks[*own] = divCeil(shape[*own], block = std::min(block, shape[*own]));
+  if (!isFixed || shape.size() == Layout::kMaxRank ||
+      getShape(scale) != blocks ||
+      (getRank(zero) > 0 && getShape(zero) != blocks))
+    return dequantizeInput(node, graph, 0, axis, block);
+
+  Sizes padded = toSizes(shape), split = toSizes(blocks);
+  padded[*own] = blocks[*own] * block;
+  split.insert(split.begin() + *own + 1, block);
+  x = graph.pad(x, *own, 0, padded[*own] - shape[*own], 0);
+  Value y = graph.create<DequantizeOp>(
+      graph.reshape(x, split), graph.unsqueeze(scale, *own + 1),
+      getRank(zero) > 0 ? graph.unsqueeze(zero, *own + 1) : zero);
+  return graph.slice(graph.reshape(y, padded), *own, 0, shape[*own]);
+}
+
 static LogicalResult importDequantize(Node &node, SizedBuilder &graph) {
   FailureOr<ElementType> type =
       getOutputType(node, *getElementType(node.getInput(1).getType()));
-  FailureOr<Value> result =
-      dequantizeInput(node, graph, 0, node.getInt("axis").value_or(1),
-                      node.getInt("block_size").value_or(0));
+  int64_t axis = node.getInt("axis").value_or(1),
+          block = node.getInt("block_size").value_or(0);
+  FailureOr<Value> result = block > 0 && getRank(node.getInput(1)) > 0
+                                ? dequantizeBlocks(node, graph, axis, block)
+                                : dequantizeInput(node, graph, 0, axis);
   if (failed(type) || failed(result))
     return failure();
   return node.yield(

@@ -84,6 +84,10 @@ enum class Algorithm : uint8_t {
   /// Copies each window of the data into a row, and multiplies that matrix by
   /// the weights. Also known as im2col.
   Unfold,
+  /// Reads weights of 4 or 8 bits from words, as `nn.packed_matmul` does.
+  PackedWeights,
+  /// Stores filters of 16-bit floats in f32, where they are read often.
+  WidenedWeights,
 };
 
 /// Proposes layouts, rules some out, and prices the rest. Ops decide what is

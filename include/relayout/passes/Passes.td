@@ -12,6 +12,10 @@ defvar growthOption = Option<"weightGrowth", "weight-growth", "double", "0",
     "The factor by which faster algorithms may enlarge the weights; by default "
     "2, or whatever keeps them within 256 MiB">;
 
+defvar freeOption = Option<"freeBlobs", "free-blobs", "bool", "false",
+    "Free the resource blobs that lose their last use. Nothing outside the op "
+    "that the pass runs on may refer to them">;
+
 class GraphPass<string name> : Pass<name> {
   let dependentDialects = ["::relayout::nn::NNDialect"];
 }
@@ -29,9 +33,7 @@ def FoldConstantsPass : GraphPass<"nn-fold-constants"> {
   let options = [
     Option<"maxGrowth", "max-growth", "int64_t", "1 << 20",
            "The most bytes that folding one op may add">,
-    Option<"freeBlobs", "free-blobs", "bool", "false",
-           "Free the resource blobs that lose their last use. Nothing outside "
-           "the op that the pass runs on may refer to them">,
+    freeOption,
   ];
 }
 
@@ -92,6 +94,37 @@ def UseIntegersPass : GraphPass<"nn-use-integers"> {
     It works on plain layouts, and must run before `--nn-fold-constants`, which
     turns dequantized weights into floats.
   }];
+}
+
+def PackWeightsPass : GraphPass<"nn-pack-weights"> {
+  let summary = "Keep quantized weights in 4 or 8 bits where a product waits for them";
+  let description = [{
+    A matrix product of `f32` data by dequantized constants becomes
+    `nn.packed_matmul`, if it has at most 32 rows. So does a dense convolution with
+    that few positions, whose windows become the rows. The scales may differ for
+    each column, and for each block of the sum. Weights take 4 bits if their values
+    allow it, and then also stay packed if the rows are open.
+
+    A product with more rows waits for its arithmetic, so `--nn-fold-constants`
+    dequantizes its weights once. One whose data is quantized too is left to
+    `--nn-use-integers`. This pass works on plain layouts, and runs before both.
+  }];
+  let options = [
+    targetOption,
+    Option<"minBytes", "min-bytes", "int64_t", "1 << 18",
+           "Weights that take fewer bytes in f32 stay in the cache, and are not packed">,
+    freeOption,
+  ];
+}
+
+def WidenWeightsPass : GraphPass<"nn-widen-weights"> {
+  let summary = "Store 16-bit filters in f32 where a convolution reads them often";
+  let description = [{
+    A convolution of `f32` data with more than 32 positions waits for its
+    arithmetic. Its constant filter is converted while compiling, so that scales
+    fold into it and Winograd's algorithm can take it.
+  }];
+  let options = [targetOption, freeOption];
 }
 
 def NarrowWeightsPass : GraphPass<"nn-narrow-weights"> {

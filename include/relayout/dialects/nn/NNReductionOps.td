@@ -11,6 +11,35 @@ def NN_MatMulOp : NN_Op<"matmul", (ins NN_NumberTensor:$lhs, NN_NumberTensor:$rh
   let elementType = "getProductType(op.getOperands())";
 }
 
+def NN_PackedMatMulOp : NN_Op<"packed_matmul",
+    (ins RankedTensorOf<[F32]>:$input, RankedTensorOf<[I32]>:$words,
+         RankedTensorOf<[F32]>:$scale, RankedTensorOf<[SI8]>:$zero_point,
+         NN_Int:$bits),
+    "$input `,` $words `,` $scale `,` $zero_point `bits` $bits"> {
+  let summary = "Matrix product with weights of 4 or 8 bits, summed in `f32`";
+  let description = [{
+    Multiplies `[..., K]` by a matrix that is dequantized as it is read. `words` is
+    `[panels, blocks, depth, columns]`. Each holds `F = 32 / bits` signed fields,
+    from its lowest bits, for neighbouring rows of one column:
+
+    ```
+    matrix[(block * depth + word) * F + field, panel * columns + column] =
+        (field of words[panel, block, word, column] - zero_point) * scale
+    ```
+
+    The scale and the zero point are each a scalar, or `[panels, blocks, columns]`.
+
+    ```mlir
+    %y = nn.packed_matmul %x, %words, %scale, %zero bits 4
+        : (tensor<3x64xf32>, tensor<5x2x4x16xi32>, tensor<5x2x16xf32>, tensor<si8>)
+        -> tensor<3x80xf32>
+    ```
+  }];
+  let declarations = "int64_t countFields() { return 32 / getBits(); }";
+  let elementType = "getElementTypeOrSelf(op.getInput())";
+  let layoutRule = "inferPlainLayouts(*this, layout)";
+}
+
 def NN_ReduceOp : NN_Op<"reduce",
     (ins NN_ReduceKind:$kind, NN_Tensor:$input, DenseI64ArrayAttr:$axes),
     "$kind $input `axes` $axes"> {
