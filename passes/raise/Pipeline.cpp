@@ -44,6 +44,28 @@ void relayout::registerFrontEndDialects(DialectRegistry &registry) {
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
 }
 
+/// Whether a slice reads `value`, or will once calls are inlined.
+static bool mayBeSliced(Value value, SymbolTableCollection &symbols) {
+  SetVector<Value> reached;
+  reached.insert(value);
+  for (size_t i = 0; i < reached.size(); ++i) {
+    for (OpOperand &use : reached[i].getUses()) {
+      Operation *user = use.getOwner();
+      if (isa<tensor::ExtractSliceOp>(user) ||
+          (isa<func::ReturnOp>(user) &&
+           cast<func::FuncOp>(user->getParentOp()).isPrivate()))
+        return true;
+      auto call = dyn_cast<func::CallOp>(user);
+      if (auto callee = call ? symbols.lookupNearestSymbolFrom<func::FuncOp>(
+                                   call, call.getCalleeAttr())
+                             : nullptr;
+          callee && !callee.isExternal())
+        reached.insert(callee.getArgument(use.getOperandNumber()));
+    }
+  }
+  return false;
+}
+
 namespace {
 /// Runs a pass that must know every use of each symbol. An unregistered op with
 /// a region might be a symbol table, and upstream's passes crash or fail on it.
@@ -76,7 +98,8 @@ private:
 };
 
 /// MLIR 22's canonicalizer folds a slice into the unpack before it even along
-/// an axis without tiles, which does not verify. So such unpacks go first.
+/// an axis without tiles, which does not verify. So such unpacks go first,
+/// with those that inlining may bring to a slice.
 struct LowerSlicedUnpacks : PassWrapper<LowerSlicedUnpacks, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerSlicedUnpacks)
 
@@ -84,10 +107,11 @@ protected:
   StringRef getName() const override { return "LowerSlicedUnpacks"; }
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
+    SymbolTableCollection symbols;
     getOperation()->walk([&](linalg::UnPackOp op) {
       if (op.getSourceType().hasStaticShape() &&
           op.getDestType().hasStaticShape() &&
-          llvm::any_of(op->getUsers(), llvm::IsaPred<tensor::ExtractSliceOp>))
+          mayBeSliced(op.getResult(), symbols))
         std::ignore = linalg::lowerUnPack(rewriter, op);
     });
   }
