@@ -165,13 +165,15 @@ ArrayAttr nn::makeLayoutsAttr(MLIRContext *context, const Layouts &layouts) {
 
 Layouts nn::readLayouts(Operation *op, ArrayAttr attr) {
   Layouts layouts;
+  layouts.reserve(op->getNumOperands() + 1);
   if (attr) {
     for (auto layout : attr.getAsRange<LayoutAttr>())
       layouts.push_back(layout.getValue());
     return layouts;
   }
   for (unsigned i = 0; i <= op->getNumOperands(); ++i)
-    layouts.push_back(Layout::plain(std::ssize(getShape(getValueAt(op, i)))));
+    layouts.push_back(Layout::plain(static_cast<int>(
+        cast<ShapedType>(getValueAt(op, i).getType()).getRank())));
   return layouts;
 }
 

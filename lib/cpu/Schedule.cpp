@@ -97,14 +97,18 @@ static bool splitsNeed(const LoopNest &nest, size_t loop) {
          });
 }
 
-/// Tries register tiles over each pair of parallel loops.
+/// Tries register tiles over each pair of parallel loops, but for those that
+/// are sure to take more than `limit`, which `onFit` may lower.
 static void searchTiles(const LoopNest &nest, const Shape &lanes,
                         const TileModel &model, const CpuMachine &machine,
+                        const double &limit,
                         const std::function<void(const Schedule &)> &onFit) {
   Shape ones(nest.extents.size(), 1);
   Schedule trial{lanes, ones, ones, {}};
   int64_t maxPoints = getMaxPoints(nest, lanes, machine);
   auto consider = [&] {
+    if (model.getLowerBound(trial) > limit)
+      return;
     trial.cycles = model.estimate(trial);
     if (std::isfinite(trial.cycles))
       onFit(trial);
@@ -276,7 +280,7 @@ std::vector<Schedule> relayout::listRegisterTiles(const LoopNest &nest,
                                                   const CpuMachine &machine) {
   std::vector<Schedule> found;
   for (const Shape &lanes : listLanes(nest, machine.lanes))
-    searchTiles(nest, lanes, TileModel(nest, lanes, machine), machine,
+    searchTiles(nest, lanes, TileModel(nest, lanes, machine), machine, INFINITY,
                 [&](const Schedule &trial) { found.push_back(trial); });
   return found;
 }
@@ -291,10 +295,11 @@ Schedule relayout::chooseRegisterTile(const LoopNest &nest,
     for (const Shape &lanes : listLanes(nest, machine.lanes)) {
       TileModel model(nest, lanes, machine);
       if (model.getLowerBound() < best.cycles)
-        searchTiles(nest, lanes, model, machine, [&](const Schedule &trial) {
-          if (trial.cycles < best.cycles)
-            best = trial;
-        });
+        searchTiles(nest, lanes, model, machine, best.cycles,
+                    [&](const Schedule &trial) {
+                      if (trial.cycles < best.cycles)
+                        best = trial;
+                    });
     }
     return best;
   });

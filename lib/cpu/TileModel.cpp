@@ -28,7 +28,9 @@ using Extents = absl::InlinedVector<int64_t, 16>;
 
 static constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-static constexpr double kLoopInstructions = 3;
+static constexpr double kLoopInstructions = 3, kStartLatencies = 4;
+/// How many times fewer loads a sliding operand leaves.
+static constexpr double kSlidingReuse = 1.5;
 static constexpr int64_t kEpilogueRegisters = 14, kMaskRegisters = 2;
 /// The longest loop of a window that is unrolled whole.
 static constexpr int64_t kMostTaps = 7;
@@ -211,6 +213,37 @@ double TileModel::getLowerBound() const {
          machine.rates.vectorOps;
 }
 
+double TileModel::getLowerBound(const Schedule &schedule) const {
+  if (!nest.reduces() || machine.multipliesByLane || unpacksWeights(nest))
+    return 0;
+  // These are the terms of `estimateTile` that add up over all tiles at once.
+  Extents vectors, tiles;
+  for (size_t loop = 0; loop < nest.parallelLoops; ++loop) {
+    vectors.push_back(divCeil(nest.extents[loop], lanes[loop]));
+    tiles.push_back(divCeil(vectors.back(), schedule.tile[loop]));
+  }
+  double loads = 0;
+  for (size_t i = 0; i < nest.accesses.size(); ++i) {
+    const Access &access = nest.accesses[i];
+    double own = access.role == Access::Role::Step ? *instructions[i] : 0;
+    for (size_t loop = 0; own > 0 && loop < tiles.size(); ++loop)
+      own *=
+          static_cast<double>((access.dependsOn(loop) ? vectors : tiles)[loop]);
+    loads += own;
+  }
+  if (findSlidingOperand(nest, schedule))
+    loads /= kSlidingReuse;
+  const IssueRates &rates = machine.rates;
+  auto results = static_cast<double>(product(vectors)),
+       count = static_cast<double>(product(tiles));
+  double step = std::max({results * nest.stepWork / rates.vectorOps,
+                          loads / rates.loads, count * rates.latency}) +
+                costs.hiddenLoadCycles * loads;
+  return shareTaken * static_cast<double>(steps) * step +
+         results * nest.finishWork / rates.vectorOps +
+         count * kStartLatencies * rates.latency;
+}
+
 /// The cycles of one tile with the given steps along the parallel loops.
 double TileModel::estimateTile(const Schedule &schedule,
                                absl::Span<const int64_t> tile, bool slides,
@@ -307,7 +340,7 @@ double TileModel::estimateTile(const Schedule &schedule,
 
   if (slides) {
     held *= nest.extents.back();
-    stepLoads /= 1.5;
+    stepLoads /= kSlidingReuse;
   }
   // A sum of one unrolled step is no loop, so the constants of its epilogue
   // stay in registers too.
@@ -335,7 +368,7 @@ double TileModel::estimateTile(const Schedule &schedule,
           costs.tightChainCycles *
               std::max(0.0, rates.latency + 1 - work / rates.vectorOps);
   return shareTaken * (static_cast<double>(steps) * step + refill) + finish +
-         4 * rates.latency;
+         kStartLatencies * rates.latency;
 }
 
 /// How much slower borders make tiles that lie along a padded axis.

@@ -19,6 +19,8 @@ public:
   double estimate(const Schedule &schedule) const;
   /// No tile takes fewer cycles than this.
   double getLowerBound() const;
+  /// The same for one tile. It is far quicker than an estimate.
+  double getLowerBound(const Schedule &schedule) const;
 
 private:
   double estimateTile(const Schedule &schedule, absl::Span<const int64_t> tile,

@@ -9,17 +9,19 @@
 using namespace relayout;
 
 Layout Layout::plain(int rank, Notation notation) {
-  std::vector<int> order(rank);
-  std::iota(order.begin(), order.end(), 0);
-  return ordered(order, notation);
+  Layout layout;
+  layout.dimensions.resize(rank);
+  for (int axis = 0; axis < rank; ++axis)
+    layout.dimensions[axis].axis = axis;
+  layout.paddings.resize(rank);
+  layout.letters = notation;
+  return layout;
 }
 
 Layout Layout::ordered(const std::vector<int> &order, Notation notation) {
-  Layout layout;
-  for (int axis : order)
-    layout.dimensions.push_back({axis, 0});
-  layout.paddings.assign(order.size(), 0);
-  layout.letters = notation;
+  Layout layout = plain(static_cast<int>(order.size()), notation);
+  for (size_t dim = 0; dim < order.size(); ++dim)
+    layout.dimensions[dim].axis = order[dim];
   return layout;
 }
 

@@ -33,11 +33,11 @@ char Layout::letter(int axis) const {
 }
 
 std::string Layout::name() const {
-  std::string text;
+  std::string text, all = getLetters(letters, rank());
   for (auto [axis, size] : dimensions) {
     if (size)
       absl::StrAppend(&text, size);
-    text += size ? absl::ascii_tolower(letter(axis)) : letter(axis);
+    text += size ? absl::ascii_tolower(all[axis]) : all[axis];
   }
   return text;
 }

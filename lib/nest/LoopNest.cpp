@@ -198,10 +198,11 @@ int64_t relayout::estimateFootprint(const Access &access,
   // From the shortest stride up, a loop either extends the touched run or
   // repeats it elsewhere.
   absl::InlinedVector<std::pair<int64_t, int64_t>, 16> loops;
-  for (size_t loop = 0; loop < spans.size(); ++loop)
-    if (access.address[loop] && spans[loop] > 1)
+  for (size_t loop = spans.size(); loop-- > 0;)
+    if (spans[loop] > 1 && access.address[loop])
       loops.emplace_back(std::abs(access.address[loop]), spans[loop]);
-  std::ranges::sort(loops);
+  if (!std::ranges::is_sorted(loops))
+    std::ranges::sort(loops);
   int64_t reach = 1;
   double elements = 1;
   for (auto [stride, span] : loops) {

@@ -12,6 +12,7 @@
 #include "passes/support/ProgramOrder.h"
 #include "passes/support/Rounding.h"
 
+#include "mlir/IR/Threading.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace relayout {
@@ -86,11 +87,15 @@ UseWinogradPass::consider(ConvOp op, const Target &machine, SizeAnalysis *sizes,
 
   std::vector<Choice> all;
   Workload conv = op.getWorkload();
-  for (const Shape &tile : WinogradTiles::list(conv, points)) {
-    WinogradTiles tiles(conv, tile);
-    if (double cost = tiles.estimate(machine); std::isfinite(cost))
-      all.emplace_back(tile, cost, tiles.getGrowth());
-  }
+  for (const Shape &tile : WinogradTiles::list(conv, points))
+    all.push_back({tile});
+  parallelForEach(op.getContext(), all, [&](Choice &choice) {
+    WinogradTiles tiles(conv, choice.tile);
+    choice.cost = tiles.estimate(machine);
+    choice.growth = tiles.getGrowth();
+  });
+  std::erase_if(all,
+                [](const Choice &own) { return !std::isfinite(own.cost); });
   if (all.empty())
     return decline("no tile suits its window on this target");
   std::ranges::sort(all, {}, [](const Choice &choice) {

@@ -1,5 +1,7 @@
 //===- Pipelines.cpp - The order of the x86 passes ------------------------===//
 
+#include "passes/cpu/Pipelines.h"
+
 #include "passes/support/ModulePipeline.h"
 #include "relayout/passes/Kernels.h"
 #include "relayout/passes/Passes.h"
@@ -45,14 +47,18 @@ void relayout::buildLowerToX86Pipeline(
   pm.addPass(createLowerX86KernelsPass());
 }
 
-void relayout::buildLowerX86ToLLVMPipeline(OpPassManager &pm) {
-  if (!checkRunsOnModule(pm, "nn-lower-x86-to-llvm"))
-    return;
+void relayout::addPassesBeforeLLVM(OpPassManager &pm) {
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(createApproximateMathPass());
   functions.addPass(createLowerAffinePass());
   functions.addPass(createCSEPass());
   functions.addPass(createSCFToControlFlowPass());
+}
+
+void relayout::buildLowerX86ToLLVMPipeline(OpPassManager &pm) {
+  if (!checkRunsOnModule(pm, "nn-lower-x86-to-llvm"))
+    return;
+  addPassesBeforeLLVM(pm);
   pm.addPass(createConvertKernelsToLLVMPass());
 }
 

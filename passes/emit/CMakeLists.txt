@@ -19,6 +19,7 @@ relayout_library(RelayoutCompile
   Signature.cpp
   SizeChecks.cpp
   SizeTable.cpp
+  WeightSection.cpp
   Weights.cpp
   aarch64/Peak.cpp
   x86/Peak.cpp

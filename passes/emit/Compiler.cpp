@@ -211,6 +211,7 @@ LogicalResult relayout::writeCode(Model model, const CompileOptions &options,
     return failure();
 
   announce(options, "linking");
+  code->weights.freesBlobs = options.optimize.freeBlobs;
   auto linkTo = [&](StringRef output) {
     return link(code->parts, code->weights, kind == EmitKind::Shared, output);
   };

@@ -3,6 +3,7 @@
 #include "lib/Support.h"
 #include "lib/runtime/Runtime.h"
 #include "passes/cpu/DotProducts.h"
+#include "passes/cpu/Pipelines.h"
 #include "passes/emit/BuiltInBackends.h"
 #include "passes/emit/EntryPoints.h"
 #include "passes/emit/HostCode.h"
@@ -229,26 +230,36 @@ CpuBackend::emit(Model &model, const CompileOptions &options,
                  EmitKind kind) const {
   // Below this, starting another compiler costs more than it saves.
   constexpr size_t kKernelsForEachPart = 4;
+  // Sizes say little about times, so a thread that is done takes another part.
+  constexpr size_t kPartsForEachThread = 4;
   MLIRContext *context = model.module->getContext();
   CpuMachine needed = machine.limitedToAvx2(options.limitToAvx2);
   if (!usesExtension(*model.module))
     needed = *CpuMachine::get(needed.family);
   size_t kernels = llvm::range_size(model.module->getOps<func::FuncOp>());
+  auto run = [&](ModuleOp module, void (*addPasses)(OpPassManager &)) {
+    PassManager pm(context);
+    model.instrument(pm);
+    pm.enableVerifier(false);
+    addPasses(pm);
+    return pm.run(module);
+  };
+  // Threads that share parts and also their functions often stand idle.
+  if (failed(run(*model.module, addPassesBeforeLLVM)))
+    return failure();
   OwningOpRef<ModuleOp> whole = ModuleOp::create(model.module->getLoc());
-  std::vector<Part> parts =
-      split(model,
-            kind != EmitKind::Object
-                ? 1
-                : std::clamp<size_t>(kernels / kKernelsForEachPart, 1,
-                                     context->getNumThreads()),
-            *whole);
+  std::vector<Part> parts = split(
+      model,
+      kind != EmitKind::Object
+          ? 1
+          : std::clamp<size_t>(kernels / kKernelsForEachPart, 1,
+                               kPartsForEachThread * context->getNumThreads()),
+      *whole);
   registerBuiltinDialectTranslation(*context);
   registerLLVMDialectTranslation(*context);
-  PassManager pm(context);
-  model.instrument(pm);
-  pm.enableVerifier(false);
-  buildLowerX86ToLLVMPipeline(pm.nest<ModuleOp>());
-  if (failed(pm.run(*whole)))
+  if (failed(run(*whole, [](OpPassManager &pm) {
+        pm.addNestedPass<ModuleOp>(createConvertKernelsToLLVMPass());
+      })))
     return failure();
   std::vector<std::string> codes(parts.size());
   if (failed(failableParallelForEachN(context, 0, parts.size(), [&](size_t i) {

@@ -8,6 +8,7 @@
 #include "passes/emit/HostCode.h"
 #include "passes/emit/OutputFile.h"
 #include "passes/emit/ScratchFiles.h"
+#include "passes/emit/WeightSection.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -111,9 +112,10 @@ static absl::Status runLinker(ArrayRef<std::string> command,
   return invalid("linking with ", command.front(), " failed: ", message);
 }
 
-absl::Status relayout::link(ArrayRef<std::string> objects,
-                            const Weights &weights, bool isShared,
-                            StringRef output) {
+/// Links with the object that `writeWeights` gives.
+static absl::Status linkWith(ArrayRef<std::string> objects,
+                             function_ref<void(raw_ostream &)> writeWeights,
+                             bool isShared, StringRef output) {
   const Architecture &architecture = findArchitecture(objects);
   bool isCross = &architecture != &Architecture::getHost();
   StringRef runtime = getRuntimeArchive(architecture);
@@ -142,8 +144,7 @@ absl::Status relayout::link(ArrayRef<std::string> objects,
     command->push_back(save(suffix, [&](raw_ostream &os) { os << bytes; }));
   };
 
-  command->push_back(save(
-      ".o", [&](raw_ostream &os) { weights.writeObject(os, architecture); }));
+  command->push_back(save(".o", writeWeights));
   for (const std::string &object : objects)
     add(".o", object);
   add(".a", runtime);
@@ -162,4 +163,21 @@ absl::Status relayout::link(ArrayRef<std::string> objects,
                    "\nthe compiler, which CC may name, must link for ",
                    getTriple(architecture));
   return status;
+}
+
+absl::Status relayout::link(ArrayRef<std::string> objects,
+                            const Weights &weights, bool isShared,
+                            StringRef output) {
+  WeightSection section(weights, findArchitecture(objects));
+  if (isShared && section.mayComeLast()) {
+    absl::Status status = linkWith(
+        objects, [&](raw_ostream &os) { section.writeStandIn(os); }, isShared,
+        output);
+    absl::StatusOr<bool> isFilled = status.ok() ? section.fill(output) : status;
+    if (!isFilled.ok() || *isFilled)
+      return isFilled.status();
+  }
+  return linkWith(
+      objects, [&](raw_ostream &os) { section.writeObject(os); }, isShared,
+      output);
 }

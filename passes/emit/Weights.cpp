@@ -5,11 +5,9 @@
 #include "dialects/nn/Constants.h"
 #include "lib/Support.h"
 #include "lib/runtime/Runtime.h"
-#include "passes/emit/HostCode.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "llvm/Object/ELF.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 
 #include <deque>
 
@@ -65,53 +63,24 @@ void Weights::merge(const Weights &other) {
   }
 }
 
+static AsmResourceBlob *getBlob(ElementsAttr value) {
+  auto resource = dyn_cast<DenseResourceElementsAttr>(value);
+  return resource ? resource.getRawHandle().getBlob() : nullptr;
+}
+
 void Weights::write(function_ref<void(StringRef)> append) const {
   std::string zeros(runtime::kSlackBytes, 0);
-  for (ElementsAttr value : values) {
+  DenseMap<AsmResourceBlob *, const ElementsAttr *> lastUses;
+  for (const ElementsAttr &value : values)
+    lastUses[getBlob(value)] = &value;
+  for (const ElementsAttr &value : values) {
     const Tensor data = *nn::borrowTensor(value);
     append(StringRef(data.data(), data.byteSize()));
     append(StringRef(zeros).take_front(-data.byteSize() &
                                        (runtime::kWorkspaceAlignment - 1)));
+    if (AsmResourceBlob *blob = getBlob(value);
+        freesBlobs && blob && lastUses[blob] == &value)
+      *blob = {};
   }
   append(zeros);
-}
-
-/// Defines the symbols from the start of an empty section.
-static std::string assemble(const Weights &weights, StringRef section,
-                            const Architecture &architecture) {
-  std::string assembly;
-  llvm::raw_string_ostream os(assembly);
-  os << llvm::formatv(
-      ".pushsection {0}, \"{1}\", @progbits\n.balign {2}\n.Lweights:\n",
-      section, architecture.hasLargeData ? "al" : "a",
-      runtime::kWorkspaceAlignment);
-  for (auto [name, offset] : weights.offsets)
-    os << llvm::formatv(".globl {0}\n.hidden {0}\n.set {0}, .Lweights + {1}\n",
-                        name.strref(), offset);
-  os << ".popsection\n";
-  llvm::LLVMContext context;
-  llvm::Module module("weights", context);
-  module.setModuleInlineAsm(assembly);
-  return makeHostCode(module, EmitKind::Object, architecture);
-}
-
-void Weights::writeObject(raw_ostream &os,
-                          const Architecture &architecture) const {
-  // The linker keeps large data apart, so that code and its small data stay
-  // within 2 GiB.
-  StringRef section = architecture.hasLargeData ? ".lrodata" : ".rodata";
-  std::string object = assemble(*this, section, architecture);
-  object.resize(roundUp(std::ssize(object), runtime::kWorkspaceAlignment));
-  // An assembler would hold the block several times over. So it follows the
-  // object instead, and the section's header is pointed there.
-  auto file = llvm::cantFail(llvm::object::ELF64LEFile::create(object));
-  for (const auto &found : llvm::cantFail(file.sections())) {
-    if (llvm::cantFail(file.getSectionName(found)) != section)
-      continue;
-    auto &header = const_cast<llvm::object::ELF64LE::Shdr &>(found);
-    header.sh_offset = object.size();
-    header.sh_size = bytes + runtime::kSlackBytes;
-  }
-  os << object;
-  write([&](StringRef part) { os << part; });
 }

@@ -3,7 +3,6 @@
 #ifndef RELAYOUT_PASSES_EMIT_WEIGHTS_H
 #define RELAYOUT_PASSES_EMIT_WEIGHTS_H
 
-#include "lib/machine/CpuMachine.h"
 #include "relayout/passes/Compile.h"
 
 namespace relayout {
@@ -28,9 +27,6 @@ public:
 
   /// Writes the block that was taken, with the slack that kernels may read.
   void write(llvm::function_ref<void(llvm::StringRef)> append) const;
-  /// Writes an object file with the block and its symbols.
-  void writeObject(llvm::raw_ostream &os,
-                   const Architecture &architecture) const;
 
   /// The symbol at the first byte.
   mlir::StringAttr start;
@@ -38,6 +34,8 @@ public:
   llvm::MapVector<mlir::StringAttr, int64_t> offsets;
   /// Without the slack.
   int64_t bytes = 0;
+  /// Whether writing frees each blob, which nothing may read afterwards.
+  bool freesBlobs = false;
 
 private:
   llvm::SmallVector<mlir::ElementsAttr> values;

@@ -17,6 +17,8 @@
 #include "passes/layout/Constraints.h"
 #include "passes/support/Costs.h"
 
+#include "mlir/IR/Threading.h"
+
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
@@ -268,8 +270,7 @@ LogicalResult relayout::findCandidates(LogicalGraph &graph,
   // For each node, one for each place.
   std::vector<std::vector<Proposer>> proposers(graph.nodes.size());
   SmallVector<MutableArrayRef<Proposer>> followers(graph.nodes.size());
-  for (auto [node, own, following] :
-       llvm::zip_equal(graph.nodes, proposers, followers)) {
+  for (auto [node, own] : llvm::zip_equal(graph.nodes, proposers)) {
     if (!node.op) {
       const Layout &layout = node.junction.layout;
       node.options.push_back(
@@ -278,9 +279,22 @@ LogicalResult relayout::findCandidates(LogicalGraph &graph,
     }
     for (Place place : getPlaces(target))
       own.emplace_back(node, target, request, place);
-    if (addOwnOptions(node, own, request, decisions))
-      following = own;
   }
+  auto offer = [&](size_t i) {
+    if (addOwnOptions(graph.nodes[i], proposers[i], request, decisions))
+      followers[i] = proposers[i];
+  };
+  // Pricing is slow. Only what was asked for gives remarks, which keep their
+  // order.
+  SmallVector<size_t> unasked;
+  for (auto [i, node] : llvm::enumerate(graph.nodes)) {
+    if (node.op && (request.data || node.op->hasAttr(kPinAttr)))
+      offer(i);
+    else if (node.op)
+      unasked.push_back(i);
+  }
+  if (!unasked.empty())
+    parallelForEach(graph.nodes[unasked[0]].op.getContext(), unasked, offer);
   spreadLayouts(graph, followers);
 
   LogicalResult result = success();

@@ -8,7 +8,8 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-Value relayout::expandBatchNorm(PlainBuilder &graph, BatchNormOp op) {
+Value relayout::expandBatchNorm(PlainBuilder &graph, BatchNormOp op,
+                                RoundingCache *cache) {
   // `x * scale` is rounded at the size of `mean * scale`. This many times the
   // result's own size leaves it an error of about 1e-5.
   constexpr double kMaxCancellation = 128;
@@ -29,12 +30,16 @@ Value relayout::expandBatchNorm(PlainBuilder &graph, BatchNormOp op) {
   Value offset = llvm::all_of(op->getOperands().drop_front(), isConstant)
                      ? graph.mul(op.getMean(), scale)
                      : nullptr;
-  if (offset && isSmall(offset) && !findReasonToKeepRounding(op))
+  if (offset && isSmall(offset) && !findReasonToKeepRounding(op, cache))
     shift = graph.sub(shift, offset);
   else
     x = graph.sub(x, spread(op.getMean()));
   x = graph.mul(x, spread(scale));
   return graph.add(x, spread(shift));
+}
+
+static Value expandAlone(PlainBuilder &graph, BatchNormOp op) {
+  return expandBatchNorm(graph, op, /*cache=*/nullptr);
 }
 
 static Value expandSoftmax(PlainBuilder &graph, SoftmaxOp op) {
@@ -86,7 +91,7 @@ static LogicalResult expand(Op op, PatternRewriter &rewriter) {
 }
 
 void relayout::populateExpandNormPatterns(RewritePatternSet &patterns) {
-  patterns.add(expand<BatchNormOp, expandBatchNorm>)
+  patterns.add(expand<BatchNormOp, expandAlone>)
       .add(expand<SoftmaxOp, expandSoftmax>)
       .add(expand<GroupNormOp, expandGroupNorm>);
 }

@@ -46,12 +46,13 @@ static LogicalResult normalizeSub(SubOp op, PatternRewriter &rewriter) {
 
 static LogicalResult normalizeBatchNorm(BatchNormOp op,
                                         PatternRewriter &rewriter,
-                                        const Decisions &decisions) {
+                                        const Decisions &decisions,
+                                        RoundingCache *cache) {
   if (!llvm::all_of(op->getOperands().drop_front(), isConstant))
     return decisions.declined(rewriter, op, "its parameters are not constant");
   decisions.made(op.getLoc(), "made batch norm a scale and a shift");
   PlainBuilder graph(rewriter, op);
-  graph.replace(expandBatchNorm(graph, op));
+  graph.replace(expandBatchNorm(graph, op, cache));
   return success();
 }
 
@@ -212,7 +213,7 @@ static void addPatterns(RewritePatternSet &patterns, int64_t maxGrowth,
                         RoundingCache *cache) {
   Decisions decisions(FoldScalesPass::getArgumentName());
   patterns.add(normalizeSub);
-  addPattern(patterns, normalizeBatchNorm, decisions);
+  addPattern(patterns, normalizeBatchNorm, decisions, cache);
   addPattern(patterns, normalizeDiv, decisions, cache);
   addPattern(patterns, mergeFactors<AddOp>, decisions, cache);
   addPattern(patterns, mergeFactors<MulOp>, decisions, cache);

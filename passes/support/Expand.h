@@ -9,6 +9,8 @@
 
 namespace relayout {
 
+struct RoundingCache;
+
 /// Marks the convolutions that stand for a transposed one. It holds that one's
 /// input channels, output channels and groups.
 inline constexpr llvm::StringLiteral kTransposedAttr = "nn.transposed";
@@ -26,7 +28,8 @@ mlir::LogicalResult decomposeConvTranspose(
 
 /// `op` as arithmetic: one product and one sum, unless a large mean would
 /// cancel in that form.
-mlir::Value expandBatchNorm(PlainBuilder &graph, nn::BatchNormOp op);
+mlir::Value expandBatchNorm(PlainBuilder &graph, nn::BatchNormOp op,
+                            RoundingCache *cache = nullptr);
 
 /// Expands softmax, batch norm and group norm, in the layouts that they have.
 void populateExpandNormPatterns(mlir::RewritePatternSet &patterns);

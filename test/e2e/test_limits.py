@@ -9,6 +9,8 @@ import onnx
 import pytest
 from onnx import helper
 
+from bench.compiled import Compiled, Library
+from bench.reference import load_problem
 from graphs import make_model, save
 from running import check_model
 from support import Program
@@ -67,6 +69,22 @@ def test_gigabytes_of_weights(relayout: Program, tmp_path: Path, count: int) -> 
         weight.data_location = onnx.TensorProto.EXTERNAL
         weight.external_data.add(key="location", value=f"w{i}")
     check_model(relayout, "host", save(model, tmp_path), [x], expected, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "linker", ["cc", "clang-22 -fuse-ld=lld", "clang-22 -fuse-ld=lld -Wl,-zlrodata-after-bss"]
+)
+def test_weights_reach_the_library(
+    relayout: Program, tmp_path: Path, monkeypatch: pytest.MonkeyPatch, linker: str
+) -> None:
+    """They are appended after linking if the linker puts them last, which LLD must be told."""
+    monkeypatch.setenv("CC", linker)
+    model = save(make_model("float[2,300] x", "y = MatMul(x, w)", w=(300, 100)), tmp_path)
+    library = tmp_path / "model.so"
+    relayout("compile", model, "-o", library)
+    subprocess.run(["strip", library, "-o", tmp_path / "stripped.so"], check=True)
+    for path in (library, tmp_path / "stripped.so"):
+        Compiled(load_problem(model, {}), 1, Library(path, 0)).check()
 
 
 def compile_within(relayout: Program, model: Path, mebibytes: int) -> subprocess.CompletedProcess:

@@ -66,11 +66,10 @@ absl::StatusOr<TestFolder> TestFolder::open(const std::string &path) {
 }
 
 absl::StatusOr<std::unique_ptr<MemoryBuffer>>
-relayout::readFile(StringRef path) {
-  // A copy, which a file that is written meanwhile cannot change.
+relayout::readFile(StringRef path, bool isMapped) {
   auto buffer = MemoryBuffer::getFile(path, /*IsText=*/false,
                                       /*RequiresNullTerminator=*/true,
-                                      /*IsVolatile=*/true);
+                                      /*IsVolatile=*/!isMapped);
   if (!buffer)
     return invalid("cannot read the file: ", buffer.getError().message());
   if ((*buffer)->getBufferSize() == 0)

@@ -10,9 +10,10 @@
 
 namespace relayout {
 
-/// Fails for an empty file too. The message leaves out the path.
+/// Fails for an empty file too. The message leaves out the path. Unless the
+/// file `isMapped`, writing it meanwhile does not change the buffer.
 absl::StatusOr<std::unique_ptr<llvm::MemoryBuffer>>
-readFile(llvm::StringRef path);
+readFile(llvm::StringRef path, bool isMapped = false);
 
 /// Loads and verifies ONNX, MLIR text or MLIR bytecode. Text must have a name
 /// that ends in `.mlir`, and only ONNX can be cut. Errors are diagnostics.

@@ -63,7 +63,9 @@ int main(int argc, char **argv) {
                    "from source\n";
       return 1;
     }
-    words.insert(words.begin(), {"--eh-frame-hdr", begin});
+    // With the weights last, they need not pass through the linker.
+    words.insert(words.begin(),
+                 {"--eh-frame-hdr", "-zlrodata-after-bss", begin});
     words.insert(words.end(), {bundle / "lib/libc_nonshared.a", "--as-needed"});
     std::ranges::copy(findCLibraries(), std::back_inserter(words));
     words.push_back(bundle / "lib/crtendS.o");

@@ -49,7 +49,8 @@ LogicalResult Command::execute() {
   }
   MLIRContext context;
   DiagnosticPrinter printer(&context, modelPath);
-  auto file = readFile(modelPath);
+  auto file = readFile(modelPath,
+                       readsOnce() && StringRef(modelPath).ends_with(".onnx"));
   if (!file.ok())
     return emitError(UnknownLoc::get(&context), messageOf(file.status()));
   return runOnFile(std::move(*file), context);

@@ -60,6 +60,8 @@ private:
   virtual mlir::LogicalResult run(Model &model) = 0;
   /// Whether `run` fixes all open sizes to those of files that it reads.
   virtual bool readsShapes() const { return false; }
+  /// Whether nothing but the importer reads the model, which needs no copy.
+  virtual bool readsOnce() const { return false; }
   /// The files that `run` writes, none of which may be a file of the model.
   virtual std::vector<std::string> getWrittenPaths() const { return {}; }
 

@@ -20,6 +20,7 @@ public:
 
 private:
   LogicalResult run(Model &model) override;
+  bool readsOnce() const override { return true; }
   std::vector<std::string> getWrittenPaths() const override {
     return {outputPath, getHeaderPath()};
   }
