@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,12 +32,21 @@ class Samples:
         return next(self.rest, None)
 
 
-def to_int8(source: Path, path: Path) -> None:
-    """Weights have 7 bits, as the peers' sums would saturate without VNNI."""
+def to_int8(source: Path, path: Path, has_seven_bits: bool = True) -> None:
+    """With all 8 bits in the weights, the peers' sums saturate without VNNI.
+
+    Preparing folds batch norms. One that stayed would cost ONNX Runtime two transposes, and a
+    return to floats.
+    """
     logging.disable(logging.WARNING)
-    unsigned = quantization.QuantType.QUInt8
+    quantization.quant_pre_process(source, path, skip_symbolic_shape=True)
     quantization.quantize_static(
-        source, path, Samples(source), per_channel=True, reduce_range=True, activation_type=unsigned
+        path,
+        path,
+        Samples(source),
+        per_channel=True,
+        reduce_range=has_seven_bits,
+        activation_type=quantization.QuantType.QUInt8,
     )
 
 
@@ -61,4 +71,8 @@ def make_four_bit_product(rows: int, path: Path) -> None:
 
 
 # By the end of a network's name. What comes before that names its source.
-CONVERTERS: dict[str, Callable[[Path, Path], None]] = {"int8": to_int8, "f16": to_f16}
+CONVERTERS: dict[str, Callable[[Path, Path], None]] = {
+    "int8": to_int8,
+    "full8": partial(to_int8, has_seven_bits=False),
+    "f16": to_f16,
+}

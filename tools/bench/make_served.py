@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import timm
 import torch
 import transformers
 from huggingface_hub import hf_hub_download
@@ -100,6 +101,11 @@ def download(source: str, path: Path) -> None:
     shutil.copyfile(hf_hub_download(source, "onnx/model.onnx"), path)
 
 
+def export_classifier(source: str, path: Path) -> None:
+    model, image = timm.create_model(source, pretrained=True), torch.randn(1, 3, 224, 224)
+    torch.onnx.export(model.eval(), (image,), str(path), opset_version=17, dynamo=False)
+
+
 SERVED: dict[str, Callable[[Path], None]] = {
     "served_wav2vec2": partial(
         export_whole, "Wav2Vec2ForCTC", "facebook/wav2vec2-base-960h", ["logits"]
@@ -112,8 +118,12 @@ SERVED: dict[str, Callable[[Path], None]] = {
     ),
     "served_detr": export_detr,
 }
+# These have fixed sizes, and are there to be quantized.
+TRAINED: dict[str, Callable[[Path], None]] = {
+    "trained_resnet50": partial(export_classifier, "resnet50.a1_in1k"),
+}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for network in sys.argv[2:]:
-        SERVED[network](Path(sys.argv[1], f"{network}.onnx"))
+        (SERVED | TRAINED)[network](Path(sys.argv[1], f"{network}.onnx"))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from bench.busy import busy_neighbours
@@ -10,7 +11,7 @@ from bench.compiled import Compiled, Library, compile_library
 from bench.peers import PEERS
 from bench.problem import Engine, Problem, Shape
 from bench.reference import load_problem
-from bench.timing import time_in_turns
+from bench.timing import TURN_SECONDS, time_in_turns
 
 OURS = "relayout"
 DIRECT = "without Winograd"
@@ -87,7 +88,8 @@ def compare(
             peer = PEERS[name].load(problem, result.threads)
             peer.check()
             engines[name] = peer
-    turns = {name: engine.take_turn for name, engine in engines.items()}
+    turn = min(TURN_SECONDS, settings.seconds / 10)
+    turns = {name: partial(engine.take_turn, turn) for name, engine in engines.items()}
     with busy_neighbours(settings.neighbours):
         result.seconds = time_in_turns(turns, settings.seconds)
     # The workspace now holds what earlier runs left in it.

@@ -56,10 +56,10 @@ class Engine(ABC):
     def run(self) -> None:
         """Computes `outputs` from the problem's inputs. This is all that is timed."""
 
-    def take_turn(self) -> list[float]:
+    def take_turn(self, seconds: float = timing.TURN_SECONDS) -> list[float]:
         if self.checked_seconds > timing.VERY_SLOW_SECONDS:
             return [self.checked_seconds]
-        return timing.take_turn(self.run)
+        return timing.take_turn(self.run, seconds)
 
     def run_to_check(self) -> None:
         (self.checked_seconds,) = timing.repeat(self.run, 0)

@@ -36,7 +36,7 @@ def load_problem(
 ) -> Problem:
     """The reference runs with its optimizations off.
 
-    `NAME_int8.onnx` and `NAME_f16.onnx` are judged by their source `NAME.onnx`, if that is there.
+    A converted network, such as `NAME_int8.onnx`, is judged by `NAME.onnx`, if that is there.
     """
     inputs = inputs or make_inputs(path, shapes)
     options = onnxruntime.SessionOptions()
@@ -50,6 +50,6 @@ def load_problem(
         raise BenchError(f"ONNX Runtime gives no reference to check by: {error}") from error
     names = [output.name for output in session.get_outputs()]
     stem, _, kind = path.stem.rpartition("_")
-    has_source = stem and kind in ("int8", "f16") and path.with_stem(stem).exists()
+    has_source = stem and kind in ("int8", "full8", "f16") and path.with_stem(stem).exists()
     source = load_problem(path.with_stem(stem), shapes).expected if has_source else None
     return Problem(path, inputs, dict(zip(names, outputs, strict=True)), source)

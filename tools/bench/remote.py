@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.problem import BenchError, Engine, Problem
+from bench.timing import TURN_SECONDS
 
 # The longest that compiling or running may take.
 PATIENCE_SECONDS = 300
@@ -67,8 +68,8 @@ class Remote(Engine):
     def run(self) -> None:
         self.ask("run")
 
-    def take_turn(self) -> list[float]:
-        return list(self.ask("take_turn"))
+    def take_turn(self, seconds: float = TURN_SECONDS) -> list[float]:
+        return list(self.ask("take_turn", seconds))
 
     def check(self) -> None:
         self.ask("check")

@@ -38,10 +38,10 @@ def repeat(run: Callable[[], None], seconds: float) -> list[float]:
     return durations
 
 
-def take_turn(run: Callable[[], None]) -> list[float]:
+def take_turn(run: Callable[[], None], seconds: float = TURN_SECONDS) -> list[float]:
     """The durations of a few runs, after others that wake threads and warm caches."""
-    warm_up = repeat(run, WARM_UP_SECONDS)
-    durations = warm_up if warm_up[0] > SLOW_SECONDS else repeat(run, TURN_SECONDS)
+    warm_up = repeat(run, min(WARM_UP_SECONDS, seconds / 2))
+    durations = warm_up if warm_up[0] > SLOW_SECONDS else repeat(run, seconds)
     wait_until_idle()
     return durations
 

@@ -13,13 +13,14 @@ FOLDER = CACHE / "zoo"
 EXPORTED = {
     "zoo": "make_zoo",
     **dict.fromkeys(["hybrid", "others", "branches", "open"], "make_deployed"),
-    "served": "make_served",
+    **dict.fromkeys(["served", "trained"], "make_served"),
 }
 # The sets with fewer bits. All but the products are made from those.
 CONVERTED = {
     "quantized": [
         f"{name}_int8" for name in ("resnet50", "resnext50", "mobilenet_v2", "unet", "grouped_conv")
     ],
+    "bits": ["trained_resnet50_int8", "trained_resnet50_full8"],
     "half": ["resnet50_f16"],
     "products": [f"rows_{rows}_int4" for rows in (1, 8, 256)],
 }

@@ -24,7 +24,7 @@ def serve(module: str) -> None:
                 worker = importlib.import_module(f"bench.workers.{module}").Worker
                 engine = worker(Problem(Path(path), inputs, expected), threads, **options)
             else:
-                answer = getattr(engine, method)()
+                answer = getattr(engine, method)(*arguments)
         except Exception as failure:
             error = textwrap.shorten(str(failure) or repr(failure), 200)
         pickle.dump((error, answer), answers)
