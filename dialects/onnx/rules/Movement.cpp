@@ -142,17 +142,22 @@ static LogicalResult importExpand(Node &node, SizedBuilder &graph) {
   return node.yield(expand(graph, node.getInput(0), *extents));
 }
 
-/// Joins `count` copies of `input` along an axis.
-static Value repeatAxis(SizedBuilder &graph, Value input, int64_t axis,
-                        const Size &count) {
-  Sizes shape = graph.getSizes(input);
-  ArrayRef<Size> extents = shape;
-  Sizes split{product(extents.take_front(axis)), 1,
-              product(extents.drop_front(axis))};
-  shape[axis] *= count;
+/// Joins copies of `input` along some of its axes, in one broadcast.
+static Value repeatAxes(SizedBuilder &graph, Value input,
+                        ArrayRef<int64_t> axes, const Sizes &repeats) {
+  Sizes shape = graph.getSizes(input), split{1}, counts{1};
+  for (auto [axis, extent] : llvm::enumerate(shape)) {
+    if (!llvm::is_contained(axes, static_cast<int64_t>(axis))) {
+      split.back() *= extent;
+      continue;
+    }
+    split.insert(split.end(), {1, extent});
+    counts.insert(counts.end(), {repeats[axis], 1});
+    extent *= repeats[axis];
+  }
   if (absl::Status status = checkShape(toShape(shape)); !status.ok())
     return graph.fail(messageOf(status), input);
-  return graph.reshape(graph.broadcast(graph.reshape(input, split), {count, 1}),
+  return graph.reshape(graph.broadcast(graph.reshape(input, split), counts),
                        shape);
 }
 
@@ -175,9 +180,17 @@ static LogicalResult importTile(Node &node, SizedBuilder &graph) {
     if (extent != 1)
       repeat = 1;
   Value result = expand(graph, node.getInput(0), broadcast);
+  Shape axes;
   for (int64_t axis : llvm::seq(std::ssize(shape)))
-    if (!graph.failed() && (*repeats)[axis] != broadcast[axis])
-      result = repeatAxis(graph, result, axis, (*repeats)[axis]);
+    if ((*repeats)[axis] != broadcast[axis])
+      axes.push_back(axis);
+  // Each takes two axes of the broadcast.
+  constexpr size_t kAtOnce = (Layout::kMaxRank - 1) / 2;
+  for (size_t first = 0; first < axes.size() && !graph.failed();
+       first += kAtOnce)
+    result = repeatAxes(graph, result,
+                        ArrayRef(axes).drop_front(first).take_front(kAtOnce),
+                        *repeats);
   return node.yield(result);
 }
 
