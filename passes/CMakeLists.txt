@@ -17,6 +17,7 @@ relayout_library(RelayoutPasses
   layout/LogicalGraph.cpp
   layout/Problem.cpp
   layout/Route.cpp
+  linalg/CheaperForms.cpp
   linalg/ConvertNNToLinalg.cpp
   linalg/LowerContractions.cpp
   linalg/LowerElementwise.cpp
@@ -37,6 +38,7 @@ relayout_library(RelayoutPasses
   quantize/QuantizedMatrix.cpp
   quantize/Requantize.cpp
   quantize/UseIntegers.cpp
+  quantize/WidenBytes.cpp
   quantize/WidenWeights.cpp
   raise/ConvertLinalgToNN.cpp
   raise/Draft.cpp
@@ -116,6 +118,7 @@ relayout_library(RelayoutX86
   cpu/ShareCalls.cpp
   cpu/TileEmitter.cpp
   cpu/VectorMemory.cpp
+  cpu/WordViews.cpp
   cpu/aarch64/Dots.cpp
   cpu/x86/Dots.cpp
   LINK RelayoutKernels)

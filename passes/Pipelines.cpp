@@ -44,6 +44,7 @@ void relayout::buildOptimizePipeline(OpPassManager &pm,
   if (options.winograd)
     pm.addPass(createUseWinogradPass(
         {layout.target, /*points=*/0, options.weightGrowth}));
+  pm.addPass(createWidenBytesPass({layout.target}));
   if (options.weightType != "f32")
     pm.addPass(createNarrowWeightsPass({options.weightType}));
   // It comes after the passes that make convolutions, or change their types.

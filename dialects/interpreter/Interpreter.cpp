@@ -95,10 +95,10 @@ static FailureOr<Tensor> computeAs(Operation *op, ArrayRef<Tensor> operands,
                    reference::runReduction<T>(op, arrays, result) ||
                    reference::runMovement<T>(op, arrays, result) ||
                    reference::runSequential<T>(op, arrays, result) ||
-                   reference::runWindow<T>(op, arrays, result);
+                   reference::runWindow<T>(op, arrays, result) ||
+                   reference::runWinograd<T>(op, arrays[0], result);
   if constexpr (!std::is_integral_v<T>)
-    isHandled = isHandled || reference::runRecurrence(op, arrays, result) ||
-                reference::runWinograd(op, arrays[0], result);
+    isHandled = isHandled || reference::runRecurrence(op, arrays, result);
   if (!isHandled)
     return op->emitOpError("cannot be interpreted");
 

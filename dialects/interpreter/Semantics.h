@@ -102,7 +102,9 @@ bool runWindow(mlir::Operation *op, llvm::ArrayRef<BasicArray<T>> operands,
                BasicArray<T> &result);
 bool runRecurrence(mlir::Operation *op, llvm::ArrayRef<Array> operands,
                    Array &result);
-bool runWinograd(mlir::Operation *op, const Array &input, Array &result);
+template <typename T>
+bool runWinograd(mlir::Operation *op, const BasicArray<T> &input,
+                 BasicArray<T> &result);
 
 } // namespace relayout::nn::reference
 

@@ -6,19 +6,21 @@
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
-using reference::Array;
+using reference::BasicArray;
 
 /// Visits each element of a tile that contributes to each element of `points`,
 /// with its index in `plain` and its coefficient.
-template <typename Op>
-static void
-forEachPair(Op op, const Array &points, const Array &plain, bool isInput,
-            function_ref<void(const Shape &, const Shape &, double)> visit) {
+/// Returns the scale of the outputs.
+template <typename Op, typename T, typename Visitor>
+static int64_t forEachPair(Op op, const BasicArray<T> &points,
+                           const BasicArray<T> &plain, bool isInput,
+                           const Visitor &visit) {
   Window window = op.getWindow();
   std::vector<Winograd> axes;
   Shape pointCounts, elementCounts;
+  int64_t scale = 1;
   for (auto [tile, size] : llvm::zip(op.getTile(), op.getSize())) {
-    axes.emplace_back(tile, size);
+    scale *= axes.emplace_back(tile, size, std::is_integral_v<T>).scale;
     pointCounts.push_back(tile + size - 1);
     elementCounts.push_back(isInput ? tile + size - 1 : tile);
   }
@@ -44,25 +46,36 @@ forEachPair(Op op, const Array &points, const Array &plain, bool isInput,
                                : axes[i].output[element[i]][point];
       }
       if (coefficient != 0)
-        visit(index, place, coefficient);
+        visit(index, place, static_cast<T>(coefficient));
     });
   });
+  return scale;
 }
 
-bool reference::runWinograd(Operation *op, const Array &input, Array &result) {
-  if (auto forward = dyn_cast<WinogradInputOp>(op))
-    forEachPair(
-        forward, result, input, /*isInput=*/true,
-        [&](const Shape &point, const Shape &element, double coefficient) {
-          result[point] += coefficient * input[element];
-        });
-  else if (auto backward = dyn_cast<WinogradOutputOp>(op))
-    forEachPair(
-        backward, input, result, /*isInput=*/false,
-        [&](const Shape &point, const Shape &element, double coefficient) {
-          result[element] += coefficient * input[point];
-        });
-  else
+template <typename T>
+bool reference::runWinograd(Operation *op, const BasicArray<T> &input,
+                            BasicArray<T> &result) {
+  if (auto forward = dyn_cast<WinogradInputOp>(op)) {
+    forEachPair(forward, result, input, /*isInput=*/true,
+                [&](const Shape &point, const Shape &element, T coefficient) {
+                  result[point] += coefficient * input[element];
+                });
+    return true;
+  }
+  auto backward = dyn_cast<WinogradOutputOp>(op);
+  if (!backward)
     return false;
+  ExactDivision division(
+      forEachPair(backward, input, result, /*isInput=*/false,
+                  [&](const Shape &point, const Shape &element, T coefficient) {
+                    result[element] += coefficient * input[point];
+                  }));
+  if constexpr (std::is_integral_v<T>)
+    for (T &element : result.data)
+      element = division.apply(element);
   return true;
 }
+
+template bool reference::runWinograd(Operation *, const Array &, Array &);
+template bool reference::runWinograd(Operation *, const IntegerArray &,
+                                     IntegerArray &);

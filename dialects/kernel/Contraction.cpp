@@ -19,10 +19,11 @@ LogicalResult DotOp::verify() {
       getInstruction().depth == 1)
     return emitOpError("must name an instruction that multiplies words");
   const DotInstruction &dot = getInstruction();
-  if (!getData().getType().isInteger(8 * dot.depth) ||
+  if (!getData().getType().isInteger(8 * dot.getWordBytes()) ||
       std::cmp_less(getLanes(), dot.columns))
     return emitOpError("must have words of ")
-           << dot.depth << " bytes, and at least " << dot.columns << " lanes";
+           << dot.getWordBytes() << " bytes, and at least " << dot.columns
+           << " lanes";
   return success();
 }
 
@@ -80,9 +81,9 @@ LoadOp kernel::findLoad(Value factor) {
 }
 
 template <typename Extension>
-static bool isByte(Value factor) {
+static bool isExtended(Value factor, unsigned width) {
   auto wide = factor.getDefiningOp<Extension>();
-  return wide && wide.getIn().getType().isInteger(8) &&
+  return wide && wide.getIn().getType().isInteger(width) &&
          wide.getIn() == findLoad(factor);
 }
 
@@ -102,7 +103,8 @@ void StageAnalysis::findContraction() {
 
   auto getPlace = [&](Value factor) { return getNumber(findLoad(factor)); };
   auto areBytes = [](Value data, Value weights) {
-    return isByte<arith::ExtUIOp>(data) && isByte<arith::ExtSIOp>(weights);
+    return isExtended<arith::ExtUIOp>(data, 8) &&
+           isExtended<arith::ExtSIOp>(weights, 8);
   };
   // Unless their types tell them apart, the data is what is loaded first.
   auto &[data, weights] = factors = {(*operands)[0], (*operands)[1]};
@@ -113,6 +115,8 @@ void StageAnalysis::findContraction() {
   open.contraction = {getPlace(data), getPlace(weights), nullptr,
                       areBytes(data, weights)};
   open.contraction->unpackWork = findWord(weights).second;
+  open.contraction->isOfShorts = isExtended<arith::ExtSIOp>(data, 16) &&
+                                 isExtended<arith::ExtSIOp>(weights, 16);
   open.setInstruction(
       dot ? dot.getInstruction()
           : *DotInstruction::find(update.getType().isF32() ? "fma" : "mul"));

@@ -38,6 +38,7 @@ static constexpr auto kKnown = std::to_array<KnownAttribute>({
     {kRareAttr, is<UnitAttr>, "a unit attribute"},
     {"nn.scratch", is<IntegerAttr>, "an integer"},
     {kSequentialAttr, is<UnitAttr>, "a unit attribute"},
+    {kSkipsNanAttr, is<UnitAttr>, "a unit attribute"},
     {"nn.stages", is<IntegerAttr>, "an integer"},
     {"nn.transposed", is<DenseI64ArrayAttr>, "an array of i64"},
     {kUnfoldAttr, is<UnitAttr>, "a unit attribute"},

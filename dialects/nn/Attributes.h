@@ -41,6 +41,9 @@ inline constexpr llvm::StringLiteral kRareAttr = "nn.rare";
 /// On an exponential whose results may be denormal. The others give 0 there.
 inline constexpr llvm::StringLiteral kDenormalAttr = "nn.denormal";
 
+/// On a maximum that may pass over a NaN, as its user gives one anyway.
+inline constexpr llvm::StringLiteral kSkipsNanAttr = "nn.skips_nan";
+
 /// On a linalg op whose stage is to be `deferred`.
 inline constexpr llvm::StringLiteral kDeferredAttr = "nn.deferred";
 

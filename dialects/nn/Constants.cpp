@@ -38,10 +38,14 @@ std::optional<ElementType> nn::getElementType(Type type) {
   for (ElementType candidate :
        {ElementType::F32, ElementType::I64, ElementType::I32, ElementType::Bool,
         ElementType::U8, ElementType::F16, ElementType::BF16, ElementType::F64,
-        ElementType::I8})
+        ElementType::I8, ElementType::I16})
     if (toMlirType(type.getContext(), candidate) == getElementTypeOrSelf(type))
       return candidate;
   return std::nullopt;
+}
+
+bool nn::isModelType(Type type) {
+  return getElementType(type).value_or(ElementType::I16) != ElementType::I16;
 }
 
 ElementsAttr nn::getConstantAttr(Value value) {

@@ -13,6 +13,9 @@ namespace relayout::nn {
 mlir::Type toMlirType(mlir::MLIRContext *context, ElementType type);
 /// The element type of a scalar or shaped type, if the dialect has it.
 std::optional<ElementType> getElementType(mlir::Type type);
+/// Whether a model's own tensors may have that element type. `i16` is only for
+/// what rewrites make of bytes.
+bool isModelType(mlir::Type type);
 
 /// The attribute of the constant op that defines `value`, or null.
 mlir::ElementsAttr getConstantAttr(mlir::Value value);

@@ -91,8 +91,12 @@ bool nn::holdsShortFloats(Value value) {
   return isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(value));
 }
 
+bool nn::holdsNarrowIntegers(Value value) {
+  return holdsBytes(value) || getElementTypeOrSelf(value).isInteger(16);
+}
+
 Type nn::getProductType(ValueRange operands) {
-  return holdsBytes(operands[0])
+  return holdsNarrowIntegers(operands[0])
              ? IntegerType::get(operands[0].getContext(), 32)
              : getElementTypeOrSelf(operands[0]);
 }

@@ -59,6 +59,8 @@ struct WindowAttrs {
 
 /// Whether `value` holds integers of 8 bits, with or without a sign.
 bool holdsBytes(mlir::Value value);
+/// Whether it holds those, or integers of 16 bits.
+bool holdsNarrowIntegers(mlir::Value value);
 /// Whether it holds floats of 16 bits.
 bool holdsShortFloats(mlir::Value value);
 /// Whether `op` sums products of its data and its weights.

@@ -308,6 +308,11 @@ static absl::StatusOr<int64_t> countPoints(Op op, const Shape &input) {
   int64_t points = 1;
   for (auto [tile, size] : llvm::zip(op.getTile(), op.getSize()))
     points *= tile + size - 1;
+  if (getElementTypeOrSelf(op.getInput()).isInteger() &&
+      !Winograd::isExact(op.getTile(), op.getSize()))
+    return invalid("tile ", toString(op.getTile().vec()), " and window ",
+                   toString(op.getSize().vec()),
+                   " make too many points for integers");
   return points;
 }
 

@@ -60,7 +60,8 @@ double CpuPrices::schedule(LoopNest nest) const {
   if (nest.isRare)
     return estimateSkipping(nest);
   nest.simplify();
-  if (nest.contraction && nest.contraction->isOfBytes)
+  if (nest.contraction &&
+      (nest.contraction->isOfBytes || nest.contraction->isOfShorts))
     if (std::optional<OpenNest> words = inWords(toOpen(nest), machine))
       nest = toPlain(*words);
   return chooseRegisterTile(nest, machine).cycles;

@@ -67,12 +67,27 @@ std::vector<Shape> relayout::listLanes(const LoopNest &nest, int64_t width) {
   return options;
 }
 
+/// Whether lanes are stored apart, and the next elements in memory belong to
+/// other points.
+static bool needsNeighbours(const LoopNest &nest, const Shape &lanes) {
+  const Access &store = nest.accesses.back();
+  for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
+    if (store.address[loop] == 1)
+      return lanes[loop] == 1 && product(lanes) > 1;
+  return false;
+}
+
 /// The most results in a register tile that repay their code.
 static int64_t getMaxPoints(const LoopNest &nest, const Shape &lanes,
                             const CpuMachine &machine) {
-  // Without a reduction a tile only saves loop overhead.
-  if (!nest.reduces())
-    return nest.finishWork > 24 ? 1 : nest.finishWork > 8 ? 2 : 4;
+  // Without a reduction a tile saves loop overhead, lets one long function
+  // overlap another, and gives lanes that are stored apart their neighbours.
+  if (!nest.reduces()) {
+    if (nest.accesses.size() <= 4 || nest.finishWork <= 8 ||
+        needsNeighbours(nest, lanes))
+      return 4;
+    return nest.finishWork > 24 ? 1 : 2;
+  }
   if (nest.isRare)
     return 4;
   // Sums across the lanes of one operand share no loads, and end in much code.
@@ -175,7 +190,11 @@ static const Access *findReusedOperand(const LoopNest &nest,
                                        std::vector<size_t> &reusingLoops) {
   auto operand =
       std::ranges::find(nest.accesses, Access::Role::Step, &Access::role);
-  if (operand == nest.accesses.end())
+  // The first operand of a gather is only its table.
+  if (operand == nest.accesses.end() ||
+      std::ranges::any_of(nest.accesses, [](const Access &access) {
+        return access.indirect.has_value();
+      }))
     return nullptr;
   for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
     if (!operand->dependsOn(loop) &&
@@ -184,9 +203,32 @@ static const Access *findReusedOperand(const LoopNest &nest,
   return reusingLoops.empty() ? nullptr : &*operand;
 }
 
+/// The stages of a tile take turns, so memory is idle during one that only
+/// computes, as a softmax's exponential does. That one therefore asks for the
+/// next tile's part of a large operand.
+static std::optional<Prefetch> planNextTile(const LoopNest &nest) {
+  constexpr int64_t kFewestBytes = int64_t{1} << 20,
+                    kLargestTile = int64_t{64} << 10;
+  constexpr double kLeastWork = 16;
+  if (nest.outerExtents.empty() || nest.finishWork < kLeastWork)
+    return std::nullopt;
+  for (const Access &access : nest.accesses) {
+    int64_t own = access.address.range(nest.extents).size();
+    if (access.role == Access::Role::Finish && !access.indirect &&
+        !access.isRare && own == product(nest.extents) &&
+        own * access.elementBytes <= kLargestTile &&
+        nest.getRange(access.address).size() * access.elementBytes >=
+            kFewestBytes)
+      return Prefetch{access.buffer, access.address + own, 1};
+  }
+  return std::nullopt;
+}
+
 std::optional<Prefetch> relayout::planPrefetch(const LoopNest &nest,
                                                const Schedule &schedule) {
   constexpr int64_t kFewestBytes = int64_t{64} << 10, kMostTiles = 128;
+  if (!nest.reduces())
+    return planNextTile(nest);
   const Access *weights = findWeights(nest);
   if (!weights || estimateFootprint(*weights, nest.extents) < kFewestBytes)
     return std::nullopt;

@@ -62,7 +62,8 @@ inline bool unpacksWeights(const LoopNest &nest) {
   return nest.contraction && nest.contraction->unpackWork > 0;
 }
 
-/// Cache lines to ask for in each unrolled step of the reduction.
+/// Cache lines to ask for in each unrolled step of the reduction, or else for
+/// each vector.
 struct Prefetch {
   int buffer;
   Linear address;
@@ -73,7 +74,8 @@ struct Prefetch {
 };
 
 /// The first tile of a task waits for weights that the others then reuse. This
-/// spreads the fetching of the next weights over all the tiles instead.
+/// spreads the fetching of the next weights over all the tiles instead. A stage
+/// of a group may fetch its data for the next tile likewise.
 std::optional<Prefetch> planPrefetch(const LoopNest &nest,
                                      const Schedule &schedule);
 

@@ -86,9 +86,20 @@ static std::optional<double> countInstructions(const Access &access,
 
 /// The same for such a store. Vectors that are neighbours in memory are
 /// transposed first, up to four at once.
-static double countScatteredStores(const Access &access,
+static double countScatteredStores(const Access &access, const LoopNest &nest,
                                    const Schedule &schedule,
                                    const FittedCosts &costs) {
+  // Two stores that fill each other's gaps are interleaved.
+  auto isPartner = [&](const Access &other) {
+    return other.role == Access::Role::Store && other.buffer == access.buffer &&
+           other.address.strides == access.address.strides &&
+           std::abs(other.address.offset - access.address.offset) == 1;
+  };
+  for (size_t loop = 0; loop < schedule.tile.size(); ++loop)
+    if (access.address[loop] == 2 &&
+        schedule.lanes[loop] == product(schedule.lanes) &&
+        std::ranges::any_of(nest.accesses, isPartner))
+      return costs.shuffleInstructions;
   double alone =
       costs.extractInstructions * static_cast<double>(product(schedule.lanes));
   for (size_t loop = 0; loop < schedule.tile.size(); ++loop)
@@ -187,8 +198,9 @@ TileModel::TileModel(const LoopNest &nest, const Shape &lanes,
     // Words that are wider than the sums fill more than one register.
     if (nest.contraction && access.role == Access::Role::Step &&
         !isBroadcast(access, lanes))
-      *count *= static_cast<double>(divCeil(
-          nest.contraction->instruction->depth, int64_t{sizeof(float)}));
+      *count *= static_cast<double>(
+          divCeil(nest.contraction->instruction->getWordBytes(),
+                  int64_t{sizeof(float)}));
     // A window that slides along the lanes makes most vectors straddle a line.
     for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
       if (count == 1 && access.role == Access::Role::Step && lanes[loop] > 1 &&
@@ -267,7 +279,7 @@ double TileModel::estimateTile(const Schedule &schedule,
     double loads =
         static_cast<double>(vectors) *
         (instructions[i] ? *instructions[i]
-                         : countScatteredStores(access, schedule, costs));
+                         : countScatteredStores(access, nest, schedule, costs));
     if (unpacksWeights(nest) && access.role == Access::Role::Step &&
         &access != &nest.accesses[nest.contraction->data]) {
       // Words and their scales stay in registers for all their fields.

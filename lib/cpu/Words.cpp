@@ -4,11 +4,15 @@
 
 using namespace relayout;
 
-bool relayout::multipliesBytes(const Workload &workload) {
-  return (workload.kind == Workload::Kind::Conv ||
-          workload.kind == Workload::Kind::MatMul) &&
-         workload.types.size() > 1 && workload.types[0] == ElementType::U8 &&
-         workload.types[1] == ElementType::I8;
+std::vector<const DotInstruction *>
+relayout::listDots(const Workload &workload, const CpuMachine &machine) {
+  using enum ElementType;
+  if ((workload.kind != Workload::Kind::Conv &&
+       workload.kind != Workload::Kind::MatMul) ||
+      workload.types.size() < 2 ||
+      workload.types[0] != (workload.types[1] == I8 ? U8 : I16))
+    return {};
+  return machine.getDots(workload.types[1]);
 }
 
 /// The axis of the data, and that of the weights, along which they are summed.
@@ -32,7 +36,7 @@ static bool hasWords(const Workload &workload, const Layout &data,
 std::optional<Layout> relayout::getWordLayout(const Workload &workload,
                                               const Layout &data, int64_t depth,
                                               int64_t outputs) {
-  if (!multipliesBytes(workload) || !hasWords(workload, data, depth))
+  if (!hasWords(workload, data, depth))
     return std::nullopt;
   auto [own, summed] = getSummedAxes(workload);
   std::vector<int> order(workload.shapes[1].size());
@@ -57,8 +61,9 @@ std::optional<Layout> relayout::getWordLayout(const Workload &workload,
 
 std::optional<std::pair<Workload, Layouts>>
 relayout::inWords(const Workload &workload, const Layouts &layouts,
-                  int64_t depth) {
-  if (!multipliesBytes(workload) || !hasWords(workload, layouts[0], depth))
+                  const DotInstruction &dot) {
+  int64_t depth = dot.depth;
+  if (!hasWords(workload, layouts[0], depth))
     return std::nullopt;
   auto [own, summed] = getSummedAxes(workload);
   if (layouts[1].dims().back() != Layout::Dim{summed, depth})
@@ -73,7 +78,7 @@ relayout::inWords(const Workload &workload, const Layouts &layouts,
         *(block > 1 ? layout.withBlock(axis, block) : layout.withoutBlock(axis))
              .fitTo(shape);
     words.first.types[operand] =
-        depth == 4 ? ElementType::I32 : ElementType::I64;
+        dot.getWordBytes() == 4 ? ElementType::I32 : ElementType::I64;
   }
   return words;
 }
@@ -85,19 +90,22 @@ static bool toWords(OpenAccess &access, size_t loop, int64_t depth) {
                  std::ranges::none_of(access.bounds, isCut) &&
                  std::ranges::none_of(access.guards, isCut);
   access.address.set(loop, depth);
-  access.address = mapSizes(access.address, [&](const Size &bytes) {
-    std::optional<Size> words = divideExactly(bytes, depth);
+  access.address = mapSizes(access.address, [&](const Size &elements) {
+    std::optional<Size> words = divideExactly(elements, depth);
     isWhole &= words.has_value();
     return words.value_or(0);
   });
-  access.elementBytes = depth;
+  access.elementBytes *= depth;
   return isWhole;
 }
 
 std::optional<OpenNest> relayout::inWords(const OpenNest &nest,
                                           const CpuMachine &machine) {
   const Contraction &sum = *nest.contraction;
-  for (const DotInstruction *dot : machine.dots) {
+  if (!sum.isOfBytes && !sum.isOfShorts)
+    return std::nullopt;
+  for (const DotInstruction *dot :
+       machine.getDots(sum.isOfBytes ? ElementType::I8 : ElementType::I16)) {
     for (size_t loop = nest.parallelLoops; loop < nest.extents.size(); ++loop) {
       OpenNest words = nest;
       std::optional<Size> steps = divideExactly(nest.extents[loop], dot->depth);

@@ -24,15 +24,17 @@ const Architecture &Architecture::getHost() {
 #endif
 }
 
-/// The same machine with one more instruction, which is then its best.
+/// The same machine with more instructions, which are then its best.
 static CpuMachine extend(CpuMachine machine, std::string_view name, int64_t isa,
-                         std::string_view features, std::string_view dot,
+                         std::string_view features,
+                         std::initializer_list<std::string_view> dots,
                          std::string_view needs) {
   machine.name = name;
   machine.isa = isa;
   machine.features = features;
   machine.needs = needs;
-  machine.dots.insert(machine.dots.begin(), DotInstruction::find(dot));
+  for (std::string_view dot : dots)
+    machine.dots.insert(machine.dots.begin(), DotInstruction::find(dot));
   return machine;
 }
 
@@ -40,7 +42,8 @@ static std::vector<CpuMachine> makeTable() {
   // From the makers' tables for Skylake and Zen, which agree on these.
   constexpr IssueRates kX86Rates{
       .vectorOps = 2, .loads = 2, .instructions = 5, .latency = 4};
-  std::vector x86Dots{DotInstruction::find("vpmaddubsw"),
+  std::vector x86Dots{DotInstruction::find("vpmaddwd_i16"),
+                      DotInstruction::find("vpmaddubsw"),
                       DotInstruction::find("vpmaddwd")};
   CpuMachine avx2{.name = "x86-avx2",
                   .family = "x86-avx2",
@@ -92,18 +95,20 @@ static std::vector<CpuMachine> makeTable() {
       .rates = {.vectorOps = 4, .loads = 3, .instructions = 6, .latency = 4},
       .dots = {DotInstruction::find("sadalp")}};
   CpuMachine i8mm = extend(neon, "aarch64-i8mm", kNeonI8mm, "+dotprod,+i8mm",
-                           "usmmla", "NEON, and I8MM if it multiplies bytes");
+                           {"usmmla"}, "NEON, and I8MM if it multiplies bytes");
   i8mm.dots.back() = DotInstruction::find("usdot");
   return {
       avx2,
-      extend(avx2, "x86-avx2-vnni", kAvx2Vnni, "+avxvnni", "vpdpbusd",
+      extend(avx2, "x86-avx2-vnni", kAvx2Vnni, "+avxvnni",
+             {"vpdpbusd", "vpdpwssd"},
              "AVX2, FMA, and VNNI if it multiplies bytes"),
       both,
       avx512,
-      extend(avx512, "x86-avx512-vnni", kAvx512Vnni, "+avx512vnni", "vpdpbusd",
+      extend(avx512, "x86-avx512-vnni", kAvx512Vnni, "+avx512vnni",
+             {"vpdpbusd", "vpdpwssd"},
              "AVX-512 (F, BW, DQ, VL), and VNNI if it multiplies bytes"),
       neon,
-      extend(neon, "aarch64-dotprod", kNeonDotProd, "+dotprod", "sdot",
+      extend(neon, "aarch64-dotprod", kNeonDotProd, "+dotprod", {"sdot"},
              "NEON, and DotProd if it multiplies bytes"),
       i8mm,
   };
@@ -120,6 +125,15 @@ bool CpuMachine::runsHere() const {
 #else
   return false;
 #endif
+}
+
+std::vector<const DotInstruction *>
+CpuMachine::getDots(ElementType weights) const {
+  std::vector<const DotInstruction *> fitting = dots;
+  std::erase_if(fitting, [&](const DotInstruction *dot) {
+    return dot->weights != weights;
+  });
+  return fitting;
 }
 
 CpuMachine CpuMachine::limitedToAvx2(bool isLimited) const {

@@ -40,6 +40,8 @@ struct CpuMachine {
   /// The machine whose instructions run the schedules of this one.
   CpuMachine limitedToAvx2(bool isLimited) const;
   bool runsHere() const;
+  /// Those of `dots` that take such weights.
+  std::vector<const DotInstruction *> getDots(ElementType weights) const;
 
   /// As `--target` has it.
   std::string_view name;
@@ -68,8 +70,8 @@ struct CpuMachine {
   bool multipliesByLane = false;
   int64_t l1Bytes, l2Bytes, l3Bytes = 16 << 20;
   IssueRates rates;
-  /// The instructions for products of bytes, from the best. The last takes any
-  /// weights.
+  /// The instructions for products of narrow integers, from the best. The last
+  /// for each type takes any weights.
   std::vector<const DotInstruction *> dots;
   FittedCosts costs;
 };

@@ -21,11 +21,11 @@ static constexpr auto kInstructions = std::to_array<DotInstruction>({
      .scratchRegisters = 2,
      .largestPair = INT16_MAX / UINT8_MAX,
      .reason = ", which its weights cannot saturate"},
-    // The bytes are widened first.
+    // The bytes are widened first, which a tile shares among its results.
     {.name = "vpmaddwd",
      .depth = 4,
      .columns = 8,
-     .work = 4,
+     .work = 5,
      .scratchRegisters = 5,
      .reason = ", as its weights might saturate vpmaddubsw"},
     // Every machine has these two, for one product in each lane.
@@ -62,6 +62,20 @@ static constexpr auto kInstructions = std::to_array<DotInstruction>({
      .work = 4,
      .scratchRegisters = 5,
      .reason = ", after widening them"},
+    // These two take factors that have 16 bits in memory.
+    {.name = "vpdpwssd",
+     .data = I16,
+     .weights = I16,
+     .depth = 2,
+     .columns = 8,
+     .extension = "llvm.x86.avx512.vpdpwssd"},
+    {.name = "vpmaddwd_i16",
+     .data = I16,
+     .weights = I16,
+     .depth = 2,
+     .columns = 8,
+     .work = 2,
+     .scratchRegisters = 1},
 });
 
 absl::Span<const DotInstruction> DotInstruction::getAll() {

@@ -19,6 +19,7 @@ struct DotInstruction {
   static const DotInstruction *find(std::string_view name);
   int32_t getNumber() const { return this - getAll().data(); }
 
+  int64_t getWordBytes() const { return depth * byteWidth(weights); }
   /// Whether its sums are exact, given a `Contraction::largestPair`.
   bool isExactFor(std::optional<int64_t> pair) const {
     return !largestPair || (pair && pair <= largestPair);

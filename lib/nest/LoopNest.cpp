@@ -247,6 +247,9 @@ Shape relayout::getScheduleKey(const LoopNest &nest) {
                {static_cast<int64_t>(role), isSkippable, indirect.has_value(),
                 isSeldomRead, elementBytes, std::ssize(bounds)});
     addStrides(address);
+    // Neighbouring stores may be joined.
+    if (role == AccessRole::Store && &access != accesses.data())
+      key.push_back(address.offset - (&access)[-1].address.offset == 1);
     for (size_t loop = 0; loop < extents.size(); ++loop)
       key.push_back(access.dependsOn(loop) + access.variesAlong(loop));
     for (const auto &[index, limit] : bounds) {

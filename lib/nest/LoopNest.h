@@ -140,6 +140,8 @@ struct Contraction {
   const DotInstruction *instruction = nullptr;
   /// Whether the data is unsigned bytes, and the weights are signed ones.
   bool isOfBytes = false;
+  /// Whether both are signed integers of 16 bits.
+  bool isOfShorts = false;
   /// If such weights are known, the most that two neighbours sum to in size.
   std::optional<int64_t> largestPair;
   /// If the weights are fields of words, which the last loop counts: the

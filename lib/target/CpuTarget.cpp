@@ -35,8 +35,9 @@ public:
   }
 
 private:
-  /// The machine's instructions that are exact for a product of bytes.
-  std::vector<const DotInstruction *> listDots(const Workload &workload) const;
+  /// The machine's instructions that are exact for a product of integers.
+  std::vector<const DotInstruction *>
+  listExactDots(const Workload &workload) const;
   WorkloadNest describe(const Workload &workload, const Layouts &layouts) const;
   double estimate(const LoopNest &nest) const {
     return estimateKernel(nest, chooseRegisterTile(nest, machine), machine);
@@ -53,10 +54,8 @@ private:
 } // namespace
 
 std::vector<const DotInstruction *>
-CpuTarget::listDots(const Workload &workload) const {
-  if (!multipliesBytes(workload))
-    return {};
-  std::vector<const DotInstruction *> dots = machine.dots;
+CpuTarget::listExactDots(const Workload &workload) const {
+  std::vector<const DotInstruction *> dots = listDots(workload, machine);
   std::erase_if(dots, [&](const DotInstruction *dot) {
     return dot->largestPair && !dot->isExactFor(findLargestPair(workload));
   });
@@ -67,11 +66,12 @@ CpuTarget::listDots(const Workload &workload) const {
 /// block unused.
 std::vector<Layout> CpuTarget::inputLayouts(const Workload &workload) const {
   const Shape &data = workload.shapes[0];
-  if (!multipliesBytes(workload) || workload.kind != Workload::Kind::Conv ||
+  std::vector<const DotInstruction *> dots = listDots(workload, machine);
+  if (dots.empty() || workload.kind != Workload::Kind::Conv ||
       workload.groups > 1 || data[kChannels] >= machine.blocks.back())
     return {};
-  return {Layout::plain(std::ssize(data))
-              .withBlock(kChannels, machine.dots.back()->depth)};
+  return {
+      Layout::plain(std::ssize(data)).withBlock(kChannels, dots.back()->depth)};
 }
 
 std::vector<Layout> CpuTarget::kernelLayouts(const Workload &workload,
@@ -87,7 +87,7 @@ std::vector<Layout> CpuTarget::kernelLayouts(const Workload &workload,
                         ? results.back()
                         : results[kChannels];
   std::vector<Layout> ofWords;
-  for (const DotInstruction *dot : machine.dots)
+  for (const DotInstruction *dot : listDots(workload, machine))
     if (std::optional<Layout> words =
             getWordLayout(workload, data, dot->depth, lanes);
         words && !std::ranges::count(ofWords, *words) &&
@@ -157,7 +157,7 @@ double CpuTarget::cost(const Workload &workload, const Layouts &layouts) const {
   for (auto [size, stride, dilation, before, after] : window)
     absl::StrAppend(
         &key, ";", absl::StrJoin({size, stride, dilation, before, after}, " "));
-  for (const DotInstruction *dot : listDots(workload))
+  for (const DotInstruction *dot : listExactDots(workload))
     absl::StrAppend(&key, ";", dot->getNumber());
   for (ElementType type : types)
     absl::StrAppend(&key, ";", toString(type));
@@ -172,8 +172,8 @@ WorkloadNest CpuTarget::describe(const Workload &workload,
                                  const Layouts &layouts) const {
   const DotInstruction *instruction = nullptr;
   std::optional<std::pair<Workload, Layouts>> words;
-  for (const DotInstruction *dot : listDots(workload)) {
-    words = inWords(workload, layouts, dot->depth);
+  for (const DotInstruction *dot : listExactDots(workload)) {
+    words = inWords(workload, layouts, *dot);
     if (words) {
       instruction = dot;
       break;
@@ -185,7 +185,8 @@ WorkloadNest CpuTarget::describe(const Workload &workload,
   if (words)
     nest.setInstruction(*instruction);
   // Sums are mostly stored as bytes again, after a longer epilogue.
-  if (multipliesBytes(workload)) {
+  if (!listDots(workload, machine).empty() &&
+      workload.types[0] == ElementType::U8) {
     nest.finishWork *= 3;
     nest.accesses.back().elementBytes = 1;
   }

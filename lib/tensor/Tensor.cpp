@@ -15,7 +15,7 @@
 using namespace relayout;
 
 int64_t relayout::byteWidth(ElementType type) {
-  constexpr std::array kWidths{1, 1, 4, 8, 2, 2, 4, 8, 1};
+  constexpr std::array kWidths{1, 1, 4, 8, 2, 2, 4, 8, 1, 2};
   return kWidths[static_cast<size_t>(type)];
 }
 
@@ -24,9 +24,9 @@ bool relayout::isFloat(ElementType type) {
 }
 
 const char *relayout::toString(ElementType type) {
-  constexpr std::array kNames{"bool",    "uint8",   "int32",
-                              "int64",   "float16", "bfloat16",
-                              "float32", "float64", "int8"};
+  constexpr std::array kNames{"bool",    "uint8",    "int32",   "int64",
+                              "float16", "bfloat16", "float32", "float64",
+                              "int8",    "int16"};
   return kNames[static_cast<size_t>(type)];
 }
 
@@ -69,6 +69,8 @@ static double decode(ElementType type, const char *address) {
     return load<uint8_t>(address);
   case ElementType::I8:
     return load<int8_t>(address);
+  case ElementType::I16:
+    return load<int16_t>(address);
   case ElementType::I32:
     return load<int32_t>(address);
   case ElementType::I64:
@@ -92,6 +94,8 @@ static void encode(ElementType type, char *address, double value) {
   case ElementType::U8:
   case ElementType::I8:
     return store(address, static_cast<uint8_t>(saturate<int64_t>(value)));
+  case ElementType::I16:
+    return store(address, saturate<int16_t>(value));
   case ElementType::I32:
     return store(address, saturate<int32_t>(value));
   case ElementType::I64:
@@ -190,6 +194,8 @@ void Tensor::setInteger(int64_t offset, int64_t value) {
   case ElementType::U8:
   case ElementType::I8:
     return store(address, static_cast<uint8_t>(value));
+  case ElementType::I16:
+    return store(address, static_cast<int16_t>(value));
   case ElementType::I32:
     return store(address, static_cast<int32_t>(value));
   case ElementType::I64:

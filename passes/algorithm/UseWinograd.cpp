@@ -1,5 +1,6 @@
 //===- UseWinograd.cpp - Convolutions with fewer multiplications ----------===//
 
+#include "dialects/interpreter/Interpreter.h"
 #include "dialects/nn/Attributes.h"
 #include "dialects/nn/SizeAnalysis.h"
 #include "dialects/nn/TypicalShapes.h"
@@ -60,6 +61,28 @@ static std::string compare(const Choice &tiled, const Choice &direct) {
                        toString(tiled.tile), tiled.cost, direct.cost);
 }
 
+/// The most that any bytes sum to in size, with the constant weights of `op`.
+static int64_t findLargestSum(ConvOp op) {
+  FailureOr<Tensor> stored = evaluate(op.getKernel());
+  absl::StatusOr<Tensor> weights =
+      failed(stored) ? invalid("") : unpack(*stored, getOperandLayout(op, 1));
+  if (!weights.ok())
+    return std::numeric_limits<int64_t>::max();
+  int64_t terms = weights->size() / getResultShape(op)[kChannelAxis],
+          largest = 0;
+  for (int64_t first = 0; first < weights->size(); first += terms) {
+    int64_t positive = 0, negative = 0;
+    for (int weight :
+         ArrayRef(reinterpret_cast<const int8_t *>(weights->data()) + first,
+                  terms)) {
+      positive += std::max(weight, 0);
+      negative -= std::min(weight, 0);
+    }
+    largest = std::max({largest, positive, negative});
+  }
+  return UINT8_MAX * largest;
+}
+
 std::optional<Candidate>
 UseWinogradPass::consider(ConvOp op, const Target &machine, SizeAnalysis *sizes,
                           const Decisions &decisions) const {
@@ -73,8 +96,11 @@ UseWinogradPass::consider(ConvOp op, const Target &machine, SizeAnalysis *sizes,
   if (llvm::none_of(op.getWindow(), overlaps) || op->hasAttr(kWinogradAttr) ||
       op->hasAttr(kRareAttr))
     return std::nullopt;
-  if (!op.getKernel().getType().getElementType().isF32())
-    return decline("its elements are not f32");
+  bool isOfBytes = getElementType(op.getInput().getType()) == ElementType::U8 &&
+                   getElementType(op.getKernel().getType()) == ElementType::I8;
+  if (!isOfBytes && !op.getKernel().getType().getElementType().isF32())
+    return decline(
+        "its elements are neither f32 nor unsigned and signed bytes");
   Shape shape = getResultShape(op);
   std::optional<Sizes> result = toSizes(getShape(op));
   if (llvm::is_contained(llvm::drop_begin(shape), kDynamic))
@@ -96,6 +122,12 @@ UseWinogradPass::consider(ConvOp op, const Target &machine, SizeAnalysis *sizes,
   });
   std::erase_if(all,
                 [](const Choice &own) { return !std::isfinite(own.cost); });
+  if (int64_t largest = isOfBytes && !all.empty() ? findLargestSum(op) : 0;
+      largest > 0 && std::erase_if(all, [&](const Choice &own) {
+        return largest >= WinogradTiles(conv, own.tile).getLargestSum();
+      }))
+    decisions.declined(op.getLoc(), "its sums may reach " + Twine(largest) +
+                                        ", which rules out the larger tiles");
   if (all.empty())
     return decline("no tile suits its window on this target");
   std::ranges::sort(all, {}, [](const Choice &choice) {
@@ -114,6 +146,8 @@ UseWinogradPass::consider(ConvOp op, const Target &machine, SizeAnalysis *sizes,
       toBeat = candidate.choices.emplace_back(choice).cost;
   if (candidate.choices.size() == 1)
     return decline(compare(std::ranges::min(all, {}, &Choice::cost), direct));
+  if (isOfBytes)
+    return candidate;
   if (std::optional<std::string> reason = findReasonToKeepRounding(op))
     return decline(*reason);
   if (std::optional<std::string> reason = findReasonToKeepSmallErrors(op))

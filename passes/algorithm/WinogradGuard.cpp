@@ -168,7 +168,14 @@ Value WinogradGuard::build(PlainBuilder &graph, ConvOp op, Value isSmall,
       graph.compare(Predicate::GreaterOrEqual, least, -limit));
   if (isSmall)
     isSound = graph.create<SelectOp>(isSmall, graph.splat(isSound, 0), isSound);
-  Value direct = graph.conv(data, filter, conv.window, conv.groups);
+  return buildFallback(graph, op, isSound, fast);
+}
+
+Value relayout::buildFallback(PlainBuilder &graph, ConvOp op, Value isSound,
+                              function_ref<Value()> fast) {
+  Value data = graph.read(op, 0);
+  Value direct =
+      graph.conv(data, graph.read(op, 1), op.getWindow(), op.getGroups());
   auto rare = direct.getDefiningOp<ConvOp>();
   rare.setKind(rare.inferKind());
   return mark(graph.create<SelectOp>(isSound, fast(), mark(direct, kRareAttr)),

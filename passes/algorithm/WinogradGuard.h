@@ -41,6 +41,11 @@ private:
   std::vector<Sum> sums;
 };
 
+/// What `fast` builds where `isSound` holds, and seldom the direct sum of `op`.
+mlir::Value buildFallback(PlainBuilder &graph, nn::ConvOp op,
+                          mlir::Value isSound,
+                          llvm::function_ref<mlir::Value()> fast);
+
 } // namespace relayout
 
 #endif // RELAYOUT_PASSES_ALGORITHM_WINOGRADGUARD_H

@@ -17,10 +17,30 @@ using namespace relayout::nn;
 /// More points lose too much accuracy, and no longer fit in registers at all.
 static constexpr int64_t kMaxPoints = 36;
 
+static bool isOfBytes(const Workload &conv) {
+  return !conv.types.empty() && conv.types[0] == ElementType::U8;
+}
+
+/// Whether any bytes fit in 16 bits once they are transformed.
+static bool fitsInShorts(const Shape &tile, const Shape &sizes) {
+  if (!Winograd::isExact(tile, sizes))
+    return false;
+  double largest = -INT8_MIN;
+  for (auto [outputs, size] : llvm::zip(tile, sizes)) {
+    double most = 0;
+    for (const auto &row : Winograd(outputs, size, /*inIntegers=*/true).kernel)
+      most = std::max(most, llvm::sum_of(llvm::map_range(row, [](double entry) {
+                        return std::abs(entry);
+                      })));
+    largest *= most;
+  }
+  return largest <= INT16_MAX;
+}
+
 WinogradTiles::WinogradTiles(const Workload &conv, Shape tileSizes)
-    : conv(conv), tile(std::move(tileSizes)), phases(tile.size(), 1),
-      transformed(conv.window), direct(tile.size()), before(conv.shapes[0]),
-      weights(conv.shapes[1]), after(conv.shapes[2]) {
+    : conv(conv), inIntegers(isOfBytes(conv)), tile(std::move(tileSizes)),
+      phases(tile.size(), 1), transformed(conv.window), direct(tile.size()),
+      before(conv.shapes[0]), weights(conv.shapes[1]), after(conv.shapes[2]) {
   for (auto [i, axis] : llvm::enumerate(transformed)) {
     size_t dim = kFirstSpatialAxis + i;
     if (tile[i] == 1) {
@@ -48,10 +68,11 @@ std::vector<Shape> WinogradTiles::list(const Workload &conv, int64_t points) {
   std::vector<Shape> tiles;
   forEachIndex(
       Shape(window.size(), kPointCounts.size()), [&](const Shape &choice) {
-        Shape tile, counts;
+        Shape tile, counts, sizes;
         for (auto [axis, index] : llvm::zip(window, choice)) {
           int64_t count = counts.emplace_back(kPointCounts[index]);
           int64_t size = divCeil(axis.size, axis.stride);
+          sizes.push_back(index ? size : 1);
           tile.push_back(index ? count - size + 1 : 1);
           if (index && ((axis.stride > 1 && axis.dilation * conv.groups > 1) ||
                         (points && count != points) ||
@@ -60,7 +81,9 @@ std::vector<Shape> WinogradTiles::list(const Workload &conv, int64_t points) {
         }
         // The errors of the axes multiply, so 8 points are for one axis alone.
         if (product(counts) > 1 &&
-            product(counts) <= (llvm::is_contained(counts, 8) ? 8 : kMaxPoints))
+            product(counts) <=
+                (llvm::is_contained(counts, 8) ? 8 : kMaxPoints) &&
+            (!isOfBytes(conv) || fitsInShorts(tile, sizes)))
           tiles.push_back(tile);
       });
   auto countDirect = [](const Shape &tile) { return llvm::count(tile, 1); };
@@ -70,6 +93,13 @@ std::vector<Shape> WinogradTiles::list(const Workload &conv, int64_t points) {
       return countDirect(tile) > fewest;
     });
   return tiles;
+}
+
+int64_t WinogradTiles::getLargestSum() const {
+  int64_t scale = 1;
+  for (auto [outputs, axis] : llvm::zip(tile, transformed))
+    scale *= Winograd(outputs, axis.size, /*inIntegers=*/true).scale;
+  return ExactDivision(scale).getLimit();
 }
 
 double WinogradTiles::estimate(const Target &target) const {
@@ -91,19 +121,26 @@ double WinogradTiles::estimate(const Target &target) const {
   steps[0].name = ConvOp::getOperationName();
   steps[1].name = WinogradInputOp::getOperationName();
   steps[2].name = WinogradOutputOp::getOperationName();
+  if (inIntegers) {
+    using enum ElementType;
+    steps[0].types = {I16, I16, I32};
+    steps[1].types = {U8, I16};
+    steps[2].types = {I32, I32};
+  }
   // Each phase reads every line of the image, and writes its share.
   if (product(phases) > 1)
     steps.insert(steps.end(), 2,
                  {.shapes = {conv.shapes[0], cover(before)},
                   .name = SliceOp::getOperationName().str()});
-  double cost = WinogradGuard(conv, tile).estimate(target);
+  double cost = inIntegers ? 0 : WinogradGuard(conv, tile).estimate(target);
   for (const Workload &step : steps)
     cost += getLeastCost(target, step);
   return cost;
 }
 
 int64_t WinogradTiles::getGrowth() const {
-  return product(weights) * int64_t{sizeof(float)};
+  return product(weights) *
+         byteWidth(inIntegers ? ElementType::I16 : ElementType::F32);
 }
 
 /// Pads the data or the filter, and joins its phases along the channels.
@@ -152,7 +189,7 @@ Value WinogradTiles::transformKernel(PlainBuilder &graph, Value kernel) const {
   // The transformed axes go first, where one matrix product reaches them all.
   Shape counts, sizes, order, others{0, 1};
   for (auto [i, axis] : llvm::enumerate(transformed)) {
-    axes.emplace_back(tile[i], axis.size);
+    axes.emplace_back(tile[i], axis.size, inIntegers);
     counts.push_back(tile[i] + axis.size - 1);
     sizes.push_back(axis.size);
     (tile[i] > 1 ? order : others)
@@ -171,18 +208,31 @@ Value WinogradTiles::transformKernel(PlainBuilder &graph, Value kernel) const {
   });
   Value taps =
       graph.reshape(graph.transpose(kernel, order), {product(sizes), -1});
-  Value sums = graph.create<MatMulOp>(graph.constant(std::move(matrix)), taps);
-  sums.getDefiningOp()->setDiscardableAttr(kWinogradAttr,
-                                           UnitAttr::get(graph.getContext()));
-  return graph.reshape(sums, weights);
+  auto mark = [&](Value value) {
+    value.getDefiningOp()->setDiscardableAttr(
+        kWinogradAttr, UnitAttr::get(graph.getContext()));
+    return value;
+  };
+  // Such small integers are exact in floats too.
+  Builder types(graph.getContext());
+  if (inIntegers)
+    taps = mark(graph.castTo(taps, types.getF32Type()));
+  Value sums =
+      mark(graph.create<MatMulOp>(graph.constant(std::move(matrix)), taps));
+  return graph.reshape(
+      inIntegers ? graph.castTo(sums, types.getI16Type()) : sums, weights);
 }
 
 Value WinogradTiles::build(PlainBuilder &graph, ConvOp op,
                            const Sizes &sizes) const {
   Value isSmall = buildIsSmall(graph, sizes);
-  return WinogradGuard(conv, tile).build(graph, op, isSmall, [&] {
-    return buildTiles(graph, op, sizes, isSmall);
-  });
+  auto fast = [&] { return buildTiles(graph, op, sizes, isSmall); };
+  if (!inIntegers)
+    return WinogradGuard(conv, tile).build(graph, op, isSmall, fast);
+  if (!isSmall)
+    return fast();
+  return buildFallback(graph, op, graph.compare(Predicate::Equal, isSmall, 0),
+                       fast);
 }
 
 /// An open image may be so small that most of its tiles is padding, or that the
@@ -202,12 +252,29 @@ Value WinogradTiles::buildIsSmall(PlainBuilder &graph,
                              isBelow(sizes[0] * pixels, product(tile) * 3 / 2));
 }
 
+/// Tiles that overhang read zeros, and pads of two values would take a copy. So
+/// the pad of a zero point is extended, as what is exact may read anything
+/// there.
+Value WinogradTiles::readData(PlainBuilder &graph, ConvOp op,
+                              const Sizes &sizes) const {
+  Value data = graph.read(op, 0);
+  auto pad = data.getDefiningOp<PadOp>();
+  if (!inIntegers || !pad || !hasPlainLayouts(pad) || product(phases) > 1)
+    return splitPhases(graph, data, sizes);
+  Shape pads = pad.getPads().vec();
+  for (auto [i, outputs] : llvm::enumerate(tile))
+    if (size_t dim = kFirstSpatialAxis + i;
+        outputs > 1 && sizes[dim].isConstant())
+      pads[sizes.size() + dim] += after[dim] * outputs - conv.shapes[2][dim];
+  return graph.create<PadOp>(pad.getInput(), pads, pad.getValue());
+}
+
 Value WinogradTiles::buildTiles(PlainBuilder &graph, ConvOp op,
                                 const Sizes &sizes, Value isSmall) const {
   const Shape &input = conv.shapes[0], &result = conv.shapes[2];
   Value filter = transformKernel(
       graph, splitPhases(graph, graph.read(op, 1), /*positions=*/{}));
-  Value data = splitPhases(graph, graph.read(op, 0), sizes);
+  Value data = readData(graph, op, sizes);
   // Pads crop the overhang of the tiles, or slices do where it is open.
   Window writing = transformed;
   for (auto [i, axis] : llvm::enumerate(writing)) {

@@ -19,6 +19,8 @@ public:
   /// has that many or is direct, and as few as possible are.
   static std::vector<Shape> list(const Workload &conv, int64_t points);
 
+  /// For bytes: the sums must be less than this in size.
+  int64_t getLargestSum() const;
   /// Infinity if a tensor would be too large.
   double estimate(const Target &target) const;
   /// The bytes of the transformed weights, which are kept beside the filter.
@@ -31,11 +33,15 @@ private:
                          mlir::Value isSmall) const;
   /// Whether a run has too few results to gain. Null if their count is fixed.
   mlir::Value buildIsSmall(PlainBuilder &graph, const Sizes &sizes) const;
+  mlir::Value readData(PlainBuilder &graph, nn::ConvOp op,
+                       const Sizes &sizes) const;
   mlir::Value splitPhases(PlainBuilder &graph, mlir::Value value,
                           const Sizes &positions) const;
   mlir::Value transformKernel(PlainBuilder &graph, mlir::Value kernel) const;
 
   Workload conv;
+  /// Whether it is of bytes, and so exact.
+  bool inIntegers;
   Shape tile, phases;
   /// The window's axes are divided between the transforms and the products.
   Window transformed, direct;

@@ -4,6 +4,7 @@
 #include "lib/cpu/Words.h"
 #include "passes/cpu/ByteWeights.h"
 #include "passes/cpu/CpuSchedules.h"
+#include "passes/cpu/WordViews.h"
 #include "passes/kernel/Functions.h"
 #include "passes/support/Decisions.h"
 #include "relayout/passes/X86.h"
@@ -19,20 +20,12 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-/// Makes `load` read a word in place of a byte.
-static void widen(LoadOp load, StageOp stage, int64_t depth) {
+/// Makes `load` read a word of `depth` elements in place of one.
+static void widen(LoadOp load, StageOp stage, int64_t depth, WordViews &views) {
   ImplicitLocOpBuilder b(stage.getLoc(), stage);
-  Value bytes = load.getSource();
-  int64_t count = countElements(bytes);
-  SmallVector<Value, 1> open;
-  if (count == kDynamic)
-    open.push_back(
-        arith::DivUIOp::create(b, b.createOrFold<memref::DimOp>(bytes, 0),
-                               arith::ConstantIndexOp::create(b, depth)));
-  IntegerType word = b.getIntegerType(8 * depth);
-  load.getSourceMutable().assign(memref::ViewOp::create(
-      b, MemRefType::get(open.empty() ? count / depth : kDynamic, word), bytes,
-      arith::ConstantIndexOp::create(b, 0), open));
+  Value words = views.get(b, load.getSource(), depth);
+  load.getSourceMutable().assign(words);
+  auto word = cast<IntegerType>(getElementTypeOrSelf(words));
   load.getResult().setType(word);
   if (auto fill = dyn_cast_if_present<IntegerAttr>(load.getFillAttr()))
     load.setFillAttr(b.getIntegerAttr(
@@ -72,7 +65,7 @@ static Value giveSign(ImplicitLocOpBuilder &b, StageAnalysis &stage,
 }
 
 static void pack(StageAnalysis &stage, CpuMachine machine, SymbolTable &symbols,
-                 const Decisions &decisions) {
+                 WordViews &views, const Decisions &decisions) {
   Location loc = stage.stage.getLoc();
   LoadOp data = findLoad(stage.factors[0]),
          weights = findLoad(stage.factors[1]);
@@ -82,17 +75,19 @@ static void pack(StageAnalysis &stage, CpuMachine machine, SymbolTable &symbols,
       return dot->data == ElementType::I8;
     });
   std::optional<OpenNest> words = inWords(stage.open, machine);
-  if (!words)
+  if (!words || !WordViews::canView(data.getSource()) ||
+      !WordViews::canView(weights.getSource()))
     return decisions.declined(
-        loc, "no four terms of a sum are neighbours in memory");
+        loc, Twine("no ") + (stage.multipliesBytes() ? "four" : "two") +
+                 " terms of a sum are neighbours in memory");
   stage.open = *words;
   stage.writeBack();
 
   const DotInstruction &dot = *words->contraction->instruction;
   Block *step = stage.reduction.getBody();
   auto b = ImplicitLocOpBuilder::atBlockTerminator(loc, step);
-  widen(data, stage.stage, dot.depth);
-  widen(weights, stage.stage, dot.depth);
+  widen(data, stage.stage, dot.depth, views);
+  widen(weights, stage.stage, dot.depth, views);
   Value factor = dot.data == ElementType::I8
                      ? giveSign(b, stage, data, *known, symbols)
                      : data.getResult();
@@ -100,8 +95,10 @@ static void pack(StageAnalysis &stage, CpuMachine machine, SymbolTable &symbols,
       0, DotOp::create(b, b.getI32Type(), step->getArgument(0), factor, weights,
                        dot.getNumber(), machine.lanes));
   eraseDeadOps(stage.stage);
-  decisions.made(loc, "multiplies " + Twine(dot.depth) + " bytes at once by " +
-                          dot.name + dot.reason);
+  decisions.made(
+      loc, "multiplies " + Twine(dot.depth) +
+               (dot.weights == ElementType::I16 ? " integers" : " bytes") +
+               " at once by " + dot.name + dot.reason);
 }
 
 namespace {
@@ -116,13 +113,18 @@ protected:
       return signalPassFailure();
     Decisions decisions(getArgument());
     SymbolTable symbols(getOperation());
+    WordViews views(symbols);
     for (auto function : getOperation().getOps<func::FuncOp>())
       for (StageOp op : findBufferStages(function))
         // A schedule names the loops as they are.
-        if (StageAnalysis stage(op); stage.multipliesBytes() &&
+        if (StageAnalysis stage(op); stage.nest.contraction &&
+                                     (stage.nest.contraction->isOfBytes ||
+                                      stage.nest.contraction->isOfShorts) &&
                                      !op.getSchedule() &&
                                      function->hasAttr(kWorkspaceAttr))
-          pack(stage, machine->limitedToAvx2(limitToAvx2), symbols, decisions);
+          pack(stage, machine->limitedToAvx2(limitToAvx2), symbols, views,
+               decisions);
+    views.eraseReplaced();
   }
 };
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "passes/cpu/TileEmitter.h"
 
+#include "dialects/nn/Attributes.h"
 #include "lib/Support.h"
 #include "lib/cpu/OpenSchedules.h"
 #include "passes/cpu/DotProducts.h"
@@ -11,6 +12,8 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
+
+#include <bit>
 
 using namespace mlir;
 using namespace relayout;
@@ -82,19 +85,26 @@ std::vector<Shape> ScheduledStage::getPoints(const LoopScope &scope) const {
   return points;
 }
 
+Value &TileEmitter::getEmitted(Value scalar, const Shape &point) {
+  Emitted &emitted =
+      plan.readingAccumulators.contains(scalar) ? untilNextStep : lasting;
+  return emitted[{scalar.getAsOpaquePointer(), getKey(scalar, point)}];
+}
+
+Shape TileEmitter::getKey(Value scalar, Shape point) const {
+  for (auto [index, varies] : llvm::zip(point, plan.dependences.at(scalar)))
+    index = varies ? index : 0;
+  return point;
+}
+
 Value TileEmitter::evaluate(Value scalar, const Shape &point) {
   if (std::optional<unsigned> number = findAccumulator(scalar))
     return accumulators[*number];
-  Shape key = point;
-  for (auto [index, varies] : llvm::zip(key, plan.dependences.at(scalar)))
-    index = varies ? index : 0;
-  Emitted &emitted =
-      plan.readingAccumulators.contains(scalar) ? untilNextStep : lasting;
-  Value &value = emitted[{scalar.getAsOpaquePointer(), key}];
+  Value &value = getEmitted(scalar, point);
   if (!value)
     value = scalar == plan.sharedValue && lanes == plan.lanes
-                ? takeLane(key)
-                : compute(scalar.getDefiningOp(), key);
+                ? takeLane(getKey(scalar, point))
+                : compute(scalar.getDefiningOp(), getKey(scalar, point));
   return value;
 }
 
@@ -272,6 +282,13 @@ Value TileEmitter::apply(Operation *op, const Shape &point) {
   if (fused)
     return math::FmaOp::create(b, operands[0], operands[1], operands[2]);
 
+  if (op->hasAttr(nn::kSkipsNanAttr))
+    return arith::SelectOp::create(
+        b,
+        arith::CmpFOp::create(b, arith::CmpFPredicate::OGT, operands[1],
+                              operands[0]),
+        operands[1], operands[0]);
+
   OperationState state(b.getLoc(), op->getName(), operands, type,
                        op->getAttrDictionary().getValue());
   // Ordering the two zeros would double the cost of a minimum or maximum.
@@ -358,8 +375,46 @@ static Value reduceLanes(ImplicitLocOpBuilder &b, Value partial, Value update) {
                                : isa<arith::MinSIOp>(op)    ? MINSI
                                : isa<arith::MaximumFOp>(op) ? MAXIMUMF
                                                             : MINIMUMF;
-  return vector::ReductionOp::create(b, kind, partial,
-                                     arith::FastMathFlags::reassoc);
+  using enum arith::FastMathFlags;
+  return vector::ReductionOp::create(
+      b, kind, partial,
+      op->hasAttr(nn::kSkipsNanAttr) ? reassoc | nnan | nsz : reassoc);
+}
+
+/// A function such as `exp` is a long chain of instructions, each of which
+/// waits for the one before. So it is taken for several points as one vector,
+/// which LLVM splits into registers again, and whose chains are then
+/// interleaved.
+void TileEmitter::evaluateTogether(ArrayRef<Shape> some) {
+  auto width = static_cast<int64_t>(lanes.size());
+  for (Operation &op : StageOp(plan.stage.stage).getOps()) {
+    if (!isa<math::ErfOp, math::ExpOp, math::LogOp, math::Log1pOp,
+             math::TanhOp>(op))
+      continue;
+    Value scalar = op.getResult(0);
+    auto parts = llvm::map_to_vector(some, [&](const Shape &point) {
+      return evaluate(op.getOperand(0), point);
+    });
+    if (!isa<VectorType>(parts[0].getType()) || getEmitted(scalar, some[0]) ||
+        llvm::any_of(llvm::drop_begin(parts), [&](Value part) {
+          return part == parts[0] || part.getType() != parts[0].getType();
+        }))
+      continue;
+    for (size_t step = 1; step < parts.size(); step *= 2)
+      for (size_t i = 0; i < parts.size(); i += 2 * step)
+        parts[i] = vector::ShuffleOp::create(
+            b, parts[i], parts[i + step],
+            llvm::to_vector(llvm::seq<int64_t>(2 * step * width)));
+    Value all = b.OpBuilder::create(b.getLoc(), op.getName().getIdentifier(),
+                                    parts[0], parts[0].getType(),
+                                    op.getAttrDictionary().getValue())
+                    ->getResult(0);
+    for (int64_t first = 0; const Shape &point : some) {
+      getEmitted(scalar, point) = vector::ShuffleOp::create(
+          b, all, all, llvm::to_vector(llvm::seq(first, first + width)));
+      first += width;
+    }
+  }
 }
 
 void TileEmitter::finish(ValueRange carried) {
@@ -375,7 +430,19 @@ void TileEmitter::finish(ValueRange carried) {
           ReduceOp(plan.stage.reduction).getUpdates()[index % count]);
 
   VectorMemory &target = plan.reducesAcrossLanes ? scalarMemory : memory;
+  if (const std::optional<Prefetch> &next = plan.prefetch;
+      next && !plan.stage.nest.reduces())
+    for (const Shape &point : points)
+      if (int64_t offset = next->address.change(point);
+          offset % kLineElements == 0)
+        memory.prefetch(next->buffer, toOpen(next->address + offset));
+  // After a reduction, the sums leave no registers to spare.
+  constexpr size_t kTogether = 4;
   for (auto [index, point] : llvm::enumerate(points)) {
+    if (size_t some =
+            std::bit_floor(std::min(kTogether, points.size() - index));
+        index % kTogether == 0 && some > 1 && results.empty())
+      evaluateTogether(ArrayRef(points).slice(index, some));
     accumulators.assign(ArrayRef(results).slice(index * count, count));
     for (StoreOp store : plan.stage.stores)
       target.store(plan.stage.getOpenAccess(store), point,

@@ -73,6 +73,12 @@ private:
   mlir::Value compute(mlir::Operation *op, const Shape &point);
   mlir::Value apply(mlir::Operation *op, const Shape &point);
   mlir::Value selectRarely(mlir::arith::SelectOp select, const Shape &point);
+  /// Evaluates the long functions of a stage for a power of two of points.
+  void evaluateTogether(llvm::ArrayRef<Shape> some);
+  /// `point`, with 0 for the loops along which `scalar` does not vary.
+  Shape getKey(mlir::Value scalar, Shape point) const;
+  /// Null until it is set.
+  mlir::Value &getEmitted(mlir::Value scalar, const Shape &point);
 
   /// The shared factor at `count` neighbours from `point`, as one vector.
   mlir::Value evaluateShared(const Shape &point, int64_t count);

@@ -58,15 +58,14 @@ static FailureOr<std::vector<TensorInfo>> describeTensors(Location loc,
                            .getAs<StringAttr>(nn::kNameAttr))
         name = given.str();
     auto tensor = dyn_cast<RankedTensorType>(type);
-    std::optional<ElementType> element = nn::getElementType(type);
-    if (!tensor || !element)
+    if (!tensor || !nn::isModelType(type))
       return emitError(loc) << role << " '" << name << "' has type " << type
                             << ", which is not supported";
     Shape shape = tensor.getShape().vec();
     if (absl::Status status = checkShape(shape); !status.ok())
       return emitError(loc)
              << role << " '" << name << "': " << messageOf(status);
-    tensors.push_back({name, *element, shape});
+    tensors.push_back({name, *nn::getElementType(type), shape});
   }
   return tensors;
 }

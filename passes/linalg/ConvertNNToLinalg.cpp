@@ -1,6 +1,7 @@
 //===- ConvertNNToLinalg.cpp - Lowering nn to linalg on tensors -----------===//
 
 #include "dialects/nn/Attributes.h"
+#include "passes/linalg/CheaperForms.h"
 #include "passes/linalg/Lowering.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Expand.h"
@@ -218,6 +219,7 @@ static LogicalResult lowerOps(Operation *root,
     if (!isKept(op))
       op->setDiscardableAttr(kDenormalAttr, UnitAttr::get(op.getContext()));
   });
+  useCheaperForms(root, isKept, decisions);
 
   // Other dialects' ops stay as they are, and are not even folded.
   auto isLowered = [&](Operation *op) { return isNNOp(op) && !isKept(op); };

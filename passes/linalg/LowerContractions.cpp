@@ -154,7 +154,7 @@ Value relayout::lower(TensorBuilder &b, MatMulOp op) {
       b.getAffineDimExpr(rank);
 
   Layout layout = product.result.layout;
-  if (rank == 2 && hasPlainLayouts(op) && !holdsBytes(op.getLhs()))
+  if (rank == 2 && hasPlainLayouts(op) && !holdsNarrowIntegers(op.getLhs()))
     return linalg::MatmulOp::create(b, op->getOperands(),
                                     buildInit(b, product, layout))
         .getResult(0);

@@ -58,6 +58,10 @@ Value relayout::buildCompare(TensorBuilder &b, Predicate predicate, Value lhs,
       b, isUnsigned(lhs.getType()) ? ofUnsigned : ofSigned, lhs, rhs);
 }
 
+Value relayout::buildSubtract(TensorBuilder &b, Value lhs, Value rhs) {
+  return build<arith::SubFOp, arith::SubIOp>(b, lhs, rhs);
+}
+
 Value relayout::buildMultiply(TensorBuilder &b, Value lhs, Value rhs) {
   return build<arith::MulFOp, arith::MulIOp>(b, lhs, rhs);
 }
@@ -216,7 +220,7 @@ static Value buildScalar(TensorBuilder &b, Operation *op, ValueRange elements) {
       })
       .Case([&](MinOp) { return buildCombine(b, ReduceKind::Min, x, y); })
       .Case([&](MaxOp) { return buildCombine(b, ReduceKind::Max, x, y); })
-      .Case([&](SubOp) { return build<arith::SubFOp, arith::SubIOp>(b, x, y); })
+      .Case([&](SubOp) { return buildSubtract(b, x, y); })
       .Case([&](MulOp) { return build<arith::MulFOp, arith::MulIOp>(b, x, y); })
       .Case([&](DivOp) { return buildDivide(b, x, y); })
       .Case([&](PowOp) { return math::PowFOp::create(b, x, y); })

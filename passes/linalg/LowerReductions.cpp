@@ -3,6 +3,7 @@
 #include "passes/linalg/Lowering.h"
 
 #include "dialects/nn/AffineSizes.h"
+#include "dialects/nn/Attributes.h"
 #include "lib/window/Padding.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -191,13 +192,17 @@ struct ReducedLoops {
 } // namespace
 
 static Value buildReduction(TensorBuilder &b, ReduceKind kind,
-                            const ReducedLoops &loops) {
+                            const ReducedLoops &loops, bool skipsNan = false) {
   Type type = getElementTypeOrSelf(loops.input.value);
   return b.generic(
       {loops.input},
       b.filled(loops.sizes, b.scalar(type, getIdentity(kind, type))),
       [&](TensorBuilder &body, ValueRange elements) {
-        return buildCombine(body, kind, elements[1], elements[0]);
+        Value next = buildCombine(body, kind, elements[1], elements[0]);
+        if (skipsNan)
+          next.getDefiningOp()->setDiscardableAttr(kSkipsNanAttr,
+                                                   body.getUnitAttr());
+        return next;
       });
 }
 
@@ -249,8 +254,9 @@ Value relayout::lower(TensorBuilder &b, ReduceOp op) {
     if (llvm::is_contained(op.getAxes(), entry.axis))
       dims.push_back(static_cast<int64_t>(dim));
   if (kind == ReduceKind::Max || kind == ReduceKind::Min) {
-    Value result =
-        tag(buildReduction(b, kind, {b, input, dims}), "reduce", layout);
+    Value result = tag(
+        buildReduction(b, kind, {b, input, dims}, op->hasAttr(kSkipsNanAttr)),
+        "reduce", layout);
     return input == op.getInput()
                ? result
                : b.zeroUnusedLanes(result, getResultLayout(op));

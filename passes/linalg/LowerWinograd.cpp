@@ -22,10 +22,10 @@ using Row = std::vector<double>;
 /// `sum + factor * x`, where a null sum is 0.
 static Value addScaled(TensorBuilder &b, Value sum, double factor, Value x) {
   if (sum && factor == -1)
-    return arith::SubFOp::create(b, sum, x);
+    return buildSubtract(b, sum, x);
   if (factor != 1)
-    x = arith::MulFOp::create(b, x, b.scalar(x.getType(), factor));
-  return sum ? arith::AddFOp::create(b, sum, x) : x;
+    x = buildMultiply(b, x, b.scalar(x.getType(), factor));
+  return sum ? buildCombine(b, ReduceKind::Sum, sum, x) : x;
 }
 
 static Value dot(TensorBuilder &b, const Row &row, ArrayRef<Value> values) {
@@ -75,15 +75,28 @@ static SmallVector<Value> applyOutput(TensorBuilder &b,
   return elements;
 }
 
+static Value divideExactly(TensorBuilder &b, Value multiple, int64_t divisor) {
+  ExactDivision division(divisor);
+  Type type = multiple.getType();
+  return arith::ShRSIOp::create(
+      b, addScaled(b, nullptr, division.inverse, multiple),
+      b.scalar(type, division.shift));
+}
+
 /// Transforms a row-major tile along each axis in turn.
 template <typename Op>
 static SmallVector<Value> transformTile(TensorBuilder &b, Op op, Shape shape,
                                         SmallVector<Value> values) {
+  Type type = getElementTypeOrSelf(op.getType());
+  for (Value &value : values)
+    value = buildCast(b, value, type);
+  bool isInput = isa<WinogradInputOp>(*op);
+  int64_t scale = 1;
   for (size_t axis = shape.size(); axis-- > 0;) {
     if (shape[axis] == 1)
       continue;
-    Winograd winograd(op.getTile()[axis], op.getSize()[axis]);
-    bool isInput = isa<WinogradInputOp>(*op);
+    Winograd winograd(op.getTile()[axis], op.getSize()[axis], type.isInteger());
+    scale *= winograd.scale;
     int64_t count = shape[axis], stride = rowMajorStrides(shape)[axis];
     int64_t lines = product(shape) / count;
     shape[axis] = isInput ? count : op.getTile()[axis];
@@ -101,6 +114,9 @@ static SmallVector<Value> transformTile(TensorBuilder &b, Op op, Shape shape,
     }
     values = std::move(next);
   }
+  if (!isInput && scale > 1)
+    for (Value &value : values)
+      value = divideExactly(b, value, scale);
   return values;
 }
 
@@ -120,7 +136,8 @@ static Value buildTransform(TensorBuilder &b, Op op, Value source,
                             const TensorBuilder::Sizes &sizes, int64_t count,
                             int64_t dim) {
   SmallVector<Value> inputs(maps.size(), source);
-  SmallVector<Value> inits(count, b.empty(sizes, getElementTypeOrSelf(source)));
+  SmallVector<Value> inits(count,
+                           b.empty(sizes, getElementTypeOrSelf(op.getType())));
   maps.append(count, b.getMultiDimIdentityMap(sizes.size()));
   auto generic = linalg::GenericOp::create(
       b, ValueRange(inits).getTypes(), inputs, inits, maps,

@@ -53,6 +53,7 @@ mlir::Value buildCombine(TensorBuilder &b, nn::ReduceKind kind, mlir::Value lhs,
                          mlir::Value rhs);
 mlir::Value buildCompare(TensorBuilder &b, nn::Predicate predicate,
                          mlir::Value lhs, mlir::Value rhs);
+mlir::Value buildSubtract(TensorBuilder &b, mlir::Value lhs, mlir::Value rhs);
 mlir::Value buildMultiply(TensorBuilder &b, mlir::Value lhs, mlir::Value rhs);
 mlir::Value buildDivide(TensorBuilder &b, mlir::Value lhs, mlir::Value rhs);
 mlir::Value buildCast(TensorBuilder &b, mlir::Value value, mlir::Type to);

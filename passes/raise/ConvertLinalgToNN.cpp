@@ -58,7 +58,7 @@ static void checkTypes(Draft &draft, Operation *op) {
     auto tensor = dyn_cast<RankedTensorType>(type);
     if (!isa<ShapedType>(type))
       continue;
-    if (!tensor || tensor.getEncoding() || !getElementType(tensor) ||
+    if (!tensor || tensor.getEncoding() || !isModelType(tensor) ||
         tensor.getRank() > Layout::kMaxRank ||
         !isWithinLimit(tensor.getShape()) ||
         llvm::is_contained(tensor.getShape(), 0)) {

@@ -101,7 +101,7 @@ static bool isHidden(const std::optional<Layout> &layout) {
 
 bool relayout::hidesLayout(OpOperand &use) {
   auto type = dyn_cast<RankedTensorType>(use.get().getType());
-  if (!type || !getElementType(type) || type.getRank() > Layout::kMaxRank ||
+  if (!type || !isModelType(type) || type.getRank() > Layout::kMaxRank ||
       getConstantAttr(use.get()))
     return false;
   std::optional<Layout> produced = getProducedLayout(use.get()),

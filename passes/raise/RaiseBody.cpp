@@ -186,7 +186,7 @@ Value BodyRaiser::get(Value scalar) {
 }
 
 Value BodyRaiser::raise(Value scalar, ArrayRef<Value> operands) {
-  if (!scalar.getType().isIndex() && !getElementType(scalar.getType()))
+  if (!scalar.getType().isIndex() && !isModelType(scalar.getType()))
     return draft.decline("it computes in a type that nn does not have");
   if (auto argument = dyn_cast<BlockArgument>(scalar);
       argument && argument.getOwner() == op.getBlock()) {
@@ -221,7 +221,7 @@ Value BodyRaiser::raise(Value scalar, ArrayRef<Value> operands) {
 Value BodyRaiser::raiseExtract(tensor::ExtractOp extract) {
   Value source = extract.getTensor();
   if (op->getRegion(0).isAncestor(source.getParentRegion()) ||
-      !getElementType(source.getType()))
+      !isModelType(source.getType()))
     return draft.decline("it reads a tensor that nn cannot");
   SmallVector<LoopTensor> indices;
   for (Value index : extract.getIndices()) {

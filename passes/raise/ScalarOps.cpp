@@ -316,7 +316,7 @@ static Value raiseCast(GraphBuilder &graph, Operation *op, Value x) {
           .Case<arith::TruncIOp, arith::FPToSIOp>(
               [&](auto) { return !to.isInteger(1); })
           .Default(false);
-  if (!isSame || !getElementType(to))
+  if (!isSame || !isModelType(to))
     return nullptr;
   return graph.castTo(x, to);
 }
@@ -326,7 +326,7 @@ static Value foldOnTables(Draft &draft, Operation *op, ArrayRef<Value> x) {
   absl::StatusOr<Shape> shape =
       broadcastShapes(llvm::map_to_vector(x, getShape));
   if (!op->hasTrait<OpTrait::Tensorizable>() || isa<arith::IndexCastOp>(op) ||
-      !getElementType(getResultType(op)) || !shape.ok() ||
+      !isModelType(getResultType(op)) || !shape.ok() ||
       !llvm::all_of(x, isConstant))
     return nullptr;
   OperationState state(op->getLoc(), op->getName());
@@ -363,7 +363,7 @@ static Value isolate(Draft &draft, Operation *op, ArrayRef<Value> x) {
   if (isAlone ||
       !isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
       !shape.ok() || !isStatic(*shape) ||
-      !getElementType(op->getResult(0).getType()) ||
+      !isModelType(op->getResult(0).getType()) ||
       llvm::any_of(op->getOperandTypes(), llvm::IsaPred<IndexType>))
     return nullptr;
   auto inputs = llvm::map_to_vector(x, [&](Value operand) {

@@ -1,5 +1,6 @@
 //===- ExpandNorms.cpp - Normalizations as reductions and arithmetic ------===//
 
+#include "dialects/nn/Attributes.h"
 #include "passes/support/Evaluator.h"
 #include "passes/support/Expand.h"
 #include "passes/support/Rounding.h"
@@ -45,8 +46,11 @@ static Value expandAlone(PlainBuilder &graph, BatchNormOp op) {
 static Value expandSoftmax(PlainBuilder &graph, SoftmaxOp op) {
   Shape axes{op.getAxis()};
   Value x = graph.read(op, 0);
-  Value shifted =
-      graph.sub(x, graph.create<ReduceOp>(ReduceKind::Max, x, axes));
+  // A NaN spoils its whole row through the sum.
+  Value largest = graph.create<ReduceOp>(ReduceKind::Max, x, axes);
+  largest.getDefiningOp()->setDiscardableAttr(kSkipsNanAttr,
+                                              UnitAttr::get(op.getContext()));
+  Value shifted = graph.sub(x, largest);
   Value powers = graph.create<ExpOp>(shifted);
   Value sum = graph.create<ReduceOp>(ReduceKind::Sum, powers, axes);
   if (op.getLog())
@@ -75,12 +79,15 @@ static Value getGroupMeans(GraphBuilder &graph, Value x, int64_t groups) {
 
 static Value expandGroupNorm(PlainBuilder &graph, GroupNormOp op) {
   Value x = graph.read(op, 0);
-  Value centered = graph.sub(x, getGroupMeans(graph, x, op.getGroups()));
+  Value mean = getGroupMeans(graph, x, op.getGroups()),
+        centered = graph.sub(x, mean);
   Value variance =
       getGroupMeans(graph, graph.mul(centered, centered), op.getGroups());
   Value deviation = graph.create<SqrtOp>(
       graph.add(variance, graph.splat(x, op.getEpsilon())));
-  return graph.mul(centered, graph.div(graph.splat(x, 1), deviation));
+  // Subtracting again is cheaper than storing the differences.
+  Value inverse = graph.div(graph.splat(x, 1), deviation);
+  return graph.mul(graph.sub(x, mean), inverse);
 }
 
 template <typename Op, Value (*Expand)(PlainBuilder &, Op)>

@@ -36,7 +36,9 @@ static SetVector<Operation *> findFoldable(Operation *root, int64_t maxGrowth,
     for (Value operand : op->getOperands())
       growth -= getByteSize(operand);
     if (growth <= maxGrowth || isa<DequantizeOp, LayoutTransformOp>(op) ||
-        op->hasAttr(kWinogradAttr))
+        op->hasAttr(kWinogradAttr) ||
+        (isa<CastOp>(op) &&
+         getElementTypeOrSelf(op->getResult(0)).isInteger(16)))
       foldable.insert(op);
     else
       decisions.declined(op->getLoc(), "folding would add " + Twine(growth) +

@@ -2,7 +2,10 @@
 
 import json
 
+import numpy as np
 import pytest
+from onnx import numpy_helper
+from onnx.reference import ReferenceEvaluator
 
 from graphs import make_model, run_reference, save
 from running import check_model
@@ -78,3 +81,31 @@ def test_weights_grow_within_their_bound(relayout, tmp_path, factor):
     refusals = decisions(relayout, path, "winograd", f"--weight-growth={factor}")
     assert any("more than weight-growth leaves" in message for _, message in refusals)
     check(relayout, path, tmp_path, f"--weight-growth={factor}")
+
+
+@pytest.mark.parametrize(
+    ("shape", "attributes", "weights", "fill"),
+    [
+        ((1, 64, 21, 30), "pads = [1, 1, 1, 1]", (48, 64, 3, 3), None),
+        ((2, 36, 21, 22), "pads = [2, 0, 2, 1], dilations = [2, 2]", (32, 36, 3, 3), None),
+        ((1, 128, 500), "pads = [4, 0], group = 2", (64, 64, 3), None),
+        # The sums come to 99.9% of what tiles of 4 by 4 can hold, and then exceed that.
+        ((1, 114, 16, 16), "pads = [1, 1, 1, 1]", (32, 114, 3, 3), -128),
+        ((1, 116, 16, 16), "pads = [1, 1, 1, 1]", (32, 116, 3, 3), 127),
+    ],
+)
+def test_winograd_is_exact_on_bytes(relayout, tmp_path, shape, attributes, weights, fill):
+    random = np.random.default_rng(0)
+    w = np.full(weights, fill) if fill else random.integers(-128, 128, weights)
+    x = random.integers(256, size=shape, dtype=np.uint8)
+    x[..., : shape[-1] // 2] = 255
+    body = f"y = ConvInteger<{attributes}>(x, w, z)"
+    inputs = f"uint8[{', '.join(map(str, shape))}] x"
+    model = make_model(inputs, body, w=w.astype(np.int8), z=np.uint8(77))
+    path = save(model, tmp_path)
+    assert any(made for made, _ in decisions(relayout, path, "winograd"))
+    exact = make_model(inputs.replace("uint8", "double"), f"y = Conv<{attributes}>(x, w)")
+    exact.graph.initializer.append(numpy_helper.from_array(w.astype(np.float64), "w"))
+    [y] = ReferenceEvaluator(exact).run(None, {"x": x - 77.0})
+    for target in ("x86-avx2", "host"):
+        check_model(relayout, target, path, [x], [y.astype(np.int32)], tmp_path)

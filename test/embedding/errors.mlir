@@ -30,9 +30,9 @@ func.func @infinite_transform(%x: !x, %mask: !mask) -> !x {
 // -----
 
 !x = tensor<1x64x4x4xf32>
-func.func @no_transform_for_the_type(%x: tensor<1x64x4x4xi16>, %scale: f32) -> !x {
-  // expected-error@+1 {{on the device, operand #0 holds i16, which no transform takes}}
-  %0 = npu.convert %x, %scale : (tensor<1x64x4x4xi16>, f32) -> !x
+func.func @no_transform_for_the_type(%x: tensor<1x64x4x4xi4>, %scale: f32) -> !x {
+  // expected-error@+1 {{on the device, operand #0 holds i4, which no transform takes}}
+  %0 = npu.convert %x, %scale : (tensor<1x64x4x4xi4>, f32) -> !x
   return %0 : !x
 }
 

@@ -29,14 +29,14 @@ func.func @external_model(%x: !x, %number: f32) -> (!x, f32) {
 // A layout flows through types that nn lacks, and past scalar operands.
 // CHECK-LABEL: @other_types_between_own_ops
 // CHECK: nn.pool
-// CHECK-NEXT: npu.convert {{.*}} : (tensor<1x2x8x8x16xf32>, f32) -> tensor<1x2x8x8x16xi16>
+// CHECK-NEXT: npu.convert {{.*}} : (tensor<1x2x8x8x16xf32>, f32) -> tensor<1x2x8x8x16xi4>
 // CHECK-NEXT: npu.convert {{.*}} -> tensor<1x2x8x8x16xf8E4M3FN>
 // CHECK-NEXT: npu.convert {{.*}} -> tensor<1x2x8x8x16xf32>
 // CHECK-NEXT: nn.pool
 func.func @other_types_between_own_ops(%x: !x, %scale: f32) -> !x {
   %0 = nn.pool max %x size [3, 3] pads [1, 1, 1, 1] : (!x) -> !x
-  %1 = npu.convert %0, %scale : (!x, f32) -> tensor<1x32x8x8xi16>
-  %2 = npu.convert %1, %scale : (tensor<1x32x8x8xi16>, f32) -> tensor<1x32x8x8xf8E4M3FN>
+  %1 = npu.convert %0, %scale : (!x, f32) -> tensor<1x32x8x8xi4>
+  %2 = npu.convert %1, %scale : (tensor<1x32x8x8xi4>, f32) -> tensor<1x32x8x8xf8E4M3FN>
   %3 = npu.convert %2, %scale : (tensor<1x32x8x8xf8E4M3FN>, f32) -> !x
   %4 = nn.pool max %3 size [3, 3] pads [1, 1, 1, 1] : (!x) -> !x
   return %4 : !x
@@ -44,14 +44,14 @@ func.func @other_types_between_own_ops(%x: !x, %scale: f32) -> !x {
 
 // No transform takes them, so the transforms are on the side of the floats.
 // CHECK-LABEL: @other_types_at_the_edges
-// CHECK-NEXT: npu.convert %arg0, %arg1 : (tensor<1x32x8x8xi16>, f32) -> tensor<1x32x8x8xf32>
+// CHECK-NEXT: npu.convert %arg0, %arg1 : (tensor<1x32x8x8xi4>, f32) -> tensor<1x32x8x8xf32>
 // CHECK-NEXT: nn.layout_transform
 // CHECK-NEXT: nn.pool
 // CHECK-NEXT: nn.layout_transform
 // CHECK-NEXT: npu.convert {{.*}} -> tensor<1x32x8x8xf8E5M2>
-func.func @other_types_at_the_edges(%x: tensor<1x32x8x8xi16>, %scale: f32) -> tensor<1x32x8x8xf8E5M2> {
-  // expected-remark@+1 {{drops NCHW16c: operand #0 holds i16, which no transform takes}}
-  %0 = npu.convert %x, %scale : (tensor<1x32x8x8xi16>, f32) -> !x
+func.func @other_types_at_the_edges(%x: tensor<1x32x8x8xi4>, %scale: f32) -> tensor<1x32x8x8xf8E5M2> {
+  // expected-remark@+1 {{drops NCHW16c: operand #0 holds i4, which no transform takes}}
+  %0 = npu.convert %x, %scale : (tensor<1x32x8x8xi4>, f32) -> !x
   %1 = nn.pool max %0 size [3, 3] pads [1, 1, 1, 1] : (!x) -> !x
   // expected-remark@+1 {{drops NCHW16c: result #0 holds f8E5M2, which no transform takes}}
   %2 = npu.convert %1, %scale : (!x, f32) -> tensor<1x32x8x8xf8E5M2>
@@ -59,18 +59,18 @@ func.func @other_types_at_the_edges(%x: tensor<1x32x8x8xi16>, %scale: f32) -> te
 }
 
 // CHECK-LABEL: @other_type_in_a_constant_and_a_loop
-// CHECK: scf.for {{.*}} -> (tensor<1x32x8x8xi16>)
-// CHECK: npu.gate {{.*}} : (tensor<1x32x8x8xi16>, tensor<1x32x8x8xi16>) -> tensor<1x32x8x8xi16>
-!short = tensor<1x32x8x8xi16>
+// CHECK: scf.for {{.*}} -> (tensor<1x32x8x8xi4>)
+// CHECK: npu.gate {{.*}} : (tensor<1x32x8x8xi4>, tensor<1x32x8x8xi4>) -> tensor<1x32x8x8xi4>
+!narrow = tensor<1x32x8x8xi4>
 func.func @other_type_in_a_constant_and_a_loop(%x: !x, %scale: f32, %n: index) -> !x {
-  %ones = arith.constant dense<1> : !short
+  %ones = arith.constant dense<1> : !narrow
   %0 = nn.pool max %x size [3, 3] pads [1, 1, 1, 1] : (!x) -> !x
-  %1 = npu.convert %0, %scale : (!x, f32) -> !short
-  %2 = scf.for %i = %n to %n step %n iter_args(%y = %1) -> !short {
-    %next = npu.gate %y, %ones : (!short, !short) -> !short
-    scf.yield %next : !short
+  %1 = npu.convert %0, %scale : (!x, f32) -> !narrow
+  %2 = scf.for %i = %n to %n step %n iter_args(%y = %1) -> !narrow {
+    %next = npu.gate %y, %ones : (!narrow, !narrow) -> !narrow
+    scf.yield %next : !narrow
   }
-  %3 = npu.convert %2, %scale : (!short, f32) -> !x
+  %3 = npu.convert %2, %scale : (!narrow, f32) -> !x
   %4 = nn.pool max %3 size [3, 3] pads [1, 1, 1, 1] : (!x) -> !x
   return %4 : !x
 }

@@ -18,7 +18,8 @@ enum class ElementType : uint8_t {
   BF16,
   F32,
   F64,
-  I8
+  I8,
+  I16
 };
 
 int64_t byteWidth(ElementType type);

@@ -138,6 +138,22 @@ def NarrowWeightsPass : GraphPass<"nn-narrow-weights"> {
   let options = [Option<"type", "type", "std::string", "\"f16\"", "f16 or bf16">];
 }
 
+def WidenBytesPass : GraphPass<"nn-widen-bytes"> {
+  let summary = "Store the factors of a product of bytes in 16 bits, where that pays";
+  let description = [{
+    Without VNNI, weights that use all 8 bits might saturate `vpmaddubsw`, so each
+    step of a sum widens its factors first. This pass has that done once, for the
+    constant weights while compiling, and for the data as its producer stores it:
+
+    ```
+    conv(x, w)  =>  conv(cast<i16>(x), cast<i16>(w))
+    ```
+
+    The target's costs decide. A product that waits for memory keeps its bytes.
+  }];
+  let options = [targetOption];
+}
+
 def ChooseTypicalShapesPass : GraphPass<"nn-choose-typical-shapes"> {
   let summary = "Choose the sizes to plan for, where a function leaves them open";
   let description = [{
@@ -251,8 +267,8 @@ def FoldUpsamplingPass : GraphPass<"nn-fold-upsampling"> {
 def UseWinogradPass : GraphPass<"nn-use-winograd"> {
   let summary = "Compute convolutions with fewer multiplications, where that pays";
   let description = [{
-    Rewrites an f32 convolution with constant weights, in any number of dimensions
-    and with any dilation and groups, as
+    Rewrites a convolution of f32 or bytes with constant weights, in any number of
+    dimensions and with any dilation and groups, as
 
     ```
     winograd_output(conv(winograd_input(x), transformed weights))
@@ -264,7 +280,10 @@ def UseWinogradPass : GraphPass<"nn-use-winograd"> {
     to rewrite at all. If the weights would grow too much, the convolutions that
     gain least for each byte take smaller tiles, or none.
 
-    Rounding errors are a few times those of a direct sum, and scale with all the
+    Bytes are transformed into `i16`, and their sums stay exact. A tile of 4 by 4
+    needs weights that bound those below 2²⁵, and a smaller tile allows more.
+
+    In f32, rounding errors are a few times those of a direct sum, and scale with all the
     inputs of a tile. So a few more ops find each output near an input that is not
     finite, or that dwarfs those which the output reads. A select marked `nn.rare`
     takes those outputs from the direct convolution, which runs only for them.

@@ -69,7 +69,8 @@ def PackBytesPass : Pass<"nn-pack-bytes", "::mlir::ModuleOp"> {
     Once memory is planned, a stage that sums products of unsigned by signed bytes
     reads words of 4 or 8 bytes instead, and sums them with `kernel.dot`. That needs a loop of
     the sum along which both operands are contiguous, in whole words. Any other
-    stage, such as a depthwise convolution, widens each byte.
+    stage, such as a depthwise convolution, widens each byte. Products of two `i16`
+    are read in words of two likewise.
 
     It takes the first of the target's [dot instructions](../types.md#kernels) that is
     exact for the weights. For `sdot`, whose data has a sign, it takes 128 from each

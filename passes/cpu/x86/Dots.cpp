@@ -16,9 +16,12 @@ Value DotBuilder::emitX86() {
                            : "llvm.x86.avx512.pmaddw.d.512",
                     32, shorts));
   };
-  if (instruction.name == "vpdpbusd")
+  int width = 8 * static_cast<int>(byteWidth(instruction.weights));
+  if (instruction.name == "vpdpbusd" || instruction.name == "vpdpwssd")
     return call(instruction.extension + Twine('.') + Twine(32 * lanes), 32,
-                {sum, reinterpret(data, 8), reinterpret(weights, 8)});
+                {sum, reinterpret(data, width), reinterpret(weights, width)});
+  if (instruction.name == "vpmaddwd_i16")
+    return addProducts({reinterpret(data, 16), reinterpret(weights, 16)});
   if (instruction.name == "vpmaddubsw")
     return addProducts(
         {call(isAvx2 ? "llvm.x86.avx2.pmadd.ub.sw"

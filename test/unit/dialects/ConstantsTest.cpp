@@ -60,7 +60,7 @@ TEST(Constants, MayBeSparse) {
 }
 
 TEST(Constants, SayWhyTheyCannotBeRead) {
-  EXPECT_THAT(parseTensor("dense<1> : tensor<2xi16>").status(),
+  EXPECT_THAT(parseTensor("dense<1> : tensor<2xi4>").status(),
               failsWith("element type is not supported"));
   EXPECT_THAT(parseTensor("dense_resource<lost> : tensor<2xf32>").status(),
               failsWith("resource 'lost' has no data"));

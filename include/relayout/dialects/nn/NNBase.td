@@ -21,8 +21,8 @@ def NN_Dialect : Dialect {
     op's layouts never changes its other attributes. The unused lanes of a
     partial block are zero in every value.
 
-    Elements are floats, `i1`, `i8`, `si8`, `i32` or `i64`. `i1` and `i8` are read
-    as unsigned, and the others as signed. Arithmetic on integers is exact, and
+    Elements are floats, `i1`, `i8`, `si8`, `i16`, `i32` or `i64`. `i1` and `i8`
+    are read as unsigned, and the others as signed. Arithmetic on integers is exact, and
     wraps where a result does not fit. Constants are `arith.constant`.
   }];
   let dependentDialects = ["::mlir::affine::AffineDialect",

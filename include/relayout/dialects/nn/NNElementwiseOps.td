@@ -82,8 +82,8 @@ def NN_CastOp : NN_ElementwiseOp<"cast",
     "Converts elements; to an integer it truncates, and to `i1` it tests for 0",
     (ins NN_Tensor:$input, TypeAttr:$to), "$input `to` $to"> {
   let description = [{
-    An integer that does not fit wraps. A float that does not fit in `i32` or
-    `i64` saturates, and a NaN gives 0.
+    An integer that does not fit wraps. A float that does not fit in more than
+    8 bits saturates, and a NaN gives 0.
   }];
   let elementType = "op.getTo()";
   let hasFolder = 1;

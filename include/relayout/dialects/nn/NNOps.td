@@ -9,9 +9,9 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 include "relayout/dialects/nn/LayoutInterface.td"
 include "relayout/dialects/nn/NNBase.td"
 
-def NN_Tensor : RankedTensorOf<[F16, BF16, F32, F64, I1, I8, SI8, I32, I64]>;
+def NN_Tensor : RankedTensorOf<[F16, BF16, F32, F64, I1, I8, SI8, I16, I32, I64]>;
 def NN_FloatTensor : RankedTensorOf<[F16, BF16, F32, F64]>;
-def NN_NumberTensor : RankedTensorOf<[F16, BF16, F32, F64, I8, SI8, I32, I64]>;
+def NN_NumberTensor : RankedTensorOf<[F16, BF16, F32, F64, I8, SI8, I16, I32, I64]>;
 def NN_ByteTensor : RankedTensorOf<[I8, SI8]>;
 def NN_Layouts : TypedArrayAttrBase<NN_LayoutAttr, "layouts">;
 

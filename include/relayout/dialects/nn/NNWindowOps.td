@@ -32,8 +32,8 @@ def NN_ConvOp : NN_WindowOp<"conv",
     Only channel axes may be blocked, and a block must hold whole groups or lie
     within one. The three layouts are otherwise independent.
 
-    Two operands of 8 bits, with or without signs, give exact sums in `i32`. An
-    `f32` input may have a kernel of 16-bit floats. Otherwise all three types
+    Two operands of 8 bits, with or without signs, give exact sums in `i32`, and
+    so do two of `i16`. An `f32` input may have a kernel of 16-bit floats. Otherwise all three types
     are the same, and floats of 16 bits are summed in `f32`. A zero point is
     an `nn.pad` before this op, and a constant to subtract after it.
 
@@ -113,12 +113,12 @@ def NN_ResizeOp : NN_Op<"resize",
 }
 
 // The window is that of the convolution, whose strides are 1.
-class NN_WinogradOp<string mnemonic> : NN_WindowOp<mnemonic,
-    (ins NN_FloatTensor:$input),
+class NN_WinogradOp<string mnemonic, Type integer> : NN_WindowOp<mnemonic,
+    (ins RankedTensorOf<[F16, BF16, F32, F64, integer]>:$input),
     (ins DenseI64ArrayAttr:$size, DenseI64ArrayAttr:$tile),
     "$input `size` $size `tile` $tile", "", ["getWorkload"]>;
 
-def NN_WinogradInputOp : NN_WinogradOp<"winograd_input"> {
+def NN_WinogradInputOp : NN_WinogradOp<"winograd_input", I8> {
   let summary = "Transforms the input tiles of a Winograd convolution";
   let description = [{
     Along each axis, `tile` outputs of a window of `size` read `tile + size - 1`
@@ -126,15 +126,25 @@ def NN_WinogradInputOp : NN_WinogradOp<"winograd_input"> {
     `[N, points * C, ...]`, with the points outermost. Its position
     `t * dilation + phase` is for the tile whose first output is
     `t * tile * dilation + phase`. The last tiles may overhang.
+
+    Bytes give `i16`, exactly. They take at most 6 points on an axis, and 36 in all.
+  }];
+  let elementType = [{
+    holdsBytes(op.getInput()) ? IntegerType::get(op.getInput().getContext(), 16)
+                              : getElementTypeOrSelf(op.getInput())
   }];
   let layoutRule = "inferUnpaddedLayouts(*this, layout)";
 }
 
-def NN_WinogradOutputOp : NN_WinogradOp<"winograd_output"> {
+def NN_WinogradOutputOp : NN_WinogradOp<"winograd_output", I32> {
   let summary = "Turns the products of a Winograd convolution into its outputs";
   let description = [{
     The input is `[N, points * C, ...]`, arranged as by `nn.winograd_input`, and
     the result is `[N, C, ...]`. The trailing `pads` crop the overhang.
+
+    In `i32`, the products are 2 times too large for each axis of 4 points, and 24
+    times for each of 6, which keeps the weights whole. They may have wrapped. The
+    result is still exact if it fits with 1 or 3 bits to spare for each such axis.
   }];
   let layoutRule = "inferUnpaddedLayouts(*this, layout)";
 }
