@@ -388,6 +388,20 @@ Value VectorMemory::load(const OpenAccess &access, const Shape &point,
     distances = arith::AddIOp::create(
         b, distances,
         arith::IndexCastOp::create(b, distances.getType(), computed));
+  // On many processors, a gather takes several times as long as its loads.
+  if (mask.isFull()) {
+    Value start = getAddress(place);
+    auto elements = llvm::map_to_vector(
+        llvm::seq(std::ssize(offsets)), [&](int64_t lane) -> Value {
+          Value distance = arith::IndexCastOp::create(
+              b, b.getIndexType(),
+              vector::ExtractOp::create(b, distances, lane));
+          return memref::LoadOp::create(
+              b, place.buffer,
+              Value(arith::AddIOp::create(b, start, distance)));
+        });
+    return vector::FromElementsOp::create(b, passThrough.getType(), elements);
+  }
   return vector::GatherOp::create(b, cast<VectorType>(passThrough.getType()),
                                   place.buffer, getAddress(place), distances,
                                   materialize(mask), passThrough);
