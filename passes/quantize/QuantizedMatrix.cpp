@@ -16,8 +16,10 @@ using namespace relayout::nn;
 using Table = QuantizedMatrix::Table;
 using Tables = SmallVector<Table>;
 
+namespace {
 /// The operands of `nn.dequantize`.
 enum Operand : uint8_t { kBytes, kScale, kZeroPoint };
+} // namespace
 
 static Tables getTables(DequantizeOp op) {
   Tables tables;
