@@ -9,6 +9,7 @@ add_library(RelayoutLib STATIC
   cpu/Words.cpp
   gpu/GpuEstimator.cpp
   gpu/GpuGrouping.cpp
+  gpu/GpuProduct.cpp
   gpu/GpuSchedule.cpp
   gpu/GpuSearch.cpp
   layout/Layout.cpp
@@ -16,6 +17,7 @@ add_library(RelayoutLib STATIC
   layout/Reshape.cpp
   machine/CpuMachine.cpp
   machine/DotInstructions.cpp
+  machine/GpuDevice.cpp
   nest/BufferAxes.cpp
   nest/Dataflow.cpp
   nest/Grouping.cpp

@@ -124,19 +124,29 @@ relayout_library(RelayoutX86
   LINK RelayoutKernels)
 
 relayout_library(RelayoutGpu
+  gpu/Attention.cpp
+  gpu/Fragments.cpp
   gpu/GpuSchedules.cpp
   gpu/GroupGpuStages.cpp
   gpu/KernelFunction.cpp
+  gpu/LimitBuffers.cpp
   gpu/LowerGpuKernels.cpp
+  gpu/MatrixKernel.cpp
+  gpu/OnlineSoftmax.cpp
   gpu/Pipelines.cpp
   gpu/ProductKernel.cpp
+  gpu/ReadNarrowFloats.cpp
+  gpu/RoundActivations.cpp
   gpu/ScheduleGpu.cpp
   gpu/SequentialKernel.cpp
+  gpu/Slabs.cpp
   gpu/SplitReductions.cpp
   gpu/TeamKernel.cpp
   gpu/ThreadBuilder.cpp
+  gpu/TileKernel.cpp
   gpu/TranslateToOpenCl.cpp
   gpu/TranslateToPtx.cpp
+  gpu/UseCuda.cpp
   gpu/WindowKernel.cpp
   LINK RelayoutKernels)
 

@@ -1,4 +1,5 @@
 add_subdirectory(unit)
+add_subdirectory(cuda)
 add_subdirectory(property)
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 

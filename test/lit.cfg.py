@@ -1,5 +1,6 @@
 """Configures lit, which defines `config`. Run it on build/test, or on a test's path there."""
 
+import os
 import re
 import shlex
 import sys
@@ -18,6 +19,10 @@ config.suffixes = [".mlir", ".test"]
 config.excludes = ["Inputs", "e2e", "unit"]
 config.test_source_root = str(TEST_DIR)
 config.available_features |= instruction_sets()
+# The simulated driver, for --target=cuda.
+config.environment["LD_LIBRARY_PATH"] = os.pathsep.join(
+    filter(None, [f"{config.test_exec_root}/cuda", os.environ.get("LD_LIBRARY_PATH")])
+)
 
 config.substitutions += [
     ("%verify-each", "%python %root/test/Inputs/verify_each.py relayout"),

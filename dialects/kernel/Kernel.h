@@ -3,7 +3,8 @@
 #ifndef RELAYOUT_DIALECTS_KERNEL_KERNEL_H
 #define RELAYOUT_DIALECTS_KERNEL_KERNEL_H
 
-#include "lib/gpu/GpuSchedule.h"
+#include "lib/gpu/GpuChoice.h"
+#include "lib/nest/LoopNest.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -119,6 +119,8 @@ def Kernel_GpuScheduleAttr : Kernel_Attr<"GpuSchedule", "gpu"> {
     - `product [x, y, tile x, tile y, depth]` is a matrix product through shared
       memory. A block has `x` by `y` threads, each with a tile of results, and
       `depth` steps of the sum are in shared memory at once.
+    - `matrix [x, y, tile x, tile y, depth]` is the same on tensor cores. It counts
+      warps in place of threads, and fragments of 16 by 16 in place of results.
     - `window [threads, lanes, loop, tile, unroll]` gives each thread `lanes` results
       along the innermost parallel loop, as a vector, and `tile` of those along
       `loop`. The reduction is unrolled from loop `unroll` inwards.

@@ -287,11 +287,15 @@ def Kernel_TilesOp : Kernel_Op<"tiles",
     }
     ```
 
-    Its counts may be open, as a stage's extents may. Only a processor runs that.
+    Its counts may be open, as a stage's extents may.
 
     ```mlir
     kernel.tiles (%band) below [(s0 + 15) floordiv 16] sizes(%length) typical [512] slot %slot { ... }
     ```
+
+    With the attribute `kernel.in_order`, the last index counts *steps* within a
+    tile. They run in order and share its scratch, and only the last step runs the
+    last stage. Only a GPU runs that.
   }];
   let arguments = (ins Kernel_ExtentsAttr:$counts, Variadic<Index>:$sizes,
                        DefaultValuedOptionalAttr<DenseI64ArrayAttr, "{}">:$typical);

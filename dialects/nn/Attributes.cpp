@@ -4,6 +4,7 @@
 
 #include "dialects/nn/Activations.h"
 #include "dialects/nn/ExactResults.h"
+#include "dialects/nn/NarrowResults.h"
 #include "dialects/nn/OpSupport.h"
 
 using namespace mlir;
@@ -34,6 +35,7 @@ static constexpr auto kKnown = std::to_array<KnownAttribute>({
     {kDenormalAttr, is<UnitAttr>, "a unit attribute"},
     {"nn.kind", is<StringAttr>, "a string"},
     {"nn.layout", is<StringAttr>, "a string; nn.pin asks for a layout"},
+    {kNarrowAttr, is<TypeAttr>, "f16 or bf16"},
     {kPlaceAttr, is<PlaceAttr>, "#nn.place<device> or #nn.place<host>"},
     {kRareAttr, is<UnitAttr>, "a unit attribute"},
     {"nn.scratch", is<IntegerAttr>, "an integer"},

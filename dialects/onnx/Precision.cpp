@@ -2,6 +2,8 @@
 
 #include "dialects/onnx/Precision.h"
 
+#include "dialects/nn/NarrowResults.h"
+
 #include "mlir/IR/TypeUtilities.h"
 #include "onnx/onnx_pb.h"
 
@@ -23,6 +25,13 @@ static bool onlyMoves(StringRef op) {
                              "Reshape", "Slice", "SpaceToDepth", "Split",
                              "Squeeze", "Tile", "Transpose", "Unsqueeze"},
                             op);
+}
+
+/// Whether `op` reads each element of its inputs from memory, several times.
+static bool startsLayer(StringRef op) {
+  return op == "AveragePool" || op == "MaxPool" ||
+         llvm::is_contained(
+             {"Conv", "ConvTranspose", "Einsum", "Gemm", "MatMul"}, op);
 }
 
 /// This follows the type variables of each op's definition.
@@ -66,6 +75,9 @@ void Precision::widen(GraphBuilder &graph, StringRef op,
                              !wide.contains(input) && evaluator.isKnown(input)))
       continue;
     Value &own = wide[input];
+    if (own && own.getDefiningOp() && startsLayer(op))
+      own.getDefiningOp()->setAttr(kNarrowAttr,
+                                   TypeAttr::get(getElementTypeOrSelf(input)));
     if (!own)
       own = graph.create<CastOp>(input, Float32Type::get(graph.getContext()));
     input = own;

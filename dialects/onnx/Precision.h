@@ -19,7 +19,8 @@ mlir::Type getFloatResultType(const onnx::NodeProto &node, size_t result,
 /// A rule may take several steps, which must not each be rounded to 16 bits:
 /// the squares in a norm would overflow. So rules compute in f32, and one node
 /// hands the next its result in f32 too. Only a graph's outputs, casts and the
-/// weights of products stay narrow.
+/// weights of products stay narrow. What a layer reads is marked with its own
+/// type, for back ends that gain by rounding it.
 class Precision {
 public:
   /// Replaces the inputs that a node of `op` is to get in f32.

@@ -19,7 +19,10 @@ double relayout::estimateGpuArithmetic(LoopNest nest, int64_t maxThreads,
   key.insert(key.end(), {maxThreads, tiles, work.readsOnlyScratch});
   for (size_t access = 0; access < nest.accesses.size(); ++access)
     for (size_t loop = 0; loop < nest.extents.size(); ++loop)
-      key.push_back(work.isWide(access, loop));
+      key.push_back(
+          work.isWide(access, loop) +
+          work.isWide(access, loop,
+                      kChunkBytes / nest.accesses[access].elementBytes));
   return scheduled.get(std::move(key), [&] {
     std::optional<ReductionSplit> split =
         tiles ? std::nullopt : chooseSplit(work);

@@ -65,6 +65,8 @@ double GpuPrices::addMemory(const GroupTrial &trial, double arithmetic) const {
                                    kCacheSpeedUp);
     }
   }
+  if (std::ssize(seen) > kMaxGpuBuffers)
+    return kCannotRun;
   return kGpu.launchCycles + std::max(arithmetic, estimateGpuTraffic(bytes));
 }
 
@@ -94,7 +96,13 @@ double GpuPrices::priceRoughly(const GroupTrial &trial) const {
 }
 
 double GpuPrices::priceExactly(const GroupTrial &trial) {
-  TiledRun tiled(flow, trial.run, trial.copyCuts(), /*isBlock=*/true);
+  // A kernel declares the size of its shared memory.
+  std::vector<Cut> cuts = trial.copyCuts();
+  auto isOpen = [](const auto &part) { return !part.second.isConstant(); };
+  if (!flow.typical.empty() &&
+      std::ranges::any_of(TiledRun(flow, trial.run, cuts).scratch, isOpen))
+    return kCannotRun;
+  TiledRun tiled(flow, trial.run, cuts, /*isBlock=*/true);
   int64_t scratch = 0;
   for (const auto &[buffer, elements] : tiled.scratch) {
     auto [stage, access] = flow.buffers[buffer].sites.front();
@@ -106,7 +114,7 @@ double GpuPrices::priceExactly(const GroupTrial &trial) {
   double cycles = 0;
   for (const TiledRun::Stage &own : tiled.stages)
     cycles += estimateGpuArithmetic(
-        toPlain(own.nest), maxThreads, trial.countTiles(),
+        toTypical(own.nest, own.typical), maxThreads, trial.countTiles(),
         [&](int buffer) { return tiled.scratch.contains(buffer); });
   return addMemory(trial, cycles);
 }

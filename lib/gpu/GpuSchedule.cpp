@@ -3,20 +3,21 @@
 #include "lib/gpu/GpuSchedule.h"
 
 #include "lib/Support.h"
-#include "lib/machine/GpuMachine.h"
+#include "lib/gpu/GpuPrice.h"
+#include "lib/machine/DotInstructions.h"
 
-#include <bit>
 #include <span>
 
 using namespace relayout;
 using Side = ProductSchedule::Side;
 
 std::string_view GpuChoice::getName(Kind kind) {
-  return std::array{"product", "window", "team"}[static_cast<size_t>(kind)];
+  return std::array{"product", "window", "team",
+                    "matrix"}[static_cast<size_t>(kind)];
 }
 
 std::optional<GpuChoice::Kind> GpuChoice::findKind(std::string_view name) {
-  for (Kind kind : {Kind::Product, Kind::Window, Kind::Team})
+  for (Kind kind : {Kind::Product, Kind::Window, Kind::Team, Kind::Matrix})
     if (getName(kind) == name)
       return kind;
   return std::nullopt;
@@ -26,19 +27,25 @@ static bool isWholeLanes(const Size &size) {
   return size.getKnownDivisor() % kGpuLanes == 0;
 }
 
-bool GpuWork::isWide(size_t number, size_t loop) const {
+bool GpuWork::isWide(size_t number, size_t loop, int64_t lanes) const {
   const OpenAccess &access = open.accesses[number];
-  auto cutsRuns = [&](const OpenBound &bound) {
-    return bound.index[loop] != 0;
+  auto isWhole = [&](const Size &size) {
+    return size.getKnownDivisor() % lanes == 0;
   };
-  OpenLinear others = access.address;
-  others.set(loop, 0);
-  return access.address[loop] == 1 && !access.indirect &&
-         access.elementBytes <= int64_t{sizeof(float)} &&
-         isWholeLanes(open.extents[loop]) && isWholeLanes(others.offset) &&
-         std::ranges::all_of(others.strides, isWholeLanes) &&
-         std::ranges::none_of(access.bounds, cutsRuns) &&
-         std::ranges::none_of(access.guards, cutsRuns);
+  auto startsRuns = [&](OpenLinear linear) {
+    bool isDense = linear[loop] == 1;
+    linear.set(loop, 0);
+    return isDense && isWhole(linear.offset) &&
+           std::ranges::all_of(linear.strides, isWhole);
+  };
+  auto keepsRuns = [&](const OpenBound &bound) {
+    return bound.index[loop] == 0 ||
+           (startsRuns(bound.index) && isWhole(bound.limit));
+  };
+  return !access.indirect && access.elementBytes * lanes <= kChunkBytes &&
+         isWhole(open.extents[loop]) && startsRuns(access.address) &&
+         std::ranges::all_of(access.bounds, keepsRuns) &&
+         std::ranges::all_of(access.guards, keepsRuns);
 }
 
 void GpuWork::noteScratch(absl::FunctionRef<bool(int)> isScratch) {
@@ -46,6 +53,7 @@ void GpuWork::noteScratch(absl::FunctionRef<bool(int)> isScratch) {
       nest.reduces() ? Access::Role::Step : Access::Role::Finish;
   bool any = false, all = true;
   for (const Access &access : nest.accesses) {
+    usesScratch = usesScratch || isScratch(access.buffer);
     if (access.role == role) {
       any = true;
       all = all && isScratch(access.buffer);
@@ -81,8 +89,13 @@ std::string GpuSchedule::str() const {
   std::string text = absl::StrCat(blocks, " blocks of ", threads, ", ");
   if (const auto *tiled = std::get_if<ProductSchedule>(&kind)) {
     const auto &[x, y] = tiled->sides;
-    return absl::StrCat(text, "product, block ", y.span(), "x", x.span(), "x",
-                        tiled->slab, ", thread ", y.tile, "x", x.tile);
+    return absl::StrCat(
+        text, "product, block ", y.span(), "x", x.span(), "x", tiled->slab,
+        x.unit > 1 ? ", warp " : ", thread ", y.tile * y.unit, "x",
+        x.tile * x.unit,
+        tiled->instruction->depth > 1
+            ? absl::StrCat(", ", std::string(tiled->instruction->name))
+            : "");
   }
   if (const auto *team = std::get_if<TeamSchedule>(&kind))
     return absl::StrCat(text, "teams of ", team->members);
@@ -94,12 +107,7 @@ static int64_t countSteps(const LoopNest &nest, size_t firstLoop) {
   return product(std::span(nest.extents).subspan(firstLoop));
 }
 
-static bool isPowerOfTwoIn(int64_t value, int64_t least, int64_t most) {
-  return value >= least && value <= most &&
-         std::has_single_bit<uint64_t>(value);
-}
-
-static absl::Status checkThreads(const GpuWork &work, int64_t threads) {
+absl::Status relayout::checkThreads(const GpuWork &work, int64_t threads) {
   int64_t most = work.tiles ? work.getTileThreads() : work.maxThreads;
   int64_t least = work.tiles ? most : std::min(kGpu.warpThreads, most);
   return isPowerOfTwoIn(threads, least, most)
@@ -108,11 +116,9 @@ static absl::Status checkThreads(const GpuWork &work, int64_t threads) {
                        " threads, as a power of 2");
 }
 
-/// Completes a schedule whose threads each run `rounds` times through
-/// `instructions`, and wait for memory in each round.
-static GpuSchedule price(const GpuWork &work, GpuSchedule schedule,
-                         int64_t registers, int64_t rounds,
-                         int64_t instructions) {
+GpuSchedule relayout::price(const GpuWork &work, GpuSchedule schedule,
+                            int64_t registers, int64_t rounds,
+                            int64_t instructions) {
   constexpr int64_t kMaxResidentBlocks = 32, kMaxResidentThreads = 2048;
   constexpr double kCyclesPerInstruction = 2;
   schedule.blocks = schedule.countBlocks(work.nest);
@@ -132,85 +138,6 @@ static GpuSchedule price(const GpuWork &work, GpuSchedule schedule,
   schedule.cycles = work.tiles ? cycles * static_cast<double>(schedule.blocks)
                                : cycles + kGpu.launchCycles;
   return schedule;
-}
-
-std::optional<ProductSchedule> relayout::findProduct(const GpuWork &work) {
-  constexpr int64_t kShortestDepth = 16;
-  const LoopNest &nest = work.nest;
-  if (!nest.contraction || !nest.reduces())
-    return std::nullopt;
-  ProductSchedule tiled;
-  auto &[x, y] = tiled.sides;
-  x.access = nest.contraction->data;
-  y.access = nest.contraction->weights;
-  // In the order of `Contraction::Axis`.
-  std::array axes{&tiled.batch, &x.group, &y.group, &tiled.depth};
-  for (size_t loop = 0; loop < nest.extents.size(); ++loop)
-    axes[static_cast<size_t>(work.open.getAxis(loop))]->loops.push_back(loop);
-  int64_t narrower = std::min(x.group.getExtent(nest), y.group.getExtent(nest));
-  if (narrower == 1 ||
-      (narrower < kGpuLanes && tiled.depth.getExtent(nest) < kShortestDepth))
-    return std::nullopt;
-  if (x.group.loops.back() < y.group.loops.back())
-    std::swap(x, y);
-  for (Side &side : tiled.sides) {
-    const Linear &address = nest.accesses[side.access].address;
-    size_t step = tiled.depth.loops.back(), own = side.group.loops.back();
-    side.runsAlongDepth = std::abs(address[step]) < std::abs(address[own]);
-    if (work.isWide(side.access, side.runsAlongDepth ? step : own))
-      side.lanes = kGpuLanes;
-  }
-  return tiled;
-}
-
-static absl::StatusOr<GpuSchedule> makeProduct(const GpuWork &work,
-                                               const GpuChoice &choice) {
-  // Each copy waits in registers beside its address and its bounds.
-  constexpr int64_t kMaxCopyRegisters = 68, kRegistersPerCopy = 3,
-                    kOtherRegisters = 32;
-  constexpr int64_t kInstructionsPerCopy = 8, kInstructionsPerSlab = 32;
-  std::optional<ProductSchedule> tiled = findProduct(work);
-  if (!tiled)
-    return invalid("the stage is no sum of products that reuses both factors");
-  if (choice.sizes.size() != 5)
-    return invalid("threads and tile must each have 2 entries");
-  tiled->slab = choice.sizes[4];
-  bool isValid = isPowerOfTwoIn(tiled->slab, kGpuLanes, 32);
-  for (size_t i : {0, 1}) {
-    Side &side = tiled->sides[i];
-    side.threads = choice.sizes[i];
-    side.tile = choice.sizes[2 + i];
-    isValid = isValid && isPowerOfTwoIn(side.threads, 1, kMaxGpuThreads) &&
-              isPowerOfTwoIn(side.tile, 1, 2 * kGpuLanes) &&
-              side.span() >= kGpuLanes;
-  }
-  if (!isValid)
-    return invalid("all sizes must be powers of 2, a tile up to 8, a block's "
-                   "side at least 4, and the depth from 4 to 32");
-  int64_t threads = choice.sizes[0] * choice.sizes[1];
-  if (absl::Status status = checkThreads(work, threads); !status.ok())
-    return status;
-
-  // A tile keeps most of the shared memory for what its stages hand on.
-  int64_t mostBytes = work.tiles ? kSharedBytes / 7 : kSharedBytes / 2;
-  int64_t results = 1, vectors = 0, waiting = 0, copying = 0;
-  for (const Side &side : tiled->sides) {
-    int64_t copies = divCeil(side.span() * tiled->slab, threads * side.lanes);
-    int64_t run = side.runsAlongDepth ? tiled->slab : side.span();
-    results *= side.tile;
-    vectors += divCeil(side.tile, kGpuLanes);
-    waiting += copies * (side.lanes + kRegistersPerCopy);
-    copying +=
-        copies * (kInstructionsPerCopy * divCeil(kGpu.sectorElements, run) +
-                  (side.runsAlongDepth ? side.lanes - 1 : 0));
-    if (waiting > kMaxCopyRegisters ||
-        tiled->slab * side.getPitch() * int64_t{sizeof(float)} > mostBytes)
-      return invalid("a block has no room for slabs so large");
-  }
-  return price(
-      work, {choice, *tiled, threads}, results + waiting + kOtherRegisters,
-      divCeil(tiled->depth.getExtent(work.nest), tiled->slab),
-      tiled->slab * (results + 2 * vectors) + copying + kInstructionsPerSlab);
 }
 
 static bool suitsLanes(const GpuWork &work, int64_t lanes, size_t loop) {
@@ -283,7 +210,8 @@ static absl::StatusOr<GpuSchedule> makeTeam(const GpuWork &work,
 
 absl::StatusOr<GpuSchedule> relayout::makeGpuSchedule(const GpuWork &work,
                                                       const GpuChoice &choice) {
-  if (choice.kind == GpuChoice::Kind::Product)
+  if (choice.kind == GpuChoice::Kind::Product ||
+      choice.kind == GpuChoice::Kind::Matrix)
     return makeProduct(work, choice);
   return choice.kind == GpuChoice::Kind::Window ? makeWindow(work, choice)
                                                 : makeTeam(work, choice);

@@ -3,6 +3,7 @@
 #include "lib/gpu/GpuSearch.h"
 
 #include "lib/Support.h"
+#include "lib/machine/GpuDevice.h"
 #include "lib/machine/GpuMachine.h"
 
 #include <bit>
@@ -40,17 +41,64 @@ static Shape listThreadCounts(const GpuWork &work) {
   return counts;
 }
 
+/// From one `chunk` of elements, up to where half of a slab would be idle.
+static Shape listSlabs(const GpuWork &work, const ProductSchedule &tiled,
+                       int64_t chunk) {
+  Shape slabs{chunk};
+  while (slabs.back() <
+         std::min(kLongestLine * chunk, tiled.depth.getExtent(work.nest)))
+    slabs.push_back(2 * slabs.back());
+  return slabs;
+}
+
+/// There are none if the work would not fill one fragment.
+static Schedules listMatrices(const GpuWork &work) {
+  std::optional<ProductSchedule> tiled = findProduct(work);
+  if (!tiled || !isMatrixInstruction(*work.nest.contraction->instruction))
+    return {};
+  const DotInstruction &dot = *work.nest.contraction->instruction;
+  int64_t columns = tiled->sides[0].group.getExtent(work.nest),
+          rows = tiled->sides[1].group.getExtent(work.nest);
+  if (std::min(columns, rows) < kFragmentSide ||
+      tiled->depth.getExtent(work.nest) < dot.depth)
+    return {};
+  // A tile has its warps, whether or not they are all of use.
+  auto isUseful = [&](int64_t warps, int64_t tile, int64_t extent) {
+    return warps * tile * kFragmentSide < 2 * extent ||
+           (work.tiles && tile == 1);
+  };
+  Shape slabs = listSlabs(work, *tiled, kChunkBytes / byteWidth(dot.data));
+  Schedules all;
+  for (int64_t threads : listThreadCounts(work)) {
+    int64_t warps = threads / kGpu.warpThreads;
+    for (int64_t across = warps; across > 0; across /= 2)
+      for (int64_t width : {4, 2, 1})
+        for (int64_t height : {4, 2, 1})
+          if (isUseful(across, width, columns) &&
+              isUseful(warps / across, height, rows))
+            for (int64_t slab : slabs)
+              addIfLegal(all, work,
+                         {Kind::Matrix,
+                          {across, warps / across, width, height, slab}});
+  }
+  sortByCycles(all);
+  return all;
+}
+
 static Schedules listProducts(const GpuWork &work) {
   std::optional<ProductSchedule> tiled = findProduct(work);
   if (!tiled)
     return {};
-  // Past this, half of a side or a slab would be idle.
+  // Past this, half of a side would be idle.
   auto getUseful = [&](const LoopGroup &group) {
     return std::max(2 * group.getExtent(work.nest) - 1, kGpuLanes);
   };
   int64_t columns = getUseful(tiled->sides[0].group),
-          rows = getUseful(tiled->sides[1].group),
-          depth = getUseful(tiled->depth);
+          rows = getUseful(tiled->sides[1].group);
+  const DotInstruction &dot = *work.nest.contraction->instruction;
+  Shape slabs =
+      listSlabs(work, *tiled,
+                !isFloat(dot.data) && dot.depth > 1 ? kChunkBytes : kGpuLanes);
   Schedules all;
   for (int64_t threads : listThreadCounts(work)) {
     for (int64_t across = threads; across > 0; across /= 2) {
@@ -60,11 +108,9 @@ static Schedules listProducts(const GpuWork &work) {
           if ((across * width <= columns && down * height <= rows) ||
               (width == kGpuLanes && threads <= work.getTileThreads() &&
                (height == 1 || down * height == kGpuLanes)))
-            for (int64_t slab : {32, 16, 8, 4})
-              if (slab <= depth)
-                addIfLegal(
-                    all, work,
-                    {Kind::Product, {across, down, width, height, slab}});
+            for (int64_t slab : slabs)
+              addIfLegal(all, work,
+                         {Kind::Product, {across, down, width, height, slab}});
     }
   }
   sortByCycles(all);
@@ -178,8 +224,9 @@ static std::optional<GpuSchedule> chooseTeam(const GpuWork &work) {
 GpuSchedule relayout::chooseGpuSchedule(const GpuWork &work) {
   if (work.nest.isRare)
     return chooseWindow(work);
-  if (Schedules products = listProducts(work); !products.empty())
-    return products.front();
+  for (auto list : {listMatrices, listProducts})
+    if (Schedules products = list(work); !products.empty())
+      return products.front();
   GpuSchedule window = chooseWindow(work);
   std::optional<GpuSchedule> team = chooseTeam(work);
   return team && team->cycles < window.cycles ? *team : window;
@@ -189,6 +236,7 @@ std::vector<GpuSchedule> relayout::listGpuSchedules(const GpuWork &work) {
   if (work.nest.isRare)
     return {chooseWindow(work)};
   Schedules all = listProducts(work);
+  std::ranges::move(listMatrices(work), std::back_inserter(all));
   std::optional<GpuSchedule> team = chooseTeam(work);
   for (int64_t threads : listThreadCounts(work)) {
     for (int64_t lanes : {kGpuLanes, int64_t{1}}) {

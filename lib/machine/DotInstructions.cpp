@@ -76,6 +76,31 @@ static constexpr auto kInstructions = std::to_array<DotInstruction>({
      .columns = 8,
      .work = 2,
      .scratchRegisters = 1},
+    // Those of a GPU. A warp runs a matrix instruction on whole fragments, and
+    // its work is in the time of the warp's FMAs.
+    {.name = "dp4a", .depth = 4},
+    {.name = "wmma.s8", .depth = 16, .columns = 16, .rows = 16, .work = 4},
+    {.name = "wmma.f16",
+     .data = F16,
+     .weights = F16,
+     .depth = 16,
+     .columns = 16,
+     .rows = 16,
+     .work = 8},
+    {.name = "wmma.bf16",
+     .data = BF16,
+     .weights = BF16,
+     .depth = 16,
+     .columns = 16,
+     .rows = 16,
+     .work = 8},
+    {.name = "wmma.tf32",
+     .data = F32,
+     .weights = F32,
+     .depth = 8,
+     .columns = 16,
+     .rows = 16,
+     .work = 8},
 });
 
 absl::Span<const DotInstruction> DotInstruction::getAll() {

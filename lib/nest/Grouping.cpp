@@ -66,6 +66,7 @@ private:
     return sumsApart[run.last + 1] - sumsApart[run.first];
   }
   double priceGrowth(StageRange run) const;
+  double priceExactly(const Trial &trial) const;
   double price(const Trial &trial, bool isExact) const;
   void cutShortLoops(StageGroup &group) const;
   std::vector<StageGroup> listGroups(size_t last);
@@ -92,11 +93,23 @@ double Grouper::priceGrowth(StageRange run) const {
   return cycles;
 }
 
+/// Whether a block's scratch has a fixed size depends on the short loops too.
+double Grouper::priceExactly(const Trial &trial) const {
+  if (!prices.hasBlocks() || flow.typical.empty())
+    return prices.priceExactly(trial);
+  StageGroup group{trial.run, trial.copyCuts()};
+  cutShortLoops(group);
+  Trial whole{trial.run};
+  for (const Cut &cut : group.cuts)
+    whole.cuts.push_back(&cut);
+  return prices.priceExactly(whole);
+}
+
 double Grouper::price(const Trial &trial, bool isExact) const {
   bool boundsGrowth = std::ranges::any_of(trial.cuts, [](const Cut *cut) {
     return cut->isOpen() && cut->spans[0]->extent > 1;
   });
-  return (isExact ? prices.priceExactly(trial) : prices.priceRoughly(trial)) +
+  return (isExact ? priceExactly(trial) : prices.priceRoughly(trial)) +
          (boundsGrowth ? 0 : priceGrowth(trial.run));
 }
 

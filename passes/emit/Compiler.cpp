@@ -12,6 +12,7 @@
 #include "passes/emit/Signature.h"
 #include "passes/kernel/Functions.h"
 #include "relayout/dialects/nn/NN.h"
+#include "relayout/passes/Gpu.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -48,6 +49,8 @@ void relayout::addOptimizePasses(OpPassManager &pm,
                                  const CompileOptions &options) {
   OptimizeOptions optimize = options.optimize;
   optimize.layout.target = options.target;
+  if (options.target == "cuda")
+    pm.addPass(createRoundActivationsPass());
   buildOptimizePipeline(pm, optimize);
 }
 

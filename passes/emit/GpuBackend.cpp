@@ -206,6 +206,8 @@ public:
                                       .groupTiles = options.groupTiles};
     if (options.gpuThreads)
       own.maxThreads = options.gpuThreads;
+    if (textKind == EmitKind::Ptx)
+      pm.addPass(createUseCudaPass({options.gpuArchitecture, options.tf32}));
     pm.addPass(createConvertNNToLinalgPass());
     buildScheduleGpuPipeline(pm, own);
   }

@@ -5,11 +5,39 @@
 #include "lib/machine/GpuMachine.h"
 #include "passes/kernel/Functions.h"
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
+
+GpuDevice kernel::getGpuDevice(Operation *op) {
+  auto module = op->getParentOfType<ModuleOp>();
+  auto cuda = module->getAttrOfType<IntegerAttr>(kCudaAttr);
+  return {cuda ? cuda.getValue().getSExtValue() : 0,
+          module->hasAttr(kTf32Attr)};
+}
+
+const DotInstruction &kernel::chooseGpuDot(const StageAnalysis &stage) {
+  using enum ElementType;
+  GpuDevice device = getGpuDevice(stage.stage);
+  Type data = findLoad(stage.factors[0]).getType();
+  const DotInstruction *dot = nullptr;
+  if (stage.multipliesBytes())
+    dot = device.findDot(U8, I8);
+  else if (data == findLoad(stage.factors[1]).getType() &&
+           (data.isF16() || data.isBF16()))
+    dot = data.isF16() ? device.findDot(F16, F16) : device.findDot(BF16, BF16);
+  else if (stage.factors[0].getType().isF32())
+    dot = device.findDot(F32, F32);
+  return dot ? *dot : *stage.open.contraction->instruction;
+}
+
+ArrayRef<Size> kernel::getBlockCounts(TilesOp tiles) {
+  ArrayRef<Size> counts = tiles.getCounts();
+  return counts.drop_back(tiles->hasAttr(kInOrderAttr) && !counts.empty());
+}
 
 FailureOr<int64_t> kernel::getBlockLimit(Location loc, int64_t maxThreads) {
   if (maxThreads < kGpu.warpThreads)
@@ -21,6 +49,8 @@ FailureOr<int64_t> kernel::getBlockLimit(Location loc, int64_t maxThreads) {
 
 GpuWork kernel::getGpuWork(const StageAnalysis &stage, int64_t maxThreads) {
   GpuWork work{stage.open, stage.nest, maxThreads};
+  if (work.nest.contraction)
+    work.nest.contraction->instruction = &chooseGpuDot(stage);
   // Threads and blocks can share a sum of integers, though lanes cannot.
   if (ReduceOp sum = stage.reduction;
       work.nest.contraction && matchPattern(sum.getInits()[0], m_Zero()))

@@ -1,7 +1,9 @@
 //===- GroupGpuStages.cpp - Stages that are one kernel --------------------===//
 
 #include "lib/gpu/GpuGrouping.h"
+#include "passes/gpu/Attention.h"
 #include "passes/gpu/GpuSchedules.h"
+#include "passes/kernel/Functions.h"
 #include "passes/kernel/StageGroups.h"
 #include "relayout/passes/Gpu.h"
 
@@ -25,17 +27,33 @@ protected:
   void runOnOperation() override {
     FailureOr<int64_t> limit =
         getBlockLimit(getOperation().getLoc(), maxThreads);
-    auto admit = [](StageAnalysis &stage, bool isOpen) {
-      return !isOpen && !stage.multipliesBytes();
+    FailureOr<SmallVector<func::FuncOp>> functions =
+        findUnplannedFunctions(getOperation());
+    if (failed(limit) || failed(functions))
+      return signalPassFailure();
+    std::vector<Attention> attentions;
+    DenseSet<Operation *> taken;
+    for (func::FuncOp function : *functions)
+      llvm::append_range(attentions, findAttentions(function));
+    for (const Attention &attention : attentions)
+      taken.insert_range(attention.stages);
+
+    auto admit = [&](StageAnalysis &stage, bool) {
+      if (stage.open.contraction)
+        stage.open.contraction->instruction = &chooseGpuDot(stage);
+      return !taken.contains(stage.stage);
     };
     auto choose = [&](const Dataflow &flow) {
       return chooseGpuGroups(flow, *limit, tiles);
     };
     auto space =
         gpu::AddressSpaceAttr::get(&getContext(), gpu::AddressSpace::Workgroup);
-    if (failed(limit) || failed(groupStages(getOperation(), getArgument(),
-                                            {admit, choose, space})))
-      signalPassFailure();
+    if (failed(
+            groupStages(getOperation(), getArgument(), {admit, choose, space})))
+      return signalPassFailure();
+    Decisions decisions(getArgument());
+    for (const Attention &attention : attentions)
+      useOnlineSoftmax(attention, space, decisions);
   }
 };
 } // namespace

@@ -22,48 +22,59 @@ KernelFunction::KernelFunction(gpu::GPUModuleOp module, Location loc,
   gpu::ReturnOp::create(b);
 }
 
-Value KernelFunction::addArgument(Type type) {
-  unsigned number = op.getNumArguments();
-  std::ignore = op.insertArgument(number, type, {}, op.getLoc());
+BlockArgument
+KernelFunction::getArgument(const std::variant<Value, Size> &source,
+                            Type type) {
+  unsigned number = llvm::find(sources, source) - sources.begin();
+  if (number == sources.size()) {
+    sources.push_back(source);
+    std::ignore = op.insertArgument(number, type, {}, op.getLoc());
+  }
   return op.getArgument(number);
 }
 
-Value KernelFunction::importBuffer(Value buffer, bool isAligned) {
-  Value &argument = buffers[buffer];
-  if (argument)
-    return argument;
-  assert(sizes.empty() && "buffers come first");
-  argument = addArgument(buffer.getType());
-  op.setArgAttr(op.getNumArguments() - 1, "llvm.noalias",
+Value KernelFunction::importBuffer(Value buffer, int64_t alignment) {
+  BlockArgument argument = getArgument(buffer, buffer.getType());
+  op.setArgAttr(argument.getArgNumber(), "llvm.noalias",
                 UnitAttr::get(op.getContext()));
-  if (isAligned)
-    aligned.insert(argument);
+  alignments[argument] = alignment;
   return argument;
 }
 
+Value KernelFunction::importIndex(Value index) {
+  return getArgument(index, index.getType());
+}
+
 Value KernelFunction::importSize(const Size &size) {
-  for (const auto &[known, value] : sizes)
-    if (known == size)
-      return value;
   auto b = ImplicitLocOpBuilder::atBlockBegin(op.getLoc(), &op.front());
-  return sizes
-      .emplace_back(size, arith::IndexCastOp::create(
-                              b, b.getI32Type(), addArgument(b.getIndexType())))
-      .second;
+  Value argument = getArgument(size, b.getIndexType());
+  if (argument.use_empty())
+    arith::IndexCastOp::create(b, b.getI32Type(), argument);
+  return argument.user_begin()->getResult(0);
+}
+
+/// LLVM may widen a read of an array's last elements to a whole vector.
+static int64_t fillVectors(int64_t size, Type type) {
+  constexpr int64_t kVectorBits = 128;
+  return llvm::alignTo(
+      size,
+      kVectorBits /
+          (type.isIndex() ? 64 : std::max(type.getIntOrFloatBitWidth(), 8U)));
 }
 
 Value KernelFunction::addArray(int64_t size, Type type) {
-  constexpr int64_t kVectorBytes = 16;
+  // Fragments of matrices need this much.
+  constexpr int64_t kAlignment = 32;
   Builder b(op);
   Value array = op.addWorkgroupAttribution(
       MemRefType::get(
-          size, type, AffineMap(),
+          fillVectors(size, type), type, AffineMap(),
           b.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup)),
       op.getLoc());
   op.setWorkgroupAttributionAttr(op.getNumWorkgroupAttributions() - 1,
                                  b.getStringAttr("llvm.align"),
-                                 b.getI64IntegerAttr(kVectorBytes));
-  aligned.insert(array);
+                                 b.getI64IntegerAttr(kAlignment));
+  alignments[array] = kAlignment;
   return array;
 }
 
@@ -71,7 +82,8 @@ Value KernelFunction::borrowArray(int64_t size, Type type) {
   for (Value array : pool) {
     auto old = cast<MemRefType>(array.getType());
     if (old.getElementType() == type && borrowed.insert(array).second) {
-      array.setType(old.clone(std::max(size, old.getNumElements())));
+      array.setType(
+          old.clone(std::max(fillVectors(size, type), old.getNumElements())));
       return array;
     }
   }

@@ -7,6 +7,8 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
+#include <variant>
+
 namespace relayout {
 
 /// What the stages of one kernel share: its arguments, and its shared memory.
@@ -16,10 +18,15 @@ public:
   KernelFunction(mlir::gpu::GPUModuleOp module, mlir::Location loc,
                  llvm::StringRef name, int64_t threads);
 
-  /// The argument for a buffer of the host's function. These precede the sizes.
-  mlir::Value importBuffer(mlir::Value buffer, bool isAligned);
-  /// Whether vectors can be read from the start of a buffer of the kernel.
-  bool isAligned(mlir::Value buffer) const { return aligned.contains(buffer); }
+  /// The argument for a buffer of the host's function, whose start is a
+  /// multiple of `alignment` bytes.
+  mlir::Value importBuffer(mlir::Value buffer, int64_t alignment);
+  /// Whether vectors of `bytes` can be read from the start of a buffer.
+  bool isAligned(mlir::Value buffer, int64_t bytes) const {
+    return alignments.lookup(buffer) >= bytes;
+  }
+  /// The argument for an index of the host's function.
+  mlir::Value importIndex(mlir::Value index);
   /// An `i32` that the host computes from the stage's symbols.
   mlir::Value importSize(const Size &size);
 
@@ -32,14 +39,15 @@ public:
   mlir::gpu::GPUFuncOp op;
   /// The number of this thread in its block, and that of the block, as `i32`.
   mlir::Value thread, block;
-  /// What a launch passes, with the value that each has in the kernel.
-  llvm::MapVector<mlir::Value, mlir::Value> buffers;
-  std::vector<std::pair<Size, mlir::Value>> sizes;
+  /// What a launch passes for each argument.
+  std::vector<std::variant<mlir::Value, Size>> sources;
 
 private:
-  mlir::Value addArgument(mlir::Type type);
+  mlir::BlockArgument getArgument(const std::variant<mlir::Value, Size> &source,
+                                  mlir::Type type);
 
-  llvm::DenseSet<mlir::Value> aligned, borrowed;
+  llvm::DenseMap<mlir::Value, int64_t> alignments;
+  llvm::DenseSet<mlir::Value> borrowed;
   llvm::SmallVector<mlir::Value> pool;
 };
 

@@ -2,14 +2,16 @@
 
 #include "passes/gpu/GpuSchedules.h"
 #include "passes/gpu/ThreadBuilder.h"
+#include "passes/gpu/TileKernel.h"
 #include "passes/kernel/ApproximateMath.h"
 #include "passes/kernel/Functions.h"
 #include "relayout/passes/Gpu.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -24,13 +26,6 @@ using namespace relayout;
 using namespace relayout::kernel;
 
 namespace {
-struct ScheduledCall {
-  CallOp call;
-  KernelOp callee;
-  StageAnalysis stage;
-  GpuSchedule schedule;
-};
-
 /// Gives a function a module with the kernels that it calls.
 class LaunchBuilder {
 public:
@@ -40,14 +35,11 @@ public:
 private:
   FailureOr<ScheduledCall> analyze(CallOp call);
   int64_t findDivisor(Value index);
-  bool isAligned(Value buffer);
+  int64_t findAlignment(Value buffer);
   KernelFunction startKernel(const ScheduledCall &first);
-  Value countBlocks(const ScheduledCall &call, const Symbols &sizes);
-  gpu::LaunchFuncOp launch(gpu::GPUFuncOp kernel, Value blocks,
-                           ValueRange operands);
+  gpu::LaunchFuncOp launch(const KernelFunction &kernel, Value blocks,
+                           const Symbols &sizes, const IRMapping &buffers = {});
   LogicalResult lower(CallOp op);
-  void emitTile(KernelFunction &kernel, TilesOp tiles,
-                ArrayRef<ScheduledCall> calls);
   LogicalResult lower(TilesOp tiles);
 
   func::FuncOp function;
@@ -55,8 +47,8 @@ private:
   ImplicitLocOpBuilder b;
   gpu::GPUModuleOp module;
   DenseMap<Value, int64_t> divisors;
-  /// By their callees, and the buffers that are aligned.
-  std::map<std::pair<StringRef, std::vector<bool>>, KernelFunction> kernels;
+  /// By their callees, and the alignments of their buffers.
+  std::map<std::pair<StringRef, Shape>, KernelFunction> kernels;
   SmallVector<gpu::GPUFuncOp> fusedKernels;
 };
 } // namespace
@@ -95,16 +87,17 @@ int64_t LaunchBuilder::findDivisor(Value index) {
   return divisors[index];
 }
 
-bool LaunchBuilder::isAligned(Value buffer) {
+/// In bytes, up to those of a chunk.
+int64_t LaunchBuilder::findAlignment(Value buffer) {
   auto view = buffer.getDefiningOp<memref::ViewOp>();
   if (!view)
-    return hasSlack(buffer, function);
+    return hasSlack(buffer, function) ? kChunkBytes : 1;
+  int64_t alignment = std::gcd(findDivisor(view.getByteShift()), kChunkBytes);
+  if (hasSlack(buffer, function))
+    return alignment;
   // The samples of a caller's batch lie one after another.
-  int64_t bytes = kGpuLanes * getElementBytes(buffer),
-          sample = countElements(view.getSource());
-  return findDivisor(view.getByteShift()) % bytes == 0 &&
-         (hasSlack(buffer, function) ||
-          (sample != kDynamic && sample % bytes == 0));
+  int64_t sample = countElements(view.getSource());
+  return sample == kDynamic ? 1 : std::gcd(alignment, sample);
 }
 
 KernelFunction LaunchBuilder::startKernel(const ScheduledCall &first) {
@@ -113,41 +106,41 @@ KernelFunction LaunchBuilder::startKernel(const ScheduledCall &first) {
           first.schedule.threads};
 }
 
-static void emitBody(ThreadBuilder &b, const GpuSchedule &schedule) {
-  std::visit([&](const auto &kind) { emitBody(b, kind, schedule.threads); },
-             schedule.kind);
-  b.function.returnArrays();
-}
-
 static void setBlocks(gpu::GPUFuncOp kernel, int64_t blocks) {
   kernel.setKnownGridSizeAttr(DenseI32ArrayAttr::get(
       kernel.getContext(), {static_cast<int32_t>(blocks), 1, 1}));
 }
 
-/// There are none if some parallel loop is empty.
-Value LaunchBuilder::countBlocks(const ScheduledCall &call,
-                                 const Symbols &sizes) {
-  const OpenNest &nest = call.stage.open;
-  Value blocks = sizes.build(b, call.schedule.countBlocks(nest));
-  for (const Size &extent :
-       ArrayRef(nest.extents).take_front(nest.parallelLoops)) {
+/// Builds `count`, or else 0 if one of `extents` is empty.
+static Value buildCount(ImplicitLocOpBuilder &b, const Symbols &sizes,
+                        const Size &count, ArrayRef<Size> extents) {
+  Value value = sizes.build(b, count);
+  for (const Size &extent : extents) {
     if (isAtMost(1, extent))
       continue;
     Value zero = sizes.build(b, 0);
     Value hasSteps = arith::CmpIOp::create(b, arith::CmpIPredicate::sgt,
                                            sizes.build(b, extent), zero);
-    blocks = arith::SelectOp::create(b, hasSteps, blocks, zero);
+    value = arith::SelectOp::create(b, hasSteps, value, zero);
   }
-  return blocks;
+  return value;
 }
 
-gpu::LaunchFuncOp LaunchBuilder::launch(gpu::GPUFuncOp kernel, Value blocks,
-                                        ValueRange operands) {
+gpu::LaunchFuncOp LaunchBuilder::launch(const KernelFunction &kernel,
+                                        Value blocks, const Symbols &sizes,
+                                        const IRMapping &buffers) {
+  SmallVector<Value> operands;
+  for (const std::variant<Value, Size> &source : kernel.sources) {
+    const auto *size = std::get_if<Size>(&source);
+    operands.push_back(size ? sizes.build(b, *size)
+                            : buffers.lookupOrDefault(std::get<Value>(source)));
+  }
+  gpu::GPUFuncOp op = kernel.op;
   Value one = arith::ConstantIndexOp::create(b, 1);
   Value threads =
-      arith::ConstantIndexOp::create(b, kernel.getKnownBlockSize()->front());
+      arith::ConstantIndexOp::create(b, op.getKnownBlockSize()->front());
   return gpu::LaunchFuncOp::create(
-      b, kernel, {blocks, one, one}, {threads, one, one},
+      b, op, {blocks, one, one}, {threads, one, one},
       /*dynamicSharedMemorySize=*/Value(), operands);
 }
 
@@ -159,89 +152,39 @@ LogicalResult LaunchBuilder::lower(CallOp op) {
   if (!stage.getOrigins().empty() ||
       llvm::any_of(op.getInputs(), isBlockScratch))
     return op.emitOpError("is for one tile, but lies outside any");
-  SmallVector<Value> operands;
-  std::vector<bool> areAligned;
-  auto getInput = [&](Value argument) {
-    return op.getInputs()[cast<BlockArgument>(argument).getArgNumber()];
-  };
+  IRMapping inputs;
+  inputs.map(call->callee.getArguments(), op.getInputs());
+  Shape alignments;
   for (Value buffer : call->stage.buffers)
-    areAligned.push_back(isAligned(operands.emplace_back(getInput(buffer))));
+    alignments.push_back(findAlignment(inputs.lookup(buffer)));
 
-  auto entry = kernels.find({op.getCallee(), areAligned});
+  auto entry = kernels.find({op.getCallee(), alignments});
   if (entry == kernels.end()) {
     KernelFunction kernel = startKernel(*call);
     SmallVector<Value> arguments(op.getNumOperands());
-    for (auto [buffer, aligned] : llvm::zip(call->stage.buffers, areAligned))
+    for (auto [buffer, alignment] : llvm::zip(call->stage.buffers, alignments))
       arguments[cast<BlockArgument>(buffer).getArgNumber()] =
-          kernel.importBuffer(buffer, aligned);
-    ThreadBuilder body(kernel, call->stage, arguments);
+          kernel.importBuffer(buffer, alignment);
+    ThreadBuilder body(kernel, call->stage, arguments,
+                       Block::iterator(kernel.op.front().getTerminator()));
     emitBody(body, call->schedule);
     if (!stage.isOpen())
       setBlocks(kernel.op, call->schedule.blocks);
     entry =
-        kernels.emplace(std::pair(op.getCallee(), areAligned), kernel).first;
+        kernels.emplace(std::pair(op.getCallee(), alignments), kernel).first;
   }
 
   b.setInsertionPoint(op);
   b.setLoc(op.getLoc());
-  Symbols sizes{llvm::map_to_vector(stage.getSizes(), getInput)};
-  for (const Size &size : llvm::make_first_range(entry->second.sizes))
-    operands.push_back(sizes.build(b, size));
-  launch(entry->second.op, countBlocks(*call, sizes), operands);
+  Symbols sizes{llvm::map_to_vector(
+      stage.getSizes(), [&](Value size) { return inputs.lookup(size); })};
+  const OpenNest &nest = call->stage.open;
+  launch(entry->second,
+         buildCount(b, sizes, call->schedule.countBlocks(nest),
+                    ArrayRef(nest.extents).take_front(nest.parallelLoops)),
+         sizes, inputs);
   op.erase();
   return success();
-}
-
-/// Computes in the kernel what the host's function would have.
-static Value importIndex(OpBuilder &b, Value index, IRMapping &mapping) {
-  if (!mapping.contains(index)) {
-    for (Value operand : index.getDefiningOp()->getOperands())
-      importIndex(b, operand, mapping);
-    b.clone(*index.getDefiningOp(), mapping);
-  }
-  return mapping.lookup(index);
-}
-
-void LaunchBuilder::emitTile(KernelFunction &kernel, TilesOp tiles,
-                             ArrayRef<ScheduledCall> calls) {
-  ImplicitLocOpBuilder top(tiles.getLoc(), kernel.op.front().getTerminator());
-  IRMapping mapping;
-  Value number = kernel.block;
-  for (auto [index, count] :
-       llvm::reverse(llvm::zip(tiles.getIndices(), tiles.getCounts()))) {
-    Value extent =
-        arith::ConstantIntOp::create(top, count.getConstantPart(), 32);
-    mapping.map(index, arith::IndexCastOp::create(
-                           top, top.getIndexType(),
-                           arith::RemUIOp::create(top, number, extent)));
-    number = arith::DivUIOp::create(top, number, extent);
-  }
-  for (auto scratch : tiles.getOps<memref::AllocOp>())
-    mapping.map(scratch, kernel.addArray(countElements(scratch),
-                                         getElementTypeOrSelf(scratch)));
-
-  for (const auto &[call, callee, stage, schedule] : calls) {
-    SmallVector<Value> operands;
-    for (Value input : call->getOperands())
-      operands.push_back(input.getType().isIndex() || isBlockScratch(input)
-                             ? importIndex(top, input, mapping)
-                             : kernel.importBuffer(input, isAligned(input)));
-    ThreadBuilder body(kernel, stage, operands);
-    auto emitBlock = [&](Value block, ValueRange) {
-      body.block = block;
-      emitBody(body, schedule);
-      // A team may still be reading what its next round would overwrite.
-      if (std::holds_alternative<TeamSchedule>(schedule.kind))
-        gpu::BarrierOp::create(body);
-      return SmallVector<Value>();
-    };
-    if (schedule.blocks == 1)
-      emitBlock(body.integer(0), {});
-    else
-      body.loop(body.integer(0), schedule.blocks, 1, {}, emitBlock);
-    if (call != calls.back().call)
-      gpu::BarrierOp::create(body);
-  }
 }
 
 /// Moves all that is the same for each tile, and is not scratch, to the host.
@@ -254,48 +197,31 @@ static void hoistFromTiles(TilesOp tiles) {
       op.moveBefore(tiles);
 }
 
-/// Whether a kernel can compute `index` from the number of its tile.
-static bool followsTile(Value index, TilesOp tiles) {
-  Operation *op = index.getDefiningOp();
-  if (!op)
-    return llvm::is_contained(tiles.getIndices(), index);
-  return isa<arith::ArithDialect>(op->getDialect()) &&
-         llvm::all_of(op->getOperands(), [&](Value operand) {
-           return followsTile(operand, tiles);
-         });
-}
-
 LogicalResult LaunchBuilder::lower(TilesOp tiles) {
   hoistFromTiles(tiles);
-  auto canPass = [&](Value input) {
-    if (input.getType().isIndex())
-      return followsTile(input, tiles);
-    bool isInside = input.getParentBlock() == tiles.getBody();
-    return isBlockScratch(input)
-               ? isInside && input.getDefiningOp<memref::AllocOp>() &&
-                     countElements(input) != kDynamic
-               : !isInside;
-  };
   std::vector<ScheduledCall> calls;
   for (CallOp op : tiles.getOps<CallOp>()) {
     FailureOr<ScheduledCall> call = analyze(op);
     if (failed(call))
       return failure();
-    if (call->stage.stage.isOpen() || !tiles.getSizes().empty() ||
-        !llvm::all_of(op.getInputs(), canPass))
-      return op.emitOpError("must have fixed sizes, and its scratch in the "
+    if (!llvm::all_of(op.getInputs(),
+                      [&](Value input) { return canImport(input, tiles); }))
+      return op.emitOpError("must have scratch of a fixed size in the "
                             "workgroup's memory, to run in a tile on a GPU");
     if (!calls.empty() && call->schedule.threads != calls[0].schedule.threads)
       return op.emitOpError("must have as many threads as its tile's first");
     calls.push_back(*std::move(call));
   }
-  if (calls.empty())
-    return tiles.emitOpError("has no stages");
+  if (calls.empty() ||
+      (tiles->hasAttr(kInOrderAttr) && tiles.getCounts().empty()))
+    return tiles.emitOpError("has no stages or no steps");
 
-  int64_t count = tiles.countTiles();
+  Size count = product(getBlockCounts(tiles));
   KernelFunction kernel = startKernel(calls.front());
-  emitTile(kernel, tiles, calls);
-  setBlocks(kernel.op, count);
+  emitTile(kernel, tiles, calls,
+           [&](Value buffer) { return findAlignment(buffer); });
+  if (count.isConstant())
+    setBlocks(kernel.op, count.getConstantPart());
   // Networks repeat their blocks of layers.
   auto *equal = llvm::find_if(fusedKernels, [&](gpu::GPUFuncOp other) {
     return other.getKnownGridSize() == kernel.op.getKnownGridSize() &&
@@ -305,14 +231,14 @@ LogicalResult LaunchBuilder::lower(TilesOp tiles) {
                OperationEquivalence::IgnoreLocations);
   });
   if (equal == fusedKernels.end())
-    equal = &fusedKernels.emplace_back(kernel.op);
+    fusedKernels.push_back(kernel.op);
   else
-    kernel.op.erase();
+    std::exchange(kernel.op, *equal).erase();
 
   b.setInsertionPoint(tiles);
   b.setLoc(tiles.getLoc());
-  launch(*equal, arith::ConstantIndexOp::create(b, count),
-         llvm::to_vector(llvm::make_first_range(kernel.buffers)))
+  Symbols sizes{tiles.getSizes()};
+  launch(kernel, buildCount(b, sizes, count, getBlockCounts(tiles)), sizes)
       ->setAttr(kStagesAttr, b.getI64IntegerAttr(std::ssize(calls)));
   tiles.erase();
   return success();

@@ -39,7 +39,9 @@ protected:
 void relayout::buildScheduleGpuPipeline(
     OpPassManager &pm, const GenerateGpuKernelsPassOptions &options) {
   pm.addPass(createFormKernelsPass());
+  pm.addPass(createReadNarrowFloatsPass());
   pm.addPass(createFuseKernelsPass());
+  pm.addPass(createLimitBuffersPass());
   if (options.groupStages)
     pm.addPass(
         createGroupGpuStagesPass({options.maxThreads, options.groupTiles}));

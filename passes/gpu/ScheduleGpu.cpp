@@ -23,7 +23,10 @@ static llvm::StringMap<int64_t> countTiles(ModuleOp module) {
   llvm::StringMap<int64_t> counts;
   module.walk([&](CallOp call) {
     if (auto tiles = dyn_cast<TilesOp>(call->getParentOp()))
-      counts.try_emplace(call.getCallee(), tiles.countTiles());
+      counts.try_emplace(
+          call.getCallee(),
+          std::max<int64_t>(
+              product(getBlockCounts(tiles)).evaluate(tiles.getTypical()), 1));
   });
   return counts;
 }

@@ -35,11 +35,8 @@ void relayout::emitBody(ThreadBuilder &b, const TeamSchedule &team,
              [&](Value step, ValueRange carried) {
                Point first = point;
                b.place(first, steps.loops, step);
-               SmallVector<Value> sums = carried;
-               for (const Point &lane :
-                    listLanes(first, steps.loops.back(), team.lanes))
-                 sums = b.step(lane, sums);
-               return sums;
+               return b.step(listLanes(first, steps.loops.back(), team.lanes),
+                             carried);
              });
 
   SmallVector<Value> arrays;

@@ -4,6 +4,7 @@
 
 #include "passes/gpu/GpuSchedules.h"
 
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -24,12 +25,14 @@ SmallVector<Point, kGpuLanes> relayout::listLanes(const Point &first,
 }
 
 ThreadBuilder::ThreadBuilder(KernelFunction &function,
-                             const StageAnalysis &stage, ValueRange operands)
-    : ImplicitLocOpBuilder(function.op.getLoc(),
-                           function.op.front().getTerminator()),
-      function(function), stage(stage), nest(stage.open),
-      thread(function.thread), block(function.block), work(getGpuWork(stage)),
-      operands(operands) {
+                             const StageAnalysis &stage, ValueRange operands,
+                             Block::iterator end)
+    : ImplicitLocOpBuilder(function.op.getLoc(), &*end), function(function),
+      stage(stage), nest(stage.open), thread(function.thread),
+      block(function.block), device(getGpuDevice(stage.stage)),
+      importSize(
+          [this](const Size &size) { return this->function.importSize(size); }),
+      work(getGpuWork(stage)), operands(operands) {
   for (Value origin : StageOp(stage.stage).getOrigins())
     origins.push_back(arith::IndexCastOp::create(
         *this, getI32Type(),
@@ -40,9 +43,8 @@ Value ThreadBuilder::integer(const Size &value) {
   // A part of an address may wrap, as the whole is in range where it is used.
   Value known = arith::ConstantIntOp::create(
       *this, static_cast<int32_t>(value.getConstantPart()), 32);
-  return value.isConstant()
-             ? known
-             : add(function.importSize(value.getOpenPart()), known);
+  return value.isConstant() ? known
+                            : add(importSize(value.getOpenPart()), known);
 }
 
 Value ThreadBuilder::add(Value a, Value b) {
@@ -127,6 +129,16 @@ void ThreadBuilder::write(Value buffer, Value address, ValueRange elements) {
       .setAlignment(count * getElementBytes(buffer));
 }
 
+Value ThreadBuilder::multiplyWords(Value data, Value weights, Value sum) {
+  auto toBytes = [&](Value word) {
+    return createOrFold<LLVM::BitcastOp>(VectorType::get(4, getI8Type()), word);
+  };
+  Value first = toBytes(data), second = toBytes(weights);
+  return NVVM::DotAccumulate4WayOp::create(
+      *this, sum.getType(), first, NVVM::DotAccumulateType::UNSIGNED, second,
+      NVVM::DotAccumulateType::SIGNED, sum);
+}
+
 Point ThreadBuilder::getOrigin() const {
   return {SmallVector<Value>(nest.extents.size()), Shape(nest.extents.size())};
 }
@@ -173,19 +185,16 @@ Value ThreadBuilder::getBuffer(const OpenAccess &access) const {
                       .getArgNumber()];
 }
 
-bool ThreadBuilder::isWide(unsigned access, const Point &point) const {
-  Value buffer = getBuffer(nest.accesses[access]);
-  return point.wide && work.isWide(access, *point.wide) &&
-         function.isAligned(buffer) &&
-         (countElements(buffer) == kDynamic ||
-          countElements(buffer) >= kGpuLanes);
+bool ThreadBuilder::isWide(Operation *op, size_t loop, int64_t lanes) const {
+  Value buffer = getBuffer(stage.getOpenAccess(op));
+  return work.isWide(stage.getNumber(op), loop, lanes) &&
+         function.isAligned(buffer, lanes * getElementBytes(buffer)) &&
+         (countElements(buffer) == kDynamic || countElements(buffer) >= lanes);
 }
 
-/// Each lane loads the whole vector.
-Value ThreadBuilder::load(LoadOp op, Point point, Value computed) {
+ThreadBuilder::Source ThreadBuilder::locate(LoadOp op, const Point &point,
+                                            Value computed) {
   const OpenAccess &access = stage.getOpenAccess(op);
-  bool isVector = isWide(stage.getNumber(op), point);
-  int64_t lane = isVector ? std::exchange(point.shift[*point.wide], 0) : 0;
   Value address = compute(access.address, point);
   if (computed)
     address =
@@ -196,8 +205,17 @@ Value ThreadBuilder::load(LoadOp op, Point point, Value computed) {
   // Reading some element anyway keeps branches from holding up other loads.
   if (condition)
     address = arith::SelectOp::create(*this, condition, address, integer(0));
-  Value element =
-      read(getBuffer(access), address, isVector ? kGpuLanes : 1)[lane];
+  return {getBuffer(access), address, condition};
+}
+
+/// Each lane loads the whole vector.
+Value ThreadBuilder::load(LoadOp op, Point point, Value computed) {
+  bool isVector = isWide(op, point);
+  int64_t lane = isVector ? point.shift[*point.wide] % kGpuLanes : 0;
+  if (isVector)
+    point.shift[*point.wide] -= lane;
+  auto [buffer, address, condition] = locate(op, point, computed);
+  Value element = read(buffer, address, isVector ? kGpuLanes : 1)[lane];
   if (!condition)
     return element;
   return arith::SelectOp::create(
@@ -247,9 +265,24 @@ SmallVector<Value> ThreadBuilder::start(const Point &point) {
   return evaluate(reduction ? reduction.getInits() : ValueRange(), point);
 }
 
-SmallVector<Value> ThreadBuilder::step(const Point &point,
+SmallVector<Value> ThreadBuilder::step(ArrayRef<Point> points,
                                        ValueRange accumulators) {
-  return evaluate(ReduceOp(stage.reduction).getUpdates(), point, accumulators);
+  if (points.size() == kGpuLanes && stage.multipliesBytes() &&
+      work.nest.contraction->instruction->depth > 1) {
+    auto gather = [&](Value factor) -> Value {
+      return vector::FromElementsOp::create(
+          *this, VectorType::get(kGpuLanes, getI8Type()),
+          llvm::map_to_vector(points, [&](const Point &point) {
+            return evaluate(findLoad(factor).getResult(), point)[0];
+          }));
+    };
+    Value data = gather(stage.factors[0]);
+    return {multiplyWords(data, gather(stage.factors[1]), accumulators[0])};
+  }
+  SmallVector<Value> sums = accumulators;
+  for (const Point &point : points)
+    sums = evaluate(ReduceOp(stage.reduction).getUpdates(), point, sums);
+  return sums;
 }
 
 void ThreadBuilder::finish(ArrayRef<Point> points, ValueRange accumulators,
@@ -265,7 +298,7 @@ void ThreadBuilder::finish(ArrayRef<Point> points, ValueRange accumulators,
   }
   for (auto [store, lanes] : llvm::zip(stage.stores, values)) {
     const OpenAccess &access = stage.getOpenAccess(store);
-    size_t width = isWide(stage.getNumber(store), points[0]) ? kGpuLanes : 1;
+    size_t width = isWide(store, points[0]) ? kGpuLanes : 1;
     for (size_t lane = 0; lane < points.size(); lane += width) {
       Value address = compute(access.address, points[lane]);
       when(both(condition, test(access.guards, points[lane])), [&] {
@@ -273,4 +306,10 @@ void ThreadBuilder::finish(ArrayRef<Point> points, ValueRange accumulators,
       });
     }
   }
+}
+
+void relayout::emitBody(ThreadBuilder &b, const GpuSchedule &schedule) {
+  std::visit([&](const auto &kind) { emitBody(b, kind, schedule.threads); },
+             schedule.kind);
+  b.function.returnArrays();
 }

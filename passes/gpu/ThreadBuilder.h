@@ -5,6 +5,7 @@
 
 #include "dialects/kernel/StageAnalysis.h"
 #include "lib/gpu/GpuSchedule.h"
+#include "lib/machine/GpuDevice.h"
 #include "passes/gpu/KernelFunction.h"
 
 namespace relayout {
@@ -29,9 +30,9 @@ inline bool isMultiple(const Size &size, int64_t factor) {
 class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
 public:
   /// `operands` are the kernel's values for the arguments of the stage's
-  /// kernel.func, less the symbols. It starts at the end of the kernel.
+  /// kernel.func, less the symbols. It builds before the op at `end`.
   ThreadBuilder(KernelFunction &function, const kernel::StageAnalysis &stage,
-                mlir::ValueRange operands);
+                mlir::ValueRange operands, mlir::Block::iterator end);
 
   mlir::Value integer(const Size &value);
   /// In these, the first operand is not negative.
@@ -62,6 +63,10 @@ public:
   void write(mlir::Value buffer, mlir::Value address,
              mlir::ValueRange elements);
 
+  /// Adds the products of 4 unsigned bytes and 4 signed ones to `sum`.
+  mlir::Value multiplyWords(mlir::Value data, mlir::Value weights,
+                            mlir::Value sum);
+
   Point getOrigin() const;
   /// Moves `point` to the `number`th position of `loops` in row-major order. A
   /// number past the end overruns the first loop.
@@ -73,9 +78,19 @@ public:
                                           mlir::ValueRange accumulators = {});
   /// The accumulators before the reduction. There are none without one.
   llvm::SmallVector<mlir::Value> start(const Point &point);
-  /// The accumulators after one more step.
-  llvm::SmallVector<mlir::Value> step(const Point &point,
+  /// The accumulators after a step at each of `points`, which are one point or
+  /// the lanes of a vector.
+  llvm::SmallVector<mlir::Value> step(llvm::ArrayRef<Point> points,
                                       mlir::ValueRange accumulators);
+  /// Where a load reads. Unless the `condition` is null or holds, that is the
+  /// buffer's start, and the load gives its padding.
+  struct Source {
+    mlir::Value buffer, address, condition;
+  };
+  Source locate(kernel::LoadOp op, const Point &point,
+                mlir::Value computed = {});
+  /// Whether `op` can take `lanes` elements along `loop` at once.
+  bool isWide(mlir::Operation *op, size_t loop, int64_t lanes) const;
   /// Computes and stores the results at `points`, if `condition` holds. They
   /// are one point or the lanes of a vector, and must lie within the loops even
   /// if it does not hold.
@@ -89,6 +104,9 @@ public:
   const OpenNest &nest;
   /// The number of this thread in its block, and that of the schedule's block.
   mlir::Value thread, block;
+  GpuDevice device;
+  /// Gives the `i32` for a size that is not constant.
+  std::function<mlir::Value(const Size &)> importSize;
 
 private:
   using Known = llvm::DenseMap<mlir::Value, mlir::Value>;
@@ -96,7 +114,9 @@ private:
                        mlir::ValueRange accumulators, Known &known);
   mlir::Value load(kernel::LoadOp op, Point point, mlir::Value computed);
   mlir::Value getBuffer(const OpenAccess &access) const;
-  bool isWide(unsigned access, const Point &point) const;
+  bool isWide(mlir::Operation *op, const Point &point) const {
+    return point.wide && isWide(op, *point.wide, kGpuLanes);
+  }
   mlir::Value compute(const OpenLinear &linear, const Point &point);
   mlir::Value test(llvm::ArrayRef<OpenBound> bounds, const Point &point);
 
@@ -108,8 +128,13 @@ private:
 llvm::SmallVector<Point, kGpuLanes> listLanes(const Point &first, size_t loop,
                                               int64_t count);
 
-/// Each of these emits the body of a kernel with one kind of schedule.
+/// Emits the body of a kernel.
+void emitBody(ThreadBuilder &b, const GpuSchedule &schedule);
+
+/// Each of these does so for one kind of schedule.
 void emitBody(ThreadBuilder &b, const ProductSchedule &tiled, int64_t threads);
+void emitOnTensorCores(ThreadBuilder &b, const ProductSchedule &tiled,
+                       int64_t threads);
 void emitBody(ThreadBuilder &b, const WindowSchedule &window, int64_t threads);
 void emitBody(ThreadBuilder &b, const TeamSchedule &team, int64_t threads);
 

@@ -328,6 +328,12 @@ LogicalResult KernelPrinter::print(Block &block) {
         .Case([&](arith::ConstantOp constant) {
           define(constant, getLiteral(constant.getValue()));
         })
+        .Case([&](memref::ViewOp view) {
+          std::string pointer =
+              "local " + getTypeName(view.getType().getElementType()) + " *";
+          os << pointer << nameOf(view) << " = (" << pointer
+             << expand(")($0 + $1);\n", view);
+        })
         .Case([&](vector::LoadOp load) { define(load, getVectorPlace(load)); })
         .Case([&](vector::StoreOp store) {
           os << getVectorPlace(store) << expand(" = $0;\n", store);
@@ -336,6 +342,9 @@ LogicalResult KernelPrinter::print(Block &block) {
           auto names = llvm::map_range(
               join.getElements(), [&](Value part) { return nameOf(part); });
           define(join, expand("($T)(", join) + llvm::join(names, ", ") + ")");
+        })
+        .Case([&](vector::BroadcastOp splat) {
+          define(splat, expand("($T)($0)", splat));
         })
         .Case([&](vector::ExtractOp extract) {
           define(extract, nameOf(extract.getSource()) + ".s" +
@@ -360,6 +369,14 @@ void KernelPrinter::printParameters(gpu::GPUFuncOp function) {
 }
 
 LogicalResult KernelPrinter::print(gpu::GPUFuncOp function) {
+  constexpr int64_t kMaxParameterBytes = 1024;
+  int64_t bytes = 0;
+  for (Type type : function.getArgumentTypes())
+    bytes += type.isIndex() ? 8 : 16;
+  if (bytes > kMaxParameterBytes)
+    return emitError(function.getLoc(), "its kernel has ")
+           << bytes << " bytes of parameters, but OpenCL promises only "
+           << kMaxParameterBytes;
   os << '\n';
   if (auto size = function.getKnownBlockSize())
     os << "__attribute__((reqd_work_group_size(" << size->front()

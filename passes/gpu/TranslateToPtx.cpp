@@ -9,11 +9,13 @@
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -80,7 +82,12 @@ static LogicalResult convertToNvvm(gpu::GPUModuleOp module) {
   options.useBarePtrCallConv = true;
   LLVMTypeConverter converter(context, options);
   configureGpuToNVVMTypeConverter(converter);
+  converter.addConversion([](nvgpu::DeviceAsyncTokenType token) -> Type {
+    return IntegerType::get(token.getContext(), 32);
+  });
   RewritePatternSet patterns(context);
+  populateGpuWMMAToNVVMConversionPatterns(converter, patterns);
+  populateNVGPUToNVVMConversionPatterns(converter, patterns);
   populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
   populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
@@ -115,6 +122,11 @@ FailureOr<std::string> relayout::translateToPtx(gpu::GPUModuleOp kernels,
   if (failed(convertToNvvm(*copy)))
     return failure();
 
+  // The translation takes each access's alignment from the layout.
+  (*copy)->setAttr(
+      LLVM::LLVMDialect::getDataLayoutAttrName(),
+      StringAttr::get(context,
+                      machine->createDataLayout().getStringRepresentation()));
   llvm::LLVMContext llvmContext;
   llvmContext.setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> module =
@@ -122,11 +134,14 @@ FailureOr<std::string> relayout::translateToPtx(gpu::GPUModuleOp kernels,
   if (!module)
     return failure();
   module->setTargetTriple(machine->getTargetTriple());
-  module->setDataLayout(machine->createDataLayout());
-  // Left to itself, ptxas spills registers to fit more blocks on a processor.
-  for (llvm::Function &function : *module)
-    if (!function.isDeclaration())
-      function.addFnAttr("nvvm.minctasm", "1");
+  for (llvm::Function &function : *module) {
+    if (function.isDeclaration())
+      continue;
+    // Left to itself, ptxas spills registers to fit more blocks on a processor.
+    function.addFnAttr("nvvm.minctasm", "1");
+    // Guarded stores are better predicated than reached through a table.
+    function.addFnAttr("no-jump-tables", "true");
+  }
   llvm::cantFail(makeOptimizingTransformer(2, 0, machine.get())(module.get()));
 
   SmallString<0> ptx;

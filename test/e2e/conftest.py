@@ -1,7 +1,7 @@
 """Fixtures that run the built programs. RELAYOUT_BIN_DIR says where those are."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import onnxruntime
@@ -14,6 +14,15 @@ from support import ROOT, Program
 @pytest.fixture(scope="session")
 def bin_dir() -> Path:
     return Path(os.environ.get("RELAYOUT_BIN_DIR", ROOT / "build" / "bin")).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def simulated_cuda(bin_dir: Path) -> Iterator[Path]:
+    """The driver that the programs of every test find for `--target=cuda`."""
+    folder = bin_dir.parent / "test" / "cuda"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LD_LIBRARY_PATH", str(folder), prepend=os.pathsep)
+        yield folder / "libcuda.so.1"
 
 
 @pytest.fixture(scope="session")

@@ -46,16 +46,35 @@ KINDS = {
         {},
         "then",
     ),
+    "long_attention": (
+        "2,150,8",
+        "k = Transpose<perm=[0,2,1]>(x) s = MatMul(x, k) p = Softmax<axis=2>(s) y = MatMul(p, x)",
+        {},
+        "60 tiles",
+    ),
+    "open_attention": (
+        "N,T,8",
+        "k = Transpose<perm=[0,2,1]>(x) s = MatMul(x, k) p = Softmax<axis=2>(s) y = MatMul(p, x)",
+        {},
+        "then",
+    ),
+    "open_norm": ("N,T,48", "y = LayerNormalization(x, w)", {"w": (48,)}, "then"),
     "fused_separable": (
         "1,8,11,11",
         "d = Conv<group=8, pads=[1,1,1,1]>(x, v) r = Relu(d) y = Conv(r, w)",
         {"v": (8, 1, 3, 3), "w": (12, 8, 1, 1)},
         "then",
     ),
-    "bytes": (
+    "fused_bytes": (
         "1,8,6,6",
         "a = Abs(x) q = Cast<to=2>(a) y = ConvInteger<pads=[1,1,1,1]>(q, w)",
         {"w": np.arange(12 * 8 * 9).reshape(12, 8, 3, 3).astype(np.uint8)},
+        "then",
+    ),
+    "bytes": (
+        "1,8,6,6",
+        "a = Abs(x) kept = Cast<to=2>(a) y = ConvInteger<pads=[1,1,1,1]>(kept, w)",
+        {"w": np.arange(12 * 8 * 9).reshape(12, 8, 3, 3).astype(np.int8)},
         "product",
     ),
     "bytes_of_one_row": (
@@ -76,4 +95,6 @@ KINDS = {
 
 def save_kind(name: str, folder: Path) -> Path:
     shape, body, weights, _ = KINDS[name]
-    return save(make_model(f"float[{shape}] x", body, **weights), folder)
+    # A stage whose result is an output is fused with no later one.
+    outputs = "y, kept" if "kept" in body else "y"
+    return save(make_model(f"float[{shape}] x", body, outputs, **weights), folder)

@@ -1,7 +1,12 @@
-"""Writes PTX, and checks it with NVIDIA's assembler."""
+"""Writes PTX, and checks it with NVIDIA's assembler and the simulated driver."""
 
+import json
+import os
 import re
 import shutil
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -9,6 +14,28 @@ import pytest
 from support import Program
 
 ARCHITECTURES = ["sm_75", "sm_80", "sm_90"]
+CUDA_PERIOD = int(os.environ.get("RELAYOUT_CUDA_PERIOD", "4"))
+
+
+def sample_architectures(number: int) -> list[str]:
+    """Flags for the simulated runs of a numbered test. Each is taken once in a period."""
+    return [
+        f"--gpu-arch={name}"
+        for turn, name in enumerate(ARCHITECTURES[:2])
+        if (number + turn) % CUDA_PERIOD == 0
+    ]
+
+
+@contextmanager
+def count_work(folder: Path) -> Iterator[Counter[str]]:
+    """Afterwards, it holds the sums of what the simulator has counted."""
+    path, total = folder / "launches.jsonl", Counter[str]()
+    path.write_text("")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SIMULATOR_REPORT", str(path))
+        yield total
+    for launch in map(json.loads, path.read_text().splitlines()):
+        total.update({name: count for name, count in launch.items() if name != "kernel"})
 
 
 def emit_ptx(relayout: Program, model: Path, folder: Path, architecture: str = "sm_75") -> Path:

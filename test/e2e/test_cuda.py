@@ -1,14 +1,16 @@
-"""The PTX, which is assembled and read. No kernel is executed."""
+"""The PTX, which is assembled, read, and executed by the simulated driver."""
 
 import ctypes.util
 import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from calling import PROGRAMS, build_program, compile_model
 from gpu_graphs import KINDS, save_kind
-from graphs import make_model, save
+from graphs import check_against_reference, make_model, save
 from ptx import ARCHITECTURES, assemble, emit_ptx
 from support import CASES, Program
 
@@ -17,6 +19,66 @@ from support import CASES, Program
 @pytest.mark.parametrize("name", KINDS)
 def test_assembles(relayout: Program, tmp_path: Path, name: str, architecture: str) -> None:
     assemble(emit_ptx(relayout, save_kind(name, tmp_path), tmp_path, architecture), architecture)
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES[:2])
+@pytest.mark.parametrize("name", KINDS)
+def test_runs(relayout: Program, tmp_path: Path, name: str, architecture: str) -> None:
+    flags = ["--keep-open", f"--gpu-arch={architecture}"]
+    check_against_reference(relayout, "cuda", save_kind(name, tmp_path), tmp_path, 21, *flags)
+
+
+@pytest.mark.parametrize(
+    ("instruction", "fault"), [(b"bar.sync", "race: a "), (b"cp.async.wait_group", "race: a read")]
+)
+def test_a_missing_wait_is_caught(
+    relayout: Program, tmp_path: Path, instruction: bytes, fault: str
+) -> None:
+    model = save(make_model("float[32,256] x", "y = MatMul(x, w)", w=(256, 32)), tmp_path)
+    (library,) = compile_model(relayout, model, tmp_path, target="cuda", flags=["--gpu-arch=sm_80"])
+    library.write_bytes(library.read_bytes().replace(instruction, b"//" + instruction[2:]))
+    (tmp_path / "input.raw").write_bytes(bytes(32 * 256 * 4))
+    caller = build_program(PROGRAMS / "caller.c", tmp_path, library)
+    assert fault in caller(1, 1, tmp_path / "output.raw", tmp_path / "input.raw", status=70).stderr
+
+
+@pytest.mark.parametrize("target", ["cuda", "opencl"])
+@pytest.mark.parametrize("form", ["sum", "choice", "slices"])
+def test_parameters_fit(relayout: Program, tmp_path: Path, form: str, target: str) -> None:
+    """The simulator refuses more than CUDA takes, and the compiler more than OpenCL promises."""
+    names = [f"x{number}" for number in range(600 if (form, target) == ("sum", "cuda") else 90)]
+    inputs = ", ".join(f"float[8] {name}" for name in names)
+    if form == "sum":
+        model = make_model(inputs, f"y = Sum({', '.join(names)})")
+    elif form == "choice":
+        steps = [f"s{i + 1} = Clip(s{i}, x{2 * i}, x{2 * i + 1})" for i in range(45)]
+        body = " ".join(["s0 = Neg(x)", *steps, "y = Neg(s45)"])
+        model = make_model("float[8] x, " + inputs.replace("[8]", ""), body)
+    else:
+        body = f"p = MatMul(x, w) {', '.join(names)} = Split<axis=1, num_outputs=90>(p)"
+        model = make_model("float[3,8] x", body, ", ".join(names), w=(8, 180))
+    check_against_reference(relayout, target, save(model, tmp_path), tmp_path)
+
+
+def test_moves_64_bits_at_once(relayout: Program, tmp_path: Path) -> None:
+    model = save(make_model("int64[99] x", "y = Mul(x, x)"), tmp_path)
+    moves = re.findall(r"(?:ld|st)\.global\S*", emit_ptx(relayout, model, tmp_path).read_text())
+    assert [move[-4:] for move in moves] == [".b64"] * 2
+
+
+@pytest.mark.parametrize("target", ["cuda", "opencl"])
+@pytest.mark.parametrize("keys", [70, 4100])
+def test_attention_is_one_kernel(relayout: Program, tmp_path: Path, keys: int, target: str) -> None:
+    """Whole steps of keys are masked for some rows, and all keys for one."""
+    mask = np.where(np.arange(keys) < np.linspace(0, keys, 19)[:, None], -np.inf, 0)
+    model = make_model(
+        f"float[2,19,8] q, float[2,8,{keys}] k, float[2,{keys},12] v",
+        "s = MatMul(q, k) m = Add(s, mask) p = Softmax<axis=2>(m) o = MatMul(p, v) y = Add(o, b)",
+        mask=mask,
+        b=(12,),
+    )
+    assert emit_ptx(relayout, save(model, tmp_path), tmp_path).read_text().count(".entry") == 1
+    check_against_reference(relayout, target, save(model, tmp_path), tmp_path)
 
 
 @pytest.mark.parametrize("name", sorted(path.parent.name for path in CASES.glob("*/model.onnx")))
@@ -34,8 +96,9 @@ def test_main_loop_reuses_its_loads(
         w=(channels, channels, 3, 3),
     )
     text = emit_ptx(relayout, save(model, tmp_path), tmp_path).read_text()
-    loop = max(re.split(r"(?m)^\$L__\w+:", text), key=lambda block: block.count("fma.rn.f32"))
+    loop = max(re.split(r"\$L__\w+", text), key=lambda block: block.count("fma.rn.f32"))
     assert loop.count("fma.rn.f32") >= 4 * loop.count("ld.shared") > 0
+    assert loop.count("bar.sync") == 1
     # One step of the largest tile has this many, so the steps of a slab are unrolled.
     assert loop.count("fma.rn.f32") > 64
 
@@ -82,12 +145,18 @@ def test_fractional_power_of_integers_is_refused(relayout: Program, tmp_path: Pa
     assert "node 'y': a GPU kernel cannot compute in f64" in done.stderr
 
 
+def test_tf32_needs_its_architecture(relayout: Program, tmp_path: Path) -> None:
+    done = relayout("run", save_kind("pool", tmp_path), "--target=cuda", "--tf32", status=1)
+    assert "TF32 needs --gpu-arch=sm_80 or later, not sm_75" in done.stderr
+
+
 def test_unknown_architecture(relayout: Program, tmp_path: Path) -> None:
     flags = ["--target=cuda", "--gpu-arch=sm_1", "-o", tmp_path / "model.so"]
     assert "sm_1" in relayout("compile", save_kind("pool", tmp_path), *flags, status=1).stderr
 
 
 @pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="there is a CUDA driver")
-def test_missing_driver(relayout: Program, tmp_path: Path) -> None:
+def test_missing_driver(relayout: Program, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.delenv("LD_LIBRARY_PATH")
     done = relayout("run", save_kind("pool", tmp_path), "--target=cuda", status=1)
     assert "cannot load the CUDA driver" in done.stderr

@@ -1,7 +1,6 @@
-"""A model's calls to the CUDA driver, checked by a stand-in that aborts on misuse and leaks."""
+"""A model's calls to the CUDA driver, checked by a simulated one that stops at misuse and leaks."""
 
 import os
-import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import pytest
 
 from calling import PROGRAMS, build_program, compile_model
 from graphs import make_model, save
-from support import Program
+from support import ROOT, Program
 
 
 @dataclass
@@ -21,7 +20,7 @@ class Caller:
     def __call__(self, steps: str, **variables: str) -> tuple[str, list[list[str]]]:
         """How it ended, and the calls of each step and then of `model_destroy`."""
         command = [self.folder / "cuda_caller", *steps.split()]
-        environment = {"LD_LIBRARY_PATH": str(self.folder), **variables}
+        environment = {**os.environ, "SIMULATOR_TRACE": "1", **variables}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip(), [step.split() for step in done.stderr.split("|")[1:]]
@@ -34,27 +33,27 @@ class Caller:
         return [[name for name in step if not name.startswith(idle)] for step in calls[:-1]]
 
 
-def build_caller(relayout: Program, model: onnx.ModelProto, folder: Path) -> Caller:
-    toolkit = [
-        f"-isystem{Path(path).parents[1]}/include" for path in [shutil.which("ptxas")] if path
-    ]
-    driver = build_program(PROGRAMS / "fake_cuda.c", folder, "-shared", "-fPIC", *toolkit)
-    driver.path.rename(folder / "libcuda.so.1")
+def build_caller(relayout: Program, driver: Path, model: onnx.ModelProto, folder: Path) -> Caller:
     code = compile_model(relayout, save(model, folder), folder, target="cuda")
-    build_program(PROGRAMS / "cuda_caller.c", folder, *code, folder / "libcuda.so.1")
+    build_program(PROGRAMS / "cuda_caller.c", folder, f"-I{ROOT}", *code, driver)
     return Caller(folder)
 
 
 @pytest.fixture(scope="module")
-def caller(relayout: Program, tmp_path_factory: pytest.TempPathFactory) -> Caller:
+def caller(
+    relayout: Program, simulated_cuda: Path, tmp_path_factory: pytest.TempPathFactory
+) -> Caller:
     # The softmax mixes the rows, so their number is an argument of the kernels.
     model = make_model("float[N,32] x", "p = MatMul(x, w) y = Softmax<axis=0>(p)", w=(32, 8))
-    return build_caller(relayout, model, tmp_path_factory.mktemp("cuda"))
+    return build_caller(relayout, simulated_cuda, model, tmp_path_factory.mktemp("cuda"))
 
 
-def test_bad_indices_are_fetched_with_no_waiting(relayout: Program, tmp_path: Path) -> None:
+def test_bad_indices_are_fetched_with_no_waiting(
+    relayout: Program, simulated_cuda: Path, tmp_path: Path
+) -> None:
     model = make_model("int64[N,2] x", "y = Gather(w, x)", w=(32, 8))
-    *_, last = build_caller(relayout, model, tmp_path).list_work("create host tensors own own")
+    caller = build_caller(relayout, simulated_cuda, model, tmp_path)
+    *_, last = caller.list_work("create host tensors own own")
     assert last == ["cuGraphLaunch", "cuMemcpyDtoHAsync_v2"]
 
 
@@ -84,6 +83,11 @@ def test_new_tensors_or_sizes_update_the_graph(caller: Caller, change: str) -> N
 
 def test_a_capturing_stream_gets_the_kernels_themselves(caller: Caller) -> None:
     assert set(caller.list_work("create 8 tensors capturing")[-1]) == {"cuLaunchKernel"}
+
+
+def test_a_captured_graph_outlives_a_larger_size(caller: Caller) -> None:
+    *_, growing, _, _ = caller.list_work("create 8 host tensors capturing replay 64 8 replay")
+    assert "cuMemAlloc_v2" in growing
 
 
 def test_a_handle_moves_to_the_callers_context(caller: Caller) -> None:
@@ -116,9 +120,6 @@ def test_every_driver_call_is_checked(caller: Caller) -> None:
     assert caller(steps, FAIL_CALL="0", FAIL_WITH="100")[0] == "NO_DEVICE: CUDA finds no device"
 
 
-def test_profile_uses_the_devices_clock(
-    relayout: Program, caller: Caller, monkeypatch: pytest.MonkeyPatch
-) -> None:
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(caller.folder), prepend=os.pathsep)
+def test_profile_uses_the_devices_clock(relayout: Program, caller: Caller) -> None:
     done = relayout("run", caller.folder / "model.onnx", "--target=cuda", "--profile")
     assert " 0.250 " in done.stdout

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from graphs import save
-from ptx import assemble, emit_ptx
+from ptx import assemble, emit_ptx, sample_architectures
 from random_onnx import generate
 from random_onnx.shrinking import shrink
 from running import check_model
@@ -36,6 +36,16 @@ def test_graph(relayout, tmp_path, seed):
         runs.append(["opencl", f"--group-tiles={1 + seed % 7}", "--gpu-threads=64"])
     for target, *flags in runs:
         check_model(relayout, target, path, inputs, expected, tmp_path, *flags)
+
+
+@pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
+def test_graph_on_cuda(relayout, tmp_path, seed):
+    model, inputs, expected = generate(seed)
+    flags = [f"--group-tiles={1 + seed % 7}"] * (seed % 3 == 0)
+    for flag in sample_architectures(seed):
+        check_model(
+            relayout, "cuda", save(model, tmp_path), inputs, expected, tmp_path, flag, *flags
+        )
 
 
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
@@ -112,9 +122,11 @@ def test_graph_with_open_sizes(relayout, tmp_path, seed):
     target = ["host", "x86-avx2", "x86-avx512", "interpreter"][seed % 4]
     if target == "interpreter" and seed % GPU_PERIOD < 4:
         target = "opencl"
+    elif target == "interpreter" and seed % 8 == 7:
+        target = "cuda"
     flags = ["--keep-open", f"--threads={1 + seed % 3}"]
     flags += ["--limit-to-avx2"] * (target == "x86-avx512")
-    if target not in ("opencl", "interpreter") and seed % 5 < 3:
+    if target != "interpreter" and seed % 5 < 3:
         # Open sizes are typically in the hundreds, so that many tiles are small ones.
         flags.append(f"--group-tiles={[3, 64, 200][seed % 5]}")
 

@@ -3,13 +3,16 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from bench.accuracy import find_drift
+from bench.reference import load_problem
 from bench.shapes import OPEN_AXES
 from bench.zoo import network_names
 from calling import PROGRAMS, build_program, check_at_shapes, check_call, compile_model
 from graphs import check_against_reference, run_reference
-from ptx import ARCHITECTURES, assemble, emit_ptx
+from ptx import ARCHITECTURES, assemble, count_work, emit_ptx
 from running import check_model
 from support import Program
 
@@ -55,3 +58,33 @@ def test_opencl(relayout: Program, tmp_path: Path, name: str) -> None:
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_ptx(relayout: Program, tmp_path: Path, name: str, architecture: str) -> None:
     assemble(emit_ptx(relayout, find(name), tmp_path, architecture), architecture)
+
+
+@pytest.mark.parametrize("name", ["resnet50", "vit_small", "open_mobilenet_v2"])
+@pytest.mark.parametrize("architecture", ARCHITECTURES[:2])
+def test_cuda(relayout: Program, tmp_path: Path, name: str, architecture: str) -> None:
+    model, flags = find(name), [f"--gpu-arch={architecture}"]
+    if name not in OPEN_AXES:
+        check_against_reference(relayout, "cuda", model, tmp_path, 1, *flags)
+        return
+    code = compile_model(relayout, model, tmp_path, target="cuda", flags=flags)
+    binder = build_program(PROGRAMS / "binder.c", tmp_path, *code)
+    check_at_shapes(binder, model, [(3, 3, 224, 224)])
+
+
+@pytest.mark.parametrize("name", ["resnet50_f16", "resnet50_int8"])
+@pytest.mark.parametrize("device", [*ARCHITECTURES[:2], "opencl"])
+def test_fewer_bits_on_gpu(relayout: Program, tmp_path: Path, name: str, device: str) -> None:
+    problem = load_problem(find(name), {})
+    np.save(tmp_path / "x.npy", *problem.inputs.values())
+    flags = ["--target=opencl"] if device == "opencl" else ["--target=cuda", f"--gpu-arch={device}"]
+    files = [f"--input={tmp_path / 'x.npy'}", f"--output={tmp_path / 'y.npy'}"]
+    with count_work(tmp_path) as work:
+        relayout("run", find(name), *flags, *files)
+    assert work["tensor_multiplications"] >= 9 * work["other_multiplications"]
+    assert work["main_loop_conflicts"] == 0
+    results = np.load(tmp_path / "y.npy"), *problem.expected.values(), *problem.source.values()
+    if (drift := find_drift(*results)) and name.endswith("f16") and device != "opencl":
+        assert not find_drift(*results, tolerance=1.2)
+        pytest.xfail(f"activations are rounded to f16, and the reference's are not: {drift}")
+    assert not drift

@@ -3,25 +3,21 @@
 // RUN: relayout-opt %s --nn-optimize=target=cuda --nn-lower-to-gpu --mlir-print-ir-after=nn-schedule-gpu \
 // RUN:   -o /dev/null 2>&1 | FileCheck %s --check-prefix=KIND
 // RUN: %verify-each %s --target=opencl
+// RUN: %verify-each %s --target=cuda --gpu-arch=sm_80
 
-// Scores, softmax and values are one kernel. The scores, their exponentials and the weights that
-// they give take two places in shared memory between them, as the first are dead by the last.
+// Scores, softmax and values are one kernel, with room for the scores of only a few rows.
 // CHECK-LABEL: gpu.module @attention_kernels
 // CHECK:         gpu.func
-// CHECK-SAME:      workgroup(
-// CHECK-SAME:      %{{[a-z0-9]+}} : memref<2401xf32, #gpu.address_space<workgroup>>
-// CHECK-SAME:      memref<2401xf32, #gpu.address_space<workgroup>>
-// CHECK-NOT:       memref<2401xf32, #gpu.address_space<workgroup>>
-// CHECK-SAME:      kernel attributes
+// CHECK-SAME:      memref<1024xf32, #gpu.address_space<workgroup>>
 // CHECK-NOT:     gpu.func
 // CHECK-LABEL: func.func @attention
-func.func @attention(%q: tensor<192x49x32xf32>, %k: tensor<192x32x49xf32>, %v: tensor<192x49x32xf32>)
-    -> tensor<192x49x32xf32> {
-  // expected-remark-re@+1 {{[Passed]{{.*}}6 stages up to {{.*}} in 192 tiles against}}
-  %0 = nn.matmul %q, %k : (tensor<192x49x32xf32>, tensor<192x32x49xf32>) -> tensor<192x49x49xf32>
-  %1 = nn.softmax %0 axis 2 : (tensor<192x49x49xf32>) -> tensor<192x49x49xf32>
-  %2 = nn.matmul %1, %v : (tensor<192x49x49xf32>, tensor<192x49x32xf32>) -> tensor<192x49x32xf32>
-  return %2 : tensor<192x49x32xf32>
+func.func @attention(%q: tensor<6x49x32xf32>, %k: tensor<6x32x49xf32>, %v: tensor<6x49x32xf32>)
+    -> tensor<6x49x32xf32> {
+  // expected-remark-re@+1 {{[Passed]{{.*}}16 rows through 64 keys at a time}}
+  %0 = nn.matmul %q, %k : (tensor<6x49x32xf32>, tensor<6x32x49xf32>) -> tensor<6x49x49xf32>
+  %1 = nn.softmax %0 axis 2 : (tensor<6x49x49xf32>) -> tensor<6x49x49xf32>
+  %2 = nn.matmul %1, %v : (tensor<6x49x49xf32>, tensor<6x49x32xf32>) -> tensor<6x49x32xf32>
+  return %2 : tensor<6x49x32xf32>
 }
 
 // CHECK-LABEL: gpu.module @separable_kernels
@@ -33,8 +29,8 @@ func.func @attention(%q: tensor<192x49x32xf32>, %k: tensor<192x32x49xf32>, %v: t
 // KIND:         #kernel.gpu<window
 // KIND:         #kernel.gpu<product
 // KIND-LABEL: func.func @separable
-func.func @separable(%x: tensor<1x32x56x56xf32>, %d: tensor<32x1x3x3xf32>) -> tensor<1x16x56x56xf32> {
-  %w = arith.constant dense<0.5> : tensor<16x32x1x1xf32>
+func.func @separable(%x: tensor<1x32x56x56xf32>, %d: tensor<32x1x3x3xf32>,
+                     %w: tensor<16x32x1x1xf32>) -> tensor<1x16x56x56xf32> {
   // expected-remark-re@+1 {{[Passed]{{.*}} stages up to}}
   %0 = nn.conv %x, %d pads [1, 1, 1, 1] groups 32
       : (tensor<1x32x56x56xf32>, tensor<32x1x3x3xf32>) -> tensor<1x32x56x56xf32>

@@ -2,7 +2,10 @@
 // RUN: relayout-opt %s --nn-group-stages=tiles=3 --nn-plan-memory | FileCheck %s --check-prefix=PLAN
 // RUN: relayout-opt %s --nn-group-gpu-stages=tiles=3 | FileCheck %s --check-prefix=GPU
 
-// GPU-NOT: kernel.tiles
+// A block's scratch has a fixed size.
+// GPU-NOT: memref<?xf32, #gpu.address_space<workgroup>>
+// GPU:     kernel.tiles
+// GPU-NOT: memref<?xf32, #gpu.address_space<workgroup>>
 
 !b = memref<?xf32>
 

@@ -4,3 +4,5 @@ relayout_unit_test(relayout-property-tests
   RandomGraph.cpp
   RandomHost.cpp
   LINK RelayoutDriver)
+set_tests_properties(relayout-property-tests PROPERTIES ENVIRONMENT_MODIFICATION
+                     LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/test/cuda)

@@ -1,7 +1,7 @@
 //===- PropertyTest.cpp - Passes and kernels against the interpreter ------===//
 //
 // RELAYOUT_SEEDS=FIRST:COUNT runs other graphs than the default ones, and
-// RELAYOUT_GPU_SEEDS does so for OpenCL.
+// RELAYOUT_GPU_SEEDS does so for OpenCL and for the simulated CUDA driver.
 //
 //===----------------------------------------------------------------------===//
 
@@ -209,15 +209,28 @@ TEST_P(RandomGraph, IsRaisedAgainFromLinalg) {
         << print(*model.module) << print(*raised.module);
 }
 
-TEST_P(RandomGraphOnGpu, MatchesTheInterpreter) {
+static VerifyOptions getGpuOptions(uint64_t seed, const char *target) {
   VerifyOptions options;
-  options.compile.target = "opencl";
-  if (uint64_t seed = GetParam(); seed % 2)
+  options.compile.target = target;
+  if (seed % 2)
     options.compile.optimize.layout.layout =
         kLayouts[seed / 2 % kLayouts.size()];
-  if (uint64_t seed = GetParam(); seed % 3 == 0)
+  if (seed % 3 == 0)
     options.compile.groupTiles = 1 + seed % 7;
-  expectRight(options, "nn-optimize");
+  return options;
+}
+
+TEST_P(RandomGraphOnGpu, MatchesTheInterpreter) {
+  expectRight(getGpuOptions(GetParam(), "opencl"), "nn-optimize");
+}
+
+TEST_P(RandomGraphOnGpu, MatchesItOnCuda) {
+  VerifyOptions options = getGpuOptions(GetParam(), "cuda");
+  options.checksEachPass = false;
+  for (const char *architecture : {"sm_75", "sm_80"}) {
+    options.compile.gpuArchitecture = architecture;
+    expectRight(options, architecture);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraph,

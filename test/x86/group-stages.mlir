@@ -10,7 +10,7 @@
 // RUN:   | FileCheck %s --check-prefix=LOWERED
 // RUN: relayout-opt %s --nn-lower-to-x86=group-stages=false | FileCheck %s --check-prefix=PLAIN
 
-// GPU: its scratch in the workgroup's memory, to run in a tile on a GPU
+// GPU: scratch of a fixed size in the workgroup's memory, to run in a tile on a GPU
 // PLAIN-NOT: nn.scratch
 // PLAIN-NOT: kernel.tiles
 

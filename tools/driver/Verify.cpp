@@ -4,6 +4,7 @@
 
 #include "dialects/interpreter/Interpreter.h"
 #include "dialects/nn/GraphBuilder.h"
+#include "dialects/nn/NarrowResults.h"
 #include "passes/emit/LoadedModel.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"
@@ -43,7 +44,7 @@ struct Sample {
 /// The interpreter's results for a model, to judge others by.
 struct Reference {
   static FailureOr<Reference> of(const Model &model, ArrayRef<Tensor> inputs,
-                                 bool isExact);
+                                 const VerifyOptions &options);
   absl::Status compare(ArrayRef<Tensor> results,
                        ArrayRef<TensorInfo> outputs) const;
   /// Judges output `index` by some other reference.
@@ -52,7 +53,8 @@ struct Reference {
 
   Tensors expected;
   /// If the model quantizes, its results where that is off by up to one step. A
-  /// change in the last bit of a float can do as much.
+  /// change in the last bit of a float can do as much. Likewise where a GPU
+  /// rounds what layers read.
   Tensors shaken;
 };
 } // namespace
@@ -81,8 +83,41 @@ FailureOr<Tensors> Step::evaluate(const Model &model,
   return outputs->vec();
 }
 
+/// The bits of precision to which CUDA may round what `op` reads, or 0.
+static unsigned countKeptBits(Operation *op, const CompileOptions &options) {
+  constexpr unsigned kTf32Bits = 11;
+  if (options.target != "cuda" || !(isProductOp(op) || isa<PoolOp>(op)) ||
+      !getElementTypeOrSelf(op->getOperand(0)).isF32())
+    return 0;
+  Operation *source = op->getOperand(0).getDefiningOp();
+  auto narrow = source ? source->getAttrOfType<TypeAttr>(kNarrowAttr) : nullptr;
+  if (auto type = narrow ? dyn_cast<FloatType>(narrow.getValue()) : nullptr)
+    return type.getFPMantissaWidth();
+  return options.tf32 && isProductOp(op) ? kTf32Bits : 0;
+}
+
+/// Has each such op read 2 bits fewer still, and says whether there was one.
+static bool roundCoarsely(func::FuncOp entry, const CompileOptions &options) {
+  bool isChanged = false;
+  entry.walk([&](LayoutOpInterface op) {
+    int bits = static_cast<int>(countKeptBits(op, options));
+    if (bits == 0)
+      return;
+    IRRewriter rewriter(op);
+    PlainBuilder graph(rewriter, op);
+    // Veltkamp's splitting keeps the upper bits of a float.
+    Value x = graph.read(op, 0);
+    double factor =
+        std::ldexp(1, std::numeric_limits<float>::digits - bits + 2) + 1;
+    Value large = graph.mul(x, graph.splat(x, factor));
+    graph.write(0, graph.create<SubOp>(large, graph.create<SubOp>(large, x)));
+    isChanged = true;
+  });
+  return isChanged;
+}
+
 FailureOr<Reference> Reference::of(const Model &model, ArrayRef<Tensor> inputs,
-                                   bool isExact) {
+                                   const VerifyOptions &options) {
   constexpr double kOneStepInAll = 1 + 1.0 / 255;
   FailureOr<Tensors> expected = interpret(model.entry, inputs);
   if (failed(expected))
@@ -90,7 +125,7 @@ FailureOr<Reference> Reference::of(const Model &model, ArrayRef<Tensor> inputs,
   Model copy = cloneModel(model);
   SmallVector<QuantizeOp> roundings;
   copy.entry.walk([&](QuantizeOp op) {
-    if (!isExact && !isConstant(op))
+    if (!options.quantizesExactly && !isConstant(op))
       roundings.push_back(op);
   });
   for (QuantizeOp op : roundings) {
@@ -99,8 +134,9 @@ FailureOr<Reference> Reference::of(const Model &model, ArrayRef<Tensor> inputs,
     graph.write(1, graph.mul(graph.read(op, 1),
                              graph.splat(op.getScale(), kOneStepInAll)));
   }
+  bool isRounded = roundCoarsely(copy.entry, options.compile);
   return Reference{*std::move(expected),
-                   roundings.empty()
+                   roundings.empty() && !isRounded
                        ? Tensors()
                        : interpret(copy.entry, inputs).value_or(Tensors())};
 }
@@ -140,11 +176,12 @@ absl::Status Reference::compare(ArrayRef<Tensor> results,
 }
 
 /// Whether `step` runs on `sample`, and changes its results.
-static bool showsFault(const Sample &sample, const Step &step, bool isExact) {
+static bool showsFault(const Sample &sample, const Step &step,
+                       const VerifyOptions &options) {
   ScopedDiagnosticHandler silence(sample.model.module.get().getContext(),
                                   [](Diagnostic &) {});
   FailureOr<Reference> expected =
-      Reference::of(sample.model, sample.inputs, isExact);
+      Reference::of(sample.model, sample.inputs, options);
   Model copy = cloneModel(sample.model);
   if (failed(step.apply(copy)))
     return false;
@@ -223,7 +260,8 @@ static void seedWeights(Model &model) {
 /// Finds the first op of `model` whose value `step` changes, and the fewest ops
 /// before it that show that.
 static void locate(const Model &model, ArrayRef<Tensor> inputs,
-                   const Step &step, bool isExact, Mismatch &mismatch) {
+                   const Step &step, const VerifyOptions &options,
+                   Mismatch &mismatch) {
   func::FuncOp entry = model.entry;
   DenseMap<Value, Tensor> values;
   for (auto [argument, input] : llvm::zip(entry.getArguments(), inputs))
@@ -240,7 +278,7 @@ static void locate(const Model &model, ArrayRef<Tensor> inputs,
   auto findOp = [&](unsigned depth) {
     return llvm::find_if(ops, [&](Operation *op) {
       Sample sample = extract(op, depth, values);
-      if (!showsFault(sample, step, isExact))
+      if (!showsFault(sample, step, options))
         return false;
       smallest = std::move(sample);
       mismatch.node = getNodeName(op->getLoc());
@@ -253,7 +291,7 @@ static void locate(const Model &model, ArrayRef<Tensor> inputs,
   Sample seeded{cloneModel(smallest.model), smallest.inputs};
   seedWeights(seeded.model);
   mismatch.reproducer = std::move(
-      (showsFault(seeded, step, isExact) ? seeded : smallest).model.module);
+      (showsFault(seeded, step, options) ? seeded : smallest).model.module);
 }
 
 static FailureOr<std::vector<Step>> listSteps(MLIRContext *context,
@@ -338,7 +376,7 @@ FailureOr<std::optional<Mismatch>> Verifier::runInSteps() {
                                   : absl::OkStatus();
         !status.ok()) {
       Mismatch mismatch{step.name, {}, messageOf(status), {}};
-      locate(current, inputs, step, options.quantizesExactly, mismatch);
+      locate(current, inputs, step, options, mismatch);
       return std::optional(std::move(mismatch));
     }
     if (options.onRight)
@@ -372,8 +410,7 @@ relayout::verifyModel(const Model &model, ArrayRef<Tensor> inputs,
     return failure();
   if (options.onStart)
     options.onStart("the interpreter's reference", 0, steps->size());
-  FailureOr<Reference> reference =
-      Reference::of(model, inputs, options.quantizesExactly);
+  FailureOr<Reference> reference = Reference::of(model, inputs, options);
   if (failed(reference))
     return failure();
   return Verifier{model, inputs, options, *steps, *reference}.run();

@@ -54,8 +54,8 @@ std::string CompilingCommand::describeFlags() const {
   auto write = [&](const auto &...flags) {
     ((stream << flags.getValue() << '\0'), ...);
   };
-  write(target, gpuArchitecture, layout, gpuThreads, winograd, groupStages,
-        weightType, groupTiles, limitToAvx2);
+  write(target, gpuArchitecture, tf32, layout, gpuThreads, winograd,
+        groupStages, weightType, groupTiles, limitToAvx2);
   stream << static_cast<int>(combine.getValue()) << '\0'
          << llvm::format("%a", weightGrowth.getValue());
   for (const std::string &shape : typicalShapes)

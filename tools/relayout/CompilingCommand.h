@@ -57,6 +57,10 @@ private:
       this, "gpu-arch", cl::location(given.gpuArchitecture),
       cl::value_desc("NAME"),
       cl::desc("What to generate PTX for (default sm_75)")};
+  Setting<bool> tf32{
+      this, "tf32", cl::location(given.tf32),
+      cl::desc(
+          "Let CUDA's tensor cores multiply f32, with 11 bits of each factor")};
   Setting<std::string> layout{
       this, "layout", cl::location(given.optimize.layout.layout),
       cl::value_desc("LAYOUT"),

@@ -44,6 +44,8 @@ struct CompileOptions {
   unsigned gpuThreads = 0;
   /// Told of each long step as it starts, in a few words for people.
   std::function<void(llvm::StringRef)> onStep = nullptr;
+  /// Whether tensor cores may multiply f32, which rounds it to TF32.
+  bool tf32 = false;
 };
 
 /// An input or output of a model.

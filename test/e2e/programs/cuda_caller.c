@@ -1,11 +1,11 @@
 // Usage: cuda_caller STEP...
 //
 // Takes a model of one input and one output, whose first axis may be open,
-// through some steps on the stand-in driver. Prints how that ended.
+// through some steps on the simulated driver. Prints how that ended.
 
 #include "check.h"
-#include "fake_cuda.h"
 #include "model.h"
+#include "test/cuda/Lending.h"
 
 #include <string.h>
 
@@ -13,6 +13,8 @@ enum { kLongest = 64 };
 static char input[kLongest * MODEL_INPUT_0_BYTES],
     output[kLongest * MODEL_OUTPUT_0_BYTES];
 static void *from, *to;
+/// The first axis as it is bound, and as it was for the last run on the host.
+static int64_t length = 1, lengthOnHost;
 
 static const char *describe(int status) {
   switch (status) {
@@ -29,10 +31,20 @@ static const char *describe(int status) {
   }
 }
 
+/// Clears the output on the device, which must have been the same as the
+/// host's.
+static void checkOutput(void) {
+  CHECK(length != lengthOnHost ||
+        !memcmp(peekAtTensor(to), output, length * MODEL_OUTPUT_0_BYTES));
+  CHECK(*(float *)peekAtTensor(to) != 0);
+  memset(peekAtTensor(to), 0, sizeof(output));
+}
+
 static int runOn(model *handle, void *stream, size_t misalignment) {
   const void *inputs[] = {(char *)from + misalignment};
   int status = model_run_device(handle, inputs, &to, stream);
-  CHECK(status || (fakeWasUsed(from) && fakeWasUsed(to)));
+  if (!status && stream != lendStream(kCapturing))
+    checkOutput();
   return status;
 }
 
@@ -41,23 +53,34 @@ static int take(const char *step, model **handle) {
   void *outputs[] = {output};
   int64_t shape[] = MODEL_INPUT_0_SHAPE;
   const int64_t *shapes[] = {shape};
-  if ((shape[0] = atoi(step)))
+  if (atoi(step)) {
+    length = shape[0] = atoi(step);
     return model_bind(*handle, shapes);
+  }
   if (!strcmp(step, "create"))
     return model_create(1, handle);
   if (!strcmp(step, "create-own"))
-    return model_create_on_stream(fakeStream(kInOwnContext), handle);
-  if (!strcmp(step, "host"))
+    return model_create_on_stream(lendStream(kInOwnContext), handle);
+  if (!strcmp(step, "host")) {
+    lengthOnHost = length;
     return model_run(*handle, inputs, outputs, NULL);
+  }
+  if (!strcmp(step, "replay")) {
+    replayCaptured();
+    checkOutput();
+    return MODEL_OK;
+  }
   if (!strcmp(step, "tensors")) {
-    from = fakeTensor(sizeof(input));
-    to = fakeTensor(sizeof(output));
+    from = lendTensor(sizeof(input));
+    to = lendTensor(sizeof(output));
+    memcpy(peekAtTensor(from), input, sizeof(input));
+    memset(peekAtTensor(to), 0, sizeof(output));
     return MODEL_OK;
   }
   if (!strcmp(step, "default"))
     return runOn(*handle, NULL, 0);
   return runOn(*handle,
-               fakeStream(!strcmp(step, "own")         ? kInOwnContext
+               lendStream(!strcmp(step, "own")         ? kInOwnContext
                           : !strcmp(step, "capturing") ? kCapturing
                                                        : kInPrimaryContext),
                strcmp(step, "misaligned") ? 0 : 4);

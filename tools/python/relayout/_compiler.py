@@ -48,6 +48,7 @@ class Options(TypedDict, total=False):
     threads: int
     gpu_arch: str
     gpu_threads: int
+    tf32: bool
 
 
 def to_source(model: Model) -> Source:
