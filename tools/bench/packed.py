@@ -1,7 +1,8 @@
 """Checks the networks in this folder, and times them and their kernels beside PyTorch.
 
 It needs NumPy, and for the comparison PyTorch, torchvision and timm. With a GPU, PyTorch uses
-cuDNN. The exit status is 1 if one of our results is wrong or missing.
+cuDNN: in strict f32, at its defaults, which allow TF32, and in f16. The exit status is 1 if one of
+our results is wrong or missing.
 """
 
 import argparse
@@ -14,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bench.accuracy import find_mismatch
+from bench.accuracy import find_drift, find_mismatch
 from bench.compiled import Compiled, Library
-from bench.problem import Array, BenchError, Problem
+from bench.problem import Array, BenchError, Engine, Problem
 from bench.timing import take_turn, time_in_turns
 
 if TYPE_CHECKING:
@@ -34,15 +35,24 @@ def sample(array: Array) -> Array:
 class Packed(Compiled):
     def __init__(self, folder: Path) -> None:
         inputs, expected = (dict(np.load(folder / f"{n}.npz")) for n in ("inputs", "expected"))
+        path = folder / "source.npz"
+        source = dict(np.load(path)) if path.exists() else None
         self.plan: dict[str, Any] = json.loads((folder / "plan.json").read_text())
         with tempfile.NamedTemporaryFile(prefix=folder.name) as library:
             library.write(gzip.decompress((folder / "model.so.gz").read_bytes()))
             library.flush()
-            super().__init__(Problem(folder, inputs, expected), 1, Library(Path(library.name)))
+            problem = Problem(folder, inputs, expected, source)
+            super().__init__(problem, 1, Library(Path(library.name)))
 
     def compare(self) -> None:
         for name, expected in self.problem.expected.items():
-            if mismatch := find_mismatch(sample(self.outputs[name]), sample(expected)):
+            samples, source = (sample(self.outputs[name]), sample(expected)), self.problem.source
+            # The reference rounds no activation to 16 bits, so we get the tolerance of a peer.
+            if mismatch := (
+                find_drift(*samples, sample(source[name]), Engine.source_tolerance)
+                if source
+                else find_mismatch(*samples)
+            ):
                 raise BenchError(f"a sample of output '{name}' is wrong: {mismatch}")
 
 
@@ -61,12 +71,16 @@ def time_network(ours: Packed, peer: "TorchPeer | None", seconds: float) -> str:
     runs = {"ours": ours.run}
     if peer and peer.has_gpu and ours.plan["target"] == "cuda":
         runs["ours"] = peer.keep_on_device(ours)
-    if peer and (run := peer.load_network(ours.problem)):
-        runs["peer"] = run
+    if peer:
+        runs |= peer.load_networks(ours.problem, ours.plan["source"])
     turns = {name: functools.partial(take_turn, run) for name, run in runs.items()}
-    own, *other = time_in_turns(turns, seconds).values()
-    beside = [f"PyTorch {time * 1e3:.3f} ms; speed-up {time / own:.2f}" for time in other]
-    return "; ".join([f"{own * 1e3:.3f} ms", *beside])
+    times = time_in_turns(turns, seconds)
+    own = times.pop("ours")
+    beside = [
+        f"  PyTorch, {title}: {time * 1e3:.3f} ms; speed-up {time / own:.2f}"
+        for title, time in times.items()
+    ]
+    return "\n".join([f"{own * 1e3:.3f} ms", *beside])
 
 
 def time_kernels(ours: Packed, peer: "TorchPeer | None") -> list[str]:
@@ -80,12 +94,13 @@ def time_kernels(ours: Packed, peer: "TorchPeer | None") -> list[str]:
         names, times, _ = nodes[-1]
         names += [] if call["node"] in names else [call["node"]]
         times.append(seconds)
-    rows = ["       us  PyTorch   ratio  node and schedule"]
+    title = "f16" if ours.problem.source else "defaults"
+    rows = [f"       us  PyTorch   ratio  node and schedule; PyTorch: {title}"]
     for names, times, schedule in nodes:
         layers = [ours.plan["layers"].get(part) for name in names for part in name.split("+")]
         own, beside = sum(times), f"{'-':>8} {'-':>7}"
         if peer and own and any(layers):
-            other = sum(peer.time_convolution(layer) for layer in layers if layer)
+            other = sum(peer.time_convolution(layer, title) for layer in layers if layer)
             beside = f"{other * 1e6:8.1f} {other / own:7.3f}"
         rows.append(f"{own * 1e6:9.1f} {beside}  {'+'.join(names)}  {schedule}")
     return rows

@@ -1,12 +1,13 @@
 """PyTorch as the peer of a packed folder: with cuDNN on a GPU, and otherwise on the CPU.
 
-It uses cuDNN's fastest algorithms in strict f32. Tensors stay on the device, and each run replays
-a CUDA graph, as ours does.
+It uses cuDNN's fastest algorithms. Tensors stay on the device, and each run replays a CUDA graph,
+as ours does.
 """
 
 import json
 import statistics
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -20,6 +21,30 @@ from bench.workers.pytorch import make_module
 Run = Callable[[], None]
 
 
+@dataclass(frozen=True)
+class Precision:
+    dtype: torch.dtype
+    convolves_in_tf32: bool
+
+    def apply(self) -> None:
+        torch.backends.cudnn.allow_tf32 = self.convolves_in_tf32
+
+    def convert(self, tensor: torch.Tensor) -> torch.Tensor:
+        """In f16, cuDNN is fastest with the channels last."""
+        if not tensor.is_floating_point() or self.dtype == torch.float32:
+            return tensor
+        order = torch.channels_last if tensor.dim() == 4 else torch.contiguous_format
+        return tensor.to(self.dtype, memory_format=order)
+
+
+# By default PyTorch takes TF32 for convolutions, but not for matrix products.
+PRECISIONS = {
+    "strict f32": Precision(torch.float32, False),
+    "defaults": Precision(torch.float32, True),
+    "f16": Precision(torch.float16, True),
+}
+
+
 class TorchPeer:
     def __init__(self) -> None:
         self.has_gpu: bool = torch.cuda.is_available()
@@ -27,7 +52,6 @@ class TorchPeer:
         self.layer_seconds: dict[str, float] = {}
         torch.set_grad_enabled(False)
         torch.backends.cudnn.benchmark = True
-        torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
 
     def describe(self) -> str:
         device = torch.cuda.get_device_name() if self.has_gpu else "the CPU"
@@ -73,22 +97,37 @@ class TorchPeer:
         ours.compare()
         return run
 
-    def load_network(self, problem: Problem) -> Run | None:
-        """The same architecture with its own weights, if it is one of the benchmark's."""
+    def load_networks(self, problem: Problem, name: str) -> dict[str, Run]:
+        """The architecture `name` with its own weights, if it is one of the benchmark's."""
+        own = replace(problem, path=problem.path.with_name(name))
         try:
-            module = make_module(problem).to(self.device)
+            return {title: self.load_network(own, each) for title, each in PRECISIONS.items()}
         except (BenchError, ImportError):
-            return None
-        inputs = [torch.from_numpy(array).to(self.device) for array in problem.inputs.values()]
+            return {}
+
+    def load_network(self, problem: Problem, precision: Precision) -> Run:
+        precision.apply()
+        module = make_module(problem).to(self.device)
+        for tensor in (*module.parameters(), *module.buffers()):
+            tensor.data = precision.convert(tensor.data)
+        inputs = [
+            precision.convert(torch.from_numpy(array).to(self.device))
+            for array in problem.inputs.values()
+        ]
         # Freezing folds the batch norms.
         frozen = torch.jit.freeze(torch.jit.trace(module, inputs, check_trace=False))
         return self.record(lambda: (frozen(*inputs), inputs))
 
-    def time_convolution(self, layer: dict[str, Any]) -> float:
+    def time_convolution(self, layer: dict[str, Any], title: str) -> float:
         """Padding that differs between the two ends counts as the larger."""
-        key = json.dumps(layer)
+        key = json.dumps([layer, title])
         if key not in self.layer_seconds:
-            data, weight = (torch.randn(shape, device=self.device) for shape in layer["shapes"])
+            precision = PRECISIONS[title]
+            precision.apply()
+            data, weight = (
+                precision.convert(torch.randn(shape, device=self.device))
+                for shape in layer["shapes"]
+            )
             rank = data.dim() - 2
             pads = layer.get("pads", [0] * 2 * rank)
             name = "conv_transpose" if layer["op"] == "ConvTranspose" else "conv"
