@@ -9,6 +9,7 @@
 #include "lib/machine/CpuMachine.h"
 #include "passes/emit/LoadedModel.h"
 #include "relayout/dialects/nn/NN.h"
+#include "relayout/passes/Gpu.h"
 #include "test/property/RandomGraph.h"
 #include "test/property/Seeds.h"
 #include "tools/driver/TensorFile.h"
@@ -47,6 +48,7 @@ class RandomGraph : public testing::TestWithParam<uint64_t> {
 protected:
   static void SetUpTestSuite() {
     registerPasses();
+    registerGpuPasses();
     registerTransformsPasses();
     registerLinalgPasses();
   }
