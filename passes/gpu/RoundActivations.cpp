@@ -15,31 +15,30 @@ namespace relayout {
 
 using namespace mlir;
 using namespace relayout;
-using namespace relayout::nn;
 
-static Value buildRounded(GraphBuilder &graph, Value value, Type narrow) {
-  if (auto cast = value.getDefiningOp<CastOp>();
+static Value buildRounded(nn::GraphBuilder &graph, Value value, Type narrow) {
+  if (auto cast = value.getDefiningOp<nn::CastOp>();
       cast && getElementTypeOrSelf(cast->getOperand(0)) == narrow)
     return value;
-  return graph.create<CastOp>(graph.create<CastOp>(value, narrow),
-                              getElementTypeOrSelf(value));
+  return graph.create<nn::CastOp>(graph.create<nn::CastOp>(value, narrow),
+                                  getElementTypeOrSelf(value));
 }
 
 /// Whether `op` is a product with too few rows for tensor cores. Rounding its
 /// data would cost accuracy, and save next to nothing.
 static bool hasFewRows(Operation *op) {
-  if (!isa<MatMulOp>(op))
+  if (!isa<nn::MatMulOp>(op))
     return false;
-  Shape rows = getShape(op->getResult(0));
+  Shape rows = nn::getShape(op->getResult(0));
   rows.pop_back();
   return isStatic(rows) && product(rows) < kFragmentSide;
 }
 
 static void round(Operation *op, Type narrow) {
   OpBuilder b(op);
-  GraphBuilder graph(b, op->getLoc());
+  nn::GraphBuilder graph(b, op->getLoc());
   // A concat needs no kernel if its parts can be stored in their places.
-  if (isa<ConcatOp>(op)) {
+  if (isa<nn::ConcatOp>(op)) {
     for (OpOperand &part : op->getOpOperands())
       part.set(buildRounded(graph, part.get(), narrow));
     return;
@@ -56,14 +55,14 @@ struct RoundActivationsPass
     : relayout::impl::RoundActivationsPassBase<RoundActivationsPass> {
 protected:
   void runOnOperation() override {
-    getOperation().walk([](LayoutOpInterface op) {
-      auto narrow = op->getAttrOfType<TypeAttr>(kNarrowAttr);
+    getOperation().walk([](nn::LayoutOpInterface op) {
+      auto narrow = op->getAttrOfType<TypeAttr>(nn::kNarrowAttr);
       if (!narrow || !isa<Float16Type, BFloat16Type>(narrow.getValue()) ||
-          !isNNOp(op) || op->getNumResults() != 1 ||
+          !nn::isNNOp(op) || op->getNumResults() != 1 ||
           !getElementTypeOrSelf(op->getResult(0)).isF32() ||
-          !hasPlainLayouts(op))
+          !nn::hasPlainLayouts(op))
         return;
-      op->removeAttr(kNarrowAttr);
+      op->removeAttr(nn::kNarrowAttr);
       if (!llvm::all_of(op->getUsers(), hasFewRows))
         round(op, narrow.getValue());
     });

@@ -310,8 +310,8 @@ static Step decodePair(Opcode &opcode, Instruction &instruction) {
   bool compares = opcode.name == "setp";
   Instruction half = instruction;
   half.operands.resize(half.operands.size() - compares);
-  if (half.operands.size() > kFirstFree - kFirstHalf ||
-      !(instruction.halfStep = decodeArithmetic(opcode, half)))
+  instruction.halfStep = decodeArithmetic(opcode, half);
+  if (!instruction.halfStep || half.operands.size() > kFirstFree - kFirstHalf)
     return nullptr;
   instruction.detail = half.detail;
   instruction.multiplications = 2 * half.multiplications;

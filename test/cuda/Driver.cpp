@@ -174,7 +174,8 @@ static Region &findMemory(CUdeviceptr address, size_t bytes) {
 }
 
 static CUgraphNode_st copyLaunch(const CUDA_KERNEL_NODE_PARAMS_v1 &given) {
-  const auto &[module, kernel] = *given.func;
+  CUmodule module = given.func->module;
+  const Kernel &kernel = given.func->kernel;
   CHECK(isLive(module) && current == module->context);
   CHECK(given.gridDimX && given.gridDimY * given.gridDimZ == 1 &&
         given.blockDimX == kernel.threads &&
@@ -187,7 +188,8 @@ static CUgraphNode_st copyLaunch(const CUDA_KERNEL_NODE_PARAMS_v1 &given) {
 }
 
 static void execute(const CUgraphNode_st &node, CUstream stream) {
-  const auto &[module, launch] = node;
+  CUmodule module = node.module;
+  const Launch &launch = node.launch;
   CHECK(isCurrent(stream) && isLive(module) && current == module->context);
   for (size_t i = 0; i < launch.arguments.size(); ++i)
     if (launch.kernel->parameters[i].isPointer)

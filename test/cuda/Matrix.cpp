@@ -33,7 +33,7 @@ struct Fragment {
   using Held = std::array<Bits, Registers * sizeof(Row) / sizeof(Bits)>;
 
   static unsigned getRotation(bool isColumnMajor) {
-    unsigned role = static_cast<unsigned>(Of);
+    auto role = static_cast<unsigned>(Of);
     return Depth + 37 * role + 17 * (Of != Role::Sums && isColumnMajor) + 3;
   }
   static Matrix read(const Warp &warp, const Register *places,

@@ -179,7 +179,8 @@ void Parser::parseArray() {
 void Parser::placeArray(std::string_view name) {
   constexpr uint32_t kMostBytes = 48 << 10, kGap = 1024;
   auto [bytes, alignment] = arrays.at(name);
-  if ((sharedBytes += bytes) > kMostBytes)
+  sharedBytes += bytes;
+  if (sharedBytes > kMostBytes)
     fail("too much shared memory");
   uint32_t end = kernel.arrays.empty() ? 0 : kernel.arrays.back().end;
   uint32_t start = (end / kGap + 2) * kGap + alignment;

@@ -2,8 +2,9 @@
 
 #include "test/cuda/Launch.h"
 
-#include <cstring>
 #include <gtest/gtest.h>
+
+#include <cstring>
 
 using namespace simulator;
 
