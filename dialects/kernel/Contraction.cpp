@@ -42,8 +42,22 @@ std::optional<SmallVector<Value, 3>> kernel::matchMultiplyAdd(Value sum) {
   return matchSum<arith::AddFOp, arith::MulFOp>(sum);
 }
 
+/// The instruction that gives `sum`, or the usual one of two for the same
+/// words.
+static DotOp findDot(Value sum) {
+  auto choice = sum.getDefiningOp<arith::SelectOp>();
+  if (!choice)
+    return sum.getDefiningOp<DotOp>();
+  auto usual = choice.getTrueValue().getDefiningOp<DotOp>(),
+       other = choice.getFalseValue().getDefiningOp<DotOp>();
+  return usual && other &&
+                 llvm::equal(usual->getOperands(), other->getOperands())
+             ? usual
+             : nullptr;
+}
+
 std::optional<SmallVector<Value, 3>> kernel::matchProductSum(Value sum) {
-  if (auto dot = sum.getDefiningOp<DotOp>())
+  if (DotOp dot = findDot(sum))
     return {{dot.getData(), dot.getWeights(), dot.getSum()}};
   return isa<FloatType>(sum.getType())
              ? matchMultiplyAdd(sum)
@@ -108,7 +122,7 @@ void StageAnalysis::findContraction() {
   };
   // Unless their types tell them apart, the data is what is loaded first.
   auto &[data, weights] = factors = {(*operands)[0], (*operands)[1]};
-  auto dot = update.getDefiningOp<DotOp>();
+  DotOp dot = findDot(update);
   if (!dot && !areBytes(data, weights) &&
       (areBytes(weights, data) || getPlace(weights) < getPlace(data)))
     std::swap(data, weights);

@@ -155,6 +155,11 @@ static void chooseUnrolling(const LoopNest &nest, const CpuMachine &machine,
   if (!nest.reduces() || nest.isRare)
     return;
   size_t last = nest.extents.size() - 1;
+  if (nest.contraction && nest.contraction->instruction->steps > 1) {
+    schedule.tile[last] =
+        std::min(nest.contraction->instruction->steps, nest.extents[last]);
+    return;
+  }
   if (findSlidingOperand(nest, schedule) || unpacksWeights(nest)) {
     schedule.tile[last] = nest.extents[last];
     return;

@@ -350,6 +350,8 @@ double TileModel::estimateTile(const Schedule &schedule,
   if (!nest.reduces())
     return finish;
 
+  if (nest.contraction)
+    held *= nest.contraction->instruction->steps;
   if (slides) {
     held *= nest.extents.back();
     stepLoads /= kSlidingReuse;

@@ -43,6 +43,7 @@ static std::vector<CpuMachine> makeTable() {
   constexpr IssueRates kX86Rates{
       .vectorOps = 2, .loads = 2, .instructions = 5, .latency = 4};
   std::vector x86Dots{DotInstruction::find("vpmaddwd_i16"),
+                      DotInstruction::find("vpmaddubsw_x2"),
                       DotInstruction::find("vpmaddubsw"),
                       DotInstruction::find("vpmaddwd")};
   CpuMachine avx2{.name = "x86-avx2",

@@ -101,6 +101,13 @@ static constexpr auto kInstructions = std::to_array<DotInstruction>({
      .columns = 16,
      .rows = 16,
      .work = 8},
+    {.name = "vpmaddubsw_x2",
+     .depth = 4,
+     .columns = 8,
+     .work = 2.4,
+     .scratchRegisters = 3,
+     .largestPair = INT16_MAX / UINT8_MAX,
+     .steps = 2},
 });
 
 absl::Span<const DotInstruction> DotInstruction::getAll() {

@@ -22,7 +22,7 @@ struct DotInstruction {
   int64_t getWordBytes() const { return depth * byteWidth(weights); }
   /// Whether its sums are exact, given a `Contraction::largestPair`.
   bool isExactFor(std::optional<int64_t> pair) const {
-    return !largestPair || (pair && pair <= largestPair);
+    return steps == 1 && (!largestPair || (pair && pair <= largestPair));
   }
 
   std::string_view name;
@@ -40,6 +40,9 @@ struct DotInstruction {
   /// If set, the weights must be constant, and no two neighbours may sum to
   /// more than this in size.
   std::optional<int64_t> largestPair;
+  /// The steps of a sum whose products it adds in 16 bits. The limit is then
+  /// for all the weights of one sign that meet there.
+  int64_t steps = 1;
   /// If it belongs to an extension, how the name of LLVM's intrinsic starts.
   std::string_view extension;
   /// Why it was chosen, as a remark says it after the name.

@@ -4,6 +4,7 @@
 
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/LargestPair.h"
+#include "lib/machine/DotInstructions.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -80,4 +81,62 @@ Tensor kernel::sumWeights(const LoopNest &nest, const Tensor &weights,
     sums.setInteger(index.change(result), factor * sum);
   });
   return sums;
+}
+
+/// Whether no data overflows 16 bits with the words of `dot` from `first`,
+/// which lie `stride` apart. Each half of a word has its own sum.
+static bool staysExact(ArrayRef<int8_t> bytes, int64_t first, int64_t stride,
+                       const DotInstruction &dot) {
+  for (int64_t half : {0, 2}) {
+    int positive = 0, negative = 0;
+    for (int64_t step = 0; step < dot.steps; ++step) {
+      // What lies outside the weights belongs to a result that is not stored.
+      size_t place = 4 * (first + step * stride) + half;
+      if (place >= bytes.size() - 1)
+        continue;
+      for (int weight : {bytes[place], bytes[place + 1]}) {
+        positive += std::max(weight, 0);
+        negative -= std::min(weight, 0);
+      }
+    }
+    if (std::max(positive, negative) > dot.largestPair)
+      return false;
+  }
+  return true;
+}
+
+Tensor kernel::findExactSteps(const LoopNest &nest, const Tensor &weights,
+                              const DotInstruction &dot, Linear &index) {
+  const Linear &address = nest.accesses[nest.contraction->weights].address;
+  Shape entries = nest.extents;
+  llvm::append_range(entries, nest.outerExtents);
+  // The results whose words are neighbours are a block.
+  int64_t block = 1;
+  for (auto [loop, extent] : llvm::enumerate(entries)) {
+    if (address[loop] == 1 && loop < nest.parallelLoops && block == 1)
+      std::swap(block, extent);
+    else if (address[loop] == 0)
+      extent = 1;
+  }
+  for (auto [loop, stride] : llvm::enumerate(rowMajorStrides(entries)))
+    index.set(loop, entries[loop] > 1 ? stride : 0);
+
+  Tensor table(ElementType::U8, {product(entries)});
+  ArrayRef bytes(reinterpret_cast<const int8_t *>(weights.data()),
+                 weights.size());
+  size_t last = nest.extents.size() - 1;
+  char *next = table.data();
+  forEachIndex(entries, [&](const Shape &entry) {
+    if (entry[last] % dot.steps != 0) {
+      *next = next[-index[last]];
+    } else {
+      int64_t first = address.offset + address.change(entry);
+      *next = static_cast<char>(
+          llvm::all_of(llvm::seq(first, first + block), [&](int64_t word) {
+            return staysExact(bytes, word, address[last], dot);
+          }));
+    }
+    ++next;
+  });
+  return table;
 }

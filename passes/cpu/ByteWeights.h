@@ -22,6 +22,12 @@ bool readsFixedWeights(const OpenNest &nest);
 Tensor sumWeights(const LoopNest &nest, const Tensor &weights, int64_t factor,
                   Linear &index);
 
+/// Where an instruction that may saturate is exact: 1 for each step of the sum
+/// in which it is, for a whole block of results. `index` is set to the place in
+/// that table. `nest` counts in words, and `dot.steps` divide its last loop.
+Tensor findExactSteps(const LoopNest &nest, const Tensor &weights,
+                      const DotInstruction &dot, Linear &index);
+
 } // namespace relayout::kernel
 
 #endif // RELAYOUT_PASSES_CPU_BYTEWEIGHTS_H

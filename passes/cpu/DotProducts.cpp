@@ -71,7 +71,13 @@ Value relayout::emitDot(ImplicitLocOpBuilder &b, DotOp op,
         emitOn([&](Value vector) { return take(vector, 0, dot.columns); }), 0,
         lanes);
   if (std::cmp_less_equal(lanes, op.getLanes())) {
-    DotBuilder builder{b, dot, lanes, operands[0], operands[1], operands[2]};
+    DotBuilder builder{b,
+                       dot,
+                       lanes,
+                       operands[0],
+                       operands[1],
+                       operands[2],
+                       operands.drop_front(3)};
     Value sum = builder.emitX86();
     return sum ? sum : builder.emitAArch64();
   }

@@ -9,7 +9,8 @@
 namespace relayout {
 
 /// Computes `op` on `operands`, which are all scalars, or all vectors whose
-/// size is a power of two.
+/// size is a power of two. An instruction of two steps may be given the data
+/// and the weights of the second after those.
 mlir::Value emitDot(mlir::ImplicitLocOpBuilder &b, kernel::DotOp op,
                     mlir::ValueRange operands);
 
@@ -47,6 +48,8 @@ struct DotBuilder {
   const DotInstruction &instruction;
   int64_t lanes;
   mlir::Value sum, data, weights;
+  /// The data and the weights of a second step, or none.
+  mlir::ValueRange second;
 };
 
 } // namespace relayout

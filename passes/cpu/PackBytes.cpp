@@ -10,6 +10,7 @@
 #include "relayout/passes/X86.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace relayout {
 #define GEN_PASS_DEF_PACKBYTESPASS
@@ -32,6 +33,76 @@ static void widen(LoadOp load, StageOp stage, int64_t depth, WordViews &views) {
         word, APInt::getSplat(word.getWidth(), fill.getValue())));
 }
 
+/// A new constant that `stage` may read.
+static Value addTable(StageOp stage, Tensor values, StringRef suffix,
+                      SymbolTable &symbols) {
+  auto function = stage->getParentOfType<func::FuncOp>();
+  ImplicitLocOpBuilder b(stage.getLoc(), stage.getContext());
+  auto type = MemRefType::get(values.size(),
+                              nn::toMlirType(b.getContext(), values.type()));
+  auto global = memref::GlobalOp::create(
+      b, (function.getName() + suffix).str(), b.getStringAttr("private"), type,
+      nn::toAttr(b.getContext(), std::move(values)), /*constant=*/true,
+      nullptr);
+  symbols.insert(global, function->getIterator());
+  b.setInsertionPoint(stage);
+  return memref::GetGlobalOp::create(b, type, global.getName());
+}
+
+namespace {
+/// A faster instruction than the one that is exact for all the weights.
+struct Shortcut {
+  const DotInstruction *dot;
+  /// As `findExactSteps` gives them, and the share of the steps that are not.
+  Tensor exactSteps;
+  Linear index;
+  double inexactShare;
+};
+} // namespace
+
+/// Whether the steps of the last loop of `nest` may be taken together.
+static bool canJoinSteps(const OpenNest &nest, int64_t steps) {
+  size_t last = nest.extents.size() - 1;
+  auto isCut = [&](const OpenBound &bound) { return bound.index[last] != 0; };
+  return divideExactly(nest.extents[last], steps) &&
+         nest.accesses[nest.contraction->weights].dependsOn(last) &&
+         llvm::none_of(nest.accesses, [&](const OpenAccess &access) {
+           return llvm::any_of(access.bounds, isCut) ||
+                  llvm::any_of(access.guards, isCut);
+         });
+}
+
+/// The first of the machine's instructions that gains, although some steps must
+/// branch to the exact one.
+static std::optional<Shortcut> findShortcut(StageAnalysis &stage,
+                                            const Tensor &weights,
+                                            const CpuMachine &machine) {
+  // A tile has about two blocks, and the branch to its slow steps is not always
+  // foreseen.
+  constexpr double kBlocks = 2, kBranchWork = 2;
+  const DotInstruction &exact = *stage.open.contraction->instruction;
+  if (!readsFixedWeights(stage.open) || !stage.open.reduces() || stage.need)
+    return std::nullopt;
+  LoopNest nest = toPlain(stage.open, stage.stage.getTypical());
+  for (const DotInstruction *dot : machine.getDots(ElementType::I8)) {
+    if (dot == &exact)
+      break;
+    if (!dot->largestPair || dot->data != exact.data ||
+        dot->depth != exact.depth ||
+        (dot->steps > 1 && !canJoinSteps(stage.open, dot->steps)))
+      continue;
+    Linear index;
+    Tensor steps = findExactSteps(nest, weights, *dot, index);
+    double share = static_cast<double>(
+                       llvm::count(ArrayRef(steps.data(), steps.size()), 0)) /
+                   static_cast<double>(steps.size());
+    double slow = 1 - std::pow(1 - share, kBlocks);
+    if ((1 - slow) * dot->work + slow * (exact.work + kBranchWork) < exact.work)
+      return Shortcut{dot, std::move(steps), index, share};
+  }
+  return std::nullopt;
+}
+
 /// Gives each byte of the data a sign, and makes up for that after the sum:
 ///
 ///   sum x w  =  sum (x - 128) w  +  128 sum w
@@ -41,17 +112,8 @@ static Value giveSign(ImplicitLocOpBuilder &b, StageAnalysis &stage,
   Linear index;
   Tensor sums = sumWeights(toPlain(stage.open, stage.stage.getTypical()),
                            weights, -INT8_MIN, index);
-  auto function = stage.stage->getParentOfType<func::FuncOp>();
-  auto type = MemRefType::get(sums.size(), b.getI32Type());
+  Value table = addTable(stage.stage, std::move(sums), "_sums", symbols);
   ImplicitLocOpBuilder outer(b.getLoc(), b.getContext());
-  auto global = memref::GlobalOp::create(
-      outer, (function.getName() + "_sums").str(), b.getStringAttr("private"),
-      type, nn::toAttr(b.getContext(), std::move(sums)), /*constant=*/true,
-      nullptr);
-  symbols.insert(global, function->getIterator());
-  outer.setInsertionPoint(stage.stage);
-  Value table = memref::GetGlobalOp::create(outer, type, global.getName());
-
   outer.setInsertionPointAfter(stage.reduction);
   Value sum = stage.reduction.getResult(0);
   auto whole = arith::AddIOp::create(
@@ -84,6 +146,8 @@ static void pack(StageAnalysis &stage, CpuMachine machine, SymbolTable &symbols,
   stage.writeBack();
 
   const DotInstruction &dot = *words->contraction->instruction;
+  std::optional<Shortcut> shortcut =
+      known ? findShortcut(stage, *known, machine) : std::nullopt;
   Block *step = stage.reduction.getBody();
   auto b = ImplicitLocOpBuilder::atBlockTerminator(loc, step);
   widen(data, stage.stage, dot.depth, views);
@@ -91,14 +155,35 @@ static void pack(StageAnalysis &stage, CpuMachine machine, SymbolTable &symbols,
   Value factor = dot.data == ElementType::I8
                      ? giveSign(b, stage, data, *known, symbols)
                      : data.getResult();
-  step->getTerminator()->setOperand(
-      0, DotOp::create(b, b.getI32Type(), step->getArgument(0), factor, weights,
-                       dot.getNumber(), machine.lanes));
+  auto multiplyBy = [&](const DotInstruction &instruction) -> Value {
+    return DotOp::create(b, b.getI32Type(), step->getArgument(0), factor,
+                         weights, instruction.getNumber(), machine.lanes);
+  };
+  Value sum = multiplyBy(dot);
+  std::string how = (Twine(dot.name) + dot.reason).str();
+  if (shortcut) {
+    Value slow = std::exchange(sum, multiplyBy(*shortcut->dot));
+    how = shortcut->dot->name;
+    if (shortcut->inexactShare > 0) {
+      Value entry =
+          LoadOp::create(b,
+                         addTable(stage.stage, std::move(shortcut->exactSteps),
+                                  "_exact", symbols),
+                         toOpen(shortcut->index));
+      sum = arith::SelectOp::create(
+          b, arith::TruncIOp::create(b, b.getI1Type(), entry), sum, slow);
+      how += llvm::formatv(", and by {0} in the {1:P1} of the steps that might "
+                           "overflow 16 bits",
+                           StringRef(dot.name), shortcut->inexactShare)
+                 .str();
+    }
+  }
+  step->getTerminator()->setOperand(0, sum);
   eraseDeadOps(stage.stage);
   decisions.made(
       loc, "multiplies " + Twine(dot.depth) +
                (dot.weights == ElementType::I16 ? " integers" : " bytes") +
-               " at once by " + dot.name + dot.reason);
+               " at once by " + how);
 }
 
 namespace {

@@ -309,12 +309,6 @@ SmallVector<Value> TileEmitter::start() {
 }
 
 SmallVector<Value> TileEmitter::step(ValueRange carried) {
-  const LoopNest &nest = plan.stage.nest;
-  Shape unrolled;
-  for (const LoopScope::Position &loop :
-       ArrayRef(scope.loops).drop_front(nest.parallelLoops))
-    unrolled.push_back(loop.steps);
-
   if (const std::optional<Prefetch> &prefetch = plan.prefetch) {
     LoopScope wrapped = scope;
     for (auto [position, period] : llvm::zip(wrapped.loops, prefetch->periods))
@@ -325,8 +319,61 @@ SmallVector<Value> TileEmitter::step(ValueRange carried) {
       ahead.prefetch(prefetch->buffer,
                      toOpen(prefetch->address + line * kLineElements));
   }
+  ValueRange scalars = ReduceOp(plan.stage.reduction).getUpdates();
+  auto choice = scalars[0].getDefiningOp<arith::SelectOp>();
+  return choice && plan.stage.nest.contraction
+             ? updateEitherWay(carried, choice)
+             : update(carried, scalars);
+}
 
-  // Each update is a point in all the loops, and the accumulator that it feeds.
+bool TileEmitter::takesTwoSteps(Value scalar) const {
+  // The limit on the weights holds for an even step with the next. Tiles that
+  // differ in size would start at odd ones.
+  auto dot = scalar.getDefiningOp<DotOp>();
+  int64_t unrolled = plan.schedule.tile.back();
+  return dot && dot.getInstruction().steps == 2 && unrolled % 2 == 0 &&
+         scope.loops.back().steps == unrolled &&
+         plan.stage.nest.extents.back() % unrolled == 0;
+}
+
+SmallVector<Value> TileEmitter::updateEitherWay(ValueRange carried,
+                                                arith::SelectOp choice) {
+  // The steps of one instruction have the same condition.
+  int64_t steps = takesTwoSteps(choice.getTrueValue()) ? 2 : 1;
+  SetVector<Value> conditions;
+  for (const auto &[point, index] : listUpdates())
+    if (point.back() % steps == 0)
+      conditions.insert(evaluate(choice.getCondition(), point));
+  Value fails = arith::ConstantIntOp::create(b, 0, 1);
+  for (Value condition : conditions)
+    fails = b.createOrFold<arith::OrIOp>(fails, failsInAnyLane(b, condition));
+
+  auto branch = scf::IfOp::create(b, carried.getTypes(), fails, true);
+  OpBuilder::InsertionGuard restore(b);
+  for (auto [block, scalar] :
+       {std::pair<Block *, Value>(branch.thenBlock(), choice.getFalseValue()),
+        std::pair<Block *, Value>(branch.elseBlock(), choice.getTrueValue())}) {
+    b.setInsertionPointToStart(block);
+    scf::YieldOp::create(
+        b, TileEmitter(b, plan, scope, buffers).update(carried, scalar));
+  }
+  return branch.getResults();
+}
+
+Value TileEmitter::stepTwice(DotOp dot, Value sum, Shape point) {
+  SmallVector<Value> operands{sum};
+  for (int64_t end = point.back() + 2; point.back() < end; ++point.back())
+    for (Value factor : {dot.getData(), dot.getWeights()})
+      operands.push_back(memory.toVector(evaluate(factor, point)));
+  return emitDot(b, dot, operands);
+}
+
+std::vector<std::pair<Shape, size_t>> TileEmitter::listUpdates() const {
+  const LoopNest &nest = plan.stage.nest;
+  Shape unrolled;
+  for (const LoopScope::Position &loop :
+       ArrayRef(scope.loops).drop_front(nest.parallelLoops))
+    unrolled.push_back(loop.steps);
   std::vector<std::pair<Shape, size_t>> updates;
   forEachIndex(unrolled, [&](const Shape &steps) {
     for (auto [index, origin] : llvm::enumerate(points)) {
@@ -341,10 +388,19 @@ SmallVector<Value> TileEmitter::step(ValueRange carried) {
     std::ranges::sort(updates, {}, [&](const auto &update) {
       return std::pair(sliding->address.change(update.first), update.second);
     });
+  return updates;
+}
 
+SmallVector<Value> TileEmitter::update(ValueRange carried, ValueRange scalars) {
   SmallVector<Value> results = carried;
-  ValueRange scalars = ReduceOp(plan.stage.reduction).getUpdates();
-  for (const auto &[point, index] : updates) {
+  for (const auto &[point, index] : listUpdates()) {
+    if (takesTwoSteps(scalars[0])) {
+      if (point.back() % 2 == 0 &&
+          !memory.getMask(plan.skippable, point).isEmpty())
+        results[index] =
+            stepTwice(scalars[0].getDefiningOp<DotOp>(), results[index], point);
+      continue;
+    }
     if (startsPair(point))
       stepPair(point, MutableArrayRef(results).slice(index, 2));
     if (startsPair(point) || (index > 0 && startsPair(points[index - 1])) ||

@@ -73,6 +73,20 @@ private:
   mlir::Value compute(mlir::Operation *op, const Shape &point);
   mlir::Value apply(mlir::Operation *op, const Shape &point);
   mlir::Value selectRarely(mlir::arith::SelectOp select, const Shape &point);
+  /// Takes the unrolled steps, after each of which the accumulators are
+  /// `scalars`.
+  llvm::SmallVector<mlir::Value> update(mlir::ValueRange carried,
+                                        mlir::ValueRange scalars);
+  /// The same by one of two instructions, as `choice` says for the whole tile.
+  llvm::SmallVector<mlir::Value> updateEitherWay(mlir::ValueRange carried,
+                                                 mlir::arith::SelectOp choice);
+  /// Each of those steps as a point in all the loops, and the number of the
+  /// tile's point that it is for.
+  std::vector<std::pair<Shape, size_t>> listUpdates() const;
+  /// Whether `scalar` is an instruction that takes them two at a time.
+  bool takesTwoSteps(mlir::Value scalar) const;
+  /// Takes the step at `point` and the next in one instruction.
+  mlir::Value stepTwice(kernel::DotOp dot, mlir::Value sum, Shape point);
   /// Evaluates the long functions of a stage for a power of two of points.
   void evaluateTogether(llvm::ArrayRef<Shape> some);
   /// `point`, with 0 for the loops along which `scalar` does not vary.

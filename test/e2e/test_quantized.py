@@ -232,3 +232,23 @@ def test_tosa(relayout, tmp_path, run):
     (model := tmp_path / "model.mlir").write_text(TOSA)
     inputs = [each.astype(np.uint8) for each in (x, w, d)]
     check_model(relayout, run[0], model, inputs, expected, tmp_path, *run[1:])
+
+
+@pytest.mark.parametrize("target", ["x86-avx2", "x86-avx512"])
+@pytest.mark.parametrize("large", [64, -64, 127, -128])
+@pytest.mark.parametrize("flags", [[], ["--layout=NHWC"], ["--group-tiles=3"]])
+def test_a_few_large_weights_stay_exact(relayout, tmp_path, target, large, flags):
+    """Runs of 8 large weights overflow 16 bits, if their steps are not split off."""
+    random = np.random.default_rng(0)
+    w = random.integers(-20, 20, (72, 512, 1, 1))
+    for output, first in [(0, 0), (41, 203), (71, 504)]:
+        w[output, first : first + 8] = large
+    x = random.integers(200, 256, (1, 512, 9, 11), np.uint8)
+    body = "s = ConvInteger(x, w) t = ReduceMax(s, axes) y = Sub(s, t)"
+    model = make_model("uint8[1, 512, 9, 11] x", body, w=w.astype(np.int8), axes=[2, 3])
+    path = save(model, tmp_path)
+    explained = relayout("explain", path, "--json", f"--target={target}", *flags).stdout
+    assert "of the steps that might overflow" in explained
+    sums = np.einsum("oi,nihw->nohw", w[:, :, 0, 0], x).astype(np.int32)
+    expected = sums - sums.max((2, 3), keepdims=True)
+    check_model(relayout, target, path, [x], [expected], tmp_path, *flags)

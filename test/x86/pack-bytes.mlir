@@ -8,7 +8,7 @@
 !x = tensor<1x16x9xi8>
 !y = tensor<1x16x9xi32>
 
-// VNNI-COUNT-3: kernel.dot vpdpbusd {{.*}} lanes 16
+// VNNI-COUNT-5: kernel.dot vpdpbusd {{.*}} lanes 16
 // LAYOUT: nn.conv {{.*}} as <OIW2i8o4i>
 
 // CHECK-LABEL: func @small_weights
@@ -24,10 +24,32 @@ func.func @small_weights(%x: !x) -> !y {
 // CHECK-LABEL: func @large_weights
 // CHECK: kernel.dot vpmaddwd
 func.func @large_weights(%x: !x) -> !y {
-  %row = arith.constant dense<[[[-64], [-64], [64], [65], [1], [2], [3], [4], [5], [6], [7], [8], [9], [0], [1], [2]]]> : tensor<1x16x1xsi8>
+  %row = arith.constant dense<[[[-64], [-64], [64], [65], [65], [64], [3], [4], [5], [6], [-7], [-122], [9], [0], [1], [2]]]> : tensor<1x16x1xsi8>
   %w = nn.broadcast %row to [16, 16, 3] : (tensor<1x16x1xsi8>) -> tensor<16x16x3xsi8>
   // expected-remark@+1 {{by vpmaddwd, as its weights might saturate vpmaddubsw}}
   %y = nn.conv %x, %w pads [1, 1] : (!x, tensor<16x16x3xsi8>) -> !y
+  return %y : !y
+}
+
+// CHECK-LABEL: func @tiny_weights
+// CHECK: kernel.dot vpmaddubsw_x2
+// CHECK-NOT: kernel.dot
+func.func @tiny_weights(%x: !x) -> !y {
+  %w = arith.constant dense<32> : tensor<16x16x3xsi8>
+  // expected-remark-re@+1 {{by vpmaddubsw_x2"}}
+  %y = nn.conv %x, %w pads [1, 1] : (!x, tensor<16x16x3xsi8>) -> !y
+  return %y : !y
+}
+
+// One step in 32 has a pair that saturates, and branches to the exact instruction.
+// CHECK-LABEL: func @one_large_pair
+// CHECK: %[[SLOW:.*]] = kernel.dot vpmaddwd
+// CHECK: %[[FAST:.*]] = kernel.dot vpmaddubsw_x2
+// CHECK: arith.select %{{.*}}, %[[FAST]], %[[SLOW]]
+func.func @one_large_pair(%x: !x) -> !y {
+  %w = arith.constant sparse<[[9, 4, 1], [9, 5, 1], [2, 0, 0]], [127, 127, -5]> : tensor<16x16x8xsi8>
+  // expected-remark@+1 {{and by vpmaddwd in the 3.1% of the steps that might overflow 16 bits}}
+  %y = nn.conv %x, %w pads [3, 4] : (!x, tensor<16x16x8xsi8>) -> !y
   return %y : !y
 }
 

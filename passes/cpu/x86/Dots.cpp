@@ -22,12 +22,18 @@ Value DotBuilder::emitX86() {
                 {sum, reinterpret(data, width), reinterpret(weights, width)});
   if (instruction.name == "vpmaddwd_i16")
     return addProducts({reinterpret(data, 16), reinterpret(weights, 16)});
-  if (instruction.name == "vpmaddubsw")
+  if (instruction.name.starts_with("vpmaddubsw")) {
+    auto multiply = [&](Value x, Value w) {
+      return call(isAvx2 ? "llvm.x86.avx2.pmadd.ub.sw"
+                         : "llvm.x86.avx512.pmaddubs.w.512",
+                  16, {reinterpret(x, 8), reinterpret(w, 8)});
+    };
+    Value shorts = multiply(data, weights);
+    if (!second.empty())
+      shorts = arith::AddIOp::create(b, shorts, multiply(second[0], second[1]));
     return addProducts(
-        {call(isAvx2 ? "llvm.x86.avx2.pmadd.ub.sw"
-                     : "llvm.x86.avx512.pmaddubs.w.512",
-              16, {reinterpret(data, 8), reinterpret(weights, 8)}),
-         createScalarOrSplatConstant(b, b.getLoc(), getType(16), 1)});
+        {shorts, createScalarOrSplatConstant(b, b.getLoc(), getType(16), 1)});
+  }
   if (instruction.name != "vpmaddwd")
     return nullptr;
   addProducts(widen(/*takesOdd=*/false));
