@@ -46,8 +46,10 @@ static void round(Operation *op, Type narrow) {
   b.setInsertionPointAfter(op);
   auto uses = llvm::to_vector(llvm::make_pointer_range(op->getUses()));
   Value rounded = buildRounded(graph, op->getResult(0), narrow);
+  // Along a chain of residual sums, the errors would add up.
   for (OpOperand *use : uses)
-    use->set(rounded);
+    if (!isa<nn::AddOp>(use->getOwner()))
+      use->set(rounded);
 }
 
 namespace {

@@ -84,7 +84,4 @@ def test_fewer_bits_on_gpu(relayout: Program, tmp_path: Path, name: str, device:
     assert work["tensor_multiplications"] >= 9 * work["other_multiplications"]
     assert work["main_loop_conflicts"] == 0
     results = np.load(tmp_path / "y.npy"), *problem.expected.values(), *problem.source.values()
-    if (drift := find_drift(*results)) and name.endswith("f16") and device != "opencl":
-        assert not find_drift(*results, tolerance=1.2)
-        pytest.xfail(f"activations are rounded to f16, and the reference's are not: {drift}")
-    assert not drift
+    assert not find_drift(*results)

@@ -45,7 +45,8 @@ def RoundActivationsPass : Pass<"nn-round-activations", "::mlir::ModuleOp"> {
     The ONNX importer computes in f32, and marks what each layer of a 16-bit model
     reads with `nn.narrow`. This casts each such result to that type and back.
     Tensor cores can then take it, and it is stored in half the bytes. The parts
-    of a concat are rounded in its place. Compiling for CUDA starts with this.
+    of a concat are rounded in its place, and a sum reads the value unrounded.
+    Compiling for CUDA starts with this.
   }];
   let dependentDialects = ["::relayout::nn::NNDialect"];
 }
