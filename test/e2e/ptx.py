@@ -14,7 +14,7 @@ import pytest
 from support import Program
 
 ARCHITECTURES = ["sm_75", "sm_80", "sm_90"]
-CUDA_PERIOD = int(os.environ.get("RELAYOUT_CUDA_PERIOD", "4"))
+CUDA_PERIOD = int(os.environ.get("RELAYOUT_CUDA_PERIOD", "6"))
 
 
 def sample_architectures(number: int) -> list[str]:

@@ -53,9 +53,15 @@ def test_times_beside_pytorch(
 ) -> None:
     body = "c = Conv<pads=[0,1,1,1]>(x, v) y = ConvTranspose<strides=[2,2], pads=[1,1,1,1]>(c, w)"
     layers = make_model("float[1,8,16,16] x", body, v=(16, 8, 3, 3), w=(16, 4, 4, 4))
-    pack(relayout, tmp_path / "packed", monkeypatch, "dcgan", save(layers, tmp_path, "two.onnx"))
+    pack(
+        relayout,
+        tmp_path / "packed",
+        monkeypatch,
+        "istft_conv1d",
+        save(layers, tmp_path, "two.onnx"),
+    )
     lines = Program(TORCH_PYTHON)(tmp_path / "packed", "--seconds=0.01").stdout.splitlines()
-    for name in ("dcgan", "dcgan@32"):
+    for name in ("istft_conv1d", "istft_conv1d@32"):
         first = next(i for i, line in enumerate(lines) if line.startswith(f"{name}: right"))
         titles = [line.split(":")[0] for line in lines[first + 1 : first + 4] if "speed-up" in line]
         assert titles == [f"  PyTorch, {title}" for title in ("strict f32", "defaults", "f16")]

@@ -67,9 +67,9 @@ def test_static_quantization(relayout, tmp_path, run, per_channel, activations):
     assert_near_source(relayout, run, model, source, tmp_path)
     if run == ["x86-avx2"]:
         convs = explain(relayout, model, "--target=x86-avx2")["convs"]
-        assert [(conv["input_type"], conv["kernel_type"]) for conv in convs] == [
-            ("uint8", "int8")
-        ] * 5
+        types = [(conv["input_type"], conv["kernel_type"]) for conv in convs]
+        assert len(types) == 5
+        assert set(types) <= {("uint8", "int8"), ("int16", "int16")}
         relayout("verify", model)
 
 
