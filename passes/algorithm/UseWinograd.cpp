@@ -72,11 +72,11 @@ static int64_t findLargestSum(ConvOp op) {
           largest = 0;
   for (int64_t first = 0; first < weights->size(); first += terms) {
     int64_t positive = 0, negative = 0;
-    for (int weight :
+    for (int8_t weight :
          ArrayRef(reinterpret_cast<const int8_t *>(weights->data()) + first,
                   terms)) {
-      positive += std::max(weight, 0);
-      negative -= std::min(weight, 0);
+      positive += std::max<int>(weight, 0);
+      negative -= std::min<int>(weight, 0);
     }
     largest = std::max({largest, positive, negative});
   }

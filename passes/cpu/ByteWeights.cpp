@@ -94,9 +94,9 @@ static bool staysExact(ArrayRef<int8_t> bytes, int64_t first, int64_t stride,
       size_t place = 4 * (first + step * stride) + half;
       if (place >= bytes.size() - 1)
         continue;
-      for (int weight : {bytes[place], bytes[place + 1]}) {
-        positive += std::max(weight, 0);
-        negative -= std::min(weight, 0);
+      for (int8_t weight : {bytes[place], bytes[place + 1]}) {
+        positive += std::max<int>(weight, 0);
+        negative -= std::min<int>(weight, 0);
       }
     }
     if (std::max(positive, negative) > dot.largestPair)

@@ -61,8 +61,8 @@ static Value findNeed(ThreadBuilder &b, const WindowSchedule &window,
 }
 
 /// The first `repeated` results of the tile are not stored, if that is given.
-static void emitTile(ThreadBuilder &b, const WindowSchedule &window,
-                     const Point &origin, Value repeated) {
+static void emitWindowTile(ThreadBuilder &b, const WindowSchedule &window,
+                           const Point &origin, Value repeated) {
   if (b.stage.isSequential())
     return b.runSequentially(origin);
   SmallVector<Value> results;
@@ -112,6 +112,6 @@ void relayout::emitBody(ThreadBuilder &b, const WindowSchedule &window,
     }
 
     b.when(findNeed(b, window, origin),
-           [&] { emitTile(b, window, origin, repeated); });
+           [&] { emitWindowTile(b, window, origin, repeated); });
   });
 }

@@ -29,7 +29,7 @@ static bool variesAlong(DequantizeOp op, function_ref<bool(int64_t)> isSummed) {
 }
 
 /// Why a convolution or a matrix product must stay in floats, or null.
-static const char *findObstacle(Operation *op) {
+static const char *findReasonForFloats(Operation *op) {
   // No sum of this many products of two differences of bytes overflows.
   constexpr int64_t kLongestSum =
       std::numeric_limits<int32_t>::max() / (255 * 255);
@@ -65,7 +65,7 @@ static const char *findObstacle(Operation *op) {
 /// An inserted zero is no zero point, so the dense convolutions come first.
 static LogicalResult decomposeFirst(ConvTransposeOp op,
                                     PatternRewriter &rewriter) {
-  if (const char *obstacle = findObstacle(op))
+  if (const char *obstacle = findReasonForFloats(op))
     return rewriter.notifyMatchFailure(op, obstacle);
   return decomposeConvTranspose(op, rewriter);
 }
@@ -74,7 +74,7 @@ static LogicalResult decomposeFirst(ConvTransposeOp op,
 template <typename Op>
 static LogicalResult multiplyBytes(Op op, PatternRewriter &rewriter,
                                    const Decisions &decisions) {
-  if (const char *obstacle = findObstacle(op))
+  if (const char *obstacle = findReasonForFloats(op))
     return rewriter.notifyMatchFailure(op, obstacle);
   DequantizeOp data = findBytes(op->getOperand(0)),
                weights = findBytes(op->getOperand(1));
@@ -124,7 +124,7 @@ protected:
       const char *reason = nullptr;
       if (isProductOp(op) &&
           !getElementTypeOrSelf(op->getResult(0)).isInteger())
-        reason = findObstacle(op);
+        reason = findReasonForFloats(op);
       else if (isa<PoolOp, ReduceOp, ResizeOp>(op) &&
                findBytes(op->getOperand(0)))
         reason = "it does not pick among bytes of one scale";

@@ -67,7 +67,7 @@ static LogicalResult importSigmoid(Node &node, SizedBuilder &graph) {
   return importAs(node, graph, "Sigmoid");
 }
 
-static LogicalResult importLeakyRelu(Node &node, SizedBuilder &graph) {
+static LogicalResult importQuantizedLeakyRelu(Node &node, SizedBuilder &graph) {
   return importAs(node, graph, "LeakyRelu", Setting{"alpha"});
 }
 
@@ -211,7 +211,7 @@ ArrayRef<Rule> importer::getMicrosoftQuantizedRules() {
       {"QLinearAveragePool", 1, 2, importPool},
       {"QLinearConcat", 1, 5, importQuantizedConcat},
       {"QLinearGlobalAveragePool", 1, 2, importGlobalPool},
-      {"QLinearLeakyRelu", 1, 2, importLeakyRelu},
+      {"QLinearLeakyRelu", 1, 2, importQuantizedLeakyRelu},
       {"QLinearMul", 1, 2, importBinary<MulOp>},
       {"QLinearSigmoid", 1, 2, importSigmoid},
   });
