@@ -75,6 +75,8 @@ def PackBytesPass : Pass<"nn-pack-bytes", "::mlir::ModuleOp"> {
     It takes the first of the target's [dot instructions](../types.md#kernels) that is
     exact for the weights. For `sdot`, whose data has a sign, it takes 128 from each
     byte, and adds a constant table of 128 times the weights' sums to the results.
+    A faster instruction that is exact for most steps takes those, and a constant
+    table sends the others to the exact one.
   }];
   let options = [TargetOption, LimitOption];
   let dependentDialects = ["::mlir::arith::ArithDialect",
