@@ -2,6 +2,7 @@ add_library(RelayoutLib STATIC
   cpu/Candidates.cpp
   cpu/CpuGrouping.cpp
   cpu/Estimator.cpp
+  cpu/JoinedRows.cpp
   cpu/Legality.cpp
   cpu/OpenSchedules.cpp
   cpu/Schedule.cpp

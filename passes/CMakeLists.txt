@@ -113,7 +113,9 @@ relayout_library(RelayoutX86
   cpu/OpenTiling.cpp
   cpu/PackBytes.cpp
   cpu/Pipelines.cpp
+  cpu/RowEmitter.cpp
   cpu/ScheduleCpu.cpp
+  cpu/ScheduledStage.cpp
   cpu/SequentialEmitter.cpp
   cpu/ShareCalls.cpp
   cpu/TileEmitter.cpp

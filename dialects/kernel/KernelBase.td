@@ -91,27 +91,20 @@ def Kernel_CpuScheduleAttr : Kernel_Attr<"CpuSchedule", "cpu"> {
     ```mlir
     #kernel.cpu<"x86-avx2", lanes [1, 8, 1], tile [6, 2, 1], chunk [4, 1, 1], order [0, 1]>
     ```
+
+    A product with open rows may end in `joins_rows true`. The last of its loops over
+    rows then counts the points of them all, so that a tile may span several lines
+    or samples, and the others have one step.
   }];
   let parameters = (ins StringRefParameter<"a target">:$machine, Kernel_List:$lanes,
-                        Kernel_List:$tile, Kernel_List:$chunk, Kernel_List:$order);
+                        Kernel_List:$tile, Kernel_List:$chunk, Kernel_List:$order,
+                        DefaultValuedParameter<"bool", "false">:$joinsRows);
   let assemblyFormat = [{
     `<` $machine `,` `lanes` custom<List>($lanes) `,` `tile` custom<List>($tile) `,`
-    `chunk` custom<List>($chunk) `,` `order` custom<List>($order) `>`
+    `chunk` custom<List>($chunk) `,` `order` custom<List>($order)
+    (`,` `joins_rows` $joinsRows^)? `>`
   }];
 }
-
-def Kernel_AlternativeAttr : Kernel_Attr<"Alternative", "for"> {
-  let summary = "A schedule for other extents than a stage's typical ones";
-  let description = [{
-    ```mlir
-    #kernel.for<[1, 8, 256], <"x86-avx2", lanes [1, 8, 1], tile [1, 1, 2], chunk [1, 1, 1], order [0, 1]>>
-    ```
-  }];
-  let parameters = (ins Kernel_List:$extents, Kernel_CpuScheduleAttr:$schedule);
-  let assemblyFormat = "`<` custom<List>($extents) `,` $schedule `>`";
-}
-
-def Kernel_Alternatives : TypedArrayAttrBase<Kernel_AlternativeAttr, "schedules for other extents">;
 
 def Kernel_GpuScheduleAttr : Kernel_Attr<"GpuSchedule", "gpu"> {
   let summary = "A kind of GPU kernel and its sizes, as a tuning record has them";

@@ -42,8 +42,7 @@ def Kernel_StageOp : Kernel_Op<"stage",
     ```
 
     `sizes` gives the values of its symbols, each of which is at least 1. Its
-    schedule is chosen for the `typical` ones, and is right for any. A product may
-    list others after `or`. A run then takes one whose register tile its rows fill.
+    schedule is chosen for the `typical` ones, and is right for any.
 
     ```mlir
     kernel.stage [s0, 16] sizes(%length) typical [512] { ... kernel.load %x[i0 + s0 * i1] ... }
@@ -71,15 +70,14 @@ def Kernel_StageOp : Kernel_Op<"stage",
                        DefaultValuedAttr<Kernel_ExtentsAttr, "Sizes()">:$outerExtents,
                        UnitAttr:$deferred, UnitAttr:$sequential,
                        OptionalAttr<Kernel_Schedule>:$schedule, UnitAttr:$tuned,
-                       OptionalAttr<I64Attr>:$cycles,
-                       OptionalAttr<Kernel_Alternatives>:$alternatives);
+                       OptionalAttr<I64Attr>:$cycles);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     custom<Extents>($extents) (`at` `(` $origins^ `)` `below` custom<Extents>($outerExtents))?
     (`sizes` `(` $sizes^ `)` `typical` $typical)?
     oilist(`deferred` $deferred | `sequential` $sequential |
-           `schedule` $schedule | `tuned` $tuned | `cycles` $cycles | `or` $alternatives)
+           `schedule` $schedule | `tuned` $tuned | `cycles` $cycles)
     (`->` type($results)^)? $region attr-dict
   }];
   let skipDefaultBuilders = 1;

@@ -1,128 +1,195 @@
-//===- OpenSchedules.cpp - Schedules for sizes far from typical -----------===//
+//===- OpenSchedules.cpp - Schedules for any number of rows ---------------===//
 
 #include "lib/cpu/OpenSchedules.h"
 
-#include "lib/cpu/Estimator.h"
+#include "lib/cpu/JoinedRows.h"
+#include "lib/cpu/TileModel.h"
+
+#include <cmath>
 
 using namespace relayout;
+using Axis = Contraction::Axis;
 
 /// Rows that fill any register tile, and repay the reading of its weights.
 static constexpr int64_t kManyRows = 64;
 /// Those that a batch or a decoder's step is typically taken to have.
 static constexpr int64_t kFewRows = 2;
 
-Shape relayout::getLeastExtents(const OpenNest &open,
-                                const Schedule &schedule) {
-  Shape least(open.parallelLoops, 1);
-  for (size_t loop = 0; loop < least.size(); ++loop)
-    if (!open.extents[loop].isConstant() &&
-        open.getAxis(loop) == Contraction::Axis::Row)
-      least[loop] = divCeil(schedule.lanes[loop] * schedule.tile[loop], 2);
-  return least;
-}
-
-void relayout::sortForTrying(const OpenNest &open,
-                             std::vector<SizedSchedule> &schedules) {
-  std::ranges::sort(schedules, {}, [&](const SizedSchedule &own) {
-    return std::tuple(
-        std::ranges::count(getLeastExtents(open, own.schedule), 1),
-        -product(own.extents), own.extents);
-  });
-}
-
-/// The schedule that a run with these extents takes.
-static Schedule pick(const OpenNest &open, std::vector<SizedSchedule> schedules,
-                     const Shape &extents) {
-  sortForTrying(open, schedules);
-  return std::find_if(schedules.begin(), schedules.end() - 1,
-                      [&](const SizedSchedule &own) {
-                        Shape least = getLeastExtents(open, own.schedule);
-                        return std::equal(least.begin(), least.end(),
-                                          extents.begin(), std::less_equal());
-                      })
-      ->schedule;
-}
-
-/// The open loops along which a product reuses its weights.
-static std::vector<size_t> findOpenRows(const OpenNest &open,
-                                        const LoopNest &typical) {
-  std::vector<size_t> rows;
-  for (size_t loop = 0; findWeights(typical) && loop < open.parallelLoops;
-       ++loop)
-    if (!open.extents[loop].isConstant() &&
-        open.getAxis(loop) == Contraction::Axis::Row)
-      rows.push_back(loop);
+static std::vector<size_t> listOpenRows(const OpenNest &open) {
+  std::vector<size_t> rows = listRowLoops(open);
+  std::erase_if(rows,
+                [&](size_t loop) { return open.extents[loop].isConstant(); });
   return rows;
 }
 
-std::vector<SizedSchedule>
-relayout::chooseAlternatives(const OpenNest &open, const LoopNest &typical,
-                             const Schedule &usual, const CpuMachine &machine) {
-  // Each schedule is code to compile.
-  constexpr double kMostShareOfTime = 0.7, kLeastGain = 20000;
-  std::vector<size_t> rows = findOpenRows(open, typical);
-  Shape single = typical.extents;
-  for (size_t loop : rows)
-    single[loop] = 1;
-  // A depthwise layer has no columns, and so few weights to share.
+/// The tile of `lanes`, with at most `mostRows` steps along `rows` and some
+/// along a loop over columns, that is fastest for many rows and one more.
+static std::optional<Schedule> chooseWideTile(LoopNest nest, size_t rows,
+                                              int64_t mostRows,
+                                              const Shape &lanes,
+                                              const CpuMachine &machine) {
+  Shape ones(nest.extents.size(), 1);
+  // The rows at a border go one by one too, and need masks.
+  constexpr double kBorderRows = 12;
+  std::vector<Bound> bounds =
+      std::exchange(nest.accesses[nest.contraction->data].bounds, {});
+  double singleRows = bounds.empty() ? 1 : kBorderRows;
+  TileModel model(nest, lanes, machine);
+  auto estimate = [&](const Schedule &trial, int64_t count) {
+    nest.extents[rows] = count;
+    return model.estimate(trial);
+  };
+  // A depthwise layer has no columns, and its channels take their place.
   bool hasColumns = false;
-  for (size_t loop = 0; !rows.empty() && loop < open.parallelLoops; ++loop)
-    hasColumns |= open.getAxis(loop) == Contraction::Axis::Column;
-  if (!hasColumns)
-    return {};
-  // Rows that are typically many are seldom just one.
-  if (product(typical.extents) > kManyRows * product(single) && rows.size() > 1)
-    return {};
-  std::vector<Shape> cases;
-  for (size_t loop : rows)
-    if (typical.extents[loop] <= kFewRows)
-      cases.emplace_back(single)[loop] = kManyRows;
-  if (single != typical.extents)
-    cases.push_back(single);
-
-  std::vector<SizedSchedule> all{{typical.extents, usual}};
-  LoopNest nest = typical;
-  for (const Shape &extents : cases) {
-    nest.extents = extents;
-    auto estimate = [&] {
-      return estimateKernel(nest, pick(open, all, extents), machine);
-    };
-    double before = estimate();
-    all.push_back({extents, chooseSchedule(nest, machine)});
-    if (double after = estimate();
-        after > kMostShareOfTime * before || before - after < kLeastGain ||
-        pick(open, all, typical.extents).str() != usual.str())
-      all.pop_back();
+  for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
+    hasColumns |= nest.getAxis(loop) == Axis::Column;
+  std::optional<Schedule> best;
+  for (size_t columns = 0; columns < nest.parallelLoops; ++columns) {
+    if (nest.getAxis(columns) != (hasColumns ? Axis::Column : Axis::Batch))
+      continue;
+    Schedule trial{lanes, ones, ones, {}};
+    int64_t &width = trial.tile[columns], &height = trial.tile[rows];
+    for (width = 1; width < machine.registers; ++width) {
+      if (Tiling(nest.extents[columns], lanes[columns], width).steps != width)
+        continue;
+      for (height = 1; height <= std::min(mostRows, machine.registers / width);
+           ++height) {
+        int64_t whole = roundUp(kManyRows, height);
+        trial.cycles =
+            estimate(trial, whole) * kManyRows / static_cast<double>(whole) +
+            singleRows * estimate(trial, 1);
+        if (std::isfinite(trial.cycles) &&
+            (!best || trial.cycles < best->cycles))
+          best = trial;
+      }
+    }
   }
-  all.erase(all.begin());
-  return all;
+  return best;
 }
 
-void relayout::lengthenTasks(const OpenNest &open, const LoopNest &typical,
-                             const CpuMachine &machine, Schedule &schedule) {
-  std::vector<size_t> rows = findOpenRows(open, typical);
-  if (rows.empty() || typical.extents[rows[0]] > kFewRows)
-    return;
+/// Adds tasks to such a tile.
+static Schedule addTasks(LoopNest nest, size_t rows, Schedule tile,
+                         const CpuMachine &machine) {
+  nest.extents[rows] = std::max(nest.extents[rows], kManyRows);
+  tile.cycles = TileModel(nest, tile.lanes, machine).estimate(tile);
+  Schedule schedule = completeSchedule(nest, std::move(tile), machine);
+  constexpr int64_t kHeavyWeights = 4;
+  // Rows that are cut only to make enough tasks would read the weights again
+  // for each cut. With the columns outside them, their tasks follow each other.
+  auto countBytes = [&](unsigned access) {
+    return estimateFootprint(nest.accesses[access], nest.extents);
+  };
+  if (countBytes(nest.contraction->weights) >
+      kHeavyWeights * countBytes(nest.contraction->data))
+    std::ranges::rotate(std::ranges::find(schedule.order, rows),
+                        std::ranges::find(schedule.order, rows) + 1,
+                        schedule.order.end());
+  return schedule;
+}
+
+/// Whether joining pays for the addresses that each tile must then work out.
+static bool isWorthJoining(const OpenNest &open, const LoopNest &typical,
+                           const JoinedRows &rows) {
+  constexpr int64_t kLeastSteps = 128, kLeastRun = 4;
+  auto countSteps = [&](size_t first) {
+    return product(absl::MakeSpan(typical.extents).subspan(first));
+  };
+  // Lanes that are stored apart need their neighbours along the rows.
+  auto isTransposed = [&](const Access &access) {
+    return access.role == Access::Role::Store &&
+           access.address[rows.getCounter()] == 1;
+  };
+  return (rows.loops.size() > 1 || rows.paddingElements > 0) &&
+         (countSteps(open.parallelLoops) >= kLeastSteps || open.isRare) &&
+         countSteps(rows.firstOfRun) >= kLeastRun &&
+         std::ranges::none_of(typical.accesses, isTransposed);
+}
+
+static std::optional<Schedule> chooseJoined(const OpenNest &open,
+                                            const LoopNest &typical,
+                                            const Schedule &usual,
+                                            const CpuMachine &machine) {
+  // Each row keeps its address in a register, of which x86 has 16.
+  constexpr int64_t kMostRows = 6;
+  absl::StatusOr<JoinedRows> rows = JoinedRows::find(open);
+  Shape ones(usual.lanes.size(), 1);
+  if (!rows.ok() || !isWorthJoining(open, typical, *rows) ||
+      !rows->check(open, {usual.lanes, ones, ones, {}}).ok())
+    return std::nullopt;
+  LoopNest flat = rows->flatten(typical);
+  std::optional<Schedule> tile =
+      chooseWideTile(flat, rows->getCounter(), kMostRows, usual.lanes, machine);
+  // With few columns, so few rows would wait for their own sums.
+  double busy = machine.rates.latency * machine.rates.vectorOps;
+  if (!tile || !rows->check(open, *tile).ok() ||
+      (static_cast<double>(product(tile->tile)) < busy && !open.isRare))
+    return std::nullopt;
+  tile->joinsRows = true;
+  return addTasks(flat, rows->getCounter(), *tile, machine);
+}
+
+/// Lets a task take several steps of an open loop that typically has few, such
+/// as a batch, so that they share the reading of weights.
+static Schedule lengthenTasks(const LoopNest &typical, size_t batch,
+                              Schedule schedule, const CpuMachine &machine) {
+  if (typical.extents[batch] > kFewRows)
+    return schedule;
   Shape spans = typical.extents;
   for (size_t loop = 0; loop < typical.parallelLoops; ++loop) {
     int64_t span =
         schedule.lanes[loop] * schedule.tile[loop] * schedule.chunk[loop];
     // A task that has only a part of a sample has no room for another.
-    if (span < spans[loop] && open.getAxis(loop) == Contraction::Axis::Row)
-      return;
+    if (span < spans[loop] && typical.getAxis(loop) == Axis::Row)
+      return schedule;
     spans[loop] = std::min(span, spans[loop]);
   }
   int64_t bytes =
       estimateFootprint(typical.accesses[typical.contraction->data], spans);
-  schedule.chunk[rows[0]] *=
+  schedule.chunk[batch] *=
       std::clamp<int64_t>(getBandBytes(machine) / bytes, 1, kManyRows);
+  return schedule;
+}
+
+Schedule relayout::chooseOpenSchedule(const OpenNest &open,
+                                      const LoopNest &typical,
+                                      const CpuMachine &machine) {
+  constexpr int64_t kEnoughFixedRows = 16;
+  Schedule usual = chooseSchedule(typical, machine);
+  std::vector<size_t> rows = listOpenRows(open), all = listRowLoops(open);
+  if (rows.empty())
+    return usual;
+  // Where only a batch is open, the tile can be made for the rows of a sample.
+  int64_t fixedRows = 1;
+  for (size_t loop : all)
+    if (open.extents[loop].isConstant())
+      fixedRows *= typical.extents[loop];
+  bool isSettled = fixedRows >= kEnoughFixedRows &&
+                   std::ranges::all_of(rows, [&](size_t loop) {
+                     return typical.extents[loop] <= kFewRows;
+                   });
+  if (isSettled)
+    return lengthenTasks(typical, rows.front(), usual, machine);
+  if (std::optional<Schedule> joined =
+          chooseJoined(open, typical, usual, machine))
+    return *joined;
+  size_t tiled = std::ranges::max(all, {}, [&](size_t loop) {
+    return std::pair(usual.lanes[loop] * usual.tile[loop], loop);
+  });
+  if (!open.isRare && !open.extents[tiled].isConstant() &&
+      usual.lanes[tiled] == 1)
+    if (std::optional<Schedule> tile = chooseWideTile(
+            typical, tiled, machine.registers, usual.lanes, machine))
+      usual = addTasks(typical, tiled, *tile, machine);
+  return rows.front() != tiled
+             ? lengthenTasks(typical, rows.front(), usual, machine)
+             : usual;
 }
 
 std::optional<Prefetch> relayout::planOpenPrefetch(const OpenNest &open,
                                                    LoopNest typical,
                                                    const Schedule &schedule) {
   constexpr int64_t kFewTiles = 4;
-  std::vector<size_t> rows = findOpenRows(open, typical), longer;
+  std::vector<size_t> rows = listOpenRows(open), longer;
   Shape periods(open.parallelLoops);
   for (size_t loop : rows)
     if (typical.extents[loop] == 1)

@@ -26,10 +26,10 @@
 using namespace relayout;
 
 std::string Schedule::str() const {
-  return absl::StrCat("lanes ", absl::StrJoin(lanes, "x"), ", tile ",
-                      absl::StrJoin(tile, "x"), ", chunk ",
-                      absl::StrJoin(chunk, "x"), ", order ",
-                      absl::StrJoin(order, " "));
+  return absl::StrCat(
+      "lanes ", absl::StrJoin(lanes, "x"), ", tile ", absl::StrJoin(tile, "x"),
+      ", chunk ", absl::StrJoin(chunk, "x"), ", order ",
+      absl::StrJoin(order, " "), joinsRows ? ", rows joined" : "");
 }
 
 Tiling::Tiling(int64_t extent, int64_t lanes, int64_t maxSteps) {

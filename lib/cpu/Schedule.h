@@ -23,6 +23,8 @@ struct Schedule {
   std::vector<size_t> order;
   /// The estimated time of its tiles on one core.
   double cycles = 0;
+  /// Whether it is for the nest that `JoinedRows` makes.
+  bool joinsRows = false;
 
   std::string str() const;
 };

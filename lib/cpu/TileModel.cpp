@@ -353,7 +353,9 @@ double TileModel::estimateTile(const Schedule &schedule,
   if (nest.contraction)
     held *= nest.contraction->instruction->steps;
   if (slides) {
-    held *= nest.extents.back();
+    // The work goes by the data's addresses, so only one vector's taps are
+    // live.
+    held = std::min<int64_t>(held, 1) * nest.extents.back();
     stepLoads /= kSlidingReuse;
   }
   // A sum of one unrolled step is no loop, so the constants of its epilogue

@@ -248,8 +248,12 @@ Value WinogradTiles::buildIsSmall(PlainBuilder &graph,
                          static_cast<double>(limit));
   };
   auto taps = static_cast<int64_t>(countTaps(transformed));
+  // Reading a weight takes about as long as this many products with it.
+  constexpr int64_t kProductsForEachRead = 14;
+  int64_t fewest =
+      kProductsForEachRead * product(weights) / product(conv.shapes[1]);
   return graph.create<MaxOp>(isBelow(pixels, points / taps + 1),
-                             isBelow(sizes[0] * pixels, product(tile) * 3 / 2));
+                             isBelow(sizes[0] * pixels, fewest));
 }
 
 /// Tiles that overhang read zeros, and pads of two values would take a copy. So

@@ -4,7 +4,7 @@
 #define RELAYOUT_PASSES_CPU_CPUSCHEDULES_H
 
 #include "dialects/kernel/StageAnalysis.h"
-#include "lib/cpu/OpenSchedules.h"
+#include "lib/cpu/Schedule.h"
 
 namespace relayout::kernel {
 
@@ -12,21 +12,21 @@ namespace relayout::kernel {
 mlir::FailureOr<CpuMachine> findMachine(mlir::Location loc,
                                         llvm::StringRef target);
 
-/// It also gives an open stage the alternatives to `schedule`.
+/// It also notes the estimated cycles.
 void setSchedule(const StageAnalysis &stage, const Schedule &schedule,
                  const CpuMachine &machine);
 
-/// A stage's schedules, and the machine that they are for.
-struct CpuSchedules {
+/// A stage's schedule, and what it is for.
+struct CpuSchedule {
   CpuMachine machine;
-  /// For the typical sizes.
-  Schedule usual;
-  std::vector<SizedSchedule> alternatives;
+  Schedule schedule;
+  /// At the typical sizes, and with its rows joined if the schedule says so.
+  LoopNest nest;
 };
 
 /// Emits an error if the stage has no schedule for a processor, or one that
 /// does not suit it.
-mlir::FailureOr<CpuSchedules> getCpuSchedules(const StageAnalysis &stage);
+mlir::FailureOr<CpuSchedule> getCpuSchedule(const StageAnalysis &stage);
 
 } // namespace relayout::kernel
 

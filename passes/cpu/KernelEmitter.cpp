@@ -12,12 +12,14 @@
 // reduction loop at run time instead. Only what is left over becomes a mask.
 //
 // A loop whose extent is open is cut at run time, as `OpenTiling` describes.
+// Where the schedule joins rows, `RowEmitter` finds their data and its padding.
 //
 //===----------------------------------------------------------------------===//
 
 #include "passes/cpu/KernelEmitter.h"
 
 #include "passes/cpu/OpenTiling.h"
+#include "passes/cpu/RowEmitter.h"
 #include "passes/cpu/TileEmitter.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -45,8 +47,7 @@ public:
   KernelEmitter(ImplicitLocOpBuilder &b, const ScheduledStage &plan,
                 ValueRange buffers, Invariants &invariants);
 
-  /// With `isTaken`, there are no tasks unless that holds.
-  void emitTasks(ValueRange origins, Value part, Value parts, Value isTaken);
+  void emitTasks(ValueRange origins, Value part, Value parts);
 
 private:
   void enter(LoopScope &scope, size_t loop, const Segment &segment,
@@ -56,7 +57,9 @@ private:
   std::vector<Segment>
   cut(const LoopScope &scope, size_t loop,
       function_ref<std::vector<Truth>(const LoopScope &)> getTruths) const;
-  bool isOpen(size_t loop) const { return !nest.extents[loop].isConstant(); }
+  bool isOpen(size_t loop) const {
+    return !plan.flat.extents[loop].isConstant();
+  }
   Bounds findBoundsToCutAt(size_t loop) const;
   OpenTiling cutOpen(size_t loop) const;
   std::vector<Segment> cutParallel(const LoopScope &scope, size_t loop) const;
@@ -78,6 +81,10 @@ private:
   void emitParallel(const LoopScope &scope, ArrayRef<size_t> loops);
   SmallVector<Value> emitReduction(LoopScope scope, size_t loop,
                                    ValueRange accumulators);
+  SmallVector<Value> emitSteps(LoopScope scope, size_t loop,
+                               ValueRange accumulators);
+  SmallVector<Value> emitIf(Value condition, ValueRange otherwise,
+                            function_ref<SmallVector<Value>()> emitThen);
   SmallVector<Value> emitWholeReduction(const LoopScope &scope);
   void emitTile(LoopScope scope);
   Value countTasks(size_t loop);
@@ -91,6 +98,7 @@ private:
   /// For an open loop, this is at its typical extent.
   std::vector<Tiling> tilings;
   std::map<size_t, OpenTiling> openTilings;
+  std::optional<RowEmitter> rows;
   /// For each parallel loop, the first tile of the task. Null if it has them
   /// all.
   SmallVector<AffineExpr> taskStarts;
@@ -111,6 +119,8 @@ KernelEmitter::KernelEmitter(ImplicitLocOpBuilder &b,
   for (size_t loop = 0; loop < nest.extents.size(); ++loop)
     if (isOpen(loop))
       openTilings.emplace(loop, cutOpen(loop));
+  if (plan.joined)
+    rows.emplace(b, plan, buffers, invariants);
 }
 
 void KernelEmitter::enter(LoopScope &scope, size_t loop, const Segment &segment,
@@ -191,6 +201,8 @@ Bounds KernelEmitter::findBoundsToCutAt(size_t loop) const {
 }
 
 OpenTiling KernelEmitter::cutOpen(size_t loop) const {
+  if (plan.isJoined(loop))
+    return {invariants, plan.flat, schedule, loop, {}, {}};
   Bounds bounds;
   if (loop < nest.parallelLoops) {
     bounds = findBoundsToCutAt(loop);
@@ -357,6 +369,8 @@ SmallVector<Value> KernelEmitter::emitOpenLoop(const LoopScope &scope,
         auto [map, operands] = inner.getMap(step);
         step = inner.addDim(affine::AffineApplyOp::create(b, map, operands));
       }
+      if (plan.isJoined(loop))
+        return rows->enterTile(inner, step, segment.steps);
       int64_t sure = segment.knowledge == Nothing ? 1 : segment.steps * lanes;
       inner.loops[loop] = {
           step * lanes, {0, nest.extents[loop] - sure}, segment.steps};
@@ -369,8 +383,35 @@ SmallVector<Value> KernelEmitter::emitOpenLoop(const LoopScope &scope,
   return values;
 }
 
+/// Gives `otherwise` unless `condition` holds, as a null one always does.
+SmallVector<Value>
+KernelEmitter::emitIf(Value condition, ValueRange otherwise,
+                      function_ref<SmallVector<Value>()> emitThen) {
+  if (!condition)
+    return emitThen();
+  auto branch = scf::IfOp::create(b, otherwise.getTypes(), condition,
+                                  /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard restore(b);
+  b.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(b, emitThen());
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, otherwise);
+  return branch.getResults();
+}
+
+/// Emits `loop` and those within it.
 SmallVector<Value> KernelEmitter::emitReduction(LoopScope scope, size_t loop,
                                                 ValueRange accumulators) {
+  Value isNeeded = rows ? rows->testBefore(scope, loop) : nullptr;
+  return emitIf(isNeeded, accumulators, [&] {
+    if (rows && loop == plan.joined->firstOfRun)
+      rows->findRuns(scope);
+    return emitSteps(scope, loop, accumulators);
+  });
+}
+
+SmallVector<Value> KernelEmitter::emitSteps(LoopScope scope, size_t loop,
+                                            ValueRange accumulators) {
   if (loop == nest.extents.size())
     return TileEmitter(b, plan, scope, buffers).step(accumulators);
   Limits lower, upper;
@@ -399,17 +440,9 @@ SmallVector<Value> KernelEmitter::emitWholeReduction(const LoopScope &scope) {
         Tiling(plan.stage.nest.extents.back(), schedule.lanes.back(), 1);
   TileEmitter before(b, plan, scope, buffers);
   SmallVector<Value> inits = before.start();
-  if (!plan.discardsSums)
-    return emitReduction(scope, nest.parallelLoops, inits);
-  auto branch = scf::IfOp::create(b, ValueRange(inits).getTypes(),
-                                  before.failsAnywhere(plan.discardsSums),
-                                  /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard restore(b);
-  b.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(b, emitReduction(scope, nest.parallelLoops, inits));
-  b.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(b, inits);
-  return branch.getResults();
+  return emitIf(
+      plan.discardsSums ? before.failsAnywhere(plan.discardsSums) : nullptr,
+      inits, [&] { return emitReduction(scope, nest.parallelLoops, inits); });
 }
 
 void KernelEmitter::emitTile(LoopScope scope) {
@@ -423,7 +456,7 @@ void KernelEmitter::emitTile(LoopScope scope) {
     if (stores.size() == 1 && truth == Truth::False)
       return;
     if (stores.size() > 1 || truth == Truth::True ||
-        spread.least != spread.most)
+        spread.least != spread.most || scope.rows.moves(guard.index))
       continue;
     AffineExpr index =
         scope.getVariablePart(guard.index) + scope.getExpr(guard.index.offset);
@@ -457,6 +490,8 @@ void KernelEmitter::emitParallel(const LoopScope &scope,
   if (loops.empty())
     return emitTile(scope);
   size_t loop = loops.front();
+  if (plan.isJoined(loop) && !isOpen(loop))
+    return emitParallel(scope, loops.drop_front());
   AffineExpr start = taskStarts[loop];
   Limits lower, upper;
   if (start) {
@@ -493,19 +528,18 @@ Value KernelEmitter::countTasks(size_t loop) {
   // Tasks are about equal, and the small tiles at the ends make no new one.
   ImplicitLocOpBuilder &top = invariants.b;
   int64_t size = chunk * tilings[loop].steps * schedule.lanes[loop];
-  Value tasks = invariants.getValue(divCeil(nest.extents[loop], size));
+  Size count = divCeil(plan.flat.extents[loop], size);
+  Value tasks = invariants.getValue(count);
   Value others = arith::SubIOp::create(top, tasks, invariants.getValue(1));
   chunks[loop] = invariants.getExpr(arith::DivUIOp::create(
       top, arith::AddIOp::create(top, tiles, others),
-      invariants.getValue(
-          isAtMost(1, nest.extents[loop])
-              ? divCeil(nest.extents[loop], size)
-              : getMaximum(divCeil(nest.extents[loop], size), 1))));
+      invariants.getValue(isAtMost(1, plan.flat.extents[loop])
+                              ? count
+                              : getMaximum(count, 1))));
   return tasks;
 }
 
-void KernelEmitter::emitTasks(ValueRange origins, Value part, Value parts,
-                              Value isTaken) {
+void KernelEmitter::emitTasks(ValueRange origins, Value part, Value parts) {
   // The tasks along each loop, and those of all loops within it.
   SmallVector<std::pair<AffineExpr, AffineExpr>> counts(nest.parallelLoops);
   Value total = invariants.getValue(1);
@@ -514,8 +548,6 @@ void KernelEmitter::emitTasks(ValueRange origins, Value part, Value parts,
     counts[loop] = {invariants.getExpr(count), invariants.getExpr(total)};
     total = invariants.b.createOrFold<arith::MulIOp>(total, count);
   }
-  if (isTaken)
-    total = arith::SelectOp::create(b, isTaken, total, invariants.getValue(0));
   // A part is one run of tasks.
   Value before = arith::MulIOp::create(b, part, total);
   Value first = arith::DivUIOp::create(b, before, parts);
@@ -551,47 +583,16 @@ void KernelEmitter::emitTasks(ValueRange origins, Value part, Value parts,
   emitParallel(scope, loops);
 }
 
-/// Whether the extents of a run make good use of `schedule`.
-static Value isFilled(Invariants &invariants, const OpenNest &nest,
-                      const Schedule &schedule) {
-  ImplicitLocOpBuilder &b = invariants.b;
-  Value all = arith::ConstantIntOp::create(b, 1, 1);
-  for (auto [extent, least] :
-       llvm::zip(nest.extents, getLeastExtents(nest, schedule)))
-    if (least > 1)
-      all = b.createOrFold<arith::AndIOp>(
-          all, arith::CmpIOp::create(b, arith::CmpIPredicate::sge,
-                                     invariants.getValue(extent),
-                                     invariants.getValue(least)));
-  return all;
-}
-
 void relayout::emitStage(ImplicitLocOpBuilder &b, kernel::StageAnalysis stage,
-                         const kernel::CpuSchedules &schedules,
+                         const kernel::CpuSchedule &schedule,
                          ValueRange buffers, ValueRange origins,
                          ValueRange sizes, Value part, Value parts) {
-  std::vector<SizedSchedule> all = schedules.alternatives;
-  all.insert(all.begin(), {stage.nest.extents, schedules.usual});
-  if (all.size() > 1)
-    sortForTrying(stage.open, all);
-  // Whether no schedule so far is taken. Null stands for true.
-  Value isLeft;
-  for (const auto &[extents, schedule] : all) {
-    // This only marks the place before the loops.
-    auto mark = arith::ConstantIndexOp::create(b, 0);
-    Invariants invariants({b.getLoc(), mark}, sizes);
-    Value isTaken = isLeft;
-    if (&schedule != &all.back().schedule) {
-      Value left = isLeft ? isLeft : arith::ConstantIntOp::create(b, 1, 1);
-      isTaken = b.createOrFold<arith::AndIOp>(
-          isFilled(invariants, stage.open, schedule), left);
-      isLeft = arith::XOrIOp::create(b, left, isTaken);
-    }
-    stage.nest.extents = extents;
-    ScheduledStage plan(stage, schedule, schedules.machine);
-    KernelEmitter(b, plan, buffers, invariants)
-        .emitTasks(origins, part, parts, isTaken);
-  }
+  // This only marks the place before the loops.
+  auto mark = arith::ConstantIndexOp::create(b, 0);
+  Invariants invariants({b.getLoc(), mark}, sizes);
+  stage.nest = schedule.nest;
+  ScheduledStage plan(std::move(stage), schedule.schedule, schedule.machine);
+  KernelEmitter(b, plan, buffers, invariants).emitTasks(origins, part, parts);
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*b.getBlock())))
     if (op.getNumResults() > 0 && op.use_empty())
       op.erase();

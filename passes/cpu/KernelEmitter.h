@@ -10,7 +10,7 @@ namespace relayout {
 /// Emits one of `parts` about equal parts of `stage`.
 /// `buffers` and `origins` stand for those of the stage.
 void emitStage(mlir::ImplicitLocOpBuilder &b, kernel::StageAnalysis stage,
-               const kernel::CpuSchedules &schedules, mlir::ValueRange buffers,
+               const kernel::CpuSchedule &schedule, mlir::ValueRange buffers,
                mlir::ValueRange origins, mlir::ValueRange sizes,
                mlir::Value part, mlir::Value parts);
 

@@ -3,6 +3,7 @@
 #include "passes/cpu/LoopScope.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace relayout;
@@ -84,6 +85,20 @@ Value LoopScope::buildVariablePart(ImplicitLocOpBuilder b,
     total = affine::AffineApplyOp::create(b, map, operands);
   }
   return total;
+}
+
+Value LoopScope::buildRowPart(ImplicitLocOpBuilder b, const OpenLinear &linear,
+                              int64_t row) const {
+  // The index along the outermost loop is the last to be computed.
+  b.setInsertionPointAfterValue(rows.indices[row].front());
+  Value sum = invariants->getValue(0);
+  for (auto [loop, index] : llvm::zip(rows.loops, rows.indices[row]))
+    if (linear[loop] != 0)
+      sum = b.createOrFold<arith::AddIOp>(
+          b.createOrFold<arith::MulIOp>(index,
+                                        invariants->getValue(linear[loop])),
+          sum);
+  return sum;
 }
 
 OpenInterval LoopScope::getRange(const OpenLinear &linear) const {

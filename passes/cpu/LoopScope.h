@@ -31,6 +31,25 @@ private:
   llvm::SetVector<mlir::Value> values;
 };
 
+/// The rows of the current tile, where a schedule joins several loops. Those
+/// count as not entered, and each row adds its own term to a linear expression.
+struct TileRows {
+  bool moves(const OpenLinear &linear) const {
+    return llvm::any_of(loops, [&](size_t loop) { return linear[loop] != 0; });
+  }
+
+  llvm::ArrayRef<size_t> loops;
+  /// The number of the tile's first row.
+  mlir::AffineExpr first;
+  /// For each row, its index along each of `loops`.
+  std::vector<llvm::SmallVector<mlir::Value, 4>> indices;
+  /// For each row, whether the taps entered so far are inside the data. Empty
+  /// if all are.
+  llvm::SmallVector<mlir::Value> areInside;
+  /// For each row, a buffer that starts at its run of data.
+  llvm::SmallVector<mlir::Value> runs;
+};
+
 /// The state of a kernel's loops at one place in its code. It lets most bounds
 /// be decided while compiling, by the range that each loop can still take.
 struct LoopScope {
@@ -59,6 +78,9 @@ struct LoopScope {
   mlir::AffineExpr getVariablePart(const OpenLinear &linear) const;
   mlir::Value buildVariablePart(mlir::ImplicitLocOpBuilder b,
                                 const OpenLinear &linear) const;
+  /// What a row of the tile adds to that.
+  mlir::Value buildRowPart(mlir::ImplicitLocOpBuilder b,
+                           const OpenLinear &linear, int64_t row) const;
   /// The values of `linear` at the start of the tile.
   OpenInterval getRange(const OpenLinear &linear) const;
   /// Whether `bound` holds where its index is `shift` past the tile's start.
@@ -67,6 +89,7 @@ struct LoopScope {
   Invariants *invariants;
   std::vector<Position> loops, outerLoops;
   llvm::SmallVector<mlir::Value> dims;
+  TileRows rows;
   /// Bounds that the enclosing loops and conditions already ensure.
   llvm::SmallVector<const OpenBound *> assumed;
   /// Those that have one answer for all the results of the tile.

@@ -52,8 +52,8 @@ static OwningOpRef<func::FuncOp> lowerKernel(KernelOp kernel) {
   Value part = arguments.take_back(2)[0], parts = arguments.back();
   if (stage.isSequential())
     emitSequentialStage(b, stage, buffers, sizes, part, parts);
-  else if (auto schedules = getCpuSchedules(stage); succeeded(schedules))
-    emitStage(b, stage, *schedules, buffers, lookUp(stage.stage.getOrigins()),
+  else if (auto schedule = getCpuSchedule(stage); succeeded(schedule))
+    emitStage(b, stage, *schedule, buffers, lookUp(stage.stage.getOrigins()),
               sizes, part, parts);
   else
     return nullptr;

@@ -1,6 +1,7 @@
 //===- ScheduleCpu.cpp - Giving each stage a schedule for a processor -----===//
 
 #include "lib/cpu/Estimator.h"
+#include "lib/cpu/OpenSchedules.h"
 #include "passes/cpu/CpuSchedules.h"
 #include "passes/cpu/SequentialEmitter.h"
 #include "passes/kernel/Description.h"
@@ -28,17 +29,15 @@ static LogicalResult schedule(StageOp op, const CpuMachine &machine) {
     return success();
   }
   if (op.getSchedule()) {
-    auto given = getCpuSchedules(stage);
+    auto given = getCpuSchedule(stage);
     if (succeeded(given) && !op.getCycles())
-      op.setCycles(std::llround(
-          estimateKernel(stage.nest, given->usual, given->machine)));
+      setSchedule(stage, given->schedule, given->machine);
     return given;
   }
   if (stage.nest.accumulators + 1 >= machine.registers)
     return op.emitOpError("has more accumulators than fit in registers");
-  Schedule chosen = chooseSchedule(stage.nest, machine);
-  lengthenTasks(stage.open, stage.nest, machine, chosen);
-  setSchedule(stage, chosen, machine);
+  setSchedule(stage, chooseOpenSchedule(stage.open, stage.nest, machine),
+              machine);
   return success();
 }
 
@@ -67,9 +66,7 @@ static void shrinkTile(StageOp op, double spare, const CpuMachine &machine) {
         std::pair(product(tile.tile), tile.cycles) <
             std::pair(product(least.tile), least.cycles))
       least = tile;
-  least = completeSchedule(stage.nest, least, machine);
-  lengthenTasks(stage.open, stage.nest, machine, least);
-  setSchedule(stage, least, machine);
+  setSchedule(stage, completeSchedule(stage.nest, least, machine), machine);
 }
 
 /// Sums that take next to none of a model's time, such as those that guard

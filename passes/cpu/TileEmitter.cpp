@@ -4,7 +4,6 @@
 
 #include "dialects/nn/Attributes.h"
 #include "lib/Support.h"
-#include "lib/cpu/OpenSchedules.h"
 #include "passes/cpu/DotProducts.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -18,72 +17,6 @@
 using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
-
-ScheduledStage::ScheduledStage(StageAnalysis original, Schedule chosen,
-                               const CpuMachine &machine)
-    : stage(std::move(original)), schedule(std::move(chosen)),
-      lanes(getLaneSteps(schedule.lanes)),
-      prefetch(planOpenPrefetch(stage.open, stage.nest, schedule)),
-      shared(findSharedFactor(stage.nest, schedule, machine)) {
-  if (shared)
-    sharedValue = stage.factors[shared->access == findWeights(stage.nest)];
-  OpenNest &nest = stage.open;
-  for (auto [loop, extent] : llvm::enumerate(nest.extents)) {
-    bool isReduction = loop >= nest.parallelLoops;
-    reducesAcrossLanes |= isReduction && schedule.lanes[loop] > 1;
-    if (divideExactly(extent, schedule.lanes[loop]))
-      continue;
-    OpenBound end{OpenLinear::variable(loop), extent};
-    if (isReduction)
-      reductionGuards.push_back(end);
-    for (OpenAccess &access : nest.accesses)
-      if (access.dependsOn(loop))
-        access.guards.push_back(end);
-  }
-  dependences = stage.getDependences();
-  stage.stage.walk([&](Operation *op) {
-    if (llvm::any_of(op->getOperands(), [&](Value operand) {
-          return !isa<MemRefType>(operand.getType()) &&
-                 (findAccumulator(operand) ||
-                  readingAccumulators.contains(operand));
-        }))
-      readingAccumulators.insert_range(op->getResults());
-  });
-  if (ReduceOp sum = stage.reduction; sum && sum->hasOneUse())
-    if (auto select = dyn_cast<arith::SelectOp>(*sum->user_begin());
-        select && select.getFalseValue().getDefiningOp() == sum &&
-        !llvm::is_contained(dependences.lookup(select.getCondition()), true) &&
-        !readingAccumulators.contains(select.getCondition()))
-      discardsSums = select.getCondition();
-  for (const OpenAccess &access : nest.accesses)
-    if (access.isSkippable)
-      skippable.append(listBounds(access.bounds));
-  if (shared && !shared->access->isSkippable)
-    sharedPadding =
-        listBounds(stage.getOpenAccess(findLoad(sharedValue)).bounds);
-}
-
-std::vector<Shape> ScheduledStage::getPoints(const LoopScope &scope) const {
-  // The loop with the most steps is outermost. Its operand is then loaded just
-  // before use, while the fewer values of the other stay in registers.
-  auto order = llvm::to_vector(llvm::seq(stage.nest.parallelLoops));
-  std::ranges::sort(order, {}, [&](size_t loop) {
-    // But it is a shared factor that stays, if there is one.
-    return std::tuple(shared && loop == shared->loop,
-                      shared && shared->access->dependsOn(loop),
-                      -scope.loops[loop].steps, loop);
-  });
-  Shape counts;
-  for (size_t loop : order)
-    counts.push_back(scope.loops[loop].steps);
-  std::vector<Shape> points;
-  forEachIndex(counts, [&](const Shape &index) {
-    Shape &point = points.emplace_back(scope.loops.size());
-    for (auto [loop, step] : llvm::zip(order, index))
-      point[loop] = step * schedule.lanes[loop];
-  });
-  return points;
-}
 
 Value &TileEmitter::getEmitted(Value scalar, const Shape &point) {
   Emitted &emitted =
@@ -101,10 +34,12 @@ Value TileEmitter::evaluate(Value scalar, const Shape &point) {
   if (std::optional<unsigned> number = findAccumulator(scalar))
     return accumulators[*number];
   Value &value = getEmitted(scalar, point);
-  if (!value)
-    value = scalar == plan.sharedValue && lanes == plan.lanes
-                ? takeLane(getKey(scalar, point))
-                : compute(scalar.getDefiningOp(), getKey(scalar, point));
+  if (value)
+    return value;
+  Shape key = getKey(scalar, point);
+  value = scalar == plan.sharedValue && lanes == plan.lanes
+              ? takeLane(key)
+              : compute(scalar.getDefiningOp(), key);
   return value;
 }
 
@@ -125,7 +60,9 @@ Value TileEmitter::takeLane(const Shape &point) {
     return compute(plan.sharedValue.getDefiningOp(), point);
   const OpenAccess &access =
       plan.stage.getOpenAccess(findLoad(plan.sharedValue));
+  // Joined rows have no distances to tell their addresses apart by.
   bool isInside =
+      !plan.joined &&
       memory.getMask(listBounds(access.bounds, access.guards), point).isFull();
   Size address = access.address.change(point);
   if (isInside && taken.contains(address))
@@ -168,7 +105,7 @@ void TileEmitter::stepPair(const Shape &point, MutableArrayRef<Value> sums) {
     return;
   Value data = plan.sharedValue;
   Value rows =
-      access->address[loop] == 1
+      access->address[loop] == 1 && !plan.joined
           ? evaluateShared(point, count)
           : vector::FromElementsOp::create(
                 b, VectorType::get(count, data.getType()),
@@ -196,6 +133,8 @@ Value TileEmitter::compute(Operation *op, const Shape &point) {
     return arith::ConstantOp::create(b, constant);
   if (auto index = dyn_cast<IndexOp>(op))
     return memory.getIndex(index.getIndex().getValue(), point);
+  if (plan.joined && op == findLoad(plan.stage.factors[0]))
+    return memory.loadFromRun(plan.withinRun, point);
   if (auto load = dyn_cast<LoadOp>(op))
     return memory.load(
         plan.stage.getOpenAccess(load), point, load.getFillAttr(),
@@ -205,13 +144,17 @@ Value TileEmitter::compute(Operation *op, const Shape &point) {
   return apply(op, point);
 }
 
-/// Whether any lane of `condition` fails.
-static Value failsInAnyLane(ImplicitLocOpBuilder &b, Value condition) {
-  if (isa<VectorType>(condition.getType()))
-    condition =
-        vector::ReductionOp::create(b, vector::CombiningKind::AND, condition);
-  return arith::XOrIOp::create(b, condition,
-                               arith::ConstantIntOp::create(b, 1, 1));
+/// Whether any lane of any of `conditions` fails.
+static Value failsInAnyLane(ImplicitLocOpBuilder &b,
+                            ArrayRef<Value> conditions) {
+  Value yes = arith::ConstantIntOp::create(b, 1, 1), all = yes;
+  for (Value condition : conditions) {
+    if (isa<VectorType>(condition.getType()))
+      condition =
+          vector::ReductionOp::create(b, vector::CombiningKind::AND, condition);
+    all = b.createOrFold<arith::AndIOp>(condition, all);
+  }
+  return arith::XOrIOp::create(b, all, yes);
 }
 
 Value TileEmitter::failsAnywhere(Value unless) {
@@ -229,10 +172,7 @@ Value TileEmitter::failsAnywhere(Value unless) {
           memory.toVector(arith::ConstantIntOp::create(b, 1, 1)));
     conditions.insert(condition);
   }
-  Value isAny = arith::ConstantIntOp::create(b, 0, 1);
-  for (Value condition : conditions)
-    isAny = b.createOrFold<arith::OrIOp>(isAny, failsInAnyLane(b, condition));
-  return isAny;
+  return failsInAnyLane(b, conditions.getArrayRef());
 }
 
 /// Branches around the rare operand, whose memory is not in any cache.
@@ -311,6 +251,8 @@ SmallVector<Value> TileEmitter::start() {
 SmallVector<Value> TileEmitter::step(ValueRange carried) {
   if (const std::optional<Prefetch> &prefetch = plan.prefetch) {
     LoopScope wrapped = scope;
+    if (plan.joined)
+      wrapped.loops[plan.joined->getCounter()].start = scope.rows.first;
     for (auto [position, period] : llvm::zip(wrapped.loops, prefetch->periods))
       if (period)
         position.start = position.start % period;
@@ -344,9 +286,7 @@ SmallVector<Value> TileEmitter::updateEitherWay(ValueRange carried,
   for (const auto &[point, index] : listUpdates())
     if (point.back() % steps == 0)
       conditions.insert(evaluate(choice.getCondition(), point));
-  Value fails = arith::ConstantIntOp::create(b, 0, 1);
-  for (Value condition : conditions)
-    fails = b.createOrFold<arith::OrIOp>(fails, failsInAnyLane(b, condition));
+  Value fails = failsInAnyLane(b, conditions.getArrayRef());
 
   auto branch = scf::IfOp::create(b, carried.getTypes(), fails, true);
   OpBuilder::InsertionGuard restore(b);

@@ -3,8 +3,7 @@
 #ifndef RELAYOUT_PASSES_CPU_TILEEMITTER_H
 #define RELAYOUT_PASSES_CPU_TILEEMITTER_H
 
-#include "dialects/kernel/StageAnalysis.h"
-#include "lib/cpu/Schedule.h"
+#include "passes/cpu/ScheduledStage.h"
 #include "passes/cpu/VectorMemory.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -12,39 +11,6 @@
 #include <map>
 
 namespace relayout {
-
-/// A stage made ready for a schedule.
-struct ScheduledStage {
-  ScheduledStage(kernel::StageAnalysis stage, Schedule schedule,
-                 const CpuMachine &machine);
-  ScheduledStage(const ScheduledStage &) = delete;
-
-  /// The points of the tile that `scope` is in, along the parallel loops.
-  std::vector<Shape> getPoints(const LoopScope &scope) const;
-
-  /// Each access is guarded against lanes past the end of a loop.
-  kernel::StageAnalysis stage;
-  Schedule schedule;
-  std::vector<Shape> lanes;
-  std::optional<Prefetch> prefetch;
-  std::optional<SharedFactor> shared;
-  /// The scalar that is multiplied, if a factor is shared.
-  mlir::Value sharedValue;
-  /// Its bounds, if they cannot be skipped. They get code of their own too, as
-  /// a mask would take the pipes that its products need.
-  llvm::SmallVector<const OpenBound *> sharedPadding;
-  /// For each scalar.
-  llvm::DenseMap<mlir::Value, std::vector<bool>> dependences;
-  llvm::DenseSet<mlir::Value> readingAccumulators;
-  /// The guard of the reduction loop whose last vector is partial, if any.
-  std::vector<OpenBound> reductionGuards;
-  /// The bounds outside which a step of the reduction can be skipped.
-  llvm::SmallVector<const OpenBound *> skippable;
-  bool reducesAcrossLanes = false;
-  /// A condition that is the same at all points, and with which the result of
-  /// the reduction is not used. Mostly null.
-  mlir::Value discardsSums;
-};
 
 /// Emits one straight run of a tile's code, and shares equal values within it.
 class TileEmitter {

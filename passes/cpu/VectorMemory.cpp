@@ -120,8 +120,7 @@ Value VectorMemory::getAddress(const Place &place) {
 }
 
 Value VectorMemory::getIndex(const OpenLinear &index, const Shape &point) {
-  Value first = getAddress(
-      {{}, getVariablePart(index), index.offset + index.change(point)});
+  Value first = getAddress(locate({}, index, point));
   Sizes offsets = getLaneOffsets(index);
   if (llvm::all_equal(offsets))
     return first;
@@ -133,11 +132,11 @@ Value VectorMemory::getIndex(const OpenLinear &index, const Shape &point) {
 /// between vectors. That is so for a slice of whole blocks.
 bool VectorMemory::isUniform(const OpenBound &bound, const Shape &point) const {
   std::optional<Interval> span = getSpan(getLaneOffsets(bound.index));
-  if (!span)
-    return false;
+  if (!span || scope.rows.moves(bound.index))
+    return span && span->size() == 1;
   AffineExpr first = scope.getVariablePart(bound.index) +
                      scope.getExpr(bound.index.offset +
-                                   bound.index.change(point) + span->least);
+                                   getShift(bound.index, point) + span->least);
   return std::gcd(first.getLargestKnownDivisor(),
                   bound.limit.getKnownDivisor()) >= span->size();
 }
@@ -151,7 +150,7 @@ VectorMemory::Mask VectorMemory::getMask(ArrayRef<const OpenBound *> bounds,
     Sizes offsets = getLaneOffsets(bound->index);
     for (auto [lane, offset] : llvm::enumerate(offsets)) {
       if (lane == 0 || offset != offsets[lane - 1]) {
-        Size shift = bound->index.change(point) + offset;
+        Size shift = getShift(bound->index, point) + offset;
         truth = scope.decide(*bound, {shift, shift});
       }
       mask.possible[lane] = mask.possible[lane] && truth != Truth::False;
@@ -166,9 +165,7 @@ VectorMemory::Mask VectorMemory::getMask(ArrayRef<const OpenBound *> bounds,
   for (const OpenBound *bound : open) {
     const OpenLinear &index = bound->index;
     Value value = arith::IndexCastOp::create(
-        b, b.getI32Type(),
-        getAddress(
-            {{}, getVariablePart(index), index.offset + index.change(point)}));
+        b, b.getI32Type(), getAddress(locate({}, index, point)));
     Value limit =
         bound->limit.isConstant()
             ? arith::ConstantIntOp::create(b, bound->limit.getConstantPart(),
@@ -200,10 +197,25 @@ Value VectorMemory::materialize(const Mask &mask) {
   return b.createOrFold<arith::AndIOp>(test, possible);
 }
 
-VectorMemory::Place VectorMemory::locate(const OpenAccess &access,
+Size VectorMemory::getShift(const OpenLinear &linear, Shape point) const {
+  for (size_t loop : scope.rows.loops)
+    point[loop] = 0;
+  return linear.change(point);
+}
+
+VectorMemory::Place VectorMemory::locate(Value buffer, const OpenLinear &linear,
                                          const Shape &point) {
-  return {buffers[access.buffer], getVariablePart(access.address),
-          access.address.offset + access.address.change(point)};
+  Place place{buffer, getVariablePart(linear),
+              linear.offset + getShift(linear, point)};
+  if (!scope.rows.moves(linear))
+    return place;
+  int64_t row = point[scope.rows.loops.back()];
+  Value &base = rowBases[{&linear, row}];
+  if (!base)
+    base = arith::AddIOp::create(b, place.base,
+                                 scope.buildRowPart(b, linear, row));
+  place.base = base;
+  return place;
 }
 
 Value VectorMemory::read(const Place &place, int64_t count) {
@@ -224,16 +236,23 @@ Value VectorMemory::read(const Place &place, int64_t count) {
 /// Writes `count` lanes of `value`, from lane `first`.
 void VectorMemory::write(const Place &place, Value value, int64_t first,
                          int64_t count) {
-  auto [map, operands] = getMap(place);
-  if (count == 1) {
-    if (isVector(value))
-      value = vector::ExtractOp::create(b, value, first);
-    affine::AffineStoreOp::create(b, value, place.buffer, map, operands);
+  if (count > 1)
+    value = b.createOrFold<vector::ShuffleOp>(
+        value, value, llvm::to_vector(llvm::seq(first, first + count)));
+  else if (isVector(value))
+    value = vector::ExtractOp::create(b, value, first);
+  if (!place.base.getDefiningOp<affine::AffineApplyOp>()) {
+    if (count == 1)
+      memref::StoreOp::create(b, value, place.buffer, getAddress(place));
+    else
+      vector::StoreOp::create(b, value, place.buffer, getAddress(place));
     return;
   }
-  value = b.createOrFold<vector::ShuffleOp>(
-      value, value, llvm::to_vector(llvm::seq(first, first + count)));
-  affine::AffineVectorStoreOp::create(b, value, place.buffer, map, operands);
+  auto [map, operands] = getMap(place);
+  if (count == 1)
+    affine::AffineStoreOp::create(b, value, place.buffer, map, operands);
+  else
+    affine::AffineVectorStoreOp::create(b, value, place.buffer, map, operands);
 }
 
 /// Loads the lanes that are `possible`, and anything into the others. Offsets
@@ -324,7 +343,7 @@ Value VectorMemory::loadMasked(const Place &place,
 
 Value VectorMemory::load(const OpenAccess &access, const Shape &point,
                          Attribute fill, Value computed) {
-  Place place = locate(access, point);
+  Place place = locate(buffers[access.buffer], access.address, point);
   Sizes offsets = getLaneOffsets(access.address);
   Type type = getElementTypeOrSelf(place.buffer);
   auto getFill = [&]() -> Value {
@@ -337,7 +356,7 @@ Value VectorMemory::load(const OpenAccess &access, const Shape &point,
   Interval readable{0, -1};
   if (access.readable && !computed) {
     auto [least, most] =
-        scope.getRange(access.address) + access.address.change(point);
+        scope.getRange(access.address) + getShift(access.address, point);
     if (std::optional<Interval> start = getSpan({least, most}))
       readable = {-start->least, access.readable - 1 - start->most};
   }
@@ -407,6 +426,12 @@ Value VectorMemory::load(const OpenAccess &access, const Shape &point,
                                   materialize(mask), passThrough);
 }
 
+Value VectorMemory::loadFromRun(const OpenLinear &address, const Shape &point) {
+  return loadPossible(
+      locate(scope.rows.runs[point[scope.rows.loops.back()]], address, point),
+      getLaneOffsets(address), std::vector<bool>(lanes.size(), true), {0, -1});
+}
+
 /// Stores runs of neighbouring lanes. Masked stores are slow on some
 /// processors.
 void VectorMemory::storePossible(const Place &place, const Sizes &offsets,
@@ -472,7 +497,7 @@ void VectorMemory::store(const OpenAccess &access, const Shape &point,
   if (mask.isEmpty())
     return;
   Sizes offsets = getLaneOffsets(access.address);
-  Place place = locate(access, point);
+  Place place = locate(buffers[access.buffer], access.address, point);
   value = toVector(value);
   if (mask.test && isVector(mask.test) && isContiguous(offsets)) {
     vector::MaskedStoreOp::create(b, place.buffer, getAddress(place),

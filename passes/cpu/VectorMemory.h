@@ -41,6 +41,8 @@ public:
   /// `computed` is the part of the address that is not linear, if there is one.
   mlir::Value load(const OpenAccess &access, const Shape &point,
                    mlir::Attribute fill, mlir::Value computed);
+  /// The scalars at `address` of the run that the row of `point` has.
+  mlir::Value loadFromRun(const OpenLinear &address, const Shape &point);
   /// A vector whose lanes are far apart waits for `flush`, so that it can be
   /// transposed with its neighbours.
   void store(const OpenAccess &access, const Shape &point, mlir::Value value);
@@ -70,7 +72,10 @@ private:
   };
 
   mlir::Value getVariablePart(const OpenLinear &linear);
-  Place locate(const OpenAccess &access, const Shape &point);
+  /// How far `linear` is at `point` from the start of the tile, or of its row.
+  Size getShift(const OpenLinear &linear, Shape point) const;
+  Place locate(mlir::Value buffer, const OpenLinear &linear,
+               const Shape &point);
   std::pair<mlir::AffineMap, llvm::SmallVector<mlir::Value, 2>>
   getMap(const Place &place);
   mlir::Value getAddress(const Place &place);
@@ -96,6 +101,7 @@ private:
   mlir::ValueRange buffers;
   const std::vector<Shape> &lanes;
   llvm::DenseMap<mlir::AffineExpr, mlir::Value> variableParts;
+  llvm::DenseMap<std::pair<const OpenLinear *, int64_t>, mlir::Value> rowBases;
   llvm::DenseMap<mlir::Value, mlir::Value> broadcasts;
   /// By the buffer and the base of their places.
   llvm::MapVector<std::pair<mlir::Value, mlir::Value>,

@@ -41,11 +41,9 @@ static KernelCall summarize(StageOp op) {
   if (!op.getSchedule())
     return call;
   if (isa<CpuScheduleAttr>(op.getScheduleAttr())) {
-    auto [machine, schedule, alternatives] = *getCpuSchedules(stage);
+    auto [machine, schedule, nest] = *getCpuSchedule(stage);
     call.schedule += ", " + schedule.str();
-    for (const auto &[extents, other] : alternatives)
-      call.schedule += "; for " + toString(extents) + ", " + other.str();
-    call.costShares = splitEstimate(stage.nest, schedule, machine);
+    call.costShares = splitEstimate(nest, schedule, machine);
   } else {
     call.schedule += ", " + getGpuSchedule(stage)->str();
   }
