@@ -29,11 +29,13 @@ static std::optional<Schedule> chooseWideTile(LoopNest nest, size_t rows,
                                               const Shape &lanes,
                                               const CpuMachine &machine) {
   Shape ones(nest.extents.size(), 1);
-  // The rows at a border go one by one too, and need masks.
-  constexpr double kBorderRows = 12;
+  // Single rows weigh more where they are typical, and at a border, where they
+  // also need masks.
+  constexpr double kFrequentRows = 12;
   std::vector<Bound> bounds =
       std::exchange(nest.accesses[nest.contraction->data].bounds, {});
-  double singleRows = bounds.empty() ? 1 : kBorderRows;
+  double singleRows =
+      bounds.empty() && nest.extents[rows] > kFewRows ? 1 : kFrequentRows;
   TileModel model(nest, lanes, machine);
   auto estimate = [&](const Schedule &trial, int64_t count) {
     nest.extents[rows] = count;
@@ -47,12 +49,19 @@ static std::optional<Schedule> chooseWideTile(LoopNest nest, size_t rows,
   for (size_t columns = 0; columns < nest.parallelLoops; ++columns) {
     if (nest.getAxis(columns) != (hasColumns ? Axis::Column : Axis::Batch))
       continue;
+    // Rows an open distance apart may all fall into one set of the cache. So
+    // there are no more than its ways, unless the columns leave registers idle.
+    constexpr int64_t kWays = 8;
+    int64_t tallest = std::min(
+        mostRows,
+        std::max(kWays, machine.registers /
+                            divCeil(nest.extents[columns], lanes[columns])));
     Schedule trial{lanes, ones, ones, {}};
     int64_t &width = trial.tile[columns], &height = trial.tile[rows];
     for (width = 1; width < machine.registers; ++width) {
       if (Tiling(nest.extents[columns], lanes[columns], width).steps != width)
         continue;
-      for (height = 1; height <= std::min(mostRows, machine.registers / width);
+      for (height = 1; height <= std::min(tallest, machine.registers / width);
            ++height) {
         int64_t whole = roundUp(kManyRows, height);
         trial.cycles =
