@@ -2,6 +2,7 @@
 
 #include "lib/cpu/OpenSchedules.h"
 
+#include "lib/cpu/Estimator.h"
 #include "lib/cpu/JoinedRows.h"
 #include "lib/cpu/TileModel.h"
 
@@ -22,56 +23,71 @@ static std::vector<size_t> listOpenRows(const OpenNest &open) {
   return rows;
 }
 
-/// The tile of `lanes`, with at most `mostRows` steps along `rows` and some
-/// along a loop over columns, that is fastest for many rows and one more.
-static std::optional<Schedule> chooseWideTile(LoopNest nest, size_t rows,
-                                              int64_t mostRows,
+/// The loops whose steps share a row's data. A depthwise layer has no such
+/// columns, and its channels take their place.
+static std::vector<size_t> listColumnLoops(const LoopNest &nest) {
+  std::vector<size_t> columns, channels;
+  for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
+    if (Axis axis = nest.getAxis(loop); axis != Axis::Row)
+      (axis == Axis::Column ? columns : channels).push_back(loop);
+  return columns.empty() ? channels : columns;
+}
+
+/// The tiles of `lanes` with at most `mostRows` steps along `rows`, and some
+/// along a loop over columns.
+static std::vector<Schedule> listWideTiles(const LoopNest &nest, size_t rows,
+                                           int64_t mostRows, const Shape &lanes,
+                                           int64_t registers) {
+  // Rows an open distance apart may all fall into one set of the cache. So
+  // there are no more than its ways, unless the columns leave registers idle.
+  constexpr int64_t kWays = 8;
+  Shape ones(nest.extents.size(), 1);
+  std::vector<Schedule> tiles;
+  for (size_t columns : listColumnLoops(nest)) {
+    int64_t vectors = divCeil(nest.extents[columns], lanes[columns]);
+    int64_t tallest = std::min(mostRows, std::max(kWays, registers / vectors));
+    for (int64_t width = 1; width < registers; ++width) {
+      if (Tiling(vectors, 1, width).steps != width)
+        continue;
+      for (int64_t height = 1; height <= std::min(tallest, registers / width);
+           ++height) {
+        Shape &tile = tiles.emplace_back(Schedule{lanes, ones, ones, {}}).tile;
+        tile[columns] = width;
+        tile[rows] = height;
+      }
+    }
+  }
+  return tiles;
+}
+
+/// Of those, the one that is fastest for many rows and some single ones.
+static std::optional<Schedule> chooseWideTile(const LoopNest &typical,
+                                              size_t rows, int64_t mostRows,
                                               const Shape &lanes,
                                               const CpuMachine &machine) {
-  Shape ones(nest.extents.size(), 1);
   // Single rows weigh more where they are typical, and at a border, where they
   // also need masks.
   constexpr double kFrequentRows = 12;
+  LoopNest nest = typical;
   std::vector<Bound> bounds =
       std::exchange(nest.accesses[nest.contraction->data].bounds, {});
   double singleRows =
       bounds.empty() && nest.extents[rows] > kFewRows ? 1 : kFrequentRows;
   TileModel model(nest, lanes, machine);
-  auto estimate = [&](const Schedule &trial, int64_t count) {
+  auto estimateRow = [&](const Schedule &tile, int64_t count) {
     nest.extents[rows] = count;
-    return model.estimate(trial);
+    return model.estimate(tile) / static_cast<double>(count);
   };
-  // A depthwise layer has no columns, and its channels take their place.
-  bool hasColumns = false;
-  for (size_t loop = 0; loop < nest.parallelLoops; ++loop)
-    hasColumns |= nest.getAxis(loop) == Axis::Column;
   std::optional<Schedule> best;
-  for (size_t columns = 0; columns < nest.parallelLoops; ++columns) {
-    if (nest.getAxis(columns) != (hasColumns ? Axis::Column : Axis::Batch))
-      continue;
-    // Rows an open distance apart may all fall into one set of the cache. So
-    // there are no more than its ways, unless the columns leave registers idle.
-    constexpr int64_t kWays = 8;
-    int64_t tallest = std::min(
-        mostRows,
-        std::max(kWays, machine.registers /
-                            divCeil(nest.extents[columns], lanes[columns])));
-    Schedule trial{lanes, ones, ones, {}};
-    int64_t &width = trial.tile[columns], &height = trial.tile[rows];
-    for (width = 1; width < machine.registers; ++width) {
-      if (Tiling(nest.extents[columns], lanes[columns], width).steps != width)
-        continue;
-      for (height = 1; height <= std::min(tallest, machine.registers / width);
-           ++height) {
-        int64_t whole = roundUp(kManyRows, height);
-        trial.cycles =
-            estimate(trial, whole) * kManyRows / static_cast<double>(whole) +
-            singleRows * estimate(trial, 1);
-        if (std::isfinite(trial.cycles) &&
-            (!best || trial.cycles < best->cycles))
-          best = trial;
-      }
-    }
+  for (Schedule &tile :
+       listWideTiles(nest, rows, mostRows, lanes, machine.registers)) {
+    tile.cycles =
+        kManyRows * estimateRow(tile, roundUp(kManyRows, tile.tile[rows])) +
+        singleRows * estimateRow(tile, 1);
+    // Borders may take further registers.
+    if (tile.cycles < (best ? best->cycles : INFINITY) &&
+        std::isfinite(estimateCycles(typical, tile, machine)))
+      best = tile;
   }
   return best;
 }
@@ -80,7 +96,7 @@ static std::optional<Schedule> chooseWideTile(LoopNest nest, size_t rows,
 static Schedule addTasks(LoopNest nest, size_t rows, Schedule tile,
                          const CpuMachine &machine) {
   nest.extents[rows] = std::max(nest.extents[rows], kManyRows);
-  tile.cycles = TileModel(nest, tile.lanes, machine).estimate(tile);
+  tile.cycles = estimateCycles(nest, tile, machine);
   Schedule schedule = completeSchedule(nest, std::move(tile), machine);
   constexpr int64_t kHeavyWeights = 4;
   // Rows that are cut only to make enough tasks would read the weights again

@@ -427,9 +427,12 @@ Value VectorMemory::load(const OpenAccess &access, const Shape &point,
 }
 
 Value VectorMemory::loadFromRun(const OpenLinear &address, const Shape &point) {
-  return loadPossible(
-      locate(scope.rows.runs[point[scope.rows.loops.back()]], address, point),
-      getLaneOffsets(address), std::vector<bool>(lanes.size(), true), {0, -1});
+  Sizes offsets = getLaneOffsets(address);
+  assert((llvm::all_equal(offsets) || isContiguous(offsets)) &&
+         "lanes lie along columns, or along the run");
+  Value run = scope.rows.runs[point[scope.rows.loops.back()]];
+  return read(locate(run, address, point),
+              llvm::all_equal(offsets) ? 1 : std::ssize(offsets));
 }
 
 /// Stores runs of neighbouring lanes. Masked stores are slow on some

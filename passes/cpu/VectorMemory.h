@@ -41,7 +41,7 @@ public:
   /// `computed` is the part of the address that is not linear, if there is one.
   mlir::Value load(const OpenAccess &access, const Shape &point,
                    mlir::Attribute fill, mlir::Value computed);
-  /// The scalars at `address` of the run that the row of `point` has.
+  /// What lies at `address` of the run that the row of `point` has.
   mlir::Value loadFromRun(const OpenLinear &address, const Shape &point);
   /// A vector whose lanes are far apart waits for `flush`, so that it can be
   /// transposed with its neighbours.
