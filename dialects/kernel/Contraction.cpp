@@ -126,11 +126,14 @@ void StageAnalysis::findContraction() {
   if (!dot && !areBytes(data, weights) &&
       (areBytes(weights, data) || getPlace(weights) < getPlace(data)))
     std::swap(data, weights);
-  open.contraction = {getPlace(data), getPlace(weights), nullptr,
-                      areBytes(data, weights)};
-  open.contraction->unpackWork = findWord(weights).second;
-  open.contraction->isOfShorts = isExtended<arith::ExtSIOp>(data, 16) &&
-                                 isExtended<arith::ExtSIOp>(weights, 16);
+  open.contraction = {.data = getPlace(data),
+                      .weights = getPlace(weights),
+                      .unpackWork = findWord(weights).second};
+  if (areBytes(data, weights))
+    open.contraction->narrowWeights = ElementType::I8;
+  else if (isExtended<arith::ExtSIOp>(data, 16) &&
+           isExtended<arith::ExtSIOp>(weights, 16))
+    open.contraction->narrowWeights = ElementType::I16;
   open.setInstruction(
       dot ? dot.getInstruction()
           : *DotInstruction::find(update.getType().isF32() ? "fma" : "mul"));

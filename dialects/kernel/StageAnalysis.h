@@ -51,7 +51,8 @@ public:
   /// For each scalar of the stage, the loops along which it varies.
   llvm::DenseMap<mlir::Value, std::vector<bool>> getDependences() const;
   bool multipliesBytes() const {
-    return nest.contraction && nest.contraction->isOfBytes;
+    return nest.contraction &&
+           nest.contraction->narrowWeights == ElementType::I8;
   }
   bool isSequential() const { return StageOp(stage).getSequential(); }
   /// Whether it only moves elements, or writes padding.

@@ -3,8 +3,6 @@
 #include "dialects/nn/Attributes.h"
 
 #include "dialects/nn/Activations.h"
-#include "dialects/nn/ExactResults.h"
-#include "dialects/nn/NarrowResults.h"
 #include "dialects/nn/OpSupport.h"
 
 using namespace mlir;

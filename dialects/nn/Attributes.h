@@ -44,6 +44,18 @@ inline constexpr llvm::StringLiteral kDenormalAttr = "nn.denormal";
 /// On a maximum that may pass over a NaN, as its user gives one anyway.
 inline constexpr llvm::StringLiteral kSkipsNanAttr = "nn.skips_nan";
 
+/// On a function's result: its caller may magnify the last bit, as a rounding
+/// does. An ONNX output says so by having this as the denotation of its type.
+inline constexpr llvm::StringLiteral kExactAttr = "nn.exact";
+
+/// On an op with one result in f32: a type of 16 bits that the model gives that
+/// result, and to which a back end may therefore round it.
+inline constexpr llvm::StringLiteral kNarrowAttr = "nn.narrow";
+
+/// On an `arith.addf` that must not be fused with the product before it, as
+/// that would skip the product's rounding.
+inline constexpr llvm::StringLiteral kUnfusedAttr = "nn.unfused";
+
 /// On a linalg op whose stage is to be `deferred`.
 inline constexpr llvm::StringLiteral kDeferredAttr = "nn.deferred";
 
@@ -68,10 +80,6 @@ private:
   std::mutex mutex;
   llvm::DenseSet<std::pair<mlir::Location, mlir::StringAttr>> warned;
 };
-
-/// On an `arith.addf` that must not be fused with the product before it, as
-/// that would skip the product's rounding.
-inline constexpr llvm::StringLiteral kUnfusedAttr = "nn.unfused";
 
 } // namespace relayout::nn
 

@@ -2,7 +2,7 @@
 
 #include "relayout/dialects/onnx/Import.h"
 
-#include "dialects/nn/ExactResults.h"
+#include "dialects/nn/Attributes.h"
 #include "dialects/onnx/Functions.h"
 #include "dialects/onnx/GraphImporter.h"
 #include "dialects/onnx/ImportInputs.h"

@@ -2,7 +2,7 @@
 
 #include "dialects/onnx/Precision.h"
 
-#include "dialects/nn/NarrowResults.h"
+#include "dialects/nn/Attributes.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "onnx/onnx_pb.h"

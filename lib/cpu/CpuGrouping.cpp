@@ -60,8 +60,7 @@ double CpuPrices::schedule(LoopNest nest) const {
   if (nest.isRare)
     return estimateSkipping(nest);
   nest.simplify();
-  if (nest.contraction &&
-      (nest.contraction->isOfBytes || nest.contraction->isOfShorts))
+  if (nest.contraction && nest.contraction->narrowWeights)
     if (std::optional<OpenNest> words = inWords(toOpen(nest), machine))
       nest = toPlain(*words);
   return chooseRegisterTile(nest, machine).cycles;

@@ -90,15 +90,10 @@ static double countScatteredStores(const Access &access, const LoopNest &nest,
                                    const Schedule &schedule,
                                    const FittedCosts &costs) {
   // Two stores that fill each other's gaps are interleaved.
-  auto isPartner = [&](const Access &other) {
-    return other.role == Access::Role::Store && other.buffer == access.buffer &&
-           other.address.strides == access.address.strides &&
-           std::abs(other.address.offset - access.address.offset) == 1;
-  };
   for (size_t loop = 0; loop < schedule.tile.size(); ++loop)
     if (access.address[loop] == 2 &&
         schedule.lanes[loop] == product(schedule.lanes) &&
-        std::ranges::any_of(nest.accesses, isPartner))
+        hasPartner(nest, access))
       return costs.shuffleInstructions;
   double alone =
       costs.extractInstructions * static_cast<double>(product(schedule.lanes));

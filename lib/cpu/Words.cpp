@@ -6,13 +6,10 @@ using namespace relayout;
 
 std::vector<const DotInstruction *>
 relayout::listDots(const Workload &workload, const CpuMachine &machine) {
-  using enum ElementType;
-  if ((workload.kind != Workload::Kind::Conv &&
-       workload.kind != Workload::Kind::MatMul) ||
-      workload.types.size() < 2 ||
-      workload.types[0] != (workload.types[1] == I8 ? U8 : I16))
-    return {};
-  return machine.getDots(workload.types[1]);
+  if (workload.multiplies(ElementType::U8, ElementType::I8) ||
+      workload.multiplies(ElementType::I16, ElementType::I16))
+    return machine.getDots(workload.types[1]);
+  return {};
 }
 
 /// The axis of the data, and that of the weights, along which they are summed.
@@ -102,10 +99,9 @@ static bool toWords(OpenAccess &access, size_t loop, int64_t depth) {
 std::optional<OpenNest> relayout::inWords(const OpenNest &nest,
                                           const CpuMachine &machine) {
   const Contraction &sum = *nest.contraction;
-  if (!sum.isOfBytes && !sum.isOfShorts)
+  if (!sum.narrowWeights)
     return std::nullopt;
-  for (const DotInstruction *dot :
-       machine.getDots(sum.isOfBytes ? ElementType::I8 : ElementType::I16)) {
+  for (const DotInstruction *dot : machine.getDots(*sum.narrowWeights)) {
     for (size_t loop = nest.parallelLoops; loop < nest.extents.size(); ++loop) {
       OpenNest words = nest;
       std::optional<Size> steps = divideExactly(nest.extents[loop], dot->depth);

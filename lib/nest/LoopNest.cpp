@@ -216,6 +216,15 @@ int64_t relayout::estimateFootprint(const Access &access,
                               static_cast<double>(access.elementBytes));
 }
 
+bool relayout::hasPartner(const LoopNest &nest, const Access &store) {
+  return store.role == AccessRole::Store &&
+         std::ranges::any_of(nest.accesses, [&](const Access &other) {
+           return other.role == store.role && other.buffer == store.buffer &&
+                  other.address.strides == store.address.strides &&
+                  std::abs(other.address.offset - store.address.offset) == 1;
+         });
+}
+
 Shape relayout::getScheduleKey(const LoopNest &nest) {
   // A field that is added makes these bindings fail to compile, until it is in
   // the key or is known not to matter.
@@ -247,9 +256,7 @@ Shape relayout::getScheduleKey(const LoopNest &nest) {
                {static_cast<int64_t>(role), isSkippable, indirect.has_value(),
                 isSeldomRead, elementBytes, std::ssize(bounds)});
     addStrides(address);
-    // Neighbouring stores may be joined.
-    if (role == AccessRole::Store && &access != accesses.data())
-      key.push_back(address.offset - (&access)[-1].address.offset == 1);
+    key.push_back(hasPartner(nest, access));
     for (size_t loop = 0; loop < extents.size(); ++loop)
       key.push_back(access.dependsOn(loop) + access.variesAlong(loop));
     for (const auto &[index, limit] : bounds) {

@@ -10,6 +10,7 @@
 #define RELAYOUT_LIB_NEST_LOOPNEST_H
 
 #include "lib/size/Size.h"
+#include "relayout/lib/Tensor.h"
 
 #include "absl/types/span.h"
 
@@ -138,10 +139,9 @@ struct Contraction {
   unsigned data = 0, weights = 1;
   /// What a step of the reduction runs. Each access takes a word of its depth.
   const DotInstruction *instruction = nullptr;
-  /// Whether the data is unsigned bytes, and the weights are signed ones.
-  bool isOfBytes = false;
-  /// Whether both are signed integers of 16 bits.
-  bool isOfShorts = false;
+  /// `I8` for signed bytes that multiply unsigned data, and `I16` if both
+  /// factors are of that type. Dot instructions take such factors in words.
+  std::optional<ElementType> narrowWeights;
   /// If such weights are known, the most that two neighbours sum to in size.
   std::optional<int64_t> largestPair;
   /// If the weights are fields of words, which the last loop counts: the
@@ -203,6 +203,9 @@ using OpenNest = BasicLoopNest<Size>;
 /// The bytes that `access` touches while each loop covers `spans` elements.
 int64_t estimateFootprint(const Access &access,
                           absl::Span<const int64_t> spans);
+
+/// Whether another store always writes the element beside that of `store`.
+bool hasPartner(const LoopNest &nest, const Access &store);
 
 /// All of `nest` that decides its best schedule. Networks repeat their layers,
 /// so estimates are remembered by this.

@@ -46,7 +46,7 @@ bool Winograd::isExact(absl::Span<const int64_t> tiles,
       return false;
     points *= tiles[axis] + sizes[axis] - 1;
   }
-  return points <= 36;
+  return points <= kMaxPoints;
 }
 
 Winograd::Winograd(int64_t tile, int64_t size, bool inIntegers) : output(tile) {

@@ -16,6 +16,10 @@ namespace relayout {
 struct Winograd {
   using Matrix = std::vector<std::vector<double>>;
 
+  /// Over all axes. More lose too much accuracy, and no longer fit in registers
+  /// at all.
+  static constexpr int64_t kMaxPoints = 36;
+
   /// Whether there are accurate matrices. F(1, 1) leaves an axis as it is.
   static bool exists(int64_t tile, int64_t size);
   /// Whether those of several axes exist in integers too, and take bytes to

@@ -96,8 +96,8 @@ UseWinogradPass::consider(ConvOp op, const Target &machine, SizeAnalysis *sizes,
   if (llvm::none_of(op.getWindow(), overlaps) || op->hasAttr(kWinogradAttr) ||
       op->hasAttr(kRareAttr))
     return std::nullopt;
-  bool isOfBytes = getElementType(op.getInput().getType()) == ElementType::U8 &&
-                   getElementType(op.getKernel().getType()) == ElementType::I8;
+  Workload conv = op.getWorkload();
+  bool isOfBytes = conv.multiplies(ElementType::U8, ElementType::I8);
   if (!isOfBytes && !op.getKernel().getType().getElementType().isF32())
     return decline(
         "its elements are neither f32 nor unsigned and signed bytes");
@@ -112,7 +112,6 @@ UseWinogradPass::consider(ConvOp op, const Target &machine, SizeAnalysis *sizes,
     return decline("its weights are not constant");
 
   std::vector<Choice> all;
-  Workload conv = op.getWorkload();
   for (const Shape &tile : WinogradTiles::list(conv, points))
     all.push_back({tile});
   parallelForEach(op.getContext(), all, [&](Choice &choice) {

@@ -42,7 +42,7 @@ static constexpr double kDwarfingRatio = 0x1p16;
 /// energy than this give outputs above about 100.
 static constexpr double kMostEnergyOfExponent = 0x1p17;
 
-static Value mark(Value value, StringRef name) {
+Value relayout::mark(Value value, StringRef name) {
   value.getDefiningOp()->setDiscardableAttr(name,
                                             UnitAttr::get(value.getContext()));
   return value;

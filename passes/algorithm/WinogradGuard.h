@@ -46,6 +46,9 @@ mlir::Value buildFallback(PlainBuilder &graph, nn::ConvOp op,
                           mlir::Value isSound,
                           llvm::function_ref<mlir::Value()> fast);
 
+/// Gives the op that defines `value` the unit attribute `name`.
+mlir::Value mark(mlir::Value value, llvm::StringRef name);
+
 } // namespace relayout
 
 #endif // RELAYOUT_PASSES_ALGORITHM_WINOGRADGUARD_H

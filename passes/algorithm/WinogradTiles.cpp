@@ -14,13 +14,6 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-/// More points lose too much accuracy, and no longer fit in registers at all.
-static constexpr int64_t kMaxPoints = 36;
-
-static bool isOfBytes(const Workload &conv) {
-  return !conv.types.empty() && conv.types[0] == ElementType::U8;
-}
-
 /// Whether any bytes fit in 16 bits once they are transformed.
 static bool fitsInShorts(const Shape &tile, const Shape &sizes) {
   if (!Winograd::isExact(tile, sizes))
@@ -38,9 +31,10 @@ static bool fitsInShorts(const Shape &tile, const Shape &sizes) {
 }
 
 WinogradTiles::WinogradTiles(const Workload &conv, Shape tileSizes)
-    : conv(conv), inIntegers(isOfBytes(conv)), tile(std::move(tileSizes)),
-      phases(tile.size(), 1), transformed(conv.window), direct(tile.size()),
-      before(conv.shapes[0]), weights(conv.shapes[1]), after(conv.shapes[2]) {
+    : conv(conv), inIntegers(conv.multiplies(ElementType::U8, ElementType::I8)),
+      tile(std::move(tileSizes)), phases(tile.size(), 1),
+      transformed(conv.window), direct(tile.size()), before(conv.shapes[0]),
+      weights(conv.shapes[1]), after(conv.shapes[2]) {
   for (auto [i, axis] : llvm::enumerate(transformed)) {
     size_t dim = kFirstSpatialAxis + i;
     if (tile[i] == 1) {
@@ -82,8 +76,9 @@ std::vector<Shape> WinogradTiles::list(const Workload &conv, int64_t points) {
         // The errors of the axes multiply, so 8 points are for one axis alone.
         if (product(counts) > 1 &&
             product(counts) <=
-                (llvm::is_contained(counts, 8) ? 8 : kMaxPoints) &&
-            (!isOfBytes(conv) || fitsInShorts(tile, sizes)))
+                (llvm::is_contained(counts, 8) ? 8 : Winograd::kMaxPoints) &&
+            (!conv.multiplies(ElementType::U8, ElementType::I8) ||
+             fitsInShorts(tile, sizes)))
           tiles.push_back(tile);
       });
   auto countDirect = [](const Shape &tile) { return llvm::count(tile, 1); };
@@ -208,17 +203,13 @@ Value WinogradTiles::transformKernel(PlainBuilder &graph, Value kernel) const {
   });
   Value taps =
       graph.reshape(graph.transpose(kernel, order), {product(sizes), -1});
-  auto mark = [&](Value value) {
-    value.getDefiningOp()->setDiscardableAttr(
-        kWinogradAttr, UnitAttr::get(graph.getContext()));
-    return value;
-  };
   // Such small integers are exact in floats too.
   Builder types(graph.getContext());
   if (inIntegers)
-    taps = mark(graph.castTo(taps, types.getF32Type()));
+    taps = mark(graph.castTo(taps, types.getF32Type()), kWinogradAttr);
   Value sums =
-      mark(graph.create<MatMulOp>(graph.constant(std::move(matrix)), taps));
+      mark(graph.create<MatMulOp>(graph.constant(std::move(matrix)), taps),
+           kWinogradAttr);
   return graph.reshape(
       inIntegers ? graph.castTo(sums, types.getI16Type()) : sums, weights);
 }

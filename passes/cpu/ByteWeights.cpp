@@ -4,22 +4,16 @@
 
 #include "dialects/nn/Constants.h"
 #include "dialects/nn/LargestPair.h"
-#include "lib/machine/DotInstructions.h"
-
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "passes/cpu/WordViews.h"
 
 using namespace mlir;
 using namespace relayout;
 
 std::optional<Tensor> kernel::inspectWeights(StageAnalysis &stage,
                                              SymbolTable &symbols) {
-  auto flat = stage.multipliesBytes()
-                  ? findLoad(stage.factors[1])
-                        .getSource()
-                        .getDefiningOp<memref::ReinterpretCastOp>()
+  auto name = stage.multipliesBytes()
+                  ? findConstant(findLoad(stage.factors[1]).getSource())
                   : nullptr;
-  auto name =
-      flat ? flat.getSource().getDefiningOp<memref::GetGlobalOp>() : nullptr;
   auto global =
       name ? symbols.lookup<memref::GlobalOp>(name.getName()) : nullptr;
   if (!global || !global.getConstantInitValue())
@@ -48,6 +42,14 @@ bool kernel::readsFixedWeights(const OpenNest &nest) {
   return weights.bounds.empty() && isStatic(toShape(sizes));
 }
 
+/// The place in a table that has `entries` along each loop, or 1 for all of it.
+static Linear getTableIndex(const Shape &entries) {
+  Linear index;
+  for (auto [loop, stride] : llvm::enumerate(rowMajorStrides(entries)))
+    index.set(loop, entries[loop] > 1 ? stride : 0);
+  return index;
+}
+
 Tensor kernel::sumWeights(const LoopNest &nest, const Tensor &weights,
                           int64_t factor, Linear &index) {
   const Access &access = nest.accesses[nest.contraction->weights];
@@ -60,8 +62,7 @@ Tensor kernel::sumWeights(const LoopNest &nest, const Tensor &weights,
         (loop >= nest.parallelLoops && loop < terms.size()))
       results[loop] = 1;
   }
-  for (auto [loop, stride] : llvm::enumerate(rowMajorStrides(results)))
-    index.set(loop, results[loop] > 1 ? stride : 0);
+  index = getTableIndex(results);
   Shape offsets;
   forEachIndex(terms, [&](const Shape &term) {
     offsets.push_back(access.address.offset + access.address.change(term));
@@ -105,8 +106,10 @@ static bool staysExact(ArrayRef<int8_t> bytes, int64_t first, int64_t stride,
   return true;
 }
 
-Tensor kernel::findExactSteps(const LoopNest &nest, const Tensor &weights,
-                              const DotInstruction &dot, Linear &index) {
+/// The table of a shortcut. `nest` counts in words, and `dot.steps` divide its
+/// last loop.
+static Tensor findExactSteps(const LoopNest &nest, const Tensor &weights,
+                             const DotInstruction &dot, Linear &index) {
   const Linear &address = nest.accesses[nest.contraction->weights].address;
   Shape entries = nest.extents;
   llvm::append_range(entries, nest.outerExtents);
@@ -118,8 +121,7 @@ Tensor kernel::findExactSteps(const LoopNest &nest, const Tensor &weights,
     else if (address[loop] == 0)
       extent = 1;
   }
-  for (auto [loop, stride] : llvm::enumerate(rowMajorStrides(entries)))
-    index.set(loop, entries[loop] > 1 ? stride : 0);
+  index = getTableIndex(entries);
 
   Tensor table(ElementType::U8, {product(entries)});
   ArrayRef bytes(reinterpret_cast<const int8_t *>(weights.data()),
@@ -139,4 +141,45 @@ Tensor kernel::findExactSteps(const LoopNest &nest, const Tensor &weights,
     ++next;
   });
   return table;
+}
+
+/// Whether the steps of the last loop of `nest` may be taken together.
+static bool canJoinSteps(const OpenNest &nest, int64_t steps) {
+  size_t last = nest.extents.size() - 1;
+  auto isCut = [&](const OpenBound &bound) { return bound.index[last] != 0; };
+  return divideExactly(nest.extents[last], steps) &&
+         nest.accesses[nest.contraction->weights].dependsOn(last) &&
+         llvm::none_of(nest.accesses, [&](const OpenAccess &access) {
+           return llvm::any_of(access.bounds, isCut) ||
+                  llvm::any_of(access.guards, isCut);
+         });
+}
+
+std::optional<kernel::Shortcut>
+kernel::findShortcut(StageAnalysis &stage, const Tensor &weights,
+                     const CpuMachine &machine) {
+  // A tile has about two blocks, and the branch to its slow steps is not always
+  // foreseen.
+  constexpr double kBlocks = 2, kBranchWork = 2;
+  const DotInstruction &exact = *stage.open.contraction->instruction;
+  if (!readsFixedWeights(stage.open) || !stage.open.reduces() || stage.need)
+    return std::nullopt;
+  LoopNest nest = toPlain(stage.open, stage.stage.getTypical());
+  for (const DotInstruction *dot : machine.getDots(ElementType::I8)) {
+    if (dot == &exact)
+      break;
+    if (!dot->largestPair || dot->data != exact.data ||
+        dot->depth != exact.depth ||
+        (dot->steps > 1 && !canJoinSteps(stage.open, dot->steps)))
+      continue;
+    Linear index;
+    Tensor steps = findExactSteps(nest, weights, *dot, index);
+    double share = static_cast<double>(
+                       llvm::count(ArrayRef(steps.data(), steps.size()), 0)) /
+                   static_cast<double>(steps.size());
+    double slow = 1 - std::pow(1 - share, kBlocks);
+    if ((1 - slow) * dot->work + slow * (exact.work + kBranchWork) < exact.work)
+      return Shortcut{dot, std::move(steps), index, share};
+  }
+  return std::nullopt;
 }

@@ -4,7 +4,7 @@
 #define RELAYOUT_PASSES_CPU_BYTEWEIGHTS_H
 
 #include "dialects/kernel/StageAnalysis.h"
-#include "relayout/lib/Tensor.h"
+#include "lib/machine/CpuMachine.h"
 
 namespace relayout::kernel {
 
@@ -22,11 +22,21 @@ bool readsFixedWeights(const OpenNest &nest);
 Tensor sumWeights(const LoopNest &nest, const Tensor &weights, int64_t factor,
                   Linear &index);
 
-/// Where an instruction that may saturate is exact: 1 for each step of the sum
-/// in which it is, for a whole block of results. `index` is set to the place in
-/// that table. `nest` counts in words, and `dot.steps` divide its last loop.
-Tensor findExactSteps(const LoopNest &nest, const Tensor &weights,
-                      const DotInstruction &dot, Linear &index);
+/// A faster instruction than the one that is exact for all the weights.
+struct Shortcut {
+  const DotInstruction *dot;
+  /// At `index`, 1 for each step of the sum in which it is exact for a whole
+  /// block of results.
+  Tensor exactSteps;
+  Linear index;
+  double inexactShare;
+};
+
+/// The first of the machine's instructions that gains, although some steps must
+/// branch to the exact one.
+std::optional<Shortcut> findShortcut(StageAnalysis &stage,
+                                     const Tensor &weights,
+                                     const CpuMachine &machine);
 
 } // namespace relayout::kernel
 

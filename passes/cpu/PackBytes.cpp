@@ -49,60 +49,6 @@ static Value addTable(StageOp stage, Tensor values, StringRef suffix,
   return memref::GetGlobalOp::create(b, type, global.getName());
 }
 
-namespace {
-/// A faster instruction than the one that is exact for all the weights.
-struct Shortcut {
-  const DotInstruction *dot;
-  /// As `findExactSteps` gives them, and the share of the steps that are not.
-  Tensor exactSteps;
-  Linear index;
-  double inexactShare;
-};
-} // namespace
-
-/// Whether the steps of the last loop of `nest` may be taken together.
-static bool canJoinSteps(const OpenNest &nest, int64_t steps) {
-  size_t last = nest.extents.size() - 1;
-  auto isCut = [&](const OpenBound &bound) { return bound.index[last] != 0; };
-  return divideExactly(nest.extents[last], steps) &&
-         nest.accesses[nest.contraction->weights].dependsOn(last) &&
-         llvm::none_of(nest.accesses, [&](const OpenAccess &access) {
-           return llvm::any_of(access.bounds, isCut) ||
-                  llvm::any_of(access.guards, isCut);
-         });
-}
-
-/// The first of the machine's instructions that gains, although some steps must
-/// branch to the exact one.
-static std::optional<Shortcut> findShortcut(StageAnalysis &stage,
-                                            const Tensor &weights,
-                                            const CpuMachine &machine) {
-  // A tile has about two blocks, and the branch to its slow steps is not always
-  // foreseen.
-  constexpr double kBlocks = 2, kBranchWork = 2;
-  const DotInstruction &exact = *stage.open.contraction->instruction;
-  if (!readsFixedWeights(stage.open) || !stage.open.reduces() || stage.need)
-    return std::nullopt;
-  LoopNest nest = toPlain(stage.open, stage.stage.getTypical());
-  for (const DotInstruction *dot : machine.getDots(ElementType::I8)) {
-    if (dot == &exact)
-      break;
-    if (!dot->largestPair || dot->data != exact.data ||
-        dot->depth != exact.depth ||
-        (dot->steps > 1 && !canJoinSteps(stage.open, dot->steps)))
-      continue;
-    Linear index;
-    Tensor steps = findExactSteps(nest, weights, *dot, index);
-    double share = static_cast<double>(
-                       llvm::count(ArrayRef(steps.data(), steps.size()), 0)) /
-                   static_cast<double>(steps.size());
-    double slow = 1 - std::pow(1 - share, kBlocks);
-    if ((1 - slow) * dot->work + slow * (exact.work + kBranchWork) < exact.work)
-      return Shortcut{dot, std::move(steps), index, share};
-  }
-  return std::nullopt;
-}
-
 /// Gives each byte of the data a sign, and makes up for that after the sum:
 ///
 ///   sum x w  =  sum (x - 128) w  +  128 sum w
@@ -202,11 +148,9 @@ protected:
     for (auto function : getOperation().getOps<func::FuncOp>())
       for (StageOp op : findBufferStages(function))
         // A schedule names the loops as they are.
-        if (StageAnalysis stage(op); stage.nest.contraction &&
-                                     (stage.nest.contraction->isOfBytes ||
-                                      stage.nest.contraction->isOfShorts) &&
-                                     !op.getSchedule() &&
-                                     function->hasAttr(kWorkspaceAttr))
+        if (StageAnalysis stage(op);
+            stage.nest.contraction && stage.nest.contraction->narrowWeights &&
+            !op.getSchedule() && function->hasAttr(kWorkspaceAttr))
           pack(stage, machine->limitedToAvx2(limitToAvx2), symbols, views,
                decisions);
     views.eraseReplaced();

@@ -11,7 +11,7 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::kernel;
 
-static memref::GetGlobalOp findConstant(Value buffer) {
+memref::GetGlobalOp kernel::findConstant(Value buffer) {
   auto flat = buffer.getDefiningOp<memref::ReinterpretCastOp>();
   return flat ? flat.getSource().getDefiningOp<memref::GetGlobalOp>() : nullptr;
 }

@@ -31,6 +31,9 @@ private:
   llvm::MapVector<mlir::memref::GlobalOp, mlir::memref::GlobalOp> asBytes;
 };
 
+/// The constant that a stage's `buffer` is, or null.
+mlir::memref::GetGlobalOp findConstant(mlir::Value buffer);
+
 } // namespace relayout::kernel
 
 #endif // RELAYOUT_PASSES_CPU_WORDVIEWS_H

@@ -1,7 +1,7 @@
 //===- RoundActivations.cpp - Keeping 16-bit models in 16 bits ------------===//
 
+#include "dialects/nn/Attributes.h"
 #include "dialects/nn/GraphBuilder.h"
-#include "dialects/nn/NarrowResults.h"
 #include "dialects/nn/OpSupport.h"
 #include "lib/gpu/GpuSchedule.h"
 #include "relayout/passes/Gpu.h"

@@ -18,11 +18,10 @@ using namespace mlir;
 using namespace relayout;
 using namespace relayout::nn;
 
-static bool isCandidate(Operation *op) {
-  return isa<ConvOp, MatMulOp>(op) && !op->hasAttr(kRareAttr) &&
+static bool isCandidate(LayoutOpInterface op) {
+  return isa<ConvOp, MatMulOp>(*op) && !op->hasAttr(kRareAttr) &&
          hasPlainLayouts(op) &&
-         getElementType(op->getOperand(0).getType()) == ElementType::U8 &&
-         getElementType(op->getOperand(1).getType()) == ElementType::I8 &&
+         op.getWorkload().multiplies(ElementType::U8, ElementType::I8) &&
          !isConstant(op->getOperand(0)) && isConstant(op->getOperand(1));
 }
 

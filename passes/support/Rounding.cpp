@@ -3,8 +3,8 @@
 #include "passes/support/Rounding.h"
 
 #include "dialects/interpreter/Interpreter.h"
+#include "dialects/nn/Attributes.h"
 #include "dialects/nn/Constants.h"
-#include "dialects/nn/ExactResults.h"
 #include "dialects/nn/OpSupport.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"

@@ -17,7 +17,7 @@ import numpy as np
 
 from bench.accuracy import find_drift, find_mismatch
 from bench.compiled import Compiled, Library
-from bench.problem import Array, BenchError, Engine, Problem
+from bench.problem import Array, BenchError, Problem
 from bench.timing import take_turn, time_in_turns
 
 if TYPE_CHECKING:
@@ -47,11 +47,8 @@ class Packed(Compiled):
     def compare(self) -> None:
         for name, expected in self.problem.expected.items():
             samples, source = (sample(self.outputs[name]), sample(expected)), self.problem.source
-            # The reference rounds no activation to 16 bits, so we get the tolerance of a peer.
             if mismatch := (
-                find_drift(*samples, sample(source[name]), Engine.source_tolerance)
-                if source
-                else find_mismatch(*samples)
+                find_drift(*samples, sample(source[name])) if source else find_mismatch(*samples)
             ):
                 raise BenchError(f"a sample of output '{name}' is wrong: {mismatch}")
 

@@ -3,8 +3,8 @@
 #include "tools/driver/Verify.h"
 
 #include "dialects/interpreter/Interpreter.h"
+#include "dialects/nn/Attributes.h"
 #include "dialects/nn/GraphBuilder.h"
-#include "dialects/nn/NarrowResults.h"
 #include "passes/emit/LoadedModel.h"
 #include "passes/support/Decisions.h"
 #include "passes/support/Evaluator.h"

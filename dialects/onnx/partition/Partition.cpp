@@ -15,7 +15,7 @@
 
 #include "relayout/dialects/onnx/Partition.h"
 
-#include "dialects/nn/ExactResults.h"
+#include "dialects/nn/Attributes.h"
 #include "dialects/onnx/ReadModel.h"
 #include "dialects/onnx/partition/HostNodes.h"
 #include "dialects/onnx/partition/Trial.h"

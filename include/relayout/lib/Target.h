@@ -66,6 +66,15 @@ struct Workload {
   /// this is null or the op that it would replace.
   mlir::Operation *op = nullptr;
   Place place = Place::Host;
+
+  /// Whether it is a `Conv` or a `MatMul` with factors of these types.
+  bool multiplies(ElementType data, ElementType weights) const {
+    auto getType = [&](size_t operand) {
+      return operand < types.size() ? types[operand] : ElementType::F32;
+    };
+    return (kind == Kind::Conv || kind == Kind::MatMul) && getType(0) == data &&
+           getType(1) == weights;
+  }
 };
 
 /// A change of a tensor's layout, as a target sees it.
@@ -172,8 +181,8 @@ public:
 };
 
 /// The built-in target `x86-avx2`, `x86-avx512`, either with `-vnni`,
-/// `aarch64`, `aarch64-dotprod`, `aarch64-i8mm`, `host`, `cuda`, `opencl` or
-/// `iree`.
+/// `aarch64`, `aarch64-dotprod`, `aarch64-i8mm`, `host`, `cuda`, `opencl`,
+/// `iree`, `iree-avx2` or `iree-avx512`.
 absl::StatusOr<std::shared_ptr<const Target>> getTarget(std::string_view name);
 
 } // namespace relayout

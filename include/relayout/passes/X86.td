@@ -123,7 +123,8 @@ def ApproximateMathPass : Pass<"nn-approximate-math"> {
   let summary = "Expand transcendental functions into polynomials";
   let description = [{
     A step of `--nn-lower-x86-to-llvm`. The polynomials work on whole vectors.
-    Those for `exp` and `erf` are our own, and the rest are upstream's.
+    Those for `exp` and `erf` are our own, and those for `log`, `tanh` and a few
+    more are upstream's. The other functions stay calls of the C library.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::vector::VectorDialect"];

@@ -16,7 +16,7 @@ static LoopNest makeByteProduct(int64_t rows, int64_t depth) {
       .accesses = {{.role = Role::Step, .address = {0, {depth, 0, 4, 1}}},
                    {.role = Role::Step, .address = {0, {0, 4, 64, 1}}},
                    {.role = Role::Store, .address = {0, {16, 1}}}},
-      .contraction = Contraction{.isOfBytes = true}};
+      .contraction = Contraction{.narrowWeights = ElementType::I8}};
   nest.setInstruction(*DotInstruction::find("mul"));
   return nest;
 }
