@@ -12,7 +12,6 @@
 
 #include "lib/Support.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -114,13 +113,9 @@ SmallVector<Value> ProductEmitter::multiplySlab(Value buffer, ValueRange sums) {
                return next;
              });
   // Unrolled, the reads of one step overlap with the arithmetic of the last.
-  auto unroll =
-      LLVM::LoopUnrollAttr::get(b.getContext(), {}, {}, {},
-                                /*full=*/b.getBoolAttr(true), {}, {}, {});
-  results[0].getDefiningOp()->setDiscardableAttr(
-      "loop_annotation",
-      LLVM::LoopAnnotationAttr::get(b.getContext(), {}, {}, {}, unroll, {}, {},
-                                    {}, {}, {}, {}, {}, {}, {}, {}, {}));
+  unrollWholeOrNot(results[0].getDefiningOp(), /*isWhole=*/true);
+  for (Value sum : results)
+    b.computeHere(sum);
   return results;
 }
 

@@ -260,6 +260,8 @@ SmallVector<Value> Slabs::run(ValueRange sums, Multiply multiply) {
         finishCopies(chunks, other);
         return added;
       });
+  // Unrolled, ptxas would start the loads of several rounds, and spill them.
+  unrollWholeOrNot(results[0].getDefiningOp(), /*isWhole=*/false);
   wait();
   return results;
 }

@@ -24,6 +24,18 @@ SmallVector<Point, kGpuLanes> relayout::listLanes(const Point &first,
   return lanes;
 }
 
+void relayout::unrollWholeOrNot(Operation *loop, bool isWhole) {
+  MLIRContext *context = loop->getContext();
+  BoolAttr yes = BoolAttr::get(context, true), none;
+  auto unroll =
+      LLVM::LoopUnrollAttr::get(context, /*disable=*/isWhole ? none : yes, {},
+                                {}, /*full=*/isWhole ? yes : none, {}, {}, {});
+  loop->setDiscardableAttr(
+      "loop_annotation",
+      LLVM::LoopAnnotationAttr::get(context, {}, {}, {}, unroll, {}, {}, {}, {},
+                                    {}, {}, {}, {}, {}, {}, {}));
+}
+
 ThreadBuilder::ThreadBuilder(KernelFunction &function,
                              const StageAnalysis &stage, ValueRange operands,
                              Block::iterator end)
@@ -137,6 +149,15 @@ Value ThreadBuilder::multiplyWords(Value data, Value weights, Value sum) {
   return NVVM::DotAccumulate4WayOp::create(
       *this, sum.getType(), first, NVVM::DotAccumulateType::UNSIGNED, second,
       NVVM::DotAccumulateType::SIGNED, sum);
+}
+
+void ThreadBuilder::computeHere(Value value) {
+  if (device.architecture == 0)
+    return;
+  LLVM::InlineAsmOp::create(
+      *this, Type(), value, "", value.getType().isF32() ? "f" : "r",
+      /*has_side_effects=*/true, /*is_align_stack=*/false,
+      LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr());
 }
 
 Point ThreadBuilder::getOrigin() const {

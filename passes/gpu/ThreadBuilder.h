@@ -66,6 +66,9 @@ public:
   /// Adds the products of 4 unsigned bytes and 4 signed ones to `sum`.
   mlir::Value multiplyWords(mlir::Value data, mlir::Value weights,
                             mlir::Value sum);
+  /// On CUDA, keeps LLVM from moving the arithmetic of a 32-bit `value` down to
+  /// its use. All that it has read before a barrier would wait in registers.
+  void computeHere(mlir::Value value);
 
   Point getOrigin() const;
   /// Moves `point` to the `number`th position of `loops` in row-major order. A
@@ -127,6 +130,9 @@ private:
 /// The `count` lanes from `first` along `loop`, or just `first`.
 llvm::SmallVector<Point, kGpuLanes> listLanes(const Point &first, size_t loop,
                                               int64_t count);
+
+/// Tells LLVM and ptxas what to do with an `scf.for`.
+void unrollWholeOrNot(mlir::Operation *loop, bool isWhole);
 
 /// Emits the body of a kernel.
 void emitBody(ThreadBuilder &b, const GpuSchedule &schedule);

@@ -103,6 +103,18 @@ def test_main_loop_reuses_its_loads(
     assert loop.count("fma.rn.f32") > 64
 
 
+def test_a_short_sum_is_not_put_off_past_its_barrier(relayout: Program, tmp_path: Path) -> None:
+    """Its stores are guarded. Moved down to them, it would keep its whole slab in registers."""
+    model = make_model("float[1,T,24] x", "y = MatMul(x, w)", w=(24, 72))
+    ptx = emit_ptx(relayout, save(model, tmp_path), tmp_path).read_text()
+    assert 0 < ptx.rindex("fma.rn") < ptx.rindex("bar.sync")
+
+
+def test_the_loop_over_slabs_stays_a_loop(relayout: Program, tmp_path: Path) -> None:
+    model = make_model("float[512,128] x", "y = MatMul(x, w)", w=(128, 512))
+    assert '.pragma "nounroll"' in emit_ptx(relayout, save(model, tmp_path), tmp_path).read_text()
+
+
 def test_loads_on_a_turing_device_by_default(relayout: Program, tmp_path: Path) -> None:
     flags = ["--target=cuda", "--emit=ptx", "-o", "-"]
     assert ".target sm_75" in relayout("compile", save_kind("pool", tmp_path), *flags).stdout
