@@ -3,6 +3,7 @@
 #include "lib/cpu/Legality.h"
 
 #include "lib/cpu/Estimator.h"
+#include "lib/cpu/JoinedRows.h"
 
 #include "absl/strings/str_join.h"
 
@@ -81,4 +82,22 @@ absl::Status relayout::checkSchedule(const LoopNest &nest,
                           "] is no permutation of the ", nest.parallelLoops,
                           " parallel loops"));
   return status.ok() ? checkTile(nest, schedule, machine) : status;
+}
+
+absl::StatusOr<LoopNest>
+relayout::findScheduledNest(const OpenNest &open, const LoopNest &typical,
+                            const Schedule &schedule,
+                            const CpuMachine &machine) {
+  if (!schedule.joinsRows) {
+    absl::Status status = checkSchedule(typical, schedule, machine);
+    return status.ok() ? absl::StatusOr<LoopNest>(typical) : status;
+  }
+  absl::StatusOr<JoinedRows> rows = JoinedRows::find(open);
+  if (!rows.ok())
+    return rows.status();
+  LoopNest flat = rows->flatten(typical);
+  absl::Status status = checkSchedule(flat, schedule, machine);
+  if (status.ok())
+    status = rows->check(open, schedule);
+  return status.ok() ? absl::StatusOr<LoopNest>(flat) : status;
 }

@@ -12,6 +12,13 @@ namespace relayout {
 absl::Status checkSchedule(const LoopNest &nest, const Schedule &schedule,
                            const CpuMachine &machine);
 
+/// The same for a schedule that may join the rows of `open`. It gives the nest
+/// that the schedule divides, at the `typical` sizes.
+absl::StatusOr<LoopNest> findScheduledNest(const OpenNest &open,
+                                           const LoopNest &typical,
+                                           const Schedule &schedule,
+                                           const CpuMachine &machine);
+
 } // namespace relayout
 
 #endif // RELAYOUT_LIB_CPU_LEGALITY_H

@@ -4,6 +4,7 @@
 
 #include "lib/cpu/Candidates.h"
 #include "lib/cpu/Legality.h"
+#include "lib/cpu/OpenSchedules.h"
 #include "lib/gpu/GpuSearch.h"
 
 using namespace relayout;
@@ -12,9 +13,11 @@ using Schedules = std::vector<AnySchedule>;
 absl::Status ScheduleSpace::check(const AnySchedule &schedule) const {
   const auto *choice = std::get_if<GpuChoice>(&schedule);
   if (const auto *cpu = std::get_if<CpuWork>(&work))
-    return choice ? invalid("it is for a GPU")
-                  : checkSchedule(cpu->nest, std::get<Schedule>(schedule),
-                                  cpu->machine);
+    return choice
+               ? invalid("it is for a GPU")
+               : findScheduledNest(cpu->open, cpu->nest,
+                                   std::get<Schedule>(schedule), cpu->machine)
+                     .status();
   return choice ? makeGpuSchedule(std::get<GpuWork>(work), *choice).status()
                 : invalid("it is for a processor");
 }
@@ -30,6 +33,12 @@ Schedules ScheduleSpace::listTiles(size_t count) const {
   if (const auto *cpu = std::get_if<CpuWork>(&work)) {
     std::vector<Schedule> all =
         listTileCandidates(cpu->nest, cpu->machine, count);
+    if (Schedule analytic =
+            chooseOpenSchedule(cpu->open, cpu->nest, cpu->machine);
+        analytic.str() != all.front().str()) {
+      all.insert(all.begin(), analytic);
+      all.resize(std::min(all.size(), count + 1));
+    }
     return {all.begin(), all.end()};
   }
   // A GPU's estimates have not been checked, so these lie well apart.
@@ -45,8 +54,12 @@ Schedules ScheduleSpace::listTiles(size_t count) const {
 Schedules ScheduleSpace::listVariants(const AnySchedule &base,
                                       size_t count) const {
   if (const auto *cpu = std::get_if<CpuWork>(&work)) {
+    const auto &own = std::get<Schedule>(base);
     std::vector<Schedule> all = relayout::listVariants(
-        cpu->nest, std::get<Schedule>(base), cpu->machine, count);
+        *findScheduledNest(cpu->open, cpu->nest, own, cpu->machine), own,
+        cpu->machine, count);
+    std::erase_if(all,
+                  [&](const Schedule &other) { return !check(other).ok(); });
     return {all.begin(), all.end()};
   }
   Schedules near;

@@ -14,6 +14,8 @@ using AnySchedule = std::variant<Schedule, GpuChoice>;
 struct CpuWork {
   LoopNest nest;
   CpuMachine machine;
+  /// What `nest` is typical of. It may be left out if its sizes are fixed.
+  OpenNest open = {};
 };
 
 /// Those of one kernel on one target.

@@ -214,6 +214,6 @@ void UseWinogradPass::runOnOperation() {
     decisions.made(op.getLoc(), compare(choices[chosen], choices[0]));
     PlainBuilder graph(rewriter, op);
     graph.replace(WinogradTiles(op.getWorkload(), choices[chosen].tile)
-                      .build(graph, op, result));
+                      .build(graph, op, result, *machine));
   }
 }

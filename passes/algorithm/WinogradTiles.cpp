@@ -214,9 +214,9 @@ Value WinogradTiles::transformKernel(PlainBuilder &graph, Value kernel) const {
       inIntegers ? graph.castTo(sums, types.getI16Type()) : sums, weights);
 }
 
-Value WinogradTiles::build(PlainBuilder &graph, ConvOp op,
-                           const Sizes &sizes) const {
-  Value isSmall = buildIsSmall(graph, sizes);
+Value WinogradTiles::build(PlainBuilder &graph, ConvOp op, const Sizes &sizes,
+                           const Target &target) const {
+  Value isSmall = buildIsSmall(graph, sizes, target);
   auto fast = [&] { return buildTiles(graph, op, sizes, isSmall); };
   if (!inIntegers)
     return WinogradGuard(conv, tile).build(graph, op, isSmall, fast);
@@ -226,10 +226,25 @@ Value WinogradTiles::build(PlainBuilder &graph, ConvOp op,
                        fast);
 }
 
+/// The rows of a product that take as long as the reading of its weights.
+static int64_t countRowsForEachRead(const Target &target) {
+  // A target prices weights from main memory, but a cache often holds them.
+  constexpr double kShareFromMemory = 0.5;
+  constexpr int64_t kSide = 512;
+  auto getCost = [&](int64_t rows) {
+    return getLeastCost(
+        target, {.kind = Workload::Kind::MatMul,
+                 .shapes = {{rows, kSide}, {kSide, kSide}, {rows, kSide}},
+                 .name = MatMulOp::getOperationName().str()});
+  };
+  double rows = kShareFromMemory * kSide * getCost(1) / getCost(kSide);
+  return rows < kSide ? std::llround(rows) : 0;
+}
+
 /// An open image may be so small that most of its tiles is padding, or that the
 /// enlarged weights take longer to read than the direct sum to compute.
-Value WinogradTiles::buildIsSmall(PlainBuilder &graph,
-                                  const Sizes &sizes) const {
+Value WinogradTiles::buildIsSmall(PlainBuilder &graph, const Sizes &sizes,
+                                  const Target &target) const {
   Size pixels = product(llvm::drop_begin(sizes, kFirstSpatialAxis));
   if (pixels.isConstant())
     return nullptr;
@@ -239,10 +254,9 @@ Value WinogradTiles::buildIsSmall(PlainBuilder &graph,
                          static_cast<double>(limit));
   };
   auto taps = static_cast<int64_t>(countTaps(transformed));
-  // Reading a weight takes about as long as this many products with it.
-  constexpr int64_t kProductsForEachRead = 14;
-  int64_t fewest =
-      kProductsForEachRead * product(weights) / product(conv.shapes[1]);
+  int64_t fewest = std::max(product(tile) * 3 / 2,
+                            countRowsForEachRead(target) * product(weights) /
+                                product(conv.shapes[1]));
   return graph.create<MaxOp>(isBelow(pixels, points / taps + 1),
                              isBelow(sizes[0] * pixels, fewest));
 }

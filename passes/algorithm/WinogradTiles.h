@@ -25,14 +25,15 @@ public:
   double estimate(const Target &target) const;
   /// The bytes of the transformed weights, which are kept beside the filter.
   int64_t getGrowth() const;
-  mlir::Value build(PlainBuilder &graph, nn::ConvOp op,
-                    const Sizes &sizes) const;
+  mlir::Value build(PlainBuilder &graph, nn::ConvOp op, const Sizes &sizes,
+                    const Target &target) const;
 
 private:
   mlir::Value buildTiles(PlainBuilder &graph, nn::ConvOp op, const Sizes &sizes,
                          mlir::Value isSmall) const;
   /// Whether a run has too few results to gain. Null if their count is fixed.
-  mlir::Value buildIsSmall(PlainBuilder &graph, const Sizes &sizes) const;
+  mlir::Value buildIsSmall(PlainBuilder &graph, const Sizes &sizes,
+                           const Target &target) const;
   mlir::Value readData(PlainBuilder &graph, nn::ConvOp op,
                        const Sizes &sizes) const;
   mlir::Value splitPhases(PlainBuilder &graph, mlir::Value value,

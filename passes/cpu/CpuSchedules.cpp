@@ -17,24 +17,6 @@ FailureOr<CpuMachine> kernel::findMachine(Location loc, StringRef target) {
   return *machine;
 }
 
-/// The nest that `schedule` is for, unless it cannot work.
-static absl::StatusOr<LoopNest> findNest(const StageAnalysis &stage,
-                                         const Schedule &schedule,
-                                         const CpuMachine &machine) {
-  LoopNest nest = stage.nest;
-  absl::StatusOr<JoinedRows> rows = JoinedRows::find(stage.open);
-  if (schedule.joinsRows && !rows.ok())
-    return rows.status();
-  if (schedule.joinsRows)
-    nest = rows->flatten(nest);
-  absl::Status status = checkSchedule(nest, schedule, machine);
-  if (status.ok() && schedule.joinsRows)
-    status = rows->check(stage.open, schedule);
-  if (!status.ok())
-    return status;
-  return nest;
-}
-
 void kernel::setSchedule(const StageAnalysis &stage, const Schedule &schedule,
                          const CpuMachine &machine) {
   StageOp op = stage.stage;
@@ -62,7 +44,8 @@ FailureOr<CpuSchedule> kernel::getCpuSchedule(const StageAnalysis &stage) {
                     .chunk = attr.getChunk(),
                     .order = {attr.getOrder().begin(), attr.getOrder().end()},
                     .joinsRows = attr.getJoinsRows()};
-  absl::StatusOr<LoopNest> nest = findNest(stage, schedule, *machine);
+  absl::StatusOr<LoopNest> nest =
+      findScheduledNest(stage.open, stage.nest, schedule, *machine);
   if (!nest.ok())
     return op.emitOpError("cannot be scheduled so: ")
            << messageOf(nest.status());

@@ -113,8 +113,9 @@ protected:
       if (op.getSchedule() || op.getSequential())
         continue;
       StageAnalysis stage(op);
-      if (auto tuned = table->find(getWorkloadKey(describe(stage)),
-                                   {CpuWork{stage.nest, *machine}})) {
+      if (auto tuned =
+              table->find(getWorkloadKey(describe(stage)),
+                          {CpuWork{stage.nest, *machine, stage.open}})) {
         setSchedule(stage, std::get<Schedule>(*tuned), *machine);
         op.setTuned(true);
       }

@@ -39,6 +39,8 @@ std::string relayout::formatRecord(const Record &record) {
       json.attribute("tile", cpu->tile);
       json.attribute("chunk", cpu->chunk);
       json.attribute("order", cpu->order);
+      if (cpu->joinsRows)
+        json.attribute("joins_rows", true);
     } else {
       const auto &[kind, sizes] = std::get<GpuChoice>(record.schedule);
       json.attribute("kind", StringRef(GpuChoice::getName(kind)));
@@ -88,7 +90,8 @@ static bool mapSchedule(json::ObjectMapper &fields, json::Path path,
   if (kind.empty()) {
     auto &cpu = schedule.emplace<Schedule>();
     return fields.map("lanes", cpu.lanes) && fields.map("tile", cpu.tile) &&
-           fields.map("chunk", cpu.chunk) && fields.map("order", cpu.order);
+           fields.map("chunk", cpu.chunk) && fields.map("order", cpu.order) &&
+           fields.mapOptional("joins_rows", cpu.joinsRows);
   }
   std::optional<GpuChoice::Kind> known = GpuChoice::findKind(kind);
   if (!known) {

@@ -220,3 +220,25 @@ def test_any_legal_record_gives_right_results(relayout, records, tmp_path, case,
     expected = [read_tensor(path) for path in find_tensors(CASES / case, "output")]
     skipped = "skipping an illegal schedule"
     check_model(relayout, TARGET, model, inputs, expected, tmp_path, *flags, warning=skipped)
+
+
+def test_open_rows_stay_joined(relayout: Program, tmp_path: Path) -> None:
+    """Where no candidate wins, the record holds the schedule that the kernel had anyway."""
+    skip_unless_host_runs(TARGET)
+    body = "a = Conv(x, u) b = Conv<strides=[2,2], pads=[1,1,1,1]>(a, v) y = Conv(b, w)"
+    weights = {"u": (32, 4, 1, 1), "v": (32, 32, 3, 3), "w": (8, 32, 1, 1)}
+    model = save(make_model("float[N,4,H,W] x", body, **weights), tmp_path)
+    flags = [*FLAGS, "--typical-shape=x=1x4x12x12"]
+
+    def explain(*more: str) -> dict[str, str]:
+        done = relayout("explain", model, "--json", *flags, *more)
+        assert done.stderr == ""
+        return {call["workload"]: call["schedule"] for call in json.loads(done.stdout)["calls"]}
+
+    untuned, path = explain(), tmp_path / "records.jsonl"
+    (joined,) = (workload for workload, text in untuned.items() if "rows joined" in text)
+    relayout("tune", model, *flags, "--keep-open", f"--records={path}")
+    records = {each["workload"]: each for each in map(json.loads, path.read_text().splitlines())}
+    record, tuned = records[joined], explain(f"--records={path}")[joined]
+    assert record.get("joins_rows", False) == ("rows joined" in tuned)
+    assert tuned == untuned[joined] or record["seconds"] < record["analytic_seconds"]

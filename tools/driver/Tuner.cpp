@@ -41,7 +41,7 @@ static ScheduleSpace getSpace(const kernel::StageAnalysis &stage,
                               const CompileOptions &options) {
   if (absl::StatusOr<CpuMachine> machine = CpuMachine::get(options.target);
       machine.ok())
-    return {CpuWork{stage.nest, *machine}};
+    return {CpuWork{stage.nest, *machine, stage.open}};
   int64_t limit = options.gpuThreads ? options.gpuThreads : kMaxGpuThreads;
   return {kernel::getGpuWork(
       stage, *kernel::getBlockLimit(stage.stage->getLoc(), limit))};
