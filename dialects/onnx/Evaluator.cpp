@@ -87,6 +87,12 @@ LogicalResult Evaluator::record(Operation *op, SizeAnalysis &analysis) {
     return success();
   }
   OperandRange data = getDataOperands(op);
+  // Lists of sizes may be joined, padded and summed when empty. What other ops
+  // make of no elements is for `removeEmptyOps` to say.
+  auto reduction = dyn_cast<ReduceOp>(op);
+  if (llvm::any_of(data, isEmpty) && !isa<ConcatOp, PadOp>(op) &&
+      !(reduction && reduction.getKind() == ReduceKind::Sum))
+    return success();
   if (llvm::all_of(op->getOperands(), [&](Value x) { return isKnown(x); })) {
     if (product(getShape(result)) <= kMaxEvaluatedElements)
       known.insert(result);

@@ -272,9 +272,10 @@ bool TileEmitter::takesTwoSteps(Value scalar) const {
   // The limit on the weights holds for an even step with the next. Tiles that
   // differ in size would start at odd ones.
   auto dot = scalar.getDefiningOp<DotOp>();
+  if (!dot || dot.getInstruction().steps != 2 || !plan.stage.nest.reduces())
+    return false;
   int64_t unrolled = plan.schedule.tile.back();
-  return dot && dot.getInstruction().steps == 2 && unrolled % 2 == 0 &&
-         scope.loops.back().steps == unrolled &&
+  return unrolled % 2 == 0 && scope.loops.back().steps == unrolled &&
          plan.stage.nest.extents.back() % unrolled == 0;
 }
 

@@ -179,12 +179,15 @@ Value Slabs::fetch(const Copy &copy, Value start) {
   // Elements that stay within the innermost loop share most of their address.
   size_t along = tiled.getLineLoops(factor).loops.back();
   int64_t lanes = std::gcd(b.nest.extents[along].getKnownDivisor(), count);
+  // Past the end, a load itself gives its padding.
+  auto load = factor.scalar.getDefiningOp<kernel::LoadOp>();
+  bool givesZero = load && load.getFill().value_or(zero) == zero;
   SmallVector<Value> parts;
   for (int64_t first = 0; first < count; first += lanes)
     for (const Point &point :
          listLanes(locate(copy, start, first, lanes), along, lanes))
-      parts.push_back(
-          choose(point.isInside, b.evaluate(factor.scalar, point)[0], zero));
+      parts.push_back(choose(givesZero ? Value() : point.isInside,
+                             b.evaluate(factor.scalar, point)[0], zero));
   return vector::FromElementsOp::create(b, chunk, parts);
 }
 

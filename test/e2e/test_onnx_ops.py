@@ -104,6 +104,13 @@ MODELS = {
     "empty_slice_joins_nothing": make_model(
         X, "e = Slice(x, i, i, i) y = Concat<axis=1>(e, x, x)", i=[1]
     ),
+    "integers_of_an_empty_slice": make_model(
+        X,
+        """e = Slice(x, i, i, i) c = Cast<to=6>(e) u = Cast<to=2>(e)
+           y = ReduceMax(c, i) z = ReduceMin(u, i)""",
+        "y, z",
+        i=[1],
+    ),
     "reshape_allowzero": make_model(X, "y = Reshape<allowzero=1>(x, s)", s=[8, -1]),
     "rank_6": make_model(
         "float[2,3,2,3,2,4] x", "t = Transpose<perm=[0,3,5,1,4,2]>(x) y = Add(t, b)", b=(4, 1, 2, 1)

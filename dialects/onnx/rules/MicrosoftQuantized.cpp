@@ -98,7 +98,7 @@ static LogicalResult importQuantizedConcat(Node &node, SizedBuilder &graph) {
       node, graph, Composer(node, graph)("Concat", parts, Setting{"axis"}), 0);
 }
 
-static LogicalResult importGemm(Node &node, SizedBuilder &graph) {
+static LogicalResult importQuantizedGemm(Node &node, SizedBuilder &graph) {
   if (failed(checkPresent(node, {3, 4})))
     return failure();
   Value lhs = dequantize(node, graph, 0);
@@ -206,7 +206,7 @@ static LogicalResult importMatMulNBits(Node &node, SizedBuilder &graph) {
 ArrayRef<Rule> importer::getMicrosoftQuantizedRules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"MatMulNBits", 1, 3, importMatMulNBits},
-      {"QGemm", 1, 2, importGemm},
+      {"QGemm", 1, 2, importQuantizedGemm},
       {"QLinearAdd", 1, 2, importBinary<AddOp>},
       {"QLinearAveragePool", 1, 2, importPool},
       {"QLinearConcat", 1, 5, importQuantizedConcat},
