@@ -72,9 +72,9 @@ func.func @groups_of_two(%x: !x, %w: tensor<16x2x1xsi8>) -> !y {
 // One instruction is the whole stage, which then has no loop at all.
 // CHECK-LABEL: func @one_word
 // CHECK: kernel.dot
-func.func @one_word(%x: tensor<1x4x1xi8>) -> tensor<1x1x1xi32> {
-  %w = arith.constant dense<[[[1], [-2], [3], [4]]]> : tensor<1x4x1xsi8>
+func.func @one_word(%x: tensor<1x4xi8>) -> tensor<1x1xi32> {
+  %w = arith.constant dense<[[1], [-2], [3], [4]]> : tensor<4x1xsi8>
   // expected-remark@+1 {{by vpmaddubsw}}
-  %y = nn.conv %x, %w : (tensor<1x4x1xi8>, tensor<1x4x1xsi8>) -> tensor<1x1x1xi32>
-  return %y : tensor<1x1x1xi32>
+  %y = nn.matmul %x, %w : (tensor<1x4xi8>, tensor<4x1xsi8>) -> tensor<1x1xi32>
+  return %y : tensor<1x1xi32>
 }
