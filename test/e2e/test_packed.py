@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bench.make_quantized import to_f16
+from bench.make_quantized import to_int8
 from devtool.install import TORCH_PYTHON
 from graphs import make_model, save
 from support import CASES, ROOT, Program
@@ -40,9 +40,9 @@ def test_checks_tensor_cores_by_the_source(
 ) -> None:
     body = "p = MatMul(x, w) r = Relu(p) y = MatMul(r, w)"
     source = save(make_model("float[32,64] x", body, "float[32,64] y", w=(64, 64)), tmp_path)
-    to_f16(source, half := source.with_stem("layers_f16"))
+    to_int8(source, quantized := source.with_stem("layers_int8"))
     source.rename(source.with_stem("layers"))
-    pack(relayout, tmp_path / "packed", monkeypatch, half, "--target=cuda")
+    pack(relayout, tmp_path / "packed", monkeypatch, quantized, "--target=cuda")
     done = Program(Path(sys.executable))(tmp_path / "packed", "--seconds=0")
     assert "1 of 1 are right" in done.stdout
 
