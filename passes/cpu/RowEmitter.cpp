@@ -79,6 +79,7 @@ void RowEmitter::enterTile(LoopScope &scope, AffineExpr first, int64_t count) {
     rest = quotient;
   }
   Value zero = invariants.getValue(0);
+  // `buildRowPart` inserts after this op, and so after all of a row's indices.
   indices[0] = arith::AddIOp::create(b, rest, zero);
   scope.rows = {loops, first, {indices}};
   scope.loops[loops.back()].steps = count;
