@@ -126,6 +126,10 @@ void StageAnalysis::findContraction() {
   if (!dot && !areBytes(data, weights) &&
       (areBytes(weights, data) || getPlace(weights) < getPlace(data)))
     std::swap(data, weights);
+  // Only the weights may be made of more than their load, and not of the data.
+  if (findWord(data).second ||
+      (findWord(weights).second && !findLoad(data)->hasOneUse()))
+    return;
   open.contraction = {.data = getPlace(data),
                       .weights = getPlace(weights),
                       .unpackWork = findWord(weights).second};

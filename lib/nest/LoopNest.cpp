@@ -153,8 +153,20 @@ Contraction::Axis BasicLoopNest<T>::getAxis(size_t loop) const {
   using enum Contraction::Axis;
   if (loop >= parallelLoops)
     return Depth;
-  bool movesData = accesses[contraction->data].variesAlong(loop);
-  if (movesData == accesses[contraction->weights].variesAlong(loop))
+  const BasicAccess<T> &data = accesses[contraction->data];
+  auto movesScale = [&](const BasicAccess<T> &access) {
+    return &access != &data && access.role == BasicAccess<T>::Role::Step &&
+           access.variesAlong(loop);
+  };
+  auto movesField = [&](const BasicLinear<T> &index) {
+    return index[loop] != 0;
+  };
+  bool movesData = data.variesAlong(loop),
+       movesWeights = accesses[contraction->weights].variesAlong(loop) ||
+                      (contraction->unpackWork &&
+                       (std::ranges::any_of(accesses, movesScale) ||
+                        std::ranges::any_of(indices, movesField)));
+  if (movesData == movesWeights)
     return Batch;
   return movesData ? Row : Column;
 }

@@ -31,6 +31,15 @@ ushort to_bf16(float x) {
   uint bits = as_uint(x);
   return isnan(x) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
+
+// In a loop that may not be entered, PoCL lets all threads follow the first
+// through a branch that is right beside a barrier.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define APART { volatile int unused = 0; }
+#else
+#define APART
+#endif
+#define SYNCHRONIZE APART barrier(CLK_LOCAL_MEM_FENCE); APART
 )";
 
 /// Integers are unsigned, so that they wrap.
@@ -133,7 +142,7 @@ static StringRef getForm(Operation *op) {
       .Case("memref.store", "$1[$2] = $0")
       .Case("gpu.thread_id", "get_local_id(0)")
       .Case("gpu.block_id", "get_group_id(0)")
-      .Case("gpu.barrier", "barrier(CLK_LOCAL_MEM_FENCE)")
+      .Case("gpu.barrier", "SYNCHRONIZE")
       .Case("gpu.return", "return")
       .Default("");
 }

@@ -81,6 +81,19 @@ def test_attention_is_one_kernel(relayout: Program, tmp_path: Path, keys: int, t
     check_against_reference(relayout, target, save(model, tmp_path), tmp_path)
 
 
+@pytest.mark.parametrize("target", ["cuda", "opencl"])
+def test_attention_of_open_length_finds_the_largest_score(
+    relayout: Program, tmp_path: Path, target: str
+) -> None:
+    """Any other would give the same softmax, unless the scores are so far apart."""
+    model = make_model(
+        "float[2,T,64] q, float[2,64,T] k, float[2,T,64] v",
+        "s = MatMul(q, k) m = Mul(s, scale) p = Softmax<axis=2>(m) y = MatMul(p, v)",
+        scale=np.float32(10),
+    )
+    check_against_reference(relayout, target, save(model, tmp_path), tmp_path, 21, "--keep-open")
+
+
 @pytest.mark.parametrize("name", sorted(path.parent.name for path in CASES.glob("*/model.onnx")))
 def test_case_assembles(relayout: Program, tmp_path: Path, name: str) -> None:
     assemble(emit_ptx(relayout, CASES / name / "model.onnx", tmp_path), "sm_75")

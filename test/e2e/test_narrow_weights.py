@@ -22,11 +22,11 @@ def make_scales(*shape):
     return RANDOM.uniform(-0.02, 0.02, shape)
 
 
-def n_bits(rows, bits, operands="", depth=DEPTH, **weights):
+def n_bits(rows, bits, operands="", depth=DEPTH, blocks=BLOCKS, **weights):
     attributes = f"K={depth}, N={COLUMNS}, bits={bits}, block_size={BLOCK}"
     body = f"y = com.microsoft.MatMulNBits<{attributes}>(x, w, s{operands})"
-    weights["w"] = make_bytes(COLUMNS, BLOCKS, BLOCK * bits // 8)
-    model = make_model(f"float[{rows},{depth}] x", body, s=make_scales(COLUMNS * BLOCKS), **weights)
+    weights["w"] = make_bytes(COLUMNS, blocks, BLOCK * bits // 8)
+    model = make_model(f"float[{rows},{depth}] x", body, s=make_scales(COLUMNS * blocks), **weights)
     model.opset_import.add(domain="com.microsoft", version=1)
     return model
 
@@ -90,6 +90,16 @@ def test_other_targets(relayout, tmp_path, name):
     shape = "x".join(map(str, data[0][0].shape))
     library = build(relayout, model, "aarch64", tmp_path, f"--input-shape=x={shape}")
     check(library, "aarch64", *data)
+
+
+@pytest.mark.parametrize("target", ["cuda", "opencl"])
+@pytest.mark.parametrize(
+    ("rows", "bits", "blocks"), [(1, 4, 13), (8, 4, 13), (8, 4, 31), (5, 8, 47), (16, 2, 61)]
+)
+def test_a_gpu_splits_long_sums(relayout, tmp_path, target, rows, bits, blocks):
+    """A prime number of blocks makes the fields of a word the loop that divides best."""
+    model = save(n_bits(str(rows), bits, blocks=blocks, depth=blocks * BLOCK), tmp_path)
+    check_model(relayout, target, model, *run_reference(model, 1), tmp_path)
 
 
 def shorten(model):

@@ -53,6 +53,17 @@ TEST(Contraction, SortsItsLoops) {
   EXPECT_EQ(nest.getAxis(0), Batch);
 }
 
+TEST(Contraction, CountsFieldsAndScalesAsWeights) {
+  LoopNest words = makeByteProduct(8, 64);
+  words.contraction->unpackWork = 4;
+  EXPECT_EQ(words.getAxis(0), Contraction::Axis::Row);
+  LoopNest fields = words, scales = words;
+  fields.indices.push_back(Linear::variable(0));
+  EXPECT_EQ(fields.getAxis(0), Contraction::Axis::Batch);
+  scales.accesses.push_back({Access::Role::Step, 3, Linear::variable(0)});
+  EXPECT_EQ(scales.getAxis(0), Contraction::Axis::Batch);
+}
+
 TEST(Contraction, TakesTheBestInstructionThatIsExact) {
   LoopNest nest = makeByteProduct(8, 64);
   EXPECT_EQ(choose(nest, "x86-avx2-vnni"), "vpdpbusd");
