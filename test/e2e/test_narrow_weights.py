@@ -22,11 +22,11 @@ def make_scales(*shape):
     return RANDOM.uniform(-0.02, 0.02, shape)
 
 
-def n_bits(rows, bits, operands="", depth=DEPTH, blocks=BLOCKS, **weights):
-    attributes = f"K={depth}, N={COLUMNS}, bits={bits}, block_size={BLOCK}"
+def n_bits(rows, bits, operands="", depth=DEPTH, blocks=BLOCKS, columns=COLUMNS, **weights):
+    attributes = f"K={depth}, N={columns}, bits={bits}, block_size={BLOCK}"
     body = f"y = com.microsoft.MatMulNBits<{attributes}>(x, w, s{operands})"
-    weights["w"] = make_bytes(COLUMNS, blocks, BLOCK * bits // 8)
-    model = make_model(f"float[{rows},{depth}] x", body, s=make_scales(COLUMNS * blocks), **weights)
+    weights["w"] = make_bytes(columns, blocks, BLOCK * bits // 8)
+    model = make_model(f"float[{rows},{depth}] x", body, s=make_scales(columns * blocks), **weights)
     model.opset_import.add(domain="com.microsoft", version=1)
     return model
 
@@ -94,11 +94,13 @@ def test_other_targets(relayout, tmp_path, name):
 
 @pytest.mark.parametrize("target", ["cuda", "opencl"])
 @pytest.mark.parametrize(
-    ("rows", "bits", "blocks"), [(1, 4, 13), (8, 4, 13), (8, 4, 31), (5, 8, 47), (16, 2, 61)]
+    ("rows", "bits", "blocks", "columns"),
+    [(1, 4, 13, 250), (4, 4, 13, 1024), (8, 4, 13, 1024), (8, 4, 31, 2048), (5, 8, 47, 1024)],
 )
-def test_a_gpu_splits_long_sums(relayout, tmp_path, target, rows, bits, blocks):
+def test_a_gpu_splits_long_sums(relayout, tmp_path, target, rows, bits, blocks, columns):
     """A prime number of blocks makes the fields of a word the loop that divides best."""
-    model = save(n_bits(str(rows), bits, blocks=blocks, depth=blocks * BLOCK), tmp_path)
+    graph = n_bits(str(rows), bits, depth=blocks * BLOCK, blocks=blocks, columns=columns)
+    model = save(graph, tmp_path)
     check_model(relayout, target, model, *run_reference(model, 1), tmp_path)
 
 
