@@ -30,12 +30,10 @@ absl::StatusOr<JoinedRows> JoinedRows::find(const OpenNest &nest) {
   JoinedRows rows{loops, nest.extents.size(), 1};
   for (; rows.firstOfRun > nest.parallelLoops; --rows.firstOfRun) {
     size_t loop = rows.firstOfRun - 1;
-    auto cuts = [&](const OpenBound &bound) { return bound.index[loop] != 0; };
     Size reach = data.address[loop] * (nest.extents[loop] - 1);
     if (!reach.isConstant() || !isAtMost(0, reach) ||
         !isAtMost(reach + rows.paddingElements, kMostPaddingElements) ||
-        std::ranges::any_of(data.bounds, cuts) ||
-        std::ranges::any_of(data.guards, cuts))
+        data.isCutAlong(loop))
       break;
     rows.paddingElements += reach.getConstantPart();
   }

@@ -146,15 +146,10 @@ relayout::findSharedFactor(const LoopNest &nest, const Schedule &schedule,
   bool isWhole = nest.extents[last] <= kMostTaps;
   int64_t count = isWhole ? nest.extents[last]
                           : std::gcd(nest.extents[last], machine.lanes);
-  auto isCut = [&](const Access *factor) {
-    auto cuts = [&](const Bound &bound) { return bound.index[last] != 0; };
-    return std::ranges::any_of(factor->bounds, cuts) ||
-           std::ranges::any_of(factor->guards, cuts);
-  };
   for (auto [factor, other] : {std::pair(data, weights), {weights, data}})
     if (count > 1 && factor->address[last] == 1 &&
-        isBroadcast(*factor, schedule.lanes) && (isWhole || !isCut(factor)) &&
-        !isCut(other))
+        isBroadcast(*factor, schedule.lanes) &&
+        (isWhole || !factor->isCutAlong(last)) && !other->isCutAlong(last))
       return SharedFactor{factor, last, count};
   return std::nullopt;
 }

@@ -82,10 +82,7 @@ relayout::inWords(const Workload &workload, const Layouts &layouts,
 
 /// Makes `access` count in words, if `loop` runs along whole ones.
 static bool toWords(OpenAccess &access, size_t loop, int64_t depth) {
-  auto isCut = [&](const OpenBound &bound) { return bound.index[loop] != 0; };
-  bool isWhole = access.address[loop] == 1 &&
-                 std::ranges::none_of(access.bounds, isCut) &&
-                 std::ranges::none_of(access.guards, isCut);
+  bool isWhole = access.address[loop] == 1 && !access.isCutAlong(loop);
   access.address.set(loop, depth);
   access.address = mapSizes(access.address, [&](const Size &elements) {
     std::optional<Size> words = divideExactly(elements, depth);

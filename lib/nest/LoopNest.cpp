@@ -123,12 +123,11 @@ void BasicAccess<T>::substituteLoops(
 }
 
 template <typename T>
-bool BasicAccess<T>::variesAlong(size_t loop) const {
+bool BasicAccess<T>::isCutAlong(size_t loop) const {
   auto uses = [&](const BasicBound<T> &bound) {
     return bound.index[loop] != 0;
   };
-  return dependsOn(loop) || std::ranges::any_of(bounds, uses) ||
-         std::ranges::any_of(guards, uses);
+  return std::ranges::any_of(bounds, uses) || std::ranges::any_of(guards, uses);
 }
 
 template <typename T>

@@ -124,8 +124,11 @@ struct BasicAccess {
     return address[loop] != 0 ||
            (indirect && loop < indirect->size() && (*indirect)[loop]);
   }
-  /// As `dependsOn`, but a bound or guard counts too.
-  bool variesAlong(size_t loop) const;
+  /// Whether a bound or a guard moves along `loop`.
+  bool isCutAlong(size_t loop) const;
+  bool variesAlong(size_t loop) const {
+    return dependsOn(loop) || isCutAlong(loop);
+  }
 };
 
 /// A reduction that does no more than sum the products of two accesses, as a

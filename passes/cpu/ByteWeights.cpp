@@ -146,12 +146,10 @@ static Tensor findExactSteps(const LoopNest &nest, const Tensor &weights,
 /// Whether the steps of the last loop of `nest` may be taken together.
 static bool canJoinSteps(const OpenNest &nest, int64_t steps) {
   size_t last = nest.extents.size() - 1;
-  auto isCut = [&](const OpenBound &bound) { return bound.index[last] != 0; };
   return divideExactly(nest.extents[last], steps) &&
          nest.accesses[nest.contraction->weights].dependsOn(last) &&
          llvm::none_of(nest.accesses, [&](const OpenAccess &access) {
-           return llvm::any_of(access.bounds, isCut) ||
-                  llvm::any_of(access.guards, isCut);
+           return access.isCutAlong(last);
          });
 }
 

@@ -3,7 +3,6 @@
 #include "passes/cpu/CpuSchedules.h"
 
 #include "lib/cpu/Estimator.h"
-#include "lib/cpu/JoinedRows.h"
 #include "lib/cpu/Legality.h"
 
 using namespace mlir;
@@ -24,11 +23,8 @@ void kernel::setSchedule(const StageAnalysis &stage, const Schedule &schedule,
       op.getContext(), machine.family, schedule.lanes, schedule.tile,
       schedule.chunk, Shape(schedule.order.begin(), schedule.order.end()),
       schedule.joinsRows));
-  op.setCycles(std::llround(
-      estimateKernel(schedule.joinsRows && !stage.nest.isRare
-                         ? JoinedRows::find(stage.open)->flatten(stage.nest)
-                         : stage.nest,
-                     schedule, machine)));
+  op.setCycles(std::llround(estimateKernel(
+      getCpuSchedule(stage)->getPricedNest(stage), schedule, machine)));
 }
 
 FailureOr<CpuSchedule> kernel::getCpuSchedule(const StageAnalysis &stage) {

@@ -12,12 +12,17 @@ namespace relayout::kernel {
 mlir::FailureOr<CpuMachine> findMachine(mlir::Location loc,
                                         llvm::StringRef target);
 
-/// It also notes the estimated cycles.
+/// `schedule` must be legal. It also notes the estimated cycles.
 void setSchedule(const StageAnalysis &stage, const Schedule &schedule,
                  const CpuMachine &machine);
 
 /// A stage's schedule, and what it is for.
 struct CpuSchedule {
+  /// A rare stage is scheduled for when it runs, but priced as if it did not.
+  const LoopNest &getPricedNest(const StageAnalysis &stage) const {
+    return stage.nest.isRare ? stage.nest : nest;
+  }
+
   CpuMachine machine;
   Schedule schedule;
   /// At the typical sizes, and with its rows joined if the schedule says so.

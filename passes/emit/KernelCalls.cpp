@@ -41,9 +41,10 @@ static KernelCall summarize(StageOp op) {
   if (!op.getSchedule())
     return call;
   if (isa<CpuScheduleAttr>(op.getScheduleAttr())) {
-    auto [machine, schedule, nest] = *getCpuSchedule(stage);
-    call.schedule += ", " + schedule.str();
-    call.costShares = splitEstimate(nest, schedule, machine);
+    CpuSchedule cpu = *getCpuSchedule(stage);
+    call.schedule += ", " + cpu.schedule.str();
+    call.costShares =
+        splitEstimate(cpu.getPricedNest(stage), cpu.schedule, cpu.machine);
   } else {
     call.schedule += ", " + getGpuSchedule(stage)->str();
   }
