@@ -32,14 +32,18 @@ ushort to_bf16(float x) {
   return isnan(x) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
+#ifndef POCL_DEVICE_ADDRESS_BITS
+#define SYNCHRONIZE barrier(CLK_LOCAL_MEM_FENCE)
+#else
 // In a loop that may not be entered, PoCL lets all threads follow the first
 // through a branch that is right beside a barrier.
-#ifdef POCL_DEVICE_ADDRESS_BITS
 #define APART { volatile int unused = 0; }
-#else
-#define APART
-#endif
 #define SYNCHRONIZE APART barrier(CLK_LOCAL_MEM_FENCE); APART
+// With LLVM 15, it gives wrong results where it vectorizes conditions.
+#if __clang_major__ <= 15
+#define bool volatile bool
+#endif
+#endif
 )";
 
 /// Integers are unsigned, so that they wrap.

@@ -230,7 +230,7 @@ def test_run_takes_what_cannot_stay_open(relayout, tmp_path, target):
 
 
 def test_padding_of_an_open_height_on_opencl(relayout, tmp_path):
-    """PoCL 3.1 miscompiles this if each element of a slab is masked twice."""
+    """PoCL 3.1 has miscompiled the masks of such a slab."""
     body = "c = Conv<pads=[1,1,1,1]>(x, w) y = Transpose<perm=[0,2,3,1]>(c)"
     model = save(make_model("float[1,16,H,17] x", body, w=(16, 16, 3, 3)), tmp_path)
     check_model(relayout, "opencl", model, *run_reference(model, 20), tmp_path, "--keep-open")

@@ -158,3 +158,10 @@ def test_tuned_by_the_devices_clock(relayout: Program, tmp_path: Path) -> None:
     (call,) = json.loads(relayout("explain", model, *flags, "--json").stdout)["calls"]
     assert call["schedule_source"] == "tuned" and "block 16x16x4" in call["schedule"]
     check_against_reference(relayout, "opencl", model, tmp_path, 1, *flags[1:])
+
+
+def test_padding_of_rows_that_cross_a_chunk(relayout: Program, tmp_path: Path) -> None:
+    """PoCL 3.1 gets the last row wrong if it may vectorize these masks."""
+    model = make_model("float[1,32,52,55] x", "y = Conv<pads=[1,1,1,1]>(x, w)", w=(32, 32, 3, 3))
+    path = save(model, tmp_path)
+    check_against_reference(relayout, "opencl", path, tmp_path, 1, "--gpu-threads=64")
