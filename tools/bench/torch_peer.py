@@ -74,7 +74,8 @@ class TorchPeer:
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph):
             work()
-        return self.finish(graph.replay)
+        # A graph holds only the addresses of the tensors that `work` keeps alive.
+        return self.finish(lambda: (graph.replay(), work))
 
     def keep_on_device(self, ours: Compiled) -> Run:
         """Runs our code on PyTorch's tensors and stream, and checks it there."""
