@@ -49,6 +49,7 @@ private:
   }
   Value addScratch(int64_t size, Type type = {});
   Value constant(const APFloat &value);
+  Value isKey(const OpenLinear &number);
   Value loadBefore(Value buffer, const OpenLinear &address,
                    const APFloat &first);
   OpenLinear inHalf(Value buffer, const OpenLinear &address) const;
@@ -114,6 +115,12 @@ Value OnlineSoftmax::addScratch(int64_t size, Type type) {
 
 Value OnlineSoftmax::constant(const APFloat &value) {
   return arith::ConstantFloatOp::create(b, b.getF32Type(), value);
+}
+
+Value OnlineSoftmax::isKey(const OpenLinear &number) {
+  Value key = IndexOp::create(b, number);
+  return arith::CmpIOp::create(b, arith::CmpIPredicate::slt, key,
+                               IndexOp::create(b, OpenLinear{allKeys, {}}));
 }
 
 /// The place of `address` in this step's half of `buffer`.
@@ -196,13 +203,9 @@ void OnlineSoftmax::buildScores() {
   StageOp stage = attention.stages.front();
   narrow(stage, /*keyLoop=*/1);
   StoreOp old = *stage.getOps<StoreOp>().begin();
-  Value key =
-      IndexOp::create(b, OpenLinear::variable(1) + getOuter(kStep) * keys);
-  Value isKey =
-      arith::CmpIOp::create(b, arith::CmpIPredicate::slt, key,
-                            IndexOp::create(b, OpenLinear{allKeys, {}}));
+  Value exists = isKey(OpenLinear::variable(1) + getOuter(kStep) * keys);
   Value none = constant(APFloat::getInf(getSingle(), /*Negative=*/true));
-  StoreOp::create(b, arith::SelectOp::create(b, isKey, old.getValue(), none),
+  StoreOp::create(b, arith::SelectOp::create(b, exists, old.getValue(), none),
                   scores, inRows(keys));
   old.erase();
 }
@@ -280,9 +283,14 @@ void OnlineSoftmax::buildResult() {
   narrow(stage, std::nullopt);
   b.setInsertionPointAfterValue(unknown);
   Value sum = LoadOp::create(b, sums, inHalf(sums, inRows(columns)));
-  unknown.replaceAllUsesWith(arith::DivFOp::create(
-      b, sum,
-      LoadOp::create(b, total, inHalf(total, OpenLinear::variable(0)))));
+  Value mean = arith::DivFOp::create(
+      b, sum, LoadOp::create(b, total, inHalf(total, OpenLinear::variable(0))));
+  // With no keys, no step has filled the scratch.
+  if (!isAtMost(1, allKeys)) {
+    Value hasKeys = isKey({});
+    mean = arith::SelectOp::create(b, hasKeys, mean, constant(APFloat(0.0F)));
+  }
+  unknown.replaceAllUsesWith(mean);
   eraseDeadOps(stage);
 }
 

@@ -148,7 +148,7 @@ bool Slabs::isAsynchronous(const Factor &factor) const {
   kernel::LoadOp load = findWholeLoad(factor);
   return load && b.device.copiesAsynchronously() &&
          !kernel::isBlockScratch(load.getSource()) &&
-         (tiled.buffers == 2 || isAtMost(depth, tiled.slab)) &&
+         (tiled.buffers == 2 || isOneSlab()) &&
          (!load.getFill() || load.getFillAttr() == b.getZeroAttr(type));
 }
 
@@ -238,8 +238,10 @@ void Slabs::wait() {
 
 SmallVector<Value> Slabs::run(ValueRange sums, Multiply multiply) {
   Value zero = b.integer(0);
-  finishCopies(startCopies(zero, zero), zero);
-  if (isAtMost(depth, tiled.slab)) {
+  // An empty sum has no first slab.
+  b.when(isAtMost(1, depth) ? Value() : b.isBelow(zero, depth),
+         [&] { finishCopies(startCopies(zero, zero), zero); });
+  if (isOneSlab()) {
     wait();
     SmallVector<Value> results = multiply(zero, sums);
     gpu::BarrierOp::create(b);

@@ -57,6 +57,9 @@ private:
     mlir::Value exists;
   };
 
+  bool isOneSlab() const {
+    return isAtMost(1, depth) && isAtMost(depth, tiled.slab);
+  }
   mlir::Value clamp(const Factor &factor, mlir::Value element, int64_t lanes);
   mlir::Value findElement(const Factor &factor, mlir::Value line);
   void planCopies(const Factor &factor);

@@ -12,6 +12,7 @@ from calling import PROGRAMS, build_program, compile_model
 from gpu_graphs import KINDS, save_kind
 from graphs import check_against_reference, make_model, save
 from ptx import ARCHITECTURES, assemble, emit_ptx
+from running import check_model
 from support import CASES, Program
 
 
@@ -92,6 +93,39 @@ def test_attention_of_open_length_finds_the_largest_score(
         scale=np.float32(10),
     )
     check_against_reference(relayout, target, save(model, tmp_path), tmp_path, 21, "--keep-open")
+
+
+# Each sums over T.
+SUMS = {
+    "whole_slabs": (
+        "float[48,T,32] x, float[T,32,64] w",
+        "a = Flatten<axis=1>(x) b = Flatten<axis=2>(w) p = MatMul(a, b)",
+    ),
+    "inner_loop": ("float[48,5,T] x, float[T,5,64] w", 'p = Einsum<equation="ikt,tkj->ij">(x, w)'),
+    "attention": (
+        "float[2,19,8] q, float[2,8,T] k, float[2,T,64] v",
+        "s = MatMul(q, k) e = Softmax<axis=2>(s) p = MatMul(e, v)",
+    ),
+    "team": ("float[64,T] x", "p = ReduceSum<keepdims=0>(x, last)"),
+}
+
+
+@pytest.mark.parametrize("target", ["cuda", "opencl", "host"])
+@pytest.mark.parametrize("name", SUMS)
+def test_a_sum_of_nothing_is_zero(
+    relayout: Program, tmp_path: Path, name: str, target: str
+) -> None:
+    inputs, body = SUMS[name]
+    bias = np.arange(64, dtype=np.float32)
+    model = make_model(inputs, f"{body} y = Add(p, bias)", bias=bias, last=np.array([1]))
+    data = [
+        np.ones([dim.dim_value for dim in value.type.tensor_type.shape.dim], np.float32)
+        for value in model.graph.input
+    ]
+    shape = {"attention": (2, 19, 64), "team": (64,)}.get(name, (48, 64))
+    expected = [np.broadcast_to(bias, shape)]
+    flags = ["--keep-open", "--gpu-arch=sm_80"]
+    check_model(relayout, target, save(model, tmp_path), data, expected, tmp_path, *flags)
 
 
 @pytest.mark.parametrize("name", sorted(path.parent.name for path in CASES.glob("*/model.onnx")))
